@@ -9,6 +9,7 @@ mod generate;
 mod huge;
 mod lookups;
 mod manual;
+mod released;
 mod support;
 mod syntaxes;
 mod usage;

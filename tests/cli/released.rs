@@ -1,0 +1,69 @@
+//! What release 0.1.0 wrote still opens and gives the same answers. `tests/released/0.1.0/freeze.sh` made the files.
+
+use std::fs;
+use std::path::Path;
+
+use crate::support::{Sandbox, repository};
+
+fn copy_directory(from: &Path, to: &Path) {
+    fs::create_dir_all(to).unwrap();
+    for entry in fs::read_dir(from).unwrap() {
+        let source = entry.unwrap().path();
+        let target = to.join(source.file_name().unwrap());
+        if source.is_dir() {
+            copy_directory(&source, &target);
+        } else {
+            fs::copy(&source, &target).unwrap();
+        }
+    }
+}
+
+fn released() -> Sandbox {
+    let sandbox = Sandbox::new();
+    copy_directory(&repository().join("tests/released/0.1.0"), &sandbox.path(""));
+    sandbox
+}
+
+#[track_caller]
+fn ask(sandbox: &Sandbox, command: &str) -> String {
+    sandbox.ok(&Vec::from_iter(command.split(' ')))
+}
+
+/// `answers.txt` has each command after `$ `, and then its output.
+fn check_recorded_answers(sandbox: &Sandbox) {
+    let recorded = sandbox.read("answers.txt");
+    let sections: Vec<_> = recorded.split("$ ").skip(1).map(|section| section.split_once('\n').unwrap()).collect();
+    assert_eq!(sections.len(), 20);
+    for (command, answer) in sections {
+        assert_eq!(ask(sandbox, command), answer, "{command}");
+    }
+}
+
+#[test]
+fn the_store_and_the_wikis_give_the_recorded_answers() {
+    let sandbox = released();
+    check_recorded_answers(&sandbox);
+    ask(&sandbox, "usage compact wikis");
+    check_recorded_answers(&sandbox);
+}
+
+#[test]
+fn the_wikis_take_every_kind_of_write() {
+    let sandbox = released();
+    let before = ask(&sandbox, "usage export wikis");
+    sandbox.write("update.jsonl", r#"{"wiki":"frwiki","page":1,"op":"add","usages":["Q4#L.fr"]}"#);
+    ask(&sandbox, "usage set wikis update.jsonl");
+    ask(&sandbox, "import wikis inputs/enwiki-20250301-page.sql");
+    ask(&sandbox, "usage derive wikis store --wiki dewiki --class Q5 --columns label,P6.label");
+    assert_eq!(ask(&sandbox, "usage export wikis"), format!("{before}frwiki\t1\tQ4\tL.fr\n"));
+
+    let waiting = ask(&sandbox, "outbox read wikis --wiki enwiki");
+    ask(&sandbox, "dispatch wikis inputs/changes.jsonl --queue");
+    assert!(ask(&sandbox, "outbox read wikis --wiki enwiki").starts_with(&waiting));
+    ask(&sandbox, "outbox ack wikis 4 --wiki enwiki");
+    assert!(ask(&sandbox, "outbox status wikis").contains("enwiki\t2\t4\t6\n"));
+
+    ask(&sandbox, "usage derive wikis store --wiki dewiki --class Q5 --columns id");
+    assert_eq!(ask(&sandbox, "usage entities wikis Eschenfurt --wiki dewiki"), "Q1\tS\n");
+    ask(&sandbox, "verify wikis");
+}
