@@ -5,6 +5,7 @@ mod convert;
 mod download;
 mod export;
 mod extract;
+mod files;
 mod generate;
 mod huge;
 mod lookups;

@@ -50,6 +50,7 @@ pub fn publish(workshop: &Workshop, state: &State, replace: bool) -> Result<()> 
         fs::rename(workshop.directory.join(name), staging.join(name)).at(&staging)?;
     }
     PART.write_manifest(&staging.join(PART_FILE), state)?;
+    wikimill_disk::publish::copy_permissions(output, &staging);
     if output.join(PART_FILE).exists() {
         fs::rename(output, workshop.directory.join("replaced")).at(output)?;
     }
@@ -155,7 +156,7 @@ pub fn link_parts(paths: &[PathBuf], output: &Path, options: &Options, observe: 
         let logs = parts.iter().map(|(path, state)| (path.to_path_buf(), state.log));
         let logs: Vec<_> = logs.chain([(workshop.directory.clone(), ledger.state.log)]).collect();
         let rejects =
-            publish_rejects(logs.iter().map(|log| log.0.as_path()), whole.info.rejected_lines, output, options)?;
+            publish_rejects(logs.iter().map(|log| log.0.as_path()), whole.info.rejected_lines, paths, output, options)?;
         let manifest = workshop.link(&logs, vec![whole.info], options, observe)?;
         Ok(Report { manifest: Some(manifest), lines: whole.lines, text_bytes: 0, rejects })
     })

@@ -64,7 +64,7 @@ pub fn convert(dumps: &[PathBuf], output: &Path, options: &Options, observe: Obs
             return Ok(report);
         }
         ledger.end_pass(started)?;
-        report.rejects = publish_rejects([workshop.directory.as_path()], rejected, output, options)?;
+        report.rejects = publish_rejects([workshop.directory.as_path()], rejected, dumps, output, options)?;
         let inputs = ledger.state.finished.iter().map(|place| place.info.clone()).collect();
         report.manifest =
             Some(workshop.link(&[(workshop.directory.clone(), ledger.state.log)], inputs, options, observe)?);
@@ -88,13 +88,18 @@ fn remove_old_rejects(output: &Path, dumps: &[PathBuf]) -> Result<()> {
 pub fn publish_rejects<'a>(
     from: impl IntoIterator<Item = &'a Path>,
     count: u64,
+    inputs: &[PathBuf],
     output: &Path,
     options: &Options,
 ) -> Result<Option<(u64, PathBuf)>> {
     if count == 0 {
         return Ok(None);
     }
-    let path = options.rejects.clone().map_or_else(|| sibling(output, ".rejects"), Ok)?;
+    let mut path = options.rejects.clone().map_or_else(|| sibling(output, ".rejects"), Ok)?;
+    // The rejects of an earlier run may have been mended and given as an input.
+    while path.is_file() && wikimill_disk::protect::check_file(&path, inputs).is_err() {
+        path.as_mut_os_string().push(".new");
+    }
     rejects::publish(from, &path)?;
     Ok(Some((count, path)))
 }

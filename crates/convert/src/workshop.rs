@@ -49,6 +49,9 @@ impl Workshop {
     }
 
     fn open(output: &Path, options: &Options) -> Result<Self> {
+        if !options.temporary {
+            wikimill_disk::protect::check_directory(output)?;
+        }
         let output = fs::canonicalize(output).unwrap_or_else(|_| output.to_owned());
         let directory = sibling(&output, ".partial")?;
         let lock_path = directory.join(LOCK_FILE);

@@ -9,6 +9,9 @@ pub enum Error {
     Io { path: PathBuf, cause: io::Error },
     #[error("{} is damaged: {what}; build it again, or put a copy of its directory in its place", path.display())]
     Damaged { path: PathBuf, what: String },
+    /// See [`protect`](crate::protect).
+    #[error("will not write to {}: {why}; choose another name", path.display())]
+    Protected { path: PathBuf, why: String },
 }
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;

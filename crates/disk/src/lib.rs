@@ -11,6 +11,7 @@ mod error;
 mod file_lock;
 mod keys;
 mod parallel;
+pub mod protect;
 pub mod publish;
 mod resources;
 mod sort;

@@ -16,10 +16,36 @@ pub fn parent_of(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
-/// A file that takes the name `path` only on [`commit`], and vanishes if dropped before.
+/// A file that takes the name `path` only on [`commit`], and vanishes if dropped before. It has the permissions of
+/// the file that it will replace.
 pub fn draft(path: &Path) -> Result<NamedTempFile> {
-    let open = |draft: &Path| File::options().read(true).write(true).create_new(true).open(draft);
-    tempfile::Builder::new().prefix(".wikimill-").make_in(parent_of(path), open).at(path)
+    let mut options = File::options();
+    options.read(true).write(true).create_new(true);
+    // Nobody else may open it before it has those permissions.
+    #[cfg(unix)]
+    if path.exists() {
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    }
+    let open = |draft: &Path| options.open(draft);
+    let draft = tempfile::Builder::new().prefix(".wikimill-").make_in(parent_of(path), open).at(path)?;
+    copy_permissions(path, draft.path());
+    Ok(draft)
+}
+
+/// Gives `new` the permissions, group and owner of `old`, if that exists, as far as this user and file system can.
+pub fn copy_permissions(old: &Path, new: &Path) {
+    #[cfg(unix)]
+    if let Ok(old) = fs::metadata(old) {
+        use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
+        let mut mode = old.mode() & if old.is_dir() { 0o7777 } else { 0o777 };
+        if chown(new, Some(old.uid()), Some(old.gid())).or_else(|_| chown(new, None, Some(old.gid()))).is_err() {
+            // The members of another group get no more than everyone had.
+            mode &= !0o070 | (mode & 0o007) << 3;
+        }
+        let _ = fs::set_permissions(new, fs::Permissions::from_mode(mode));
+    }
+    #[cfg(not(unix))]
+    let _ = (old, new);
 }
 
 /// Syncs a [`draft`] and renames it over `path`.

@@ -42,6 +42,13 @@ impl From<parquet::errors::ParquetError> for Error {
 }
 
 impl Error {
+    pub(crate) fn bad_name(database: &str, why: &str, name: &str) -> Self {
+        let name = wikimill_model::text::shortened(name, 200);
+        Self::Refused(format!(
+            "{database} {why}: {name:?}; rename a column with NAME=PATH, or a table with --table-name"
+        ))
+    }
+
     #[cfg(any(feature = "arrow", feature = "sqlite"))]
     pub(crate) fn misfit(column: &str, entity: EntityId, value: wikimill_table::Value<&str>) -> Self {
         Self::Misfit { column: column.to_owned(), entity, value: value.to_string() }

@@ -13,6 +13,7 @@ mod metadata;
 pub mod parquet;
 pub mod postgres;
 mod scalar;
+mod sql;
 #[cfg(feature = "sqlite")]
 pub mod sqlite;
 
@@ -26,9 +27,4 @@ pub struct Written {
     pub summary: wikimill_table::Summary,
     /// See [`Layout::notes`].
     pub notes: Vec<String>,
-}
-
-/// A name as SQL quotes it.
-fn identifier(name: &str) -> String {
-    format!("\"{}\"", name.replace('"', "\"\""))
 }

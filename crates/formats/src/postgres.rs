@@ -5,10 +5,12 @@ use std::collections::HashSet;
 use wikimill_table::syntax::Step;
 use wikimill_table::{Batch, Control, Field, Table, Type};
 
-use crate::{Error, Layout, Result, Storage, Target, identifier, metadata};
+use crate::sql::{check_common, identifier, names_of};
+use crate::{Error, Layout, Result, Storage, Target, metadata};
 
 /// PostgreSQL cuts longer names short.
 const NAME_BYTES: usize = 63;
+const MAX_COLUMNS: usize = 1600;
 const SYSTEM_COLUMNS: [&str; 6] = ["tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"];
 
 pub struct Definition {
@@ -21,7 +23,7 @@ pub struct Definition {
 /// Defines `table` under `name`.
 pub fn definition(table: &Table, name: &str, control: &Control<'_>) -> Result<Definition> {
     let fields = table.fields();
-    check_names(name, fields)?;
+    check_names(name, &names_of(fields))?;
     let Layout { storages, notes } = Layout::new(table, Target::Postgres, control)?;
     let mut lines = Vec::new();
     for (field, storage) in fields.iter().zip(storages) {
@@ -50,16 +52,18 @@ fn literal(text: &str) -> String {
     format!("E'{}'", text.replace('\\', r"\\").replace('\'', "''").replace('\n', r"\n").replace('\0', ""))
 }
 
-fn check_names(table: &str, fields: &[Field]) -> Result<()> {
-    let refuse =
-        |name: &str, why: &str| Err(Error::Refused(format!("PostgreSQL {why}: {name:?}; give it another name")));
-    let mut names = fields.iter().map(|field| &*field.name);
-    if let Some(name) = names.clone().chain([table]).find(|name| name.len() > NAME_BYTES) {
+/// Refuses a table that PostgreSQL would refuse, or would create under other names.
+pub fn check_names(table: &str, columns: &[&str]) -> Result<()> {
+    check_common("PostgreSQL", MAX_COLUMNS, table, columns)?;
+    let refuse = |name: &str, why: &str| Err(Error::bad_name("PostgreSQL", why, name));
+    if let Some(name) = columns.iter().chain([&table]).find(|name| name.len() > NAME_BYTES) {
         return refuse(name, "takes no name of more than 63 bytes");
     }
-    names
-        .find(|name| SYSTEM_COLUMNS.contains(name))
-        .map_or(Ok(()), |name| refuse(name, "keeps this column name for itself"))
+    if table.starts_with("pg_") {
+        return refuse(table, "looks among its own tables first for a name that starts with pg_");
+    }
+    let reserved = columns.iter().find(|name| SYSTEM_COLUMNS.contains(name));
+    reserved.map_or(Ok(()), |name| refuse(name, "keeps this column name for itself"))
 }
 
 /// A bridge table's key is the id with the exploded entity, unless an entity has the same one twice.

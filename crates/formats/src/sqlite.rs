@@ -1,22 +1,39 @@
 //! Tables in a SQLite database. Workers convert the values, so that the one thread SQLite allows only inserts them.
 
+use std::collections::HashSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, OpenFlags, params};
 use tempfile::NamedTempFile;
-use wikimill_disk::publish;
+use wikimill_disk::{protect, publish};
 use wikimill_table::text::write_json_cell;
 use wikimill_table::{Batch, Control, Field, Table};
 
-use crate::{Error, Layout, Result, Storage, Target, Written, identifier, metadata, scalar};
+use crate::sql::{check_common, identifier, names_of};
+use crate::{Error, Layout, Result, Storage, Target, Written, metadata, scalar};
 
 /// Holds each table's [`metadata`], and so tells wikimill's tables from others.
 const METADATA_TABLE: &str = "wikimill_metadata";
 
 /// Running a statement costs as much as inserting a short row, so one statement takes many.
 const VALUES_PER_INSERT: usize = 512;
+
+/// The limit of SQLite's default build, which other programs will read the file with.
+const MAX_COLUMNS: usize = 2000;
+
+/// Refuses a table that SQLite would refuse. Its names ignore the case of ASCII letters.
+pub fn check_names(table: &str, columns: &[&str]) -> Result<()> {
+    check_common("SQLite", MAX_COLUMNS, table, columns)?;
+    if table.to_ascii_lowercase().starts_with("sqlite_") {
+        return Err(Error::bad_name("SQLite", "keeps table names that start with sqlite_ for itself", table));
+    }
+    let mut seen = HashSet::new();
+    let repeated = columns.iter().find(|name| !seen.insert(name.to_ascii_lowercase()));
+    repeated
+        .map_or(Ok(()), |name| Err(Error::bad_name("SQLite", "takes no two columns that differ only in case", name)))
+}
 
 /// A database that changes only on [`Database::commit`].
 pub struct Database {
@@ -29,6 +46,7 @@ pub struct Database {
 impl Database {
     /// An existing database keeps the tables that are not written anew.
     pub fn open(path: &Path, control: &Control<'_>) -> Result<Self> {
+        protect::check_file(path, &[])?;
         let draft = (!path.exists()).then(|| publish::draft(path)).transpose()?;
         // SQLite would take a relative path that starts with `file:` for a URI.
         let file = Path::new(".").join(draft.as_ref().map_or(path, NamedTempFile::path));
@@ -62,6 +80,7 @@ impl Database {
 
     /// Writes `table` under `name`, in place of one that wikimill wrote before. After an error, drop the database.
     pub fn write(&mut self, name: &str, table: &Table, control: &Control<'_>) -> Result<Written> {
+        check_names(name, &names_of(table.fields()))?;
         self.check(name)?;
         let Self { connection, path, .. } = self;
         let failed = |error| Error::Sqlite(path.clone(), error);

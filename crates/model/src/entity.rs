@@ -150,7 +150,10 @@ pub(crate) fn leading_number(text: &[u8]) -> Option<(u32, &[u8])> {
 
 /// Text that names no entity.
 #[derive(Debug, thiserror::Error)]
-#[error("{0:?} is not an entity id; write it like Q42, P31 or L7-S1, or give the entity's URL")]
+#[error(
+    "{:?} is not an entity id; write it like Q42, P31 or L7-S1, or give the entity's URL",
+    crate::text::shortened(.0, 200)
+)]
 pub struct NotAnEntityId(pub String);
 
 /// Accepts `Q42`, `q42`, `wd:Q42`, an entity's IRI and its wikidata.org page URL.

@@ -15,6 +15,7 @@ pub mod site;
 mod spelling;
 mod term;
 mod term_id;
+pub mod text;
 pub mod title;
 mod vocab;
 

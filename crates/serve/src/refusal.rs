@@ -45,7 +45,8 @@ impl Refusal {
 
 /// Unlike `eprintln!`, this survives a closed standard error.
 pub fn log(line: std::fmt::Arguments<'_>) {
-    let _ = std::io::Write::write_fmt(&mut std::io::stderr(), format_args!("{line}\n"));
+    let line = wikimill_model::text::message(&line.to_string()) + "\n";
+    let _ = std::io::Write::write_all(&mut std::io::stderr(), line.as_bytes());
 }
 
 impl IntoResponse for Refusal {

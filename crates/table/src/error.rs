@@ -18,6 +18,9 @@ pub enum Error {
     Store(#[from] wikimill_store::Error),
     #[error(transparent)]
     Convert(#[from] wikimill_convert::Error),
+    /// A spec file or a list of ids cannot be read.
+    #[error("{0}")]
+    Input(io::Error),
     #[error("cannot write the table: {0}")]
     Output(io::Error),
     /// An observer asked to stop.

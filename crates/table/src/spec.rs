@@ -1,15 +1,18 @@
 //! Tables as people describe them, on the command line or in a TOML file that defines several.
 
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::{self, BufReader};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use toml::Spanned;
-use wikimill_disk::IoContext;
+use wikimill_dump::container::open_user_text;
+use wikimill_model::text::shortened;
 
 use crate::{Error, Mistake, Request, Result, Selection, read_ids};
+
+/// Far more than anyone writes. A larger file is something else, given by mistake.
+const SPEC_BYTES: usize = 1 << 20;
 
 /// The options of one table as typed. Each is called like the option of `wikimill extract`.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -57,9 +60,9 @@ impl Definition {
         };
         self.class.iter().try_for_each(|classes| selection.add_classes(classes))?;
         let column = self.ids_column.as_deref();
-        let read = |path: &PathBuf| match path.to_str() {
-            Some("-") => read_ids(io::stdin().lock(), "standard input", column),
-            _ => read_ids(BufReader::new(File::open(path).at(path)?), &path.display().to_string(), column),
+        let read = |path: &PathBuf| {
+            let name = if path == Path::new("-") { "standard input".into() } else { path.to_string_lossy() };
+            read_ids(open_user_text(path).map_err(Error::Input)?, &name, column)
         };
         selection.ids = self.ids.as_ref().map(read).transpose()?;
         Ok(selection)
@@ -83,11 +86,18 @@ impl Definition {
 /// The tables of a spec file with their names, in its order. Lists of ids are found relative to it.
 pub fn read(path: &Path) -> Result<Vec<(String, Definition)>> {
     let refuse = |why: &str| Error::Mistake(Mistake::new(format!("{}: {}", path.display(), why.trim_end())));
-    let bytes = std::fs::read(path).at(path)?;
+    let mut bytes = Vec::new();
+    let read = open_user_text(path).and_then(|text| text.take(SPEC_BYTES as u64 + 1).read_to_end(&mut bytes));
+    if read.map_err(Error::Input)? > SPEC_BYTES {
+        return Err(refuse(
+            "it is larger than 1 MiB, which no spec file is; put long lists of ids in files of their own",
+        ));
+    }
     let text = str::from_utf8(&bytes).ok().filter(|text| !text.contains('\0'));
     let text = text.ok_or_else(|| refuse("it is not UTF-8; save it as that"))?;
-    let tables: BTreeMap<Spanned<String>, Definition> =
-        toml::from_str(text).map_err(|error| refuse(&error.to_string()))?;
+    let tables: BTreeMap<Spanned<String>, Definition> = toml::from_str(text).map_err(|error| {
+        refuse(&Vec::from_iter(error.to_string().lines().map(|line| shortened(line, 400))).join("\n"))
+    })?;
     if tables.is_empty() {
         return Err(refuse("it defines no table; start one with a line such as [cities]"));
     }
@@ -96,6 +106,7 @@ pub fn read(path: &Path) -> Result<Vec<(String, Definition)>> {
     let settle = |(name, mut table): (Spanned<String>, Definition)| {
         let name = name.into_inner();
         if name.is_empty() || !name.chars().all(|character| character.is_alphanumeric() || "_-".contains(character)) {
+            let name = shortened(&name, 200);
             return Err(refuse(&format!("name the table {name:?} with only letters, digits, - and _")));
         }
         table.ids = table.ids.map(|ids| wikimill_disk::publish::parent_of(path).join(ids));

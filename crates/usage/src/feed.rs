@@ -85,10 +85,7 @@ impl Feed {
     pub fn open(path: &Path) -> Self {
         let (path, is_live) = (path.to_owned(), !path.is_file());
         Self::spawn(is_live, move |inlet| {
-            let mut reader = io::BufReader::with_capacity(64 << 10, open_promptly(&path).map_err(Error::Read)?);
-            if let [0xff, 0xfe, ..] | [0xfe, 0xff, ..] = reader.fill_buf().map_err(Error::Read)? {
-                return Err(Error::Input { path, line: None, what: "it is UTF-16 text; save it as UTF-8".into() });
-            }
+            let mut reader = wikimill_dump::container::open_user_text(&path).map_err(Error::Read)?;
             let (mut piece, mut line, mut number) = (Batch::default(), Vec::new(), 0);
             loop {
                 // The next read may wait, or fail.
@@ -139,20 +136,4 @@ impl Feed {
         }
         if started.is_some() { Ok(Some(batch)) } else { self.failure.take().map_or(Ok(None), Err) }
     }
-}
-
-/// A decoder waits for a block's worth of input, so a pipe that starts like JSON goes around it.
-fn open_promptly(path: &Path) -> io::Result<Box<dyn Read + Send>> {
-    let options = wikimill_dump::container::Options::default();
-    let pipe: Box<dyn Read + Send> = match path.to_str() {
-        Some("-") => Box::new(io::stdin()),
-        _ if path.exists() && !path.is_file() && !path.is_dir() => Box::new(std::fs::File::open(path)?),
-        _ => return Ok(Box::new(wikimill_dump::container::open_text(path)?)),
-    };
-    let mut pipe = io::BufReader::new(pipe);
-    // The first bytes of bzip2, gzip and zstd.
-    if !matches!(pipe.fill_buf()?, [b'B' | 0x1f | 0x28 | 0x50, ..]) {
-        return Ok(Box::new(pipe));
-    }
-    Ok(Box::new(wikimill_dump::container::Input::from_reader("the input", pipe, &options)?.into_text()))
 }

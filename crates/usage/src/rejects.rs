@@ -42,6 +42,7 @@ impl RejectFile {
         let file = match &mut self.file {
             Some(file) => file,
             None => {
+                wikimill_disk::protect::check_rejects(&self.path, &[path.to_owned()])?;
                 fs::create_dir_all(publish::parent_of(&self.path)).at(&self.path)?;
                 let file = File::options().append(true).create(true).open(&self.path).at(&self.path)?;
                 self.file.insert(BufWriter::new(file))

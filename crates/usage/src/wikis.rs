@@ -136,6 +136,7 @@ fn load(directory: &Path, earlier: Option<&Snapshot>) -> Result<Snapshot> {
 }
 
 fn set_up(directory: &Path) -> Result<()> {
+    wikimill_disk::protect::check_directory(directory)?;
     fs::create_dir_all(directory).at(directory)?;
     let holds_more_than = |allowed: &[&str]| -> Result<bool> {
         let mut names = fs::read_dir(directory).at(directory)?.flatten().map(|entry| entry.file_name());

@@ -56,6 +56,7 @@ fn disk(error: &wikimill_disk::Error) -> ErrorKind {
     match error {
         wikimill_disk::Error::Io { cause, .. } => ErrorKind::Io(cause.kind()),
         wikimill_disk::Error::Damaged { .. } => ErrorKind::Damaged,
+        wikimill_disk::Error::Protected { .. } => ErrorKind::Request,
     }
 }
 
@@ -96,7 +97,7 @@ fn table(error: &wikimill_table::Error) -> ErrorKind {
         Unanswerable(_) => ErrorKind::Unavailable,
         Store(error) => store(error),
         Convert(error) => convert(error),
-        Output(error) => ErrorKind::Io(error.kind()),
+        Input(error) | Output(error) => ErrorKind::Io(error.kind()),
         Interrupted => ErrorKind::Interrupted,
     }
 }

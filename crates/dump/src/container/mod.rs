@@ -15,6 +15,7 @@ mod source;
 mod split;
 mod stretch;
 mod text;
+mod user_text;
 
 pub use error::Error;
 pub use input::Input;
@@ -22,6 +23,7 @@ pub use seam::{Checkpoint, Part, Seam, Seams, join_parts};
 pub use split::Splitter;
 pub use stretch::{Scratch, Stretch};
 pub use text::open_text;
+pub use user_text::open_user_text;
 
 /// The most text given to a sink at once: it should still be in the L2 cache when the parser reads it.
 const PIECE_BYTES: usize = 256 << 10;

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use wikimill_disk::IoContext;
-use wikimill_disk::publish::{parent_of, sync_directory};
+use wikimill_disk::publish::{copy_permissions, parent_of, sync_directory};
 
 use crate::manifest::{FORMAT, MANIFEST_FILE};
 use crate::{Error, Manifest, Result, Store, Table};
@@ -25,6 +25,7 @@ pub fn publish(manifest: &Manifest, staging: &Path, path: &Path, replace: bool) 
     if !Store::is_at(path) {
         // This also makes the names of the other files durable.
         FORMAT.write_manifest(&staging.join(MANIFEST_FILE), manifest)?;
+        copy_permissions(path, staging);
         fs::rename(staging, path).at(path)?;
         return Ok(sync_directory(parent_of(path))?);
     }
@@ -33,6 +34,7 @@ pub fn publish(manifest: &Manifest, staging: &Path, path: &Path, replace: bool) 
         .iter()
         .map(|(table, &seal)| [staging, path].map(|directory| table.path(directory, seal)))
         .collect();
+    files.iter().for_each(|[from, _]| copy_permissions(&path.join(MANIFEST_FILE), from));
     files.iter().try_for_each(|[from, to]| fs::rename(from, to).at(to))?;
     sync_directory(path)?;
     FORMAT.write_manifest(&path.join(MANIFEST_FILE), manifest)?;

@@ -1,9 +1,13 @@
 //! Lists of ids as people save them: one a line, or a column of a CSV or TSV file.
 
-use std::collections::VecDeque;
-use std::io::{BufRead, Read};
+mod rows;
 
+use std::collections::VecDeque;
+use std::io::BufRead;
+
+use rows::{Row, Rows};
 use wikimill_model::EntityId;
+use wikimill_model::text::shortened;
 
 use crate::{Error, Mistake, Result};
 
@@ -13,14 +17,12 @@ const ID_HEADERS: [&str; 6] = ["id", "qid", "item", "entity", "wikidata", "wikid
 /// The most lines without an id that a list may start with.
 const HEADING_LINES: usize = 4;
 
-/// How many rows are read before the layout is judged.
+/// How many rows are read before the layout is judged, unless they take this much memory first.
 const SAMPLE_ROWS: usize = 1000;
+const SAMPLE_BYTES: usize = 32 << 20;
 
 const AMBIGUOUS: &str =
     " has ids in several columns; name one by its header with --ids-column, or put one id on each line";
-
-/// A line's number and its cells.
-type Record = (u64, Vec<String>);
 
 /// Where the ids are.
 #[derive(Clone, Copy, PartialEq)]
@@ -34,24 +36,17 @@ enum Choice {
 /// Reads the ids in a list. `name` is for messages, and `column` is the header of the column to read, if the user gave one.
 ///
 /// Without it, the column is the only one that holds ids, or else the one with a usual name such as `id`.
-pub fn read_ids(mut input: impl BufRead, name: &str, column: Option<&str>) -> Result<Vec<EntityId>> {
-    let refuse = |message: String| Error::Unanswerable(Mistake::new(format!("{name}{message}")));
-    let unreadable = |error: &dyn std::fmt::Display| refuse(format!(": {error}"));
-    let start = input.fill_buf().map_err(|error| unreadable(&error))?;
-    if start.contains(&0) {
-        return Err(refuse(" is UTF-16 or not text; save it as CSV in UTF-8".to_owned()));
-    }
-    let records = reader(delimiter(start), input).into_byte_records().map(|record| -> Result<Record> {
-        let record = record.map_err(|error| unreadable(&error))?;
-        let cells = record.iter().map(|cell| String::from_utf8_lossy(cell).trim().to_owned()).collect();
-        Ok((record.position().map_or(0, csv::Position::line), cells))
-    });
+pub fn read_ids(input: impl BufRead, name: &str, column: Option<&str>) -> Result<Vec<EntityId>> {
+    let refuse = |message: String| Error::Unanswerable(Mistake::new(format!("{name}{}", shortened(&message, 1000))));
+    let records = Rows::new(input).map_err(refuse)?.map(|row| row.map_err(refuse));
     let mut records = records.filter(|record| !matches!(record, Ok((_, cells)) if filled(cells) == 0));
-    let (mut sample, mut plain_rows) = (VecDeque::new(), 0);
+    let (mut sample, mut plain_rows, mut bytes) = (VecDeque::new(), 0, 0);
     while plain_rows < SAMPLE_ROWS
+        && bytes < SAMPLE_BYTES
         && let Some(record) = records.next().transpose()?
     {
         plain_rows += usize::from(!has_hash(&record.1));
+        bytes += record.1.iter().map(|cell| size_of::<String>() + cell.len()).sum::<usize>();
         sample.push_back(record);
     }
 
@@ -92,11 +87,11 @@ fn filled(cells: &[String]) -> usize {
 }
 
 /// Removes the header from the start of `rows`, with the titles and comments above it.
-fn take_header(rows: &mut VecDeque<Record>, column: Option<&str>) -> Option<Vec<String>> {
+fn take_header(rows: &mut VecDeque<Row>, column: Option<&str>) -> Option<Vec<String>> {
     let has_only_hashes = rows.iter().all(|(_, cells)| has_hash(cells));
     let plain = rows.iter().filter(|(_, cells)| has_only_hashes || !has_hash(cells));
     let widths: Vec<usize> = plain.map(|(_, cells)| cells.len()).filter(|&width| width > 1).collect();
-    let is_comment = |(_, cells): &Record| has_hash(cells) && !widths.contains(&cells.len());
+    let is_comment = |(_, cells): &Row| has_hash(cells) && !widths.contains(&cells.len());
     let names_column =
         |cells: &[String]| cells.iter().any(|name| column.map_or_else(|| is_id_header(name), |column| name == column));
 
@@ -118,21 +113,9 @@ fn take_header(rows: &mut VecDeque<Record>, column: Option<&str>) -> Option<Vec<
     header
 }
 
-fn reader<R: Read>(delimiter: u8, input: R) -> csv::Reader<R> {
-    csv::ReaderBuilder::new().has_headers(false).flexible(true).delimiter(delimiter).from_reader(input)
-}
-
-/// The one that splits the first lines into the most cells.
-fn delimiter(start: &[u8]) -> u8 {
-    let cells = |&delimiter: &u8| -> usize {
-        reader(delimiter, start).byte_records().take(4 * HEADING_LINES).flatten().map(|record| record.len()).sum()
-    };
-    [b';', b',', b'\t'].into_iter().max_by_key(cells).unwrap_or(b',')
-}
-
-/// A cell may hold several ids, as wikimill's own lists do, and a comment after them.
+/// A cell may hold several ids, as wikimill's own lists do, and a comment after them. In TSV it may keep quotes.
 fn words(cell: &str) -> impl Iterator<Item = &str> {
-    let words = cell.split(|character: char| character.is_whitespace() || "|,;".contains(character));
+    let words = cell.split(|character: char| character.is_whitespace() || "|,;\"".contains(character));
     words.filter(|word| !word.is_empty() && *word != "\\N").take_while(|word| !word.starts_with('#'))
 }
 
@@ -155,7 +138,7 @@ fn is_id_header(cell: &str) -> bool {
     ID_HEADERS.iter().any(|name| name.eq_ignore_ascii_case(cell.trim_start_matches('?')))
 }
 
-fn choose_column(header: Option<&[String]>, rows: &[Record], wanted: Option<&str>) -> Result<Choice, String> {
+fn choose_column(header: Option<&[String]>, rows: &[Row], wanted: Option<&str>) -> Result<Choice, String> {
     let names = header.unwrap_or_default();
     if let Some(wanted) = wanted {
         let index = names.iter().position(|name| name == wanted);
@@ -171,7 +154,7 @@ fn choose_column(header: Option<&[String]>, rows: &[Record], wanted: Option<&str
     };
     let cells_of = |index: usize| rows.iter().filter_map(move |(_, cells)| cells.get(index));
     let with_ids: Vec<usize> = (0..width).filter(|&index| cells_of(index).any(|cell| holds_ids(cell))).collect();
-    let named_with_ids: Vec<usize> = named.iter().copied().filter(|index| with_ids.contains(index)).collect();
+    let named_with_ids = Vec::from_iter(named.iter().copied().filter(|index| with_ids.binary_search(index).is_ok()));
     let named_but_empty = named.iter().find(|&&index| cells_of(index).all(|cell| words(cell).next().is_none()));
     let is_one_line = matches!(rows, [(_, cells)] if filled(cells) == with_ids.len());
     match (&named_with_ids[..], named_but_empty, &with_ids[..]) {

@@ -49,6 +49,8 @@ pub struct Summary {
     pub tallies: Vec<Tally>,
     /// CSV cells that got an apostrophe so that they do not run as formulas.
     pub guarded_cells: u64,
+    /// NUL characters that TSV has as U+FFFD.
+    pub replaced_nuls: u64,
 }
 
 impl Table {
@@ -190,6 +192,7 @@ impl Table {
                 &format!("in {name} took the first of several values: no qualifiers for :one to go by"),
             );
         }
+        count(summary.replaced_nuls, "NUL", "written as U+FFFD, as PostgreSQL takes none; CSV and JSON keep them");
         count(
             summary.guarded_cells,
             "cell",

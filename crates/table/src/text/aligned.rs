@@ -52,7 +52,7 @@ fn rows_of(fields: &[Field], batch: &Batch) -> Vec<Row> {
 fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for character in text.chars() {
-        if character.is_control() || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
+        if wikimill_model::text::is_unprintable(character) {
             shown.extend(character.escape_default());
         } else {
             shown.push(character);

@@ -66,7 +66,8 @@ pub fn csv(fields: &[Field], batch: &Batch, verbatim: bool) -> Result<(Vec<u8>, 
     Ok((writer.into_inner().map_err(|error| Error::Output(error.into_error()))?, guarded))
 }
 
-pub fn tsv(fields: &[Field], batch: &Batch) -> Vec<u8> {
+/// The lines, and how many NULs became U+FFFD. PostgreSQL's text cannot hold a NUL, however it is escaped.
+pub fn tsv(fields: &[Field], batch: &Batch) -> (Vec<u8>, u64) {
     let (mut out, mut text) = (buffer_for(batch), Vec::new());
     for row in 0..batch.len() {
         for (field, cell) in fields.iter().zip(batch.row(row)) {
@@ -82,5 +83,9 @@ pub fn tsv(fields: &[Field], batch: &Batch) -> Vec<u8> {
         out.pop();
         out.push(b'\n');
     }
-    out
+    if !out.contains(&0) {
+        return (out, 0);
+    }
+    let pieces: Vec<&[u8]> = out.split(|&byte| byte == 0).collect();
+    (pieces.join("\u{fffd}".as_bytes()), pieces.len() as u64 - 1)
 }

@@ -35,7 +35,7 @@ impl From<Format> for Options {
     }
 }
 
-/// From a batch and [`Options::verbatim`] to its lines and the number of cells guarded.
+/// From a batch and [`Options::verbatim`] to its lines and how often text was altered: formulas in CSV, NULs in TSV.
 type Encode = fn(&[Field], &Batch, bool) -> Result<(Vec<u8>, u64)>;
 
 /// Streams a table to `out`, a batch of whole lines at a time.
@@ -44,7 +44,7 @@ pub fn write(table: &Table, options: Options, control: &Control<'_>, out: &mut (
     let encode: Encode = match options.format {
         Format::Aligned => return aligned::write(table, options.header, control, out),
         Format::Csv => delimited::csv,
-        Format::Tsv => |fields, batch, _| Ok((delimited::tsv(fields, batch), 0)),
+        Format::Tsv => |fields, batch, _| Ok(delimited::tsv(fields, batch)),
         Format::JsonLines => |fields, batch, _| Ok((json::lines(fields, batch)?, 0)),
     };
     // The header waits for the first rows, so that a table that fails at once prints nothing.
@@ -53,17 +53,20 @@ pub fn write(table: &Table, options: Options, control: &Control<'_>, out: &mut (
         let (fields, names) = names_as_row(fields);
         header = encode(&fields, &names, options.verbatim)?.0;
     }
-    let mut guarded_cells = 0;
+    let mut altered = 0;
     let summary = table.stream(
         control,
         |batch| encode(fields, &batch, options.verbatim),
-        |(bytes, guarded)| {
-            guarded_cells += guarded;
+        |(bytes, count)| {
+            altered += count;
             out.write_all(&std::mem::take(&mut header)).and_then(|()| out.write_all(&bytes)).map_err(Error::Output)
         },
     )?;
     out.write_all(&header).map_err(Error::Output)?;
-    Ok(Summary { guarded_cells, ..summary })
+    Ok(match options.format {
+        Format::Tsv => Summary { replaced_nuls: altered, ..summary },
+        _ => Summary { guarded_cells: altered, ..summary },
+    })
 }
 
 fn names_as_row(fields: &[Field]) -> (Vec<Field>, Batch) {

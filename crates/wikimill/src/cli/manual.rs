@@ -43,16 +43,20 @@ pub fn man(args: ManArgs) -> anyhow::Result<Outcome> {
     command.build();
     match args.output {
         Some(directory) => {
-            std::fs::create_dir_all(&directory).and_then(|()| write_pages(&command, &directory)).at(&directory)?
+            wikimill_disk::protect::check_directory(&directory)?;
+            std::fs::create_dir_all(&directory).at(&directory)?;
+            write_pages(&command, &directory)?;
         }
         None => output.write_all(&page(&command)?.1)?,
     }
     output.finish().map(|()| Outcome::Done)
 }
 
-fn write_pages(command: &Command, directory: &Path) -> io::Result<()> {
+fn write_pages(command: &Command, directory: &Path) -> anyhow::Result<()> {
     let (name, text) = page(command)?;
-    std::fs::write(directory.join(name), text)?;
+    let mut output = Output::create(Some(&directory.join(name)))?;
+    output.write_all(&text)?;
+    output.finish()?;
     command.get_subcommands().try_for_each(|command| write_pages(command, directory))
 }
 

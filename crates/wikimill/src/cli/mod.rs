@@ -1,9 +1,10 @@
 //! The command line. Each command has a module with its arguments and a `run` function.
 
-/// As `eprintln!`, but a closed standard error is no reason to fail.
+/// As `eprintln!`, but safe for text from a dump, and a closed standard error is no reason to fail.
 macro_rules! say {
     ($($message:tt)*) => {{
-        let _ = std::io::Write::write_fmt(&mut std::io::stderr(), format_args!("{}\n", format_args!($($message)*)));
+        let line = wikimill_model::text::message(&format!($($message)*)) + "\n";
+        let _ = std::io::Write::write_all(&mut std::io::stderr(), line.as_bytes());
     }};
 }
 
@@ -23,6 +24,7 @@ mod manual;
 mod options;
 mod outbox;
 mod output;
+mod paths;
 mod progress;
 mod rejects;
 mod resolve;
@@ -30,12 +32,13 @@ mod search;
 mod selection;
 #[cfg(feature = "serve")]
 mod serve;
+mod terminal;
 mod usage;
 mod verify;
 
 use std::ffi::OsString;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use exit::Outcome;
 
 /// Turns Wikidata dumps into tables, look-ups and usage indexes on one machine.
@@ -124,8 +127,9 @@ pub fn definition() -> clap::Command {
 
 /// Runs one command line, program name first, and returns its exit code.
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
-    match Cli::try_parse_from(arguments) {
-        Ok(cli) => exit::code(cli.command.run()),
+    let parsed = definition().try_get_matches_from(arguments);
+    match parsed.and_then(|matches| Ok((Cli::from_arg_matches(&matches)?, matches))) {
+        Ok((cli, matches)) => exit::code(paths::register(&matches).and_then(|()| cli.command.run())),
         Err(usage) => {
             let _ = usage.print();
             usage.exit_code() as u8

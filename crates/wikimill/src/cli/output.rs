@@ -7,11 +7,11 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use anyhow::Context;
 use tempfile::NamedTempFile;
-use wikimill_disk::{IoContext, publish};
-
-use super::interrupt::RemoveOnInterrupt;
+use wikimill_disk::{IoContext, protect, publish};
 
 use super::exit::WrongUsage;
+use super::interrupt::RemoveOnInterrupt;
+use super::{paths, terminal};
 
 static READER_LEFT: AtomicBool = AtomicBool::new(false);
 
@@ -27,17 +27,15 @@ pub struct Output {
 }
 
 impl Output {
-    /// Standard output for `None` or `-`.
+    /// Standard output for `None` or `-`. It refuses to write over an input, a store or a wikis directory.
     pub fn create(path: Option<&Path>) -> anyhow::Result<Self> {
-        let mut draft = None;
-        let writer: Box<dyn Write + Send> = match path.filter(|path| path.as_os_str() != "-") {
-            None => Box::new(io::stdout()),
-            // A device or a named pipe must be written to, not replaced.
-            Some(path) if fs::metadata(path).is_ok_and(|found| !found.is_file()) => {
-                Box::new(File::create(path).at(path)?)
-            }
+        let (path, mut draft) = (path.filter(|path| path.as_os_str() != "-"), None);
+        paths::check_output(path)?;
+        let writer: Box<dyn Write + Send> = match path {
+            None => terminal::guarded(io::stdout()),
+            Some(path) if is_stream(path) => terminal::guarded(File::options().append(true).open(path).at(path)?),
             Some(path) => {
-                let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+                let target = target_of(path);
                 let file = publish::draft(&target)?;
                 let guard = RemoveOnInterrupt::new(file.path());
                 Box::new(draft.insert((file, target, guard)).0.as_file().try_clone().at(path)?)
@@ -65,6 +63,17 @@ impl Output {
         }
         Ok(())
     }
+}
+
+/// Whether `path` must be written to, not replaced: a device, a named pipe, or a file that the shell has opened.
+pub fn is_stream(path: &Path) -> bool {
+    ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"].iter().any(|open| path.starts_with(open))
+        || fs::metadata(path).is_ok_and(|found| !found.is_file())
+}
+
+/// The file that an output replaces. A symbolic link stays, and its target is written.
+pub fn target_of(path: &Path) -> PathBuf {
+    if path.is_symlink() { protect::real_path(path) } else { path.to_owned() }
 }
 
 /// Text as PostgreSQL's `COPY` reads it.

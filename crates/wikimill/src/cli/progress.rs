@@ -1,6 +1,5 @@
 //! Progress on standard error: a bar on a terminal, an occasional plain line in a log.
 
-use std::io::{self, Write};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
@@ -40,7 +39,9 @@ impl Progress {
             let _ = out.write_str(&unit.status(state.pos(), state.len(), state.per_sec()));
         };
         let style = ProgressStyle::with_template(template).expect("the template is valid");
-        let bar = total.map_or_else(ProgressBar::no_length, ProgressBar::new).with_prefix(phase.to_owned());
+        let bar = total
+            .map_or_else(ProgressBar::no_length, ProgressBar::new)
+            .with_prefix(wikimill_model::text::message(phase));
         bar.set_style(style.progress_chars("=> ").with_key("status", status));
         if !bar.is_hidden() {
             bar.enable_steady_tick(Duration::from_millis(200));
@@ -67,8 +68,7 @@ impl Progress {
 
     /// Prints a line without tearing the bar.
     pub fn note(&self, line: &str) {
-        // A log that cannot be written is no reason to stop the job.
-        let _ = self.bar.suspend(|| writeln!(io::stderr(), "{line}"));
+        self.bar.suspend(|| say!("{line}"));
     }
 }
 

@@ -12,6 +12,7 @@ use wikimill_table::{Request, Table};
 use super::destination::check_place;
 use crate::cli::exit::WrongUsage;
 use crate::cli::output::Output;
+use crate::cli::paths::is_same_place;
 use crate::cli::selection::with_control;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -51,23 +52,22 @@ impl CompanionArgs {
     }
 
     /// Finds out before the work whether the files have a place. In `outputs`, `None` is standard output.
-    pub fn check<'a>(
-        &self,
-        inputs: &[PathBuf],
-        mut outputs: impl Iterator<Item = Option<&'a Path>>,
-    ) -> anyhow::Result<()> {
-        self.ddl_file.iter().try_for_each(|path| check_place(path, inputs))?;
+    pub fn check<'a>(&self, mut outputs: impl Iterator<Item = Option<&'a Path>>) -> anyhow::Result<()> {
+        self.ddl.iter().try_for_each(|_| check_place(self.ddl_file.as_deref()))?;
         let Some(report) = &self.report else { return Ok(()) };
-        let whole = |path: &Path| Some(publish::parent_of(path).canonicalize().ok()?.join(path.file_name()?));
-        let is_taken =
-            |output: Option<&Path>| whole(report).is_some() && whole(output.unwrap_or(Path::new("-"))) == whole(report);
+        let is_taken = |output: Option<&Path>| is_same_place(output.unwrap_or(Path::new("-")), report);
         if outputs.any(is_taken) || self.ddl.is_some() && is_taken(self.ddl_file.as_deref()) {
             return Err(WrongUsage(
                 "the report and the table would go to the same place; give --report a file of its own".into(),
             )
             .into());
         }
-        check_place(report, inputs)
+        check_place(Some(report.as_path()).filter(|path| path.as_os_str() != "-"))
+    }
+
+    /// Finds out before the work whether a definition could have these names.
+    pub fn check_names(&self, table: &str, columns: &[&str]) -> anyhow::Result<()> {
+        Ok(self.ddl.iter().try_for_each(|Dialect::Postgres| postgres::check_names(table, columns))?)
     }
 
     /// What the report reads besides `requests`.

@@ -10,7 +10,8 @@ use wikimill_table::{Control, Table, text};
 
 use super::typed::{self, Databases};
 use crate::cli::exit::WrongUsage;
-use crate::cli::output::Output;
+use crate::cli::output::{Output, is_stream, target_of};
+use crate::cli::paths;
 use crate::cli::selection::with_control;
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -88,10 +89,9 @@ impl Destination {
     }
 
     /// Finds out before the work, which may take hours, whether the table `name` has a place.
-    pub fn check(&self, name: &str, inputs: &[PathBuf]) -> anyhow::Result<()> {
-        let Some(path) = self.path() else { return Ok(()) };
-        check_place(path, inputs)?;
-        if self.is_database() { Databases::check(path, name) } else { Ok(()) }
+    pub fn check(&self, name: &str, columns: &[&str]) -> anyhow::Result<()> {
+        check_place(self.path())?;
+        self.path().filter(|_| self.is_database()).map_or(Ok(()), |path| Databases::check(path, name, columns))
     }
 
     /// Writes the table. A file gets its name when the output is finished, or the databases are committed.
@@ -126,12 +126,10 @@ impl Destination {
     }
 }
 
-/// Refuses a path at which no file can be written, or none should.
-pub fn check_place(path: &Path, inputs: &[PathBuf]) -> anyhow::Result<()> {
-    let Ok(target) = path.canonicalize() else { return Ok(publish::draft(path).map(drop)?) };
-    if target.is_dir() || inputs.iter().any(|input| input.canonicalize().is_ok_and(|input| input == target)) {
-        let what = if target.is_dir() { "a directory" } else { "an input" };
-        return Err(WrongUsage(format!("{} is {what}; give the name of a new file", path.display())).into());
-    }
-    Ok(())
+/// Refuses a path at which no file can be written, or none should. `None` is standard output.
+pub fn check_place(path: Option<&Path>) -> anyhow::Result<()> {
+    paths::check_output(path)?;
+    Ok(path
+        .filter(|path| !is_stream(path) && !path.exists())
+        .map_or(Ok(()), |path| publish::draft(&target_of(path)).map(drop))?)
 }

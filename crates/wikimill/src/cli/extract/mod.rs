@@ -24,6 +24,7 @@ use super::convert::InputArgs;
 use super::exit::{Outcome, WrongUsage};
 use super::options::ResourceArgs;
 use super::output::Output;
+use super::paths;
 use super::selection::{SelectionArgs, with_control};
 
 const AFTER_HELP: &str = "\
@@ -93,7 +94,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     let wants_rows = companions.claim(&mut output);
     let lang = args.lang.into_iter().collect();
     let typed = Definition { columns, lang, key, explode, output, ..args.selection.definition() };
-    if typed.ids.iter().chain(&args.inputs).filter(|path| path.as_os_str() == "-").count() > 1 {
+    if typed.ids.iter().chain(&args.spec).chain(&args.inputs).filter(|path| path.as_os_str() == "-").count() > 1 {
         return Err(WrongUsage("standard input can be read only once".into()).into());
     }
     let jobs = match &args.spec {
@@ -105,8 +106,16 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     };
     let name = |job: &Job| job.name.clone().unwrap_or_else(|| companions.name(job.destination.path()));
     let row_jobs = if wants_rows { &jobs[..] } else { &[] };
-    row_jobs.iter().try_for_each(|job| job.destination.check(&name(job), &args.inputs))?;
-    companions.check(&args.inputs, row_jobs.iter().map(|job| job.destination.path()))?;
+    for job in &jobs {
+        let operation = args.changed_since.is_some().then_some("op");
+        let columns =
+            Vec::from_iter(operation.into_iter().chain(job.request.columns.iter().map(|column| &*column.name)));
+        in_table(job.name.as_deref(), companions.check_names(&name(job), &columns))?;
+        if wants_rows {
+            in_table(job.name.as_deref(), job.destination.check(&name(job), &columns))?;
+        }
+    }
+    companions.check(row_jobs.iter().map(|job| job.destination.path()))?;
     let old = args.changed_since.as_deref().map(Store::open).transpose()?.map(Arc::new);
     let requests: Vec<&Request> = jobs.iter().map(|job| &job.request).collect();
     let wishes = companions.wishes(&requests)?;
@@ -154,6 +163,7 @@ fn jobs_in(path: &Path, typed: &Definition, format: Option<Format>) -> anyhow::R
     };
     let database = typed.output.as_ref().filter(is_database);
     for (name, mut table) in spec::read(path)? {
+        table.ids.iter().for_each(|ids| paths::add_input(ids));
         table.conditions.extend_from_slice(&typed.conditions);
         table.limit = table.limit.into_iter().chain(typed.limit).min();
         if table.lang.is_empty() {
@@ -167,12 +177,15 @@ fn jobs_in(path: &Path, typed: &Definition, format: Option<Format>) -> anyhow::R
         // SQLite's names know no case.
         let clashes =
             |job: &Job| !destination.is_database() || job.name.iter().any(|other| other.eq_ignore_ascii_case(&name));
-        if jobs.iter().any(|job| job.destination.path() == destination.path() && clashes(job)) {
+        let shares_file =
+            |job: &Job| job.destination.path().zip(destination.path()).is_some_and(|(a, b)| paths::is_same_place(a, b));
+        if jobs.iter().any(|job| shares_file(job) && clashes(job)) {
             return Err(WrongUsage(format!("{}: two tables go to {}", path.display(), file.display())).into());
         }
         jobs.push(Job { name: Some(name), request, destination });
     }
     if let Some(directory) = typed.output.as_ref().filter(|_| database.is_none()) {
+        wikimill_disk::protect::check_directory(directory)?;
         std::fs::create_dir_all(directory)
             .with_context(|| format!("cannot create the directory {}", directory.display()))?;
     }

@@ -28,16 +28,20 @@ pub struct Databases(#[cfg(feature = "sqlite")] Vec<(std::path::PathBuf, wikimil
 
 #[cfg(feature = "sqlite")]
 impl Databases {
-    /// Finds out before the work whether a table of this name can go to `path`.
-    pub fn check(path: &Path, name: &str) -> anyhow::Result<()> {
+    /// Finds out before the work whether a table with these names can go to `path`.
+    pub fn check(path: &Path, name: &str, columns: &[&str]) -> anyhow::Result<()> {
+        wikimill_formats::sqlite::check_names(name, columns)?;
         Ok(wikimill_formats::sqlite::Database::open(path, &Control::default())?.check(name)?)
     }
 
     pub fn write(&mut self, path: &Path, name: &str, table: &Table, control: &Control<'_>) -> anyhow::Result<Written> {
-        let known = self.0.iter().position(|(open, _)| open == path);
+        let known = self.0.iter().position(|(open, _)| crate::cli::paths::is_same_place(open, path));
         let index = known.unwrap_or(self.0.len());
         if known.is_none() {
-            self.0.push((path.to_owned(), wikimill_formats::sqlite::Database::open(path, control)?));
+            self.0.push((
+                path.to_owned(),
+                wikimill_formats::sqlite::Database::open(&crate::cli::output::target_of(path), control)?,
+            ));
         }
         Ok(self.0[index].1.write(name, table, control)?)
     }
@@ -49,7 +53,7 @@ impl Databases {
 
 #[cfg(not(feature = "sqlite"))]
 impl Databases {
-    pub fn check(_: &Path, _: &str) -> anyhow::Result<()> {
+    pub fn check(_: &Path, _: &str, _: &[&str]) -> anyhow::Result<()> {
         Err(left_out("sqlite"))
     }
 

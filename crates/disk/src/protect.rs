@@ -1,0 +1,148 @@
+//! Keeps an output that the user names from destroying the job's inputs, a store or a wikis directory.
+
+use std::fs::{self, File};
+use std::io::Read;
+use std::path::{Component, Path, PathBuf};
+
+use same_file::Handle;
+
+use crate::publish::parent_of;
+use crate::{Error, Result};
+
+/// The file that marks each kind of directory, the name of its format, and what messages call the directory.
+const MARKS: [(&str, &str, &str); 4] = [
+    ("manifest", "wikimill-store ", "store"),
+    ("head", "wikimill-wikis ", "wikis directory"),
+    ("part", "wikimill-part ", "part"),
+    ("checkpoint", "wikimill-checkpoint ", "unfinished store"),
+];
+
+/// No format gives these extensions to a file at the top of its directory, so users may keep their own there.
+const USERS_EXTENSIONS: &str = "bz2 csv db gz html json jsonl ndjson nt parquet sql sqlite sqlite3 tab tsv ttl txt zst";
+
+/// As many symbolic links as Linux follows.
+const MAX_LINKS: usize = 40;
+
+/// Refuses `path` as a file to write if it is one of `inputs`, or belongs to a store or a wikis directory.
+///
+/// `inputs` are the files and directories that the job reads, with `-` for standard input. Files are compared by
+/// identity, so no link or other spelling of a path gets past.
+pub fn check_file(path: &Path, inputs: &[PathBuf]) -> Result<()> {
+    if path.is_dir() {
+        return Err(refusal(path, "it is a directory".to_owned()));
+    }
+    // A store's file may be a link to another disk, so the link's own place counts as well as its target's.
+    let link = real_path(parent_of(path)).join(path.file_name().unwrap_or_default());
+    [link, real_path(path)].iter().try_for_each(|place| match owner(place) {
+        Some((directory, kind)) if !is_users_file(place, directory) => Err(belongs(path, kind, directory)),
+        _ => Ok(()),
+    })?;
+    check_inputs(path, inputs)
+}
+
+/// As [`check_file`], for a file of rejected lines, which may be among the others in a wikis directory.
+pub fn check_rejects(path: &Path, inputs: &[PathBuf]) -> Result<()> {
+    let place = real_path(path);
+    if owner(&place).is_some_and(|(directory, _)| parent_of(&place) == directory.join("rejected")) {
+        return check_inputs(path, &Vec::from_iter(inputs.iter().filter(|input| !input.is_dir()).cloned()));
+    }
+    check_file(path, inputs)
+}
+
+/// Refuses `path` as a directory to fill if it is inside a store or a wikis directory.
+pub fn check_directory(path: &Path) -> Result<()> {
+    owner(&real_path(path)).map_or(Ok(()), |(directory, kind)| Err(belongs(path, kind, directory)))
+}
+
+/// Refuses a standard output that the shell has redirected to one of the files in `inputs`.
+pub fn check_standard_output(inputs: &[PathBuf]) -> Result<()> {
+    only_file(Handle::stdout()).map_or(Ok(()), |output| check_identity(Path::new("standard output"), &output, inputs))
+}
+
+/// The absolute path without links or `..`, for a file that need not exist, nor its directory.
+pub fn real_path(path: &Path) -> PathBuf {
+    fn resolve(mut real: PathBuf, path: &Path, links_left: &mut usize) -> PathBuf {
+        for component in path.components() {
+            match component {
+                Component::CurDir => {}
+                Component::ParentDir => _ = real.pop(),
+                _ => real.push(component),
+            }
+            if let Ok(existing) = real.canonicalize() {
+                real = existing;
+            } else if let Some(target) = real.read_link().ok().filter(|_| *links_left > 0) {
+                *links_left -= 1;
+                real = resolve(parent_of(&real).to_owned(), &target, links_left);
+            }
+        }
+        real
+    }
+    resolve(Path::new(".").canonicalize().unwrap_or_default(), path, &mut { MAX_LINKS })
+}
+
+fn refusal(path: &Path, why: String) -> Error {
+    Error::Protected { path: path.to_owned(), why }
+}
+
+fn belongs(path: &Path, kind: &str, directory: &Path) -> Error {
+    refusal(path, format!("it would be part of the {kind} {}", directory.display()))
+}
+
+fn check_inputs(path: &Path, inputs: &[PathBuf]) -> Result<()> {
+    identity(&real_path(path)).map_or(Ok(()), |output| check_identity(path, &output, inputs))
+}
+
+fn check_identity(name: &Path, output: &Handle, inputs: &[PathBuf]) -> Result<()> {
+    for input in inputs {
+        if input == Path::new("-") {
+            if only_file(Handle::stdin()).as_ref() == Some(output) {
+                return Err(refusal(name, "it is an input, on standard input".to_owned()));
+            }
+        } else if identity(input).as_ref() == Some(output) {
+            return Err(refusal(name, format!("it is an input, {}", input.display())));
+        } else if let Some(kind) = kind_of(input).filter(|_| holds(input, input, output)) {
+            return Err(belongs(name, kind, input));
+        }
+    }
+    Ok(())
+}
+
+/// Only of a regular file. Opening a named pipe would wait, and a terminal is rightly both input and output.
+fn identity(path: &Path) -> Option<Handle> {
+    path.is_file().then(|| Handle::from_path(path).ok()).flatten()
+}
+
+fn only_file(handle: std::io::Result<Handle>) -> Option<Handle> {
+    handle.ok().filter(|handle| handle.as_file().metadata().is_ok_and(|found| found.is_file()))
+}
+
+/// Whether `file` is, under any name, among the files that `top` has in `directory` or below.
+fn holds(top: &Path, directory: &Path, file: &Handle) -> bool {
+    fs::read_dir(directory).into_iter().flatten().flatten().any(|entry| {
+        let path = entry.path();
+        if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+            return holds(top, &path, file);
+        }
+        !is_users_file(&path, top) && identity(&path).as_ref() == Some(file)
+    })
+}
+
+/// The nearest directory of wikimill's above `place`, and its kind.
+fn owner(place: &Path) -> Option<(&Path, &'static str)> {
+    place.ancestors().skip(1).find_map(|directory| Some((directory, kind_of(directory)?)))
+}
+
+fn kind_of(directory: &Path) -> Option<&'static str> {
+    let begins = |mark: PathBuf, format: &str| {
+        let mut start = vec![0; format.len()];
+        mark.is_file()
+            && File::open(mark).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+            && start == format.as_bytes()
+    };
+    MARKS.iter().find(|(mark, format, _)| begins(directory.join(mark), format)).map(|&(.., kind)| kind)
+}
+
+fn is_users_file(path: &Path, directory: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default();
+    parent_of(path) == directory && USERS_EXTENSIONS.split(' ').any(|known| extension.eq_ignore_ascii_case(known))
+}
