@@ -3,16 +3,16 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError, RwLock};
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
-use axum::body::{Body, Bytes, HttpBody};
+use axum::body::{Body, Bytes};
 use axum::http::StatusCode;
-use http_body_util::{BodyExt, LengthLimitError, Limited};
 use tokio::sync::Semaphore;
-use tokio::time::{Instant, timeout, timeout_at};
+use tokio::time::{Instant, timeout_at};
 use wikimill_store::Store;
 use wikimill_usage::Wikis;
 
+use crate::connections::{Connection, Connections};
 use crate::metrics::Metrics;
 use crate::refusal::{Refusal, Result, log};
 use crate::{Config, Error};
@@ -30,6 +30,7 @@ pub struct App {
     published: Mutex<Option<SystemTime>>,
     pub wikis: Option<Wikis>,
     pub metrics: Metrics,
+    pub connections: Arc<Connections>,
     pub readers: Arc<Semaphore>,
     pub writers: Arc<Semaphore>,
     pub tables: Arc<Semaphore>,
@@ -49,6 +50,7 @@ impl App {
             published,
             wikis: config.wikis.as_ref().map(open).transpose()?,
             metrics: Metrics::default(),
+            connections: Connections::new(&config.limits),
             readers: Arc::new(Semaphore::new(READERS)),
             writers: Arc::new(Semaphore::new(WRITERS)),
             tables: Arc::new(Semaphore::new(config.limits.tables.min(Semaphore::MAX_PERMITS))),
@@ -104,19 +106,18 @@ impl App {
         work: impl FnOnce(&Self) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let (app, time) = (self.clone(), self.config.limits.request_time);
-        let deadline = Instant::now() + time;
-        let late =
-            |what: &str| Refusal::new(StatusCode::SERVICE_UNAVAILABLE, format!("no answer within {time:?}: {what}"));
+        let (deadline, _working) = (Instant::now() + time, Connection::current().working());
         let turn = timeout_at(deadline, queue.clone().acquire_owned()).await;
-        let turn = turn.map_err(|_| late("the server is busy and did nothing; try again"))?;
+        let turn = turn.map_err(|_| Refusal::busy(format!("the request's turn did not come within {time:?}")))?;
         let task = tokio::task::spawn_blocking(move || {
             let _turn = turn;
             work(&app)
         });
-        let outcome = timeout_at(deadline, task).await;
-        outcome
-            .map_err(|_| late("ask for less at a time; a write may still take effect"))?
-            .map_err(|_| Refusal::panicked())?
+        let late = |_| {
+            let message = format!("no answer within {time:?}: ask for less at a time; a write may still take effect");
+            Refusal::new(StatusCode::SERVICE_UNAVAILABLE, message)
+        };
+        timeout_at(deadline, task).await.map_err(late)?.map_err(|_| Refusal::panicked())?
     }
 
     pub async fn read<T: Send + 'static>(
@@ -126,26 +127,8 @@ impl App {
         self.offload(&self.readers, work).await
     }
 
-    pub async fn body(&self, mut body: Body) -> Result<Bytes> {
-        let crate::Limits { body_bytes, request_time, .. } = self.config.limits;
-        let too_large = || {
-            Refusal::new(
-                StatusCode::PAYLOAD_TOO_LARGE,
-                format!("a body has at most {body_bytes} bytes; send less at a time"),
-            )
-        };
-        if body.size_hint().lower() > body_bytes as u64 {
-            return Err(refuse_unread(body, too_large()).await);
-        }
-        match timeout(request_time, Limited::new(&mut body, body_bytes).collect()).await {
-            Ok(Ok(collected)) => Ok(collected.to_bytes()),
-            Ok(Err(error)) if error.is::<LengthLimitError>() => Err(refuse_unread(body, too_large()).await),
-            Ok(Err(error)) => Err(Refusal::invalid(format!("cannot read the body: {error}"))),
-            Err(_) => Err(Refusal::new(
-                StatusCode::REQUEST_TIMEOUT,
-                format!("the body did not arrive within {request_time:?}"),
-            )),
-        }
+    pub async fn body(&self, body: Body) -> Result<Bytes> {
+        crate::body::receive(body, &self.config.limits).await
     }
 
     pub fn check_batch(&self, count: usize, things: &str) -> Result<()> {
@@ -158,13 +141,6 @@ impl App {
         };
         if count > most { Err(refusal()) } else { Ok(()) }
     }
-}
-
-/// Many clients read no answer until they have sent all, and would see a reset instead of the refusal.
-pub async fn refuse_unread(mut body: Body, refusal: Refusal) -> Refusal {
-    let discard = async { while let Some(Ok(_)) = body.frame().await {} };
-    let _ = timeout(Duration::from_secs(1), discard).await;
-    refusal
 }
 
 /// Runs work that takes microseconds, which is less than handing it to another thread.

@@ -37,7 +37,12 @@ impl Default for Config {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
+    /// Open connections. The process's limit on open files may lower it.
+    pub connections: usize,
+    /// One request's body.
     pub body_bytes: usize,
+    /// The bodies of all requests and responses together, in bytes.
+    pub body_memory: usize,
     /// Keys, updates or changes in one request.
     pub batch: usize,
     /// For sending a request, for answering one that is not a table, and for a pause in reading a table.
@@ -50,7 +55,9 @@ pub struct Limits {
 impl Default for Limits {
     fn default() -> Self {
         Self {
+            connections: 1000,
             body_bytes: 8 << 20,
+            body_memory: 128 << 20,
             batch: 10_000,
             request_time: Duration::from_secs(30),
             table_time: Duration::from_secs(3600),

@@ -13,7 +13,9 @@
 
 mod api;
 mod app;
+mod body;
 mod config;
+mod connections;
 mod guard;
 mod mediawiki;
 mod metrics;

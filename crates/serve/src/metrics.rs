@@ -65,6 +65,14 @@ pub fn render(app: &App) -> Result<String> {
     render_requests(&app.metrics.routes.read().unwrap_or_else(PoisonError::into_inner), &mut page);
     let tables = app.config.limits.tables.saturating_sub(app.tables.available_permits());
     page.single("tables_in_progress", "gauge", "Tables being streamed.", tables as u64);
+    let (connections, reserved) = app.connections.load();
+    page.single("connections", "gauge", "Open connections.", connections as u64);
+    page.single(
+        "body_memory_bytes",
+        "gauge",
+        "Memory reserved for the bodies of requests and responses.",
+        reserved as u64,
+    );
     if let Some(store) = app.current_store() {
         let switches = app.metrics.store_switches.load(Relaxed);
         page.single("store_switches_total", "counter", "Switches to a newly converted store.", switches);

@@ -9,13 +9,20 @@ use serde::Serialize;
 pub struct Refusal {
     pub status: StatusCode,
     pub message: String,
+    /// Nothing was done, and the same request may succeed in a moment.
+    is_temporary: bool,
 }
 
 pub type Result<T = Response, E = Refusal> = std::result::Result<T, E>;
 
 impl Refusal {
     pub fn new(status: StatusCode, message: impl ToString) -> Self {
-        Self { status, message: message.to_string() }
+        Self { status, message: message.to_string(), is_temporary: status == StatusCode::TOO_MANY_REQUESTS }
+    }
+
+    pub fn busy(why: String) -> Self {
+        let message = format!("the server is busy and changed nothing: {why}; try again");
+        Self { status: StatusCode::SERVICE_UNAVAILABLE, message, is_temporary: true }
     }
 
     pub fn invalid(message: impl ToString) -> Self {
@@ -51,10 +58,11 @@ pub fn log(line: std::fmt::Arguments<'_>) {
 
 impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
-        let mut response = (self.status, json(&serde_json::json!({"error": self.message}))).into_response();
+        let message = wikimill_model::text::shortened(&self.message, 4000);
+        let mut response = (self.status, json(&serde_json::json!({"error": message}))).into_response();
         let advice = match self.status {
             StatusCode::UNAUTHORIZED => Some((header::WWW_AUTHENTICATE, "Bearer")),
-            StatusCode::TOO_MANY_REQUESTS => Some((header::RETRY_AFTER, "1")),
+            _ if self.is_temporary => Some((header::RETRY_AFTER, "1")),
             _ => None,
         };
         response.headers_mut().extend(advice.map(|(name, value)| (name, HeaderValue::from_static(value))));

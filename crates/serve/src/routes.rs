@@ -12,8 +12,9 @@ use axum::routing::{MethodRouter, get, post};
 
 use crate::api::{info, lookups, table, usage, writes};
 use crate::app::App;
+use crate::connections::Connection;
 use crate::refusal::{JSON, Refusal, typed};
-use crate::{guard, mediawiki, metrics};
+use crate::{body, guard, mediawiki, metrics};
 
 /// The page runs only its own script, and cannot be made to read markup from a string.
 const PAGE_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src 'self'; \
@@ -82,10 +83,12 @@ pub fn router(app: Arc<App>) -> Router {
 
 async fn guard_and_count(State(app): State<Arc<App>>, request: Request, next: Next) -> Response {
     let (started, route) = (Instant::now(), request.extensions().get::<MatchedPath>().cloned());
-    let mut response = match guard::check_origin(&request, &app.config) {
-        Ok(()) => next.run(request).await,
-        Err(refusal) => refusal.into_response(),
+    Connection::current().restart_clock();
+    let outcome = match guard::check_origin(&request, &app.config) {
+        Ok(()) => body::reserve_for(next.run(request).await).await,
+        Err(refusal) => Err(refusal),
     };
+    let mut response = outcome.unwrap_or_else(Refusal::into_response);
     response.headers_mut().extend(guard::PROTECTIONS);
     app.metrics.record(route.as_ref().map_or("other", MatchedPath::as_str), response.status(), started.elapsed());
     response

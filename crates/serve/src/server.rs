@@ -92,11 +92,14 @@ async fn accept(listener: TcpListener, app: &Arc<App>, connections: &GracefulShu
                 // Ends a connection whose client has stopped reading, which no HTTP timeout covers.
                 #[cfg(target_os = "linux")]
                 let _ = socket2::SockRef::from(&stream).set_tcp_user_timeout(Some(app.config.limits.request_time));
-                tokio::spawn(connections.watch(http.serve_connection(TokioIo::new(stream), service.clone())));
+                let connection = app.connections.admit().await;
+                let exchange = http.serve_connection(TokioIo::new(stream), service.clone());
+                tokio::spawn(connection.serve(connections.watch(exchange)));
             }
             // Most likely there are no descriptors left until some connections end.
             Err(error) => {
                 log(format_args!("warning: cannot accept a connection: {error}"));
+                app.connections.evict_quietest();
                 tokio::time::sleep(POLL).await;
             }
         }

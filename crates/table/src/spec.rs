@@ -109,6 +109,9 @@ pub fn read(path: &Path) -> Result<Vec<(String, Definition)>> {
             let name = shortened(&name, 200);
             return Err(refuse(&format!("name the table {name:?} with only letters, digits, - and _")));
         }
+        if [&table.ids, &table.output].into_iter().flatten().any(|file| file.as_os_str().is_empty()) {
+            return Err(refuse(&format!("[{name}] has an empty ids or output; name a file, or remove the line")));
+        }
         table.ids = table.ids.map(|ids| wikimill_disk::publish::parent_of(path).join(ids));
         Ok((name, table))
     };

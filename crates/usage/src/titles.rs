@@ -58,6 +58,11 @@ impl<'a> Wiki<'a> {
         self.tables.files.properties.is_some()
     }
 
+    /// Whether `redirect` was imported. Without it, `page` tells which pages are redirects, but not where they lead.
+    pub fn has_redirect_table(&self) -> bool {
+        self.tables.files.redirects.is_some()
+    }
+
     /// Whether live updates have described any page.
     pub fn has_live_pages(&self) -> bool {
         self.changed.is_some() || self.tables.files.facts.is_some()

@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
-use std::process::{Child, Stdio};
+use std::process::{Child, Command, Stdio};
 
 use serde_json::Value;
 
@@ -43,13 +43,18 @@ impl Reply {
 
     #[track_caller]
     pub fn refuses(&self, status: u16, mentioning: &str) {
-        assert!(self.status == status && self.body.contains(mentioning), "{} {}", self.status, self.body);
+        assert!(self.status == status && self.body.contains(mentioning), "{} {:.500}", self.status, self.body);
     }
 }
 
 impl Server {
     pub fn start(sandbox: &Sandbox, options: &str) -> Self {
-        let mut command = sandbox.command(&["serve", "--listen", "127.0.0.1:0"]);
+        Self::spawn(sandbox.command(&["serve"]), options)
+    }
+
+    /// `command` ends in `wikimill serve`.
+    pub fn spawn(mut command: Command, options: &str) -> Self {
+        command.args(["--listen", "127.0.0.1:0"]);
         let mut process =
             command.args(options.split(' ')).env_remove("WIKIMILL_TOKEN").stderr(Stdio::piped()).spawn().unwrap();
         let line = BufReader::new(process.stderr.take().unwrap()).lines().next().unwrap().unwrap();

@@ -4,6 +4,8 @@ mod get;
 #[cfg(feature = "serve")]
 mod http;
 #[cfg(feature = "serve")]
+mod limits;
+#[cfg(feature = "serve")]
 mod mediawiki;
 mod resolve;
 mod search;

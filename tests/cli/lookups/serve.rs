@@ -111,40 +111,6 @@ fn writes_need_the_token_and_other_origins_get_nothing() {
 }
 
 #[test]
-fn limits_are_refused_by_name() {
-    let sandbox = with_store();
-    let server = Server::start(&sandbox, "--store wd --max-body 100 --max-batch 2 --max-tables 0 --timeout 2");
-    let without_body = |length| {
-        let mut stream = server.begin("POST /v1/resolve", &[], length);
-        stream.write_all(b"\r\n").unwrap();
-        Reply::read(stream)
-    };
-    let mut silent = TcpStream::connect(&server.address).unwrap();
-    without_body(101).refuses(413, "100 bytes");
-    server.post("/v1/resolve", r#"{"keys":["Q1","Q2","Q3"]}"#).refuses(413, "2 keys");
-    server.get("/v1/table?columns=id").refuses(429, "0 tables");
-    without_body(10).refuses(408, "2s");
-    assert_eq!(silent.read(&mut [0]).unwrap(), 0);
-}
-
-#[test]
-fn a_table_that_nobody_reads_holds_up_only_other_tables() {
-    let sandbox = Sandbox::new();
-    let labels: String =
-        (1..=2000).map(|item| format!("wd:Q{item} rdfs:label \"{}\"@en .\n", "x".repeat(1000))).collect();
-    sandbox.write("dump.ttl", dump_with(&labels, &[]));
-    sandbox.ok(&["convert", "dump.ttl", "-o", "wd"]);
-    let server = Server::start(&sandbox, "--store wd --max-tables 1 --threads 1");
-    let columns = Vec::from_iter((0..50).map(|column| format!("c{column}=label"))).join(",");
-    let mut stalled = server.begin(&format!("GET /v1/table?columns={columns}"), &[], 0);
-    stalled.write_all(b"\r\n").and_then(|()| stalled.read_exact(&mut [0; 100])).unwrap();
-    server.get("/v1/table?columns=id").refuses(429, "try again");
-    assert_eq!(server.get("/v1/resolve?key=q5").json()["answers"], json!(["Q5"]));
-    drop(stalled);
-    eventually(|| server.get("/v1/table?columns=id&limit=1").body == "id\nQ1\n");
-}
-
-#[test]
 fn a_new_store_takes_over_and_a_damaged_one_is_an_error() {
     let sandbox = with_store();
     let server = Server::start(&sandbox, "--store wd");
@@ -169,6 +135,8 @@ fn a_new_store_takes_over_and_a_damaged_one_is_an_error() {
     assert!((1..replies.len()).contains(&failures.len()));
     failures.iter().for_each(|reply| reply.refuses(500, "is damaged"));
     let table = server.get("/v1/table?columns=id,label");
+    #[cfg(feature = "parquet")]
+    server.get("/v1/table?columns=id,label&format=parquet").refuses(500, "is damaged");
     assert!(table.status == 500 || !table.is_complete, "a table with missing rows looks complete");
 }
 

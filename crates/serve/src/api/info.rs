@@ -18,7 +18,9 @@ pub async fn info(app: Shared) -> Result {
             "writes": app.config.token.is_some(),
             "formats": Vec::from_iter(super::table::FORMATS.iter().map(|format| format.name)),
             "limits": {
+                "connections": app.connections.most,
                 "body_bytes": limits.body_bytes,
+                "body_memory_bytes": limits.body_memory,
                 "batch": limits.batch,
                 "request_seconds": limits.request_time.as_secs_f64(),
                 "table_seconds": limits.table_time.as_secs_f64(),

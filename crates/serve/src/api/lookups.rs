@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use axum::body::Body;
 use axum::http::Uri;
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use wikimill_lookup::{Answers, EntityFilter, Query, Resolver, Sources, write_entity};
 use wikimill_model::EntityId;
@@ -120,6 +121,14 @@ struct Batch<'a> {
     lang: Vec<String>,
 }
 
+/// The lengths of a [`Batch`]'s lists, which take no memory to read.
+#[derive(Deserialize)]
+struct Lengths {
+    keys: Vec<IgnoredAny>,
+    #[serde(default)]
+    lang: Vec<IgnoredAny>,
+}
+
 #[derive(Serialize)]
 struct Results<'a> {
     results: Vec<Resolved<'a>>,
@@ -130,6 +139,11 @@ pub async fn resolve_batch(app: Shared, uri: Uri, body: Body) -> Result {
         .map_err(|_| Refusal::invalid("a batch has its site and other options in the body"))?;
     let body = app.body(body).await?;
     app.read(move |app| {
+        // Short strings take many times their size once parsed, so a large body is counted first.
+        if body.len() > 1 << 20 {
+            let Lengths { keys, lang } = serde_json::from_slice(without_mark(&body)).map_err(Refusal::invalid)?;
+            app.check_batch(keys.len(), "keys").and_then(|()| app.check_batch(lang.len(), "languages"))?;
+        }
         let batch: Batch = serde_json::from_slice(without_mark(&body)).map_err(Refusal::invalid)?;
         app.check_batch(batch.keys.len(), "keys")?;
         let query = Query {

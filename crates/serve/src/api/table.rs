@@ -19,6 +19,7 @@ use wikimill_table::{Control, Request, Table, text};
 
 use super::Shared;
 use crate::app::{App, inline};
+use crate::connections::{Connection, Reservation};
 use crate::params::Params;
 use crate::refusal::{Refusal, Result, typed};
 
@@ -59,16 +60,25 @@ pub const FORMATS: &[Format] = &[
     Format {
         name: "parquet",
         media_type: "application/vnd.apache.parquet",
-        write: |table, control, _, out| match wikimill_formats::parquet::write(table, control, out) {
-            Ok(_) => Ok(()),
-            Err(wikimill_formats::Error::Table(error)) => Err(error.into()),
-            Err(error) => Err(Refusal::unavailable(error)),
-        },
+        write: |table, control, _, out| write_parquet(table, control, out),
     },
 ];
 
 fn write_text(table: &Table, options: text::Options, control: &Control<'_>, mut out: &Outlet) -> Result<()> {
     Ok(text::write(table, options, control, &mut out).map(drop)?)
+}
+
+/// Parquet's first bytes come before any row. They are held back, so that an early failure can still set the status.
+#[cfg(feature = "parquet")]
+fn write_parquet(table: &Table, control: &Control<'_>, out: &Outlet) -> Result<()> {
+    let mut held = io::BufWriter::new(out);
+    let outcome = wikimill_formats::parquet::write(table, control, &mut held);
+    let (mut out, rest) = held.into_parts();
+    match outcome {
+        Ok(_) => Ok(out.write_all(&rest.unwrap_or_default()).map_err(wikimill_table::Error::Output)?),
+        Err(wikimill_formats::Error::Table(error)) => Err(error.into()),
+        Err(error) => Err(Refusal::unavailable(error)),
+    }
 }
 
 const PARAMS: &[&str] =
@@ -104,14 +114,17 @@ pub async fn table(app: Shared, uri: Uri) -> Result {
             format!("the server streams at most {} tables at once; try again shortly", app.config.limits.tables);
         Refusal::new(StatusCode::TOO_MANY_REQUESTS, message)
     })?;
+    let (reservation, working) = (Reservation::of(PIECES * PIECE_BYTES).await?, Connection::current().working());
 
     let ((sender, mut pieces), app) = (channel(PIECES), app.0.clone());
-    let outlet = Outlet { sender, runtime: Handle::current(), patience: app.config.limits.request_time };
+    let (patience, deadline) =
+        (app.config.limits.request_time, Instant::now().checked_add(app.config.limits.table_time));
+    let outlet = Outlet { sender, runtime: Handle::current(), patience, deadline };
     let produce = move || {
         lower_priority();
         let outcome = inline(|| stream(&app, store, &request, format, verbatim, &outlet));
         // A client that has the whole table may ask for the next at once.
-        drop(slot);
+        drop((slot, working));
         let _ = outlet.send(outcome.map(|()| None));
     };
     std::thread::Builder::new().name("table".into()).spawn(produce).map_err(Refusal::internal)?;
@@ -119,7 +132,7 @@ pub async fn table(app: Shared, uri: Uri) -> Result {
     // The status waits for the first rows, since most failures come before them.
     let body = match pieces.recv().await.unwrap_or_else(|| Err(Refusal::panicked()))? {
         None => Body::empty(),
-        first => Body::new(Pieces { first, pieces }),
+        first => Body::new(Pieces { first, pieces, _reservation: reservation }),
     };
     let disposition = [(header::CONTENT_DISPOSITION, format!("attachment; filename=\"table.{}\"", format.name))];
     Ok((disposition, typed(format.media_type, body)).into_response())
@@ -133,12 +146,9 @@ fn stream(
     verbatim: bool,
     outlet: &Outlet,
 ) -> Result<()> {
-    let (started, sender) = (Instant::now(), &outlet.sender);
     let control = Control {
         resources: Resources { memory: MEMORY, threads: app.config.threads, temp_dir: None },
-        observe: &|_| {
-            !sender.is_closed() && !app.is_stopped.load(Relaxed) && started.elapsed() < app.config.limits.table_time
-        },
+        observe: &|_| !outlet.sender.is_closed() && !app.is_stopped.load(Relaxed) && !outlet.is_late(),
     };
     (format.write)(&Table::new(store, request, &control)?, &control, verbatim, outlet)
 }
@@ -157,9 +167,15 @@ struct Outlet {
     runtime: Handle,
     /// A client that stops reading must not keep its slot.
     patience: Duration,
+    /// For the whole table.
+    deadline: Option<Instant>,
 }
 
 impl Outlet {
+    fn is_late(&self) -> bool {
+        self.deadline.is_some_and(|deadline| Instant::now() > deadline)
+    }
+
     fn send(&self, piece: Piece) -> io::Result<()> {
         let sent = self.runtime.block_on(self.sender.send_timeout(piece, self.patience));
         sent.map_err(|_| io::ErrorKind::BrokenPipe.into())
@@ -168,6 +184,9 @@ impl Outlet {
 
 impl Write for &Outlet {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if self.is_late() {
+            return Err(io::ErrorKind::TimedOut.into());
+        }
         let piece = &bytes[..bytes.len().min(PIECE_BYTES)];
         self.send(Ok(Some(Bytes::copy_from_slice(piece)))).map(|()| piece.len())
     }
@@ -181,6 +200,7 @@ impl Write for &Outlet {
 struct Pieces {
     first: Option<Bytes>,
     pieces: Receiver<Piece>,
+    _reservation: Reservation,
 }
 
 impl HttpBody for Pieces {

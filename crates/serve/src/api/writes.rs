@@ -8,7 +8,8 @@ use wikimill_dispatch::{Change, Dispatcher, Outbox};
 use wikimill_usage::{Invalid, Update};
 
 use super::{Segment, Shared, without_mark};
-use crate::app::{App, refuse_unread};
+use crate::app::App;
+use crate::body::refuse_unread;
 use crate::guard::check_token;
 use crate::params::Params;
 use crate::refusal::{Refusal, Result, json};

@@ -1,8 +1,10 @@
 //! One call's parameters, read as MediaWiki reads them.
 
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
 use std::str::FromStr;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use wikimill_usage::{Aspect, Snapshot, Wiki};
 
 use crate::params::Params;
@@ -33,9 +35,31 @@ pub struct Call<'a> {
     pub params: Params<'a>,
     pub snapshot: &'a Snapshot,
     pub wiki: Option<Wiki<'a>>,
+    /// By module.
+    warnings: RefCell<BTreeMap<&'static str, BTreeSet<String>>>,
 }
 
 impl<'a> Call<'a> {
+    pub fn new(params: Params<'a>, snapshot: &'a Snapshot, wiki: Option<Wiki<'a>>) -> Self {
+        Self { params, snapshot, wiki, warnings: RefCell::default() }
+    }
+
+    pub fn warn(&self, module: &'static str, text: String) {
+        self.warnings.borrow_mut().entry(module).or_default().insert(text);
+    }
+
+    /// The answer's `warnings`, if there are any.
+    pub fn take_warnings(&self) -> Option<Value> {
+        let (warnings, key) = (self.warnings.take(), if self.is_version_2() { "warnings" } else { "*" });
+        let entry = |(module, texts)| (module, json!({key: Vec::<String>::from_iter(texts).join("\n")}));
+        (!warnings.is_empty()).then(|| warnings.into_iter().map(entry).collect())
+    }
+
+    /// A flag is set by being there, whatever its value.
+    pub fn flag(&self, name: &str) -> bool {
+        self.params.0.iter().any(|pair| pair.0 == name)
+    }
+
     pub fn wiki(&self) -> Result<Wiki<'a>> {
         self.wiki.ok_or_else(|| wrong("missingparam", "This module is a client wiki's; call it at /WIKI/w/api.php."))
     }
@@ -71,12 +95,18 @@ impl<'a> Call<'a> {
         }
     }
 
-    /// Rows, not pages. A number out of range is brought into it.
-    pub fn limit(&self, prefix: &str) -> Result<usize> {
-        match self.text(&format!("{prefix}limit")).unwrap_or("10") {
-            "max" => Ok(MAX_ROWS),
-            number => Ok(integer::<i64>(&format!("{prefix}limit"), number)?.clamp(1, MAX_ROWS as i64) as usize),
+    /// Rows, not pages. A number out of range is brought into it, with a warning.
+    pub fn limit(&self, module: &'static str, prefix: &str) -> Result<usize> {
+        let name = format!("{prefix}limit");
+        let asked: i64 = match self.text(&name).unwrap_or("10") {
+            "max" => return Ok(MAX_ROWS),
+            number => integer(&name, number)?,
+        };
+        let limit = asked.clamp(1, MAX_ROWS as i64);
+        if limit != asked {
+            self.warn(module, format!("The value \"{asked}\" for parameter \"{name}\" must be between 1 and 5,000."));
         }
+        Ok(limit as usize)
     }
 
     pub fn continuation<T>(&self, prefix: &str, parse: impl FnOnce(&str) -> Option<T>) -> Result<Option<T>> {

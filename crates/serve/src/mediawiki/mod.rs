@@ -2,15 +2,20 @@
 
 mod call;
 mod modules;
+mod page_set;
+mod parameters;
 
 use axum::body::Body;
-use axum::http::{HeaderValue, Uri};
+use axum::http::{HeaderValue, StatusCode, Uri};
 use call::{Call, Failure};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::api::{Segment, Shared};
 use crate::params::Params;
-use crate::refusal::{Result, json};
+use crate::refusal::{JSON, Refusal, Result, typed};
+
+/// As many as PHP reads by default.
+const MAX_PARAMETERS: usize = 1000;
 
 /// The repository's address. It also stands for a client wiki if there is only one.
 pub async fn at_root(app: Shared, uri: Uri, body: Body) -> Result {
@@ -30,17 +35,46 @@ async fn respond(app: Shared, wiki: Option<String>, uri: Uri, body: Body) -> Res
             (None, [only]) => snapshot.find_wiki(only),
             (None, _) => None,
         };
-        let params = Params(form_urlencoded::parse(query).chain(form_urlencoded::parse(&form)).collect());
-        match modules::query(&Call { params, snapshot: &snapshot, wiki }) {
-            Ok(answer) => Ok(json(&answer)),
+        let pairs = form_urlencoded::parse(query).chain(form_urlencoded::parse(&form));
+        let params = Params(pairs.take(MAX_PARAMETERS + 1).collect());
+        if params.0.len() > MAX_PARAMETERS {
+            let message = format!("a call has at most {MAX_PARAMETERS} parameters; join values with |");
+            return Err(Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, message));
+        }
+        let call = Call::new(params, &snapshot, wiki);
+        match parameters::check(&call).and_then(|()| modules::query(&call)) {
+            Ok(answer) => Ok(typed(JSON, encode(&call, answer))),
             Err(Failure::Server(refusal)) => Err(refusal),
             // MediaWiki reports a wrong request with status 200.
             Err(Failure::Request { code, info }) => {
-                let mut response = json(&json!({"error": {"code": code, "info": info}}));
+                let mut response = typed(JSON, encode(&call, json!({"error": {"code": code, "info": info}})));
                 response.headers_mut().insert("mediawiki-api-error", HeaderValue::from_static(code));
                 Ok(response)
             }
         }
     })
     .await
+}
+
+/// Adds what answers and errors have in common. Format version 1 is ASCII unless `utf8` is set.
+fn encode(call: &Call<'_>, mut answer: Value) -> String {
+    if let Some(warnings) = call.take_warnings() {
+        answer["warnings"] = warnings;
+    }
+    if let Some(id) = call.text("requestid") {
+        answer["requestid"] = id.into();
+    }
+    let (text, wants_ascii) =
+        (answer.to_string(), if call.is_version_2() { call.flag("ascii") } else { !call.flag("utf8") });
+    if !wants_ascii || text.is_ascii() {
+        return text;
+    }
+    let mut ascii = String::with_capacity(2 * text.len());
+    for unit in text.encode_utf16() {
+        match u8::try_from(unit) {
+            Ok(byte) if byte.is_ascii() => ascii.push(byte.into()),
+            _ => ascii += &format!("\\u{unit:04x}"),
+        }
+    }
+    ascii
 }

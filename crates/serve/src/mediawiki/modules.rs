@@ -5,14 +5,12 @@ use wikimill_model::EntityId;
 use wikimill_model::site::Site;
 use wikimill_usage::{Namespaces, Row, Slice, Usage, Wiki};
 
-use super::call::{Call, Result, integer, wrong};
+use super::call::{Call, Result, wrong};
+use super::page_set::PageSet;
 
 const ENTITY_USAGE: &str = "wblistentityusage";
 const PAGE_USAGE: &str = "wbentityusage";
 const SUBSCRIBERS: &str = "wbsubscribers";
-
-/// A page with its key in `query.pages`.
-type KeyedEntry = (String, Value);
 
 #[derive(Default)]
 struct Answer {
@@ -22,9 +20,6 @@ struct Answer {
 }
 
 pub fn query(call: &Call<'_>) -> Result<Value> {
-    call.required("action")?;
-    call.choices("action", &["query"])?;
-    call.choices("format", &["json"])?;
     let (lists, props) = (call.choices("list", &[ENTITY_USAGE, SUBSCRIBERS])?, call.choices("prop", &[PAGE_USAGE])?);
     let is_generated = !call.choices("generator", &[ENTITY_USAGE])?.is_empty();
     // After `||`, the opaque value names the modules that have nothing more to give.
@@ -52,6 +47,9 @@ pub fn query(call: &Call<'_>) -> Result<Value> {
         about(call, meta, &mut answer.query)?;
     }
 
+    if call.flag("rawcontinue") {
+        return Ok(with_raw_continuation(answer));
+    }
     let mut response = Map::new();
     if is_batch_complete {
         response.insert("batchcomplete".into(), call.yes());
@@ -62,6 +60,20 @@ pub fn query(call: &Call<'_>) -> Result<Value> {
     }
     response.insert("query".into(), answer.query.into());
     Ok(response.into())
+}
+
+/// The older form, in which each module's parameters stand under its name.
+fn with_raw_continuation(answer: Answer) -> Value {
+    let mut response = json!({"query": answer.query});
+    for (name, value) in answer.next {
+        let module = match &*name {
+            "wbeucontinue" => PAGE_USAGE,
+            "wblscontinue" => SUBSCRIBERS,
+            _ => ENTITY_USAGE,
+        };
+        response["query-continue"][module][name] = value;
+    }
+    response
 }
 
 /// These modules compare ids as text, so that any other spelling finds nothing.
@@ -91,7 +103,7 @@ fn usage_entry(rows: &[Row], wants_url: bool) -> Value {
 fn rows_of_entities(call: &Call<'_>, prefix: &str) -> Result<Slice<Row>> {
     let (entities, from) =
         (exact_ids(&call.required(&format!("{prefix}entities"))?), call.continuation(prefix, |row| row.parse().ok())?);
-    Ok(call.wiki()?.rows_of_entities(&entities, call.aspects(prefix)?, from, call.limit(prefix)?)?)
+    Ok(call.wiki()?.rows_of_entities(&entities, call.aspects(prefix)?, from, call.limit(ENTITY_USAGE, prefix)?)?)
 }
 
 fn list_entity_usage(call: &Call<'_>, answer: &mut Answer) -> Result<()> {
@@ -118,7 +130,7 @@ fn list_subscribers(call: &Call<'_>, answer: &mut Answer) -> Result<()> {
     let (from, wants_url) = (call.continuation("wbls", parse)?, call.wants_url("wbls")?);
     let from = from.as_ref().map(|(entity, site)| (*entity, site.as_str()));
     let Slice { rows, next } =
-        call.snapshot.subscriptions(&entities.collect::<Result<Vec<_>>>()?, from, call.limit("wbls")?)?;
+        call.snapshot.subscriptions(&entities.collect::<Result<Vec<_>>>()?, from, call.limit(SUBSCRIBERS, "wbls")?)?;
     let subscriber = |&(entity, site): &(EntityId, &str)| match Site::from_id(site).filter(|_| wants_url) {
         Some(Site { host, .. }) => {
             json!({"site": site, "url": format!("https://{host}/wiki/Special:EntityUsage/{entity}")})
@@ -133,43 +145,18 @@ fn list_subscribers(call: &Call<'_>, answer: &mut Answer) -> Result<()> {
     Ok(())
 }
 
-/// The pages that a call names, and an entry with its key for each one that does not exist.
-fn named_pages(call: &Call<'_>, answer: &mut Answer) -> Result<(Vec<u32>, Vec<KeyedEntry>)> {
-    let (wiki, mut pages, mut missing, mut normalized) = (call.wiki()?, Vec::new(), Vec::new(), Vec::new());
-    for id in call.values("pageids")? {
-        let page = integer("pageids", id)?;
-        if wiki.title(page)?.is_some() || !wiki.usages(page)?.is_empty() {
-            pages.push(page);
-        } else {
-            missing.push((page.to_string(), json!({"pageid": page, "missing": call.yes()})));
-        }
-    }
-    for (number, typed) in (1..).zip(call.values("titles")?) {
-        let Some(page) = wikimill_lookup::find_page(wiki, typed)? else {
-            let namespace = wiki.namespaces()?.split(typed).0;
-            missing.push((format!("-{number}"), json!({"ns": namespace, "title": typed, "missing": call.yes()})));
-            continue;
-        };
-        pages.push(page);
-        normalized.extend(
-            wiki.title(page)?
-                .filter(|title| title.prefixed != typed)
-                .map(|title| json!({"from": typed, "to": title.prefixed})),
-        );
-    }
-    if !normalized.is_empty() {
-        answer.query.insert("normalized".into(), normalized.into());
-    }
-    Ok((pages, missing))
-}
-
 /// Returns whether all that is asked about these pages has been said.
 fn pages(call: &Call<'_>, is_generated: bool, with_usage: bool, answer: &mut Answer) -> Result<bool> {
     let (wiki, generated) = (call.wiki()?, is_generated.then(|| rows_of_entities(call, "gwbleu")).transpose()?);
-    let (mut pages, mut entries) = match &generated {
-        Some(slice) => (slice.rows.iter().map(|row| row.page).collect(), Vec::new()),
-        None => named_pages(call, answer)?,
+    let mut set = match &generated {
+        Some(slice) => PageSet::of(slice.rows.iter().map(|row| row.page).collect()),
+        None => PageSet::named(call)?,
     };
+    if call.flag("redirects") {
+        set.follow_redirects(call)?;
+    }
+    let PageSet { mut pages, absent: mut entries, lists, .. } = set;
+    answer.query.extend(lists);
     pages.sort_unstable();
     pages.dedup();
     let mut usage = Slice { rows: Vec::new(), next: None };
@@ -181,7 +168,7 @@ fn pages(call: &Call<'_>, is_generated: bool, with_usage: bool, answer: &mut Ans
             &pages,
             wanted,
             call.continuation("wbeu", |row| row.parse().ok())?,
-            call.limit("wbeu")?,
+            call.limit(PAGE_USAGE, "wbeu")?,
         )?;
     }
     for page in pages {
@@ -192,6 +179,9 @@ fn pages(call: &Call<'_>, is_generated: bool, with_usage: bool, answer: &mut Ans
         }
         entries.push((page.to_string(), entry));
     }
+    if call.flag("indexpageids") {
+        answer.query.insert("pageids".into(), entries.iter().map(|(key, _)| key.as_str()).collect());
+    }
     let entries = entries.into_iter();
     answer.query.insert(
         "pages".into(),
@@ -200,6 +190,7 @@ fn pages(call: &Call<'_>, is_generated: bool, with_usage: bool, answer: &mut Ans
 
     // The generator moves on only when its pages are complete.
     let generator = match usage.next {
+        Some(_) if call.flag("rawcontinue") => None,
         Some(_) => call.text("gwbleucontinue").map(str::to_owned),
         None => generated.and_then(|slice| slice.next).map(|row| row.to_string()),
     };
@@ -219,6 +210,14 @@ fn about(call: &Call<'_>, meta: &str, query: &mut Map<String, Value>) -> Result<
     }
     let namespaces = call.wiki.map_or(Ok(Namespaces::canonical()), |wiki| wiki.namespaces())?;
     let name_key = if call.is_version_2() { "name" } else { "*" };
+    if call.values("siprop")?.contains(&"namespacealiases") {
+        let (mut aliases, key) = (Vec::new(), if call.is_version_2() { "alias" } else { "*" });
+        for (id, namespace) in &namespaces.by_number {
+            let others = namespace.aliases.iter().filter(|alias| **alias != namespace.name);
+            aliases.extend(others.map(|alias| json!({"id": id, key: alias})));
+        }
+        query.insert("namespacealiases".into(), aliases.into());
+    }
     let namespaces = namespaces
         .by_number
         .iter()

@@ -47,9 +47,15 @@ pub struct Args {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Limits")]
 struct RequestLimits {
+    /// The most open connections; past it, the one that has been idle longest is closed
+    #[arg(long, value_name = "N", default_value_t = Limits::default().connections as u32, value_parser = clap::value_parser!(u32).range(1..))]
+    max_connections: u32,
     /// The largest request body
     #[arg(long, value_name = "SIZE", default_value_t = ByteSize(Limits::default().body_bytes as u64))]
     max_body: ByteSize,
+    /// The memory for the bodies of all requests and responses together
+    #[arg(long, value_name = "SIZE", default_value_t = ByteSize(Limits::default().body_memory as u64))]
+    max_body_memory: ByteSize,
     /// The most keys, updates or changes in one request
     #[arg(long, value_name = "N", default_value_t = Limits::default().batch)]
     max_batch: usize,
@@ -83,7 +89,8 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     if token.as_ref().is_some_and(|token| !token.bytes().all(|byte| byte.is_ascii_graphic())) {
         return Err(WrongUsage("a token travels in a header, so it has only ASCII and no spaces".into()).into());
     }
-    let RequestLimits { max_body, max_batch, max_tables, timeout, table_timeout } = args.limits;
+    let RequestLimits { max_connections, max_body, max_body_memory, max_batch, max_tables, timeout, table_timeout } =
+        args.limits;
     let writes = if token.is_some() { "on" } else { "off" };
     let server = Server::bind(Config {
         store: args.store,
@@ -95,6 +102,8 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         usage_limits: args.usage_limits.limits,
         limits: Limits {
             body_bytes: usize::try_from(max_body.0).unwrap_or(usize::MAX),
+            body_memory: usize::try_from(max_body_memory.0).unwrap_or(usize::MAX),
+            connections: max_connections as usize,
             batch: max_batch,
             tables: max_tables,
             request_time: Duration::from_secs_f64(timeout),
