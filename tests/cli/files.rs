@@ -103,6 +103,11 @@ fn a_long_line_is_refused_and_not_echoed() {
         let message = sandbox.fails(code, &words(command));
         assert!(message.contains(cause) && message.len() < 3000, "{command}: {message:.3000}");
     }
+    for (command, code) in [("get wd", 1), ("resolve --store wd", 1), ("usage set wikis", 3), ("dispatch wikis", 3)] {
+        let run = sandbox.run_with_input(&words(command), &vec![b'x'; 17 << 20]);
+        assert_eq!(run.code, code, "{command}");
+        assert!(run.stderr.contains("longer than") && run.stdout.len() + run.stderr.len() < 3000, "{command}");
+    }
 }
 
 #[test]

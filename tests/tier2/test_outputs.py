@@ -207,6 +207,14 @@ def test_tsv_loads_into_postgres(psql, store, tmp_path):
     assert "dump_date: 2026-01-05" in psql("SELECT obj_description('cities'::regclass)")
 
 
+def test_a_nul_does_not_break_the_load(psql, tmp_path: Path) -> None:
+    dump = awkward.Dump()
+    dump.label(1, "a\0b\x1b")
+    (tmp_path / "nul.nt").write_text("\n".join(dump.lines) + "\n")
+    load(psql, tmp_path / "nul.nt", tmp_path / "nul.tsv", "--columns", "id,label")
+    assert json.loads(psql("SELECT to_json(label) FROM nul")) == "a\ufffdb\x1b"
+
+
 def test_postgres_gets_the_key(psql, store, generated, tmp_path):
     wide = "id,label,description,aliases,P31.label,P1082:one,P2046:one,P569:one,P625.lon:one,enwiki"
     assert (

@@ -23,6 +23,11 @@ impl<'a> Params<'a> {
         }
     }
 
+    /// Whether the parameter is there, even with an empty value.
+    pub fn has(&self, name: &str) -> bool {
+        self.0.iter().any(|pair| pair.0 == name)
+    }
+
     /// Every value of a parameter that may be repeated. An empty one, as a form sends it, counts as absent.
     pub fn all(&self, name: &str) -> impl Iterator<Item = &str> {
         self.0.iter().filter(move |pair| pair.0 == name && !pair.1.is_empty()).map(|pair| &*pair.1)

@@ -30,6 +30,7 @@ fn look_ups_and_tables_answer_as_the_commands_do() {
     assert_eq!(server.get("/v1/search?q=austrlia").json()["results"][0]["title"], "Australia");
     let table = sandbox.ok(&["extract", "wd", "--columns", "id,label,enwiki", "--where", "dewiki", "--format", "csv"]);
     assert_eq!(server.get("/v1/table?columns=id,label,enwiki&where=dewiki").body, table);
+    assert_eq!(server.get("/v1/table?columns=id&ids=").body, "id\n");
 
     server.get("/v1/entities/Q777").refuses(404, "Q777");
     server.get("/v1/resolve?key=Australia").refuses(400, "site=");

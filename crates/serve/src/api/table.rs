@@ -88,7 +88,8 @@ fn request_of(params: &Params<'_>) -> Result<Request> {
     let mut request = Request::new(params.required("columns")?)?;
     params.all("class").try_for_each(|classes| request.selection.add_classes(classes))?;
     request.selection.conditions = params.all("where").map(str::parse).collect::<Result<_, _>>()?;
-    request.selection.ids = params.all("ids").next().map(|_| params.parsed_list("ids")).transpose()?;
+    // An empty list chooses no row. Taken as absent, it would give every entity.
+    request.selection.ids = params.has("ids").then(|| params.parsed_list("ids")).transpose()?;
     request.selection.limit = params.parsed("limit")?;
     request.selection.ranks = params.parsed("ranks")?.unwrap_or_default();
     request.languages = params.parsed("lang")?.unwrap_or_default();

@@ -57,7 +57,7 @@ impl<'a> Call<'a> {
 
     /// A flag is set by being there, whatever its value.
     pub fn flag(&self, name: &str) -> bool {
-        self.params.0.iter().any(|pair| pair.0 == name)
+        self.params.has(name)
     }
 
     pub fn wiki(&self) -> Result<Wiki<'a>> {

@@ -8,7 +8,7 @@ use wikimill_disk::{available_threads, run_ordered};
 use wikimill_lookup::{EntityFilter, Part, require_entity, write_entity};
 use wikimill_model::EntityId;
 use wikimill_store::{Reader, Store};
-use wikimill_usage::feed::Feed;
+use wikimill_usage::feed::{Batch, Feed};
 
 use super::exit::{Outcome, WrongUsage};
 use super::output::Output;
@@ -66,9 +66,18 @@ fn from_arguments(store: &Store, filter: &EntityFilter, ids: &[String], output: 
     Ok(())
 }
 
+/// Keys are echoed in the output, so a file of another kind is refused and not printed.
+pub fn check_key_lengths(batch: &Batch) -> anyhow::Result<()> {
+    match batch.lines().find(|(_, key)| key.len() > 64 << 10) {
+        Some((line, _)) => anyhow::bail!("line {line} is longer than 64 KiB; put one key on each line"),
+        None => Ok(()),
+    }
+}
+
 fn from_input(store: &Store, filter: &EntityFilter, output: &mut Output) -> anyhow::Result<()> {
     let (mut feed, mut missing) = (Feed::open(Path::new("-")), 0);
     while let Some(batch) = feed.next_batch()? {
+        check_key_lengths(&batch)?;
         let keys: Vec<_> = batch.lines().map(|(_, key)| String::from_utf8_lossy(key)).collect();
         let mut jobs = keys.chunks(IDS_PER_JOB);
         let write = |reader: &mut Reader<'_>, keys: &[std::borrow::Cow<'_, str>]| -> anyhow::Result<_> {

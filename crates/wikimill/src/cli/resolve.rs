@@ -120,6 +120,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
 }
 
 fn answer(resolver: &Resolver<'_>, batch: &Batch) -> anyhow::Result<(Vec<u8>, Tally)> {
+    super::get::check_key_lengths(batch)?;
     if let Some((line, _)) = batch.lines().find(|(_, key)| key.contains(&b'\r')) {
         bail!("line {line} holds a carriage return, as old Mac files do; save the keys with LF or CRLF line ends");
     }
