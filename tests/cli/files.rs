@@ -210,6 +210,7 @@ mod outputs {
             "usage set wikis updates.jsonl --rejects updates.jsonl",
             "usage set wikis updates.jsonl --rejects log",
             "usage set wikis updates.jsonl --rejects absent/../wd/manifest",
+            "usage set fresh updates.jsonl --rejects log",
             "usage set wd/inner updates.jsonl",
             "dispatch wikis updates.jsonl -o updates.jsonl",
             "convert dump.nt -o wikis/tables",
@@ -221,6 +222,9 @@ mod outputs {
         }
         sandbox.ok(&words("extract wd -c id -o wd/mine.csv"));
         sandbox.ok(&words("extract wd -c label -o wd/mine.csv"));
+        #[cfg(feature = "sqlite")]
+        sandbox.ok(&words("extract wd -c id --format sqlite -o lock"));
+        assert_eq!(sandbox.read("wikis/write.lock"), "");
         sandbox.write("bad.jsonl", "?");
         sandbox.fails(3, &words("usage set wikis bad.jsonl --rejects wikis/rejected/mine.txt"));
     }

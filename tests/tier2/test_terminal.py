@@ -21,8 +21,11 @@ def directory(tmp_path_factory: pytest.TempPathFactory) -> Path:
     dump.label(1, TITLE)
     dump.link(1, TITLE)
     (path / "dump.nt").write_text("\n".join(dump.lines) + "\n")
-    (path / "page.jsonl").write_text(json.dumps({"wiki": "enwiki", "page": 1, "title": TITLE, "usages": ["Q1#S"]}))
-    for command in ["convert dump.nt -o wd", "usage set wikis page.jsonl"]:
+    (path / "page.jsonl").write_text(json.dumps({"wiki": "enwiki", "page": 1, "usages": ["Q1#S"]}))
+    columns = ",\n".join(f"  `page_{name}` blob" for name in ["id", "namespace", "title", "is_redirect"])
+    sql = f"CREATE TABLE `page` (\n{columns}\n);\nINSERT INTO `page` VALUES (1,0,'{TITLE}',0);\n"
+    (path / "enwiki-latest-page.sql").write_text(sql)
+    for command in ["convert dump.nt -o wd", "import wikis enwiki-latest-page.sql", "usage set wikis page.jsonl"]:
         subprocess.run([WIKIMILL, *command.split()], cwd=path, check=True)
     return path
 
@@ -53,7 +56,6 @@ def on_terminal(directory: Path, arguments: list[str]) -> str:
         "extract wd -c label --format jsonl",
         "extract wd -c label --format csv -o /dev/stdout",
         "usage pages wikis Q1",
-        "usage export wikis --format jsonl",
     ],
 )
 def test_results(directory: Path, command: str) -> None:

@@ -40,9 +40,14 @@ pub fn check_file(path: &Path, inputs: &[PathBuf]) -> Result<()> {
     check_inputs(path, inputs)
 }
 
-/// As [`check_file`], for a file of rejected lines, which may be among the others in a wikis directory.
+/// As [`check_file`], for a file that rejected lines are appended to. It may be among the others in a wikis directory.
 pub fn check_rejects(path: &Path, inputs: &[PathBuf]) -> Result<()> {
     let place = real_path(path);
+    // Appending changes the file under its other names too, and those cannot be found.
+    #[cfg(unix)]
+    if place.metadata().is_ok_and(|found| found.is_file() && std::os::unix::fs::MetadataExt::nlink(&found) > 1) {
+        return Err(refusal(path, "it is a hard link, and the other file would change too".to_owned()));
+    }
     if owner(&place).is_some_and(|(directory, _)| parent_of(&place) == directory.join("rejected")) {
         return check_inputs(path, &Vec::from_iter(inputs.iter().filter(|input| !input.is_dir()).cloned()));
     }

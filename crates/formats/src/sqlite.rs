@@ -39,7 +39,7 @@ pub fn check_names(table: &str, columns: &[&str]) -> Result<()> {
 pub struct Database {
     connection: Connection,
     path: PathBuf,
-    /// Stands in for a file that does not exist yet.
+    /// Stands in for a file that is absent or empty.
     draft: Option<NamedTempFile>,
 }
 
@@ -47,7 +47,8 @@ impl Database {
     /// An existing database keeps the tables that are not written anew.
     pub fn open(path: &Path, control: &Control<'_>) -> Result<Self> {
         protect::check_file(path, &[])?;
-        let draft = (!path.exists()).then(|| publish::draft(path)).transpose()?;
+        let is_new = !path.metadata().is_ok_and(|found| found.len() > 0 || !found.is_file());
+        let draft = is_new.then(|| publish::draft(path)).transpose()?;
         // SQLite would take a relative path that starts with `file:` for a URI.
         let file = Path::new(".").join(draft.as_ref().map_or(path, NamedTempFile::path));
         // Nobody sees a draft before it is complete and synced, so it needs no journal.
