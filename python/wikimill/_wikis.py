@@ -62,10 +62,19 @@ class Wikis(_native.Source):
         return self._inner.names()
 
     def pages(
-        self, entity: str, wiki: Texts | None = None, *, aspect: Texts | None = None, overlapping: bool = False
+        self,
+        entity: str,
+        wiki: Texts | None = None,
+        *,
+        aspect: Texts | None = None,
+        exact: bool = False,
+        overlapping: bool = True,
     ) -> list[Page]:
-        """The pages that use an entity. With `overlapping`, the aspect `L.en` also finds `L` and `X`."""
-        found = self._inner.pages(entity, words("wiki", wiki), words("aspect", aspect), overlapping)
+        """The pages that use an entity. The aspect `L.en` also finds `L` and `X`, unless `exact` is set.
+
+        `overlapping=False` is another way to say `exact=True`.
+        """
+        found = self._inner.pages(entity, words("wiki", wiki), words("aspect", aspect), exact or not overlapping)
         return [Page(name, *page) for name, ids, titles in found for page in zip(ids, titles, strict=True)]
 
     def entities(self, page: int | str, wiki: str) -> list[Usage]:
@@ -88,15 +97,19 @@ class Wikis(_native.Source):
         files: StrPath | Iterable[StrPath],
         wiki: str | None = None,
         *,
+        force: bool = False,
         memory: str | int = "2GiB",
         threads: int | None = None,
         temp_dir: StrPath | None = None,
         progress: Progress = None,
     ) -> list[tuple[str, str, int]]:
-        """As `wikimill import`: all files take effect, or none. Gives each one's wiki, table and number of rows."""
+        """As `wikimill import`: all files take effect, or none. Gives each one's wiki, table and number of rows.
+
+        A dump that is older than the table it would replace is refused, unless `force` is set.
+        """
         with Job(Resources(memory, threads, temp_dir, progress)) as job:
-            imported, rejects = self._inner.import_sql(paths(files), wiki, job)
-        warn([], rejects)
+            imported, notes, rejects = self._inner.import_sql(paths(files), wiki, force, job)
+        warn(notes, rejects)
         return imported
 
     def set(self, updates: Record | Iterable[Record], *, limits: Limits = "wikibase", batch_size: int = BATCH) -> None:

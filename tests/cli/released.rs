@@ -65,5 +65,7 @@ fn the_wikis_take_every_kind_of_write() {
 
     ask(&sandbox, "usage derive wikis store --wiki dewiki --class Q5 --columns id");
     assert_eq!(ask(&sandbox, "usage entities wikis Eschenfurt --wiki dewiki"), "Q1\tS\n");
+    sandbox.import_table("wikis", "dewiki", "page", "(9,0,'Birkenwiek',0)");
+    assert_eq!(ask(&sandbox, "usage pages wikis Q2 --wiki dewiki"), "dewiki\t9\tBirkenwiek\n");
     ask(&sandbox, "verify wikis");
 }

@@ -46,6 +46,19 @@ impl Sandbox {
         std::fs::read_to_string(self.path(name)).unwrap()
     }
 
+    /// Imports one table into `directory`. `rows` are SQL values for the few columns that the table needs.
+    #[track_caller]
+    pub fn import_table(&self, directory: &str, wiki: &str, table: &str, rows: &str) {
+        let columns = match table {
+            "page" => "page_id x, page_namespace x, page_title x, page_is_redirect x",
+            "page_props" => "pp_page x, pp_propname x, pp_value x",
+            "redirect" => "rd_from x, rd_namespace x, rd_title x, rd_interwiki x, rd_fragment x",
+            _ => "eu_page_id x, eu_entity_id x, eu_aspect x",
+        };
+        self.write("table.sql", format!("CREATE TABLE {table} ({columns});\nINSERT INTO {table} VALUES {rows};\n"));
+        self.ok(&["import", directory, "table.sql", "--wiki", wiki]);
+    }
+
     pub fn unpack(&self, archive: &str) {
         assert!(Command::new("tar").args(["xzf", archive]).current_dir(self.0.path()).status().unwrap().success());
     }

@@ -200,7 +200,8 @@ def test_usage_is_set_imported_asked_and_dispatched(tmp_path):
     assert wikis.import_sql(tmp_path / "usage.sql", "dewiki") == [("dewiki", "wbc_entity_usage", 2)]
     assert wikis.names() == wikis.subscribers("Q20") == ["dewiki", "enwiki"]
     assert pickle.loads(pickle.dumps(wikis)).pages("Q20") == [("dewiki", 7, None), ("enwiki", 7, "Oslo")]
-    assert wikis.pages("Q20", "enwiki", aspect="L") == []
+    assert wikis.pages("Q20", "enwiki", aspect="L") == [("enwiki", 7, "Oslo")]
+    assert wikis.pages("Q20", "enwiki", aspect="L", exact=True) == []
     assert wikis.entities("Oslo", "enwiki") == wikis.entities(7, "dewiki") == [("Q20", "L.en"), ("Q585", "S")]
     assert wikis.top(limit=1) == [{"entity": "Q20", "pages": 2, "wikis": 2}]
 
@@ -284,3 +285,23 @@ def test_a_fork_during_a_write_does_not_keep_its_lock(tmp_path):
         stop.set()
         writer.join(30)
         subprocess.run([WIKIMILL, "usage", "compact", wikis.path], timeout=30, check=True)
+
+
+def test_missing_and_older_tables_are_named(tmp_path):
+    wikis = wikimill.Wikis(tmp_path / "wikis", create=True)
+    older, newer = (tmp_path / f"dewiki-{run}-page.sql" for run in (20250201, 20250301))
+    for dump in older, newer:
+        dump.write_text(
+            "CREATE TABLE page (page_id x, page_namespace x, page_title x, page_is_redirect x);"
+            "INSERT INTO page VALUES (1,0,'AT&T',1);"
+        )
+    with pytest.warns(wikimill.errors.WikimillWarning, match="siteinfo"):
+        wikis.import_sql(newer)
+    with pytest.raises(wikimill.errors.InputError, match="older"):
+        wikis.import_sql(older)
+    with pytest.warns(wikimill.errors.WikimillWarning, match="siteinfo"):
+        assert wikis.import_sql(older, force=True) == [("dewiki", "page", 1)]
+    with pytest.raises(wikimill.errors.UnavailableError, match="redirect dump"):
+        wikis.resolve("https://de.wikipedia.org/wiki/AT&amp;T")
+    with pytest.raises(wikimill.errors.UnavailableError, match="no usage"):
+        wikis.queue(RENAME)

@@ -4,13 +4,13 @@ mod render;
 
 use std::sync::Arc;
 
-use render::{Article, Renderer};
+use render::Renderer;
 use wikimill_disk::Resources;
 use wikimill_model::EntityId;
 use wikimill_model::site::Site;
 use wikimill_store::Store;
 use wikimill_table::{Control, Request, Table};
-use wikimill_usage::{Bulk, FIRST_DERIVED_PAGE, Limits, Operation, RoaringBitmap, Update, Wiki, Wikis};
+use wikimill_usage::{Article, Bulk, FIRST_DERIVED_PAGE, Limits, RoaringBitmap, Wiki, Wikis};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -32,7 +32,7 @@ pub struct Infobox {
     /// Its key is set to the site.
     pub request: Request,
     pub limits: Limits,
-    /// Keep what the articles use already.
+    /// Keep what was derived for the articles before. What the wiki itself reported is always kept.
     pub adds: bool,
 }
 
@@ -63,80 +63,53 @@ impl Infobox {
         let (renderer, mut derived) = (Renderer::new(&table, &self.site), Derived::default());
         wikis.apply_in_bulk(&self.site.id, self.limits, &control.resources, |bulk| {
             let (wiki, mut items) = (bulk.wiki(), RoaringBitmap::new());
-            let updates = |batch| {
-                renderer
-                    .render(&batch)?
-                    .into_iter()
-                    .map(|article| self.update(wiki, article))
-                    .collect::<Result<Vec<_>>>()
-            };
-            let summary = table.stream(&control, updates, |updates| {
-                updates.iter().try_for_each(|(item, update)| {
+            let with_page = |article: Article| Ok((wiki.real_page(article.item, &article.title)?, article));
+            let render = |batch| renderer.render(&batch)?.into_iter().map(with_page).collect::<Result<Vec<_>>>();
+            let summary = table.stream(&control, render, |articles| {
+                for (real_page, article) in articles {
+                    let item = article.item;
+                    let page = bulk.derive(article, real_page, self.adds)?.ok_or(Error::NoPageId(item))?;
                     items.insert(item.number());
                     derived.pages += 1;
-                    derived.made_up_ids += u64::from(update.page >= FIRST_DERIVED_PAGE);
-                    Ok(bulk.push(update)?)
-                })
+                    derived.made_up_ids += u64::from(page >= FIRST_DERIVED_PAGE);
+                }
+                Ok(())
             })?;
             derived.notes = table.notes(&summary);
-            self.delete_outdated(bulk, table.store(), &items)
+            self.clear_outdated(bulk, table.store(), &items)
         })?;
         Ok(derived)
     }
 
-    fn update(&self, wiki: Wiki, Article { item, title, mut usages }: Article) -> Result<(EntityId, Update)> {
-        let made_up = FIRST_DERIVED_PAGE.checked_add(item.number());
-        let page = real_page(wiki, item, &title)?.or(made_up).ok_or(Error::NoPageId(item))?;
-        if let Some(earlier) = made_up.filter(|&made_up| self.adds && made_up != page) {
-            usages.extend(wiki.usages(earlier)?);
-        }
-        let is_known = wiki.title(page)?.is_some_and(|known| wiki.has_page_table() || known.prefixed == title);
-        let update = Update {
-            wiki: self.site.id.clone(),
-            page,
-            op: if self.adds { Operation::Add } else { Operation::Replace },
-            usages: Some(usages),
-            // What the wiki's own tables say already is not stored again.
-            title: (page >= FIRST_DERIVED_PAGE || !is_known).then_some(title),
-            item: (wiki.item(page)? != Some(item)).then_some(Some(item)),
-            ..Update::default()
-        };
-        Ok((item, update))
-    }
-
-    /// Deletes the pages that an earlier run made up, if they have a real id now or their item has lost its link.
-    fn delete_outdated(&self, bulk: &mut Bulk, store: &Store, rendered: &RoaringBitmap) -> Result<()> {
-        let Some(site) = store.sitelinks().site(&self.site.host) else { return Ok(()) };
-        bulk.wiki().for_each_page(|page, _| {
-            let Some(item) = page.checked_sub(FIRST_DERIVED_PAGE).filter(|_| !bulk.has(page)).map(EntityId::item)
-            else {
-                return Ok(());
-            };
-            // An item that the store lacks may only have been left out of its dump.
-            let is_unlinked = store.ordinal_of(item)?.is_some() && store.sitelinks().title_on(item, site)?.is_none();
-            if is_unlinked || rendered.contains(item.number()) {
-                bulk.push(&Update { wiki: self.site.id.clone(), page, op: Operation::Delete, ..Update::default() })?;
+    /// Clears the pages of earlier runs that are not their item's article any more.
+    fn clear_outdated(&self, bulk: &mut Bulk, store: &Store, rendered: &RoaringBitmap) -> Result<()> {
+        let wiki = bulk.wiki();
+        wiki.for_each_derived_page(|page, item| {
+            if !bulk.has(page) && (rendered.contains(item.number()) || self.has_lost_link(wiki, store, item, page)?) {
+                bulk.clear_derived(page)?;
             }
             Ok(())
         })
+    }
+
+    fn has_lost_link(&self, wiki: Wiki, store: &Store, item: EntityId, page: u32) -> Result<bool> {
+        let links = store.sitelinks();
+        let site = links.site(&self.site.host);
+        if let Some(link) = site.map(|site| links.title_on(item, site)).transpose()?.flatten() {
+            let linked = wiki.real_page(item, links.link(link)?.title())?;
+            return Ok(page < FIRST_DERIVED_PAGE && linked.is_some_and(|linked| linked != page));
+        }
+        if store.ordinal_of(item)?.is_some() {
+            return Ok(true);
+        }
+        // An item that the store lacks may only have been left out of its dump, unless another item has its article.
+        let Some((site, title)) = site.zip(wiki.title(page)?) else { return Ok(false) };
+        Ok(links.find(site, &title.prefixed)?.is_some())
     }
 }
 
 impl From<wikimill_disk::Error> for Error {
     fn from(error: wikimill_disk::Error) -> Self {
         Self::Usage(error.into())
-    }
-}
-
-/// The page with the link's title, unless it has moved on and left a redirect; else the one connected to the item.
-fn real_page(wiki: Wiki, item: EntityId, title: &str) -> Result<Option<u32>> {
-    let real = |pages: Vec<u32>| pages.into_iter().find(|&page| page < FIRST_DERIVED_PAGE);
-    let titled = real(wiki.pages_titled(title)?);
-    match titled {
-        // Without a `page` table the title is from an earlier run, and says less than the page's item does.
-        Some(page) if !wiki.is_redirect(page)? && (wiki.has_page_table() || wiki.item(page)? == Some(item)) => {
-            Ok(titled)
-        }
-        _ => Ok(real(wiki.pages_of_item(item)?).or(titled)),
     }
 }

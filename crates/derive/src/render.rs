@@ -7,15 +7,9 @@ use wikimill_model::site::Site;
 use wikimill_store::TermKind;
 use wikimill_table::syntax::{LinkPart, Step, parse_columns};
 use wikimill_table::{Batch, Plan, Ranks, Read, Table};
-use wikimill_usage::{Aspect, Code, Usage};
+use wikimill_usage::{Article, Aspect, Code, Usage};
 
 use crate::Result;
-
-pub struct Article {
-    pub item: EntityId,
-    pub title: String,
-    pub usages: Vec<Usage>,
-}
 
 pub struct Renderer<'a> {
     table: &'a Table,

@@ -76,6 +76,7 @@ impl<'a> Dispatcher<'a> {
         changes: Vec<Change>,
         mut emit: impl FnMut(Notice<'a>) -> Result<(), E> + Send,
     ) -> Result<(), E> {
+        self.snapshot.require_usage().map_err(Error::from)?;
         let changes = self.with_parts(Change::coalesce(changes))?;
         let mut jobs = changes.chunks(CHANGES_PER_JOB);
         let (mut postponed, mut waiting) = (Vec::new(), HashSet::new());
@@ -165,7 +166,7 @@ impl<'a> Dispatcher<'a> {
         }
         let mut hit = |aspect, page| hits.entry(aspect).or_default().insert(page);
         for title in touched.titles.get(wiki.name()).into_iter().flatten() {
-            wiki.pages_titled(title)?.into_iter().for_each(|page| _ = hit(SITELINKS, page));
+            wiki.pages_possibly_titled(title)?.into_iter().for_each(|page| _ = hit(SITELINKS, page));
         }
         let any_title =
             touched.aspects.contains(&TITLE) || touched.hides_old_titles && touched.titles.contains_key(wiki.name());
@@ -173,7 +174,7 @@ impl<'a> Dispatcher<'a> {
         if !any_title && !descriptions {
             return Ok(hits);
         }
-        let linked = route.linked_title.as_ref().map(|title| wiki.pages_titled(title)).transpose()?;
+        let linked = route.linked_title.as_ref().map(|title| wiki.pages_possibly_titled(title)).transpose()?;
         for page in wiki.pages_of_item(*entity)?.into_iter().chain(linked.into_iter().flatten()) {
             if any_title {
                 hit(SITELINKS, page);

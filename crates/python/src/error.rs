@@ -1,6 +1,7 @@
 //! Errors as the exceptions of `wikimill.errors`, with the command line's messages.
 
 use std::error::Error;
+use std::ffi::CString;
 use std::fmt::Display;
 use std::io;
 use std::str::FromStr;
@@ -65,4 +66,10 @@ pub fn parsed<T: FromStr<Err: Display>>(name: &str, text: &str) -> Result<T> {
 
 pub fn all_parsed<T: FromStr<Err: Display>>(name: &str, texts: &[String]) -> Result<Vec<T>> {
     texts.iter().map(|text| parsed(name, text)).collect()
+}
+
+/// Issues a `WikimillWarning`.
+pub fn warn(py: Python<'_>, message: &str) -> PyResult<()> {
+    let category = py.import("wikimill.errors")?.getattr("WikimillWarning")?;
+    PyErr::warn(py, &category, &CString::new(message)?, 1)
 }

@@ -10,7 +10,7 @@ use pyo3::types::{PyBool, PyByteArray, PyBytes, PyFloat, PyInt, PyList, PyString
 use wikimill::lookup::{Answers, Query, Resolver, Sources};
 use wikimill::usage::{Snapshot, Wikis};
 
-use crate::error::Result;
+use crate::error::{Result, warn};
 use crate::job::thread_count;
 
 /// Ctrl-C is noticed between two portions. One of these takes about 50 ms.
@@ -85,6 +85,7 @@ impl Source {
                 let answers = if asked.is_quick { resolve() } else { py.detach(resolve) }?;
                 if answers.get(0).len() == 0 {
                     warn_of_titles(py, resolver, &[key])?;
+                    warn_of_missing_tables(py, resolver)?;
                 }
                 return Ok(answer(py, resolver, &answers, 0)?);
             }
@@ -99,6 +100,7 @@ impl Source {
                 let answers = py.detach(|| resolver.resolve_all(&portion, threads))?;
                 (0..answers.len()).try_for_each(|index| found.append(answer(py, resolver, &answers, index)?))?;
             }
+            warn_of_missing_tables(py, resolver)?;
             Ok(found.into_any())
         })
     }
@@ -183,8 +185,11 @@ fn warn_of_titles(py: Python<'_>, resolver: &Resolver<'_>, keys: &[Key]) -> PyRe
     if given.peek().is_none() || !given.all(|key| resolver.needs_site(key)) {
         return Ok(());
     }
-    let category = py.import("wikimill.errors")?.getattr("WikimillWarning")?;
-    PyErr::warn(py, &category, c"found no entity id or URL; for titles, add a site such as site='enwiki'", 1)
+    warn(py, "found no entity id or URL; for titles, add a site such as site='enwiki'")
+}
+
+fn warn_of_missing_tables(py: Python<'_>, resolver: &Resolver<'_>) -> PyResult<()> {
+    resolver.take_warnings().iter().try_for_each(|warning| warn(py, warning))
 }
 
 fn not_a_key(value: &Bound<'_, PyAny>, place: &str) -> PyErr {

@@ -7,11 +7,13 @@ use std::sync::Arc;
 use pyo3::prelude::*;
 use wikimill::dispatch::{Change, Dispatcher, Notice, Outbox};
 use wikimill::lookup::require_page;
-use wikimill::usage::{Aspect, Error, ImportEvent, Infobox, Invalid, RejectFile, Update, default_languages};
+use wikimill::usage::{
+    Aspect, Error, ImportEvent, ImportOptions, Infobox, Invalid, RejectFile, Update, default_languages,
+};
 use wikimill::{ErrorKind, Resources, Site};
 
 use crate::convert::Rejects;
-use crate::error::{Failure, Result, all_parsed, checked, parsed};
+use crate::error::{Failure, Result, all_parsed, checked, parsed, warn};
 use crate::job::Job;
 use crate::store::Store;
 use crate::table::Choices;
@@ -61,20 +63,26 @@ impl Wikis {
         entity: &str,
         wikis: Vec<String>,
         aspects: Vec<String>,
-        overlapping: bool,
+        is_exact: bool,
     ) -> Result<Vec<(String, Vec<u32>, Vec<Option<String>>)>> {
-        py.detach(|| {
+        let mut warnings = Vec::new();
+        let found = py.detach(|| {
             let (entity, aspects, snapshot) = (entity.parse()?, all_parsed("aspect", &aspects)?, self.0.snapshot()?);
             let wikis = if wikis.is_empty() { snapshot.candidates(entity)? } else { snapshot.wikis(&wikis)? };
             let list = |wiki: wikimill::usage::Wiki<'_>| {
                 let mut pages = Vec::new();
-                wiki.list_pages(entity, |held: &Aspect| held.is_among(&aspects, overlapping), &mut pages)?;
+                wiki.list_pages(entity, |held: &Aspect| held.is_among(&aspects, !is_exact), &mut pages)?;
                 let titles = pages.iter().map(|&page| Ok(wiki.title(page)?.map(|title| title.prefixed.into_owned())));
                 let titles = titles.collect::<Result<_>>()?;
+                if pages.iter().any(|&page| wiki.lacks_namespace_name(page).is_ok_and(|lacks| lacks)) {
+                    warnings.push(wiki.missing_namespaces().to_string());
+                }
                 Ok((wiki.name().to_owned(), pages, titles))
             };
             wikis.into_iter().map(list).collect()
-        })
+        });
+        warnings.iter().try_for_each(|warning| warn(py, warning))?;
+        found
     }
 
     fn entities(&self, py: Python<'_>, page: Page, wiki: &str) -> Result<Vec<(String, String)>> {
@@ -112,20 +120,25 @@ impl Wikis {
         py: Python<'_>,
         files: Vec<PathBuf>,
         wiki: Option<&str>,
+        force: bool,
         job: &Job,
-    ) -> Result<(Vec<Imported>, Rejects)> {
+    ) -> Result<(Vec<Imported>, Vec<String>, Rejects)> {
         job.run(py, |watch| {
             let mut rejects = RejectFile::within(self.0.directory(), "import");
-            let imported = self.0.import(&files, wiki, &job.resources, |event| match event {
-                ImportEvent::Rejected(rejected) => Ok(rejects.keep(rejected)?),
-                ImportEvent::Progress { path, rows } if watch.report(&path.to_string_lossy(), rows, None, "rows") => {
-                    Ok(())
-                }
-                ImportEvent::Progress { .. } => Err(Error::Read(io::ErrorKind::Interrupted.into())),
-            })?;
+            let imported =
+                self.0.import_with(&files, ImportOptions { wiki, force }, &job.resources, |event| match event {
+                    ImportEvent::Rejected(rejected) => Ok(rejects.keep(rejected)?),
+                    ImportEvent::Progress { path, rows }
+                        if watch.report(&path.to_string_lossy(), rows, None, "rows") =>
+                    {
+                        Ok(())
+                    }
+                    ImportEvent::Progress { .. } => Err(Error::Read(io::ErrorKind::Interrupted.into())),
+                })?;
             rejects.flush()?;
+            let notes = imported.iter().flat_map(|file| file.notes.clone()).collect();
             let imported = imported.into_iter().map(|file| (file.wiki, file.table.name(), file.rows)).collect();
-            Ok((imported, (rejects.count() > 0).then(|| (rejects.count(), rejects.path().to_owned()))))
+            Ok((imported, notes, (rejects.count() > 0).then(|| (rejects.count(), rejects.path().to_owned()))))
         })
     }
 

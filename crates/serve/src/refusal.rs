@@ -96,12 +96,13 @@ impl From<wikimill_model::NotAnEntityId> for Refusal {
 
 impl From<wikimill_usage::Error> for Refusal {
     fn from(error: wikimill_usage::Error) -> Self {
-        use wikimill_usage::Error::{Invalid, UnknownWiki};
+        use wikimill_usage::Error::{Invalid, NotImported, UnknownWiki};
         match error {
             UnknownWiki { wiki, .. } => {
                 Self::not_found(format!("there is no wiki named {wiki:?}; /v1/info lists them"))
             }
             Invalid(error) => Self::invalid(error),
+            NotImported(message) => Self::unavailable(message),
             other => Self::internal(other),
         }
     }

@@ -3,14 +3,29 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use wikimill_disk::publish::Format;
+use wikimill_disk::publish::{Format, ManifestError};
 
 use crate::Result;
+use crate::dump_date::DumpDate;
 use crate::table::{PageTableFiles, TableFile, UsageFiles};
 
-const HEAD: Format = Format { name: "wikimill-wikis", version: 1 };
-const CATALOG: Format = Format { name: "wikimill-wikis-catalog", version: 1 };
+const HEAD: Format = Format { name: "wikimill-wikis", version: 2 };
+const CATALOG: Format = Format { name: "wikimill-wikis-catalog", version: 2 };
+
+/// Version 2 only adds optional fields, so version 1 is read in the same way.
+fn read_manifest<T: DeserializeOwned>(format: Format, path: &Path) -> Result<T> {
+    let mut read = format.read_manifest(path);
+    if let Err(ManifestError::Version { found: 1, .. }) = read {
+        read = Format { version: 1, ..format }.read_manifest(path);
+        // A writer may have replaced the file with version 2 in between.
+        if let Err(ManifestError::Version { .. }) = read {
+            read = format.read_manifest(path);
+        }
+    }
+    Ok(read?)
+}
 
 pub const HEAD_FILE: &str = "head";
 pub const TABLES: &str = "tables";
@@ -38,7 +53,7 @@ pub struct Head {
 
 impl Head {
     pub fn read(directory: &Path) -> Result<Self> {
-        Ok(HEAD.read_manifest(&directory.join(HEAD_FILE))?)
+        read_manifest(HEAD, &directory.join(HEAD_FILE))
     }
 
     pub fn commit(&self, directory: &Path) -> Result<()> {
@@ -62,6 +77,9 @@ pub struct WikiFiles {
     /// What live updates said about pages, besides their usages.
     pub facts: Option<PageTableFiles>,
     pub namespaces: Option<TableFile>,
+    /// When each imported table was dumped, by the table's name.
+    #[serde(default)]
+    pub dates: BTreeMap<String, DumpDate>,
 }
 
 /// A group of wikis with one index from entities to those of them that use it or have a page connected to it.
@@ -92,12 +110,13 @@ impl WikiFiles {
         self.properties = newer.properties.or(self.properties.take());
         self.facts = newer.facts.or(self.facts.take());
         self.namespaces = newer.namespaces.or(self.namespaces.take());
+        self.dates.extend(newer.dates);
     }
 }
 
 impl Catalog {
     pub fn read(path: &Path) -> Result<Self> {
-        Ok(CATALOG.read_manifest(path)?)
+        read_manifest(CATALOG, path)
     }
 
     pub fn write(&self, path: &Path) -> Result<()> {

@@ -18,6 +18,9 @@ pub enum Error {
     Occupied(PathBuf),
     #[error("{} holds no wiki named {wiki:?}; `wikimill info` lists its wikis", directory.display())]
     UnknownWiki { directory: PathBuf, wiki: String },
+    /// An answer needs something that was never imported. The text names it and the remedy.
+    #[error("{0}")]
+    NotImported(String),
     /// An input could not be read or unpacked; the cause names it.
     #[error(transparent)]
     Read(std::io::Error),

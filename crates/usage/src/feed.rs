@@ -19,7 +19,7 @@ const BATCH_BYTES: usize = 4 << 20;
 const PAUSE: Duration = Duration::from_millis(50);
 const MAX_WAIT: Duration = Duration::from_secs(1);
 
-/// Lines that are not blank.
+/// Lines without the white space around them.
 #[derive(Default)]
 pub struct Batch {
     texts: Records,
@@ -81,8 +81,17 @@ pub struct Feed {
 }
 
 impl Feed {
-    /// A file, compressed or not, or `-` for standard input.
+    /// The lines of a file that are not blank. The file may be compressed, or `-` for standard input.
     pub fn open(path: &Path) -> Self {
+        Self::read(path, false)
+    }
+
+    /// As [`Self::open`], for a caller that answers line by line.
+    pub fn with_blank_lines(path: &Path) -> Self {
+        Self::read(path, true)
+    }
+
+    fn read(path: &Path, keeps_blank_lines: bool) -> Self {
         let (path, is_live) = (path.to_owned(), !path.is_file());
         Self::spawn(is_live, move |inlet| {
             let mut reader = wikimill_dump::container::open_user_text(&path).map_err(Error::Read)?;
@@ -97,7 +106,7 @@ impl Feed {
                 }
                 number += 1;
                 let text = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii();
-                if !text.is_empty() {
+                if keeps_blank_lines || !text.is_empty() {
                     piece.push(number, text);
                 }
             }

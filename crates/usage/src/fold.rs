@@ -8,12 +8,12 @@ use crate::catalog::WikiFiles;
 use crate::records::{Facts, PageRecord};
 use crate::snapshot::Tables;
 use crate::table::{AspectNumbers, PageTable, PageTableBuilder, PageWriter, UsageBuilder, Workshop, title_key};
-use crate::{Aspect, Error, Limits, Result, Update, Usage, Wiki};
+use crate::{Aspect, Error, Invalid, Limits, Result, Update, Usage, Wiki};
 
 /// Collects the updates of [`crate::Wikis::apply_in_bulk`].
 pub struct Bulk<'a> {
     wiki: Wiki<'a>,
-    limits: Limits,
+    pub(crate) limits: Limits,
     numbers: &'a AspectNumbers,
     known_numbers: HashMap<Aspect, u32>,
     usage: UsageBuilder<'a>,
@@ -33,14 +33,23 @@ impl<'a> Bulk<'a> {
         self.done.contains(page)
     }
 
-    /// The update's `wiki` must be valid, and is otherwise ignored. If a page comes again, only its usages count, and they are added.
+    /// The update's `wiki` must be valid, and is otherwise ignored. A page may come only once.
     pub fn push(&mut self, update: &Update) -> Result<()> {
-        update.resolve(self.wiki, self.limits, |facts, usages| {
-            if self.done.insert(update.page) {
-                push_facts(&mut self.facts, update.page, facts)?;
-            }
-            self.push_usages(update.page, usages)
-        })?
+        update.resolve(self.wiki, None, self.limits, |facts, usages| self.put(update.page, facts, usages))?
+    }
+
+    /// Gives the page its whole new state.
+    pub(crate) fn put(&mut self, page: u32, facts: Facts, usages: &[Usage]) -> Result<()> {
+        if !self.done.insert(page) {
+            return Err(Invalid(format!("page {page} comes twice in one bulk update")).into());
+        }
+        push_facts(&mut self.facts, page, facts)?;
+        self.push_usages(page, usages)
+    }
+
+    /// Leaves no trace of the page.
+    pub(crate) fn remove(&mut self, page: u32) {
+        self.done.insert(page);
     }
 
     fn push_usages(&mut self, page: u32, usages: &[Usage]) -> Result<()> {
@@ -114,12 +123,15 @@ fn push_facts(writer: &mut PageWriter, page: u32, facts: Facts) -> Result<()> {
 }
 
 /// Visits each page of which live updates said something.
-fn for_each_facts(wiki: Wiki, mut visit: impl FnMut(u32, Facts) -> Result<()>) -> Result<()> {
-    if let Some(table) = wiki.tables.facts()? {
+pub(crate) fn for_each_facts<E: From<Error>>(
+    wiki: Wiki,
+    mut visit: impl FnMut(u32, Facts) -> Result<(), E>,
+) -> Result<(), E> {
+    if let Some(table) = wiki.tables.facts().map_err(Error::from)? {
         let mut entries = table.records.entries();
-        while let Some((page, record)) = entries.next()? {
+        while let Some((page, record)) = entries.next().map_err(Error::from)? {
             if wiki.changed.is_none_or(|changed| !changed.pages.contains(page as u32)) {
-                visit(page as u32, Facts::decode(record).at(table.records.path())?)?;
+                visit(page as u32, Facts::decode(record).at(table.records.path()).map_err(Error::from)?)?;
             }
         }
     }
@@ -154,10 +166,13 @@ fn superseded<'a>(wiki: Wiki, dumps: &Tables, page: u32, mut facts: Facts<'a>) -
     if has_page(dumps.properties()?)?.is_some() {
         facts = Facts { item: None, local_description: None, ..facts };
     }
+    if dumps.files.usage.is_some() {
+        facts.derivation = None;
+    }
     if let (true, Some(usage)) = (facts.deleted, dumps.usage()?) {
         facts.deleted = usage.usages(page)?.is_empty();
     }
-    // A page with an id of `usage derive`'s making keeps its title until it is derived again.
+    // A page with a made-up id keeps its title, by which its real id is found.
     if let (Some(title), Some(pages), ..crate::FIRST_DERIVED_PAGE) = (facts.title, dumps.pages()?, page) {
         let ((namespace, name), mut others) = (wiki.namespaces()?.split(title), Vec::new());
         pages.lookup.find(title_key(namespace, name.as_bytes()), |other| others.push(other))?;

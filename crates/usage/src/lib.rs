@@ -22,6 +22,8 @@
 mod aspect;
 mod catalog;
 mod collapse;
+mod derived;
+mod dump_date;
 mod error;
 mod export;
 pub mod feed;
@@ -47,10 +49,11 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use aspect::{Aspect, Code, Usage};
 pub use collapse::Limits;
+pub use derived::{Article, FIRST_DERIVED_PAGE};
 pub use error::{Error, Invalid, Result, input_name};
 pub use export::{CREATE_TABLE, ExportFormat};
 pub use fold::Bulk;
-pub use import::{ImportEvent, Imported, Rejected, Table};
+pub use import::{ImportEvent, ImportOptions, Imported, Rejected, Table};
 pub use namespaces::{Namespace, Namespaces};
 pub use paging::{Row, Slice};
 pub use rejects::RejectFile;
@@ -66,6 +69,3 @@ pub use wikis::Wikis;
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
-
-/// MediaWiki's page ids stay far below this. From here on they are made up, for pages whose real id is unknown.
-pub const FIRST_DERIVED_PAGE: u32 = 3_000_000_000;

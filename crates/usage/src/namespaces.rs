@@ -8,8 +8,8 @@ use std::sync::LazyLock;
 use serde::{Deserialize, Serialize};
 use wikimill_disk::Error;
 
-use crate::Title;
 use crate::table::{TableFile, Workshop};
+use crate::{Title, Wiki};
 
 /// The English names that every Wikimedia wiki accepts.
 const CANONICAL: [(i32, &str); 20] = [
@@ -35,6 +35,13 @@ const CANONICAL: [(i32, &str); 20] = [
     (829, "Module talk"),
 ];
 
+/// `Project` and its talk namespace, which every wiki names after itself.
+const PROJECT: [i32; 2] = [4, 5];
+
+pub(crate) fn is_standard(number: i32) -> bool {
+    Namespaces::canonical().by_number.contains_key(&number)
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Namespace {
     /// The local name; empty for articles.
@@ -55,9 +62,12 @@ pub struct Namespaces {
 impl Namespaces {
     /// The names that hold for a wiki whose own were not imported.
     pub fn canonical() -> &'static Self {
-        static NAMES: LazyLock<Namespaces> = LazyLock::new(|| Namespaces {
-            by_number: CANONICAL.map(|(id, name)| (id, Namespace { name: name.into(), ..Default::default() })).into(),
-            language: None,
+        static NAMES: LazyLock<Namespaces> = LazyLock::new(|| {
+            let namespace = |name: &str| {
+                let aliases = Vec::from_iter(name.strip_prefix("File").map(|rest| format!("Image{rest}")));
+                Namespace { name: name.into(), aliases, case_sensitive: None }
+            };
+            Namespaces { by_number: CANONICAL.map(|(number, name)| (number, namespace(name))).into(), language: None }
         });
         &NAMES
     }
@@ -109,5 +119,59 @@ impl Namespaces {
             None => format!("NS{namespace}:{name}").into(),
         };
         Title { namespace, prefixed }
+    }
+}
+
+/// What cannot be known about a wiki whose siteinfo file was not imported.
+impl Wiki<'_> {
+    pub fn has_namespaces(&self) -> bool {
+        self.tables.files.namespaces.is_some()
+    }
+
+    /// The error for an answer that needs the names.
+    pub fn missing_namespaces(&self) -> crate::Error {
+        let name = self.name();
+        crate::Error::NotImported(format!(
+            "titles outside the article namespace need {name}'s namespace names; import its siteinfo-namespaces.json \
+             file, which `wikimill download {name}-pages` fetches"
+        ))
+    }
+
+    /// Whether the name that this wiki itself gives a namespace is known.
+    fn knows_namespace(&self, number: i32) -> crate::Result<bool> {
+        let is_english = || self.language().map(|language| language.as_deref() == Some("en"));
+        Ok(number == 0 || self.has_namespaces() || is_standard(number) && !PROJECT.contains(&number) && is_english()?)
+    }
+
+    /// Whether the page's title cannot be spelled as the wiki and its sitelinks spell it.
+    pub fn lacks_namespace_name(&self, page: u32) -> crate::Result<bool> {
+        if self.has_namespaces() || self.facts(page)?.title.is_some() {
+            return Ok(false);
+        }
+        self.record(page)?.map_or(Ok(false), |record| self.knows_namespace(record.namespace).map(|knows| !knows))
+    }
+
+    /// The pages that `title` would name if its prefix were one of the namespace names that are not known.
+    pub fn pages_in_unnamed_namespaces(&self, title: &str) -> crate::Result<Vec<u32>> {
+        let mut pages = Vec::new();
+        if let Some((prefix, name)) = title.split_once(':')
+            && !self.has_namespaces()
+            && Namespaces::canonical().number(prefix).is_none()
+        {
+            let name = name.replace('_', " ");
+            for &number in self.tables.namespaces_in_use()?.into_iter().flatten() {
+                let found = self.imported_pages(number, name.trim_start())?;
+                if !found.is_empty() && !self.knows_namespace(number)? {
+                    pages.extend(found);
+                }
+            }
+        }
+        Ok(pages)
+    }
+
+    /// As [`Self::pages_titled`], for a caller that would sooner have a page too many than miss one.
+    pub fn pages_possibly_titled(&self, title: &str) -> crate::Result<Vec<u32>> {
+        let pages = self.pages_titled(title)?;
+        if pages.is_empty() { self.pages_in_unnamed_namespaces(title) } else { Ok(pages) }
     }
 }

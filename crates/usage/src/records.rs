@@ -108,28 +108,52 @@ pub struct Facts<'a> {
     pub item: Option<Option<EntityId>>,
     pub language: Option<&'a str>,
     pub local_description: Option<bool>,
+    pub derivation: Option<Derivation<'a>>,
+}
+
+/// Which of a page's usages `usage derive` added, and for which item.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Derivation<'a> {
+    pub item: EntityId,
+    /// A bit for each of the page's usages in ascending order, from the lowest bit of the first byte.
+    pub rows: &'a [u8],
 }
 
 impl<'a> Facts<'a> {
     pub fn encode(&self, out: &mut Vec<u8>) {
-        let flags =
-            [self.deleted, self.item.is_some(), self.local_description.is_some(), self.local_description == Some(true)];
+        let flags = [
+            self.deleted,
+            self.item.is_some(),
+            self.local_description.is_some(),
+            self.local_description == Some(true),
+            self.derivation.is_some(),
+        ];
         out.push(flags.iter().rev().fold(0, |bits, &flag| bits << 1 | u8::from(flag)));
         put_varint(out, self.item.flatten().map_or(0, entity_key));
         put_prefixed(out, self.language.unwrap_or_default().as_bytes());
         put_prefixed(out, self.title.unwrap_or_default().as_bytes());
+        if let Some(Derivation { item, rows }) = self.derivation {
+            put_varint(out, entity_key(item));
+            put_prefixed(out, rows);
+        }
     }
 
     pub fn take(bytes: &mut Cursor<'a>) -> Result<Self, Malformed> {
         let (flags, item) = (bytes.byte()?, bytes.varint()?);
         let item = (item != 0).then(|| entity_of_key(item)).transpose()?;
         let mut text = || bytes.text().map(|text| Some(text).filter(|text| !text.is_empty()));
+        let (language, title) = (text()?, text()?);
+        let derivation = match flags & 16 {
+            0 => None,
+            _ => Some(Derivation { item: entity_of_key(bytes.varint()?)?, rows: bytes.prefixed()? }),
+        };
         Ok(Self {
             deleted: flags & 1 != 0,
             item: (flags & 2 != 0).then_some(item),
             local_description: (flags & 4 != 0).then_some(flags & 8 != 0),
-            language: text()?,
-            title: text()?,
+            language,
+            title,
+            derivation,
         })
     }
 

@@ -10,6 +10,7 @@ use wikimill_disk::IoContext;
 
 use crate::catalog::{Catalog, Head, TABLES, WikiFiles, catalog_path, journal_path};
 use crate::journal::{Framed, Overlay};
+use crate::records::PageRecord;
 use crate::table::{Lookup, PageTable, PageTableFiles, UsageTable};
 use crate::{Error, Namespaces, Result, Wiki, frame};
 
@@ -34,6 +35,7 @@ pub(crate) struct Tables {
     usage: OnceLock<UsageTable>,
     page_tables: [OnceLock<PageTable>; 4],
     namespaces: OnceLock<Namespaces>,
+    namespaces_in_use: OnceLock<BTreeSet<i32>>,
 }
 
 type Opened<'a, T> = wikimill_disk::Result<Option<&'a T>>;
@@ -71,6 +73,17 @@ impl Tables {
 
     pub fn namespaces(&self) -> Opened<'_, Namespaces> {
         lazily(&self.namespaces, self.files.namespaces.as_ref(), |file| Namespaces::open(&self.directory, file))
+    }
+
+    /// The namespaces that `page` has rows in. The first call reads the whole table.
+    pub fn namespaces_in_use(&self) -> Opened<'_, BTreeSet<i32>> {
+        lazily(&self.namespaces_in_use, self.pages()?, |table| {
+            let (mut entries, mut numbers) = (table.records.entries(), BTreeSet::new());
+            while let Some((_, record)) = entries.next()? {
+                numbers.insert(PageRecord::decode(record).at(table.records.path())?.namespace);
+            }
+            Ok(numbers)
+        })
     }
 }
 
@@ -145,6 +158,19 @@ impl Snapshot {
     pub fn wiki_names(&self) -> Vec<&str> {
         let built = self.generation.catalog.wikis.keys().map(String::as_str);
         built.chain(self.overlay.wikis().map(|changed| &*changed.name)).collect::<BTreeSet<_>>().into_iter().collect()
+    }
+
+    /// Fails unless usage was imported, set or derived for some wiki. Page tables alone cannot tell what uses what.
+    pub fn require_usage(&self) -> Result<()> {
+        let is_built = self.generation.catalog.wikis.values().any(|files| files.usage.is_some());
+        if is_built || self.overlay.wikis().next().is_some() {
+            return Ok(());
+        }
+        Err(Error::NotImported(
+            "the wikis directory holds no usage; import a wbc_entity_usage dump, or run `wikimill usage set` or \
+             `wikimill usage derive`"
+                .into(),
+        ))
     }
 
     /// The named wikis, or all of them, in ascending order.

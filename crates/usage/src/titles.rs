@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use wikimill_model::EntityId;
 use wikimill_model::site::Site;
 
+use crate::namespaces::is_standard;
 use crate::records::{Facts, PageRecord, Property, RedirectRecord};
 use crate::table::{PageTable, entity_key, title_key};
 use crate::{Namespaces, Result, Wiki};
@@ -78,7 +79,7 @@ impl<'a> Wiki<'a> {
     }
 
     #[inline]
-    fn record(&self, page: u32) -> Result<Option<PageRecord<'a>>> {
+    pub(crate) fn record(&self, page: u32) -> Result<Option<PageRecord<'a>>> {
         Ok(self.tables.pages()?.map(|table| table.get(page, PageRecord::decode)).transpose()?.flatten())
     }
 
@@ -108,7 +109,14 @@ impl<'a> Wiki<'a> {
         Ok(self.facts(page)?.deleted)
     }
 
-    /// Bytes that are not UTF-8 become U+FFFD.
+    /// Whether the page exists and has a title, even one that [`Self::title`] cannot spell.
+    pub fn has_page(&self, page: u32) -> Result<bool> {
+        let facts = self.facts(page)?;
+        Ok(!facts.deleted && (facts.title.is_some() || self.record(page)?.is_some()))
+    }
+
+    /// Bytes that are not UTF-8 become U+FFFD. Without the wiki's namespace names, a standard namespace has its English
+    /// name, which every wiki accepts, and a page in any other namespace has no title.
     pub fn title(&self, page: u32) -> Result<Option<Title<'a>>> {
         let namespaces = self.namespaces()?;
         Ok(match self.facts(page)? {
@@ -116,7 +124,10 @@ impl<'a> Wiki<'a> {
             Facts { title: Some(title), .. } => {
                 Some(Title { namespace: namespaces.split(title).0, prefixed: title.into() })
             }
-            _ => self.record(page)?.map(|record| namespaces.title(record.namespace, record.title)),
+            _ => self
+                .record(page)?
+                .filter(|record| record.namespace == 0 || self.has_namespaces() || is_standard(record.namespace))
+                .map(|record| namespaces.title(record.namespace, record.title)),
         })
     }
 
@@ -140,15 +151,20 @@ impl<'a> Wiki<'a> {
             let is_titled = |title| namespaces.split(title) == (namespace, name);
             live = confirmed(live, |page| Ok(self.facts(page)?.title.is_some_and(is_titled)))?;
         }
+        let mut pages = self.imported_pages(namespace, name)?;
+        pages.splice(..0, live);
+        Ok(pages)
+    }
+
+    /// The rows of `page` with this namespace and unprefixed title, unless live updates renamed or deleted them.
+    pub fn imported_pages(&self, namespace: i32, name: &str) -> Result<Vec<u32>> {
         let mut imported = Vec::new();
         look_up(self.tables.pages()?, title_key(namespace, name.as_bytes()), &mut imported)?;
-        let mut pages = confirmed(imported, |page| {
+        confirmed(imported, |page| {
             let is_titled = |record: PageRecord| (record.namespace, record.title) == (namespace, name.as_bytes());
             let facts = self.facts(page)?;
             Ok(!facts.deleted && facts.title.is_none() && self.record(page)?.is_some_and(is_titled))
-        })?;
-        pages.splice(..0, live);
-        Ok(pages)
+        })
     }
 
     /// The item that the page is connected to.

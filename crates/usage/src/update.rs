@@ -4,6 +4,7 @@ use serde::{Deserialize, Deserializer};
 use wikimill_model::EntityId;
 
 use crate::collapse::unite;
+use crate::derived::PageUsages;
 use crate::feed::check_line;
 use crate::records::Facts;
 use crate::{Aspect, Code, Invalid, Limits, Result, Usage, Wiki};
@@ -91,35 +92,41 @@ impl Update {
         }
     }
 
-    /// Calls `store` with the page's facts and usages after this update.
-    pub(crate) fn resolve<T>(&self, wiki: Wiki, limits: Limits, store: impl FnOnce(Facts, &[Usage]) -> T) -> Result<T> {
+    /// Calls `store` with the page's facts and usages after this update. The page takes over from the `made_up` one.
+    pub(crate) fn resolve<T>(
+        &self,
+        wiki: Wiki,
+        made_up: Option<u32>,
+        limits: Limits,
+        store: impl FnOnce(Facts, &[Usage]) -> T,
+    ) -> Result<T> {
         self.check()?;
         let mut given = self.usages.clone().unwrap_or_default();
-        let usages = match self.op {
+        let mut usages =
+            if self.reads_stored_usages() { wiki.page_usages(self.page, made_up)? } else { PageUsages::default() };
+        match self.op {
             Operation::Delete => return Ok(store(Facts { deleted: true, ..Facts::default() }, &[])),
-            Operation::Replace if self.usages.is_some() => limits.collapse(given),
-            Operation::Replace => wiki.usages(self.page)?,
-            Operation::Add => {
-                let mut stored = wiki.usages(self.page)?;
-                unite(&mut stored, &limits.collapse(given));
-                stored
-            }
+            Operation::Replace if self.usages.is_some() => usages.reported = limits.collapse(given),
+            Operation::Replace => {}
+            Operation::Add => unite(&mut usages.reported, &limits.collapse(given)),
             Operation::Remove => {
                 given.sort_unstable();
-                let mut stored = wiki.usages(self.page)?;
-                stored.retain(|usage| given.binary_search(usage).is_err());
-                stored
+                for stored in [&mut usages.reported, &mut usages.derived] {
+                    stored.retain(|usage| given.binary_search(usage).is_err());
+                }
             }
-        };
-        let (before, title) = (wiki.facts(self.page)?, self.title.as_ref().map(|title| title.replace('_', " ")));
+        }
+        let before = wiki.page_facts(self.page, made_up)?;
+        let title = self.title.as_ref().map(|title| title.replace('_', " "));
         let facts = Facts {
             deleted: before.deleted && self.op == Operation::Remove,
             title: title.as_deref().map(|title| title.trim_matches(' ')).or(before.title),
             item: self.item.or(before.item),
             language: self.language.as_deref().or(before.language),
             local_description: self.local_description.or(before.local_description),
+            derivation: None,
         };
-        Ok(store(facts, &usages))
+        Ok(usages.store(facts, store))
     }
 
     pub(crate) fn reads_stored_usages(&self) -> bool {

@@ -11,6 +11,7 @@ use crate::catalog::{
     BUILD_LOCK, Catalog, HEAD_FILE, Head, REPLACE_LOCK, TABLES, WRITE_LOCK, catalog_path, journal_path,
 };
 use crate::journal::{Framed, Record};
+use crate::records::Facts;
 use crate::{Error, Limits, Result, Snapshot, Update, frame, lock};
 
 /// A wikis directory. Share one between threads; other processes may read and write the directory at the same time.
@@ -93,11 +94,15 @@ impl Wikis {
         let mut next = Snapshot::clone(&*self.snapshot()?);
         let mut added = Framed { epoch: next.head.epoch, start: next.head.journal_bytes, bytes: Vec::new() };
         for update in updates {
-            let encode =
-                |facts: crate::records::Facts, usages: &_| Record::encode(&update.wiki, update.page, facts, usages);
-            let record = update.resolve(next.wiki_or_empty(&update.wiki), limits, encode)?;
-            next.overlay.insert(&record).at(&next.generation.journal)?;
-            added.push(&record);
+            let wiki = next.wiki_or_empty(&update.wiki);
+            let made_up = wiki.page_replaced_by(update)?;
+            let encode = |facts: Facts, usages: &_| Record::encode(&update.wiki, update.page, facts, usages);
+            let record = update.resolve(wiki, made_up, limits, encode)?;
+            let emptied = made_up.map(|page| Record::encode(&update.wiki, page, Facts::default(), &[]));
+            for record in emptied.into_iter().chain([record]) {
+                next.overlay.insert(&record).at(&next.generation.journal)?;
+                added.push(&record);
+            }
         }
         frame::append(&next.generation.journal, added.start, &added.bytes)?;
         next.head.journal_bytes = added.end();

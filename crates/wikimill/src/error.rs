@@ -133,6 +133,7 @@ fn usage(error: &wikimill_usage::Error) -> ErrorKind {
         NotWikis(_) => ErrorKind::Io(io::ErrorKind::NotFound),
         Occupied(_) => ErrorKind::Io(io::ErrorKind::AlreadyExists),
         UnknownWiki { .. } => ErrorKind::Unknown,
+        NotImported(_) => ErrorKind::Unavailable,
         Write(error) => ErrorKind::Io(error.kind()),
         Read(_) | Input { .. } => ErrorKind::Input,
         Invalid(_) => ErrorKind::Request,

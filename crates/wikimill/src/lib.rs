@@ -114,8 +114,9 @@ pub mod lookup {
 pub mod usage {
     pub use wikimill_derive::{Derived, Error as DeriveError, Infobox, default_languages};
     pub use wikimill_usage::{
-        Aspect, Code, Error, ExportFormat, ImportEvent, Imported, Invalid, Limits, Operation, Popularity, Redirect,
-        RejectFile, Rejected, RoaringBitmap, Row, Slice, Snapshot, Table, Title, Update, Usage, Wiki, WikiInfo, Wikis,
+        Aspect, Code, Error, ExportFormat, ImportEvent, ImportOptions, Imported, Invalid, Limits, Operation,
+        Popularity, Redirect, RejectFile, Rejected, RoaringBitmap, Row, Slice, Snapshot, Table, Title, Update, Usage,
+        Wiki, WikiInfo, Wikis,
     };
 }
 

@@ -7,6 +7,7 @@ mod http;
 mod limits;
 #[cfg(feature = "serve")]
 mod mediawiki;
+mod missing_tables;
 mod resolve;
 mod search;
 #[cfg(feature = "serve")]
@@ -99,28 +100,18 @@ fn import_pages(sandbox: &Sandbox) {
     let tables = [
         (
             "page",
-            "page_id page_namespace page_title page_is_redirect",
             "(1,0,'AC/DC',0),(2,0,'ACDC',1),(3,0,'Acca_Dacca',1),(4,0,'Ping',1),(5,0,'Pong',1),(6,0,'Angus_Young',1),\
              (7,0,'Elsewhere',1),(8,0,'No_item',0),(9,0,'Oz',0),(10,14,'Bands',0)",
         ),
         (
             "page_props",
-            "pp_page pp_propname pp_value",
             "(1,'wikibase_item','Q1'),(6,'wikibase_item','Q12'),(9,'wikibase_item','Q99'),(10,'wikibase_item','Q10')",
         ),
         (
             "redirect",
-            "rd_from rd_namespace rd_title rd_interwiki rd_fragment",
             "(2,0,'AC/DC','',''),(3,0,'ACDC','',''),(4,0,'Pong','',''),(5,0,'Ping','',''),(6,0,'AC/DC','','Members'),\
              (7,0,'AC/DC','de','')",
         ),
     ];
-    for (table, columns, rows) in tables {
-        let columns: Vec<_> = columns.split(' ').map(|name| format!("  `{name}` blob")).collect();
-        let sql =
-            format!("CREATE TABLE `{table}` (\n{}\n);\nINSERT INTO `{table}` VALUES {rows};\n", columns.join(",\n"));
-        let file = format!("enwiki-latest-{table}.sql");
-        sandbox.write(&file, sql);
-        sandbox.ok(&["import", "wikis", &file]);
-    }
+    tables.iter().for_each(|(table, rows)| sandbox.import_table("wikis", "enwiki", table, rows));
 }

@@ -2,7 +2,7 @@ use super::{import_pages, with_store};
 use crate::support::Sandbox;
 
 #[track_caller]
-fn check(sandbox: &Sandbox, options: &str, cases: &[(&str, &str)]) {
+pub(super) fn check(sandbox: &Sandbox, options: &str, cases: &[(&str, &str)]) {
     let keys: String = cases.iter().map(|(key, _)| format!("{key}\n")).collect();
     let expected: String = cases.iter().map(|(key, answer)| format!("{key}\t{answer}\n")).collect();
     let run =
@@ -34,6 +34,84 @@ fn titles_come_as_people_paste_them() {
         ("https://de.wikipedia.org/wiki/Australia", ""),
     ];
     check(&with_store(), "--store wd --site enwiki", &cases);
+}
+
+#[test]
+fn titles_are_decoded_as_mediawiki_does() {
+    let sandbox = Sandbox::new();
+    let titles = ["AT&T", "McDonald's", "Café society", "R&regular", "File:A b.png", "En:suite"];
+    let links = Vec::from_iter(titles.into_iter().zip(1..).map(|(title, item)| ("en.wikipedia.org", title, item)));
+    sandbox.write("dump.ttl", super::dump_with("", &links));
+    sandbox.ok(&["convert", "dump.ttl", "-o", "wd"]);
+    let urls = [
+        ("https://en.wikipedia.org/wiki/McDonald&#39;s#History", "Q2"),
+        ("https:&#x2F;&#x2F;en.wikipedia.org/wiki/AT&amp;T", "Q1"),
+        ("https://en.wikipedia.org/wiki/AT%26amp%3BT", "Q1"),
+        ("https://en.wikipedia.org/w/index.php?oldid=1&amp;title=AT%26T", "Q1"),
+    ];
+    let titles = [
+        ("AT&T", "Q1"),
+        ("aT&amp;T", "Q1"),
+        ("AT&#38;T#History", "Q1"),
+        ("AT&amp;amp;T", ""),
+        ("McDonald&#x27;s", "Q2"),
+        ("McDonald&apos;s", "Q2"),
+        ("Caf&eacute;&nbsp;society", "Q3"),
+        ("Cafe&#769; society&lrm;", "Q3"),
+        ("\u{202a}_: café\u{180e}\u{3000} _society #Origins", "Q3"),
+        ("Café society%23Origins", "Q3"),
+        ("EN: café society", "Q3"),
+        ("de:Café society", ""),
+        ("r&regular", "Q4"),
+        (":image : a__b.png", "Q5"),
+        ("En:suite", "Q6"),
+    ];
+    check(&sandbox, "--store wd --site enwiki", &[&urls[..], &titles].concat());
+    check(&sandbox, "--store wd", &[&urls[..], &[("\u{200e}Q1\u{200f}", "Q1")]].concat());
+}
+
+#[test]
+fn every_input_line_gets_an_output_line() {
+    let sandbox = with_store();
+    let cases = [("", ""), ("", ""), ("Q1", "Q1"), ("Q777", ""), ("", "")].repeat(9000);
+    check(&sandbox, "--store wd", &cases);
+    let run = sandbox.run_with_input(&["resolve", "--store", "wd"], b" \r\nQ1\r\n\r\n");
+    assert_eq!((&*run.stdout, run.stderr.trim()), ("\t\nQ1\tQ1\n\t\n", "1 of 1 key answered"));
+}
+
+#[test]
+fn merged_ids_end_at_their_last_target() {
+    // Q1000 to Q1299 are merged into the next in the store, Q1300 to Q1599 in the wiki's tables, and Q1600 in the store.
+    let merges = (1000..1300).map(|id| (id, id + 1)).chain([(1600, 1), (2000, 2001), (2001, 2000), (2100, 2101)]);
+    let merges: String = merges.map(|(from, to)| format!("wd:Q{from} owl:sameAs wd:Q{to} .\n")).collect();
+    let sandbox = Sandbox::new();
+    sandbox.write("dump.ttl", super::dump_with(&merges, super::LINKS));
+    sandbox.ok(&["convert", "dump.ttl", "-o", "wd"]);
+    check(&sandbox, "--store wd", &[("Q1000", "Q1300"), ("Q1299", "Q1300"), ("Q2000", "")]);
+
+    let items = (1300..1600).map(|id| (id, id + 1)).chain([(2101, 2100), (2200, 2200), (2, 3)]);
+    let mut redirects = Vec::from_iter(items.map(|(from, to)| (0, format!("Q{from}"), format!("Q{to}"))));
+    redirects.push((146, "L5".into(), "L6".into()));
+    let pages = redirects.iter().enumerate().map(|(page, (ns, from, _))| format!("({page},{ns},'{from}',1)"));
+    sandbox.import_table("wikis", "wikidatawiki", "page", &Vec::from_iter(pages).join(","));
+    assert!(sandbox.fails(1, &["resolve", "--store", "wd", "--wikis", "wikis", "Q1300"]).contains("redirect dump"));
+    let targets = redirects.iter().enumerate().map(|(page, (ns, _, to))| format!("({page},{ns},'{to}','','')"));
+    sandbox.import_table("wikis", "wikidatawiki", "redirect", &Vec::from_iter(targets).join(","));
+    let cases =
+        [("Q1000", "Q1"), ("Q1450", "Q1"), ("L5", "L6"), ("Q2100", ""), ("Q2200", ""), ("Q2", "Q2"), ("Q777", "")];
+    check(&sandbox, "--store wd --wikis wikis", &cases);
+    check(&sandbox, "--store wd --wikis wikis --to enwiki.title", &[("Q1300", "AC/DC")]);
+    check(&sandbox, "--wikis wikis", &[("Q1300", "Q1600"), ("Q2", "Q3")]);
+}
+
+#[test]
+fn a_long_chain_of_redirect_pages_ends_at_its_article() {
+    let sandbox = Sandbox::new();
+    let rows = |row: fn(u32) -> String, last| Vec::from_iter((1..=last).map(row)).join(",");
+    sandbox.import_table("wikis", "enwiki", "page", &rows(|page| format!("({page},0,'P{page}',1)"), 200));
+    sandbox.import_table("wikis", "enwiki", "redirect", &rows(|page| format!("({page},0,'P{}','','')", page + 1), 199));
+    sandbox.import_table("wikis", "enwiki", "page_props", "(200,'wikibase_item','Q7')");
+    check(&sandbox, "--wikis wikis --site enwiki", &[("P1", "Q7"), ("P2", "Q7")]);
 }
 
 #[test]
@@ -132,7 +210,7 @@ fn redirects_are_followed_with_or_without_a_store() {
 fn saved_lists_read_like_clean_ones_or_say_why_not() {
     let (sandbox, arguments) = (with_store(), ["resolve", "--store", "wd", "--site", "enwiki"]);
     let run = sandbox.run_with_input(&arguments, "\u{feff}C\r\n\r\n a\tb \r\nWho".as_bytes());
-    assert_eq!((run.code, &*run.stdout), (0, "C\tQ5\na\\tb\t\nWho\tQ9\n"));
+    assert_eq!((run.code, &*run.stdout), (0, "C\tQ5\n\t\na\\tb\t\nWho\tQ9\n"));
     let run = sandbox.run_with_input(&arguments, b"C\nCaf\xe9 society\n");
     assert!(run.code == 3 && run.stderr.contains("line 2"), "{}", run.stderr);
     assert!(sandbox.run_with_input(&arguments, b"C\rWho\r").stderr.contains("carriage return"));

@@ -15,11 +15,13 @@ fn both_directions_answer_before_and_after_compaction() {
     sandbox.feed("usage set w", UPDATES);
     for _ in 0..2 {
         assert_eq!(sandbox.ask("usage pages w wd:Q20"), "dewiki\t7\tAC\\\\DC\nenwiki\t7\tOslo\nenwiki\t9\t1984\n");
-        assert_eq!(sandbox.ask("usage pages w Q20 --aspect L.en"), "enwiki\t7\tOslo\n");
+        assert_eq!(sandbox.ask("usage pages w Q20 --aspect L.en --exact"), "enwiki\t7\tOslo\n");
+        assert_eq!(sandbox.ask("usage pages w Q20 --aspect L.en"), "enwiki\t7\tOslo\nenwiki\t9\t1984\n");
         assert_eq!(sandbox.ask("usage pages w Q20 --aspect L.en --overlapping"), "enwiki\t7\tOslo\nenwiki\t9\t1984\n");
         assert_eq!(sandbox.ask("usage pages w Q1"), "");
         assert_eq!(sandbox.ask("usage entities w Oslo --wiki enwiki"), "Q20\tL.en\nQ20\tT\nQ585\tS\n");
         assert_eq!(sandbox.ask("usage entities w 1984 --wiki enwiki"), "");
+        assert!(sandbox.run(&["usage", "entities", "w", "1984", "--wiki", "enwiki"]).stderr.contains("--title"));
         assert_eq!(sandbox.ask("usage entities w 1984 --title --wiki enwiki"), "L7-S1\tX\nQ20\tL\n");
         assert_eq!(sandbox.ask("usage subscribers w Q20"), "dewiki\nenwiki\n");
         assert_eq!(sandbox.ask("usage top w -n 2"), "Q20\t3\t2\nL7-S1\t1\t1\n");
@@ -106,6 +108,47 @@ fn mistakes_leave_nothing_behind() {
     sandbox.feed("usage set w", UPDATES);
     assert!(sandbox.fails(1, &["usage", "pages", "w", "Q1", "--wiki", "enwik"]).contains("no wiki named"));
     assert!(sandbox.fails(2, &["usage", "pages", "w", "Q1", "--aspect", "label"]).contains("L.en"));
+}
+
+#[test]
+fn a_directory_without_usage_says_so() {
+    let sandbox = Sandbox::new();
+    sandbox.import_table("w", "enwiki", "page", "(1,0,'Oslo',0)");
+    sandbox.write("changes.jsonl", label_change("Q20").to_string());
+    assert!(sandbox.fails(1, &["dispatch", "w", "changes.jsonl"]).contains("holds no usage"));
+    assert!(sandbox.run(&["usage", "pages", "w", "Q20"]).stderr.contains("holds no usage"));
+}
+
+#[test]
+fn an_older_dump_replaces_a_newer_one_only_by_force() {
+    let dump = |entity: &str, completed: &str| {
+        usage_dump("enwiki", [(entity.into(), "S".into(), 7)]).replace("completed", &format!("completed{completed}"))
+    };
+    for (held, given, is_older) in [
+        (("20250301", ""), ("20250201", ""), true),
+        (("latest", " on 2025-03-01 10:00:00"), ("latest", " on 2025-03-01  9:59:59"), true),
+        (("20250301", ""), ("latest", " on 2025-02-21 10:00:00"), true),
+        (("latest", " on 2025-03-02 10:00:00"), ("20250201", ""), true),
+        (("20250301", " on 2025-03-02 10:00:00"), ("20250301", ""), false),
+        (("latest", " on 2025-03-02 10:00:00"), ("20250301", " on 2025-03-02 10:00:00"), false),
+        (("20250301", " on 2025-03-02 10:00:00"), ("20250401", " on 2025-04-01  8:00:00"), false),
+        (("20250301", ""), ("latest", ""), false),
+    ] {
+        let sandbox = Sandbox::new();
+        let import = |entity, (run, completed), options: &[&str]| {
+            let file = format!("enwiki-{run}-wbc_entity_usage.sql");
+            sandbox.write(&file, dump(entity, completed));
+            sandbox.run(&[&["import", "w", &file], options].concat())
+        };
+        assert_eq!(import("Q1", held, &[]).code, 0);
+        sandbox.feed("usage set w", r#"{"wiki":"enwiki","page":7,"title":"Oslo"}"#);
+        sandbox.ask("usage compact w");
+        let run = import("Q2", given, &[]);
+        assert_eq!((run.code == 1, run.stderr.contains("--force")), (is_older, is_older), "{held:?} {given:?}");
+        assert_eq!(sandbox.ask("usage entities w 7 --wiki enwiki"), if is_older { "Q1\tS\n" } else { "Q2\tS\n" });
+        assert_eq!(import("Q3", given, &["--force"]).code, 0);
+        assert_eq!(sandbox.ask("usage entities w 7 --wiki enwiki"), "Q3\tS\n");
+    }
 }
 
 #[test]

@@ -78,8 +78,8 @@ fn a_lost_head_is_not_taken_for_an_empty_directory() {
     let head = sandbox.read("w/head");
     std::fs::remove_file(sandbox.path("w/head")).unwrap();
     assert!(sandbox.fails(1, &["usage", "set", "w"]).contains("head"));
-    sandbox.write("w/head", head.replacen(" 1 ", " 2 ", 1));
-    assert!(sandbox.fails(1, &["usage", "pages", "w", "Q1"]).contains("format version 2"));
+    sandbox.write("w/head", head.replacen(" 2 ", " 3 ", 1));
+    assert!(sandbox.fails(1, &["usage", "pages", "w", "Q1"]).contains("format version 3"));
     sandbox.write("w/head", head);
     assert_eq!(sandbox.ask("usage pages w Q1"), "enwiki\t1\t\n");
 }

@@ -126,6 +126,67 @@ fn made_up_ids_give_way_to_real_ones() {
     sandbox.ask("verify w");
 }
 
+fn usages_of(sandbox: &Sandbox, page: &str) -> String {
+    sandbox.ask(&format!("usage entities w {page} --wiki enwiki")).trim().replace('\t', "#").replace('\n', " ")
+}
+
+#[test]
+fn every_order_of_learning_a_page_id_ends_the_same() {
+    let steps: [fn(&Sandbox); 5] = [
+        |sandbox| _ = sandbox.ask("usage derive w old --wiki enwiki --where P6=Q334155 --columns label"),
+        |sandbox| sandbox.import_table("w", "enwiki", "page", "(7,0,'London',0)"),
+        |sandbox| sandbox.import_table("w", "enwiki", "page_props", "(7,'wikibase_item','Q84')"),
+        |sandbox| _ = sandbox.feed("usage set w", r#"{"wiki":"enwiki","page":7,"title":"London"}"#),
+        |sandbox| _ = sandbox.feed("usage set w", r#"{"wiki":"enwiki","page":7,"item":"Q84"}"#),
+    ];
+    for order in [&[0, 1][..], &[1, 0], &[0, 2], &[2, 0], &[0, 3], &[3, 0], &[0, 4], &[4, 0], &[0, 2, 1], &[0, 1, 2, 0]]
+    {
+        let sandbox = Sandbox::new();
+        convert(&sandbox, "old", ("", ""));
+        order.iter().for_each(|&step| steps[step](&sandbox));
+        assert_eq!(
+            parse_lines(&sandbox.ask("usage export w --format jsonl")),
+            [json!({"wiki": "enwiki", "page": 7, "title": "London", "item": "Q84", "usages": ["Q84#L.en", "Q84#S"]})],
+            "{order:?}"
+        );
+        assert_eq!(sandbox.ask("resolve --wikis w --site enwiki London --to enwiki.pageid"), "London\t7\n");
+        sandbox.ask("usage derive w old --wiki enwiki --columns id");
+        assert_eq!(usages_of(&sandbox, "London"), "Q84#S", "{order:?}");
+    }
+}
+
+#[test]
+fn deriving_keeps_imported_usage_and_clears_only_its_own() {
+    let sandbox = Sandbox::new();
+    convert(&sandbox, "old", ("", ""));
+    sandbox.import_table("w", "enwiki", "page", "(7,0,'London',0),(8,0,'Paris',0)");
+    sandbox.import_table("w", "enwiki", "wbc_entity_usage", "(7,'Q84','L.en'),(7,'Q5','X')");
+    sandbox.ask("usage derive w old --wiki enwiki --columns label,P6");
+    assert_eq!(usages_of(&sandbox, "7"), "Q5#X Q84#C.P6 Q84#L.en Q84#S");
+    sandbox.ask("usage derive w old --wiki enwiki --columns P31");
+    assert_eq!(usages_of(&sandbox, "7"), "Q5#X Q84#C.P31 Q84#L.en Q84#S");
+
+    // Without enwiki's links, the store does not know the site at all.
+    convert(&sandbox, "new", ("en.wikipedia.org", "sco.wikipedia.org"));
+    sandbox.ask("usage derive w new --wiki enwiki --columns P31");
+    assert_eq!(sandbox.ask("usage export w"), "enwiki\t7\tQ5\tX\nenwiki\t7\tQ84\tL.en\n");
+    assert_eq!(sandbox.ask("resolve --store new --wikis w --site enwiki Paris"), "Paris\t\n");
+}
+
+#[test]
+fn a_page_is_cleared_when_its_items_link_leads_to_another() {
+    for selection in ["", " --where P1343"] {
+        let sandbox = Sandbox::new();
+        convert(&sandbox, "old", ("", ""));
+        sandbox.import_table("w", "enwiki", "page", "(8,0,'Paris',0),(9,0,'Lutetia',0)");
+        sandbox.ask("usage derive w old --wiki enwiki --columns id");
+        assert_eq!(usages_of(&sandbox, "8"), "Q90#S");
+        convert(&sandbox, "new", ("Paris", "Lutetia"));
+        sandbox.ask(&format!("usage derive w new --wiki enwiki --columns id{selection}"));
+        assert_eq!([usages_of(&sandbox, "8"), usages_of(&sandbox, "London")], ["", "Q84#S"]);
+    }
+}
+
 #[test]
 fn a_store_without_sitelinks_is_an_error() {
     let sandbox = Sandbox::new();

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use html_escape::decode_html_entities;
 use percent_encoding::percent_decode_str;
 use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfc_quick};
 
@@ -20,11 +21,28 @@ pub enum Page<'a> {
     Id(u32),
 }
 
+impl Page<'_> {
+    fn into_owned(self) -> Page<'static> {
+        match self {
+            Self::Title(title) => Page::Title(title.into_owned().into()),
+            Self::Id(id) => Page::Id(id),
+        }
+    }
+}
+
 impl<'a> Url<'a> {
     pub fn parse(key: &'a str) -> Option<Self> {
         if !key.as_bytes().contains(&b'/') {
             return None;
         }
+        // An address taken from HTML has `&amp;` or `&#39;`, whose `#` starts no fragment.
+        match decode_html_entities(key) {
+            Cow::Borrowed(key) => Self::parse_decoded(key),
+            Cow::Owned(key) => Url::parse_decoded(&key).map(|url| Self { host: url.host, page: url.page.into_owned() }),
+        }
+    }
+
+    fn parse_decoded(key: &'a str) -> Option<Self> {
         let key = key.strip_prefix('<').and_then(|iri| iri.strip_suffix('>')).unwrap_or(key);
         let (scheme, rest) = match key.split_once('/')? {
             (scheme, rest) if rest.starts_with('/') => (Some(scheme), &rest[1..]),
@@ -73,30 +91,37 @@ fn desktop_host(host: String) -> String {
 /// Whether [`cleaned`] would certainly change nothing, as for most keys.
 fn is_plain(title: &str) -> bool {
     title.is_ascii()
-        && !title.bytes().any(|byte| matches!(byte, b'%' | b'#' | b'_' | ..b' '))
+        && !title.bytes().any(|byte| matches!(byte, b'%' | b'&' | b'#' | b'_' | ..b' '))
         && !title.starts_with([':', ' '])
         && !title.ends_with(' ')
         && !title.contains("  ")
 }
 
-/// The title that MediaWiki reads in `typed`, first letter aside. No title holds `#`, `_` or a percent escape.
+/// These are invisible, and come along when text is copied from a wiki's lists and histories.
+pub fn is_direction_mark(letter: char) -> bool {
+    matches!(letter, '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}')
+}
+
+/// The title that MediaWiki reads in `typed`, first letter aside. No title holds `#`, `_`, a percent escape or an
+/// HTML entity.
 pub fn cleaned(typed: &str) -> Cow<'_, str> {
     if is_plain(typed) {
         return typed.into();
     }
+    let unescaped = percent_decode_str(typed).decode_utf8().unwrap_or(typed.into());
+    let decoded = decode_html_entities(&unescaped);
     // `C#` is more likely a name than a link to `C` with an empty fragment.
-    let title = typed.split_once('#').filter(|(_, fragment)| !fragment.is_empty()).map_or(typed, |(title, _)| title);
-    let decoded = percent_decode_str(title).decode_utf8().unwrap_or(title.into());
-    let is_direction_mark = |letter| matches!(letter, '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}');
-    let words = decoded.trim_start_matches(':').split(|letter: char| letter == '_' || letter.is_whitespace());
-    let mut title = String::with_capacity(decoded.len());
-    for word in words {
-        title.extend(word.chars().filter(|&letter| !is_direction_mark(letter)));
-        if !title.is_empty() && !title.ends_with(' ') {
-            title.push(' ');
+    let page = decoded.split_once('#').filter(|(_, fragment)| !fragment.is_empty()).map_or(&*decoded, |(page, _)| page);
+    let mut title = String::with_capacity(page.len());
+    for letter in page.chars().filter(|&letter| !is_direction_mark(letter)) {
+        let is_space = letter == '_' || letter == '\u{180e}' || letter.is_whitespace();
+        match letter {
+            _ if title.is_empty() && (is_space || letter == ':') => {}
+            _ if is_space => title.extend((!title.ends_with(' ')).then_some(' ')),
+            _ => title.push(letter),
         }
     }
-    title.pop();
+    title.truncate(title.trim_end_matches(' ').len());
     if is_nfc_quick(title.chars()) == IsNormalized::Yes { title.into() } else { title.nfc().collect() }
 }
 

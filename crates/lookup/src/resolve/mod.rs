@@ -2,12 +2,18 @@
 
 mod answers;
 mod key;
+mod merged;
+mod missing;
 mod site;
 mod target;
 
+use std::collections::BTreeSet;
+use std::sync::{Mutex, PoisonError};
+
 pub use answers::Answers;
-use key::{Page, Url};
+use key::{Page, Url, is_direction_mark};
 pub(crate) use key::{capitalised, cleaned};
+use merged::MergedIds;
 use site::SitePages;
 pub(crate) use site::site_named;
 pub use site::{find_page, require_page};
@@ -65,13 +71,17 @@ pub struct Resolver<'a> {
     sources: Sources<'a>,
     keys: Keys<'a>,
     target: Target<'a>,
+    merged: MergedIds<'a>,
+    wikis_are_optional: bool,
+    warnings: Mutex<BTreeSet<String>>,
 }
 
 impl<'a> Resolver<'a> {
-    /// Fails if the sources cannot answer this kind of query, so that an empty answer always means an unknown key.
+    /// Fails if the sources cannot answer this kind of query. A single key fails if its answer needs a table that the
+    /// wikis lack. So an empty answer means an unknown key, unless [`Self::take_warnings`] says otherwise.
     pub fn new(sources: Sources<'a>, query: &Query<'_>) -> Result<Self> {
         let invalid = |message: &str| Err(Error::Invalid(message.into()));
-        let pages = |name| SitePages::of(sources, site_named(sources, name)?).checked(sources);
+        let pages = |name| SitePages::of(sources, site_named(sources, name)?).checked();
         let keys = match (query.site, query.page_ids, query.property) {
             _ if sources.store.is_none() && sources.wikis.is_none() => return invalid("give a store, wikis, or both"),
             (Some(_), _, Some(_)) => return invalid("keys belong to a site or to a property; give only one of them"),
@@ -84,7 +94,20 @@ impl<'a> Resolver<'a> {
             (None, false, Some(property)) => values_of(sources.store, property)?,
             (None, false, None) => Keys::IdsOrUrls,
         };
-        Ok(Self { sources, keys, target: Target::new(sources, query.to.map_or("id", str::trim), query.languages)? })
+        let target = Target::new(sources, query.to.map_or("id", str::trim), query.languages)?;
+        let merged = MergedIds::new(sources);
+        Ok(Self { sources, keys, target, merged, wikis_are_optional: false, warnings: Mutex::default() })
+    }
+
+    /// For a server, whose wikis may be there only for their usage: the store alone answers for a wiki with no imported
+    /// page tables, and an unknown title there gives a warning instead of an error.
+    pub fn with_optional_wikis(self) -> Self {
+        Self { wikis_are_optional: true, ..self }
+    }
+
+    /// The tables that might have answered keys which found no answer since the last call, a line for each wiki.
+    pub fn take_warnings(&self) -> Vec<String> {
+        std::mem::take(&mut *self.warnings.lock().unwrap_or_else(PoisonError::into_inner)).into_iter().collect()
     }
 
     /// Whether a key can have several answers.
@@ -125,52 +148,99 @@ impl<'a> Resolver<'a> {
     /// Appends the entities that `key` stands for, in ascending order. A merged id stands for its target.
     #[inline]
     pub fn entities(&self, key: &str, found: &mut Vec<EntityId>) -> Result<()> {
-        let (key, before) = (key.trim(), found.len());
-        self.entities_as_typed(key, found)?;
-        // A spreadsheet quotes a key with a comma. Some titles have quotes of their own, so that reading comes second.
-        match key.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
-            Some(quoted) if found.len() == before => self.entities_as_typed(&quoted.replace("\"\"", "\""), found),
-            _ => Ok(()),
+        let (key, before) = (trimmed(key), found.len());
+        if key.is_empty() {
+            return Ok(());
         }
+        let as_typed = self.entities_as_typed(key, found);
+        // A spreadsheet quotes a key with a comma. Some titles have quotes of their own, so that reading comes second.
+        if let Some(quoted) = key.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'))
+            && found.len() == before
+            && matches!(as_typed, Ok(()) | Err(Error::Unavailable(_)))
+        {
+            return self.entities_as_typed(&quoted.replace("\"\"", "\""), found);
+        }
+        as_typed
     }
 
     fn entities_as_typed(&self, key: &str, found: &mut Vec<EntityId>) -> Result<()> {
         let entity = match &self.keys {
             Keys::Values(index, property) => return holders(index, *property, key, found),
             Keys::PageIds(pages) => key.parse().map_or(Ok(None), |page| pages.item_of_page(page))?,
-            Keys::Titles(pages) => match Url::parse(key) {
-                Some(url) if site_at(&url.host).host == pages.site.host => item_at(pages, &url)?,
-                _ => pages.item_of_title(key, false)?,
-            },
-            Keys::IdsOrUrls => match (key.parse(), self.sources.store) {
-                (Ok(id), Some(store)) if !self.target.is_page() && store.ordinal_of(id)?.is_none() => None,
-                (Ok(id), _) => Some(id),
-                (Err(_), _) => self.item_of_url(key)?,
+            Keys::Titles(pages) => self.item_on_site(pages, key)?,
+            Keys::IdsOrUrls => match key.parse() {
+                Ok(id) => return self.entity_of_id(id).map(|entity| found.extend(entity)),
+                Err(_) => self.item_of_url(key)?,
             },
         };
-        let current = |id| self.sources.store.map_or(Ok(id), |store| store.resolve(id));
-        found.extend(entity.map(current).transpose()?);
+        found.extend(entity.map(|id| self.merged.last_target(id)).transpose()?.flatten());
         Ok(())
+    }
+
+    fn entity_of_id(&self, id: EntityId) -> Result<Option<EntityId>> {
+        match (self.merged.last_target(id)?, self.sources.store) {
+            (Some(same), Some(store)) if same == id && !self.target.is_page() => Ok(store.ordinal_of(id)?.map(|_| id)),
+            (target, _) => Ok(target),
+        }
+    }
+
+    #[inline]
+    fn item_on_site(&self, pages: &SitePages<'_>, key: &str) -> Result<Option<EntityId>> {
+        let item = match Url::parse(key).map(|url| (site_at(&url.host), url)) {
+            Some((site, url)) if site.host == pages.site.host => item_at(pages, &url),
+            Some((other_wiki, _)) if !other_wiki.id.is_empty() => Ok(None),
+            _ => pages.item_of_title(key, false),
+        };
+        item.or_else(|error| self.tolerate(error, pages, false))
     }
 
     fn item_of_url(&self, key: &str) -> Result<Option<EntityId>> {
         let Some(url) = Url::parse(key) else { return Ok(None) };
         let pages = SitePages::of(self.sources, site_at(&url.host));
-        // A list of URLs may name any site, so only a source that knows none at all is an error.
-        let pages = if self.sources.wikis.is_none() { pages.checked(self.sources)? } else { pages };
-        item_at(&pages, &url)
+        let pages = if self.sources.wikis.is_none() { pages.checked()? } else { pages };
+        // A list of URLs may name any number of sites, and nobody imports them all.
+        item_at(&pages, &url).or_else(|error| self.tolerate(error, &pages, pages.wiki.is_none()))
     }
 
-    /// Whether `key` stands for any entity, even one that has no answer.
+    /// Turns the lack of all of a wiki's tables into a warning, where the store has answered and they are optional.
+    #[cold]
+    fn tolerate(&self, error: Error, pages: &SitePages<'_>, is_optional: bool) -> Result<Option<EntityId>> {
+        let is_optional = is_optional || self.wikis_are_optional;
+        if !matches!(error, Error::Unavailable(_))
+            || !is_optional
+            || !pages.has_sitelinks()
+            || pages.has_imported_tables()
+        {
+            return Err(error);
+        }
+        let warning = format!(
+            "redirects on {} were not followed; import its page and redirect dumps with `wikimill import`",
+            pages.site.id
+        );
+        self.warnings.lock().unwrap_or_else(PoisonError::into_inner).insert(warning);
+        Ok(None)
+    }
+
+    /// Whether `key` is known to stand for any entity, even one that has no answer.
     pub fn knows(&self, key: &str) -> Result<bool> {
         let mut found = Vec::new();
-        self.entities(key, &mut found).map(|()| !found.is_empty())
+        match self.entities(key, &mut found) {
+            Ok(()) | Err(Error::Unavailable(_)) => Ok(!found.is_empty()),
+            Err(error) => Err(error),
+        }
     }
 
     /// Whether `key` can only be a title, which this query cannot look up for want of a site.
     pub fn needs_site(&self, key: &str) -> bool {
-        matches!(self.keys, Keys::IdsOrUrls) && key.parse::<EntityId>().is_err() && Url::parse(key.trim()).is_none()
+        let key = trimmed(key);
+        let is_title = || !key.is_empty() && key.parse::<EntityId>().is_err() && Url::parse(key).is_none();
+        matches!(self.keys, Keys::IdsOrUrls) && is_title()
     }
+}
+
+#[inline]
+fn trimmed(key: &str) -> &str {
+    key.trim_matches(|letter: char| letter.is_whitespace() || is_direction_mark(letter))
 }
 
 fn site_at(host: &str) -> Site {

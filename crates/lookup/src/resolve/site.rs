@@ -1,19 +1,16 @@
 //! One wiki's pages, as the store's sitelinks and the wiki's own tables know them together.
 
 use std::borrow::Cow;
+use std::ops::ControlFlow;
 
 use wikimill_model::site::Site;
-use wikimill_model::{EntityId, Kind};
+use wikimill_model::{EntityId, RedirectChains};
 use wikimill_store::{Sitelinks, Store};
 use wikimill_usage::{Namespaces, Wiki};
 
 use super::Sources;
 use super::key::{capitalised, cleaned, without_query};
-use crate::error::require;
 use crate::{Error, Result};
-
-/// Bots straighten double redirects, so a longer chain is a cycle.
-const MAX_REDIRECT_STEPS: usize = 64;
 
 /// Besides the Wiktionaries, the wikis whose titles may start with a small letter.
 const CASE_SENSITIVE: [&str; 5] = ["jbowiki", "pwnwiki", "szywiki", "taywiki", "tokwiki"];
@@ -23,6 +20,8 @@ pub struct SitePages<'a> {
     /// The store's links, and this site's number there.
     pub links: Option<(&'a Sitelinks, u16)>,
     pub wiki: Option<Wiki<'a>>,
+    pub sources: Sources<'a>,
+    redirects: RedirectChains<u32, Option<EntityId>>,
 }
 
 /// The site that an id or a host names. A wiki outside Wikimedia is known only from the data.
@@ -40,36 +39,13 @@ pub fn site_named(sources: Sources<'_>, name: &str) -> Result<Site> {
 impl<'a> SitePages<'a> {
     pub fn of(sources: Sources<'a>, site: Site) -> Self {
         let links = sources.store.map(Store::sitelinks).and_then(|links| Some((links, links.site(&site.host)?)));
-        Self { wiki: sources.wikis.and_then(|wikis| wikis.find_wiki(&site.id)), links, site }
-    }
-
-    /// Fails if the sources cannot know this site's pages, rather than let every answer be empty.
-    pub fn checked(self, sources: Sources<'_>) -> Result<Self> {
-        match (self.wiki, sources.store) {
-            (Some(wiki), store) if store.is_none_or(|store| require(store, Kind::Sitelinks).is_err()) => {
-                match (wiki.has_page_table(), wiki.has_page_props()) {
-                    (true, true) => {}
-                    _ if wiki.has_live_pages() => {}
-                    (has_pages, _) => return Err(self.lacks(if has_pages { "page_props" } else { "page" })),
-                }
-            }
-            (Some(_), _) => {}
-            (None, Some(store)) => require(store, Kind::Sitelinks)?,
-            (None, None) => return Err(self.lacks("page, page_props and redirect")),
-        }
-        Ok(self)
-    }
-
-    pub fn lacks(&self, tables: &str) -> Error {
-        Error::Unavailable(format!(
-            "this needs {}'s {tables} dump; load it with `wikimill import WIKIS FILE` and pass --wikis WIKIS",
-            self.site.id
-        ))
+        let wiki = sources.wikis.and_then(|wikis| wikis.find_wiki(&site.id));
+        Self { site, links, wiki, sources, redirects: RedirectChains::default() }
     }
 
     /// The first answer of `find` among the titles that `typed` may mean, the most literal first.
     #[inline]
-    fn first_reading<T>(
+    pub fn first_reading<T>(
         &self,
         typed: &str,
         is_in_url: bool,
@@ -101,7 +77,7 @@ impl<'a> SitePages<'a> {
     /// With the namespace's own name, and the first letter by the wiki's rule.
     fn normalised(&self, title: &str) -> Result<String> {
         let namespaces = self.wiki.map_or(Ok(Namespaces::canonical()), |wiki| wiki.namespaces())?;
-        let (number, name) = namespaces.split(title);
+        let (number, name) = namespaces.split(self.without_own_prefix(title, namespaces));
         let namespace = namespaces.by_number.get(&number);
         let by_rule = || self.site.group == "wiktionary" || CASE_SENSITIVE.contains(&self.site.id.as_str());
         let name = match namespace.and_then(|namespace| namespace.case_sensitive).unwrap_or_else(by_rule) {
@@ -113,6 +89,16 @@ impl<'a> SitePages<'a> {
             Some(namespace) => format!("{}:{name}", namespace.name),
             None => title.to_owned(),
         })
+    }
+
+    /// On a language edition, a link to `en:Oslo` from `en.wikipedia.org` is one to `Oslo`.
+    fn without_own_prefix<'t>(&self, title: &'t str, namespaces: &Namespaces) -> &'t str {
+        let is_own = |prefix: &str| {
+            let subdomain = self.site.host.split('.').next().filter(|subdomain| !["", "www"].contains(subdomain));
+            subdomain.is_some_and(|own| own.eq_ignore_ascii_case(prefix.trim_end()))
+                && namespaces.number(prefix).is_none()
+        };
+        title.split_once(':').filter(|(prefix, _)| is_own(prefix)).map_or(title, |(_, rest)| rest.trim_start())
     }
 
     #[inline]
@@ -132,32 +118,70 @@ impl<'a> SitePages<'a> {
             Some(item) => Ok(Some(Some(item))),
             None => self.page_titled(title)?.map(|page| self.item_of_page(page)).transpose(),
         };
-        Ok(self.first_reading(typed, is_in_url, find)?.flatten())
+        match self.first_reading(typed, is_in_url, find)? {
+            Some(item) => Ok(item),
+            None => self.check_unknown_title(typed, is_in_url).map(|()| None),
+        }
     }
 
     /// The page's own item, or else that of the page it redirects to.
-    pub fn item_of_page(&self, mut page: u32) -> Result<Option<EntityId>> {
-        let Some(wiki) = self.wiki else { return Ok(None) };
-        for _ in 0..MAX_REDIRECT_STEPS {
-            let title = self.links.map(|_| wiki.title(page)).transpose()?.flatten();
-            let linked = title.map(|title| self.linked_item(&title.prefixed)).transpose()?.flatten();
-            if let item @ Some(_) = linked.map_or_else(|| wiki.item(page), |item| Ok(Some(item)))? {
-                return Ok(item);
-            }
-            let Some(redirect) = wiki.redirect(page)?.filter(|redirect| redirect.interwiki.is_empty()) else { break };
-            match wiki.page_id(&redirect.target.prefixed)? {
-                Some(target) => page = target,
-                None => return self.linked_item(&redirect.target.prefixed),
-            }
+    pub fn item_of_page(&self, page: u32) -> Result<Option<EntityId>> {
+        match self.wiki {
+            Some(wiki) => Ok(self.redirects.follow(page, |page| self.item_or_target(wiki, page))?.flatten()),
+            None if self.sources.wikis.is_none() || self.site.id.is_empty() => Ok(None),
+            None => Err(self.lacks("page")),
         }
-        Ok(None)
     }
 
-    /// The page that the store links the item to, or else the one that the wiki connects to it.
-    pub fn page_of_item(&self, item: EntityId) -> Result<Option<u32>> {
+    /// Ends with the page's item or with none, or goes on to the page that it redirects to.
+    fn item_or_target(&self, wiki: Wiki<'_>, page: u32) -> Result<ControlFlow<Option<EntityId>, u32>> {
+        let title = self.links.map(|_| wiki.title(page)).transpose()?.flatten();
+        let linked = title.map(|title| self.linked_item(&title.prefixed)).transpose()?.flatten();
+        if let item @ Some(_) = linked.map_or_else(|| wiki.item(page), |item| Ok(Some(item)))? {
+            return Ok(ControlFlow::Break(item));
+        }
+        let target = match wiki.redirect(page)? {
+            Some(redirect) if redirect.interwiki.is_empty() => redirect.target.prefixed,
+            Some(_) => return Ok(ControlFlow::Break(None)),
+            None => return self.check_page_without_item(wiki, page).map(|()| ControlFlow::Break(None)),
+        };
+        if let Some(page) = wiki.page_id(&target)? {
+            return Ok(ControlFlow::Continue(page));
+        }
+        match self.linked_item(&target)? {
+            None if !wiki.has_page_table() => Err(self.lacks("page")),
+            item => Ok(ControlFlow::Break(item)),
+        }
+    }
+
+    /// The wiki's id of the page that the store links the item to, or else of the one that the wiki connects to it.
+    pub fn page_id_of_item(&self, item: EntityId) -> Result<Option<u32>> {
         let Some(wiki) = self.wiki else { return Ok(None) };
-        let linked = self.link_of_item(item)?.map(|link| wiki.page_id(link.title())).transpose()?.flatten();
-        Ok(linked.map_or_else(|| wiki.page_of_item(item), |page| Ok(Some(page)))?)
+        let link = self.link_of_item(item)?;
+        let title = match (&link, link.is_none().then(|| wiki.page_of_item(item)).transpose()?.flatten()) {
+            (Some(link), _) => Cow::from(link.title()),
+            (None, Some(page)) if !wiki.is_made_up(page)? => return Ok(Some(page)),
+            (None, Some(made_up)) => wiki.title(made_up)?.map(|title| title.prefixed).unwrap_or_default(),
+            (None, None) => return self.check_item_without_page().map(|()| None),
+        };
+        match wiki.real_page(item, &title)? {
+            None if !wiki.has_page_table() => Err(self.lacks("page")),
+            None => self.check_prefix(wiki, &title, false).map(|()| None),
+            page => Ok(page),
+        }
+    }
+
+    /// The title of the page that the wiki's own tables connect to the item.
+    pub fn connected_title(&self, item: EntityId) -> Result<Option<Cow<'a, str>>> {
+        let Some(wiki) = self.wiki else { return Ok(None) };
+        let Some(page) = wiki.page_of_item(item)? else { return self.check_item_without_page().map(|()| None) };
+        if wiki.lacks_namespace_name(page)? {
+            return Err(wiki.missing_namespaces().into());
+        }
+        match wiki.title(page)? {
+            None if !wiki.has_page_table() => Err(self.lacks("page")),
+            title => Ok(title.map(|title| title.prefixed)),
+        }
     }
 
     #[inline]
@@ -171,8 +195,13 @@ impl<'a> SitePages<'a> {
 pub fn find_page(wiki: Wiki<'_>, typed: &str) -> Result<Option<u32>> {
     let unnamed =
         || Site { id: wiki.name().into(), host: String::new(), group: String::new(), language: String::new() };
-    let pages = SitePages { site: Site::from_id(wiki.name()).unwrap_or_else(unnamed), links: None, wiki: Some(wiki) };
-    pages.first_reading(typed.trim(), false, |title| pages.page_titled(title))
+    let site = Site::from_id(wiki.name()).unwrap_or_else(unnamed);
+    let pages = SitePages { wiki: Some(wiki), ..SitePages::of(Sources::default(), site) };
+    let page = pages.first_reading(typed.trim(), false, |title| pages.page_titled(title))?;
+    if page.is_none() {
+        pages.check_prefix(wiki, typed.trim(), false)?;
+    }
+    Ok(page)
 }
 
 /// As [`find_page`], but an unknown title is an error.

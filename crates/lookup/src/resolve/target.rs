@@ -15,7 +15,7 @@ use crate::{Error, Result};
 pub enum Target<'a> {
     Id,
     /// Unlike other columns, these come from the wiki's own tables where the store has no link.
-    Page(SitePages<'a>, PageField),
+    Page(Box<SitePages<'a>>, PageField),
     Column(&'a Store, Box<Plan>),
 }
 
@@ -58,13 +58,13 @@ impl<'a> Target<'a> {
                 return Err(Error::Unavailable(format!("the column {column} needs a store; add --store")));
             }
         };
-        let pages = SitePages::of(sources, site).checked(sources)?;
+        let pages = SitePages::of(sources, site).checked()?;
         match field {
             PageField::Id if pages.wiki.is_none() => Err(pages.lacks("page")),
             PageField::Url if pages.site.host.is_empty() => {
                 Err(Error::Unavailable(format!("the address of {name} is unknown; ask for {name}.title")))
             }
-            _ => Ok(Self::Page(pages, field)),
+            _ => Ok(Self::Page(Box::new(pages), field)),
         }
     }
 
@@ -104,21 +104,20 @@ impl<'a> Target<'a> {
 }
 
 fn write_page(pages: &SitePages<'_>, field: PageField, item: EntityId, out: &mut Vec<u8>) -> Result<()> {
-    if field != PageField::Id
-        && let Some(link) = pages.link_of_item(item)?
-    {
+    if field == PageField::Id {
+        if let Some(page) = pages.page_id_of_item(item)? {
+            _ = write!(out, "{page}");
+        }
+    } else if let Some(link) = pages.link_of_item(item)? {
         match field {
             PageField::Url => link.write_url(out),
             _ => out.extend_from_slice(link.title().as_bytes()),
         }
-        return Ok(());
-    }
-    let (Some(wiki), Some(page)) = (pages.wiki, pages.page_of_item(item)?) else { return Ok(()) };
-    match (field, wiki.title(page)?) {
-        (PageField::Id, _) => _ = write!(out, "{page}"),
-        (PageField::Title, Some(title)) => out.extend_from_slice(title.prefixed.as_bytes()),
-        (PageField::Url, Some(title)) => write_article_url(&pages.site.host, &title.prefixed, out),
-        (_, None) => {}
+    } else if let Some(title) = pages.connected_title(item)? {
+        match field {
+            PageField::Url => write_article_url(&pages.site.host, &title, out),
+            _ => out.extend_from_slice(title.as_bytes()),
+        }
     }
     Ok(())
 }

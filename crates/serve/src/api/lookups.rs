@@ -61,9 +61,18 @@ impl<'a> Resolved<'a> {
     }
 }
 
+/// A response of `resolve`, with the resolver's warnings if it has any.
+#[derive(Serialize)]
+struct WithWarnings<T> {
+    #[serde(flatten)]
+    response: T,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    warnings: Vec<String>,
+}
+
 fn with_resolver(app: &App, query: &Query<'_>, respond: impl FnOnce(&Resolver<'_>) -> Result) -> Result {
     let (store, wikis) = (app.current_store(), app.wikis.as_ref().map(|wikis| wikis.recent(WIKIS_AGE)).transpose()?);
-    respond(&Resolver::new(Sources { store: store.as_deref(), wikis: wikis.as_deref() }, query)?)
+    respond(&Resolver::new(Sources { store: store.as_deref(), wikis: wikis.as_deref() }, query)?.with_optional_wikis())
 }
 
 const RESOLVE_PARAMS: &[&str] = &["key", "site", "page_ids", "property", "to", "lang"];
@@ -97,7 +106,8 @@ fn resolve_one(app: &App, params: &Params<'_>, uri: &Uri) -> Result {
         if resolver.needs_site(key) {
             return Err(Refusal::invalid(format!("{key:?} is no entity id or URL; for a title, add site=enwiki")));
         }
-        Ok(json(&Resolved::new(key, &resolver.resolve_all(&[key], 1)?, 0)))
+        let answers = resolver.resolve_all(&[key], 1)?;
+        Ok(json(&WithWarnings { response: Resolved::new(key, &answers, 0), warnings: resolver.take_warnings() }))
     })
 }
 
@@ -156,7 +166,10 @@ pub async fn resolve_batch(app: Shared, uri: Uri, body: Body) -> Result {
         with_resolver(app, &query, |resolver| {
             let answers = resolver.resolve_all(&batch.keys, 1)?;
             let results = batch.keys.iter().enumerate().map(|(index, key)| Resolved::new(key, &answers, index));
-            Ok(json(&Results { results: results.collect() }))
+            Ok(json(&WithWarnings {
+                response: Results { results: results.collect() },
+                warnings: resolver.take_warnings(),
+            }))
         })
     })
     .await

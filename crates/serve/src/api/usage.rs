@@ -27,14 +27,15 @@ fn place(text: &str) -> Result<(&str, Row)> {
 pub async fn of_entity(app: Shared, Segment(id): Segment, uri: Uri) -> Result {
     app.read(move |app| {
         let (params, entity) =
-            (Params::parse(uri.query(), &["wiki", "aspect", "limit", "from"])?, id.parse::<EntityId>()?);
+            (Params::parse(uri.query(), &["wiki", "aspect", "exact", "limit", "from"])?, id.parse::<EntityId>()?);
         let (aspects, limit) = (params.parsed_list::<Aspect>("aspect")?, params.limit(DEFAULT_ROWS, MAX_ROWS)?);
+        let is_exact = params.parsed("exact")?.unwrap_or(false);
         let (snapshot, from) = (app.wikis()?.snapshot()?, params.text("from")?.map(place).transpose()?);
         let wikis =
             params.text("wiki")?.map_or_else(|| snapshot.candidates(entity), |name| Ok(vec![snapshot.wiki(name)?]))?;
         let (mut rows, mut next) = (Vec::new(), None);
         for wiki in wikis.into_iter().filter(|wiki| from.is_none_or(|(first, _)| first <= wiki.name())) {
-            let wanted = |held: &Aspect| aspects.is_empty() || aspects.contains(held);
+            let wanted = |held: &Aspect| held.is_among(&aspects, !is_exact);
             let from = from.filter(|(first, _)| *first == wiki.name()).map(|(_, row)| row);
             let slice = wiki.rows_of_entities(&[entity], wanted, from, limit - rows.len())?;
             for Row { page, aspect, .. } in slice.rows {

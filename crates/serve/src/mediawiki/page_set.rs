@@ -30,7 +30,7 @@ impl PageSet {
         let (wiki, mut set) = (call.wiki()?, Self::default());
         for id in call.values("pageids")? {
             let page = integer("pageids", id)?;
-            if wiki.title(page)?.is_some() || !wiki.usages(page)?.is_empty() {
+            if wiki.has_page(page)? || !wiki.usages(page)?.is_empty() {
                 set.pages.push(page);
             } else {
                 set.absent.push((page.to_string(), json!({"pageid": page, "missing": call.yes()})));

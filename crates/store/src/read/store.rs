@@ -1,21 +1,18 @@
 //! Opening a store, and the indexes that find entities in it.
 
-use std::ops::Range;
+use std::ops::{ControlFlow, Range};
 use std::path::{Path, PathBuf};
 
 use roaring::RoaringBitmap;
 use wikimill_disk::publish::ManifestError;
 use wikimill_disk::{BlobTable, Column, IoContext, Malformed};
-use wikimill_model::{EntityId, Namespaces};
+use wikimill_model::{EntityId, Namespaces, RedirectChains};
 
 use super::page::{NodeBlock, Page};
 use super::{Dictionary, ExternalIds, Reader, Sitelinks};
 use crate::format::stream::Links;
 use crate::manifest::{FORMAT, MANIFEST_FILE};
 use crate::{Error, Manifest, Posting, Result, Table};
-
-/// Wikidata's bots straighten double redirects, so a longer chain is a cycle.
-const MAX_REDIRECT_STEPS: usize = 64;
 
 /// An immutable, memory-mapped store, to be shared between threads.
 ///
@@ -37,6 +34,7 @@ pub struct Store {
     pub(super) records: Column,
     pub(super) redirect_sources: Column,
     pub(super) redirect_targets: Column,
+    redirect_chains: RedirectChains<EntityId, EntityId>,
     pub(super) postings: BlobTable,
 }
 
@@ -102,6 +100,7 @@ impl Store {
             records: column(Table::Records)?,
             redirect_sources: column(Table::RedirectSources)?,
             redirect_targets: column(Table::RedirectTargets)?,
+            redirect_chains: RedirectChains::default(),
             postings: blobs(Table::Postings)?,
             manifest,
         })
@@ -211,14 +210,8 @@ impl Store {
     /// The entity that `id` stands for today: itself, unless it was merged. An id in a cycle stands for itself.
     #[inline]
     pub fn resolve(&self, id: EntityId) -> Result<EntityId> {
-        let mut current = id;
-        for _ in 0..MAX_REDIRECT_STEPS {
-            match self.redirect_of(current)? {
-                Some(target) => current = target,
-                None => return Ok(current),
-            }
-        }
-        Ok(id)
+        let step = |id| self.redirect_of(id).map(|target| target.map_or(ControlFlow::Break(id), ControlFlow::Continue));
+        Ok(self.redirect_chains.follow(id, step)?.unwrap_or(id))
     }
 }
 

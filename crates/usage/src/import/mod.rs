@@ -1,5 +1,6 @@
 //! Imports Wikimedia's SQL dumps and siteinfo files.
 
+mod pairs;
 mod scanner;
 mod siteinfo;
 mod sql;
@@ -10,15 +11,17 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use sql::{CHUNK_BYTES, Dump};
-use tables::BUILDERS;
+use tables::{BUILDERS, Builder};
 use wikimill_disk::{FileLock, Resources};
 use wikimill_model::site::Site;
 
 use crate::catalog::{BUILD_LOCK, REPLACE_LOCK, WikiFiles};
+use crate::derived::with_real_ids;
+use crate::dump_date::DumpDate;
 use crate::fold::fold;
 use crate::rebuild::Rebuilt;
 use crate::table::Workshop;
-use crate::{Error, Result, Wikis, check_wiki_name};
+use crate::{Error, Result, Snapshot, Wiki, Wikis, check_wiki_name};
 
 /// What a file can hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,6 +45,14 @@ impl fmt::Display for Table {
     }
 }
 
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ImportOptions<'a> {
+    /// Whose the files are. Without it, each file's header or name tells.
+    pub wiki: Option<&'a str>,
+    /// Lets an older dump replace a newer one.
+    pub force: bool,
+}
+
 /// One file of a finished import.
 #[derive(Clone, Debug)]
 pub struct Imported {
@@ -51,6 +62,8 @@ pub struct Imported {
     /// The distinct rows kept. Of `page_props`, only items and local descriptions are.
     pub rows: u64,
     pub rejected: u64,
+    /// What the user should know, a line each.
+    pub notes: Vec<String>,
 }
 
 /// A row or line that could not be used, while the rest could.
@@ -72,15 +85,27 @@ type Listener<'a> = dyn FnMut(ImportEvent) -> Result<()> + Send + 'a;
 
 impl Wikis {
     /// Replaces the tables that the files hold, all in one commit; if any file fails, nothing changes. Without `wiki`,
-    /// each file's header or name tells whose it is. An error from `listener` cancels the import.
+    /// each file's header or name tells whose it is. An error from `listener` cancels the import. A dump that is older
+    /// than the table it would replace is refused.
     pub fn import(
         &self,
         files: &[PathBuf],
         wiki: Option<&str>,
         resources: &Resources,
+        listener: impl FnMut(ImportEvent) -> Result<()> + Send,
+    ) -> Result<Vec<Imported>> {
+        self.import_with(files, ImportOptions { wiki, force: false }, resources, listener)
+    }
+
+    /// As [`Self::import`], with every option.
+    pub fn import_with(
+        &self,
+        files: &[PathBuf],
+        options: ImportOptions,
+        resources: &Resources,
         mut listener: impl FnMut(ImportEvent) -> Result<()> + Send,
     ) -> Result<Vec<Imported>> {
-        wiki.map_or(Ok(()), check_wiki_name)?;
+        options.wiki.map_or(Ok(()), check_wiki_name)?;
         // A mistyped last name should not be found only after an hour.
         for path in files.iter().filter(|path| path.as_os_str() != "-") {
             wikimill_disk::IoContext::at(std::fs::metadata(path), path)?;
@@ -91,17 +116,37 @@ impl Wikis {
         self.rebuild(building, resources, |snapshot, workshop| {
             let mut imported = Rebuilt::new();
             for path in files {
-                let (tables, summary) = import_file(path, wiki, &done, workshop, &mut listener)?;
+                let (tables, summary) = import_file(path, options, snapshot, &done, workshop, &mut listener)?;
                 imported.entry(summary.wiki.clone()).or_default().replace(tables);
                 done.push(summary);
             }
             let folded = |(name, tables): (String, _)| {
-                fold(snapshot.wiki_or_empty(&name), tables, workshop).map(|tables| (name, tables))
+                let wiki = snapshot.wiki_or_empty(&name);
+                let tables = with_real_ids(wiki, fold(wiki, tables, workshop)?, workshop)?;
+                for file in done.iter_mut().filter(|file| file.wiki == name) {
+                    file.notes.extend(note(wiki, file.table, &tables)?);
+                }
+                Ok::<_, Error>((name, tables))
             };
             imported.into_iter().map(folded).collect()
         })?;
         Ok(done)
     }
+}
+
+/// What importing `table` leaves to do on a wiki that was `before`, and has the files `after`.
+fn note(before: Wiki, table: Table, after: &WikiFiles) -> Result<Option<String>> {
+    let mut had_derived = false;
+    if table == Table::Usage {
+        before.for_each_derived_page(|page, _| -> Result<()> {
+            had_derived = had_derived || !before.page_usages(page, None)?.derived.is_empty();
+            Ok(())
+        })?;
+    }
+    Ok(match table {
+        Table::Page if after.namespaces.is_none() => Some(before.missing_namespaces().to_string()),
+        _ => had_derived.then(|| "this replaced the derived usage too; run `wikimill usage derive` again".into()),
+    })
 }
 
 fn unusable(path: &Path, what: impl ToString) -> Error {
@@ -110,7 +155,8 @@ fn unusable(path: &Path, what: impl ToString) -> Error {
 
 fn import_file(
     path: &Path,
-    given_wiki: Option<&str>,
+    options: ImportOptions,
+    snapshot: &Snapshot,
     earlier: &[Imported],
     workshop: &Workshop,
     listener: &mut Listener,
@@ -122,7 +168,7 @@ fn import_file(
         start.drain(..3);
     }
     let identify = |named: Option<String>, table: Table| {
-        let wiki = given_wiki.map(str::to_owned).or(named).or_else(|| wiki_in_file_name(path));
+        let wiki = options.wiki.map(str::to_owned).or(named).or_else(|| wiki_in_file_name(path));
         let wiki = wiki.ok_or_else(|| unusable(path, "neither its header nor its name tells the wiki; add --wiki"))?;
         check_wiki_name(&wiki).map_err(|error| unusable(path, format!("{error}; add --wiki")))?;
         if let Some(other) = earlier.iter().find(|other| other.wiki == wiki && other.table == table) {
@@ -131,28 +177,63 @@ fn import_file(
                 format!("{} holds {wiki}'s {table} too; give one of them", other.path.display()),
             ));
         }
-        Ok(Imported { path: path.to_owned(), wiki, table, rows: 0, rejected: 0 })
+        Ok(Imported { path: path.to_owned(), wiki, table, rows: 0, rejected: 0, notes: Vec::new() })
     };
-    if start.trim_ascii_start().starts_with(b"{") {
+    let check_date = |file: &Imported, date: DumpDate, is_comparable: fn(&DumpDate) -> bool| {
+        let held = snapshot.wiki_or_empty(&file.wiki).tables.files.dates.get(file.table.name()).copied();
+        match held.filter(|held| !options.force && is_comparable(held) && date.is_before(*held)) {
+            Some(held) => Err(unusable(path, older_dump(file, date, held))),
+            None => Ok(()),
+        }
+    };
+    let mut date = DumpDate { run: run_in_file_name(path), completed: None };
+    let (mut files, summary) = if start.trim_ascii_start().starts_with(b"{") {
         let (namespaces, named) = siteinfo::parse(&start).map_err(|error| unusable(path, error))?;
         let summary = Imported { rows: namespaces.by_number.len() as u64, ..identify(named, Table::Namespaces)? };
-        return Ok((WikiFiles { namespaces: Some(namespaces.write(workshop)?), ..WikiFiles::default() }, summary));
-    }
-    let dump = Dump::open(path, start, Box::new(reader))?;
-    let (table, build) = BUILDERS.into_iter().find(|(table, _)| table.name() == dump.table).ok_or_else(|| {
+        (WikiFiles { namespaces: Some(namespaces.write(workshop)?), ..WikiFiles::default() }, summary)
+    } else {
+        let dump = Dump::open(path, start, Box::new(reader))?;
+        let (table, build) = builder_for(path, &dump.table)?;
+        let summary = identify(dump.database.clone(), table)?;
+        // Two names with dates settle it before an hour is spent on the rows.
+        check_date(&summary, date, |held| held.run.is_some())?;
+        let (files, rows, scanned) = build(dump, workshop, listener)?;
+        date.completed = scanned.completed;
+        (files, Imported { rows, rejected: scanned.rejected, ..summary })
+    };
+    check_date(&summary, date, |_| true)?;
+    files.dates.insert(summary.table.name().to_owned(), date);
+    Ok((files, summary))
+}
+
+fn older_dump(Imported { wiki, table, .. }: &Imported, date: DumpDate, held: DumpDate) -> String {
+    format!(
+        "this dump of {date} is older than the one of {held} that {wiki}'s {table} came from; \
+         add --force to go back to it"
+    )
+}
+
+fn builder_for(path: &Path, name: &str) -> Result<(Table, Builder)> {
+    BUILDERS.into_iter().find(|(table, _)| table.name() == name).ok_or_else(|| {
         let known = BUILDERS.map(|(table, _)| table.name()).join(", ");
-        unusable(path, format!("it holds the table `{}`, and the tables that can be imported are {known}", dump.table))
-    })?;
-    let summary = identify(dump.database.clone(), table)?;
-    let (files, rows, rejected) = build(dump, workshop, listener)?;
-    Ok((files, Imported { rows, rejected, ..summary }))
+        unusable(path, format!("it holds the table `{name}`, and the tables that can be imported are {known}"))
+    })
+}
+
+fn name_parts(path: &Path) -> Option<impl Iterator<Item = &str>> {
+    Some(path.file_name()?.to_str()?.split(['-', '.']))
+}
+
+/// The 20240501 of `enwiki-20240501-page.sql.gz`.
+fn run_in_file_name(path: &Path) -> Option<u64> {
+    name_parts(path)?.nth(1).filter(|run| run.len() == 8)?.parse().ok()
 }
 
 /// The `enwiki` of `enwiki-20240501-page.sql.gz`, `enwiki-latest-…` or `enwiki.sql`.
 fn wiki_in_file_name(path: &Path) -> Option<String> {
-    let mut parts = path.file_name()?.to_str()?.split(['-', '.']);
-    let (name, run) = (parts.next()?, parts.next().unwrap_or_default());
-    let is_run = run == "latest" || (run.len() == 8 && run.bytes().all(|byte| byte.is_ascii_digit()));
+    let mut parts = name_parts(path)?;
+    let name = parts.next()?;
+    let is_run = parts.next() == Some("latest") || run_in_file_name(path).is_some();
     (Site::from_id(name).is_some() || (is_run && BUILDERS.iter().all(|(table, _)| table.name() != name)))
         .then(|| name.to_owned())
 }

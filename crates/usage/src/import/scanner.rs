@@ -76,8 +76,8 @@ pub enum Item<'a> {
     },
     /// The text of a row, whose values are in [`Scanner::fields`].
     Row(&'a [u8]),
-    /// A statement or comment that says nothing about the rows.
-    Other,
+    /// The text of a statement or comment that says nothing about the rows.
+    Other(&'a [u8]),
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -217,8 +217,8 @@ impl<'a> Scanner<'a> {
         let item = match rest {
             [b'-' | b'/'] => return Err(Stop::End),
             [b'-', b'-', ..] | [b'#', ..] => memchr(b'\n', rest).map(|end| (end, Item::Comment(&rest[..end]))),
-            [b'/', b'*', ..] => memmem::find(rest, b"*/").map(|end| (end + 2, Item::Other)),
-            [b';', ..] => Some((1, Item::Other)),
+            [b'/', b'*', ..] => memmem::find(rest, b"*/").map(|end| (end + 2, Item::Other(&rest[..end]))),
+            [b';', ..] => Some((1, Item::Other(&[]))),
             _ => return self.command(start),
         };
         let (length, item) = item.ok_or(Stop::End)?;
@@ -245,7 +245,7 @@ impl<'a> Scanner<'a> {
                 b")" => depth = depth.saturating_sub(1),
                 b";" if is_insert => return Err(Stop::Syntax { offset: self.at - 1, expected: "VALUES" }),
                 b";" if is_table => return Ok(Item::Create { table, columns }),
-                b";" => return Ok(Item::Other),
+                b";" => return Ok(Item::Other(&self.text[start..self.at])),
                 _ if is_insert && depth == 0 && is_any(token, &["VALUES"]) => {
                     self.in_rows = true;
                     return Ok(Item::Insert { table, columns });

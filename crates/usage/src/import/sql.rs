@@ -7,8 +7,10 @@ use std::sync::Mutex;
 use memchr::{memchr_iter, memmem, memrchr_iter};
 use wikimill_disk::run_ordered;
 
+use super::pairs::Pairs;
 use super::scanner::{Field, Item, Scanner, Stop};
 use super::{ImportEvent, Listener, Rejected};
+use crate::dump_date::DumpDate;
 use crate::{Error, Invalid, Result, lock};
 
 /// Text that a worker takes at a time: two of the longest lines that dumps have. No row or header may be longer.
@@ -32,9 +34,20 @@ pub struct Dump<'a> {
     pub database: Option<String>,
     /// Whether the header is that of a program which ends its dumps with a line of its own.
     promises_end: bool,
+    /// Whether the header has comments. Dump programs write none, or start them with their own name.
+    has_comments: bool,
+    /// What the header opened.
+    pairs: Pairs,
     reader: Box<dyn Read + Send>,
     /// Text read and not yet given to a worker.
     rest: Chunk,
+}
+
+/// What is known once the last row is read.
+pub struct Scanned {
+    pub rejected: u64,
+    /// See [`DumpDate::completed`].
+    pub completed: Option<u64>,
 }
 
 #[derive(Default)]
@@ -86,17 +99,19 @@ impl<'a> Dump<'a> {
     pub fn open(path: &'a Path, start: Vec<u8>, reader: Box<dyn Read + Send>) -> Result<Self> {
         let mut rest = Chunk { text: start, first_line: 1, ..Chunk::default() };
         let (mut scanner, mut database, mut promises_end) = (Scanner::new(&rest.text, false), None, false);
+        let (mut has_comments, mut pairs) = (false, Pairs::default());
         let (table, columns) = loop {
             match scanner.next() {
                 Ok(Item::Create { table, columns }) => break (table, columns),
                 Ok(Item::Comment(line)) => {
+                    has_comments = true;
                     promises_end |= line.starts_with(b"-- MySQL dump") || line.starts_with(b"-- MariaDB dump");
                     if let (true, Some(at)) = (line.starts_with(b"-- Host:"), memmem::find(line, b"Database:")) {
                         let name = String::from_utf8_lossy(line[at + "Database:".len()..].trim_ascii());
                         database = Some(name.into_owned()).filter(|name| !name.is_empty());
                     }
                 }
-                Ok(Item::Other) => {}
+                Ok(Item::Other(statement)) => pairs.read(statement),
                 Err(Stop::Syntax { offset, expected }) => return Err(rest.syntax_error(path, offset, expected)),
                 Err(Stop::End) if promises_end => return Err(rest.fault_at(path, rest.text.len(), TRUNCATED)),
                 _ => {
@@ -107,7 +122,7 @@ impl<'a> Dump<'a> {
         };
         let consumed = scanner.consumed;
         rest.first_line += count_lines(rest.text.drain(..consumed).as_slice());
-        Ok(Self { path, table, columns, database, promises_end, reader, rest })
+        Ok(Self { path, table, columns, database, promises_end, has_comments, pairs, reader, rest })
     }
 
     pub fn column(&self, name: &str) -> Option<usize> {
@@ -159,27 +174,32 @@ impl<'a> Dump<'a> {
         Ok(Some(std::mem::replace(rest, next)))
     }
 
-    /// Passes every row to a sink, and the sinks' batches to `commit`. Returns how many rows were rejected.
+    /// Passes every row to a sink, and the sinks' batches to `commit`.
     pub fn read_rows<S: RowSink>(
         mut self,
         threads: usize,
         new_sink: impl Fn() -> S + Sync,
         mut commit: impl FnMut(S::Batch) -> Result<()> + Send,
         listener: &mut Listener,
-    ) -> Result<u64> {
+    ) -> Result<Scanned> {
         let shape = Shape { path: self.path, table: self.table.clone(), columns: self.columns.clone() };
         let (promises_end, spares) = (self.promises_end, Mutex::new(Vec::new()));
-        let (mut total, mut has_ended) = (Tally::default(), false);
+        let (mut total, has_comments) = (Tally { pairs: self.pairs, ..Tally::default() }, self.has_comments);
         let next_chunk = || {
             let spare = lock(&spares).pop().unwrap_or_default();
             self.next_chunk(spare)
         };
         let scan = |sink: &mut S, chunk: Chunk| Ok((shape.scan(&chunk, sink)?, sink.take_batch(), chunk));
         run_ordered(threads, next_chunk, new_sink, scan, |(tally, batch, chunk): (Tally, S::Batch, Chunk)| {
-            has_ended = tally.has_ended || (has_ended && tally.rows == 0);
-            if chunk.is_last && promises_end && !has_ended {
-                let what = format!("there is no `-- Dump completed` line, so {TRUNCATED}");
-                return Err(chunk.fault_at(shape.path, chunk.text.trim_ascii_end().len(), what));
+            total.has_ended = tally.has_ended || (total.has_ended && tally.rows == 0);
+            total.completed = tally.completed.or(total.completed);
+            total.pairs.append(tally.pairs);
+            if chunk.is_last && !total.has_ended {
+                let last_line = promises_end.then(|| "there is no `-- Dump completed` line".to_owned());
+                if let Some(missing) = last_line.or(total.pairs.missing(has_comments)) {
+                    let end = chunk.text.trim_ascii_end().len();
+                    return Err(chunk.fault_at(shape.path, end, format!("{missing}, so {TRUNCATED}")));
+                }
             }
             total.rows += tally.rows;
             for (line, row, Invalid(reason)) in tally.rejected {
@@ -200,7 +220,7 @@ impl<'a> Dump<'a> {
             Some((line, _, reason)) if total.rejected_rows == total.rows => {
                 Err(fault(shape.path, *line, format!("no row is usable, so nothing was imported; the first: {reason}")))
             }
-            _ => Ok(total.rejected_rows),
+            _ => Ok(Scanned { rejected: total.rejected_rows, completed: total.completed }),
         }
     }
 }
@@ -213,6 +233,8 @@ struct Tally {
     rejected: Vec<(u64, std::ops::Range<usize>, Invalid)>,
     /// Whether the dump's closing line follows the last row.
     has_ended: bool,
+    completed: Option<u64>,
+    pairs: Pairs,
 }
 
 struct Shape<'a> {
@@ -251,8 +273,11 @@ impl Shape<'_> {
                 Ok(Item::Insert { .. } | Item::Create { .. }) => {
                     return refuse("a second table starts here; dump each table into a file of its own");
                 }
-                Ok(Item::Comment(comment)) => tally.has_ended |= comment.starts_with(b"-- Dump completed"),
-                Ok(Item::Other) => {}
+                Ok(Item::Comment(line)) if line.starts_with(b"-- Dump completed") => {
+                    (tally.has_ended, tally.completed) = (true, DumpDate::completion_time(line));
+                }
+                Ok(Item::Comment(_)) => {}
+                Ok(Item::Other(statement)) => tally.pairs.read(statement),
                 Err(Stop::Syntax { offset, .. }) if chunk.is_last && is_cut_word(&chunk.text[offset..]) => {
                     return refuse(TRUNCATED);
                 }

@@ -6,7 +6,7 @@ use hashbrown::HashMap;
 use wikimill_model::EntityId;
 
 use super::scanner::Field;
-use super::sql::{CHUNK_BYTES, Dump, RowSink};
+use super::sql::{CHUNK_BYTES, Dump, RowSink, Scanned};
 use super::{Listener, Table};
 use crate::catalog::WikiFiles;
 use crate::records::{Keys, PageRecord, Property, RedirectRecord};
@@ -72,8 +72,8 @@ impl<F: Fn(&[Field], &mut PageWriter) -> Result<()>> RowSink for PageRows<'_, F>
     fn take_batch(&mut self) {}
 }
 
-/// A new table, with how many rows it holds and how many were rejected.
-type Built = Result<(WikiFiles, u64, u64)>;
+/// A new table, with how many rows it holds.
+type Built = Result<(WikiFiles, u64, Scanned)>;
 
 pub type Builder = fn(Dump, &Workshop, &mut Listener) -> Built;
 
@@ -91,10 +91,10 @@ fn usage(dump: Dump, workshop: &Workshop, listener: &mut Listener) -> Built {
     let mut builder = UsageBuilder::new(workshop, &numbers, workshop.resources.memory / 2);
     let new_sink = || UsageRows { columns, numbers: &numbers, known: HashMap::new(), rows: None };
     let commit = |rows: Option<RowEncoder>| rows.map_or(Ok(()), |rows| builder.extend(&rows));
-    let rejected = dump.read_rows(workshop.resources.threads, new_sink, commit, listener)?;
+    let scanned = dump.read_rows(workshop.resources.threads, new_sink, commit, listener)?;
     let table = builder.finish()?;
     let rows = table.rows;
-    Ok((WikiFiles { usage: Some(table), ..WikiFiles::default() }, rows, rejected))
+    Ok((WikiFiles { usage: Some(table), ..WikiFiles::default() }, rows, scanned))
 }
 
 fn page(dump: Dump, workshop: &Workshop, listener: &mut Listener) -> Built {
@@ -149,7 +149,7 @@ fn page_table(
     slot: fn(&mut WikiFiles) -> &mut Option<PageTableFiles>,
 ) -> Built {
     let (builder, kind, mut files) = (PageTableBuilder::new(workshop), dump.table.clone(), WikiFiles::default());
-    let rejected = dump.read_rows(workshop.resources.threads, || PageRows(builder.writer(), &store), Ok, listener)?;
+    let scanned = dump.read_rows(workshop.resources.threads, || PageRows(builder.writer(), &store), Ok, listener)?;
     let rows = slot(&mut files).insert(builder.finish(&kind, keys_of)?).rows;
-    Ok((files, rows, rejected))
+    Ok((files, rows, scanned))
 }

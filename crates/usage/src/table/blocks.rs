@@ -79,6 +79,15 @@ impl Blocks {
         Ok(())
     }
 
+    pub fn last_key(&self) -> Result<Option<u64>> {
+        let (mut entries, mut last) =
+            (Entries { next_block: self.0.count().saturating_sub(1), ..self.entries() }, None);
+        while let Some((key, _)) = entries.next()? {
+            last = Some(key);
+        }
+        Ok(last)
+    }
+
     /// Every entry, in order.
     pub fn entries(&self) -> Entries<'_> {
         Entries { blobs: &self.0, next_block: 0, block: Cursor(&[]), key: 0 }

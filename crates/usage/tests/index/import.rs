@@ -58,6 +58,29 @@ fn a_dump_cut_anywhere_changes_nothing() {
 }
 
 #[test]
+fn a_dump_without_comments_is_whole_only_with_its_closing_statements() {
+    let create = "CREATE TABLE wbc_entity_usage (eu_entity_id x, eu_aspect x, eu_page_id x);\n";
+    let insert = "INSERT INTO wbc_entity_usage VALUES ('Q1','S',1);\n";
+    for (first, second) in [
+        ("LOCK TABLES `wbc_entity_usage` WRITE;", "UNLOCK TABLES;"),
+        ("/*!40000 ALTER TABLE `t` DISABLE KEYS */;", "/*!40000 ALTER TABLE `t` ENABLE KEYS */;"),
+        ("/*!40103 SET @OLD_TIME_ZONE=@@TIME_ZONE */;", "/*!40103 SET TIME_ZONE=@OLD_TIME_ZONE */;"),
+        ("set autocommit = 0;", "commit;"),
+        ("START TRANSACTION;", "COMMIT;"),
+    ] {
+        // The last start spans two chunks.
+        let starts = [format!("{first}\n{create}"), format!("{create}{first}\n{insert}"), format!("{create}{first}\n")];
+        for (start, inserts) in starts.into_iter().zip([0, 0, 50_000]) {
+            let (mut fixture, cut) = (Fixture::new(), start + &insert.repeat(inserts));
+            let error = fixture.import(&[cut.as_bytes()]).unwrap_err().to_string();
+            assert!(error.contains("cut short"), "{first}: {error}");
+            fixture.import(&[format!("{cut}{insert}{second}").as_bytes()]).unwrap();
+            assert_eq!(fixture.rows(), "1:Q1#S");
+        }
+    }
+}
+
+#[test]
 fn bad_rows_are_set_aside_with_their_lines() {
     let mut fixture = Fixture::new();
     let bad = ["(2,'Z1','S',1)", "(3,'Q1','L.',1)", "(4,'Q1','S',4294967296)", "(5,'Q1','S',NULL)", "(6,'Q1')"];

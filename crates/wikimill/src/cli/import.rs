@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use wikimill_usage::{ImportEvent, Imported, Table};
+use wikimill_usage::{ImportEvent, ImportOptions, Imported, Table};
 
 use super::exit::Outcome;
 use super::options::ResourceArgs;
@@ -15,7 +15,7 @@ use super::usage::{creating, wiki_name};
 /// Each file replaces the table it holds: wbc_entity_usage, page, redirect or page_props, or the namespace names of a
 /// siteinfo-namespaces.json file. All files take effect together, and if one fails, nothing changes.
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  wikimill import wikis enwiki-latest-{wbc_entity_usage,page,page_props}.sql.gz")]
+#[command(after_help = "Example:\n  wikimill import wikis enwiki-latest-*.gz")]
 pub struct Args {
     /// The wikis directory, created if need be
     wikis: PathBuf,
@@ -25,6 +25,9 @@ pub struct Args {
     /// The wiki's site id, such as enwiki [default: by each file's header or name]
     #[arg(long, value_parser = wiki_name)]
     wiki: Option<String>,
+    /// Import a dump even if it is older than the table that it replaces
+    #[arg(long)]
+    force: bool,
     #[command(flatten)]
     rejects: RejectArgs,
     #[command(flatten)]
@@ -35,7 +38,8 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     let mut rejects = args.rejects.open(&args.wikis, "import");
     creating(&args.wikis, |wikis| {
         let mut reading: Option<(PathBuf, Progress)> = None;
-        let imported = wikis.import(&args.files, args.wiki.as_deref(), &args.resources.resources(), |event| {
+        let options = ImportOptions { wiki: args.wiki.as_deref(), force: args.force };
+        let imported = wikis.import_with(&args.files, options, &args.resources.resources(), |event| {
             match event {
                 ImportEvent::Rejected(rejected) => rejects.keep(rejected)?,
                 ImportEvent::Progress { path, rows } => {
@@ -47,11 +51,12 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
             Ok(())
         })?;
         drop(reading);
-        for Imported { wiki, table, rows, .. } in imported {
+        for Imported { wiki, table, rows, notes, .. } in imported {
             match table {
                 Table::Namespaces => say!("{wiki}: imported {}", counted(rows, "namespace")),
                 _ => say!("{wiki}: imported {} of {table}", counted(rows, "row")),
             }
+            notes.iter().for_each(|note| say!("  {note}"));
         }
         Ok(rejects.finish()?)
     })

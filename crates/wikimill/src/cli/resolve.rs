@@ -20,7 +20,7 @@ use super::rejects::counted;
 /// Turns titles, URLs, page ids and external ids into entities, and entities into any column.
 ///
 /// Prints TSV in input order: the key, then the answer, which is empty for an unknown key. Several answers are joined
-/// with |.
+/// with |. Every line of standard input gets one line of output, blank ones too.
 #[derive(clap::Args)]
 #[command(
     group = clap::ArgGroup::new("source").args(["store", "wikis"]).required(true).multiple(true),
@@ -99,7 +99,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     };
     if args.keys.is_empty() || args.keys == ["-"] {
         let (mut feed, threads) =
-            (Feed::open(Path::new("-")), args.threads.map_or_else(available_threads, usize::from));
+            (Feed::with_blank_lines(Path::new("-")), args.threads.map_or_else(available_threads, usize::from));
         run_ordered(threads, || Ok(feed.next_batch()?), || (), |(), batch| answer(&resolver, &batch), commit)?;
         say!("{} of {} answered", HumanCount(total.keys - total.unanswered), counted(total.keys, "key"));
     } else {
@@ -108,6 +108,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         commit(answer(&resolver, &batch)?)?;
     }
     output.finish()?;
+    resolver.take_warnings().iter().for_each(|warning| say!("warning: {warning}"));
     if total.bare_titles > 0 {
         say!(
             "found no entity id or URL in {}; for titles, add a site such as --site enwiki",
@@ -137,7 +138,9 @@ fn answer(resolver: &Resolver<'_>, batch: &Batch) -> anyhow::Result<(Vec<u8>, Ta
         lines.extend_from_slice(tsv_cell(key).as_bytes());
         lines.push(b'\t');
         let mut texts = answers.get(index);
+        tally.keys += u64::from(!key.is_empty());
         match texts.len() {
+            0 if key.is_empty() => {}
             0 => {
                 tally.unanswered += 1;
                 tally.bare_titles += u64::from(resolver.needs_site(key));
@@ -150,5 +153,5 @@ fn answer(resolver: &Resolver<'_>, batch: &Batch) -> anyhow::Result<(Vec<u8>, Ta
         }
         lines.push(b'\n');
     }
-    Ok((lines, Tally { keys: keys.len() as u64, ..tally }))
+    Ok((lines, tally))
 }

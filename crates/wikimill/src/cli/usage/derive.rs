@@ -18,8 +18,9 @@ use crate::cli::selection::{SelectionArgs, with_control};
 
 /// Records usage without a MediaWiki, as if every linked article of a wiki showed some columns in an infobox.
 ///
-/// Each article's usage is replaced by what evaluating the columns for its item reads. A page has its real id if `page`
-/// or `page_props` was imported, and otherwise 3,000,000,000 plus its item's number.
+/// What evaluating the columns reads is added to each article's imported usage, and replaces what was derived for it
+/// before. A page has its real id once `page` or `page_props` is imported, and until then 3,000,000,000 plus its item's
+/// number.
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  wikimill usage derive wikis wd --wiki dewiki --class Q515 --columns label,P6.label"
@@ -38,7 +39,7 @@ pub struct Args {
     /// The languages of labels, descriptions and aliases, in order of preference [default: the wiki's, then en]
     #[arg(long, value_name = "de,en")]
     lang: Option<String>,
-    /// Keep what the articles use already, as for a second infobox
+    /// Keep what was derived for the articles before, as for a second infobox
     #[arg(long)]
     add: bool,
     #[command(flatten)]

@@ -1,15 +1,25 @@
 //! `wikimill usage pages`, `entities`, `subscribers` and `top`
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use wikimill_lookup::require_page;
 use wikimill_model::EntityId;
-use wikimill_usage::{Aspect, Popularity, Usage, Wikis};
+use wikimill_usage::{Aspect, Popularity, Snapshot, Usage, Wikis};
 
 use super::wiki_name;
 use crate::cli::exit::Outcome;
 use crate::cli::output::{Output, tsv_cell};
+
+/// Says why every answer will be empty, if the directory has no usage at all.
+fn open(wikis: &Path) -> anyhow::Result<Arc<Snapshot>> {
+    let snapshot = Wikis::open(wikis)?.snapshot()?;
+    if let Err(cause) = snapshot.require_usage() {
+        say!("warning: {cause}");
+    }
+    Ok(snapshot)
+}
 
 /// Lists the pages that use an entity, as TSV: wiki, page id, and the title if it is known.
 #[derive(clap::Args)]
@@ -22,10 +32,13 @@ pub struct PagesArgs {
     /// Only on these wikis
     #[arg(long, value_delimiter = ',', value_parser = wiki_name)]
     wiki: Vec<String>,
-    /// Only pages that hold exactly one of these aspect keys, such as S, L.en or C.P31
+    /// Only pages that depend on one of these aspects: L.en also finds L and X, and L finds every language
     #[arg(long, value_delimiter = ',')]
     aspect: Vec<Aspect>,
-    /// Match aspects as a change would: L.en also finds L and X, and L finds every language
+    /// Only pages that hold exactly these aspect keys
+    #[arg(long, requires = "aspect", overrides_with = "overlapping")]
+    exact: bool,
+    /// The default, and the opposite of --exact
     #[arg(long, requires = "aspect")]
     overlapping: bool,
     /// The file to write [default: standard output]
@@ -34,16 +47,21 @@ pub struct PagesArgs {
 }
 
 pub fn pages(args: PagesArgs) -> anyhow::Result<Outcome> {
-    let snapshot = Wikis::open(&args.wikis)?.snapshot()?;
+    let snapshot = open(&args.wikis)?;
     let wikis = if args.wiki.is_empty() { snapshot.candidates(args.entity)? } else { snapshot.wikis(&args.wiki)? };
-    let wanted = |held: &Aspect| held.is_among(&args.aspect, args.overlapping);
+    let wanted = |held: &Aspect| held.is_among(&args.aspect, !args.exact);
     let mut output = Output::create(args.output.as_deref())?;
     let mut pages = Vec::new();
     for wiki in wikis {
         wiki.list_pages(args.entity, wanted, &mut pages)?;
+        let mut lacks_names = false;
         for &page in &pages {
             let title = wiki.title(page)?.map(|title| title.prefixed).unwrap_or_default();
+            lacks_names = lacks_names || wiki.lacks_namespace_name(page)?;
             writeln!(output, "{}\t{page}\t{}", wiki.name(), tsv_cell(&title))?;
+        }
+        if lacks_names {
+            say!("warning: {}", wiki.missing_namespaces());
         }
     }
     output.finish().map(|()| Outcome::Done)
@@ -69,9 +87,12 @@ pub struct EntitiesArgs {
 }
 
 pub fn entities(args: EntitiesArgs) -> anyhow::Result<Outcome> {
-    let snapshot = Wikis::open(&args.wikis)?.snapshot()?;
+    let snapshot = open(&args.wikis)?;
     let (wiki, typed) = (snapshot.wiki(&args.wiki)?, args.page.trim());
     let page = typed.parse().ok().filter(|_| !args.title).map_or_else(|| require_page(wiki, typed), Ok)?;
+    if typed.parse() == Ok(page) && wiki.page_id(typed)?.is_some_and(|titled| titled != page) {
+        say!("warning: {typed} was read as a page id; for the page with that title, add --title");
+    }
     let mut output = Output::create(args.output.as_deref())?;
     for Usage { entity, aspect } in wiki.usages(page)? {
         writeln!(output, "{entity}\t{aspect}")?;
@@ -93,7 +114,7 @@ pub struct SubscribersArgs {
 }
 
 pub fn subscribers(args: SubscribersArgs) -> anyhow::Result<Outcome> {
-    let snapshot = Wikis::open(&args.wikis)?.snapshot()?;
+    let snapshot = open(&args.wikis)?;
     let mut output = Output::create(args.output.as_deref())?;
     for wiki in snapshot.subscribers(args.entity)? {
         writeln!(output, "{wiki}")?;
@@ -119,7 +140,7 @@ pub struct TopArgs {
 }
 
 pub fn top(args: TopArgs) -> anyhow::Result<Outcome> {
-    let snapshot = Wikis::open(&args.wikis)?.snapshot()?;
+    let snapshot = open(&args.wikis)?;
     let mut output = Output::create(args.output.as_deref())?;
     for Popularity { entity, pages, wikis } in snapshot.top(&snapshot.wikis(&args.wiki)?, args.limit)? {
         writeln!(output, "{entity}\t{pages}\t{wikis}")?;

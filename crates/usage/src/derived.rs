@@ -1,0 +1,241 @@
+//! Keeps what `usage derive` adds apart from what a wiki reports, and replaces its made-up page ids with real ones.
+//!
+//! Both kinds of usage share one table, so readers pay nothing for the difference. A page's facts mark its derived rows.
+
+use wikimill_model::EntityId;
+
+use crate::catalog::WikiFiles;
+use crate::collapse::unite;
+use crate::fold::{Bulk, for_each_facts};
+use crate::records::{Derivation, Facts};
+use crate::snapshot::Tables;
+use crate::table::{AspectNumbers, Workshop};
+use crate::{Error, Limits, Operation, Result, Update, Usage, Wiki};
+
+/// MediaWiki's page ids stay far below this. From here on they are made up, for pages whose real id is unknown.
+pub const FIRST_DERIVED_PAGE: u32 = 3_000_000_000;
+
+fn made_up_id(item: EntityId) -> Option<u32> {
+    FIRST_DERIVED_PAGE.checked_add(item.number())
+}
+
+/// The item that the page's id was made from, if it was.
+fn made_up_for(page: u32, facts: Facts) -> Option<EntityId> {
+    facts.item.flatten().filter(|&item| made_up_id(item) == Some(page))
+}
+
+/// What an infobox reads on an item's article.
+pub struct Article {
+    pub item: EntityId,
+    pub title: String,
+    pub usages: Vec<Usage>,
+}
+
+/// One page's usages by their origin. Each list is in ascending order.
+#[derive(Default)]
+pub(crate) struct PageUsages {
+    /// From a dump or a live update.
+    pub reported: Vec<Usage>,
+    pub derived: Vec<Usage>,
+    /// Set whenever `derived` has anything.
+    pub derived_for: Option<EntityId>,
+}
+
+impl PageUsages {
+    /// Calls `store` with all the usages, and with `facts` that mark those which were only derived.
+    pub fn store<T>(self, facts: Facts, store: impl FnOnce(Facts, &[Usage]) -> T) -> T {
+        let Some(item) = self.derived_for else { return store(Facts { derivation: None, ..facts }, &self.reported) };
+        let mut all = self.derived;
+        all.extend_from_slice(&self.reported);
+        all.sort_unstable();
+        all.dedup();
+        let mut rows = vec![0; all.len().div_ceil(8)];
+        for (index, usage) in all.iter().enumerate() {
+            rows[index / 8] |= u8::from(self.reported.binary_search(usage).is_err()) << (index % 8);
+        }
+        store(Facts { derivation: Some(Derivation { item, rows: &rows }), ..facts }, &all)
+    }
+}
+
+impl<'a> Wiki<'a> {
+    /// Whether `usage derive` made up this id, which then means nothing to the wiki.
+    pub fn is_made_up(&self, page: u32) -> Result<bool> {
+        Ok(page >= FIRST_DERIVED_PAGE && made_up_for(page, self.facts(page)?).is_some())
+    }
+
+    /// The wiki's own id for the article that an item links to: the page with the link's title, unless that has moved
+    /// on and left a redirect; else the one connected to the item.
+    pub fn real_page(&self, item: EntityId, title: &str) -> Result<Option<u32>> {
+        let titled = first_real(self.pages_titled(title)?);
+        match titled {
+            // Without a `page` table the title may be from an earlier run, and says less than the page's item does.
+            Some(page) if !self.is_redirect(page)? && (self.has_page_table() || self.item(page)? == Some(item)) => {
+                Ok(titled)
+            }
+            _ => Ok(first_real(self.pages_of_item(item)?).or(titled)),
+        }
+    }
+
+    /// Visits each page that `usage derive` has rendered, with the item that it was rendered for.
+    pub fn for_each_derived_page<E: From<Error>>(
+        &self,
+        mut visit: impl FnMut(u32, EntityId) -> Result<(), E>,
+    ) -> Result<(), E> {
+        for_each_facts(*self, |page, facts| {
+            let item = facts.derivation.map(|derivation| derivation.item).or(made_up_for(page, facts));
+            item.map_or(Ok(()), |item| visit(page, item))
+        })
+    }
+
+    /// The usages of `page`, together with those under the id that was `made_up` for the same article.
+    pub(crate) fn page_usages(&self, page: u32, made_up: Option<u32>) -> Result<PageUsages> {
+        let (facts, all) = (self.facts(page)?, self.usages(page)?);
+        let mut usages = match (facts.derivation, made_up_for(page, facts)) {
+            (Some(Derivation { item, rows }), _) => {
+                let mut usages = PageUsages { derived_for: Some(item), ..PageUsages::default() };
+                for (index, usage) in all.into_iter().enumerate() {
+                    let is_derived = rows.get(index / 8).is_some_and(|byte| byte >> (index % 8) & 1 == 1);
+                    if is_derived { &mut usages.derived } else { &mut usages.reported }.push(usage);
+                }
+                usages
+            }
+            // Format version 1 and exports mark no rows, but only a derivation makes up an id.
+            (None, Some(item)) => PageUsages { derived: all, derived_for: Some(item), reported: Vec::new() },
+            (None, None) => PageUsages { reported: all, ..PageUsages::default() },
+        };
+        if let Some(made_up) = made_up {
+            let moved = self.page_usages(made_up, None)?;
+            unite(&mut usages.reported, &moved.reported);
+            unite(&mut usages.derived, &moved.derived);
+            usages.derived_for = moved.derived_for;
+        }
+        Ok(usages)
+    }
+
+    /// The facts of `page`, with the title and item of the `made_up` page where it has none of its own.
+    pub(crate) fn page_facts(&self, page: u32, made_up: Option<u32>) -> Result<Facts<'a>> {
+        let mut facts = self.facts(page)?;
+        if let Some(made_up) = made_up {
+            let moved = self.facts(made_up)?;
+            if !self.knows_title(page)? {
+                facts.title = moved.title;
+            }
+            if self.item(page)?.is_none() {
+                facts.item = moved.item;
+            }
+        }
+        Ok(facts)
+    }
+
+    fn knows_title(&self, page: u32) -> Result<bool> {
+        Ok(self.title(page)?.is_some() && !self.lacks_namespace_name(page)?)
+    }
+
+    fn made_up_page(&self, item: EntityId) -> Result<Option<u32>> {
+        let Some(page) = made_up_id(item) else { return Ok(None) };
+        Ok((made_up_for(page, self.facts(page)?) == Some(item)).then_some(page))
+    }
+
+    /// The made-up page whose real id this update tells, by naming its item or else its title.
+    pub(crate) fn page_replaced_by(&self, update: &Update) -> Result<Option<u32>> {
+        if update.page >= FIRST_DERIVED_PAGE || update.op == Operation::Delete {
+            return Ok(None);
+        }
+        match (update.item.flatten(), &update.title) {
+            (Some(item), _) => self.made_up_page(item),
+            (None, Some(title)) if self.may_have_made_up_pages()? => {
+                let highest = self.pages_titled(title)?.into_iter().max();
+                Ok(if highest.map_or(Ok(false), |page| self.is_made_up(page))? { highest } else { None })
+            }
+            _ => Ok(None),
+        }
+    }
+
+    fn may_have_made_up_pages(&self) -> Result<bool> {
+        if self.changed.is_some_and(|changed| changed.pages.max() >= Some(FIRST_DERIVED_PAGE)) {
+            return Ok(true);
+        }
+        let last = self.tables.facts()?.map(|table| table.records.last_key()).transpose()?.flatten();
+        Ok(last >= Some(FIRST_DERIVED_PAGE.into()))
+    }
+
+    /// The real id of a made-up page. The wiki's `page_props` is newer than the derived title, so it is asked first.
+    fn real_id_of(&self, page: u32, facts: Facts) -> Result<Option<u32>> {
+        let Some(item) = made_up_for(page, facts) else { return Ok(None) };
+        match first_real(self.pages_of_item(item)?) {
+            Some(connected) if !self.is_redirect(connected)? => Ok(Some(connected)),
+            _ => self.real_page(item, facts.title.unwrap_or_default()),
+        }
+    }
+}
+
+fn first_real(pages: Vec<u32>) -> Option<u32> {
+    pages.into_iter().find(|&page| page < FIRST_DERIVED_PAGE)
+}
+
+impl Bulk<'_> {
+    /// Replaces what was derived for an article, or `adds` to it. `real` is its [`Wiki::real_page`]. Returns the id
+    /// that the article got, or `None` if it needs a made-up one and its item's number is too large for that.
+    pub fn derive(&mut self, article: Article, real: Option<u32>, adds: bool) -> Result<Option<u32>> {
+        let (wiki, Article { item, title, usages: read }) = (self.wiki(), article);
+        // Stale tables can give two articles the same page.
+        let real = real.filter(|&page| !self.has(page));
+        let Some(page) = real.or(made_up_id(item)) else { return Ok(None) };
+        let replaced = if real.is_some() { wiki.made_up_page(item)? } else { None };
+        replaced.into_iter().for_each(|made_up| self.remove(made_up));
+
+        let mut usages = wiki.page_usages(page, replaced)?;
+        if !adds || usages.derived_for != Some(item) {
+            usages.derived.clear();
+        }
+        unite(&mut usages.derived, &self.limits.collapse(read));
+        usages.derived_for = Some(item);
+
+        // What the wiki's own tables say already is not stored again.
+        let mut facts = Facts { deleted: false, ..wiki.facts(page)? };
+        if real.is_none() || !wiki.has_page_table() || !wiki.knows_title(page)? {
+            facts.title = Some(&title);
+        }
+        if wiki.item(page)? != Some(item) {
+            facts.item = Some(Some(item));
+        }
+        usages.store(facts, |facts, usages| self.put(page, facts, usages))?;
+        Ok(Some(page))
+    }
+
+    /// Drops what was derived for a page, and the whole page if its id is made up.
+    pub fn clear_derived(&mut self, page: u32) -> Result<()> {
+        let wiki = self.wiki();
+        if wiki.is_made_up(page)? {
+            self.remove(page);
+            return Ok(());
+        }
+        let (mut facts, usages) = (wiki.facts(page)?, wiki.page_usages(page, None)?);
+        facts.item.take_if(|item| item.is_some() && *item == usages.derived_for);
+        self.put(page, Facts { derivation: None, ..facts }, &usages.reported)
+    }
+}
+
+/// Moves each made-up page to its real id, where the wiki's new `files` know that.
+pub(crate) fn with_real_ids(wiki: Wiki, files: WikiFiles, workshop: &Workshop) -> Result<WikiFiles> {
+    let tables = Tables::new(workshop.directory.clone(), files);
+    let wiki = Wiki { tables: &tables, changed: None, ..wiki };
+    let mut has_moves = false;
+    if wiki.may_have_made_up_pages()? {
+        for_each_facts(wiki, |page, facts| -> Result<()> {
+            has_moves = has_moves || wiki.real_id_of(page, facts)?.is_some();
+            Ok(())
+        })?;
+    }
+    if !has_moves {
+        return Ok(tables.files);
+    }
+    Bulk::run(wiki, Limits::NONE, workshop, &AspectNumbers::default(), |bulk| {
+        for_each_facts(wiki, |made_up, facts| {
+            let Some(page) = wiki.real_id_of(made_up, facts)?.filter(|&page| !bulk.has(page)) else { return Ok(()) };
+            bulk.remove(made_up);
+            let (facts, usages) = (wiki.page_facts(page, Some(made_up))?, wiki.page_usages(page, Some(made_up))?);
+            usages.store(facts, |facts, usages| bulk.put(page, facts, usages))
+        })
+    })
+}
