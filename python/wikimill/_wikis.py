@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -180,8 +180,14 @@ class Wikis(_native.Source):
     ) -> Iterator[tuple[int, str]]:
         """For each batch, how many notices it made, and unless they were queued a JSON array of them."""
         links = None if store is None else opened(store)
-        for first, batch in _batches(changes, batch_size):
-            yield self._inner.dispatch(batch, first, links, repository, implicit_descriptions, queued)
+        pending = _native.PendingEvent()
+        end: tuple[int, list[str]] = (0, [])
+        for first, batch in chain(_batches(changes, batch_size), [end]):
+            total, notices, warnings = self._inner.dispatch(
+                batch, first, pending, links, repository, implicit_descriptions, queued
+            )
+            warn(warnings)
+            yield total, notices
 
     def outbox(self, wiki: str, *, after: int | None = None, limit: int = 100) -> list[dict[str, Any]]:
         """A wiki's unacknowledged messages in order, each with its `cursor`."""

@@ -1,7 +1,7 @@
 //! `download`, from a mirror on loopback. The library's tests cover more ways for it to misbehave.
 
 #[allow(dead_code)]
-#[path = "../../crates/download/tests/download/mirror.rs"]
+#[path = "../../crates/net/tests/download/mirror.rs"]
 mod mirror;
 
 use mirror::{Fault, Mirror};

@@ -207,6 +207,9 @@ def test_usage_is_set_imported_asked_and_dispatched(tmp_path):
 
     printed = command("dispatch", wikis.path, text=json.dumps(RENAME)).splitlines()
     assert list(wikis.dispatch([RENAME])) == [json.loads(line) for line in printed] != []
+    event = ["event: message", *(f"data: {line}" for line in json.dumps(RENAME, indent=1).splitlines()), ""]
+    for saved in (event, "\n".join(event)):
+        assert list(wikis.dispatch(saved, batch_size=2)) == [json.loads(line) for line in printed]
     assert wikis.queue(RENAME) == 2
     [message] = wikis.outbox("enwiki")
     wikis.acknowledge("enwiki", message["cursor"])

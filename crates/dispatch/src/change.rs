@@ -35,6 +35,8 @@ pub struct Touched {
     pub aspects: BTreeSet<Aspect>,
     /// The wikis whose sitelink got another title, each with the old and new titles that are known.
     pub titles: BTreeMap<String, BTreeSet<String>>,
+    /// Pages that were connected to the item or disconnected from it, as wiki and page id. `titles` has their wikis.
+    pub linked_pages: BTreeSet<(String, u32)>,
     /// Any of a lexeme's forms and senses may have changed in the same way.
     pub parts: bool,
     /// `titles` may lack a former title, so the page that is connected to the item stands in for it.
@@ -63,6 +65,7 @@ impl Touched {
 
     pub(crate) fn unite(&mut self, other: Self) {
         self.aspects.extend(other.aspects);
+        self.linked_pages.extend(other.linked_pages);
         self.parts |= other.parts;
         self.hides_old_titles |= other.hides_old_titles;
         for (site, titles) in other.titles {
@@ -92,10 +95,13 @@ impl Change {
         Self { entity, action, touched, user: None, revision: None, count: 1 }
     }
 
-    /// Parses a line of `wikimill diff`, a row or job of Wikibase's `wb_changes`, or a `recentchange` event, bare or
-    /// as a server-sent event. `None` is a line that changes no entity of the wiki named `repository`.
+    /// Parses a line of `wikimill diff`, a row or job of Wikibase's `wb_changes`, or an event of the streams
+    /// `recentchange` and `page-properties-change`. `None` is a line that changes no entity of the wiki named
+    /// `repository`. Server-sent events that span lines must go through an [`EventJoiner`](crate::EventJoiner) first.
     pub fn parse(line: &[u8], repository: &str) -> Result<Option<Self>, Invalid> {
-        if [":", "event:", "id:", "retry:"].iter().any(|field| line.starts_with(field.as_bytes())) {
+        if [":", "event:", "id:", "retry:"].iter().any(|field| line.starts_with(field.as_bytes()))
+            && !line.trim_ascii_end().contains(&b'\n')
+        {
             return Ok(None);
         }
         let json = check_line(line)?.strip_prefix(b"data:").unwrap_or(line);
@@ -109,6 +115,8 @@ impl Change {
         let is_bare_event = has(&["title"]) && has(&["wiki", "server_name", "comment"]) && !has(&["page"]);
         if column(json, "object_id").is_some() {
             Self::from_row(json).map(Some)
+        } else if has(&["added_properties", "removed_properties"]) {
+            recent_change::parse_page_properties(json)
         } else if has(&["meta", "type"]) && has(&["meta", "wiki", "server_name", "title"]) || is_bare_event {
             recent_change::parse(json, repository)
         } else {

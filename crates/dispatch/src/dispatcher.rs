@@ -168,6 +168,11 @@ impl<'a> Dispatcher<'a> {
         for title in touched.titles.get(wiki.name()).into_iter().flatten() {
             wiki.pages_possibly_titled(title)?.into_iter().for_each(|page| _ = hit(SITELINKS, page));
         }
+        for &(_, page) in touched.linked_pages.iter().filter(|(site, _)| site == wiki.name()) {
+            if !wiki.is_deleted(page)? {
+                hit(SITELINKS, page);
+            }
+        }
         let any_title =
             touched.aspects.contains(&TITLE) || touched.hides_old_titles && touched.titles.contains_key(wiki.name());
         let descriptions = self.implicit_descriptions && of_code(touched, Code::Description).next().is_some();

@@ -8,10 +8,6 @@ pub enum Error {
     Usage(#[from] wikimill_usage::Error),
     #[error("{wiki}'s outbox ends at cursor {last}, so {cursor} is not one of its cursors")]
     UnknownCursor { wiki: String, cursor: u64, last: u64 },
-    #[error("another process is delivering this outbox; stop it, or use --queue and leave delivery to it")]
-    AlreadyDelivering,
-    #[error("could not deliver to {}: {cause}; the messages stay in the outbox for the next --deliver", wikis.join(", "))]
-    Undelivered { wikis: Vec<String>, cause: String },
     #[error(transparent)]
     Store(#[from] wikimill_store::Error),
 }

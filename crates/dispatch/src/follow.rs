@@ -1,115 +1,149 @@
-//! Follows a stream of server-sent events, and picks it up again where it broke off.
+//! Follows an event stream in batches, and keeps its position in the wikis directory.
 
-use std::io::{self, BufRead, BufReader};
-use std::time::Duration;
+use std::io;
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, channel};
 
-use wikimill_usage::feed::{Batch, Feed, Inlet, MAX_LINE_BYTES, read_line};
+use wikimill_disk::FileLock;
+use wikimill_net::stream::{self, Item, Position, Step, Subscription};
+use wikimill_net::{Client, Url};
+use wikimill_usage::feed::{Batch, Feed};
+use xxhash_rust::xxh3::xxh3_128;
 
-use crate::Url;
-use crate::http::{Failure, agent};
+use crate::change::Change;
+use crate::error::Error;
+use crate::outbox::{Outbox, Queue};
 
-/// A connection that has silently died is noticed only by renewing it.
-const CONNECTION_TIME: Duration = Duration::from_secs(300);
-
-/// A stream that never answered is given up after this many tries; one that did is tried for ever.
-const FIRST_TRIES: u32 = 6;
-
-/// The data of the events after `last_event_id`, numbered from 1. The feed ends only if the server answers 204.
-pub fn follow(url: &Url, last_event_id: Option<String>, warn: impl Fn(&str) + Send + 'static) -> Feed {
-    let url = url.clone();
-    Feed::spawn(true, move |inlet| {
-        let agent = agent(CONNECTION_TIME, 5);
-        let mut stream = Stream { inlet, last_event_id, events: 0 };
-        let (mut failures, mut has_answered) = (0, false);
-        let give_up =
-            |cause: &str| wikimill_usage::Error::Read(io::Error::other(format!("cannot follow {url}: {cause}")));
-        loop {
-            let mut request = agent.get(url.as_str()).header("accept", "text/event-stream");
-            if let Some(id) = &stream.last_event_id {
-                request = request.header("last-event-id", id);
-            }
-            let seen = stream.events;
-            let failure = match request.call() {
-                Ok(response) => match response.status().as_u16() {
-                    204 => return Ok(()),
-                    200 if response
-                        .body()
-                        .mime_type()
-                        .is_some_and(|kind| !kind.eq_ignore_ascii_case("text/event-stream")) =>
-                    {
-                        return Err(give_up("it does not answer with server-sent events; check the URL"));
-                    }
-                    200 => {
-                        has_answered = true;
-                        match stream.read(BufReader::new(response.into_body().into_reader())) {
-                            Ok(false) => return Ok(()),
-                            Ok(true) => Failure::new("the server closed the stream"),
-                            Err(error) => Failure::new(error),
-                        }
-                    }
-                    status @ 400..500 if !has_answered && status != 408 && status != 429 => {
-                        let resumed = if stream.last_event_id.is_some() { ", or try --no-resume" } else { "" };
-                        return Err(give_up(&format!("HTTP {}; check the URL{resumed}", response.status())));
-                    }
-                    _ => Failure::of_status(&response),
-                },
-                Err(error) => Failure::new(error),
-            };
-            failures = if stream.events > seen { 0 } else { failures + 1 };
-            if !has_answered && failures == FIRST_TRIES {
-                return Err(give_up(&failure.cause));
-            }
-            let pause = failure.pause(failures);
-            if failures > 0 {
-                warn(&format!("{url}: {}; connecting again in {:.1} s", failure.cause, pause.as_secs_f64()));
-            }
-            std::thread::sleep(pause);
-            if !inlet.send(Batch::default()) {
-                return Ok(());
-            }
-        }
-    })
+#[derive(Debug, thiserror::Error)]
+pub enum FollowError {
+    #[error("another process is following this stream for this wikis directory; stop it first")]
+    AlreadyFollowing,
+    #[error("the stored position in this stream is unreadable ({0}); add --no-resume to start anew")]
+    UnreadablePosition(#[source] serde_json::Error),
+    #[error(transparent)]
+    Dispatch(#[from] Error),
 }
 
-struct Stream<'a> {
-    inlet: &'a Inlet,
-    last_event_id: Option<String>,
-    events: u64,
+pub struct FollowOptions {
+    pub url: Url,
+    /// The wiki whose events are changes to entities.
+    pub repository: String,
+    /// Whether the results go to the outbox. That has a position of its own, which other runs leave alone.
+    pub is_queued: bool,
+    /// Whether to start from the stored position.
+    pub resumes: bool,
+    /// Whether a gap in the stream's history is only a warning.
+    pub skips_gaps: bool,
 }
 
-impl Stream<'_> {
-    /// Passes on each whole event; one that is cut off comes again after reconnecting. False once nobody listens.
-    fn read(&mut self, mut body: impl BufRead) -> io::Result<bool> {
-        let (mut line, mut data, mut id, mut is_message) = (Vec::new(), Vec::new(), None, true);
-        while read_line(&mut body, &mut line)? && line.ends_with(b"\n") {
-            let mut parts = line.trim_ascii_end().splitn(2, |&byte| byte == b':');
-            match (parts.next().unwrap_or_default(), parts.next().map(<[u8]>::trim_ascii_start)) {
-                (b"data", Some(more)) if data.len() <= MAX_LINE_BYTES => data.extend([more, b" "].concat()),
-                (b"id", Some(text)) => {
-                    id = str::from_utf8(text).ok().filter(|id| is_header_value(id)).map(str::to_owned)
-                }
-                (b"event", Some(name)) => is_message = name == b"message",
-                (b"", None) => {
-                    let mut piece = Batch::default();
-                    if std::mem::replace(&mut is_message, true) && !data.trim_ascii().is_empty() {
-                        self.events += 1;
-                        piece.push(self.events, data.trim_ascii());
-                    }
-                    data.clear();
-                    piece.position = id.take();
-                    self.last_event_id = piece.position.clone().or(self.last_event_id.take());
-                    if !self.inlet.send(piece) {
-                        return Ok(false);
-                    }
-                }
-                _ => {}
-            }
+impl FollowOptions {
+    fn key(&self, url: &str) -> String {
+        let destination = if self.is_queued { "queue" } else { "print" };
+        format!("{destination}-{}", digest(&format!("{} {url}", self.repository)))
+    }
+
+    fn stored_position(&self, outbox: &Outbox) -> Result<Position, FollowError> {
+        if let Some(json) = outbox.stream_position(&self.key(self.url.as_str()))? {
+            return serde_json::from_str(&json).map_err(FollowError::UnreadablePosition);
         }
-        Ok(true)
+        // Release 0.1.0 stored the last event's id.
+        let id = outbox.stream_position(&digest(self.url.as_str()))?;
+        Ok(id.as_deref().map(Position::after_event_id).unwrap_or_default())
     }
 }
 
-/// An id that could not be sent back would end every later connection.
-fn is_header_value(id: &str) -> bool {
-    (1..=4096).contains(&id.len()) && id.bytes().all(|byte| (b' '..=b'~').contains(&byte))
+/// A URL may hold a secret, so it is never stored.
+fn digest(text: &str) -> String {
+    format!("{:032x}", xxh3_128(text.as_bytes()))
+}
+
+/// The one reader of a stream for a wikis directory.
+pub struct Follower {
+    feed: Feed,
+    steps: Receiver<Step>,
+    /// After the batches that were handed out. The thread that reads the stream is further on.
+    position: Position,
+    key: String,
+    _lock: FileLock,
+}
+
+impl Follower {
+    pub fn start(
+        outbox: &Outbox,
+        client: Arc<Client>,
+        options: FollowOptions,
+        warn: impl Fn(&str) + Send + 'static,
+    ) -> Result<Self, FollowError> {
+        let same_stream = options.key(options.url.with_parameter("since", None).trim_end_matches('/'));
+        let lock = outbox.try_lock(&format!("follow-{same_stream}"))?.ok_or(FollowError::AlreadyFollowing)?;
+        let position = if options.resumes { options.stored_position(outbox)? } else { Position::default() };
+        let key = options.key(options.url.as_str());
+        let FollowOptions { url, repository, skips_gaps, .. } = options;
+        let subscription = Subscription { client, url, position: position.clone(), skips_gaps };
+
+        let (step_sender, steps) = channel();
+        let feed = Feed::spawn(true, move |inlet| {
+            let mut events = 0;
+            let outcome = subscription.read(|item| {
+                let (line, step) = line_and_step(item, &repository, &warn);
+                let mut piece = Batch::default();
+                if let Some(line) = line {
+                    events += 1;
+                    piece.push(events, line.trim().as_bytes());
+                }
+                piece.steps = usize::from(step.is_some());
+                step.is_none_or(|step| step_sender.send(step).is_ok()) && inlet.send(piece)
+            });
+            outcome.map_err(|error| wikimill_usage::Error::Read(io::Error::other(with_remedy(&error))))
+        });
+        Ok(Self { feed, steps, position, key, _lock: lock })
+    }
+
+    /// Waits for the next events, which are numbered from 1. `None` once the server has ended the stream for good.
+    pub fn next_batch(&mut self) -> wikimill_usage::Result<Option<Batch>> {
+        let batch = self.feed.next_batch()?;
+        for step in self.steps.iter().take(batch.as_ref().map_or(0, |batch| batch.steps)) {
+            self.position.advance(&step);
+        }
+        Ok(batch)
+    }
+
+    /// Has the queue's next commit record that every batch so far is dispatched. Call it once their results are
+    /// pushed or printed, so that a crash repeats events rather than loses them.
+    pub fn save_position(&self, queue: &mut Queue) {
+        queue.set_stream_position(&self.key, serde_json::to_string(&self.position).expect("a position serializes"));
+    }
+}
+
+fn line_and_step(item: Item, repository: &str, warn: impl Fn(&str)) -> (Option<String>, Option<Step>) {
+    match item {
+        Item::Event { data, mut step } => {
+            // A rejected event is kept on one line, and in JSON a line break is only white space.
+            let line = data.replace('\n', " ");
+            if let (Some(step), Ok(None)) = (&mut step, Change::parse(line.as_bytes(), repository)) {
+                step.allow_repeat();
+            }
+            (Some(line), step)
+        }
+        Item::Step(step) => (None, Some(step)),
+        Item::TooLong => (Some("(an event of more than 16 MiB)".into()), None),
+        Item::Warning(warning) => {
+            warn(&warning);
+            (None, None)
+        }
+        Item::Reconnecting => (None, None),
+    }
+}
+
+fn with_remedy(error: &stream::Error) -> String {
+    match error {
+        stream::Error::Gap { .. } => format!(
+            "{error}, so the changes of that time are missing; dispatch them from a `wikimill diff` of two dumps, \
+             and add --skip-gap to go on"
+        ),
+        stream::Error::Failed { failure, .. } if !failure.is_temporary && failure.status.is_some() => {
+            format!("{error}; check the URL and --contact, or try --no-resume")
+        }
+        stream::Error::Failed { .. } => error.to_string(),
+    }
 }

@@ -42,7 +42,7 @@ impl Backlog {
 #[derive(Default, Serialize, Deserialize)]
 struct State {
     wikis: BTreeMap<String, Backlog>,
-    /// The id of the last event dispatched from each stream, by a hash of its URL, which may hold a secret.
+    /// How far each stream is dispatched. Its follower chooses the key and the text.
     streams: BTreeMap<String, String>,
 }
 
@@ -61,10 +61,6 @@ pub struct Outbox {
 
 fn seed(wiki: &str, cursor: u64) -> u64 {
     xxhash_rust::xxh3::xxh3_64_with_seed(wiki.as_bytes(), cursor)
-}
-
-fn stream_key(url: &str) -> String {
-    format!("{:032x}", xxhash_rust::xxh3::xxh3_128(url.as_bytes()))
 }
 
 impl Outbox {
@@ -86,9 +82,14 @@ impl Outbox {
         Ok(STATE.read_manifest(&path)?)
     }
 
-    pub(crate) fn lock_path(&self, name: &str) -> Result<PathBuf> {
+    fn lock_path(&self, name: &str) -> Result<PathBuf> {
         fs::create_dir_all(&self.directory).at(&self.directory)?;
         Ok(self.directory.join(name))
+    }
+
+    /// Takes the lock for a job that only one process may do at a time. `None` if another has it.
+    pub fn try_lock(&self, job: &str) -> Result<Option<FileLock>> {
+        Ok(FileLock::try_exclusive(&self.lock_path(&format!("{job}.lock"))?)?)
     }
 
     /// Commits what `change` does to the state and the files.
@@ -110,9 +111,9 @@ impl Outbox {
         Ok(self.state()?.wikis)
     }
 
-    /// The id of the last event that was dispatched from this stream.
-    pub fn stream_position(&self, url: &str) -> Result<Option<String>> {
-        Ok(self.state()?.streams.remove(&stream_key(url)))
+    /// What [`Queue::set_stream_position`] last committed under this key.
+    pub fn stream_position(&self, key: &str) -> Result<Option<String>> {
+        Ok(self.state()?.streams.remove(key))
     }
 
     pub fn queue(&self) -> Queue<'_> {
@@ -139,7 +140,7 @@ impl Outbox {
     }
 
     /// The committed messages after `cursor` up to `last`, or fewer once they hold `bytes`.
-    pub(crate) fn read_until(&self, wiki: &str, mut cursor: u64, last: u64, bytes: usize) -> Result<Vec<Message>> {
+    pub fn read_until(&self, wiki: &str, mut cursor: u64, last: u64, bytes: usize) -> Result<Vec<Message>> {
         let (mut messages, mut held) = (Vec::new(), 0);
         while cursor < last && held < bytes {
             let path = self.file_after(wiki, cursor);
@@ -240,9 +241,9 @@ impl Queue<'_> {
         if self.bytes >= QUEUE_BYTES { self.commit() } else { Ok(()) }
     }
 
-    /// Has the next commit also record that the stream at `url` is dispatched up to this event.
-    pub fn set_stream_position(&mut self, url: &str, event_id: String) {
-        self.stream = Some((stream_key(url), event_id));
+    /// Has the next commit also record how far a stream is dispatched.
+    pub fn set_stream_position(&mut self, key: &str, position: String) {
+        self.stream = Some((key.to_owned(), position));
     }
 
     /// Makes everything pushed so far durable and visible, in all wikis at once.

@@ -1,13 +1,42 @@
-//! `recentchange` events. They carry no diff, only an edit summary from which some of it can be told.
+//! Events of Wikimedia's streams: `recentchange`, which has an edit summary in place of a diff, and
+//! `page-properties-change`, which tells when a page is connected to an item.
 
 use serde_json::Value;
 use wikimill_model::site::Site;
 use wikimill_model::{EntityId, EntityKind};
-use wikimill_usage::{Code, Invalid};
+use wikimill_usage::Invalid;
 
-use crate::{Action, Change, Touched};
+use crate::change::{Action, Change, Touched};
+use crate::summary::Summary;
+
+/// Refuses a repository whose events cannot be turned into changes.
+pub fn check_repository(repository: &str) -> Result<(), Invalid> {
+    if repository == "commonswiki" {
+        let why = "the events of commonswiki lack the page id that a MediaInfo id is made from; dispatch its rows of \
+            wb_changes instead, without naming a repository";
+        return Err(Invalid(why.into()));
+    }
+    Ok(())
+}
+
+/// A page that gains or loses its item. It may have no usage yet, and the item's edit summary may not name it.
+pub fn parse_page_properties(event: &Value) -> Result<Option<Change>, Invalid> {
+    // A page that moves to another item is refreshed once, as the new item's.
+    let item = ["added_properties", "removed_properties"].iter().find_map(|key| event[key]["wikibase_item"].as_str());
+    let Some(item) = item.filter(|_| event["meta"]["domain"] != "canary") else { return Ok(None) };
+    let entity = item.parse::<EntityId>().map_err(|error| Invalid(error.to_string()))?;
+    let page = event["page_id"].as_u64().and_then(|page| u32::try_from(page).ok());
+    let (Some(wiki), Some(page)) = (event["database"].as_str(), page) else {
+        return Err(Invalid(r#"the event has no "database" and "page_id""#.into()));
+    };
+    let mut touched = Touched::default();
+    touched.add_titles(wiki, event["page_title"].as_str());
+    touched.linked_pages.insert((wiki.to_owned(), page));
+    Ok(Some(Change::new(entity, Action::Update, touched)))
+}
 
 pub fn parse(event: &Value, repository: &str) -> Result<Option<Change>, Invalid> {
+    check_repository(repository)?;
     let text = |key: &str| event[key].as_str();
     let domain = text("server_name").or(event["meta"]["domain"].as_str());
     let is_ours = match (text("wiki"), domain) {
@@ -23,13 +52,14 @@ pub fn parse(event: &Value, repository: &str) -> Result<Option<Change>, Invalid>
         (Some("categorize" | "external"), ..) => return Ok(None),
         (Some("log"), Some("delete"), Some("delete" | "delete_redir") | None) => Action::Remove,
         (Some("log"), Some("delete"), Some("restore")) => Action::Restore,
+        (Some("log"), Some("import"), _) => Action::Update,
         (Some("log"), ..) => return Ok(None),
         (Some("new"), ..) => Action::Add,
         _ if summary.as_ref().is_some_and(|summary| summary.key == "wbcreateredirect") => Action::Remove,
         _ => Action::Update,
     };
     let title = text("title").ok_or_else(|| Invalid(r#"the event has no "title""#.into()))?;
-    let Some(entity) = entity_of_page(title, event) else {
+    let Some(entity) = entity_of_page(title) else {
         let must_be_item = repository == "wikidatawiki" && !title.contains(':');
         return if must_be_item { Err(Invalid(format!("{title:?} is not an item's id"))) } else { Ok(None) };
     };
@@ -49,109 +79,12 @@ pub fn parse(event: &Value, repository: &str) -> Result<Option<Change>, Invalid>
     }))
 }
 
-fn entity_of_page(title: &str, event: &Value) -> Option<EntityId> {
+fn entity_of_page(title: &str) -> Option<EntityId> {
     match title.split_once(':') {
         None => EntityId::parse(title.as_bytes()),
         Some(("Item" | "Property" | "Lexeme" | "EntitySchema", id)) => EntityId::parse(id.as_bytes()),
-        // A file's MediaInfo entity has the number of its page.
-        Some(("File", _)) => EntityId::parse(format!("M{}", event["page_id"].as_u64()?).as_bytes()),
         Some(_) => None,
     }
-}
-
-/// `/* key:count|language or site|more */ text`
-struct Summary<'a> {
-    key: &'a str,
-    arguments: Vec<&'a str>,
-    text: &'a str,
-}
-
-impl<'a> Summary<'a> {
-    fn parse(comment: &'a str) -> Option<Self> {
-        let (automatic, text) = comment.strip_prefix("/* ")?.split_once(" */")?;
-        let (key, arguments) = automatic.split_once(':')?;
-        Some(Self { key, arguments: arguments.split('|').collect(), text: text.trim_start() })
-    }
-
-    fn argument(&self, index: usize) -> &'a str {
-        self.arguments.get(index).copied().unwrap_or_default()
-    }
-
-    /// The property that the text starts with; empty, and so any property, if it names none.
-    fn property(&self) -> &'a str {
-        let link = self.text.strip_prefix("[[Property:").and_then(|rest| rest.split_once("]]"));
-        link.map_or("", |(property, _)| property)
-    }
-
-    /// The user's own words follow a title after a comma, so the title is one of these. Its old title is never given.
-    fn titles(&self) -> impl Iterator<Item = &'a str> {
-        let text = self.text;
-        text.match_indices(", ").map(move |(at, _)| &text[..at]).take(16).chain([text]).filter(|text| !text.is_empty())
-    }
-
-    /// `None` unless the summary rules something out.
-    fn touched(self) -> Option<Touched> {
-        const TERMS: [Code; 3] = [Code::Label, Code::Description, Code::Aliases];
-        let mut touched = Touched::default();
-        let (module, detail) = self.key.split_once('-').unwrap_or((self.key, ""));
-        match (module, detail) {
-            ("wbsetlabel", _) => touched.add(Code::Label, self.argument(1)),
-            ("wbsetdescription", _) => touched.add(Code::Description, self.argument(1)),
-            ("wbsetaliases", _) => touched.add(Code::Aliases, self.argument(1)),
-            ("wbsetlabeldescriptionaliases", _) => {
-                TERMS.into_iter().for_each(|code| touched.add(code, self.argument(1)))
-            }
-            ("wbeditentity", "update-languages-short") => {
-                for language in self.argument(2).split(',') {
-                    TERMS.into_iter().for_each(|code| touched.add(code, language.trim()));
-                }
-            }
-            ("wbeditentity", "update-languages") => TERMS.into_iter().for_each(|code| touched.add(code, "")),
-            ("wbsetclaim", "update-qualifiers" | "update-references")
-            | ("wbsetreference" | "wbremovereferences", _) => {
-                touched.add(Code::FullClaims, self.property());
-            }
-            // The text names the qualifier's property, not the statement's.
-            ("wbsetqualifier" | "wbremovequalifiers", _) => touched.add(Code::FullClaims, ""),
-            ("wbremoveclaims", _) if self.argument(0) != "1" => touched.add(Code::Claims, ""),
-            // A new rank counts as a new main value, since it decides which values are shown.
-            ("wbsetclaim" | "wbcreateclaim" | "wbsetclaimvalue" | "wbremoveclaims", _) => {
-                touched.add(Code::Claims, self.property());
-            }
-            ("wbeditentity", _) if detail.starts_with("statements-") && !detail.contains("other") => {
-                touched.add(Code::Claims, if detail.contains("single-property") { self.property() } else { "" });
-            }
-            ("wbsetsitelink", "set-badges") => touched.add(Code::Sitelinks, ""),
-            ("wbsetsitelink", _) => {
-                touched.add_titles(named(self.argument(1))?, self.titles());
-                touched.hides_old_titles = detail.starts_with("set");
-            }
-            // The text is `site:Title, site:Title`, and a title may hold a comma too.
-            ("wblinktitles", _) => {
-                touched = Touched::everything();
-                for start in [0].into_iter().chain(self.text.match_indices(", ").map(|(at, _)| at + 2)).take(16) {
-                    if let Some((site, text)) =
-                        self.text[start..].split_once(':').filter(|(site, _)| Site::from_id(site).is_some())
-                    {
-                        touched.add_titles(site, Self { key: "", arguments: Vec::new(), text }.titles());
-                    }
-                }
-            }
-            ("clientsitelink", "remove") => touched.add_titles(named(self.argument(2))?, self.titles()),
-            ("clientsitelink", "update") => {
-                let title = |index| self.argument(index).split_once(':').map(|(_, title)| title);
-                touched.add_titles(named(self.argument(1))?, [title(2)?, title(3)?]);
-            }
-            // An item must be empty before it becomes a redirect, and the edit that emptied it has its own event.
-            ("wbcreateredirect", _) => {}
-            _ => return None,
-        }
-        Some(touched)
-    }
-}
-
-fn named(site: &str) -> Option<&str> {
-    Some(site).filter(|site| !site.is_empty())
 }
 
 #[cfg(test)]
@@ -190,7 +123,14 @@ mod tests {
                 "/* wblinktitles-connect:2| */ enwiki:A, dewiki:B",
                 r#"A C CQR D L O S T dewiki={"B"} enwiki={"A", "A, dewiki:B"}"#,
             ),
-            ("/* wbcreateredirect:0||Q7|Q8 */", "O"),
+            ("/* wbcreateredirect:0||Q7|Q8 */", EVERYTHING),
+            ("/* wbmergeitems-from:0||Q8 */", EVERYTHING),
+            ("/* wbremovereferences-remove:1| */ [[Property:P6]]: [[Q5]]", "CQR.P6"),
+            ("/* wbremovereferences-update:0||2 */ [[Property:P854]]: dead", "CQR"),
+            ("/* wbremovereferences-update:1||2 */ [[Property:P854]]: dead", "CQR"),
+            ("/* wbremoveclaims-update:1||2 */ [[Property:P6]]: wrong", "C CQR"),
+            ("/* wbsetclaim-update:0| */ [[Property:P6]] is better", "C CQR"),
+            ("/* wbeditentity-statements-single-property-update:0||1 */ [[Property:P6]] is better", "C CQR"),
             ("/* wbmergeitems-to:0||Q8 */", EVERYTHING),
             ("/* undo:0||12|Someone */ /* wbsetlabel-set:1|nl */", EVERYTHING),
             ("Reverted: /* wbsetlabel-set:1|nl */", EVERYTHING),
@@ -205,6 +145,9 @@ mod tests {
         let log = |action| json!({"wiki": "wikidatawiki", "type": "log", "log_type": "delete", "log_action": action, "title": "Lexeme:L7"});
         assert_eq!(read(log("delete")).unwrap(), EVERYTHING);
         assert_eq!(read(log("revision")), None);
+        let import = json!({"wiki": "wikidatawiki", "type": "log", "log_type": "import", "title": "Q7"});
+        assert_eq!(read(import).unwrap(), EVERYTHING);
+        assert!(parse(&json!({"wiki": "commonswiki", "type": "edit", "title": "File:A.jpg"}), "commonswiki").is_err());
         assert_eq!(read(json!({"wiki": "enwiki", "type": "edit", "title": "Q7"})), None);
         assert_eq!(read(json!({"wiki": "wikidatawiki", "type": "edit", "title": "Talk:Q7"})), None);
         assert_eq!(read(json!({"meta": {"domain": "canary"}, "wiki": "wikidatawiki", "title": "Q7"})), None);

@@ -14,7 +14,10 @@ mod _native {
     use pyo3::prelude::*;
 
     #[pymodule_export]
-    use crate::{convert::convert, diff::Diff, job::Job, resolve::Source, store::Store, table::Table, wikis::Wikis};
+    use crate::{
+        convert::convert, diff::Diff, job::Job, resolve::Source, store::Store, table::Table, wikis::PendingEvent,
+        wikis::Wikis,
+    };
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use pyo3::prelude::*;
-use wikimill::dispatch::{Change, Dispatcher, Notice, Outbox};
+use wikimill::dispatch::{Change, Dispatcher, EventJoiner, Notice, Outbox};
 use wikimill::lookup::require_page;
 use wikimill::usage::{
     Aspect, Error, ImportEvent, ImportOptions, Infobox, Invalid, RejectFile, Update, default_languages,
@@ -30,17 +30,32 @@ enum Page {
 /// Wiki, table and rows.
 type Imported = (String, &'static str, u64);
 
-/// Parses JSON texts that the user numbers from `first`.
-fn records<T>(
-    texts: &[String],
+/// The unfinished server-sent event that one batch of changes leaves to the next.
+#[pyclass(module = "wikimill._native")]
+#[derive(Default)]
+pub struct PendingEvent(EventJoiner);
+
+#[pymethods]
+impl PendingEvent {
+    #[new]
+    fn new() -> Self {
+        Self::default()
+    }
+}
+
+/// The texts that are not blank, numbered from `first`.
+fn numbered(texts: &[String], first: u64) -> impl Iterator<Item = (u64, &[u8])> {
+    let lines = (first..).zip(texts.iter().map(|text| text.trim_start_matches('\u{feff}').trim().as_bytes()));
+    lines.filter(|(_, text)| !text.is_empty())
+}
+
+fn records<'a, T>(
+    lines: impl Iterator<Item = (u64, &'a [u8])>,
     thing: &str,
-    first: u64,
     parse: impl Fn(&[u8]) -> Result<T, Invalid>,
 ) -> Result<Vec<T>> {
     let refuse = |number, why| Failure::Ours(ErrorKind::Input, format!("{thing} {number}: {why}"));
-    let lines = texts.iter().map(|text| text.trim_start_matches('\u{feff}').trim()).zip(first..);
-    let filled = lines.filter(|(text, _)| !text.is_empty());
-    filled.map(|(text, number)| parse(text.as_bytes()).map_err(|why| refuse(number, why))).collect()
+    lines.map(|(number, text)| parse(text).map_err(|why| refuse(number, why))).collect()
 }
 
 #[pymethods]
@@ -110,7 +125,7 @@ impl Wikis {
 
     fn set(&self, py: Python<'_>, updates: Vec<String>, first: u64, limits: &str) -> Result<()> {
         py.detach(|| {
-            self.0.apply(&records(&updates, "update", first, Update::parse)?, parsed("limits", limits)?)?;
+            self.0.apply(&records(numbered(&updates, first), "update", Update::parse)?, parsed("limits", limits)?)?;
             Ok(self.0.compact_if_due(&Resources::default()).map(drop)?)
         })
     }
@@ -161,20 +176,24 @@ impl Wikis {
         Ok((derived.pages, derived.notes))
     }
 
-    /// Returns how many notices there were, and unless they were queued a JSON array of them.
+    /// Returns how many notices there were, unless they were queued a JSON array of them, and warnings. An empty list
+    /// of changes ends the input.
     #[allow(clippy::too_many_arguments)]
     fn dispatch(
         &self,
         py: Python<'_>,
         changes: Vec<String>,
         first: u64,
+        pending: &mut PendingEvent,
         store: Option<&Store>,
         repository: &str,
         implicit_descriptions: bool,
         is_queued: bool,
-    ) -> Result<(u64, String)> {
+    ) -> Result<(u64, String, Vec<String>)> {
         py.detach(|| {
-            let changes = records(&changes, "change", first, |line| Change::parse(line, repository))?;
+            let joiner = &mut pending.0;
+            let lines = if changes.is_empty() { joiner.finish() } else { joiner.join(numbered(&changes, first)) };
+            let changes = records(lines.lines(), "change", |line| Change::parse(line, repository))?;
             let (snapshot, outbox) = (self.0.snapshot()?, Outbox::of(&self.0));
             let (mut dispatcher, mut queue, mut count, mut notices) =
                 (Dispatcher::new(&snapshot), outbox.queue(), 0, Vec::new());
@@ -191,7 +210,8 @@ impl Wikis {
                 Ok(())
             })?;
             queue.commit()?;
-            Ok((count, serde_json::to_string(&notices)?))
+            let warnings = joiner.errors.drain(..).map(|error| format!("the stream reported an error: {error}"));
+            Ok((count, serde_json::to_string(&notices)?, warnings.collect()))
         })
     }
 

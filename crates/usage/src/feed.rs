@@ -24,8 +24,8 @@ const MAX_WAIT: Duration = Duration::from_secs(1);
 pub struct Batch {
     texts: Records,
     numbers: Vec<u64>,
-    /// Where a stream can be resumed after these lines.
-    pub position: Option<String>,
+    /// How many steps a stream's position takes with these lines.
+    pub steps: usize,
 }
 
 impl Batch {
@@ -133,11 +133,11 @@ impl Feed {
                 None => self.pieces.recv().map_err(RecvTimeoutError::from),
             };
             match piece {
-                Ok(Ok(piece)) if piece.numbers.is_empty() && piece.position.is_none() => {}
+                Ok(Ok(piece)) if piece.numbers.is_empty() && piece.steps == 0 => {}
                 Ok(Ok(piece)) => {
                     started.get_or_insert_with(Instant::now);
                     piece.lines().for_each(|(number, text)| batch.push(number, text));
-                    batch.position = piece.position.or(batch.position);
+                    batch.steps += piece.steps;
                 }
                 Ok(Err(error)) => self.failure = Some(error),
                 Err(_) => break,

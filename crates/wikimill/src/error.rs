@@ -146,7 +146,6 @@ fn dispatch(error: &wikimill_dispatch::Error) -> ErrorKind {
         Usage(error) => usage(error),
         Store(error) => store(error),
         UnknownCursor { .. } => ErrorKind::Unknown,
-        AlreadyDelivering | Undelivered { .. } => ErrorKind::Other,
     }
 }
 

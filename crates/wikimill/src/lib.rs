@@ -141,7 +141,7 @@ pub mod usage {
 /// ```
 pub mod dispatch {
     pub use wikimill_dispatch::{
-        Action, Backlog, Change, DiffSummary, Dispatcher, Error, Message, Notice, Outbox, Queue, Touched,
+        Action, Backlog, Change, DiffSummary, Dispatcher, Error, EventJoiner, Message, Notice, Outbox, Queue, Touched,
         check_comparable, diff,
     };
 }

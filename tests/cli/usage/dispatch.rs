@@ -149,3 +149,43 @@ fn merges_deletions_and_moves_reach_pages_that_their_diffs_do_not_name() {
     assert_eq!(pages_of(&parse_lines(&sandbox.feed("dispatch w", &json_lines(changes)))), [1, 2, 3]);
     assert_eq!(sandbox.run_with_input(&["dispatch", "w"], br#"{"title":"hello"}"#).code, 3);
 }
+
+#[test]
+fn a_saved_stream_is_read_however_its_events_are_split() {
+    let sandbox = Sandbox::with_labels(&["enwiki"], 3);
+    let event =
+        |n| format!("event: message\ndata: {{\"wiki\":\"wikidatawiki\",\nid: {n}\ndata:\"title\":\"Q{n}\"}}\n\n");
+    let saved = format!("\u{feff}:ok\n\n{}event: error\ndata: lagged\n\n{}{}", event(1), event(2), event(3).trim_end());
+    for text in [saved.clone(), saved.replace('\n', "\r\n"), saved.replace('\n', "\r"), saved.replace("\n\n", "\n")] {
+        let run = sandbox.run_with_input(&["dispatch", "w"], text.as_bytes());
+        assert!(run.code == 0 && run.stderr.contains("lagged"), "{}", run.stderr);
+        assert_eq!(pages_of(&parse_lines(&run.stdout)), [1, 2, 3]);
+    }
+    let cut = sandbox.run_with_input(&["dispatch", "w"], &saved.as_bytes()[..saved.len() - 3]);
+    assert_eq!((cut.code, pages_of(&parse_lines(&cut.stdout))), (3, vec![1, 2]));
+}
+
+#[test]
+fn a_newly_connected_page_is_reached_though_it_has_no_usage() {
+    let sandbox = Sandbox::with_labels(&["enwiki"], 1);
+    sandbox.feed("usage set w", r#"{"wiki":"enwiki","page":8,"title":"Paris, Texas"}"#);
+    let properties = |key: &str, wiki: &str, properties: Value| json!({"meta": {}, "database": wiki, "page_id": 9, "page_title": "New_page", key: properties});
+    for (event, pages) in [
+        (
+            json!({"type": "edit", "title": "Q7", "comment": "/* wbsetsitelink-add:1|enwiki */ Paris, Texas, ok"}),
+            &[8][..],
+        ),
+        (properties("added_properties", "enwiki", json!({"wikibase_item": "Q7"})), &[9]),
+        (properties("removed_properties", "enwiki", json!({"wikibase_item": "Q7"})), &[9]),
+        (properties("added_properties", "dewiki", json!({"wikibase_item": "Q7"})), &[]),
+        (properties("added_properties", "enwiki", json!({"page_image_free": "A.jpg"})), &[]),
+    ] {
+        assert_eq!(pages_of(&parse_lines(&sandbox.feed("dispatch w", &event.to_string()))), pages, "{event}");
+    }
+}
+
+#[test]
+fn commons_is_refused_as_a_repository() {
+    let error = Sandbox::new().fails(2, &["dispatch", "w", "--repository", "commonswiki"]);
+    assert!(error.contains("lack the page id"), "{error}");
+}

@@ -3,10 +3,13 @@
 mod commands;
 mod crashes;
 mod damage;
+mod deliver;
 mod derive;
 mod diff;
 mod dispatch;
-mod network;
+mod follow;
+mod follow_faults;
+mod server;
 
 use serde_json::{Value, json};
 

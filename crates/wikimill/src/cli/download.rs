@@ -3,9 +3,10 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use wikimill_download::{Compression, Date, Dump, Event, Mirror, Options};
+use wikimill_net::download::{Compression, Date, Dump, Event, Mirror, Options, download};
 
 use super::exit::{Outcome, WrongUsage};
+use super::network::NetworkArgs;
 use super::output::Output;
 use super::progress::Progress;
 
@@ -21,7 +22,7 @@ Names, with the sizes of late 2024:
   truthy        Best values only: NO sitelinks, qualifiers or units   37 GiB
   lexemes-ttl, lexemes-nt, lexemes-json                          under 1 GiB
   WIKI-usage    Which pages of a wiki use which entities, as in enwiki-usage
-  WIKI-pages    Its page titles, connected items and redirects
+  WIKI-pages    Its page titles, connected items, redirects and namespaces
 
 Example:
   wikimill download all-ttl -o dumps")]
@@ -40,27 +41,20 @@ pub struct Args {
     /// Take an entity dump's larger .gz, not its .bz2
     #[arg(long)]
     gzip: bool,
-    /// Your e-mail address or URL, which Wikimedia asks for in the User-Agent
-    #[arg(long, value_name = "ADDRESS", env = "WIKIMILL_CONTACT", value_parser = parse_contact)]
-    contact: Option<String>,
+    #[command(flatten)]
+    network: NetworkArgs,
     /// How many times in a row to try again without getting further
     #[arg(long, value_name = "N", default_value_t = Options::RETRIES)]
     retries: u32,
 }
 
-fn parse_contact(text: &str) -> Result<String, &'static str> {
-    let printable = text.bytes().all(|byte| matches!(byte, b' '..=b'~'));
-    printable.then(|| text.to_owned()).ok_or("a header can hold only printable ASCII")
-}
-
 pub fn run(args: Args) -> anyhow::Result<Outcome> {
     let compression = if args.gzip { Compression::Gzip } else { Compression::Bzip2 };
     let dump = Dump::named(&args.name, compression).map_err(WrongUsage)?;
-    let options =
-        Options { date: args.date, contact: args.contact, retries: args.retries, ..Options::new(args.mirror) };
+    let options = Options { date: args.date, retries: args.retries, mirror: args.mirror };
 
     let mut progress = Progress::bytes(&format!("Looking for {dump}"), None);
-    let paths = wikimill_download::download(&dump, &args.output, &options, &mut |event| match event {
+    let paths = download(&args.network.client(), &dump, &args.output, &options, &mut |event| match event {
         Event::Checking { name, size } => progress = Progress::bytes(&format!("Checking {name}"), Some(size)),
         Event::Receiving { name, from, size } => progress = Progress::bytes(name, size).resumed_at(from),
         Event::At(position) => progress.set(position),

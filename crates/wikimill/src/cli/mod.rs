@@ -21,6 +21,7 @@ mod import;
 mod info;
 mod interrupt;
 mod manual;
+mod network;
 mod options;
 mod outbox;
 mod output;

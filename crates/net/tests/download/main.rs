@@ -1,13 +1,16 @@
 //! Downloads from a mirror on loopback.
 
 mod mirror;
+mod releases;
 
+use std::cell::RefCell;
 use std::fs::{self, File};
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use mirror::{Fault, Mirror};
-use wikimill_download::{Compression, Dump, Error, Options, download};
+use wikimill_net::download::{Compression, Dump, Error, Event, Options, download};
+use wikimill_net::{Client, Settings};
 
 const NAME: &str = "wikidata-20250106-all-BETA.ttl.bz2";
 const PART: &str = "wikidata-20250106-all-BETA.ttl.bz2.part";
@@ -17,6 +20,8 @@ const SIZE: usize = 600_000;
 struct Setup {
     mirror: Mirror,
     options: Options,
+    settings: Settings,
+    notes: RefCell<String>,
     directory: tempfile::TempDir,
     content: Vec<u8>,
 }
@@ -28,12 +33,18 @@ impl Setup {
         fastrand::Rng::with_seed(1).fill(&mut content);
         mirror.publish(&format!("{DIRECTORY}/{NAME}"), &content);
         mirror.state().faults.extend(faults);
-        let options = Options { retries: 2, first_pause: Duration::ZERO, ..Options::new(mirror.url.parse().unwrap()) };
-        Self { mirror, options, directory: tempfile::tempdir().unwrap(), content }
+        let options = Options { retries: 2, ..Options::new(mirror.url.parse().unwrap()) };
+        let settings = Settings { first_pause: Duration::ZERO, ..Settings::default() };
+        Self { mirror, options, settings, notes: RefCell::default(), directory: tempfile::tempdir().unwrap(), content }
     }
 
     fn download(&self, name: &str) -> Result<Vec<PathBuf>, Error> {
-        download(&Dump::named(name, Compression::Bzip2).unwrap(), self.directory.path(), &self.options, &mut |_| {})
+        let (client, dump) = (Client::new(self.settings.clone()), Dump::named(name, Compression::Bzip2).unwrap());
+        download(&client, &dump, self.directory.path(), &self.options, &mut |event| {
+            if let Event::Note(note) = event {
+                self.notes.borrow_mut().push_str(&note);
+            }
+        })
     }
 
     fn path(&self, name: &str) -> PathBuf {
@@ -65,7 +76,7 @@ impl Setup {
 #[test]
 fn the_newest_finished_file_is_fetched_by_its_dated_name() {
     let mut setup = Setup::new(&[]);
-    setup.options.contact = Some("ops@example.org".into());
+    setup.settings.contact = "ops@example.org".parse().ok();
     setup.mirror.publish("wikidatawiki/entities/20241230/wikidata-20241230-all-BETA.ttl.bz2", b"old");
     setup.mirror.publish("wikidatawiki/entities/20250108/wikidata-20250108-truthy-BETA.nt.bz2", b"another dump");
     setup.mirror.publish("wikidatawiki/entities/20250113/wikidata-20250113-all-BETA.ttl.gz", b"another compression");
@@ -117,7 +128,7 @@ fn a_cut_without_a_stated_length_is_not_taken_for_the_end() {
 #[test]
 fn a_silent_connection_is_abandoned() {
     let mut setup = Setup::new(&[Fault::Stall(1000)]);
-    (setup.options.timeout, setup.options.retries) = (Duration::from_millis(500), 10);
+    (setup.settings.timeout, setup.options.retries) = (Duration::from_millis(500), 10);
     assert_eq!(setup.succeeds().last(), Some(&1000));
 }
 

@@ -31,3 +31,14 @@ pub enum Error {
     #[error(transparent)]
     Disk(#[from] wikimill_disk::Error),
 }
+
+impl Error {
+    /// For a file or directory that the mirror denied having with this status.
+    pub(super) fn absent(url: String, status: u16) -> Self {
+        if status == 403 {
+            let cause = "the server answered HTTP 403, so it lacks this or refuses this client (see --contact)".into();
+            return Self::Refused { url, cause };
+        }
+        Self::NotFound { url }
+    }
+}

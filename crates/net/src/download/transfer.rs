@@ -8,17 +8,39 @@ use ureq::Body;
 use ureq::http::Response;
 use wikimill_disk::{IoContext, publish};
 
-use crate::checksum::Hasher;
-use crate::http::{Client, Failure, Patience, header};
-use crate::release::RemoteFile;
-use crate::{Error, Event};
+use super::checksum::Hasher;
+use super::error::Error;
+use super::event::Event;
+use super::mirror::Requests;
+use crate::client::header;
+use crate::retry::Failure;
 
 /// What an unfinished file's name ends in.
 pub const PART: &str = ".part";
 const BUFFER: usize = 256 << 10;
 
+pub struct RemoteFile {
+    pub name: String,
+    pub url: String,
+    pub checksum: String,
+    /// Of the checksum's kind, and empty.
+    pub hasher: Hasher,
+}
+
+/// Why one attempt did not bring the rest of the file.
+enum Interruption {
+    Request(Failure),
+    Local(Error),
+}
+
+impl From<Failure> for Interruption {
+    fn from(failure: Failure) -> Self {
+        Self::Request(failure)
+    }
+}
+
 pub fn fetch(
-    client: &Client,
+    requests: &Requests,
     remote: &RemoteFile,
     directory: &Path,
     report: &mut dyn FnMut(Event),
@@ -39,7 +61,7 @@ pub fn fetch(
         return Err(Error::Busy { path });
     }
     let mut part = Local::read(file, part_path, remote, report)?;
-    if let Err(error) = part.complete(client, report) {
+    if let Err(error) = part.complete(requests, report) {
         if part.length == 0 || matches!(error, Error::WrongChecksum { .. }) {
             fs::remove_file(&part.path).at(&part.path)?;
         }
@@ -85,13 +107,13 @@ impl<'a> Local<'a> {
         self.hasher.hex() == self.remote.checksum
     }
 
-    fn complete(&mut self, client: &Client, report: &mut dyn FnMut(Event)) -> Result<(), Error> {
-        let mut patience = Patience::new(&self.remote.url, client.options);
+    fn complete(&mut self, requests: &Requests, report: &mut dyn FnMut(Event)) -> Result<(), Error> {
+        let mut backoff = requests.client.backoff();
         while !self.is_complete() {
             let before = self.length;
-            let outcome = self.receive(client, report);
+            let outcome = self.receive(requests, report);
             if self.length > before {
-                patience.renew();
+                backoff.reset();
             }
             match outcome {
                 _ if self.is_complete() => {}
@@ -103,24 +125,27 @@ impl<'a> Local<'a> {
                         found: self.hasher.hex(),
                     });
                 }
-                Err(failure) => patience.wait_after(failure, report)?,
+                Err(Interruption::Request(failure)) => {
+                    requests.wait_after(&self.remote.url, &failure, &mut backoff, report)?
+                }
+                Err(Interruption::Local(error)) => return Err(error),
             }
         }
         Ok(())
     }
 
     /// Makes one request. Success means that the server has no more.
-    fn receive(&mut self, client: &Client, report: &mut dyn FnMut(Event)) -> Result<(), Failure> {
+    fn receive(&mut self, requests: &Requests, report: &mut dyn FnMut(Event)) -> Result<(), Interruption> {
         let before = self.length;
-        let response = client.get(&self.remote.url, before)?;
+        let response = requests.get(&self.remote.url, before)?;
         if response.status() == 416 {
             return Ok(());
         }
         let (start, size) = extent(&response)
             .filter(|&(start, _)| start <= before)
-            .ok_or_else(|| Failure::passing("the server sent another range than was asked for"))?;
+            .ok_or_else(|| Failure::temporary("the server sent another range than was asked for"))?;
         if let Some(size) = size {
-            self.check_space(size.saturating_sub(before))?;
+            self.check_space(size.saturating_sub(before)).map_err(Interruption::Local)?;
         }
 
         let mut body = response.into_body().into_reader();
@@ -130,17 +155,20 @@ impl<'a> Local<'a> {
             let skipped =
                 io::copy(&mut (&mut body).take(before - start), &mut io::sink()).map_err(Failure::interrupted)?;
             if start + skipped < before && size.is_none() {
-                return Err(Failure::passing("the connection closed early"));
+                return Err(Failure::temporary("the connection closed early").into());
             }
         }
         report(Event::Receiving { name: &self.remote.name, from: before, size });
         while let count @ 1.. = body.read(&mut self.buffer).map_err(Failure::interrupted)? {
-            self.file.write_all(&self.buffer[..count]).at(&self.path)?;
+            self.file
+                .write_all(&self.buffer[..count])
+                .at(&self.path)
+                .map_err(|error| Interruption::Local(error.into()))?;
             self.count(count, report);
         }
         // Without a stated size, a cut looks like the end. Only a request that brings nothing new tells them apart.
         let ended = size.map_or(self.length == before, |size| self.length >= size);
-        if ended { Ok(()) } else { Err(Failure::passing("the connection closed early")) }
+        if ended { Ok(()) } else { Err(Failure::temporary("the connection closed early").into()) }
     }
 
     fn check_space(&self, needed: u64) -> Result<(), Error> {

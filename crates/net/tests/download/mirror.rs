@@ -33,6 +33,11 @@ pub enum Fault {
 pub struct State {
     pub files: BTreeMap<String, Vec<u8>>,
     pub faults: VecDeque<Fault>,
+    /// Whether an absent file is answered with 403, as object stores do.
+    pub hides_absence: bool,
+    pub has_no_indexes: bool,
+    /// Files that are listed, and answered with 403.
+    pub forbidden: Vec<String>,
     /// The offset that each request for a dump file asked for.
     pub offsets: Vec<usize>,
     /// Every request's head, in lower case.
@@ -83,14 +88,18 @@ fn answer(mut stream: &TcpStream, state: &Mutex<State>) -> io::Result<()> {
     if path.ends_with('/') {
         let children = state.files.keys().filter_map(|file| file.strip_prefix(path)?.split('/').next());
         let links: String = children.map(|child| format!("<a href=\"{child}/\">{child}/</a>\n")).collect();
-        content = (!links.is_empty()).then(|| links.into_bytes());
+        content = (!links.is_empty() && !state.has_no_indexes).then(|| links.into_bytes());
     } else if !path.ends_with(".txt") {
         state.offsets.push(range.unwrap_or(0));
         fault = state.faults.pop_front();
     }
+    let is_forbidden = state.forbidden.iter().any(|file| file == path) || state.hides_absence && content.is_none();
     drop(state);
 
     let mut bare = |status: &str| write!(stream, "HTTP/1.1 {status}\r\nContent-Length: 0\r\n\r\n");
+    if is_forbidden {
+        return bare("403 Forbidden");
+    }
     let Some(content) = content else { return bare("404 Not Found") };
     let (size, mut start, mut most) = (content.len(), range, usize::MAX);
     match fault {

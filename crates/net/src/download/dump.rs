@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use chrono::{Datelike, NaiveDate};
 use wikimill_model::site::Site;
 
 const ENTITY_DUMPS: [(&str, &str); 7] = [
@@ -15,6 +16,9 @@ const ENTITY_DUMPS: [(&str, &str); 7] = [
     ("lexemes-json", "lexemes.json"),
 ];
 
+/// Where entity dumps are. Wikimedia has both paths, and some mirrors have only one.
+const ENTITY_DIRECTORIES: [&str; 2] = ["wikidatawiki/entities", "other/wikibase/wikidatawiki"];
+
 /// Which copy of an entity dump. Table dumps come only as gzip.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Compression {
@@ -26,24 +30,27 @@ pub enum Compression {
 #[derive(Clone, Debug)]
 pub struct Dump {
     name: String,
-    pub(crate) directory: String,
+    pub(crate) directories: Vec<String>,
     pub(crate) project: String,
     pub(crate) endings: Vec<String>,
+    /// The ending of the file that names the namespaces of these tables' titles.
+    pub(crate) namespaces: Option<&'static str>,
 }
 
 impl Dump {
     /// The dump with a short name such as `all-ttl` or `enwiki-usage`.
     pub fn named(name: &str, compression: Compression) -> Result<Self, String> {
         let lower = name.to_lowercase();
-        let dump = |directory: &str, project: &str, endings| Self {
+        let dump = |directories: &[&str], project: &str, endings| Self {
             name: lower.clone(),
-            directory: directory.into(),
+            directories: directories.iter().map(|&directory| directory.into()).collect(),
             project: project.into(),
             endings,
+            namespaces: None,
         };
         if let Some((_, stem)) = ENTITY_DUMPS.iter().find(|(short, _)| *short == lower) {
             let extension = if compression == Compression::Gzip { "gz" } else { "bz2" };
-            return Ok(dump("wikidatawiki/entities", "wikidata", vec![format!("{stem}.{extension}")]));
+            return Ok(dump(&ENTITY_DIRECTORIES, "wikidata", vec![format!("{stem}.{extension}")]));
         }
         let of_wiki = lower.rsplit_once('-').and_then(|(wiki, part)| {
             let tables: &[&str] = match part {
@@ -52,7 +59,9 @@ impl Dump {
                 _ => return None,
             };
             let wiki = Site::from_id(wiki)?.id;
-            Some(dump(&wiki, &wiki, tables.iter().map(|table| format!("{table}.sql.gz")).collect()))
+            let endings = tables.iter().map(|table| format!("{table}.sql.gz")).collect();
+            let namespaces = (part == "pages").then_some("siteinfo-namespaces.json.gz");
+            Some(Self { namespaces, ..dump(&[&wiki], &wiki, endings) })
         });
         of_wiki.ok_or_else(|| {
             let names = ENTITY_DUMPS.map(|(short, _)| short).join(", ");
@@ -75,12 +84,21 @@ impl fmt::Display for Dump {
 
 /// The day on which a dump was begun.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Date(u32);
+pub struct Date(NaiveDate);
 
 impl Date {
     pub(crate) fn from_digits(text: &str) -> Option<Self> {
         let digits = (text.len() == 8 && text.bytes().all(|byte| byte.is_ascii_digit())).then_some(text)?;
-        digits.parse().ok().map(Self)
+        NaiveDate::parse_from_str(digits, "%Y%m%d").ok().map(Self)
+    }
+
+    pub(crate) fn days_from(self, other: Self) -> i64 {
+        (self.0 - other.0).num_days().abs()
+    }
+
+    /// This day, the next and the previous.
+    pub(crate) fn with_neighbours(self) -> impl Iterator<Item = Self> {
+        [Some(self.0), self.0.succ_opt(), self.0.pred_opt()].into_iter().flatten().map(Self)
     }
 }
 
@@ -94,6 +112,6 @@ impl FromStr for Date {
 
 impl fmt::Display for Date {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        write!(formatter, "{:08}", self.0)
+        write!(formatter, "{:04}{:02}{:02}", self.0.year(), self.0.month(), self.0.day())
     }
 }

@@ -35,10 +35,9 @@ impl Hasher {
     /// The checksums of this kind and their file names, from a list as `sha1sum` writes it.
     pub fn entries<'a>(&self, list: &'a str) -> impl Iterator<Item = (&'a str, &'a str)> {
         let length = self.hex().len();
-        let lines = list.trim_start_matches('\u{FEFF}').lines();
-        let entries = lines.filter_map(|line| line.trim().split_once(char::is_whitespace));
+        let entries = list.lines().filter_map(|line| line.trim().split_once(char::is_whitespace));
         entries
             .filter(move |(sum, _)| sum.len() == length && sum.bytes().all(|byte| byte.is_ascii_hexdigit()))
-            .map(|(sum, name)| (sum, name.trim_start().trim_start_matches('*')))
+            .map(|(sum, name)| (sum, name.trim_start().trim_start_matches('*').trim_start_matches("./")))
     }
 }

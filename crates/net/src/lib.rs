@@ -1,0 +1,15 @@
+//! Everything that wikimill asks of the network: downloads, event streams and posts.
+//!
+//! All of it goes through one [`Client`], and waits between attempts as one [`Backoff`] says.
+
+mod client;
+pub mod download;
+mod proxy;
+mod retry;
+pub mod stream;
+mod tls;
+mod url;
+
+pub use client::{Client, Contact, Settings};
+pub use retry::{Backoff, Failure};
+pub use url::Url;

@@ -1,0 +1,168 @@
+//! The retry policy: which failures are worth another attempt, and how long to wait before it.
+
+use std::time::{Duration, SystemTime};
+use std::{fmt, io};
+
+use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
+use ureq::http::Response;
+
+/// Pauses double up to this, before jitter.
+const LONGEST_PAUSE: Duration = Duration::from_secs(60);
+/// A command that is meant to finish gives up rather than wait longer than this.
+const LONGEST_WAIT_TO_FINISH: Duration = Duration::from_secs(3600);
+const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(24 * 3600);
+const LONGEST_CAUSE: usize = 400;
+
+/// Why one attempt at a request failed.
+#[derive(Clone, Debug)]
+pub struct Failure {
+    /// One short line, safe to print even where it quotes the server.
+    cause: String,
+    /// Whether the same request may succeed later.
+    pub is_temporary: bool,
+    pub status: Option<u16>,
+    retry_after: Duration,
+}
+
+impl Failure {
+    pub fn temporary(cause: impl fmt::Display) -> Self {
+        let cause = cause.to_string().chars().take(LONGEST_CAUSE).collect::<String>().replace(char::is_control, " ");
+        Self { cause, is_temporary: true, status: None, retry_after: Duration::ZERO }
+    }
+
+    pub fn permanent(cause: impl fmt::Display) -> Self {
+        Self { is_temporary: false, ..Self::temporary(cause) }
+    }
+
+    pub(crate) fn interrupted(cause: impl fmt::Display) -> Self {
+        Self::temporary(format!("the connection broke off ({cause})"))
+    }
+
+    /// For a response whose status the caller has no use for.
+    pub(crate) fn of_status<B>(response: &Response<B>) -> Self {
+        let status = response.status();
+        let is_temporary = matches!(status.as_u16(), 408 | 429 | 500..600);
+        Self { is_temporary, ..Self::of_response(response, format!("the server answered HTTP {status}")) }
+    }
+
+    /// A temporary failure, with the wait that the response asks for.
+    pub(crate) fn of_response<B>(response: &Response<B>, cause: String) -> Self {
+        let retry_after = retry_after(response).unwrap_or_default().min(LONGEST_RETRY_AFTER);
+        let mut failure = Self { status: Some(response.status().as_u16()), retry_after, ..Self::temporary(cause) };
+        if failure.asks_for_long_wait() {
+            failure.cause += &format!(" and asks for a wait of {} minutes or more", retry_after.as_secs() / 60);
+        }
+        failure
+    }
+
+    /// Whether the server asks for a longer wait than a command that is meant to finish should sit through.
+    pub fn asks_for_long_wait(&self) -> bool {
+        self.retry_after > LONGEST_WAIT_TO_FINISH
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.cause)
+    }
+}
+
+impl From<ureq::Error> for Failure {
+    fn from(error: ureq::Error) -> Self {
+        use ureq::Error::{ConnectProxyFailed, ConnectionFailed, HostNotFound, Io, Protocol, Timeout};
+
+        let is_untrusted = |error: &io::Error| {
+            matches!(error.get_ref().and_then(|inner| inner.downcast_ref()), Some(rustls::Error::InvalidCertificate(_)))
+        };
+        match error {
+            Io(cause) if is_untrusted(&cause) => Self::permanent(format!(
+                "{cause}; to trust its issuer, add that to the system's certificates or name it in SSL_CERT_FILE"
+            )),
+            Io(cause) => Self::temporary(cause),
+            Timeout(_) | HostNotFound | ConnectionFailed | ConnectProxyFailed(_) | Protocol(_) => {
+                Self::temporary(error)
+            }
+            _ => Self::permanent(error),
+        }
+    }
+}
+
+/// The time in a response's header.
+pub(crate) fn date_in<B>(response: &Response<B>, name: &str) -> Option<SystemTime> {
+    httpdate::parse_http_date(response.headers().get(name)?.to_str().ok()?).ok()
+}
+
+/// `Retry-After` is a number of seconds or a date. A date is compared with the server's clock, as ours may differ.
+fn retry_after<B>(response: &Response<B>) -> Option<Duration> {
+    if let Some(date) = date_in(response, "retry-after") {
+        return date.duration_since(date_in(response, "date").unwrap_or_else(SystemTime::now)).ok();
+    }
+    let seconds: f64 = response.headers().get("retry-after")?.to_str().ok()?.trim().parse().ok()?;
+    Duration::try_from_secs_f64(seconds.min(LONGEST_RETRY_AFTER.as_secs_f64())).ok()
+}
+
+/// Counts failures in a row, and gives the pause after each.
+pub struct Backoff {
+    builder: ExponentialBuilder,
+    pauses: ExponentialBackoff,
+    failures: u32,
+}
+
+impl Backoff {
+    pub(crate) fn new(first_pause: Duration) -> Self {
+        let builder = ExponentialBuilder::new()
+            .with_min_delay(first_pause)
+            .with_max_delay(LONGEST_PAUSE)
+            .with_jitter()
+            .without_max_times();
+        Self { builder, pauses: builder.build(), failures: 0 }
+    }
+
+    pub fn failures(&self) -> u32 {
+        self.failures
+    }
+
+    /// Counts a failure. The pause doubles each time, has jitter, and is never shorter than the server asked.
+    pub fn pause_after(&mut self, failure: &Failure) -> Duration {
+        self.failures = self.failures.saturating_add(1);
+        self.pauses.next().unwrap_or(LONGEST_PAUSE).max(failure.retry_after)
+    }
+
+    /// Starts over, after an attempt that made progress.
+    pub fn reset(&mut self) {
+        (self.pauses, self.failures) = (self.builder.build(), 0);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn retry_after_is_a_number_or_a_date_by_the_servers_clock() {
+        for (value, seconds) in [
+            ("120", 120),
+            ("Sun, 06 Nov 1994 08:51:07 GMT", 90),
+            ("Sunday, 06-Nov-94 08:50:37 GMT", 60),
+            ("Sun, 06 Nov 1994 08:00:00 GMT", 0),
+            ("99999999999999999999999", 86_400),
+            ("-5", 0),
+            ("soon", 0),
+        ] {
+            let response = Response::builder().status(503).header("date", "Sun, 06 Nov 1994 08:49:37 GMT");
+            let failure = Failure::of_status(&response.header("retry-after", value).body(()).unwrap());
+            assert_eq!(Backoff::new(Duration::ZERO).pause_after(&failure).as_secs(), seconds, "{value}");
+        }
+    }
+
+    #[test]
+    fn pauses_double_up_to_a_limit_and_start_over() {
+        let (mut backoff, failure) = (Backoff::new(Duration::from_secs(10)), Failure::temporary("cut"));
+        for _ in 0..2 {
+            for least in [10, 20, 40, 60, 60] {
+                assert!((least..=2 * least).contains(&backoff.pause_after(&failure).as_secs()));
+            }
+            backoff.reset();
+        }
+    }
+}

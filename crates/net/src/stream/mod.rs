@@ -1,0 +1,292 @@
+//! Reads a stream of server-sent events, and resumes it without loss whenever it breaks.
+//!
+//! The standard way to resume is to send the last event's id back. That loses events on Wikimedia's EventStreams,
+//! whose ids hold a time that unread events may share or precede. Such a stream is asked for everything `since` a
+//! minute before its [`Position`], and the repeats are dropped. Any other stream gets its id back.
+
+mod coverage;
+mod event_id;
+mod position;
+mod stamp;
+
+use std::io::{BufRead, BufReader};
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+use std::time::{Instant, SystemTime};
+
+use coverage::Coverage;
+pub use coverage::Gap;
+use event_id::Millis;
+use position::{Move, Resume};
+pub use position::{Position, Step};
+use sse_core::{MessageEvent, SseDecoder, SseEvent};
+use stamp::Stamp;
+use ureq::Body;
+use ureq::http::Response;
+
+use crate::client::Client;
+use crate::retry::{Failure, date_in};
+use crate::url::Url;
+
+const LONGEST_EVENT: NonZeroUsize = NonZeroUsize::new(16 << 20).unwrap();
+/// A stream that has never worked is given up after this many attempts. One that has is tried for ever.
+const FIRST_ATTEMPTS: u32 = 6;
+/// An event that is further ahead of the server's clock has a doubtful time.
+const CLOCK_TOLERANCE: Millis = 30_000;
+
+/// What a stream passes to its reader, in order.
+#[derive(Debug)]
+pub enum Item {
+    /// An event's data. Once it is dealt with, the reader's own [`Position`] can take the step.
+    Event {
+        data: String,
+        step: Option<Step>,
+    },
+    /// A step that comes with no event.
+    Step(Step),
+    /// An event of more than 16 MiB, whose data was not kept.
+    TooLong,
+    Warning(String),
+    /// The connection ended in the ordinary way, and another follows.
+    Reconnecting,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("cannot follow {origin}: {failure}")]
+    Failed { origin: String, failure: Failure },
+    #[error("{origin} has {gap}")]
+    Gap { origin: String, gap: Gap },
+}
+
+/// A stream to read.
+pub struct Subscription {
+    pub client: Arc<Client>,
+    pub url: Url,
+    pub position: Position,
+    /// Whether a gap in the stream's history is only a warning.
+    pub skips_gaps: bool,
+}
+
+impl Subscription {
+    /// Passes on the events after the position, until the server answers 204 or `receive` returns false.
+    pub fn read(self, mut receive: impl FnMut(Item) -> bool) -> Result<(), Error> {
+        let origin = self.url.to_string();
+        let mut reader = Reader {
+            stream: self,
+            receive: &mut receive,
+            coverage: Coverage::default(),
+            connection: Connection::default(),
+            clock_offset: 0,
+            was_ahead_of_clock: false,
+        };
+        match reader.run() {
+            Ok(()) | Err(End::NobodyListens) => Ok(()),
+            Err(End::Failed(failure)) => Err(Error::Failed { origin, failure }),
+            Err(End::Gap(gap)) => Err(Error::Gap { origin, gap }),
+        }
+    }
+}
+
+/// Why a connection, or all reading, ends.
+enum End {
+    Failed(Failure),
+    Gap(Gap),
+    NobodyListens,
+}
+
+impl From<Failure> for End {
+    fn from(failure: Failure) -> Self {
+        Self::Failed(failure)
+    }
+}
+
+/// What the latest connection brought.
+#[derive(Default)]
+struct Connection {
+    opened: Option<Instant>,
+    new_events: u64,
+    repeats: u64,
+    has_error_event: bool,
+    last_id: Option<Arc<str>>,
+}
+
+struct Reader<'a> {
+    stream: Subscription,
+    receive: &'a mut dyn FnMut(Item) -> bool,
+    coverage: Coverage,
+    connection: Connection,
+    /// The server's clock less ours.
+    clock_offset: Millis,
+    was_ahead_of_clock: bool,
+}
+
+impl Reader<'_> {
+    fn run(&mut self) -> Result<(), End> {
+        let (mut backoff, mut has_worked) = (self.stream.client.backoff(), false);
+        let is_resumed = self.stream.position.resume() != Resume::Fresh;
+        loop {
+            let failure = match self.connect_and_read() {
+                Ok(()) => return self.check_silent_topics(),
+                Err(End::Failed(failure)) => failure,
+                Err(end) => return Err(end),
+            };
+            let Connection { opened, new_events, repeats, has_error_event, .. } = self.connection;
+            let was_only_quiet = opened.is_some_and(|opened| opened.elapsed().as_secs() >= 30);
+            let went_well = new_events > 0 || !has_error_event && (repeats > 0 || was_only_quiet);
+            has_worked |= went_well || opened.is_some() && (is_resumed || !has_error_event);
+            if went_well {
+                backoff.reset();
+            }
+            let pause = backoff.pause_after(&failure);
+            let is_hopeless = !failure.is_temporary || failure.asks_for_long_wait();
+            if !has_worked && (is_hopeless || backoff.failures() >= FIRST_ATTEMPTS) {
+                return Err(failure.into());
+            }
+            if went_well && !has_error_event {
+                self.pass(Item::Reconnecting)?;
+            } else {
+                let (url, seconds) = (&self.stream.url, pause.as_secs_f64());
+                self.pass(Item::Warning(format!("{url}: {failure}; connecting again in {seconds:.1} s")))?;
+            }
+            std::thread::sleep(pause);
+        }
+    }
+
+    /// Reads one connection. Success means that the server has ended the stream for good.
+    fn connect_and_read(&mut self) -> Result<(), End> {
+        let response = self.connect()?;
+        let is_stream = response.body().mime_type().is_none_or(|kind| kind.eq_ignore_ascii_case("text/event-stream"));
+        match response.status().as_u16() {
+            200 if is_stream => {}
+            200 => return Err(Failure::permanent("it does not answer with server-sent events; check the URL").into()),
+            204 => return Ok(()),
+            _ => return Err(Failure::of_status(&response).into()),
+        }
+        self.connection.opened = Some(Instant::now());
+        self.coverage.start_connection();
+        let now = stamp::millis(SystemTime::now());
+        self.clock_offset = date_in(&response, "date").map_or(0, |date| stamp::millis(date) - now);
+        // Without this, a break before the first event would lose whatever arrives until the next connection.
+        if self.stream.position.resume() == Resume::Fresh && self.stream.url.parameter("since").is_none() {
+            self.step(Move::Start(now + self.clock_offset))?;
+        }
+
+        let mut body = BufReader::new(response.into_body().into_reader());
+        let mut decoder = SseDecoder::with_limit(LONGEST_EVENT);
+        decoder.reconnect_with_id(self.stream.position.event_id.as_deref().map(Arc::from));
+        loop {
+            let wait = Instant::now();
+            let mut bytes = body.fill_buf().map_err(Failure::interrupted)?;
+            self.coverage.add_wait(wait.elapsed());
+            let length = bytes.len();
+            if length == 0 {
+                return Err(Failure::temporary("the server closed the stream").into());
+            }
+            while let Some(event) = decoder.next(&mut bytes) {
+                match event {
+                    Ok(SseEvent::Message(event)) => self.take(event)?,
+                    Ok(SseEvent::Retry(_)) => {}
+                    Err(_) => self.pass(Item::TooLong)?,
+                }
+            }
+            body.consume(length);
+        }
+    }
+
+    fn connect(&mut self) -> Result<Response<Body>, Failure> {
+        let Subscription { client, url, position, .. } = &self.stream;
+        let previous = std::mem::take(&mut self.connection);
+        // If connections break before the repeats are through, asking for the same again might never get further.
+        let stuck_at = previous.last_id.filter(|_| previous.repeats > 0 && previous.new_events == 0);
+        let mut headers = vec![("accept", "text/event-stream".to_owned())];
+        let address = match stuck_at.and_then(|id| position.resume_by_topic(&id)).unwrap_or_else(|| position.resume()) {
+            Resume::Fresh => url.as_str().to_owned(),
+            Resume::Since(time) => url.with_parameter("since", Some(time)),
+            Resume::LastEventId(id) => {
+                headers.push(("last-event-id", id));
+                url.as_str().to_owned()
+            }
+        };
+        client.get(&address, &headers)
+    }
+
+    fn take(&mut self, MessageEvent { event, data, last_event_id }: MessageEvent) -> Result<(), End> {
+        if event == "error" {
+            self.connection.has_error_event = true;
+            return Err(Failure::temporary(format!("the stream reported an error: {data}")).into());
+        }
+        if event != "message" || data.trim().is_empty() {
+            return Ok(());
+        }
+        let id = last_event_id.filter(|id| event_id::fits_in_header(id));
+        let assignments = id.as_deref().and_then(event_id::parse);
+        let stamp = Stamp::of(&data, assignments.as_deref().unwrap_or_default());
+        // A canary can be far ahead of the real events, so it must not move the position.
+        if stamp.is_canary {
+            return Ok(());
+        }
+        let has_foreign_id = id.is_some() && assignments.is_none();
+        self.connection.last_id.clone_from(&id);
+        match stamp.time {
+            Some(time) if !has_foreign_id => self.take_timed(data, stamp, time),
+            // An unreadable event in a stream that resumes by time leaves the position alone.
+            _ if !has_foreign_id && !self.stream.position.topics.is_empty() => self.pass_event(data, None),
+            _ => self.pass_event(data, id.map(|id| Move::EventId(id.to_string()))),
+        }
+    }
+
+    fn take_timed(&mut self, data: String, Stamp { topic, digest, .. }: Stamp, time: Millis) -> Result<(), End> {
+        let Subscription { url, position, .. } = &self.stream;
+        let gap = self.coverage.add_event(position, &topic, time);
+        // One event from the future has a wrong time. Several in a row mean that the clock is wrong.
+        let is_ahead = time > stamp::millis(SystemTime::now()) + self.clock_offset + CLOCK_TOLERANCE;
+        let is_trusted = std::mem::replace(&mut self.was_ahead_of_clock, is_ahead) || !is_ahead;
+        if position.has_seen(time, digest) {
+            self.connection.repeats += 1;
+            return Ok(());
+        }
+        if position.resume() == Resume::Fresh
+            && let Some(asked) = url.parameter("since").as_deref().and_then(stamp::parse_time)
+            && let Some(gap) = Gap::beyond(coverage::TOLERANCE, asked, time)
+        {
+            self.pass(Item::Warning(format!("{url} starts later than `since` asks, so it may have {gap}")))?;
+        }
+        self.check(gap)?;
+        self.pass_event(data, Some(Move::Event { topic: is_trusted.then_some(topic), time, digest: Some(digest) }))?;
+        if let Some((name, idle)) = self.coverage.idle_topic(&self.stream.position) {
+            let (name, gap) = (name.clone(), self.coverage.gap_after(name, idle));
+            self.check(gap)?;
+            self.step(Move::DropTopic(name))?;
+        }
+        Ok(())
+    }
+
+    fn check_silent_topics(&mut self) -> Result<(), End> {
+        self.check(self.stream.position.topics.iter().find_map(|(name, topic)| self.coverage.gap_after(name, topic)))
+    }
+
+    fn check(&mut self, gap: Option<Gap>) -> Result<(), End> {
+        match gap {
+            Some(gap) if self.stream.skips_gaps => self.pass(Item::Warning(format!("{} has {gap}", self.stream.url))),
+            Some(gap) => Err(End::Gap(gap)),
+            None => Ok(()),
+        }
+    }
+
+    fn pass_event(&mut self, data: String, step: Option<Move>) -> Result<(), End> {
+        self.connection.new_events += 1;
+        let step = step.map(Step).inspect(|step| self.stream.position.advance(step));
+        self.pass(Item::Event { data, step })
+    }
+
+    fn step(&mut self, step: Move) -> Result<(), End> {
+        let step = Step(step);
+        self.stream.position.advance(&step);
+        self.pass(Item::Step(step))
+    }
+
+    fn pass(&mut self, item: Item) -> Result<(), End> {
+        if (self.receive)(item) { Ok(()) } else { Err(End::NobodyListens) }
+    }
+}

@@ -1,0 +1,153 @@
+//! How far a stream has been read, in a form from which it resumes without loss.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+
+use super::event_id::{self, Assignment, Millis};
+
+/// Events are not quite in order of time, so a stream resumes this long before its position.
+const REWIND: Millis = 60_000;
+/// Beyond this, the oldest events are forgotten and may be given twice.
+const MOST_REMEMBERED: usize = 20_000;
+
+/// `formats/wikis.md` specifies its JSON.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+pub struct Position {
+    /// The last event id of a stream that cannot resume by time.
+    pub(super) event_id: Option<String>,
+    /// When the stream first answered. It counts only until there is a topic.
+    pub(super) start: Option<Millis>,
+    /// While a reader catches up, one topic can be hours ahead of another. The one that is furthest behind counts.
+    pub(super) topics: BTreeMap<String, Topic>,
+    /// The time and digest of each event that the rewind will bring again.
+    seen: BTreeSet<(Millis, u64)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+pub(super) struct Topic {
+    pub time: Millis,
+    /// Whether an event is known to have this time, so that its absence from a replay shows a gap.
+    pub has_event: bool,
+}
+
+/// One move of a [`Position`].
+#[derive(Clone, Debug)]
+pub struct Step(pub(super) Move);
+
+#[derive(Clone, Debug)]
+pub(super) enum Move {
+    Start(Millis),
+    EventId(String),
+    /// Without a topic, the event's time is not trusted. Without a digest, the event is not remembered.
+    Event {
+        topic: Option<String>,
+        time: Millis,
+        digest: Option<u64>,
+    },
+    DropTopic(String),
+}
+
+impl Step {
+    /// For an event whose repetition does no harm. Leaving it out keeps a stored position small.
+    pub fn allow_repeat(&mut self) {
+        if let Move::Event { digest, .. } = &mut self.0 {
+            *digest = None;
+        }
+    }
+}
+
+/// How to ask a stream for what follows a position.
+#[derive(Debug, PartialEq, Eq)]
+pub(super) enum Resume {
+    Fresh,
+    Since(Millis),
+    LastEventId(String),
+}
+
+impl Position {
+    /// The position after the event with this id.
+    pub fn after_event_id(id: &str) -> Self {
+        let assignments = event_id::parse(id).filter(|all| !all.iter().any(Assignment::has_real_offset));
+        let times: Vec<_> = assignments.iter().flatten().filter_map(|it| Some((&it.topic, it.timestamp?))).collect();
+        let Some(newest) = times.iter().map(|&(_, time)| time).max() else {
+            return Self { event_id: Some(id.to_owned()), ..Self::default() };
+        };
+        // An older time may be only where the reader was asked to start, in a topic that then sent nothing.
+        let topic = |time: Millis| Topic { time: time.saturating_sub(1), has_event: time == newest };
+        Self { topics: times.into_iter().map(|(name, time)| (name.clone(), topic(time))).collect(), ..Self::default() }
+    }
+
+    pub fn advance(&mut self, step: &Step) {
+        match &step.0 {
+            Move::Start(time) => self.start = Some(*time),
+            Move::EventId(id) => *self = Self { event_id: Some(id.clone()), ..Self::default() },
+            Move::DropTopic(name) => _ = self.topics.remove(name),
+            Move::Event { topic, time, digest } => {
+                if let Some(name) = topic {
+                    (self.event_id, self.start) = (None, None);
+                    if self.topics.get(name).is_none_or(|known| known.time <= *time) {
+                        self.topics.insert(name.clone(), Topic { time: *time, has_event: true });
+                    }
+                }
+                self.seen.extend(digest.map(|digest| (*time, digest)));
+                // A replay starts at the first event that is late enough, and some after that one are earlier.
+                let oldest = self.since().map_or(Millis::MIN, rewound);
+                while self.seen.len() > MOST_REMEMBERED || self.seen.first().is_some_and(|&(time, _)| time < oldest) {
+                    self.seen.pop_first();
+                }
+            }
+        }
+    }
+
+    pub(super) fn has_seen(&self, time: Millis, digest: u64) -> bool {
+        self.seen.contains(&(time, digest))
+    }
+
+    fn since(&self) -> Option<Millis> {
+        self.topics.values().map(|topic| topic.time).min().or(self.start).map(rewound)
+    }
+
+    pub(super) fn resume(&self) -> Resume {
+        let Some(id) = &self.event_id else { return self.since().map_or(Resume::Fresh, Resume::Since) };
+        // Offsets are exact. But "from the end" would skip what arrived meanwhile, so that topic is read whole.
+        let start = |it: &Assignment| (!it.has_real_offset()).then(|| it.timestamp.map_or(0, rewound));
+        Resume::LastEventId(event_id::parse(id).map_or_else(|| id.clone(), |all| event_id::with_times(all, start)))
+    }
+
+    /// Resumes each topic that `id` lists at its own time, which repeats less when the topics are far apart.
+    pub(super) fn resume_by_topic(&self, id: &str) -> Option<Resume> {
+        let since = self.since().filter(|_| self.topics.len() > 1)?;
+        let start = |it: &Assignment| Some(self.topics.get(&it.topic).map_or(since, |topic| rewound(topic.time)));
+        Some(Resume::LastEventId(event_id::with_times(event_id::parse(id)?, start)))
+    }
+}
+
+fn rewound(time: Millis) -> Millis {
+    time.saturating_sub(REWIND).max(0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_event_id_is_sent_back_only_where_it_is_exact() {
+        let resume = |id| Position::after_event_id(id).resume();
+        let by_time =
+            r#"[{"topic":"a","timestamp":900001},{"topic":"b","offset":-1},{"topic":"c","timestamp":700001}]"#;
+        assert_eq!(resume(by_time), Resume::Since(640_000));
+        let safe = r#"[{"topic":"a","partition":0,"offset":7},{"topic":"b","partition":0,"timestamp":0}]"#;
+        assert_eq!(resume(r#"[{"topic":"a","offset":7},{"topic":"b","offset":-1}]"#), Resume::LastEventId(safe.into()));
+        assert_eq!(resume("[17]"), Resume::LastEventId("[17]".into()));
+    }
+
+    #[test]
+    fn only_the_events_that_will_come_again_are_remembered() {
+        let mut position = Position::default();
+        for second in 0..1000 {
+            position.advance(&Step(Move::Event { topic: Some("a".into()), time: second * 1000, digest: Some(1) }));
+        }
+        assert_eq!((position.resume(), position.seen.len()), (Resume::Since(939_000), 121));
+    }
+}
