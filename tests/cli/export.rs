@@ -12,8 +12,9 @@ fn with_cities(options: &[&str]) -> Sandbox {
     sandbox
 }
 
+/// Without what the export declares of itself.
 fn sorted(text: &str) -> Vec<&str> {
-    let mut lines: Vec<&str> = text.lines().collect();
+    let mut lines: Vec<&str> = text.lines().filter(|line| !line.contains("#Dump> <urn:wikimill:")).collect();
     lines.sort_unstable();
     lines
 }

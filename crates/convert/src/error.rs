@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use wikimill_dump::container;
-use wikimill_model::Kind;
+use wikimill_model::{EntityId, Kind};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -13,6 +13,23 @@ pub enum Error {
         "{name}: the input is cut short within line {line}, at byte {offset}; finish or repeat its download{TRUNCATION_HINT}"
     )]
     CutLine { name: String, line: u64, offset: u64 },
+    #[error("{name}: the input is cut short: {sign}; finish or repeat its download{TRUNCATION_HINT}")]
+    CutBetweenLines { name: String, sign: &'static str },
+    #[error(
+        "{name}: the input is cut short within {entity}, which lacks statements, sitelinks or nodes that it announces; \
+         finish or repeat its download{TRUNCATION_HINT}"
+    )]
+    CutEntity { name: String, entity: EntityId },
+    #[error(
+        "{name}:{line}: this is simplified JSON, as wikibase-dump-filter --simplify, wikibase-sdk and the REST API write it, \
+         and lacks what a dump says of each value; filter without --simplify, or fetch from Special:EntityData"
+    )]
+    Simplified { name: String, line: u64 },
+    #[error(
+        "{name} has the IRI {found:?}, where its Wikibase writes {usual:?}; http and https make different IRIs, \
+         so change the scheme of all such IRIs in the file"
+    )]
+    Misspelled { name: String, found: String, usual: String },
     #[error(
         "{name}:{line}: {reason}: {excerpt:?}; without --strict such lines are kept aside and the rest is converted"
     )]

@@ -5,6 +5,7 @@ use std::ops::ControlFlow::{self, Break, Continue};
 use std::path::{Path, PathBuf};
 
 use memchr::{memchr, memrchr};
+use wikimill_dump::json::Brackets;
 use wikimill_dump::syntax::{Context, Scanner, Syntax};
 use wikimill_model::Graph;
 use wikimill_store::write::{Segment, SegmentBuilder};
@@ -45,6 +46,7 @@ pub struct Parsed {
     pub context: Context,
     /// The lines between the two.
     pub segment: Segment,
+    pub brackets: Brackets,
     pub lines: u64,
     pub rejected: Rejected,
     pub text_bytes: u64,
@@ -198,6 +200,7 @@ impl LineParser {
             tail: take(&mut self.open),
             context: self.scanner.context().clone(),
             segment: self.builder.finish()?,
+            brackets: self.scanner.brackets(),
             lines: take(&mut self.lines),
             rejected: replace(&mut self.rejected, Rejected::new(&self.scratch)),
             text_bytes: take(&mut self.text_bytes),

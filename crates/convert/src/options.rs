@@ -113,11 +113,17 @@ pub struct Report {
 }
 
 impl Report {
-    /// A line for each input that was cut short.
+    /// A line for each input that was cut short, and one if newer revisions replaced older ones.
     pub fn notes(&self) -> impl Iterator<Item = String> {
         let inputs = self.manifest.iter().flat_map(|manifest| &manifest.inputs);
+        let superseded = match self.manifest.as_ref().map_or(0, |manifest| manifest.superseded_revisions) {
+            0 => None,
+            1 => Some("1 older revision of an entity was superseded".to_owned()),
+            count => Some(format!("{count} older revisions of entities were superseded")),
+        };
         inputs
             .filter(|input| input.partial)
             .map(|input| format!("{} is cut short, so the result is partial", input.name))
+            .chain(superseded)
     }
 }

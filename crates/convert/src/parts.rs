@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use wikimill_disk::IoContext;
 use wikimill_disk::publish::{Format, ManifestError, parent_of, sync_directory};
 use wikimill_dump::container::join_parts;
-use wikimill_store::write::SegmentLog;
+use wikimill_store::write::{LogLength, LogSpan, SegmentLog};
 
 use crate::joint::Reader;
 use crate::lines::LineParser;
@@ -18,7 +18,7 @@ use crate::state::{Place, State, Task};
 use crate::workshop::Workshop;
 use crate::{Error, Observer, Options, Report, Result};
 
-const PART: Format = Format { name: "wikimill-part", version: 1 };
+const PART: Format = Format { name: "wikimill-part", version: 2 };
 const PART_FILE: &str = "part";
 
 pub fn check_destination(path: &Path, replace: bool) -> Result<()> {
@@ -129,13 +129,21 @@ pub fn link_parts(paths: &[PathBuf], output: &Path, options: &Options, observe: 
         let syntax = first.task.inputs[0].syntax;
         let mut edges = Reader::new(LineParser::new(options, syntax, 0, &workshop.scratch));
         let mut whole = Place::at_start(name, syntax, options);
-        for (index, (path, State { finished, .. })) in parts.iter().enumerate() {
+        // Linking needs the segments in the order of the text, so each edge goes between its two parts.
+        let (mut logs, mut edges_end) = (Vec::new(), LogLength::default());
+        let mut last_edge = |ledger: &mut Ledger<'_>| -> Result<LogSpan> {
+            ledger.settle(false)?;
+            let start = std::mem::replace(&mut edges_end, ledger.state.log);
+            Ok(LogSpan { start, ..LogSpan::whole(&workshop.directory, ledger.state.log) })
+        };
+        for (index, (path, State { finished, log, .. })) in parts.iter().enumerate() {
             let part = &finished[0];
             // A part in which nothing starts is all lead.
             let (text, number) =
                 part.lead.as_ref().map_or((&part.open, index as u128), |lead| (&lead.text, lead.number));
             let joint = edges.continue_with(&mut whole, text, number)?;
             ledger.record(&mut whole, joint)?;
+            logs.extend([last_edge(&mut ledger)?, LogSpan::whole(path, *log)]);
             let Some(lead) = &part.lead else { continue };
             if !whole.fits(&part.context) {
                 return Err(Error::Refused(format!(
@@ -146,18 +154,14 @@ pub fn link_parts(paths: &[PathBuf], output: &Path, options: &Options, observe: 
             }
             whole.open.clone_from(&part.open);
             whole.lines += part.lines - lead.lines;
-            whole.info.kinds |= part.info.kinds;
-            whole.info.rejected_lines += part.info.rejected_lines;
-            whole.last_entity = part.last_entity.or(whole.last_entity);
+            whole.append(part);
         }
         ledger.end_input(&mut whole, &mut edges, was_cut, first.task.inputs[0].content.0.unwrap_or(0))?;
-        ledger.settle(false)?;
+        logs.push(last_edge(&mut ledger)?);
 
-        let logs = parts.iter().map(|(path, state)| (path.to_path_buf(), state.log));
-        let logs: Vec<_> = logs.chain([(workshop.directory.clone(), ledger.state.log)]).collect();
-        let rejects =
-            publish_rejects(logs.iter().map(|log| log.0.as_path()), whole.info.rejected_lines, paths, output, options)?;
-        let manifest = workshop.link(&logs, vec![whole.info], options, observe)?;
+        let directories = parts.iter().map(|(path, _)| *path).chain([workshop.directory.as_path()]);
+        let rejects = publish_rejects(directories, whole.info.rejected_lines, paths, output, options)?;
+        let manifest = workshop.link(&logs, vec![whole.for_linking(syntax)], options, observe)?;
         Ok(Report { manifest: Some(manifest), lines: whole.lines, text_bytes: 0, rejects })
     })
 }

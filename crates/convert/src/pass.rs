@@ -5,8 +5,9 @@ use std::time::Instant;
 
 use wikimill_disk::{Background, run_ordered};
 use wikimill_dump::container::{Input, Seams};
+use wikimill_dump::json::{Brackets, SIMPLIFIED};
 use wikimill_dump::syntax::Syntax;
-use wikimill_store::write::SegmentLog;
+use wikimill_store::write::{Misspelling, SegmentLog};
 
 use crate::joint::{Reader, Reading};
 use crate::lines::{LineParser, Parsed, max_line_bytes};
@@ -83,11 +84,17 @@ impl<'a> Ledger<'a> {
     }
 
     /// Logs the whole lines of `parsed`, which follow those that `place` has passed.
-    pub fn record(&mut self, place: &mut Place, parsed: Parsed) -> Result<()> {
+    pub fn record(&mut self, place: &mut Place, mut parsed: Parsed) -> Result<()> {
         let name = &place.info.name;
+        if let Some(Misspelling { found, usual }) = parsed.segment.misspelling.take() {
+            return Err(Error::Misspelled { name: name.clone(), found, usual });
+        }
         place.info.rejected_lines += parsed.rejected.count();
         parsed.rejected.try_for_each(|reject| {
             let line = place.lines + reject.index + 1;
+            if reject.reason == SIMPLIFIED {
+                return Err(Error::Simplified { name: name.clone(), line });
+            }
             if !self.options.strict {
                 return self.rejects.push(name, line, &reject);
             }
@@ -104,21 +111,32 @@ impl<'a> Ledger<'a> {
         }
         place.info.kinds |= parsed.segment.kinds;
         place.last_entity = parsed.segment.last_entity.or(place.last_entity);
+        place.info.declared.append(&parsed.segment.declared);
+        place.entities += parsed.segment.entities;
+        place.brackets.append(parsed.brackets);
         Ok(self.log.append(parsed.segment)?)
     }
 
     /// Ends an input. A last line without a line feed is whole if it parses, and else shows that the text was cut.
     pub fn end_input(&mut self, place: &mut Place, reader: &mut Reader, was_cut: bool, offset: u64) -> Result<()> {
         let last = reader.end(place)?;
-        if !was_cut && !last.cut {
-            return self.record(place, last);
+        let name = place.info.name.clone();
+        let cut = if was_cut || last.cut {
+            Some(Error::CutLine { name, line: place.lines + 1, offset })
+        } else {
+            self.record(place, last)?;
+            place.sign_of_cut().map(|sign| Error::CutBetweenLines { name, sign })
+        };
+        match cut {
+            Some(error) if !self.options.allow_truncated => return Err(error),
+            Some(_) => {
+                // JSON gives an entity whole or not at all.
+                let in_pieces = self.syntax() != Syntax::Json;
+                (place.info.partial, place.info.cut_entity) = (true, place.last_entity.filter(|_| in_pieces));
+            }
+            None => {}
         }
-        if !self.options.allow_truncated {
-            return Err(Error::CutLine { name: place.info.name.clone(), line: place.lines + 1, offset });
-        }
-        // JSON gives an entity whole or not at all.
-        let in_pieces = self.syntax() != Syntax::Json;
-        (place.info.partial, place.info.cut_entity) = (true, place.last_entity.filter(|_| in_pieces));
+        place.info.apply_declaration();
         Ok(())
     }
 
@@ -136,6 +154,8 @@ impl<'a> Ledger<'a> {
             if options.part.is_some_and(|part| part.number > 1) {
                 let guess = syntax.context_after(input.head(), place.context).guess();
                 (place.context, place.lead) = (guess.with_usual_names(&options.namespaces), None);
+            } else if syntax == Syntax::Json {
+                place.brackets = Brackets::before(input.head());
             }
             place
         });

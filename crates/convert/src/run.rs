@@ -9,6 +9,7 @@ use wikimill_dump::syntax::Syntax;
 use wikimill_dump::wikibase::namespaces_in;
 use wikimill_model::{Kind, Kinds, Namespaces};
 use wikimill_store::link::check_destination;
+use wikimill_store::write::LogSpan;
 
 use crate::pass::Ledger;
 use crate::state::{Identity, Settings, State, Task};
@@ -65,9 +66,10 @@ pub fn convert(dumps: &[PathBuf], output: &Path, options: &Options, observe: Obs
         }
         ledger.end_pass(started)?;
         report.rejects = publish_rejects([workshop.directory.as_path()], rejected, dumps, output, options)?;
-        let inputs = ledger.state.finished.iter().map(|place| place.info.clone()).collect();
+        let State { task, finished, log, .. } = &ledger.state;
+        let inputs = finished.iter().zip(&task.inputs).map(|(place, input)| place.for_linking(input.syntax)).collect();
         report.manifest =
-            Some(workshop.link(&[(workshop.directory.clone(), ledger.state.log)], inputs, options, observe)?);
+            Some(workshop.link(&[LogSpan::whole(&workshop.directory, *log)], inputs, options, observe)?);
         if rejected == 0 && replaces && options.rejects.is_none() {
             remove_old_rejects(output, dumps)?;
         }
@@ -126,16 +128,38 @@ fn survey(dumps: &[PathBuf], options: &Options) -> Result<Survey> {
     let mut names = Vec::new();
     for path in dumps {
         let input = open(path, options)?;
+        if !options.allow_truncated {
+            input.check_ending()?;
+        }
         let syntax = options.syntax.unwrap_or_else(|| Syntax::detect(input.name(), input.head(), options.strict));
         // The dump also knows its `data:` namespace, which a concept URI only suggests.
-        let namespaces = &mut survey.task.settings.namespaces;
-        if names.is_empty()
-            && let Some(shown) = namespaces_in(syntax, input.head())
-            && (shown.base == namespaces.base || *namespaces == Namespaces::default())
-        {
-            *namespaces = shown;
+        let Settings { namespaces, keep, .. } = &mut survey.task.settings;
+        match namespaces_in(syntax, input.head()) {
+            Some(shown)
+                if names.is_empty() && (shown.base == namespaces.base || *namespaces == Namespaces::default()) =>
+            {
+                *namespaces = shown;
+            }
+            Some(shown) if shown.base != namespaces.base => {
+                return Err(Error::Refused(format!(
+                    "the entities of {} start with {}entity/, and those of this store with {}entity/; \
+                     a store holds one Wikibase, so convert them apart or give them the same IRIs",
+                    input.name(),
+                    shown.base,
+                    namespaces.base
+                )));
+            }
+            _ => {}
         }
-        possible |= sniff::sniff(&input, syntax, namespaces)?;
+        let sample = sniff::sniff(&input, syntax, namespaces)?;
+        possible |= sample.kinds;
+        // A store made for some tables keeps the statements from which their claims must be derived.
+        if sample.lacks_claims
+            && let (Some(claims), Some(statements)) = (&keep.claims_of, &mut keep.statements_of)
+        {
+            statements.extend(claims);
+            keep.kinds |= Kinds::of(Kind::Statements);
+        }
         names.push(input.name().to_owned());
         let ratio = if input.container() == Container::Plain { 1 } else { 16 };
         // The same triples take about three times the text in N-Triples as in Turtle, and twice as much as in JSON.

@@ -1,10 +1,12 @@
 //! What the first megabyte of an input tells, so that a wrong file fails at once and not after hours.
 
+use std::collections::HashSet;
 use std::ops::ControlFlow;
 
 use wikimill_dump::container::Input;
+use wikimill_dump::json::SIMPLIFIED;
 use wikimill_dump::syntax::{Scanner, Syntax};
-use wikimill_model::{Graph, Keep, Kind, Kinds, Namespaces, Tag, TermId, Vocab};
+use wikimill_model::{Family, Graph, Keep, Kind, Kinds, Namespaces, Tag, TermId, Triple, Vocab};
 
 use crate::{Error, Result};
 
@@ -17,8 +19,15 @@ const HOPELESS_LINES: usize = 20;
 /// Enough for the first few entities, or for the first to show what it has.
 const SAMPLE_BYTES: usize = 256 << 10;
 
-/// Refuses an input that is no dump. Returns the kinds that it may hold.
-pub fn sniff(input: &Input, syntax: Syntax, namespaces: &Namespaces) -> Result<Kinds> {
+pub struct Sample {
+    /// What the input may hold.
+    pub kinds: Kinds,
+    /// It has statements without their `wdt:` triples.
+    pub lacks_claims: bool,
+}
+
+/// Refuses an input that is no dump.
+pub fn sniff(input: &Input, syntax: Syntax, namespaces: &Namespaces) -> Result<Sample> {
     let head = input.head();
     let mut graph = Graph::new(namespaces, &Keep::default(), 0);
     let (mut first_bad, mut bad_lines) = (None, 0);
@@ -30,6 +39,8 @@ pub fn sniff(input: &Input, syntax: Syntax, namespaces: &Namespaces) -> Result<K
     });
     if graph.triples().is_empty()
         && let Some((start, reason)) = first_bad
+        // The first pass refuses that with its own advice.
+        && reason != SIMPLIFIED
         && (bad_lines >= HOPELESS_LINES || !starts_like(syntax, head.trim_ascii_start(), &start))
     {
         let why = match start[..] {
@@ -45,10 +56,30 @@ pub fn sniff(input: &Input, syntax: Syntax, namespaces: &Namespaces) -> Result<K
         .iter()
         .any(|triple| triple.subject.tag() == Tag::Data && triple.predicate == TermId::vocab(Vocab::Version));
     let truthy = Kinds::of(Kind::Terms) | Kinds::of(Kind::Claims);
-    let is_truthy =
-        has_revision && is_grouped(&graph) && graph.seen().contains(Kind::Claims) && graph.seen() | truthy == truthy;
+    let is_truthy = has_revision
+        && is_grouped(&graph)
+        && graph.seen().contains(Kind::Claims)
+        && graph.seen() | truthy == truthy
+        && !graph.triples().iter().any(|triple| graph.is_sitelink(triple));
     let is_large = input.size().map_or(head.len() > SAMPLE_BYTES, |size| size > GUESS_ABOVE_BYTES);
-    Ok(if is_truthy && is_large { truthy } else { Kinds::ALL })
+    let kinds = if is_truthy && is_large { truthy } else { Kinds::ALL };
+    Ok(Sample { kinds, lacks_claims: syntax != Syntax::Json && lacks_claims(&graph) })
+}
+
+/// Whether some entity has a statement that is not deprecated, and no claim of its property.
+fn lacks_claims(graph: &Graph) -> bool {
+    let (mut claimed, mut deprecated, mut links) = (HashSet::new(), HashSet::new(), Vec::new());
+    for &Triple { subject, predicate, object } in graph.triples() {
+        match (predicate.as_property(), object.as_property()) {
+            (Some((Family::Wdt, property)), _) | (_, Some((Family::Wdno, property))) => {
+                claimed.insert((subject, property));
+            }
+            (Some((Family::P, property)), _) => links.push((subject, property, object)),
+            _ if object.as_vocab() == Some(Vocab::DeprecatedRank) => drop(deprecated.insert(subject)),
+            _ => {}
+        }
+    }
+    links.iter().any(|&(entity, property, node)| !claimed.contains(&(entity, property)) && !deprecated.contains(&node))
 }
 
 /// Whether the sample is in dump order, and so shows all kinds that its entities have.

@@ -7,8 +7,10 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 use wikimill_dump::container::{self, Checkpoint, Input};
+use wikimill_dump::json::Brackets;
 use wikimill_dump::syntax::{Context, Syntax};
 use wikimill_model::{EntityId, Keep, Namespaces};
+use wikimill_store::link;
 use wikimill_store::write::LogLength;
 use wikimill_store::{InputInfo, NORMALISED_VALUES, REDIRECTS};
 
@@ -102,6 +104,9 @@ pub struct Place {
     /// Absent until a part has found its first start.
     pub lead: Option<Lead>,
     pub last_entity: Option<EntityId>,
+    /// The items, properties and lexemes so far.
+    pub entities: u64,
+    pub brackets: Brackets,
 }
 
 /// A part's text before its first start, which belongs with the part before. An input's beginning has none.
@@ -123,6 +128,30 @@ impl Place {
             lead: Some(Lead::default()),
             ..Self::default()
         }
+    }
+
+    /// Adds what the next part of the same input found.
+    pub fn append(&mut self, part: &Self) {
+        self.info.kinds |= part.info.kinds;
+        self.info.rejected_lines += part.info.rejected_lines;
+        self.info.declared.append(&part.info.declared);
+        self.last_entity = part.last_entity.or(self.last_entity);
+        self.entities += part.entities;
+        self.brackets.append(part.brackets);
+    }
+
+    /// What shows that an input which ends here, with a whole line, is cut short.
+    pub fn sign_of_cut(&self) -> Option<&'static str> {
+        if self.brackets.is_open() {
+            return Some("its JSON array has no closing bracket");
+        }
+        let declared = &self.info.declared;
+        (declared.is_subset() && !declared.complete).then_some("it is an exported subset, and lacks its last line")
+    }
+
+    pub fn for_linking(&self, syntax: Syntax) -> link::Input {
+        let Self { info, entities, last_entity, .. } = self.clone();
+        link::Input { info, is_json: syntax == Syntax::Json, entities, last_entity }
     }
 }
 

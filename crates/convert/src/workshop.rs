@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 
 use wikimill_disk::publish::Format;
 use wikimill_disk::{FileLock, IoContext};
-use wikimill_store::link::{LinkJob, link, publish};
-use wikimill_store::write::LogLength;
-use wikimill_store::{InputInfo, Manifest};
+use wikimill_store::Manifest;
+use wikimill_store::link::{Input, LinkJob, link, publish};
+use wikimill_store::write::LogSpan;
 
 use crate::state::State;
 use crate::{Error, Event, Observer, Options, Result};
 
-const CHECKPOINT: Format = Format { name: "wikimill-checkpoint", version: 1 };
+const CHECKPOINT: Format = Format { name: "wikimill-checkpoint", version: 2 };
 const CHECKPOINT_FILE: &str = "checkpoint";
 /// Also the mark of a directory that is ours to empty.
 const LOCK_FILE: &str = "wikimill.lock";
@@ -118,26 +118,40 @@ impl Workshop {
     /// Links `logs` and publishes the store.
     pub fn link(
         &self,
-        logs: &[(PathBuf, LogLength)],
-        inputs: Vec<InputInfo>,
+        logs: &[LogSpan],
+        mut inputs: Vec<Input>,
         options: &Options,
         observe: Observer<'_>,
     ) -> Result<Manifest> {
         let staging = self.staging();
-        let manifest = link(&LinkJob {
-            logs,
-            namespaces: &options.namespaces,
-            keep: &options.keep,
-            index: &options.index,
-            inputs,
-            resources: &options.resources,
-            page_triples: options.page_triples,
-            scratch: &self.scratch,
-            staging: &staging,
-            durable: !options.temporary,
-            proceed: &|step| observe(Event::Linking(step)),
-        })?;
-        publish(&manifest, &staging, &self.output, options.force)?;
-        Ok(manifest)
+        loop {
+            let manifest = link(&LinkJob {
+                logs,
+                namespaces: &options.namespaces,
+                keep: &options.keep,
+                index: &options.index,
+                inputs: &inputs,
+                resources: &options.resources,
+                page_triples: options.page_triples,
+                scratch: &self.scratch,
+                staging: &staging,
+                durable: !options.temporary,
+                proceed: &|step| observe(Event::Linking(step)),
+            })?;
+            let mut found_cut = false;
+            for (input, linked) in inputs.iter_mut().zip(&manifest.inputs).filter(|(input, _)| !input.info.partial) {
+                let Some(entity) = linked.cut_entity else { continue };
+                if !options.allow_truncated {
+                    return Err(Error::CutEntity { name: linked.name.clone(), entity });
+                }
+                (input.info.partial, input.info.cut_entity, found_cut) = (true, Some(entity), true);
+            }
+            // The entity that is cut may have replaced a whole copy, which linking again brings back.
+            if !found_cut || manifest.superseded_revisions == 0 {
+                publish(&manifest, &staging, &self.output, options.force)?;
+                return Ok(manifest);
+            }
+            fs::remove_dir_all(&staging).and_then(|()| fs::create_dir(&staging)).at(&staging)?;
+        }
     }
 }

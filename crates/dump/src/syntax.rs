@@ -143,6 +143,11 @@ impl Scanner {
         self.turtle.context()
     }
 
+    /// The brackets that the run so far has around its JSON entities.
+    pub fn brackets(&self) -> json::Brackets {
+        self.json.brackets
+    }
+
     /// Adds the triples of whole `lines` to `graph`. What is left of them is a statement or value that needs the
     /// lines after it, and must be offered again with them. The `last` text of a file leaves none.
     pub fn scan(&mut self, lines: &[u8], last: bool, graph: &mut Graph, on_reject: &mut OnLine) -> Scanned {

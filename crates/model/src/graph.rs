@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::pool::{Pool, TextPool};
 use crate::{
-    DateTime, Decimal, EntityId, Keep, Kinds, Namespaces, StatementId, StatementName, Tag, Term, TermId, Vocab,
+    DateTime, Decimal, EntityId, Keep, Kind, Kinds, Namespaces, StatementId, StatementName, Tag, Term, TermId, Vocab,
     language,
 };
 
@@ -64,6 +64,18 @@ impl Graph {
     /// The kinds of data that parsers offered, kept or not.
     pub fn seen(&self) -> Kinds {
         self.seen
+    }
+
+    /// Whether `triple` ties a wiki's page to an entity, which makes a sitelink even if nothing else is said of the page.
+    pub fn is_sitelink(&self, triple: &Triple) -> bool {
+        triple.predicate == TermId::vocab(Vocab::About)
+            && triple.object.tag() == Tag::Entity
+            && matches!(self.term(triple.subject), Term::Iri(url) if crate::title::wiki_host_in_url(url).is_some())
+    }
+
+    /// Notes that the input carries this kind, though it may have no triple of it.
+    pub fn show(&mut self, kind: Kind) {
+        self.seen |= Kinds::of(kind);
     }
 
     pub fn triples(&self) -> &[Triple] {

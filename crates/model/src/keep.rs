@@ -85,6 +85,7 @@ impl Kinds {
             kinds[Vocab::Label as usize] = Kinds::of(Kind::Terms).0;
             kinds[Vocab::Description as usize] = Kinds::of(Kind::Terms).0;
             kinds[Vocab::AltLabel as usize] = Kinds::of(Kind::Terms).0;
+            kinds[Vocab::InLanguage as usize] = Kinds::of(Kind::Sitelinks).0;
             kinds[Vocab::IsPartOf as usize] = Kinds::of(Kind::Sitelinks).0;
             kinds[Vocab::SitelinkCount as usize] = Kinds::of(Kind::Sitelinks).0;
             kinds[Vocab::StatementCount as usize] = FULL | Kinds::of(Kind::Claims).0;
@@ -93,7 +94,8 @@ impl Kinds {
         static BY_FAMILY: [u8; 16] = {
             let mut kinds = [0; 16];
             kinds[Family::Wdt as usize] = Kinds::of(Kind::Claims).0;
-            kinds[Family::P as usize] = FULL;
+            // Statements imply their best-rank values.
+            kinds[Family::P as usize] = FULL | Kinds::of(Kind::Claims).0;
             kinds
         };
         let (vocab, family) = (BY_VOCAB[predicate.index() & 255], BY_FAMILY[predicate.index() & 15]);
@@ -210,7 +212,8 @@ impl Keep {
             Some((Family::P | Family::Ps | Family::Psv | Family::Psn, number)) => allows(&self.statements_of, &number),
             _ if subject.tag() == Tag::Iri && self.hosts.is_some() => {
                 let host = subject_iri().strip_prefix("https://").and_then(|rest| rest.split_once('/'));
-                host.is_none_or(|(host, _)| allows(&self.hosts, host))
+                // Entities misspelled with `https` must get as far as the check that refuses them.
+                host.is_none_or(|(host, path)| allows(&self.hosts, host) || path.starts_with("entity/"))
             }
             _ => true,
         }

@@ -38,6 +38,15 @@ pub fn title_in_url(url: &str) -> Option<String> {
     Some(percent_encoding::percent_decode_str(encoded).decode_utf8().ok()?.replace('_', " "))
 }
 
+/// The host of `url`, if that is all it takes to know it for the page of a Wikimedia wiki.
+pub fn wiki_host_in_url(url: &str) -> Option<&str> {
+    let (host, path) = url.strip_prefix("https://").or_else(|| url.strip_prefix("http://"))?.split_once('/')?;
+    let title = path.strip_prefix("wiki/")?;
+    // `Special:EntityData` is about an entity too.
+    let is_page = !title.is_empty() && !title.starts_with("Special:") && !title.contains(['?', '#']);
+    (is_page && crate::site::Site::from_host(host).is_some()).then_some(host)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

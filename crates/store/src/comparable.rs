@@ -11,7 +11,10 @@ pub fn check_comparable(old: &Store, new: &Store) -> Result<()> {
         if members.is_empty() { "none".into() } else { members.join(", ") }
     }
     type Describe = fn(&Manifest) -> String;
-    let traits: [(&str, Describe); 5] = [
+    let traits: [(&str, Describe); 6] = [
+        ("their entities", |store| {
+            if store.is_subset { format!("the subset {}", list(store.selections())) } else { "a whole dump".into() }
+        }),
         ("kinds", |store| list(store.kinds().iter().map(|kind| kind.name()))),
         ("languages", |store| store.keep.languages.as_ref().map_or("all".into(), list)),
         ("completeness", |store| {
@@ -29,7 +32,9 @@ pub fn check_comparable(old: &Store, new: &Store) -> Result<()> {
     ];
     // A store made for some tables stands for its whole input, as far as they can tell.
     let manifests = [old, new].map(|store| match store.manifest().clone() {
-        manifest if manifest.keep.every_entity => Manifest { keep: Keep::default(), ..manifest },
+        manifest if manifest.keep.every_entity => {
+            Manifest { keep: Keep { languages: manifest.input_languages(), ..Keep::default() }, ..manifest }
+        }
         manifest => manifest,
     });
     for (name, describe) in traits {

@@ -2,6 +2,7 @@ use std::io;
 use std::path::PathBuf;
 
 use wikimill_disk::publish::ManifestError;
+use wikimill_model::EntityId;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -17,6 +18,13 @@ pub enum Error {
     Occupied(PathBuf),
     #[error("the stores differ in {0}, which would show as false changes; convert like dumps with like options")]
     Incomparable(String),
+    #[error(
+        "{input} has several revisions of {entity}, and its lines are not in an order that tells them apart; \
+         give each revision as a file of its own, or keep each entity's lines together after its data: line"
+    )]
+    MixedRevisions { input: String, entity: EntityId },
+    #[error("{0} is in the input too many times for this --memory; give it more, or remove the repeats")]
+    TooManyCopies(EntityId),
     #[error("a store holds at most {0}")]
     Limit(&'static str),
     #[error("cannot write the output: {0}")]

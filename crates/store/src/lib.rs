@@ -4,6 +4,7 @@
 //! `formats/store.md` specifies the bytes.
 
 mod comparable;
+mod declaration;
 mod error;
 mod format;
 pub mod link;
@@ -12,10 +13,11 @@ mod read;
 pub mod write;
 
 pub use comparable::check_comparable;
+pub use declaration::Declaration;
 pub use error::{Error, Result};
 pub use format::posting::Posting;
 pub use manifest::{Counts, InputInfo, Manifest, NORMALISED_VALUES, REDIRECTS, SiteEntry, Table};
 pub use read::{
-    Dictionary, Entity, ExternalIds, Index, Link, Node, Pair, Rank, Reader, Sitelinks, Statement, Store, TermKind,
-    TripleWriter,
+    ClassEdges, Dictionary, Entity, ExternalIds, Index, Link, Node, Pair, Rank, Reader, Sitelinks, Statement, Store,
+    Subset, TermKind, TripleWriter,
 };

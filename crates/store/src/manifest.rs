@@ -8,7 +8,7 @@ use wikimill_disk::Seal;
 use wikimill_disk::publish::Format;
 use wikimill_model::{EntityId, Keep, Kind, Kinds, Namespaces};
 
-use crate::{Index, Result};
+use crate::{Declaration, Index, Result};
 
 pub(crate) const FORMAT: Format = Format { name: "wikimill-store", version: 1 };
 pub(crate) const MANIFEST_FILE: &str = "manifest";
@@ -94,6 +94,15 @@ pub struct Manifest {
     pub link_languages: Vec<String>,
     /// Some entity links to a statement whose name does not start with that entity's id.
     pub has_stray_statements: bool,
+    /// Some property of some entity has statements but no `wdt:` triples, so its best-rank values follow from the ranks.
+    #[serde(default)]
+    pub has_implied_claims: bool,
+    /// It holds a selection from a larger dump.
+    #[serde(default)]
+    pub is_subset: bool,
+    /// How many revisions of entities a newer one replaced.
+    #[serde(default)]
+    pub superseded_revisions: u64,
     /// What [`Store::external_ids`](crate::Store::external_ids) covers. If nothing, its tables are absent.
     pub index: Index,
     pub tables: BTreeMap<Table, Seal>,
@@ -114,9 +123,20 @@ pub struct InputInfo {
     /// The entity in which it was cut.
     pub cut_entity: Option<EntityId>,
     pub rejected_lines: u64,
+    /// What it says that it leaves out.
+    #[serde(default, skip_serializing_if = "Declaration::is_empty")]
+    pub declared: Declaration,
 }
 
 impl InputInfo {
+    /// Corrects what the input's triples suggest by what it declares. Call it once the input has been read.
+    pub fn apply_declaration(&mut self) {
+        self.kinds = self.kinds.iter().filter(|&kind| !self.declared.without.contains(kind)).collect();
+        self.lacks.extend(self.declared.lacks.iter().cloned());
+        self.partial |= self.declared.partial;
+        self.cut_entity = self.cut_entity.or(self.declared.cut_entity);
+    }
+
     /// `full`, `truthy`, or `other` for RDF without Wikidata's claims.
     pub fn flavour(&self) -> &'static str {
         flavour(self.kinds)
@@ -162,6 +182,8 @@ impl Manifest {
             "kind": self.flavour(),
             "date": self.date(),
             "partial": self.is_partial(),
+            "subset": self.is_subset,
+            "superseded_revisions": self.superseded_revisions,
             "holds": self.kinds(),
             "languages": self.keep.languages,
             "indexed": Vec::from_iter(self.index.properties.iter().map(|number| format!("P{number}"))),
@@ -184,6 +206,20 @@ impl Manifest {
     /// The kinds that the store holds.
     pub fn kinds(&self) -> Kinds {
         self.input_kinds() & self.keep.kinds
+    }
+
+    /// The languages of the inputs' terms, if each input declares that it has only some.
+    pub fn input_languages(&self) -> Option<BTreeSet<String>> {
+        let with_terms = self.inputs.iter().filter(|input| input.kinds.contains(Kind::Terms));
+        let declared = Vec::from_iter(with_terms.map(|input| &input.declared.languages));
+        let are_limited = !declared.is_empty() && declared.iter().all(|languages| !languages.is_empty());
+        are_limited.then(|| declared.into_iter().flatten().cloned().collect())
+    }
+
+    /// The selections that a subset was made with; none for a whole store.
+    pub fn selections(&self) -> BTreeSet<&str> {
+        let declared = self.inputs.iter().flat_map(|input| &input.declared.selections);
+        declared.filter(|_| self.is_subset).map(String::as_str).collect()
     }
 
     /// The fullest [`InputInfo::flavour`] among the inputs.

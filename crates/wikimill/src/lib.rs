@@ -61,7 +61,8 @@ pub use wikimill_store::{Manifest, Store};
 pub mod store {
     pub use wikimill_model::{Family, Namespaces, Term, Vocab};
     pub use wikimill_store::{
-        Counts, Dictionary, Entity, Error, InputInfo, Link, Node, Posting, Rank, Reader, Sitelinks, Statement, TermKind,
+        ClassEdges, Counts, Declaration, Dictionary, Entity, Error, InputInfo, Link, Node, Posting, Rank, Reader,
+        Sitelinks, Statement, Subset, TermKind,
     };
 }
 

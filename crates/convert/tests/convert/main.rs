@@ -1,9 +1,11 @@
 //! Conversions against plain references: sets of triples that `oxttl` parses.
 
+mod cuts;
 mod damage;
 mod merging;
 mod random_rdf;
 mod resuming;
+mod revisions;
 mod round_trip;
 mod support;
 mod syntaxes;

@@ -15,15 +15,15 @@ fn header(item: u32, revision: u32) -> String {
 }
 
 /// The parts of an entity, with `word` in every value.
-struct Version {
-    header: String,
+pub struct Version {
+    pub header: String,
     terms: String,
-    claims: String,
-    statements: String,
+    pub claims: String,
+    pub statements: String,
     sitelinks: String,
 }
 
-fn version(item: u32, revision: u32, word: &str) -> Version {
+pub fn version(item: u32, revision: u32, word: &str) -> Version {
     let (entity, statement) = (format!("<{W}entity/Q{item}>"), format!("<{W}entity/statement/Q{item}-{word}>"));
     let (reference, article) =
         (format!("<{W}reference/{revision:040}>"), format!("<https://en.wikipedia.org/wiki/{word}>"));
@@ -48,7 +48,7 @@ impl Version {
         [&*self.header, &self.terms, &self.claims].concat()
     }
 
-    fn full(&self) -> String {
+    pub fn full(&self) -> String {
         self.truthy() + &self.statements + &self.sitelinks
     }
 }
@@ -87,7 +87,7 @@ fn a_newer_truthy_dump_gives_only_terms() {
 }
 
 #[test]
-fn one_revision_and_none_are_united() {
+fn copies_at_one_revision_and_loose_lines_are_united() {
     let same = version(1, 10, "Same");
     assert_merges(&same.full(), &same.truthy(), &same.full());
     let extra = version(1, 0, "Extra").terms;

@@ -85,10 +85,11 @@ pub fn export(store: &Store) -> wikimill_store::Result<Vec<u8>> {
     Ok(text)
 }
 
-/// The triples of a store, which must verify and repeat none.
+/// The triples of a store, which must verify and repeat none. What the export declares of itself is left out.
 pub fn triples_of(store: &Store) -> Triples {
     store.verify(&Resources::default()).unwrap();
-    let triples = set_of(&export(store).unwrap());
+    let mut triples = set_of(&export(store).unwrap());
+    triples.retain(|triple| !triple.contains("#Dump> <urn:wikimill:"));
     assert_eq!(triples.len() as u64, store.manifest().counts.triples);
     triples
 }

@@ -11,7 +11,7 @@ use wikimill_store::Store;
 
 use crate::support::*;
 
-fn dump(syntax: wikimill_synth::Syntax, entities: u64) -> Vec<u8> {
+pub fn dump(syntax: wikimill_synth::Syntax, entities: u64) -> Vec<u8> {
     let mut dump = Vec::new();
     wikimill_synth::Generator { syntax, ..wikimill_synth::Generator::new(entities) }.write_to(&mut dump).unwrap();
     dump
@@ -25,7 +25,7 @@ fn stored(bench: &Bench) -> Triples {
     triples_of(&Store::open(&bench.path("store")).unwrap())
 }
 
-fn in_parts(bench: &Bench, dump: &[u8], count: u32, options: &Options) -> Result<Triples> {
+pub fn in_parts(bench: &Bench, dump: &[u8], count: u32, options: &Options) -> Result<Triples> {
     let (dumps, mut parts) = (bench.write(&[dump]), Vec::new());
     for number in 1..=count {
         parts.push(bench.path(&format!("part-{number}")));

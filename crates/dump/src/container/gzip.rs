@@ -22,13 +22,22 @@ const LONGEST_VERBATIM: u64 = 65_535;
 const TRIAL_BYTES: u64 = LONGEST_VERBATIM + (8 << 10);
 
 pub(super) fn first_cut(file: &SharedFile, range: Range<u64>) -> Result<Option<u64>, Fault> {
+    first_start(file, range, false)
+}
+
+/// Like [`first_cut`], but the member may be one that the file stops in.
+pub(super) fn first_start_near_end(file: &SharedFile, range: Range<u64>) -> Result<Option<u64>, Fault> {
+    first_start(file, range, true)
+}
+
+fn first_start(file: &SharedFile, range: Range<u64>, may_stop: bool) -> Result<Option<u64>, Fault> {
     let (finder, mut bytes) = (memmem::Finder::new(&MAGIC), Vec::new());
     for start in (range.start..range.end.min(file.size)).step_by(SEARCH_BYTES) {
         let count = (range.end - start).min(SEARCH_BYTES as u64) as usize + MAGIC.len() - 1;
         bytes.resize(count, 0);
         let count = file.from(start).fill(&mut bytes)?;
         for found in finder.find_iter(&bytes[..count]) {
-            if is_cut(file, start + found as u64)? {
+            if is_start(file, start + found as u64, may_stop)? {
                 return Ok(Some(start + found as u64));
             }
         }
@@ -37,18 +46,25 @@ pub(super) fn first_cut(file: &SharedFile, range: Range<u64>) -> Result<Option<u
 }
 
 pub(super) fn is_cut(file: &SharedFile, offset: u64) -> Result<bool, Fault> {
+    is_start(file, offset, false)
+}
+
+fn is_start(file: &SharedFile, offset: u64, may_stop: bool) -> Result<bool, Fault> {
     let mut header = [0; HEADER_BYTES];
     file.from(offset).fill(&mut header)?;
     let usual = matches!(header, [0x1f, 0x8b, 8, 0..32, _, _, _, _, 0 | 2 | 4, 0..=19 | 255]);
-    Ok(usual && survives_trial(file, offset)? && !in_stored_block(file, offset)?)
+    Ok(usual && survives_trial(file, offset, may_stop)? && !in_stored_block(file, offset)?)
 }
 
-fn survives_trial(file: &SharedFile, offset: u64) -> Result<bool, Fault> {
+fn survives_trial(file: &SharedFile, offset: u64, may_stop: bool) -> Result<bool, Fault> {
     let (mut frames, mut text) = (Frames::gzip(file.from(offset)), vec![0; 32 << 10]);
+    let mut has_whole_member = false;
     while frames.offset() < offset + TRIAL_BYTES {
         match frames.fill(&mut text, &mut 0) {
             Ok(Pause::InputEnd) => break,
-            Ok(_) => {}
+            Ok(pause) => has_whole_member |= pause == Pause::FrameEnd,
+            // Chance bytes can look like a member's start, but hardly like a whole one.
+            Err(Fault::Truncated { .. }) => return Ok(may_stop && has_whole_member),
             Err(fault @ Fault::Unreadable { .. }) => return Err(fault),
             Err(_) => return Ok(false),
         }

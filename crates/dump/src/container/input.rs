@@ -9,7 +9,7 @@ use super::error::{Error, Fault};
 use super::seam::{Checkpoint, Seams, Span};
 use super::source::{SharedFile, Source};
 use super::split::{Origin, Splitter};
-use super::{Container, Options, PIECE_BYTES, Scratch, gzip};
+use super::{Container, Options, PIECE_BYTES, Scratch, ending, gzip};
 
 const HEAD_BYTES: usize = 1 << 20;
 /// Enough input to decode the head from, even if it does not compress.
@@ -90,6 +90,16 @@ impl Input {
     /// The bytes of the input that this part answers for, if the size is known.
     pub fn range(&self) -> Option<Range<u64>> {
         self.size().map(|size| self.range.start.min(size)..self.range.end.min(size))
+    }
+
+    /// Fails if a look at the file shows that it is cut short, which decoding would find only at its end.
+    pub fn check_ending(&self) -> Result<(), Error> {
+        let Origin::File(file) = &self.origin else { return Ok(()) };
+        match ending::shows_cut(file, self.container) {
+            Ok(false) => Ok(()),
+            Ok(true) => Err(Fault::Truncated { offset: file.size }.named(&self.name)),
+            Err(fault) => Err(fault.named(&self.name)),
+        }
     }
 
     /// Why reading can only start at the beginning, which rules out parts and checkpoints.

@@ -5,6 +5,7 @@
 //! every byte was decoded exactly once and that every checksum holds. Text is only good once its seam is accepted.
 
 mod bzip2;
+mod ending;
 mod error;
 mod frames;
 mod gzip;

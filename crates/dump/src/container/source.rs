@@ -64,6 +64,10 @@ impl Source {
         Self { reader: Box::new(reader), offset: 0 }
     }
 
+    pub fn into_reader(self) -> impl Read {
+        self.reader
+    }
+
     /// Starts again, given everything that has been read.
     pub fn rewound(self, consumed: Vec<u8>) -> Self {
         Self::new(io::Cursor::new(consumed).chain(self.reader))

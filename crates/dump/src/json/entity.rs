@@ -1,9 +1,10 @@
 //! From a JSON document to its entities, and from each entity to its own triples.
 
 use wikimill_model::Vocab::{self, *};
-use wikimill_model::{EntityId, EntityKind, Graph, Term, TermId};
+use wikimill_model::{EntityId, EntityKind, Graph, Kind, Term, TermId};
 
 use super::names::NodeNames;
+use super::simplified::{SIMPLIFIED, is_simplified};
 use super::sitelink::Sites;
 use super::tape::Json;
 use crate::lexical::{Reason, language_tag};
@@ -110,6 +111,17 @@ impl<'a, 'j> Mapper<'a, 'j> {
     }
 
     fn entity(&mut self, json: Json<'j>) {
+        let (flaws, triples) = (self.flaws.len(), self.graph.triples().len());
+        self.entity_triples(json);
+        // The REST API has `statements` in place of `claims`, which causes no flaw.
+        if (self.flaws.len() > flaws || json.get("statements").exists()) && is_simplified(json) {
+            self.graph.truncate(triples);
+            self.flaws.truncate(flaws);
+            self.flaws.push((json, SIMPLIFIED.to_owned()));
+        }
+    }
+
+    fn entity_triples(&mut self, json: Json<'j>) {
         self.owner = None;
         let [id, missing, redirect, revision, modified, claims, sitelinks] =
             json.pick(["id", "missing", "redirects", "lastrevid", "modified", "claims", "sitelinks"]);
@@ -125,11 +137,6 @@ impl<'a, 'j> Mapper<'a, 'j> {
             self.part(id, json);
             return;
         }
-        // `wbgetentities` says so when it has followed a redirect.
-        if let Some(from) = entity_id(redirect.get("from")) {
-            self.add(TermId::entity(from), SameAs, Term::Entity(id));
-        }
-
         let (data, subject) = (TermId::data(id), TermId::entity(id));
         self.add(data, Type, Dataset);
         self.link(data, About, subject);
@@ -140,6 +147,10 @@ impl<'a, 'j> Mapper<'a, 'j> {
         }
         if let Some(modified) = modified.text() {
             self.add(data, DateModified, Term::typed(modified, XsdDateTime.iri()));
+        }
+        // `wbgetentities` says so when it has followed a redirect. Linking dates that by the revision before it.
+        if let Some(from) = entity_id(redirect.get("from")) {
+            self.add(TermId::entity(from), SameAs, Term::Entity(id));
         }
         let is_item = id.kind() == EntityKind::Item;
         self.add(
@@ -160,6 +171,9 @@ impl<'a, 'j> Mapper<'a, 'j> {
         } else {
             let [labels, descriptions, aliases, datatype] =
                 json.pick(["labels", "descriptions", "aliases", "datatype"]);
+            if labels.exists() {
+                self.graph.show(Kind::Terms);
+            }
             self.terms(subject, labels, &[Label, PrefLabel, Name]);
             self.terms(subject, descriptions, &[Description]);
             self.terms(subject, aliases, &[AltLabel]);

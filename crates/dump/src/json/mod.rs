@@ -1,8 +1,10 @@
 //! The JSON scanner: dumps, JSON lines and API replies, as the triples that Wikibase's RDF has for the same entities.
 
+mod brackets;
 mod entity;
 mod names;
 mod property;
+mod simplified;
 mod sitelink;
 mod statement;
 mod tape;
@@ -11,10 +13,12 @@ mod value;
 
 use std::ops::ControlFlow;
 
+pub use brackets::Brackets;
 use entity::{Mapper, Memory};
 use memchr::{memchr, memchr3_iter, memmem};
 use simd_json::Buffers;
 use simd_json::value::tape::Tape;
+pub use simplified::SIMPLIFIED;
 use tape::Json;
 use wikimill_model::Graph;
 
@@ -32,6 +36,7 @@ pub struct Scanner {
     buffers: Buffers,
     tape: Option<Tape<'static>>,
     memory: Memory,
+    pub(crate) brackets: Brackets,
 }
 
 /// The first line of `text` that probably starts an entity. The first line itself never counts.
@@ -48,6 +53,7 @@ impl Scanner {
     /// Begins a run of text that shares nothing with those before it.
     pub fn start(&mut self) {
         self.memory.forget_nodes();
+        self.brackets = Brackets::default();
     }
 
     /// Adds the triples of `lines` to `graph` and returns how many bytes it is done with. The rest is a value that
@@ -55,10 +61,14 @@ impl Scanner {
     pub fn scan(&mut self, lines: &[u8], last: bool, graph: &mut Graph, reject: &mut OnReject) -> usize {
         let mut at = 0;
         loop {
-            // A dump's own brackets and commas say nothing, and an excerpt may lack them.
+            // An excerpt may lack a dump's own brackets and commas.
             let text = match &lines[at..] {
                 [] => return at,
-                [b' ' | b'\t' | b'\r' | b'\n' | b',' | b'[' | b']', ..] => &lines[at..=at],
+                [b' ' | b'\t' | b'\r' | b'\n' | b',', ..] => &lines[at..=at],
+                text @ [b'[' | b']', ..] => {
+                    self.brackets.note(text);
+                    &text[..1]
+                }
                 text @ [0xef, 0xbb, 0xbf, ..] => &text[..3],
                 text => {
                     let mut reject = |bytes: &[u8], reason: &str| reject(Reject { offset: at, bytes, reason });

@@ -21,11 +21,26 @@ pub enum Posting {
     RedirectsTo(EntityId),
     /// Those with a link to the site of this number.
     LinksTo(u16),
+    /// Those with a record that has statements of some property and no claim of it.
+    MayImplyClaims,
 }
+
+pub(crate) const INSTANCE_OF: u32 = 31;
+pub(crate) const SUBCLASS_OF: u32 = 279;
 
 const KIND_SHIFT: u32 = 56;
 
 impl Posting {
+    /// The bitmap for a best-rank value of this property, if the property is P31 or P279.
+    #[inline]
+    pub(crate) fn of_class(property: u32, class: EntityId) -> Option<Self> {
+        match property {
+            INSTANCE_OF => Some(Self::InstanceOf(class)),
+            SUBCLASS_OF => Some(Self::SubclassOf(class)),
+            _ => None,
+        }
+    }
+
     pub(crate) fn key(self) -> u64 {
         let (kind, operand) = match self {
             Self::Entities => (0, 0),
@@ -36,6 +51,7 @@ impl Posting {
             Self::OutrankedSubclassOf(class) => (5, class.to_bits()),
             Self::RedirectsTo(target) => (6, target.to_bits()),
             Self::LinksTo(site) => (7, site.into()),
+            Self::MayImplyClaims => (8, 0),
         };
         kind << KIND_SHIFT | operand
     }

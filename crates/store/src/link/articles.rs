@@ -1,13 +1,15 @@
 //! The join of `schema:about`, `schema:isPartOf` and `schema:name` on an article, which makes a sitelink.
+//!
+//! Only the first is needed, since the article's URL spells both its wiki and its title.
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use wikimill_disk::SortWriter;
 use wikimill_model::site::Site;
-use wikimill_model::title::{title_in_url, write_article_url};
+use wikimill_model::title::{title_in_url, wiki_host_in_url, write_article_url};
 use wikimill_model::{EntityKind, Term, Vocab};
 
-use super::Superseded;
 use super::subjects::Said;
+use super::superseded::Superseded;
 use crate::Result;
 use crate::format::key::put_text_key;
 use crate::format::posting::title_flags::{DESCRIBED, IMPLIED, IMPLIED_TRIPLES};
@@ -39,12 +41,14 @@ impl<'a> ArticleJoin<'a> {
 
     /// Files the sitelinks that the triples about `url` make, and removes and counts the triples that those imply.
     pub fn take_sitelinks(&mut self, url: &str, said: &mut Vec<Said<'_>>) -> Result<u64> {
-        self.drop_superseded(said);
+        self.drop_superseded(said)?;
         let mut items: Vec<u32> = said.iter().filter_map(item_of).collect();
         items.sort_unstable();
         items.dedup();
         let sites = objects(said, Vocab::IsPartOf).filter_map(|site| Some((self.host_of(site)?, site)));
-        let Some((host, site)) = sites.min().filter(|_| !items.is_empty()) else { return Ok(0) };
+        let in_url = || Some((wiki_host_in_url(url)?, None));
+        let site = sites.min().map(|(host, site)| (host, Some(site)));
+        let Some((host, site)) = site.or_else(in_url).filter(|_| !items.is_empty()) else { return Ok(0) };
         let name = objects(said, Vocab::Name).filter_map(|name| Some((name.lexical()?, name))).min();
         let title = name
             .as_ref()
@@ -57,7 +61,7 @@ impl<'a> ArticleJoin<'a> {
         let is_regular = self.regular_url == url.as_bytes();
 
         let (mut flags, mut language) = (DESCRIBED, "");
-        if let (true, &[item], Some((_, name @ Term::Tagged(_, tag))), Term::Iri(site_iri)) =
+        if let (true, &[item], Some((_, name @ Term::Tagged(_, tag))), Some(site @ Term::Iri(site_iri))) =
             (is_regular, &items[..], name, site)
             && site_iri.len() == "https://".len() + host.len() + 1
             && site_iri.starts_with("https://")
@@ -90,16 +94,27 @@ impl<'a> ArticleJoin<'a> {
         Ok(if flags & IMPLIED == 0 { 0 } else { IMPLIED_TRIPLES })
     }
 
-    /// Drops an input's link to an item that a newer input describes, and the rest of its article if it has no other.
-    fn drop_superseded(&self, said: &mut Vec<Said<'_>>) {
-        let is_old = |said: &Said<'_>| {
-            item_of(said)
-                .is_some_and(|item| self.superseded.get(usize::from(said.0)).is_some_and(|items| items.contains(item)))
-        };
-        while let Some(input) = said.iter().find(|said| is_old(said)).map(|said| said.0) {
-            let has_current_link = said.iter().any(|said| said.0 == input && item_of(said).is_some() && !is_old(said));
-            said.retain(|said| said.0 != input || has_current_link && !is_old(said));
+    /// Drops the links from superseded copies of items, and the rest of what their input or block says of the article
+    /// unless it has a current link there too.
+    fn drop_superseded(&self, said: &mut Vec<Said<'_>>) -> Result<()> {
+        let mut old_links = Vec::new();
+        for (index, link) in said.iter().enumerate() {
+            if let Some(item) = item_of(link) {
+                old_links.extend(self.superseded.scope_of(item, link.0)?.map(|scope| (index, scope)));
+            }
         }
+        if old_links.is_empty() {
+            return Ok(());
+        }
+        let (indexes, mut scopes): (HashSet<_>, HashSet<_>) = old_links.into_iter().unzip();
+        let mut index = 0..;
+        said.retain(|_| index.next().is_some_and(|index| !indexes.contains(&index)));
+        for (origin, _) in said.iter().filter(|link| item_of(link).is_some()) {
+            scopes.remove(origin);
+            scopes.remove(&origin.whole_input());
+        }
+        said.retain(|(origin, _)| !scopes.contains(origin) && !scopes.contains(&origin.whole_input()));
+        Ok(())
     }
 
     /// The host of a site's IRI, if it is a Wikimedia wiki.

@@ -76,7 +76,7 @@ impl CommonTexts {
     pub fn find(linker: &Linker<'_>, bookmarks: &[(usize, u64)]) -> Result<Self> {
         let logs = linker.job.logs;
         let quota =
-            (logs.iter().map(|log| log.1.bytes()).sum::<u64>() / 3).clamp(*SAMPLE_BYTES.start(), *SAMPLE_BYTES.end());
+            (logs.iter().map(|log| log.bytes()).sum::<u64>() / 3).clamp(*SAMPLE_BYTES.start(), *SAMPLE_BYTES.end());
         let places = bookmarks.len().div_ceil(3).min(MAX_SAMPLED_PLACES);
         let mut sampler = Sampler::default();
         for place in 0..places {
@@ -85,8 +85,8 @@ impl CommonTexts {
                 .map(|place| bookmarks.get(place * bookmarks.len() / places).copied())
                 .map(|at| at.unwrap_or((usize::MAX, 0)));
             let end = (start + quota / places as u64).min(if next.0 == log { next.1 } else { u64::MAX });
-            let mut frames = FrameReader::body(&logs[log].0, logs[log].1)?;
-            frames.skip(start)?;
+            let mut frames = FrameReader::body(&logs[log])?;
+            frames.skip(start - frames.position())?;
             while frames.position() < end
                 && let Some((kind, payload)) = frames.next()?
             {

@@ -23,11 +23,12 @@ pub fn write(linker: &Linker<'_>, store: &Store) -> Result<Index> {
     let candidates = if wanted.external_ids { possible_external_ids(store)? } else { BTreeSet::new() };
     let sorter = linker.sorter();
     let file_claims = |sorter: &mut SortWriter<'_>, first: u64| {
+        let reader = store.reader();
         for number in (first..store.pages.count()).take(PAGES_PER_JOB) {
             let page = store.page(number)?;
             for slot in 0..page.slots {
                 let record = page.record(slot).at(store.pages.path())?;
-                let each = |predicate, value| match predicate {
+                let mut each = |predicate: Term<'_>, value: Term<'_>| match predicate {
                     Term::Property(Family::Wdt, property)
                         if wanted.properties.contains(&property)
                             || matches!(value, Term::Text(_)) && candidates.contains(&property) =>
@@ -36,7 +37,15 @@ pub fn write(linker: &Linker<'_>, store: &Store) -> Result<Index> {
                     }
                     _ => Ok(()),
                 };
-                record.claims(each).map_err(|fault| fault.at(store.pages.path()))?;
+                record.claims(&mut each).map_err(|fault| fault.at(store.pages.path()))?;
+                if store.manifest().has_implied_claims
+                    && let Some(entity) = reader.entity(record.owner)?
+                {
+                    for (property, value) in entity.implied_claims()? {
+                        let filed = value.map_or(Ok(()), |value| each(Term::Property(Family::Wdt, property), value));
+                        filed.map_err(|fault| fault.at(store.pages.path()))?;
+                    }
+                }
             }
         }
         Ok::<_, Error>(())

@@ -12,7 +12,7 @@ use crate::format::key::{TermKey, keyed_term};
 use crate::format::stream::Fault;
 use crate::format::term::{take_entity, take_loose};
 use crate::read::page::Page;
-use crate::write::loose::{put_entity_triple, subject_marks};
+use crate::write::loose::{Origin, ends_with_block, put_entity_triple, put_renumbered, subject_marks};
 use crate::write::page::NotedPage;
 use crate::write::{FrameKind, FrameReader};
 use crate::{Error, Result};
@@ -26,15 +26,17 @@ fn dense(id: EntityId) -> u64 {
 pub struct Survey {
     /// The entities that are in a page and also somewhere else.
     scattered: RoaringTreemap,
+    /// Some entity opens more than one block.
+    pub has_repeats: bool,
     /// The number of a log, and where a segment starts in it.
     pub bookmarks: Vec<(usize, u64)>,
 }
 
 pub fn survey(linker: &Linker<'_>) -> Result<Survey> {
-    let [mut paged, mut loose, mut scattered] = [(); 3].map(|()| RoaringTreemap::new());
-    let mut bookmarks = Vec::new();
-    for (log, (directory, length)) in linker.job.logs.iter().enumerate() {
-        let mut frames = FrameReader::owners(directory, *length)?;
+    let [mut paged, mut loose, mut opened_loose, mut scattered] = [(); 4].map(|()| RoaringTreemap::new());
+    let (mut bookmarks, mut has_repeats) = (Vec::new(), false);
+    for (log, span) in linker.job.logs.iter().enumerate() {
+        let mut frames = FrameReader::owners(span)?;
         while let Some((kind, payload)) = frames.next()? {
             let mut rest = Cursor(&payload);
             if kind == FrameKind::Bookmark {
@@ -44,13 +46,16 @@ pub fn survey(linker: &Linker<'_>) -> Result<Survey> {
                 let id = dense(take_entity(&mut rest).at(&frames.path)?);
                 if kind == FrameKind::LooseOwners {
                     loose.insert(id);
+                } else if kind == FrameKind::LooseOpening {
+                    has_repeats |= !opened_loose.insert(id);
                 } else if !paged.insert(id) {
                     scattered.insert(id);
                 }
             }
         }
     }
-    Ok(Survey { scattered: scattered | (paged & loose), bookmarks })
+    has_repeats |= !scattered.is_empty() || !paged.is_disjoint(&opened_loose);
+    Ok(Survey { scattered: scattered | (paged & loose), has_repeats, bookmarks })
 }
 
 struct Worker<'a> {
@@ -64,14 +69,14 @@ struct Worker<'a> {
 /// Returns the sorter of entities' loose triples.
 pub fn gather(filing: Filing<'_>, Survey { scattered, .. }: Survey, pages: &mut PageSink<'_>) -> Result<Sorter> {
     let (linker, loose) = (filing.linker, filing.linker.sorter());
-    for (directory, length) in linker.job.logs {
-        let mut frames = FrameReader::body(directory, *length)?;
+    let mut blocks = 0;
+    for span in linker.job.logs {
+        let mut frames = FrameReader::body(span)?;
         run_ordered(
             linker.threads,
             || {
-                linker
-                    .step("gathering pages")
-                    .and_then(|()| Ok(frames.next()?.map(|frame| (frame, pages.tickets.next()))))
+                linker.step("gathering pages")?;
+                Ok(next_frame(&mut frames, &mut blocks)?.map(|frame| (frame, blocks, pages.tickets.next())))
             },
             || Worker {
                 linker,
@@ -80,35 +85,51 @@ pub fn gather(filing: Filing<'_>, Survey { scattered, .. }: Survey, pages: &mut 
                 loose: loose.writer(),
                 graph: linker.graph(),
             },
-            |worker, ((kind, payload), ticket)| worker.file(kind, payload, ticket),
+            |worker, ((kind, payload), blocks, ticket)| worker.file(kind, payload, blocks, ticket),
             |kept| kept.map_or(Ok(()), |page| pages.writer.push(&page)),
         )?;
     }
     Ok(loose)
 }
 
+/// The next frame with triples. `blocks` counts those that opened before it.
+fn next_frame(frames: &mut FrameReader, blocks: &mut u32) -> Result<Option<(FrameKind, Vec<u8>)>> {
+    loop {
+        let frame = frames.next()?;
+        let Some((FrameKind::Openings, payload)) = &frame else { return Ok(frame) };
+        let count = u32::from_be_bytes(*Cursor(payload).array().at(&frames.path)?);
+        let sum = blocks.checked_add(count).filter(|&sum| sum < Origin::OUTSIDE);
+        *blocks = sum.ok_or(Error::Limit("4,294,967,294 copies of entities in all its inputs"))?;
+    }
+}
+
 impl Worker<'_> {
-    /// Returns the frame if it is a page to keep.
-    fn file(&mut self, kind: FrameKind, payload: Vec<u8>, ticket: Ticket) -> Result<Option<ReadyPage>> {
+    /// Returns the frame if it is a page to keep. Its blocks follow `blocks` earlier ones.
+    fn file(&mut self, kind: FrameKind, payload: Vec<u8>, blocks: u32, ticket: Ticket) -> Result<Option<ReadyPage>> {
         let linker = self.linker;
         match kind {
             FrameKind::Page => {
                 let page = linker.sound(NotedPage::parse(&payload))?;
-                let is_scattered = |entry: Result<(EntityId, _), _>| {
-                    entry.is_ok_and(|(id, _)| self.scattered.contains(dense(id.root())))
+                let is_scattered = |entry: Result<(EntityId, _, _), _>| {
+                    entry.is_ok_and(|(id, ..)| self.scattered.contains(dense(id.root())))
                 };
                 if !self.scattered.is_empty() && page.entries().any(is_scattered) {
-                    self.dissolve(&page).map_err(|fault| fault.at(linker.job.scratch))?;
+                    self.dissolve(&page, blocks).map_err(|fault| fault.at(linker.job.scratch))?;
                     return Ok(None);
                 }
                 return self.filer.file(payload, ticket).map(Some);
             }
             FrameKind::LooseEntities => {
                 let records = linker.sound(Frame::take(&mut Cursor(&payload)).and_then(Frame::unpack))?;
-                each_record(linker, &records, |record| Ok(self.loose.push(record)?))?;
+                each_record(linker, &records, |record| {
+                    Ok(self.loose.push_with(|out| put_renumbered(out, record, blocks))?)
+                })?;
             }
             _ => each_record(linker, &payload, |record| {
-                if linker.merges_inputs() && record.first() == Some(&(StoredKind::Reference as u8)) {
+                if ends_with_block(record) {
+                    return Ok(self.filer.subjects.push_with(|out| put_renumbered(out, record, blocks))?);
+                }
+                if self.filer.may_supersede && record.first() == Some(&(StoredKind::Reference as u8)) {
                     self.mark_values_of_reference(record)?;
                 }
                 Ok(self.filer.subjects.push(record)?)
@@ -118,7 +139,7 @@ impl Worker<'_> {
     }
 
     /// Turns a page back into loose triples.
-    fn dissolve(&mut self, noted: &NotedPage<'_>) -> Result<(), Fault> {
+    fn dissolve(&mut self, noted: &NotedPage<'_>, blocks: u32) -> Result<(), Fault> {
         let (graph, page) = (&mut self.graph, Page::parse_unlinked(noted.bytes)?);
         graph.clear();
         let (mut keys, mut stored, mut buffer) = (Cursor(noted.stored), Vec::new(), Vec::new());
@@ -126,7 +147,8 @@ impl Worker<'_> {
             let key = TermKey::take(&mut keys)?;
             stored.push(graph.intern(keyed_term(key.kind, key.plain(&mut buffer)?)?));
         }
-        for slot in 0..page.slots {
+        for (slot, entry) in noted.entries().enumerate() {
+            let origin = Origin { input: noted.input, block: blocks.saturating_add(entry?.1) };
             let record = page.record(slot)?;
             record.triples(|terms| {
                 let [subject, predicate, object] = terms.map(|term| match term {
@@ -134,7 +156,7 @@ impl Worker<'_> {
                     _ => Ok(graph.intern(term)),
                 });
                 let triple = Triple { subject: subject?, predicate: predicate?, object: object? };
-                let write = |out: &mut Vec<u8>| put_entity_triple(out, graph, record.owner, triple, noted.input);
+                let write = |out: &mut Vec<u8>| put_entity_triple(out, graph, record.owner, triple, origin);
                 Ok(self.loose.push_with(write)?)
             })?;
         }

@@ -5,30 +5,33 @@
 
 mod articles;
 mod common;
+mod copies;
+mod cut;
 mod dictionary;
 mod directory;
 mod external_ids;
 mod gather;
+mod implied;
 mod merge;
 mod pages;
 mod publish;
 mod regroup;
 mod sitelinks;
 mod subjects;
+mod superseded;
 mod title_ranks;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use roaring::RoaringBitmap;
 use wikimill_disk::publish::sync_file;
 use wikimill_disk::{Background, BlobWriter, ColumnWriter, IoContext, KeyWriter, Malformed, Resources, Seal, Sorter};
-use wikimill_model::{Graph, Keep, Namespaces};
+use wikimill_model::{EntityId, Graph, Keep, Namespaces};
 
 pub use publish::{check_destination, publish};
 
-use crate::write::LogLength;
+use crate::write::LogSpan;
 use crate::{Error, Index, InputInfo, Manifest, Result, Store, Table};
 
 /// A batch, its graph and two waiting results.
@@ -37,14 +40,26 @@ const BYTES_PER_THREAD: usize = 32 << 20;
 /// The most sorters that hold records at one time.
 const LIVE_SORTERS: usize = 5;
 
+/// What the first pass found out about an input.
+#[derive(Clone)]
+pub struct Input {
+    pub info: InputInfo,
+    /// JSON gives each entity in one piece.
+    pub is_json: bool,
+    /// The sum of [`Segment::entities`](crate::write::Segment::entities).
+    pub entities: u64,
+    /// The last entity that opens in it.
+    pub last_entity: Option<EntityId>,
+}
+
 pub struct LinkJob<'a> {
-    /// Directories with a [`SegmentLog`](crate::write::SegmentLog) each.
-    pub logs: &'a [(PathBuf, LogLength)],
+    /// In the order of the text, which tells the revisions within an input apart.
+    pub logs: &'a [LogSpan],
     pub namespaces: &'a Namespaces,
     pub keep: &'a Keep,
     pub index: &'a Index,
-    /// In the order of their numbers. Linking fills in their dates.
-    pub inputs: Vec<InputInfo>,
+    /// In the order of their numbers. The manifest gets them with their dates, and with any cut that linking finds.
+    pub inputs: &'a [Input],
     pub resources: &'a Resources,
     /// [`PAGE_TRIPLES`](crate::write::PAGE_TRIPLES) outside tests.
     pub page_triples: usize,
@@ -65,16 +80,22 @@ pub fn link(job: &LinkJob<'_>) -> Result<Manifest> {
     let mut manifest = Manifest {
         namespaces: job.namespaces.clone(),
         keep: job.keep.clone(),
-        inputs: job.inputs.clone(),
+        inputs: job.inputs.iter().map(|input| input.info.clone()).collect(),
+        is_subset: is_subset(job.inputs),
         ..Manifest::default()
     };
+    if let Some(mut languages) = manifest.input_languages() {
+        languages.retain(|language| job.keep.keeps_language(language));
+        manifest.keep.languages = Some(languages);
+    }
     let [uses, subjects, directory] = [(); 3].map(|()| linker.sorter());
 
     let mut pages = pages::PageSink::new(&linker, &directory)?;
     let survey = gather::survey(&linker)?;
     let common = common::CommonTexts::find(&linker, &survey.bookmarks)?;
-    let filing = pages::Filing { linker: &linker, common: &common, uses: &uses, subjects: &subjects };
-    let superseded = regroup::regroup(filing, gather::gather(filing, survey, &mut pages)?, &mut pages)?;
+    let may_supersede = linker.merges_inputs() || survey.has_repeats;
+    let filing = pages::Filing { linker: &linker, common: &common, uses: &uses, subjects: &subjects, may_supersede };
+    let superseded = regroup::regroup(filing, gather::gather(filing, survey, &mut pages)?, &mut pages, &mut manifest)?;
     drop(common);
     let mut positions = pages.finish(&mut manifest)?;
 
@@ -94,8 +115,19 @@ pub fn link(job: &LinkJob<'_>) -> Result<Manifest> {
     )?;
     (manifest.counts.references, manifest.counts.values) = (references, values);
 
-    manifest.tables = linker.seals.lock().expect("inserting cannot panic").clone();
-    let store = Store::map(job.staging, manifest.clone())?;
+    let mut store = linker.map(&manifest)?;
+    if let Some(postings) = implied::postings(&linker, &store)? {
+        drop(store);
+        linker.discard(Table::Postings)?;
+        directory::write_postings(&linker, postings, &mut manifest)?;
+        manifest.has_implied_claims = true;
+        store = linker.map(&manifest)?;
+    }
+    for (input, info) in job.inputs.iter().zip(&mut manifest.inputs) {
+        if let Some(entity) = cut::entity_cut_short(&store, input)? {
+            (info.partial, info.cut_entity) = (true, Some(entity));
+        }
+    }
     title_ranks::write(&linker, &store)?;
     if !job.index.is_empty() {
         manifest.index = external_ids::write(&linker, &store)?;
@@ -105,8 +137,12 @@ pub fn link(job: &LinkJob<'_>) -> Result<Manifest> {
     Ok(manifest)
 }
 
-/// For each input, the numbers of the items whose sitelinks a newer input replaces.
-type Superseded = Vec<RoaringBitmap>;
+/// A subset stays one when merged, unless the other inputs hold most of what it was chosen from.
+fn is_subset(inputs: &[Input]) -> bool {
+    let (subsets, others): (Vec<_>, Vec<_>) = inputs.iter().partition(|input| input.info.declared.is_subset());
+    let other_entities: u64 = others.iter().map(|input| input.entities).sum();
+    subsets.iter().any(|subset| other_entities <= subset.info.declared.source_entities / 2)
+}
 
 /// What the steps share.
 struct Linker<'a> {
@@ -187,6 +223,19 @@ impl Linker<'_> {
         }
         self.seals.lock().expect("inserting cannot panic").insert(table, seal);
         Ok(())
+    }
+
+    /// Removes a sealed file, so that it can be written again.
+    fn discard(&self, table: Table) -> Result<()> {
+        self.syncs.lock().expect("starting cannot panic").finish()?;
+        let path = table.path(self.job.staging, self.seals.lock().expect("inserting cannot panic")[&table]);
+        Ok(std::fs::remove_file(&path).at(&path)?)
+    }
+
+    /// The store, with the tables that are sealed so far.
+    fn map(&self, manifest: &Manifest) -> Result<Store> {
+        let tables = self.seals.lock().expect("inserting cannot panic").clone();
+        Store::map(self.job.staging, Manifest { tables, ..manifest.clone() })
     }
 
     /// Maps a file that an earlier step sealed.

@@ -57,6 +57,7 @@ pub struct PageFiler<'a> {
     common: &'a CommonTexts,
     uses: SortWriter<'a>,
     pub subjects: SortWriter<'a>,
+    pub may_supersede: bool,
 }
 
 /// What every [`PageFiler`] works with.
@@ -66,6 +67,8 @@ pub struct Filing<'a> {
     pub common: &'a CommonTexts,
     pub uses: &'a Sorter,
     pub subjects: &'a Sorter,
+    /// Some entity may have several copies, so it matters which nodes stay in use.
+    pub may_supersede: bool,
 }
 
 impl<'a> Filing<'a> {
@@ -75,6 +78,7 @@ impl<'a> Filing<'a> {
             common: self.common,
             uses: self.uses.writer(),
             subjects: self.subjects.writer(),
+            may_supersede: self.may_supersede,
         }
     }
 }
@@ -87,7 +91,7 @@ impl PageFiler<'_> {
             let key = self.linker.sound(TermKey::take(&mut keys))?;
             ticket.file(&mut self.uses, 0, |out| out.extend_from_slice(key.bytes))?;
             // This keeps the node even if a superseded statement used it too.
-            if self.linker.merges_inputs() && key.kind != StoredKind::Iri {
+            if self.may_supersede && key.kind != StoredKind::Iri {
                 self.subjects.push_with(|out| out.extend(key.bytes.iter().chain(&[subject_marks::USED])))?;
             }
         }
@@ -158,7 +162,7 @@ impl PageWriter<'_> {
         let page = self.linker.sound(NotedPage::parse(&ready.noted))?;
         self.pages.push(self.records, self.taken.place(&ready.bytes, page.uses))?;
         for entry in page.entries() {
-            let (id, postings) = self.linker.sound(entry)?;
+            let (id, _, postings) = self.linker.sound(entry)?;
             self.directory.push_with(|out| {
                 out.extend([id.to_bits(), self.records].map(u64::to_be_bytes).as_flattened());
                 out.extend_from_slice(postings);

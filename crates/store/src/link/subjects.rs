@@ -1,16 +1,19 @@
 //! Unites what the dump says about each subject that no entity owns, takes the sitelinks out, and writes the rest.
 
+use std::collections::BTreeMap;
+
 use wikimill_disk::bytes::{Cursor, put_varint};
 use wikimill_disk::{Malformed, Records, SortWriter, Sorted, Sorter, run_ordered};
-use wikimill_model::{Graph, StoredKind, Term, Vocab};
+use wikimill_model::{Family, Graph, StoredKind, Term, Vocab};
 
+use super::Linker;
 use super::articles::ArticleJoin;
 use super::pages::{AS_SUBJECT, Positions, Ticket};
-use super::{Linker, Superseded};
+use super::superseded::Superseded;
 use crate::format::key::{TermKey, put_term_key};
 use crate::format::stream::StreamWriter;
 use crate::format::term::{Context, take_loose};
-use crate::write::loose::subject_marks;
+use crate::write::loose::{Origin, ends_with_block, split_description, subject_marks};
 use crate::write::record::{IdPair, put_pairs};
 use crate::{Manifest, Pair, Result, Table};
 
@@ -62,13 +65,16 @@ impl Batches<'_> {
         let (key, sorter) = (key_of(records.last().unwrap_or_default()), self.linker.sorter());
         let (mut before, mut writer) = (Records::default(), sorter.writer());
         let mut file_triples = |record: &[u8]| -> Result<()> {
-            let [subject_marks::DESCRIBED, _, _, pairs @ ..] = &record[key.len()..] else { return Ok(()) };
-            let mut rest = Cursor(pairs);
+            let [subject_marks::DESCRIBED, description @ ..] = &record[key.len()..] else { return Ok(()) };
+            let mut rest = Cursor(self.linker.sound(split_description(key, description))?.1);
             while !rest.is_empty() {
                 let start = rest.0;
                 self.linker.sound(take_loose(&mut rest).and_then(|_| take_loose(&mut rest)))?;
                 let pair = &start[..start.len() - rest.0.len()];
-                writer.push_with(|out| out.extend(key.iter().chain(&[subject_marks::DESCRIBED, 0, 0]).chain(pair)))?;
+                writer.push_with(|out| {
+                    out.extend(key.iter().chain(&[subject_marks::DESCRIBED, 0, 0]).chain(pair));
+                    out.extend(ends_with_block(key).then_some(Origin::OUTSIDE.to_be_bytes()).iter().flatten());
+                })?;
             }
             Ok(())
         };
@@ -161,15 +167,18 @@ impl Worker<'_> {
             let tails = std::iter::from_fn(|| {
                 records.next_if(|record| record.starts_with(key.bytes)).map(|record| &record[key.bytes.len()..])
             });
-            linker.sound(read_subject(tails, &mut said))?;
+            linker.sound(read_subject(key.bytes, tails, &mut said))?;
+            if key.kind == StoredKind::Reference && linker.merges_inputs() {
+                drop_repeated_unknown_values(&mut said);
+            }
             if key.kind == StoredKind::Iri && batch.is_whole {
                 let iri = linker
                     .sound(key.plain(&mut self.buffer).and_then(|iri| str::from_utf8(iri).map_err(|_| Malformed)))?;
                 if linker.job.namespaces.term(iri).vocab() == Some(Vocab::Dump) {
                     let dates = said.iter().filter(|(_, pair)| pair.0 == Vocab::DateModified.into());
-                    encoded
-                        .dates
-                        .extend(dates.filter_map(|(input, pair)| Some((*input, pair.1.lexical()?.into_owned()))));
+                    encoded.dates.extend(
+                        dates.filter_map(|(origin, pair)| Some((origin.input, pair.1.lexical()?.into_owned()))),
+                    );
                 }
                 encoded.triples += self.join.take_sitelinks(iri, &mut said)?;
             }
@@ -210,11 +219,26 @@ impl Worker<'_> {
     }
 }
 
-/// A predicate and object, and the input that has them.
-pub type Said<'a> = (u16, Pair<'a>);
+/// A predicate and object, and where they stand.
+pub type Said<'a> = (Origin, Pair<'a>);
+
+/// Each input gives a reference's unknown values blank nodes of its own, so only the first input's are kept.
+fn drop_repeated_unknown_values(said: &mut Vec<Said<'_>>) {
+    let mut first_inputs = BTreeMap::new();
+    said.retain(|&(origin, pair)| match pair {
+        (Term::Property(Family::Pr, property), Term::Blank(..)) => {
+            *first_inputs.entry(property).or_insert(origin.input) == origin.input
+        }
+        _ => true,
+    });
+}
 
 /// Replaces `said` with the triples in a subject's records, or with none if only superseded statements used it.
-fn read_subject<'a>(tails: impl Iterator<Item = &'a [u8]>, said: &mut Vec<Said<'a>>) -> Result<(), Malformed> {
+fn read_subject<'a>(
+    key: &[u8],
+    tails: impl Iterator<Item = &'a [u8]>,
+    said: &mut Vec<Said<'a>>,
+) -> Result<(), Malformed> {
     said.clear();
     let mut is_orphan = false;
     for tail in tails {
@@ -222,10 +246,11 @@ fn read_subject<'a>(tails: impl Iterator<Item = &'a [u8]>, said: &mut Vec<Said<'
         match rest.byte()? {
             subject_marks::DESCRIBED if is_orphan => {}
             subject_marks::DESCRIBED => {
-                let input = u16::from_be_bytes(*rest.array()?);
+                let origin;
+                (origin, rest.0) = split_description(key, rest.0)?;
                 while !rest.is_empty() {
                     let predicate: Term<'a> = take_loose(&mut rest)?;
-                    said.push((input, (predicate, take_loose(&mut rest)?)));
+                    said.push((origin, (predicate, take_loose(&mut rest)?)));
                 }
             }
             mark => is_orphan = mark == subject_marks::RETIRED,

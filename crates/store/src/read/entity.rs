@@ -1,11 +1,12 @@
 //! One entity's data, decoded a kind at a time.
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 
 use wikimill_model::{EntityId, Family, Term, Vocab};
 
 use super::page::{Page, Record};
-use super::{Pair, Reader, Statement};
+use super::{Node, Pair, Reader, Statement};
 use crate::Result;
 use crate::format::record::Part;
 use crate::format::stream::Fault;
@@ -27,6 +28,10 @@ pub struct Entity<'r, 's> {
     pub(super) first: (Rc<Page<'s>>, usize),
     /// A huge entity goes on in slot 0 of further pages.
     pub(super) continued: Vec<Rc<Page<'s>>>,
+    /// Its statements may imply claims. A piece of a huge entity cannot tell.
+    pub(super) may_imply_claims: bool,
+    /// Holds the nodes that implied claims borrow their values from.
+    pub(super) unowned_statements: OnceCell<Vec<(u32, Node<'s>)>>,
 }
 
 impl Entity<'_, '_> {
@@ -47,7 +52,7 @@ impl Entity<'_, '_> {
     }
 
     #[inline]
-    fn each_record<'a>(&'a self, mut read: impl FnMut(Record<'a>) -> Result<(), Fault>) -> Result<()> {
+    pub(super) fn each_record<'a>(&'a self, mut read: impl FnMut(Record<'a>) -> Result<(), Fault>) -> Result<()> {
         let places = std::iter::once((&self.first.0, self.first.1)).chain(self.continued.iter().map(|page| (page, 0)));
         places
             .into_iter()
@@ -99,8 +104,24 @@ impl Entity<'_, '_> {
     }
 
     /// Visits predicate and object of the `wdt:` and `wdtn:` triples, and of `rdf:type wdno:`.
+    ///
+    /// Where a property has statements but no such triples, it visits those that Wikibase would have written.
     #[inline]
     pub fn claims<'a>(&'a self, mut visit: impl FnMut(Term<'a>, Term<'a>)) -> Result<()> {
+        self.stated_claims(&mut visit)?;
+        if self.may_imply_claims {
+            for (property, value) in self.implied_claims()? {
+                match value {
+                    Some(value) => visit(Term::Property(Family::Wdt, property), value),
+                    None => visit(Vocab::Type.into(), Term::Property(Family::Wdno, property)),
+                }
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub(super) fn stated_claims<'a>(&'a self, mut visit: impl FnMut(Term<'a>, Term<'a>)) -> Result<()> {
         self.each_record(|record| {
             record.claims(|predicate, object| {
                 visit(predicate, object);

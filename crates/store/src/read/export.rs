@@ -10,7 +10,7 @@ use wikimill_model::{EntityId, Term, Vocab};
 use super::{Link, Store};
 use crate::format::key::subject_of_value;
 use crate::format::stream::Fault;
-use crate::{Error, Result};
+use crate::{Declaration, Error, Result, declaration};
 
 /// Two jobs' text waits per thread, and a page of a huge entity can be 40 MB of it.
 const BYTES_PER_THREAD: usize = 96 << 20;
@@ -96,6 +96,11 @@ impl<'s> TripleWriter<'s> {
         Ok(true)
     }
 
+    /// Writes a triple of the dump's declaration.
+    pub(super) fn declare(&mut self, (name, text): (&str, &str)) -> Result<()> {
+        self.write([Vocab::Dump.into(), Term::Iri(&[declaration::NAMESPACE, name].concat()), Term::Text(text)])
+    }
+
     fn write_piece(&mut self, piece: Piece) -> Result<()> {
         match piece {
             Piece::Page(number) => self.write_page(number),
@@ -150,6 +155,8 @@ fn ranges(count: u64, size: u64) -> impl Iterator<Item = Range<u64>> {
 impl Store {
     /// Writes every triple once: entities in storage order, then articles, then other subjects. Returns how many.
     ///
+    /// A store that is a subset, partial or slim says so in further triples, which are not counted.
+    ///
     /// `pack` may rewrite each piece of text on the thread that made it, to compress it.
     pub fn export(&self, resources: &Resources, pack: Pack<'_>, out: &mut (dyn Write + Send)) -> Result<u64> {
         let all = (0..self.pages.count())
@@ -157,7 +164,9 @@ impl Store {
             .chain(ranges(self.sitelinks().titles.count(), TITLES_PER_JOB).map(Piece::Titles))
             .chain(ranges(self.nodes.count(), NODE_BLOCKS_PER_JOB).map(Piece::NodeBlocks));
         let mut pieces = Pieces::new(self, resources, pack, out);
-        pieces.run(all.map(Ok), |writer, piece| writer.write_piece(piece), drop)?;
+        pieces.declared(&Declaration::of(self.manifest(), None), |pieces| {
+            pieces.run(all.map(Ok), |writer, piece| writer.write_piece(piece), drop)
+        })?;
         Ok(pieces.triples)
     }
 }
@@ -179,6 +188,23 @@ impl<'a> Pieces<'a> {
     pub fn new(store: &'a Store, resources: &Resources, pack: Pack<'a>, out: &'a mut (dyn Write + Send)) -> Self {
         let threads = resources.threads_within(BYTES_PER_THREAD);
         Self { store, triples: 0, threads, pack, out, spare_buffers: SegQueue::new() }
+    }
+
+    /// Writes the declaration, then the `body`, and for a subset a last triple by which a cut can be noticed.
+    pub fn declared(&mut self, declared: &Declaration, body: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        let pairs = declared.pairs();
+        self.declare(&Vec::from_iter(pairs.iter().map(|(name, text)| (*name, text.as_str()))))?;
+        body(self)?;
+        self.declare(declared.is_subset().then_some(declaration::END).as_slice())
+    }
+
+    fn declare(&mut self, pairs: &[(&str, &str)]) -> Result<()> {
+        if pairs.is_empty() {
+            return Ok(());
+        }
+        let mut writer = TripleWriter::new(self.store);
+        pairs.iter().try_for_each(|&pair| writer.declare(pair))?;
+        (self.pack)(&mut writer.text).and_then(|()| self.out.write_all(&writer.text)).map_err(Error::Output)
     }
 
     /// Writes a piece for each job, and hands `gather` whatever else `spell` made of it.

@@ -4,6 +4,7 @@ mod dictionary;
 mod entity;
 mod export;
 mod external_ids;
+mod implied;
 pub(crate) mod page;
 mod reader;
 mod sitelinks;
@@ -20,6 +21,7 @@ pub use reader::{Node, Reader};
 pub use sitelinks::{Link, Sitelinks};
 pub use statement::{Rank, Statement};
 pub use store::Store;
+pub use subset::{ClassEdges, Subset};
 
 /// A predicate and an object.
 pub type Pair<'a> = (wikimill_model::Term<'a>, wikimill_model::Term<'a>);

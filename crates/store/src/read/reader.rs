@@ -1,6 +1,6 @@
 //! One thread's way into a store, with the blocks it decompressed last.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
 use wikimill_model::{EntityId, Term};
@@ -65,6 +65,7 @@ impl<'s> Reader<'s> {
     /// The entity `id`, whose [`Store::record_of`] the caller already has.
     pub fn entity_in(&self, id: EntityId, record: u64) -> Result<Entity<'_, 's>> {
         let mut entity = self.piece_in(id, record)?;
+        entity.may_imply_claims = self.store.manifest().has_implied_claims;
         if entity.first.1 + 1 == entity.first.0.slots {
             let pages = self.store.pages_continuing(id, self.store.pages.locate(record)?.0)?;
             entity.continued = pages.map(|number| self.page(number)).collect::<Result<_>>()?;
@@ -75,7 +76,15 @@ impl<'s> Reader<'s> {
     /// What one record holds of the entity `id`, which is all of it unless it is huge.
     pub(super) fn piece_in(&self, id: EntityId, record: u64) -> Result<Entity<'_, 's>> {
         let (number, slot) = self.store.pages.locate(record)?;
-        Ok(Entity { reader: self, id, record, first: (self.page(number)?, slot), continued: Vec::new() })
+        Ok(Entity {
+            reader: self,
+            id,
+            record,
+            first: (self.page(number)?, slot),
+            continued: Vec::new(),
+            may_imply_claims: false,
+            unowned_statements: OnceCell::new(),
+        })
     }
 
     /// What the store says about a subject that no entity owns: a reference, a value node, a blank node or any other IRI.

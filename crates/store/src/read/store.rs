@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 use roaring::RoaringBitmap;
 use wikimill_disk::publish::ManifestError;
 use wikimill_disk::{BlobTable, Column, IoContext, Malformed};
-use wikimill_model::{EntityId, Namespaces, RedirectChains};
+use wikimill_model::{EntityId, Namespaces, RedirectChains, StoredId};
 
 use super::page::{NodeBlock, Page};
 use super::{Dictionary, ExternalIds, Reader, Sitelinks};
+use crate::format::key::subject_value;
 use crate::format::stream::Links;
 use crate::manifest::{FORMAT, MANIFEST_FILE};
 use crate::{Error, Manifest, Posting, Result, Table};
@@ -195,6 +196,16 @@ impl Store {
     /// The ordinals in one of the store's bitmaps; none if it has no such bitmap.
     pub fn posting(&self, posting: Posting) -> Result<RoaringBitmap> {
         self.postings.find(posting.key())?.map_or_else(|| Ok(RoaringBitmap::new()), |blob| self.bitmap(blob))
+    }
+
+    /// The key and ordinals of every bitmap.
+    pub(crate) fn all_postings(&self) -> impl Iterator<Item = Result<(u64, RoaringBitmap)>> {
+        (0..self.postings.count()).map(|index| Ok((self.postings.key(index)?, self.bitmap(self.postings.get(index)?)?)))
+    }
+
+    /// Whether the store has triples about this reference, value or other node.
+    pub(crate) fn describes(&self, node: StoredId) -> Result<bool> {
+        Ok(self.node_subjects.position(subject_value(node.kind, node.ordinal))?.is_some())
     }
 
     pub(super) fn bitmap(&self, blob: &[u8]) -> Result<RoaringBitmap> {

@@ -7,12 +7,32 @@ use wikimill_disk::{IoContext, Resources};
 use wikimill_model::{EntityId, EntityKind, Family, StoredId, StoredKind, Term, Vocab};
 
 use super::export::{Pack, Pieces};
-use super::{Reader, Store, TripleWriter};
-use crate::{Posting, Result};
+use super::{Pair, Reader, Store, TripleWriter};
+use crate::format::posting::{INSTANCE_OF, SUBCLASS_OF};
+use crate::{Declaration, Posting, Result};
 
 /// A job's share of the stored pages, which become a megabyte or two of text.
 const STORED_BYTES_PER_JOB: usize = 64 << 10;
 const NODES_PER_JOB: usize = 2048;
+
+/// The entities to export, and how they were chosen.
+pub struct Subset<'a> {
+    pub ordinals: &'a RoaringBitmap,
+    /// The selection in words. Two subsets can be compared if these are equal.
+    pub selection: String,
+    pub class_edges: ClassEdges,
+}
+
+/// Which P279 edges above its entities and their classes a subset has.
+pub enum ClassEdges {
+    None,
+    /// The best-rank edges that lead to one of these items, by number.
+    Within(RoaringBitmap),
+    /// The best-rank edges.
+    Best,
+    /// Those, and the statements of every rank.
+    AllRanks,
+}
 
 /// What some triples mention and do not describe. Bitmaps keep it small for any subset.
 #[derive(Default)]
@@ -22,6 +42,8 @@ struct Mentions {
     /// Ordinals of merged ids.
     redirects: RoaringBitmap,
     sites: RoaringBitmap,
+    /// The numbers of the items that are values of P31 or P279.
+    classes: RoaringBitmap,
 }
 
 impl Mentions {
@@ -29,31 +51,41 @@ impl Mentions {
         self.nodes.iter_mut().zip(other.nodes).for_each(|(all, more)| *all |= more);
         self.redirects |= other.redirects;
         self.sites |= other.sites;
+        self.classes |= other.classes;
     }
 }
 
 impl Store {
-    /// Writes the entities with these ordinals, and returns the number of triples. `pack` is as in [`Store::export`].
+    /// Writes a subset, and returns the number of triples. `pack` is as in [`Store::export`].
     ///
     /// After the dump's header, each entity comes with its statements and sitelinks, and a lexeme with its forms and
-    /// senses. Then follow, once each, all the references and value nodes that those use, and the merged ids that they
-    /// name or that point at them.
+    /// senses. Then follow, once each, the edges of the class tree, all the references and value nodes that the
+    /// entities use, and the merged ids that they name or that point at them.
     pub fn export_subset(
         &self,
-        ordinals: &RoaringBitmap,
+        subset: &Subset<'_>,
         resources: &Resources,
         pack: Pack<'_>,
         out: &mut (dyn Write + Send),
     ) -> Result<u64> {
-        let selected = self.with_parts(ordinals)?;
-        let mut export =
-            Export { selected: &selected, pieces: Pieces::new(self, resources, pack, out), found: Mentions::default() };
+        let mut declared = Declaration::of(self.manifest(), Some(&subset.selection));
+        declared.class_edges = !matches!(subset.class_edges, ClassEdges::None);
+        let mut pieces = Pieces::new(self, resources, pack, out);
+        pieces.declared(&declared, |pieces| self.write_subset(subset, pieces))?;
+        Ok(pieces.triples)
+    }
+
+    fn write_subset(&self, subset: &Subset<'_>, pieces: &mut Pieces<'_>) -> Result<()> {
+        let selected = self.with_parts(subset.ordinals)?;
+        let mut export = Export { selected: &selected, pieces, found: Mentions::default() };
         export.run([Ok(())].into_iter(), |job, ()| {
             [Term::Vocab, Term::BetaVocab].into_iter().try_for_each(|namespace| job.node(namespace(Vocab::Dump)))
         })?;
         export.run(self.jobs_in_storage_order(&selected)?, |job, records| {
             records.into_iter().try_for_each(|record| job.record(record))
         })?;
+
+        export.class_tree(&subset.class_edges)?;
 
         // References name values, and values their normalised forms.
         let mut written: [RoaringTreemap; 4] = Default::default();
@@ -73,8 +105,7 @@ impl Store {
         export.run(chunks(sites.iter()), |job, sites| {
             let mut hosts = sites.into_iter().map(|site| &self.manifest().sites[site as usize].host);
             hosts.try_for_each(|host| job.node(Term::Iri(&format!("https://{host}/"))))
-        })?;
-        Ok(export.pieces.triples)
+        })
     }
 
     /// A lexeme's forms and senses have the ordinals right after its own.
@@ -131,13 +162,30 @@ fn chunks<T>(mut items: impl Iterator<Item = T>) -> impl Iterator<Item = Result<
     })
 }
 
-struct Export<'a> {
+struct Export<'a, 'p> {
     selected: &'a RoaringBitmap,
-    pieces: Pieces<'a>,
+    pieces: &'a mut Pieces<'p>,
     found: Mentions,
 }
 
-impl Export<'_> {
+impl Export<'_, '_> {
+    /// Climbs from the classes mentioned so far, a level at a time.
+    fn class_tree(&mut self, edges: &ClassEdges) -> Result<()> {
+        let (store, mut climbed) = (self.pieces.store, RoaringBitmap::new());
+        while !matches!(edges, ClassEdges::None) && !self.found.classes.is_empty() {
+            let mut level = RoaringBitmap::new();
+            for number in std::mem::take(&mut self.found.classes) {
+                level.extend(store.ordinal_of(store.resolve(EntityId::item(number))?)?);
+            }
+            level = level - &climbed - self.selected;
+            self.run(chunks(level.iter()), |job, classes| {
+                classes.into_iter().try_for_each(|ordinal| job.class_edges(ordinal, edges))
+            })?;
+            climbed |= level;
+        }
+        Ok(())
+    }
+
     fn run<J>(
         &mut self,
         jobs: impl Iterator<Item = Result<J>> + Send,
@@ -213,6 +261,34 @@ impl Job<'_, '_, '_> {
         })
     }
 
+    fn class_edges(&mut self, ordinal: u32, edges: &ClassEdges) -> Result<()> {
+        let store = self.reader.store();
+        let class = self.reader.entity_in(store.id_of(ordinal)?, store.record_of(ordinal)?)?;
+        let (subject, direct) = (Term::Entity(class.id()), Term::Property(Family::Wdt, SUBCLASS_OF));
+        let mut superclasses = Vec::new();
+        class.claims(|predicate, object| superclasses.extend(object.entity().filter(|_| predicate == direct)))?;
+        for superclass in superclasses {
+            if !matches!(edges, ClassEdges::Within(classes) if !classes.contains(store.resolve(superclass)?.number())) {
+                self.write([subject, direct, Term::Entity(superclass)])?;
+            }
+        }
+        if !matches!(edges, ClassEdges::AllRanks) {
+            return Ok(());
+        }
+        class.statements(Some(SUBCLASS_OF), |statement| {
+            self.write([subject, Term::Property(Family::P, SUBCLASS_OF), statement.node])?;
+            let is_wanted = |(predicate, _): &&Pair<'_>| {
+                matches!(predicate, Term::Property(Family::Ps, _))
+                    || matches!(predicate.vocab(), Some(Vocab::Type | Vocab::Rank))
+            };
+            statement
+                .pairs
+                .iter()
+                .filter(is_wanted)
+                .try_for_each(|&(predicate, object)| self.write([statement.node, predicate, object]))
+        })
+    }
+
     /// Those whose names put them in the record of an entity that is not selected.
     fn stray_statements(&mut self, id: EntityId, record: u64) -> Result<()> {
         self.reader.piece_in(id, record)?.statements(None, |statement| match statement.node.owner() {
@@ -270,7 +346,12 @@ fn note([_, predicate, object]: [Term<'_>; 3], found: &mut Mentions, named: &mut
         Term::Stored(id) if id.kind != StoredKind::Iri || matches!(predicate, Term::Property(Family::P, _)) => {
             found.nodes[id.kind as usize].insert(id.ordinal);
         }
-        Term::Entity(id) => named.push(id),
+        Term::Entity(id) => {
+            named.push(id);
+            if let Term::Property(Family::Wdt | Family::Ps, INSTANCE_OF | SUBCLASS_OF) = predicate {
+                found.classes.insert(id.number());
+            }
+        }
         _ => {}
     }
 }

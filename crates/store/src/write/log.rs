@@ -11,6 +11,9 @@ use wikimill_disk::{Error, IoContext, Result};
 use wikimill_model::{EntityId, Kinds};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use super::Misspelling;
+use crate::Declaration;
+
 /// Pages and loose triples.
 const BODY_FILE: &str = "segments";
 /// Only which entities those hold, so that repeats are found without reading them.
@@ -25,18 +28,24 @@ pub enum FrameKind {
     /// Compressed, because shuffled input is nothing else.
     LooseEntities,
     Subjects,
+    /// How many blocks opened in the frames since the last of this kind, which number theirs from 1.
+    Openings,
     PagedOwners,
     LooseOwners,
+    /// An entity that opens a block which is not in a page.
+    LooseOpening,
     /// Where a segment starts in the body, so that it can be sampled.
     Bookmark,
 }
 
-const KINDS: [FrameKind; 6] = [
+const KINDS: [FrameKind; 8] = [
     FrameKind::Page,
     FrameKind::LooseEntities,
     FrameKind::Subjects,
+    FrameKind::Openings,
     FrameKind::PagedOwners,
     FrameKind::LooseOwners,
+    FrameKind::LooseOpening,
     FrameKind::Bookmark,
 ];
 
@@ -51,12 +60,24 @@ pub struct Segment {
     pub kinds: Kinds,
     /// The last entity that began in it.
     pub last_entity: Option<EntityId>,
+    /// How many times it says that something is an item, property or lexeme.
+    pub entities: u64,
+    pub declared: Declaration,
+    pub misspelling: Option<Misspelling>,
 }
 
 impl Segment {
     pub(super) fn new(scratch: &Path) -> Self {
         let files = [(); 2].map(|()| tempfile::spooled_tempfile_in(SEGMENT_BYTES_IN_MEMORY, scratch));
-        Self { files, scratch: scratch.to_owned(), kinds: Kinds::NONE, last_entity: None }
+        Self {
+            files,
+            scratch: scratch.to_owned(),
+            kinds: Kinds::NONE,
+            last_entity: None,
+            entities: 0,
+            declared: Declaration::default(),
+            misspelling: None,
+        }
     }
 
     pub(super) fn put(&mut self, kind: FrameKind, payload: &[u8]) -> Result<()> {
@@ -78,6 +99,24 @@ pub struct LogLength([u64; 2]);
 impl LogLength {
     pub fn bytes(self) -> u64 {
         self.0[0]
+    }
+}
+
+/// Consecutive segments of the log in a directory.
+#[derive(Clone, Debug)]
+pub struct LogSpan {
+    pub directory: PathBuf,
+    pub start: LogLength,
+    pub end: LogLength,
+}
+
+impl LogSpan {
+    pub fn whole(directory: &Path, end: LogLength) -> Self {
+        Self { directory: directory.to_owned(), start: LogLength::default(), end }
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.end.bytes() - self.start.bytes()
     }
 }
 
@@ -138,20 +177,21 @@ pub struct FrameReader {
 }
 
 impl FrameReader {
-    pub fn body(directory: &Path, length: LogLength) -> Result<Self> {
-        Self::open(directory.join(BODY_FILE), length.0[0])
+    pub fn body(span: &LogSpan) -> Result<Self> {
+        Self::open(span.directory.join(BODY_FILE), span.start.0[0], span.end.0[0])
     }
 
-    pub fn owners(directory: &Path, length: LogLength) -> Result<Self> {
-        Self::open(directory.join(OWNERS_FILE), length.0[1])
+    pub fn owners(span: &LogSpan) -> Result<Self> {
+        Self::open(span.directory.join(OWNERS_FILE), span.start.0[1], span.end.0[1])
     }
 
-    fn open(path: PathBuf, remaining: u64) -> Result<Self> {
+    fn open(path: PathBuf, start: u64, remaining: u64) -> Result<Self> {
         let file = File::open(&path).at(&path)?;
         if file.metadata().at(&path)?.len() < remaining {
             return Err(Error::damaged(&path, "it is cut short"));
         }
-        Ok(Self { file: BufReader::new(file), path, length: remaining, remaining })
+        let mut reader = Self { file: BufReader::new(file), path, length: remaining, remaining };
+        reader.skip(start).map(|()| reader)
     }
 
     pub fn position(&self) -> u64 {

@@ -7,6 +7,7 @@ use wikimill_disk::bytes::{Cursor, put_prefixed, put_varint};
 use wikimill_model::{EntityId, Graph, Triple};
 
 use super::record::RecordBuilder;
+use crate::Posting;
 use crate::format::key::put_term_key;
 use crate::format::record::{PARTS, Part};
 use crate::format::stream::StreamWriter;
@@ -19,6 +20,10 @@ pub struct PageBuilder {
     /// The triples of a lexeme's forms and senses, which get records of their own.
     parts: Vec<(EntityId, Triple)>,
     first: Option<EntityId>,
+    /// The block that the entity being added comes from.
+    block: u32,
+    /// That entity is only a step in a subset's class tree, and so no row of a table.
+    pub is_class_stub: bool,
     triples: u64,
     entries: Vec<u8>,
     postings: Vec<u8>,
@@ -27,14 +32,16 @@ pub struct PageBuilder {
 }
 
 impl PageBuilder {
-    /// Adds the entity `root` with its forms and senses. Triples about anything else go to `foreign`.
+    /// Adds the entity `root` with its forms and senses, from `block`. Triples about anything else go to `foreign`.
     pub fn add(
         &mut self,
         graph: &Graph,
         root: EntityId,
+        block: u32,
         triples: &[Triple],
         mut foreign: impl FnMut(Option<EntityId>, Triple),
     ) {
+        self.block = block;
         for run in triples.chunk_by(|a, b| a.subject == b.subject) {
             match graph.owner(run[0].subject) {
                 Some(owner) if owner == root => run.iter().for_each(|&triple| self.record.add(graph, root, triple)),
@@ -59,9 +66,14 @@ impl PageBuilder {
         }
         self.first.get_or_insert(owner);
         self.postings.clear();
-        let post = |posting: crate::Posting| self.postings.extend(posting.key().to_le_bytes());
+        let post = |posting: Posting| {
+            if !(self.is_class_stub && posting == Posting::Entities) {
+                self.postings.extend(posting.key().to_le_bytes());
+            }
+        };
         self.triples += self.record.write(graph, owner, &mut self.streams, post);
         put_entity(&mut self.entries, owner);
+        put_varint(&mut self.entries, self.block.into());
         put_prefixed(&mut self.entries, &self.postings);
     }
 
@@ -120,9 +132,11 @@ impl<'a> NotedPage<'a> {
         })
     }
 
-    /// Each slot's entity, and the keys of its postings as little-endian numbers.
-    pub fn entries(&self) -> impl Iterator<Item = Result<(EntityId, &'a [u8]), Malformed>> + use<'a> {
+    /// Each slot's entity, its block, and the keys of its postings as little-endian numbers.
+    pub fn entries(&self) -> impl Iterator<Item = Result<(EntityId, u32, &'a [u8]), Malformed>> + use<'a> {
         let mut rest = Cursor(self.entries);
-        std::iter::from_fn(move || (!rest.is_empty()).then(|| Ok((take_entity(&mut rest)?, rest.prefixed()?))))
+        std::iter::from_fn(move || {
+            (!rest.is_empty()).then(|| Ok((take_entity(&mut rest)?, rest.number()?, rest.prefixed()?)))
+        })
     }
 }

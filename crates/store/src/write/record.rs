@@ -4,6 +4,7 @@ use wikimill_disk::bytes::{put_prefixed, put_varint, put_zigzag};
 use wikimill_model::{EntityId, Family, Graph, StatementName, Tag, Term, TermId, Triple, Vocab, language};
 
 use crate::Posting;
+use crate::format::posting::{INSTANCE_OF, SUBCLASS_OF};
 use crate::format::record::statement_flags::{BEST, FORM_SHIFT, RANK_MASK, RANKS, REPEATS_CLAIM, TYPED};
 use crate::format::record::{CLAIM_OBJECT, PARTS, Part, language_marks, term_predicates};
 use crate::format::stream::StreamWriter;
@@ -21,9 +22,6 @@ const NAME: TermId = TermId::vocab(Vocab::Name);
 const DESCRIPTION: TermId = TermId::vocab(Vocab::Description);
 const ALT_LABEL: TermId = TermId::vocab(Vocab::AltLabel);
 
-const INSTANCE_OF: u32 = 31;
-const SUBCLASS_OF: u32 = 279;
-
 struct Draft {
     id: TermId,
     /// The property that links the entity to it, or 0.
@@ -32,6 +30,12 @@ struct Draft {
     /// The claim that it repeats, and where its pairs are. Set when the record is written.
     claim: Option<usize>,
     pairs: std::ops::Range<usize>,
+}
+
+impl Draft {
+    fn is_deprecated(&self) -> bool {
+        RANKS.get(usize::from(self.flags & RANK_MASK).wrapping_sub(1)) == Some(&Vocab::DeprecatedRank)
+    }
 }
 
 /// Collects triples of one owner in any order and with repeats.
@@ -163,6 +167,9 @@ impl RecordBuilder {
 
         self.post_claims(owner, &mut post);
         self.post_outranked_classes(&mut post);
+        if self.may_imply_claims() {
+            post(Posting::MayImplyClaims);
+        }
         self.statements.drain(..).for_each(|draft| self.places[draft.id.index()] = 0);
         self.statement_pairs.clear();
         self.data.clear();
@@ -243,12 +250,26 @@ impl RecordBuilder {
             if std::mem::replace(&mut last_property, property) != property {
                 post(Posting::HasProperty(property));
             }
-            match (family, property, object.as_entity()) {
-                (Family::Wdt, INSTANCE_OF, Some(class)) => post(Posting::InstanceOf(class)),
-                (Family::Wdt, SUBCLASS_OF, Some(class)) => post(Posting::SubclassOf(class)),
-                _ => {}
+            if family == Family::Wdt
+                && let Some(posting) = object.as_entity().and_then(|class| Posting::of_class(property, class))
+            {
+                post(posting);
             }
         }
+    }
+
+    /// Whether some property has a statement that is not deprecated, and no claim. The claims must be sorted.
+    fn may_imply_claims(&self) -> bool {
+        let is_unclaimed = |property: u32| {
+            let [wdt, wdno] = [Family::Wdt, Family::Wdno].map(|family| TermId::property(family, property));
+            self.claims.binary_search_by_key(&wdt, |claim| claim.0).is_err()
+                && self.claims.binary_search(&(TYPE, wdno)).is_err()
+        };
+        let is_unrepeated = |draft: &&Draft| draft.claim.is_none() && draft.property != 0 && !draft.is_deprecated();
+        let is_unclaimed_stray =
+            |pair: &IdPair| matches!(pair.0.as_property(), Some((Family::P, property)) if is_unclaimed(property));
+        self.statements.iter().filter(is_unrepeated).any(|draft| is_unclaimed(draft.property))
+            || self.has_stray_statements && self.other.iter().any(is_unclaimed_stray)
     }
 
     fn post_outranked_classes(&self, post: &mut impl FnMut(Posting)) {
@@ -257,8 +278,7 @@ impl RecordBuilder {
         for draft in self.statements.iter().filter(is_outranked) {
             let pairs = || self.statement_pairs[draft.pairs.clone()].iter().map(|(_, pair)| pair);
             let deprecated = Some(Vocab::DeprecatedRank);
-            let flagged = RANKS.get(usize::from(draft.flags & RANK_MASK).wrapping_sub(1)).copied();
-            if flagged == deprecated || pairs().any(|pair| pair.1.as_vocab() == deprecated) {
+            if draft.is_deprecated() || pairs().any(|pair| pair.1.as_vocab() == deprecated) {
                 continue;
             }
             let posting =

@@ -4,11 +4,13 @@ use std::path::{Path, PathBuf};
 
 use wikimill_disk::Result;
 use wikimill_disk::bytes::put_prefixed;
-use wikimill_model::{EntityId, Graph, Tag, TermId, Triple, Vocab};
+use wikimill_model::{EntityId, Graph, Kind, Kinds, Tag, Term, TermId, Triple, Vocab};
 
 use super::log::{FrameKind, Segment};
-use super::loose::{put_entity_triple, put_subject};
+use super::loose::{Origin, is_entity_type, is_opening, put_entity_triple, put_subject, put_target_revision};
 use super::page::PageBuilder;
+use super::spelling;
+use crate::declaration;
 use crate::format::frame::put_frame;
 use crate::format::term::put_entity;
 
@@ -20,6 +22,9 @@ const PAGE_TEXT_BYTES: usize = 1 << 20;
 
 /// An entity of this many pages is not held in memory to its end. Wikidata's largest would fill six.
 const MAX_ENTITY_PAGES: usize = 8;
+
+/// A revision is among the first triples of its block.
+const HEADER_TRIPLES: usize = 16;
 
 /// Turns one thread's triples into [`Segment`]s.
 ///
@@ -45,30 +50,63 @@ struct Loose {
     owners: Vec<u8>,
     last_owner: Option<EntityId>,
     unowned: Vec<Triple>,
+    /// Where each block ends in `unowned`, from block 0, which is the one that the graph starts in.
+    block_ends: Vec<usize>,
     record: Vec<u8>,
 }
 
 impl Loose {
-    fn add(&mut self, graph: &Graph, owner: Option<EntityId>, triple: Triple) {
+    #[inline]
+    fn add(&mut self, graph: &Graph, owner: Option<EntityId>, triple: Triple, block: u32) {
         let Some(owner) = owner else { return self.unowned.push(triple) };
         if self.last_owner.replace(owner.root()) != Some(owner.root()) {
             put_entity(&mut self.owners, owner.root());
         }
         self.record.clear();
-        put_entity_triple(&mut self.record, graph, owner, triple, graph.input());
+        put_entity_triple(&mut self.record, graph, owner, triple, Origin { input: graph.input(), block });
         put_prefixed(&mut self.entities, &self.record);
     }
 
-    fn add_all(&mut self, graph: &Graph, triples: &[Triple]) {
-        triples.iter().for_each(|&triple| self.add(graph, graph.owner(triple.subject), triple));
+    /// Adds a triple that stands among the triples `block` of another entity.
+    #[inline]
+    fn add_foreign(&mut self, graph: &Graph, owner: Option<EntityId>, triple: Triple, block: &[Triple]) {
+        self.add(graph, owner, triple, Origin::OUTSIDE);
+        if let Some(redirect) = owner
+            && triple.predicate == TermId::vocab(Vocab::SameAs)
+            && triple.object.as_entity() == graph.owner(block[0].subject)
+            && let Some(revision) =
+                block.iter().take(HEADER_TRIPLES).find(|header| header.predicate == TermId::vocab(Vocab::Version))
+        {
+            self.record.clear();
+            put_target_revision(&mut self.record, graph, redirect, revision.object);
+            put_prefixed(&mut self.entities, &self.record);
+        }
+    }
+
+    fn end_block(&mut self) {
+        self.block_ends.push(self.unowned.len());
     }
 
     fn drain_into(&mut self, segment: &mut Segment, graph: &Graph, buffer: &mut Vec<u8>) -> Result<()> {
         buffer.clear();
-        for triples in self.unowned.chunk_by(|a, b| a.subject == b.subject) {
-            self.record.clear();
-            put_subject(&mut self.record, graph, triples);
-            put_prefixed(buffer, &self.record);
+        let mut start = 0;
+        for (end, block) in self.block_ends.drain(..).zip(0..) {
+            for mut triples in self.unowned[start..end].chunk_by(|a, b| a.subject == b.subject) {
+                let rest_of_header: Vec<_>;
+                if triples[0].subject.tag() == Tag::Iri {
+                    note_iri_subject(segment, graph, triples);
+                } else if triples[0].subject == TermId::vocab(Vocab::Dump) {
+                    rest_of_header =
+                        triples.iter().copied().filter(|triple| !declare(segment, graph, triple)).collect();
+                    triples = &rest_of_header;
+                }
+                if !triples.is_empty() {
+                    self.record.clear();
+                    put_subject(&mut self.record, graph, triples, block);
+                    put_prefixed(buffer, &self.record);
+                }
+            }
+            start = end;
         }
         self.unowned.clear();
         segment.put(FrameKind::Subjects, buffer)?;
@@ -82,6 +120,24 @@ impl Loose {
         }
         Ok(())
     }
+}
+
+#[inline]
+fn note_iri_subject(segment: &mut Segment, graph: &Graph, triples: &[Triple]) {
+    if segment.misspelling.is_none() {
+        segment.misspelling = spelling::of_subject(graph, triples[0].subject);
+    }
+    if !segment.kinds.contains(Kind::Sitelinks) && triples.iter().any(|triple| graph.is_sitelink(triple)) {
+        segment.kinds |= Kinds::of(Kind::Sitelinks);
+    }
+}
+
+/// Takes a triple about the dump's header into the segment's declaration, if it belongs there.
+fn declare(segment: &mut Segment, graph: &Graph, triple: &Triple) -> bool {
+    let (Term::Iri(predicate), Term::Text(text)) = (graph.term(triple.predicate), graph.term(triple.object)) else {
+        return false;
+    };
+    predicate.strip_prefix(declaration::NAMESPACE).is_some_and(|name| segment.declared.add(name, text))
 }
 
 impl SegmentBuilder {
@@ -135,28 +191,39 @@ impl SegmentBuilder {
         Ok(std::mem::replace(&mut self.segment, Segment::new(&self.scratch)))
     }
 
+    /// Also counts entities and checks spellings, which spares another pass over the triples.
     fn find_openings(&mut self) {
-        for (at, triple) in self.graph.triples().iter().enumerate().skip(self.searched) {
-            if triple.object == TermId::vocab(Vocab::Dataset)
-                && triple.predicate == TermId::vocab(Vocab::Type)
-                && triple.subject.tag() == Tag::Data
-                && let Some(entity) = self.graph.owner(triple.subject)
-            {
-                self.openings.push((at, entity.root()));
+        let Self { graph, openings, segment, .. } = self;
+        for (at, &triple) in graph.triples().iter().enumerate().skip(self.searched) {
+            if triple.predicate == TermId::vocab(Vocab::Type) {
+                segment.entities += u64::from(is_entity_type(triple));
+                if is_opening(triple)
+                    && let Some(entity) = graph.owner(triple.subject)
+                {
+                    openings.push((at, entity.root()));
+                }
+            } else if spelling::is_suspect(&triple) && segment.misspelling.is_none() {
+                segment.misspelling = spelling::in_triple(graph, triple);
             }
         }
-        self.searched = self.graph.triples().len();
+        self.searched = graph.triples().len();
     }
 
     /// Empties the graph, except for the last entity if that is to be continued.
     fn encode(&mut self, continue_last: bool) -> Result<()> {
         let Self { graph, page, loose, buffer, segment, openings, .. } = self;
         let triples = graph.triples();
-        let start_of = |opening: Option<&(usize, EntityId)>| opening.map_or(triples.len(), |opening| opening.0);
-        loose.add_all(graph, &triples[..start_of(openings.first())]);
+        segment.kinds |= graph.seen();
+        segment.last_entity = openings.last().map(|opening| opening.1).or(segment.last_entity);
+        for &triple in &triples[..openings.first().map_or(triples.len(), |opening| opening.0)] {
+            loose.add(graph, graph.owner(triple.subject), triple, 0);
+        }
+        loose.end_block();
         buffer.clear();
-        for &[(start, entity), (end, _)] in openings.array_windows() {
-            page.add(graph, entity, &triples[start..end], |owner, triple| loose.add(graph, owner, triple));
+        for (&[(start, entity), (end, _)], number) in openings.array_windows().zip(1..) {
+            let block = &triples[start..end];
+            page.add(graph, entity, number, block, |owner, triple| loose.add_foreign(graph, owner, triple, block));
+            loose.end_block();
             put_entity(buffer, entity);
         }
         segment.put(FrameKind::PagedOwners, buffer)?;
@@ -164,20 +231,35 @@ impl SegmentBuilder {
         page.finish(graph, buffer);
         segment.put(FrameKind::Page, buffer)?;
 
-        let last = &triples[start_of(openings.last())..];
-        if continue_last {
-            last.iter().for_each(|&triple| self.spare.copy_from(graph, triple));
-        } else {
-            loose.add_all(graph, last);
+        let (last, mut blocks) = (openings.last().copied(), openings.len() as u32);
+        openings.clear();
+        if let Some((start, entity)) = last {
+            let block = &triples[start..];
+            if continue_last {
+                block.iter().for_each(|&triple| self.spare.copy_from(graph, triple));
+                openings.push((0, entity));
+                blocks -= 1;
+            } else {
+                for &triple in block {
+                    match graph.owner(triple.subject) {
+                        Some(owner) if owner.root() == entity => loose.add(graph, Some(owner), triple, blocks),
+                        owner => loose.add_foreign(graph, owner, triple, block),
+                    }
+                }
+                loose.end_block();
+                buffer.clear();
+                put_entity(buffer, entity);
+                segment.put(FrameKind::LooseOpening, buffer)?;
+            }
         }
         loose.drain_into(segment, graph, buffer)?;
-        segment.kinds |= graph.seen();
-        segment.last_entity = openings.last().map(|opening| opening.1).or(segment.last_entity);
+        if blocks > 0 {
+            segment.put(FrameKind::Openings, &blocks.to_be_bytes())?;
+        }
 
         graph.clear();
         std::mem::swap(graph, &mut self.spare);
-        openings.clear();
-        self.searched = 0;
+        self.searched = graph.triples().len();
         Ok(())
     }
 }

@@ -3,6 +3,7 @@
 mod classes;
 mod filter;
 mod ids;
+mod subset;
 
 use std::fmt;
 

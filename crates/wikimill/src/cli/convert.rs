@@ -174,7 +174,7 @@ pub fn with_progress<T>(convert: impl FnOnce(wikimill_convert::Observer<'_>) -> 
     })
 }
 
-/// Says where rejected lines are kept and which inputs were cut short.
+/// Says where rejected lines are kept, which inputs were cut short, and how many revisions were superseded.
 pub fn outcome_of(report: &Report) -> Outcome {
     report.notes().for_each(|note| say!("{note}"));
     let Some((count, path)) = &report.rejects else { return Outcome::Done };

@@ -60,7 +60,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         return Ok(Outcome::Done);
     }
     let rows = with_control(resources.clone(), |control| selection.rows(&store, &languages, control))?;
-    let triples = store.export_subset(&rows.ordinals, &resources, &pack, &mut output)?;
+    let triples = store.export_subset(&selection.subset(&rows), &resources, &pack, &mut output)?;
     output.finish()?;
     let entities = if rows.ordinals.len() == 1 { "entity" } else { "entities" };
     say!("{} {entities} in {} triples", HumanCount(rows.ordinals.len()), HumanCount(triples));

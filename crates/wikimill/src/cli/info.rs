@@ -39,7 +39,11 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
 
 fn describe_store(manifest: &Manifest, out: &mut impl Write) -> io::Result<()> {
     let partial = if manifest.is_partial() { ", partial" } else { "" };
-    writeln!(out, "kind        {}{partial}", manifest.flavour())?;
+    let subset = if manifest.is_subset { ", subset" } else { "" };
+    writeln!(out, "kind        {}{subset}{partial}", manifest.flavour())?;
+    for selection in manifest.selections() {
+        writeln!(out, "selection   {}", selection.replace(char::is_control, " "))?;
+    }
     writeln!(out, "date        {}", manifest.date().unwrap_or("unknown: no dump header"))?;
     writeln!(out, "holds       {}", manifest.kinds())?;
     if let Keep { languages: Some(languages), .. } = &manifest.keep {
@@ -53,6 +57,7 @@ fn describe_store(manifest: &Manifest, out: &mut impl Write) -> io::Result<()> {
     for input in &manifest.inputs {
         let mut facts = vec![input.flavour().to_owned()];
         facts.extend(input.date.clone());
+        facts.extend(input.declared.is_subset().then(|| "subset".to_owned()));
         facts.extend(input.partial.then(|| "cut short".to_owned()));
         facts
             .extend((input.rejected_lines > 0).then(|| format!("{} lines rejected", HumanCount(input.rejected_lines))));
@@ -70,6 +75,9 @@ fn describe_store(manifest: &Manifest, out: &mut impl Write) -> io::Result<()> {
         ("value nodes", counts.values),
     ] {
         writeln!(out, "{name:<12}{}", HumanCount(count))?;
+    }
+    if manifest.superseded_revisions > 0 {
+        writeln!(out, "superseded  {} older revisions", HumanCount(manifest.superseded_revisions))?;
     }
     let bytes = manifest.bytes();
     writeln!(

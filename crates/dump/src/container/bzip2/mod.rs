@@ -26,6 +26,16 @@ const LONGEST_BLOCK: usize = 2_400_000;
 /// How far a window moves. Its last `LONGEST_BLOCK` bytes are copied each time.
 const WINDOW_STRIDE: usize = 4 << 20;
 
+/// Whether a file that ends with `tail` lacks its last end marker. Other bytes after a whole stream are not a cut.
+pub(super) fn stops_within_a_stream(tail: &[u8]) -> bool {
+    let bits = tail.len() as u64 * 8;
+    let markers = std::iter::successors(END.find(tail, 0..bits), |bit| END.find(tail, bit + 1..bits));
+    markers.last().is_none_or(|bit| match tail.get((bit + MAGIC_BITS + 32).div_ceil(8) as usize..) {
+        Some(rest) => !rest.is_empty() && b"BZh".starts_with(&rest[..rest.len().min(3)]),
+        None => true,
+    })
+}
+
 /// Compressed bytes that several stretches share.
 #[derive(Default)]
 struct Window {

@@ -1,0 +1,241 @@
+//! Inputs that are not whole, or not as Wikidata writes them.
+
+use crate::support::{Sandbox, repository};
+
+const PREFIXES: &str = "@prefix wd: <http://www.wikidata.org/entity/> .
+@prefix wdt: <http://www.wikidata.org/prop/direct/> .
+@prefix wdno: <http://www.wikidata.org/prop/novalue/> .
+@prefix p: <http://www.wikidata.org/prop/> .
+@prefix ps: <http://www.wikidata.org/prop/statement/> .
+@prefix pq: <http://www.wikidata.org/prop/qualifier/> .
+@prefix pr: <http://www.wikidata.org/prop/reference/> .
+@prefix s: <http://www.wikidata.org/entity/statement/> .
+@prefix ref: <http://www.wikidata.org/reference/> .
+@prefix data: <https://www.wikidata.org/wiki/Special:EntityData/> .
+@prefix wikibase: <http://wikiba.se/ontology#> .
+@prefix schema: <http://schema.org/> .
+@prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
+";
+
+fn turtle(sandbox: &Sandbox, name: &str, text: &str) {
+    sandbox.write(name, [PREFIXES, text, "\n"].concat());
+}
+
+fn cities() -> String {
+    std::fs::read_to_string(repository().join("examples/cities.nt")).unwrap()
+}
+
+fn without(text: &str, words: &[&str]) -> String {
+    text.split_inclusive('\n').filter(|line| !words.iter().any(|word| line.contains(word))).collect()
+}
+
+fn sorted_triples(text: &str) -> Vec<&str> {
+    let lines = std::collections::BTreeSet::from_iter(text.lines().filter(|line| !line.starts_with('#')));
+    Vec::from_iter(lines)
+}
+
+fn table(sandbox: &Sandbox, arguments: &[&str], columns: &str) -> String {
+    sandbox.ok(&[&["extract"], arguments, &["--columns", columns, "--no-header"]].concat())
+}
+
+/// The sample cities as the store `wd`.
+fn with_cities() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write("whole.nt", cities());
+    sandbox.ok(&["convert", "whole.nt", "-o", "wd"]);
+    sandbox
+}
+
+#[test]
+fn what_a_filter_dropped_follows_from_the_rest() {
+    let sandbox = with_cities();
+    let columns = "id,label,P31,P17.label,P1082,enwiki,dewiki.title";
+    let expected = table(&sandbox, &["wd", "--class", "Q515"], columns);
+    let of_articles = ["/isPartOf>", "schema.org/name>", "/inLanguage>", "/Article>"];
+    for dropped in [&["/prop/direct/"][..], &["/prop/direct/", "#BestRank>"], &["/direct/P279>"], &of_articles] {
+        let filtered = without(&cities(), dropped);
+        sandbox.write("filtered.nt", &filtered);
+        sandbox.ok(&["convert", "filtered.nt", "-o", "filtered", "--force", "--index", "P17"]);
+        sandbox.ok(&["verify", "filtered"]);
+        assert_eq!(table(&sandbox, &["filtered", "--class", "Q515"], columns), expected, "{dropped:?}");
+        assert_eq!(sorted_triples(&sandbox.ok(&["export", "filtered"])), sorted_triples(&filtered));
+        assert_eq!(sandbox.ok(&["diff", "wd", "filtered"]), "");
+        assert!(sandbox.ok(&["resolve", "filtered", "--property", "P17", "Q183"]).contains("Q64"));
+        // From a pipe, only what the table needs is kept.
+        let arguments = ["extract", "-", "--class", "Q515", "--columns", columns, "--no-header"];
+        assert_eq!(sandbox.run_with_input(&arguments, filtered.as_bytes()).stdout, expected, "{dropped:?}");
+    }
+}
+
+#[test]
+fn ranks_alone_give_the_best_values() {
+    let sandbox = Sandbox::new();
+    turtle(
+        &sandbox,
+        "ranks.ttl",
+        "wd:Q1 p:P17 s:Q1-a, s:Q1-b . s:Q1-a ps:P17 wd:Q7 . s:Q1-b ps:P17 wd:Q8 ; wikibase:rank wikibase:PreferredRank .
+         wd:Q2 p:P17 s:Q2-a . s:Q2-a ps:P17 wd:Q7 ; wikibase:rank wikibase:DeprecatedRank .
+         wd:Q3 p:P17 s:Q3-a, s:Q3-b . s:Q3-a ps:P17 wd:Q7 . s:Q3-b a wdno:P17 ; wikibase:rank wikibase:PreferredRank .
+         wd:Q4 p:P17 [ ps:P17 wd:Q9 ] .",
+    );
+    assert_eq!(table(&sandbox, &["ranks.ttl"], "id,P17"), "Q1,Q8\nQ2,\nQ3,\nQ4,Q9\n");
+    assert_eq!(table(&sandbox, &["ranks.ttl", "--where", "P17"], "id"), "Q1\nQ4\n");
+}
+
+#[test]
+fn https_in_place_of_http_is_named() {
+    let sandbox = Sandbox::new();
+    let (entity, label) = ("://www.wikidata.org/entity/", "<http://www.w3.org/2000/01/rdf-schema#label>");
+    for line in [
+        format!("<https{entity}Q9> {label} \"x\"@en ."),
+        format!("<http{entity}Q9> <https://www.wikidata.org/prop/direct/P17> <http{entity}Q1> ."),
+        format!("<http{entity}Q9> <http://www.wikidata.org/prop/direct/P31> <https{entity}Q515> ."),
+        format!("<https://en.wikipedia.org/wiki/X> <https://schema.org/about> <http{entity}Q9> ."),
+    ] {
+        sandbox.write("mixed.nt", cities() + &line + "\n");
+        assert!(sandbox.fails(1, &["convert", "mixed.nt", "-o", "wd"]).contains("http and https"), "{line}");
+        assert!(sandbox.fails(1, &["extract", "mixed.nt", "--columns", "label,P17,enwiki"]).contains("http and https"));
+    }
+    // A URL value may be anything.
+    turtle(&sandbox, "value.ttl", &format!("wd:Q1 wdt:P856 <https{entity}Q5> ."));
+    assert_eq!(table(&sandbox, &["value.ttl"], "P856"), format!("https{entity}Q5\n"));
+
+    sandbox.write("http.nt", cities());
+    sandbox.write("https.nt", cities().replace("http://www.wikidata.org", "https://www.wikidata.org"));
+    assert!(sandbox.fails(1, &["convert", "http.nt", "https.nt", "-o", "wd"]).contains(&format!("https{entity}")));
+}
+
+#[test]
+fn simplified_json_is_named() {
+    let sandbox = Sandbox::new();
+    let ordinary = r#"{"id":"Q1","labels":{"en":{"language":"en","value":"x"}}}"#;
+    for simplified in [
+        r#""labels":{"en":"x"}"#,
+        r#""claims":{"P31":["Q5"]}"#,
+        r#""claims":{"P31":[{"value":"Q5","qualifiers":{}}]}"#,
+        r#""sitelinks":{"enwiki":"X"}"#,
+        r#""statements":{"P31":[{"property":{"id":"P31"},"value":{"type":"value","content":"Q5"}}]}"#,
+    ] {
+        for before in ["", ordinary] {
+            sandbox.write("a.json", format!("{before}\n{{\"id\":\"Q2\",{simplified}}}\n"));
+            assert!(sandbox.fails(1, &["convert", "a.json", "-o", "wd"]).contains("a.json:2: this is simplified JSON"));
+        }
+    }
+}
+
+#[test]
+fn an_entity_without_a_revision_yields() {
+    let sandbox = Sandbox::new();
+    let header = |revision: &str| format!("data:Q1 a schema:Dataset ; schema:about wd:Q1 {revision} .\n");
+    let old = "wd:Q1 a wikibase:Item ; rdfs:label \"A\"@en ; wdt:P17 wd:Q7 .\n";
+    let new = header("; schema:version 5") + "wd:Q1 a wikibase:Item ; rdfs:label \"B\"@en ; wdt:P17 wd:Q8 .\n";
+    turtle(&sandbox, "old.ttl", old);
+    turtle(&sandbox, "new.ttl", &new);
+    turtle(&sandbox, "merged.ttl", "wd:Q1 <http://www.w3.org/2002/07/owl#sameAs> wd:Q2 .");
+    turtle(&sandbox, "both.ttl", &(new + &header("") + old));
+    for inputs in [&["old.ttl", "new.ttl"][..], &["new.ttl", "old.ttl"], &["new.ttl", "merged.ttl"], &["both.ttl"]] {
+        let run = sandbox.run(&[&["extract", "--columns", "id,label,P17", "--no-header"], inputs].concat());
+        assert_eq!(run.stdout, "Q1,B,Q8\n", "{inputs:?}");
+        assert!(run.stderr.contains("1 older revision"), "{}", run.stderr);
+    }
+}
+
+#[test]
+fn copies_at_one_revision_do_not_double_unknown_values() {
+    let sandbox = Sandbox::new();
+    let entity = format!(
+        "data:Q1 a schema:Dataset ; schema:version 5 .
+         wd:Q1 a wikibase:Item ; wdt:P50 _:a, _:b ; p:P50 s:Q1-a . s:Q1-a ps:P50 _:c ; pq:P580 _:d .
+         s:Q1-a <http://www.w3.org/ns/prov#wasDerivedFrom> ref:{0} .\n",
+        "1".repeat(40)
+    );
+    let reference = format!("ref:{} pr:P50 _:e .\n", "1".repeat(40));
+    turtle(&sandbox, "one.ttl", &(entity.clone() + &reference));
+    turtle(&sandbox, "twice.ttl", &[&*entity, &entity.replace("_:", "_:other"), &reference].concat());
+    for inputs in [&["one.ttl", "one.ttl"][..], &["twice.ttl"]] {
+        sandbox.ok(&[&["convert", "-o", "wd", "--force"], inputs].concat());
+        assert_eq!(sandbox.ok(&["export", "wd"]).matches("_:").count(), 5, "{inputs:?}");
+    }
+}
+
+#[test]
+fn a_subset_stays_known_as_one() {
+    let sandbox = with_cities();
+    sandbox.ok(&["export", "wd", "--where", "P17=Q183", "-o", "german.nt"]);
+    sandbox.write("sorted.nt", sorted_triples(&sandbox.read("german.nt")).join("\n"));
+    sandbox.ok(&["convert", "sorted.nt", "-o", "german"]);
+    sandbox.ok(&["export", "german", "-o", "again.nt.gz"]);
+    sandbox.ok(&["export", "wd", "--where", "id=Q90", "-o", "paris.nt"]);
+    turtle(&sandbox, "more.ttl", "wd:Q1 a wikibase:Item .");
+    for inputs in [&["again.nt.gz"][..], &["german.nt", "paris.nt"], &["german.nt", "more.ttl"]] {
+        sandbox.ok(&[&["convert", "-o", "subset", "--force"], inputs].concat());
+        sandbox.ok(&["verify", "subset"]);
+        assert!(sandbox.ok(&["info", "subset"]).contains("full, subset\nselection   --where"));
+        assert!(sandbox.fails(1, &["diff", "wd", "subset"]).contains("subset --where"));
+    }
+    assert!(sandbox.fails(1, &["extract", "german.nt", "--changed-since", "wd"]).contains("subset --where"));
+
+    sandbox.ok(&["convert", "again.nt.gz", "-o", "again"]);
+    assert_eq!(sandbox.ok(&["diff", "german", "again"]), "");
+    sandbox.ok(&["convert", "paris.nt", "-o", "paris"]);
+    sandbox.fails(1, &["diff", "german", "paris"]);
+
+    let subset = sandbox.read("german.nt");
+    sandbox.write("cut.nt", &subset[..=subset.trim_end().rfind('\n').unwrap()]);
+    assert!(sandbox.fails(1, &["convert", "cut.nt", "-o", "cut"]).contains("cut short"));
+}
+
+#[test]
+fn a_subset_has_its_class_tree_and_no_rows_for_it() {
+    let sandbox = with_cities();
+    for selection in [&["--class", "Q515"][..], &["--class", "Q515", "--ranks", "all"]] {
+        let expected = table(&sandbox, &[&["wd"], selection].concat(), "id,label");
+        sandbox.ok(&[&["export", "wd", "-o", "cities.nt"], selection].concat());
+        sandbox.ok(&["convert", "cities.nt", "-o", "cities", "--force"]);
+        sandbox.ok(&["export", "cities", "-o", "again.nt"]);
+        for input in ["cities.nt", "cities", "again.nt"] {
+            assert_eq!(table(&sandbox, &[&[input], selection].concat(), "id,label"), expected);
+            assert_eq!(table(&sandbox, &[input], "id,label"), expected);
+        }
+        sandbox.ok(&["convert", "cities.nt", "whole.nt", "-o", "merged", "--force"]);
+        assert_eq!(sorted_triples(&sandbox.ok(&["export", "merged"])), sorted_triples(&cities()));
+        assert_eq!(sandbox.ok(&["diff", "wd", "merged"]), "");
+    }
+    // An edge that a dump has dropped does not come back from the subset.
+    sandbox.write("later.nt", without(&cities(), &["/P279>"]));
+    sandbox.ok(&["convert", "cities.nt", "later.nt", "-o", "later"]);
+    assert!(!sandbox.ok(&["export", "later"]).contains("/P279>"));
+}
+
+#[test]
+fn the_export_of_a_slim_or_partial_store_says_so() {
+    let sandbox = with_cities();
+    sandbox.write("cut.nt", &cities().as_bytes()[..cities().len() - 9]);
+    for (options, lacking) in [
+        (&["whole.nt", "--languages", "en"][..], Some("label@de")),
+        (&["whole.nt", "--only", "terms,claims"], Some("enwiki")),
+        (&["cut.nt", "--allow-truncated"], None),
+    ] {
+        sandbox.ok(&[&["convert", "-o", "first", "--force"], options].concat());
+        sandbox.ok(&["export", "first", "-o", "first.nt"]);
+        sandbox.ok(&["convert", "first.nt", "-o", "second", "--force"]);
+        assert_eq!(sandbox.ok(&["diff", "first", "second"]), "");
+        sandbox.fails(1, &["diff", "wd", "second"]);
+        sandbox.fails(1, &["extract", "first.nt", "--changed-since", "wd", "--columns", "id,label"]);
+        for (input, column) in ["second", "first.nt"].into_iter().filter_map(|input| Some((input, lacking?))) {
+            sandbox.fails(1, &["extract", input, "--columns", column]);
+        }
+    }
+}
+
+#[test]
+fn a_newer_slim_dump_replaces_only_its_languages() {
+    let sandbox = Sandbox::new();
+    for (name, revision) in [("old", 1), ("new", 2)] {
+        let text = format!("data:Q1 schema:version {revision} . wd:Q1 rdfs:label \"{name}\"@en, \"{name}\"@de .");
+        turtle(&sandbox, &format!("{name}.ttl"), &text);
+    }
+    sandbox.ok(&["convert", "new.ttl", "--languages", "en", "-o", "slim"]);
+    sandbox.ok(&["export", "slim", "-o", "slim.nt"]);
+    assert_eq!(table(&sandbox, &["old.ttl", "slim.nt"], "label@en,label@de"), "new,old\n");
+}
