@@ -72,7 +72,7 @@ fn store(error: &wikimill_store::Error) -> ErrorKind {
         NotAStore(_) => ErrorKind::Io(io::ErrorKind::NotFound),
         Exists(_) | Occupied(_) => ErrorKind::Io(io::ErrorKind::AlreadyExists),
         Incomparable(_) => ErrorKind::Unavailable,
-        Limit(_) => ErrorKind::Input,
+        Limit(_) | MixedRevisions { .. } | TooManyCopies(_) => ErrorKind::Input,
         Output(error) => ErrorKind::Io(error.kind()),
         Interrupted => ErrorKind::Interrupted,
     }
@@ -84,6 +84,7 @@ fn convert(error: &wikimill_convert::Error) -> ErrorKind {
         Store(error) => store(error),
         Container(error) => error.io_kind().map_or(ErrorKind::Input, ErrorKind::Io),
         CutLine { .. } | BadLine { .. } | LongLine { .. } | NotADump { .. } => ErrorKind::Input,
+        CutBetweenLines { .. } | CutEntity { .. } | Simplified { .. } | Misspelled { .. } => ErrorKind::Input,
         Truthy { .. } | Refused(_) => ErrorKind::Unavailable,
         Busy(_) => ErrorKind::Io(io::ErrorKind::ResourceBusy),
         Request(_) => ErrorKind::Request,
