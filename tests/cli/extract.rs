@@ -271,7 +271,7 @@ fn mistakes_are_shown_in_place_and_leave_no_file() {
 fn changes_include_those_a_step_away() {
     let (sandbox, mut dump) = (towns(), Dump::towns());
     dump.truthy = dump.truthy.replace("\"Ay\"", "\"Aye\"").replace("wd:Q10 wdt:P31 wd:Q516 .", "");
-    dump.rest = dump.rest.replace("Alpha", "Omega");
+    dump.rest = dump.rest.replace("Alpha", "Omega").replace("wd:Q10 p:P31", "wd:Q10 p:P1552");
     dump.claim("Q3", "P31", "wd:Q515", "");
     dump.save(&sandbox, "new");
     let changes = |input, more: &[&str]| {

@@ -29,9 +29,9 @@ fn without(text: &str, words: &[&str]) -> String {
     text.split_inclusive('\n').filter(|line| !words.iter().any(|word| line.contains(word))).collect()
 }
 
-fn sorted_triples(text: &str) -> Vec<&str> {
-    let lines = std::collections::BTreeSet::from_iter(text.lines().filter(|line| !line.starts_with('#')));
-    Vec::from_iter(lines)
+fn sorted_triples(text: &str) -> Vec<String> {
+    let triples = oxttl::NTriplesParser::new().for_slice(text).map(|triple| format!("{} .", triple.unwrap()));
+    Vec::from_iter(std::collections::BTreeSet::from_iter(triples))
 }
 
 fn table(sandbox: &Sandbox, arguments: &[&str], columns: &str) -> String {
@@ -102,7 +102,12 @@ fn https_in_place_of_http_is_named() {
 
     sandbox.write("http.nt", cities());
     sandbox.write("https.nt", cities().replace("http://www.wikidata.org", "https://www.wikidata.org"));
-    assert!(sandbox.fails(1, &["convert", "http.nt", "https.nt", "-o", "wd"]).contains(&format!("https{entity}")));
+    assert!(sandbox.fails(1, &["convert", "http.nt", "https.nt", "-o", "wd"]).contains("http and https"));
+    let as_given = ["https.nt", "--concept-uri", "https://www.wikidata.org/entity/"];
+    assert_eq!(table(&sandbox, &as_given, "id,P17.label"), table(&sandbox, &["http.nt"], "id,P17.label"));
+
+    sandbox.write("other.nt", cities().replace("www.wikidata.org", "example.org"));
+    assert!(sandbox.fails(1, &["convert", "http.nt", "other.nt", "-o", "wd"]).contains("one Wikibase"));
 }
 
 #[test]
@@ -173,7 +178,11 @@ fn a_subset_stays_known_as_one() {
         assert!(sandbox.ok(&["info", "subset"]).contains("full, subset\nselection   --where"));
         assert!(sandbox.fails(1, &["diff", "wd", "subset"]).contains("subset --where"));
     }
-    assert!(sandbox.fails(1, &["extract", "german.nt", "--changed-since", "wd"]).contains("subset --where"));
+    assert!(
+        sandbox
+            .fails(1, &["extract", "german.nt", "--changed-since", "wd", "--columns", "id"])
+            .contains("subset --where")
+    );
 
     sandbox.ok(&["convert", "again.nt.gz", "-o", "again"]);
     assert_eq!(sandbox.ok(&["diff", "german", "again"]), "");

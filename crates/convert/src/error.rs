@@ -27,7 +27,7 @@ pub enum Error {
     Simplified { name: String, line: u64 },
     #[error(
         "{name} has the IRI {found:?}, where its Wikibase writes {usual:?}; http and https make different IRIs, \
-         so change the scheme of all such IRIs in the file"
+         so change the scheme of all such IRIs in the file, or give --concept-uri if it uses one scheme throughout"
     )]
     Misspelled { name: String, found: String, usual: String },
     #[error(

@@ -7,6 +7,7 @@ use wikimill_disk::{Background, run_ordered};
 use wikimill_dump::container::{Input, Seams};
 use wikimill_dump::json::{Brackets, SIMPLIFIED};
 use wikimill_dump::syntax::Syntax;
+use wikimill_store::Declaration;
 use wikimill_store::write::{Misspelling, SegmentLog};
 
 use crate::joint::{Reader, Reading};
@@ -156,6 +157,8 @@ impl<'a> Ledger<'a> {
                 (place.context, place.lead) = (guess.with_usual_names(&options.namespaces), None);
             } else if syntax == Syntax::Json {
                 place.brackets = Brackets::before(input.head());
+            } else {
+                place.info.declared = Declaration::in_comments(input.head());
             }
             place
         });

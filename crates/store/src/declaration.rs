@@ -1,7 +1,7 @@
 //! What an exported dump says that it leaves out, so that it cannot pass for a whole one.
 //!
-//! It is written as triples about the dump's header, which survive sorting and other RDF tools. A conversion moves
-//! them into the manifest, and `export` writes those that hold for its store.
+//! A subset has it as triples about the dump's header, which survive shuffling and other RDF tools. Any other export
+//! must be exactly its store's triples, so it has it as leading comments. A conversion moves either into the manifest.
 
 use std::collections::BTreeSet;
 
@@ -12,6 +12,9 @@ use crate::{Manifest, NORMALISED_VALUES, REDIRECTS};
 
 /// What precedes the name of each predicate.
 pub(crate) const NAMESPACE: &str = "urn:wikimill:";
+
+/// What precedes the name in a comment.
+pub(crate) const COMMENT: &str = "# wikimill: ";
 
 /// The last triple of a subset.
 pub(crate) const END: (&str, &str) = ("complete", "true");
@@ -42,6 +45,19 @@ pub struct Declaration {
 }
 
 impl Declaration {
+    /// What the comments at the start of an input declare.
+    pub fn in_comments(head: &[u8]) -> Self {
+        let mut declared = Self::default();
+        let head = head.strip_prefix("\u{feff}".as_bytes()).unwrap_or(head);
+        for line in head.split(|&byte| byte == b'\n').take_while(|line| line.starts_with(b"#")) {
+            if let Some(pair) = String::from_utf8_lossy(line).trim_end().strip_prefix(COMMENT) {
+                let (name, text) = pair.split_once(' ').unwrap_or((pair, ""));
+                declared.add(name, text);
+            }
+        }
+        declared
+    }
+
     pub fn is_empty(&self) -> bool {
         *self == Self::default()
     }
@@ -120,7 +136,7 @@ impl Declaration {
         declared.languages = manifest.keep.languages.clone().unwrap_or_default();
         declared.partial = manifest.is_partial();
         declared.cut_entity = manifest.inputs.iter().filter_map(|input| input.cut_entity).max();
-        // The export of a whole store is exactly its triples.
+        // The export of a whole store is nothing but its triples.
         if !declared.is_empty() {
             let lacking = [REDIRECTS, NORMALISED_VALUES].into_iter().filter(|what| manifest.lacks(what));
             declared.lacks = lacking.map(str::to_owned).collect();

@@ -17,7 +17,8 @@ fn word(item: u32, revision: u32) -> String {
 }
 
 fn as_ntriples(item: u32, revision: u32) -> String {
-    version(item, revision, &word(item, revision)).full()
+    // A reference is named after the revision, which must therefore differ between items.
+    version(item, 10 * revision + item, &word(item, revision)).full()
 }
 
 fn as_json(item: u32, revision: u32) -> String {

@@ -85,11 +85,10 @@ pub fn export(store: &Store) -> wikimill_store::Result<Vec<u8>> {
     Ok(text)
 }
 
-/// The triples of a store, which must verify and repeat none. What the export declares of itself is left out.
+/// The triples of a store, which must verify and repeat none.
 pub fn triples_of(store: &Store) -> Triples {
     store.verify(&Resources::default()).unwrap();
-    let mut triples = set_of(&export(store).unwrap());
-    triples.retain(|triple| !triple.contains("#Dump> <urn:wikimill:"));
+    let triples = set_of(&export(store).unwrap());
     assert_eq!(triples.len() as u64, store.manifest().counts.triples);
     triples
 }

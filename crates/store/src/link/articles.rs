@@ -23,7 +23,7 @@ pub struct ArticleJoin<'a> {
     key: Vec<u8>,
 }
 
-fn item_of(said: &Said<'_>) -> Option<u32> {
+pub fn item_of(said: &Said<'_>) -> Option<u32> {
     match said.1 {
         (Term::Vocab(Vocab::About), Term::Entity(id)) if id.kind() == EntityKind::Item => Some(id.number()),
         _ => None,

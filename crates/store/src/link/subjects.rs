@@ -7,7 +7,7 @@ use wikimill_disk::{Malformed, Records, SortWriter, Sorted, Sorter, run_ordered}
 use wikimill_model::{Family, Graph, StoredKind, Term, Vocab};
 
 use super::Linker;
-use super::articles::ArticleJoin;
+use super::articles::{ArticleJoin, item_of};
 use super::pages::{AS_SUBJECT, Positions, Ticket};
 use super::superseded::Superseded;
 use crate::format::key::{TermKey, put_term_key};
@@ -21,6 +21,9 @@ const BATCH_BYTES: usize = 256 << 10;
 
 /// Each date in a table decompresses one block, so they are small.
 const NODES_PER_BLOCK: usize = 128;
+
+/// Stands for the input of a huge subject's triples, so that their copies collapse. No input has this number.
+const NO_INPUT: u16 = u16::MAX;
 
 fn key_of(record: &[u8]) -> &[u8] {
     TermKey::take(&mut Cursor(record)).map_or(&[], |key| key.bytes)
@@ -36,15 +39,20 @@ struct Batch {
 /// Cuts sorted records between subjects. A subject too large for memory is sorted again by triple, and cut anywhere.
 struct Batches<'a> {
     linker: &'a Linker<'a>,
+    superseded: &'a Superseded,
     sorted: Sorted,
     huge_subject: Option<Sorted>,
+    /// Some of the huge subject's triples have been handed out.
+    is_begun: bool,
 }
 
 impl Batches<'_> {
     fn next(&mut self, ticket: Ticket) -> Result<Option<Batch>> {
         if let Some(triples) = &mut self.huge_subject {
             if let Some(records) = triples.next_batch(|batch, _| batch.bytes() >= BATCH_BYTES)? {
-                return Ok(Some(Batch { records, is_whole: false, ticket }));
+                // An article in thousands of revisions is small once its repeats are gone.
+                let is_whole = !std::mem::replace(&mut self.is_begun, true) && triples.peek().is_none();
+                return Ok(Some(Batch { records, is_whole, ticket }));
             }
             self.huge_subject = None;
         }
@@ -66,13 +74,24 @@ impl Batches<'_> {
         let (mut before, mut writer) = (Records::default(), sorter.writer());
         let mut file_triples = |record: &[u8]| -> Result<()> {
             let [subject_marks::DESCRIBED, description @ ..] = &record[key.len()..] else { return Ok(()) };
-            let mut rest = Cursor(self.linker.sound(split_description(key, description))?.1);
+            let (origin, pairs) = self.linker.sound(split_description(key, description))?;
+            let (mut rest, mut pairs) = (Cursor(pairs), Vec::new());
             while !rest.is_empty() {
                 let start = rest.0;
-                self.linker.sound(take_loose(&mut rest).and_then(|_| take_loose(&mut rest)))?;
-                let pair = &start[..start.len() - rest.0.len()];
+                let pair =
+                    self.linker.sound(take_loose(&mut rest).and_then(|one| Ok((one, take_loose(&mut rest)?))))?;
+                if let Some(item) = item_of(&(origin, pair)).filter(|_| ends_with_block(key))
+                    && self.superseded.scope_of(item, origin)?.is_some()
+                {
+                    return Ok(());
+                }
+                pairs.push(&start[..start.len() - rest.0.len()]);
+            }
+            for pair in pairs {
                 writer.push_with(|out| {
-                    out.extend(key.iter().chain(&[subject_marks::DESCRIBED, 0, 0]).chain(pair));
+                    out.extend(
+                        key.iter().chain(&[subject_marks::DESCRIBED]).chain(&NO_INPUT.to_be_bytes()).chain(pair),
+                    );
                     out.extend(ends_with_block(key).then_some(Origin::OUTSIDE.to_be_bytes()).iter().flatten());
                 })?;
             }
@@ -86,7 +105,7 @@ impl Batches<'_> {
             self.sorted.advance()?;
         }
         drop(writer);
-        self.huge_subject = Some(sorter.finish()?);
+        (self.huge_subject, self.is_begun) = (Some(sorter.finish()?), false);
         Ok(before)
     }
 }
@@ -125,7 +144,7 @@ pub fn write_nodes(
     manifest: &mut Manifest,
 ) -> Result<Sorter> {
     let (links, mut nodes, mut slots) = (linker.sorter(), linker.blobs(Table::Nodes)?, 0);
-    let mut batches = Batches { linker, sorted: subjects.finish()?, huge_subject: None };
+    let mut batches = Batches { linker, superseded, sorted: subjects.finish()?, huge_subject: None, is_begun: false };
     run_ordered(
         linker.threads,
         || linker.step("uniting references and articles").and_then(|()| batches.next(positions.tickets.next())),

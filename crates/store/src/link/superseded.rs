@@ -74,7 +74,7 @@ impl Superseded {
     /// or with [`Origin::OUTSIDE`] those of the whole input.
     #[inline]
     pub fn scope_of(&self, item: u32, origin: Origin) -> Result<Option<Origin>> {
-        let items = &self.by_input[usize::from(origin.input)];
+        let Some(items) = self.by_input.get(usize::from(origin.input)) else { return Ok(None) };
         if items.wholly.contains(item) {
             return Ok(Some(origin.whole_input()));
         }

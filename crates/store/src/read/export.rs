@@ -96,9 +96,15 @@ impl<'s> TripleWriter<'s> {
         Ok(true)
     }
 
-    /// Writes a triple of the dump's declaration.
-    pub(super) fn declare(&mut self, (name, text): (&str, &str)) -> Result<()> {
-        self.write([Vocab::Dump.into(), Term::Iri(&[declaration::NAMESPACE, name].concat()), Term::Text(text)])
+    /// Writes a line of the dump's declaration, as a triple or as a comment.
+    fn declare(&mut self, (name, text): (&str, &str), as_triple: bool) -> Result<()> {
+        if as_triple {
+            let predicate = [declaration::NAMESPACE, name].concat();
+            return self.write([Vocab::Dump.into(), Term::Iri(&predicate), Term::Text(text)]);
+        }
+        let comment = [declaration::COMMENT, name, " ", &text.replace(char::is_control, " "), "\n"];
+        self.text.extend_from_slice(comment.concat().as_bytes());
+        Ok(())
     }
 
     fn write_piece(&mut self, piece: Piece) -> Result<()> {
@@ -155,7 +161,7 @@ fn ranges(count: u64, size: u64) -> impl Iterator<Item = Range<u64>> {
 impl Store {
     /// Writes every triple once: entities in storage order, then articles, then other subjects. Returns how many.
     ///
-    /// A store that is a subset, partial or slim says so in further triples, which are not counted.
+    /// A store that is a subset, partial or slim says so in further lines, which are not counted.
     ///
     /// `pack` may rewrite each piece of text on the thread that made it, to compress it.
     pub fn export(&self, resources: &Resources, pack: Pack<'_>, out: &mut (dyn Write + Send)) -> Result<u64> {
@@ -193,17 +199,17 @@ impl<'a> Pieces<'a> {
     /// Writes the declaration, then the `body`, and for a subset a last triple by which a cut can be noticed.
     pub fn declared(&mut self, declared: &Declaration, body: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
         let pairs = declared.pairs();
-        self.declare(&Vec::from_iter(pairs.iter().map(|(name, text)| (*name, text.as_str()))))?;
+        self.declare(&Vec::from_iter(pairs.iter().map(|(name, text)| (*name, text.as_str()))), declared.is_subset())?;
         body(self)?;
-        self.declare(declared.is_subset().then_some(declaration::END).as_slice())
+        self.declare(declared.is_subset().then_some(declaration::END).as_slice(), true)
     }
 
-    fn declare(&mut self, pairs: &[(&str, &str)]) -> Result<()> {
+    fn declare(&mut self, pairs: &[(&str, &str)], as_triples: bool) -> Result<()> {
         if pairs.is_empty() {
             return Ok(());
         }
         let mut writer = TripleWriter::new(self.store);
-        pairs.iter().try_for_each(|&pair| writer.declare(pair))?;
+        pairs.iter().try_for_each(|&pair| writer.declare(pair, as_triples))?;
         (self.pack)(&mut writer.text).and_then(|()| self.out.write_all(&writer.text)).map_err(Error::Output)
     }
 
