@@ -60,7 +60,7 @@ fn what_a_filter_dropped_follows_from_the_rest() {
         assert_eq!(table(&sandbox, &["filtered", "--class", "Q515"], columns), expected, "{dropped:?}");
         assert_eq!(sorted_triples(&sandbox.ok(&["export", "filtered"])), sorted_triples(&filtered));
         assert_eq!(sandbox.ok(&["diff", "wd", "filtered"]), "");
-        assert!(sandbox.ok(&["resolve", "filtered", "--property", "P17", "Q183"]).contains("Q64"));
+        assert!(sandbox.ok(&["resolve", "--store", "filtered", "--property", "P17", "Q183"]).contains("Q64"));
         // From a pipe, only what the table needs is kept.
         let arguments = ["extract", "-", "--class", "Q515", "--columns", columns, "--no-header"];
         assert_eq!(sandbox.run_with_input(&arguments, filtered.as_bytes()).stdout, expected, "{dropped:?}");

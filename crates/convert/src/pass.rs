@@ -114,6 +114,7 @@ impl<'a> Ledger<'a> {
         place.last_entity = parsed.segment.last_entity.or(place.last_entity);
         place.info.declared.append(&parsed.segment.declared);
         place.entities += parsed.segment.entities;
+        place.ends_in_statements = parsed.segment.ends_in_statements.or(place.ends_in_statements);
         place.brackets.append(parsed.brackets);
         Ok(self.log.append(parsed.segment)?)
     }

@@ -106,6 +106,7 @@ pub struct Place {
     pub last_entity: Option<EntityId>,
     /// The items, properties and lexemes so far.
     pub entities: u64,
+    pub ends_in_statements: Option<bool>,
     pub brackets: Brackets,
 }
 
@@ -137,6 +138,7 @@ impl Place {
         self.info.declared.append(&part.info.declared);
         self.last_entity = part.last_entity.or(self.last_entity);
         self.entities += part.entities;
+        self.ends_in_statements = part.ends_in_statements.or(self.ends_in_statements);
         self.brackets.append(part.brackets);
     }
 
@@ -151,7 +153,13 @@ impl Place {
 
     pub fn for_linking(&self, syntax: Syntax) -> link::Input {
         let Self { info, entities, last_entity, .. } = self.clone();
-        link::Input { info, is_json: syntax == Syntax::Json, entities, last_entity }
+        link::Input {
+            info,
+            is_json: syntax == Syntax::Json,
+            entities,
+            last_entity,
+            ends_in_statements: self.ends_in_statements == Some(true),
+        }
     }
 }
 

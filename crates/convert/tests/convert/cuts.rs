@@ -52,6 +52,10 @@ fn a_full_dump_cut_before_its_last_statement_is_refused() {
     }
     assert!(matches!(in_parts(&bench, &text.as_bytes()[..ends[3]], 3, &options), Err(Error::CutEntity { .. })));
 
+    let line_start = text[..last_value].rfind('\n').unwrap();
+    let edited = [&text[..line_start], &text[last_value..][text[last_value..].find('\n').unwrap()..]].concat();
+    assert!(!bench.store(&[edited.as_bytes()], &options).manifest().is_partial());
+
     // A filter leaves every entity short.
     for dropped in ["/prop/P", "<http://www.wikidata.org/reference/", "wikipedia.org"] {
         let filtered: String = text.split_inclusive('\n').filter(|line| !line.contains(dropped)).collect();

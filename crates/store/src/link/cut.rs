@@ -24,7 +24,8 @@ struct Shortfall {
 
 /// The entity within which `input` stops, if that shows.
 pub fn entity_cut_short(store: &Store, input: &Input) -> Result<Option<EntityId>> {
-    let Some(id) = input.last_entity.filter(|_| !input.is_json && !input.info.partial) else { return Ok(None) };
+    let is_in_doubt = !input.is_json && !input.info.partial && !input.info.declared.complete;
+    let Some(id) = input.last_entity.filter(|_| is_in_doubt) else { return Ok(None) };
     let reader = store.reader();
     let last = shortfall(&reader, id)?;
     // Rejected lines explain a gap just as well, and are reported as such.
@@ -39,12 +40,13 @@ pub fn entity_cut_short(store: &Store, input: &Input) -> Result<Option<EntityId>
             others.push(shortfall(&reader, other)?);
         }
     }
-    // With nothing to compare, only the labels tell a cut from a filter: Wikibase writes them after the statements.
+    // Wikibase writes the labels after the statements, so with them a gap is a filter's work. Old dumps have them first.
+    let may_stop_in_statements = !last.has_labels || input.ends_in_statements;
     let only_last_lacks = |part: fn(&Shortfall) -> Option<bool>, if_alone: bool| {
         part(&last) == Some(true) && others.iter().filter_map(part).max().map_or(if_alone, |any_lacks| !any_lacks)
     };
     let is_cut = only_last_lacks(|entity| entity.body, false)
-        || only_last_lacks(|entity| entity.statements, !last.has_labels)
+        || may_stop_in_statements && only_last_lacks(|entity| entity.statements, !last.has_labels)
         // Wikibase counts links to wikis that it does not know, and leaves them out.
         || !last.has_labels && only_last_lacks(|entity| entity.sitelinks, true)
         || only_last_lacks(|entity| entity.nodes, false);

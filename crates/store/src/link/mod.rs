@@ -50,6 +50,8 @@ pub struct Input {
     pub entities: u64,
     /// The last entity that opens in it.
     pub last_entity: Option<EntityId>,
+    /// Its last triple is a claim or part of a statement.
+    pub ends_in_statements: bool,
 }
 
 pub struct LinkJob<'a> {

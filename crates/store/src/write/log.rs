@@ -62,6 +62,8 @@ pub struct Segment {
     pub last_entity: Option<EntityId>,
     /// How many times it says that something is an item, property or lexeme.
     pub entities: u64,
+    /// Whether its last triple is a claim or part of a statement; absent if it has none.
+    pub ends_in_statements: Option<bool>,
     pub declared: Declaration,
     pub misspelling: Option<Misspelling>,
 }
@@ -75,6 +77,7 @@ impl Segment {
             kinds: Kinds::NONE,
             last_entity: None,
             entities: 0,
+            ends_in_statements: None,
             declared: Declaration::default(),
             misspelling: None,
         }

@@ -214,6 +214,10 @@ impl SegmentBuilder {
         let Self { graph, page, loose, buffer, segment, openings, .. } = self;
         let triples = graph.triples();
         segment.kinds |= graph.seen();
+        if let Some(last) = triples.last() {
+            let is_claim = last.subject.tag() == Tag::Entity && last.predicate.tag() == Tag::Property;
+            segment.ends_in_statements = Some(is_claim || last.subject.tag() == Tag::Statement);
+        }
         segment.last_entity = openings.last().map(|opening| opening.1).or(segment.last_entity);
         for &triple in &triples[..openings.first().map_or(triples.len(), |opening| opening.0)] {
             loose.add(graph, graph.owner(triple.subject), triple, 0);
