@@ -61,7 +61,7 @@ class Store(_native.Source):
         where: Texts | None = None,
         ids: Ids | None = None,
         limit: int | None = None,
-        ranks: Literal["best", "all"] = "best",
+        ranks: Literal["best", "all"] | None = None,
         lang: Texts | None = None,
         key: str | None = None,
         explode: str | None = None,

@@ -127,7 +127,7 @@ class Wikis(_native.Source):
         where: Texts | None = None,
         ids: Ids | None = None,
         limit: int | None = None,
-        ranks: Literal["best", "all"] = "best",
+        ranks: Literal["best", "all"] | None = None,
         lang: Texts | None = None,
         add: bool = False,
         limits: Limits = "wikibase",

@@ -161,7 +161,7 @@ fn values_are_ordered_exact_and_at_their_precision() {
     let sandbox = towns();
     for (columns, rows) in [
         ("id,P17,P17.label", "Q1,Q20|Q30,Zed|Ay\nQ2,Q20,Zed\nQ10,,\n"),
-        ("P571,P571.precision", "1952|1952-01-01|1952-03,9|11|10\n-13798000000|-0043-03-13,3|11\n,\n"),
+        ("P571,P571.precision", "1952|1952-01-01|1952-03,9|11|10\n-13798499998/-13797499999|-0043-03-13,3|11\n,\n"),
         ("P1082,P1082/P585,P1082:one,P1082/P585:one", "80|900|1000,2020|2010|2000,900,2010\n,,,\n,,,\n"),
         ("P625.lat,P625.lon,P625.globe", "59.91,10.75,Q2\n,,Q405\n,,\n"),
         ("P2046.si,P2046.raw,P6", "1500000,+1.50,\n,-12345678901234567890.123,\n,,\n"),
@@ -199,7 +199,7 @@ fn rows_are_chosen_by_conditions_keys_and_lists() {
     let sandbox = towns();
     for (condition, ids) in [
         ("P17=Q21", "Q1 Q2"),
-        ("not P17", "Q10"),
+        ("not P17 or P17 is unknown", "Q10"),
         ("P1082>999 or (enwiki and not P625)", "Q1 Q10"),
         ("P571<0", "Q2"),
         ("P571=1952-03 AND label='Alpha'", "Q1"),

@@ -23,7 +23,7 @@ PREFIX schema: <http://schema.org/> PREFIX rdfs: <http://www.w3.org/2000/01/rdf-
 PREFIX skos: <http://www.w3.org/2004/02/skos/core#> PREFIX owl: <http://www.w3.org/2002/07/owl#>
 """
 EVERY = f'?s ?any [] FILTER(STRSTARTS(STR(?s), "{W}entity/") && !CONTAINS(STR(?s), "statement/")) MINUS {{ ?s owl:sameAs [] }}'
-HUMANS = "?s wdt:P31/wdt:P279* wd:Q5 ."
+HUMANS = "?s p:P31 [ ps:P31/wdt:P279* wd:Q5 ; wikibase:rank ?kind ] FILTER(?kind != wikibase:DeprecatedRank)"
 
 
 def item(predicate, source="?s", target="?v"):
@@ -40,7 +40,7 @@ def term(predicate, languages, source="?s"):
     def choice(index):
         earlier = " ".join(f"FILTER NOT EXISTS {{ {has(other, '?w')} }}" for other in languages[:index])
         smaller = f"FILTER NOT EXISTS {{ {has(languages[index], '?w')} FILTER(STR(?w) < STR(?v)) }}"
-        return f"{{ {has(languages[index], '?v')} {earlier} {'' if predicate == 'skos:altLabel' else smaller} }}"
+        return f"{{ {has(languages[index], '?v')} {earlier} {smaller} }}"
 
     return " UNION ".join(map(choice, range(len(languages))))
 
@@ -74,7 +74,7 @@ LINKS = {"enwiki": link("en.wikipedia.org"), "jawiki": link("ja.wikipedia.org")}
 TABLES = {
     "labels": (FULL, [], EVERY, {"label": label(), "description": term("schema:description", ["en", "mul"])}),
     "language chain": (FULL, ["--lang", "de,fr,en"], EVERY, {"label": label(languages=["de", "fr", "mul", "en"])}),
-    "one language": (FULL, [], EVERY, {"label@ja": label(languages=["ja", "mul"]), "aliases": term("skos:altLabel", ["en", "mul"])}),
+    "one language": (FULL, [], EVERY, {"label@ja": label(languages=["ja", "mul"]), "aliases": '?s skos:altLabel ?v FILTER(LANG(?v) IN ("en", "mul"))'}),
     "classes": (FULL, [], EVERY, {"P31": item("wdt:P31"), "P279": item("wdt:P279")}),
     "humans": (FULL, ["--class", "Q5"], HUMANS, {"P27": item("wdt:P27"), **LINKS}),
     "humans from Turtle": (TURTLE, ["--class", "Q5"], HUMANS, {"P106": item("wdt:P106"), **LINKS}),
@@ -83,15 +83,15 @@ TABLES = {
     "other sites": (FULL, [], EVERY, {"enwikiquote": link("en.wikiquote.org"), "commonswiki": link("commons.wikimedia.org"), "simplewiki": link("simple.wikipedia.org"), "be_x_oldwiki": link("be-tarask.wikipedia.org")}),
     "titles and badges": (FULL, [], EVERY, {"dewiki.title": link("de.wikipedia.org", article="?a") + "?a schema:name ?v", "enwiki.badges": link("en.wikipedia.org", article="?a") + "?a wikibase:badge ?v"}),
     "key": (FULL, ["--key", "jawiki"], link("ja.wikipedia.org", article="?a"), LINKS),
-    "dates": (FULL, [], EVERY, {name: best(name) + date(f"?st psv:{name}") for name in ("P569", "P570", "P571")}),
+    "dates": (FULL, [], EVERY, {f"{name}.gregorian": best(name) + date(f"?st psv:{name}") for name in ("P569", "P570", "P571")}),
     "date parts": (FULL, [], EVERY, {"P569.precision": best("P569") + "?st psv:P569/wikibase:timePrecision ?v", "P569.calendar": best("P569") + "?st psv:P569/wikibase:timeCalendarModel ?v"}),
     "quantities": (FULL, [], EVERY, {"P2048.amount": quantity("P2048", "Amount"), "P2048.unit": quantity("P2048", "Unit"), "P2048.si": quantity("P2048", "Amount", "psn")}),
     "coordinates": (FULL, [], EVERY, {"P625.lon": coordinate(1), "P625.lat": coordinate(2)}),
     "text and media": (FULL, [], EVERY, {name: f"?s wdt:{name} ?v" for name in ("P214", "P18", "P856", "P1559")}),
-    "qualifiers": (FULL, [], EVERY, {"P69/P512": best("P69") + item("pq:P512", "?st"), "P39/P580": best("P39") + date("?st pqv:P580")}),
+    "qualifiers": (FULL, [], EVERY, {"P69/P512": best("P69") + item("pq:P512", "?st"), "P39/P580.gregorian": best("P39") + date("?st pqv:P580")}),
     "all ranks": (FULL, ["--ranks", "all"], EVERY, {name: f"?s p:{name} ?st . ?st wikibase:rank ?rank FILTER(?rank != wikibase:DeprecatedRank) {item(f'ps:{name}', '?st')}" for name in ("P19", "P106", "P31")}),
     "conditions": (FULL, ["--where", "(P27=Q145 or P569<1900) and enwiki"], "{ ?s wdt:P27 wd:Q145 } UNION { ?s wdt:P569 ?d FILTER(YEAR(?d) < 1900) }" + link("en.wikipedia.org", article="?a"), {"label": label()}),
-    "negation": (FULL, ["--where", "P31 and not P570"], "?s wdt:P31 ?c FILTER isIRI(?c) MINUS { ?s wdt:P570 ?d FILTER isLiteral(?d) }", {"P31": item("wdt:P31")}),
+    "negation": (FULL, ["--where", "P31 and not P570"], "?s wdt:P31 ?c FILTER isIRI(?c) MINUS { ?s wdt:P570 [] }", {"P31": item("wdt:P31")}),
     "old ontology": (OLD, ["--where", "P31"], "?s wdt:P31 []", {"label": label(), "P31.label": f"{item('wdt:P31', target='?o')} {{ {label('?o')} }}"}),
     "truthy": (TRUTHY, [], EVERY, {"label": label(), "P17": item("wdt:P17"), "P1082": "?s wdt:P1082 ?v", "P571.raw": "?s wdt:P571 ?v"}),
 }  # fmt: skip
@@ -113,7 +113,7 @@ def select(name, variables, pattern):
 def plain(value):
     if isinstance(value, pyoxigraph.Literal) and value.datatype.value.endswith(("#decimal", "#integer", "#double")):
         return Decimal(value.value)
-    return None if isinstance(value, pyoxigraph.BlankNode) else value.value.removeprefix(f"{W}entity/")
+    return None if isinstance(value, pyoxigraph.BlankNode | None) else value.value.removeprefix(f"{W}entity/")
 
 
 @pytest.mark.parametrize("table", TABLES)

@@ -22,7 +22,6 @@ def test_case_prints_what_is_expected(name, tmp_path):
     work = shutil.copytree(CASES / name, tmp_path / name, copy_function=shutil.copyfile)
     work.chmod(0o755)
     path = f"{Path(os.environ['WIKIMILL']).parent}{os.pathsep}{os.environ['PATH']}"
-    done = subprocess.run(
-        ["bash", "cmd"], cwd=work, env=os.environ | {"PATH": path}, capture_output=True, text=True, timeout=120
-    )
+    options = {"cwd": work, "env": os.environ | {"PATH": path}, "capture_output": True, "text": True, "timeout": 120}
+    done = subprocess.run(["bash", "cmd"], check=False, **options)
     assert done.stdout == (work / "expected").read_text(), f"{(work / 'why').read_text()}\n{done.stderr}"

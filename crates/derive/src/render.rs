@@ -24,7 +24,7 @@ impl<'a> Renderer<'a> {
         let request = table.request();
         let mut steps = request.columns.iter().flat_map(|column| &column.path.steps);
         let shows_badges =
-            steps.any(|(step, _)| matches!(step, Step::Link(shown, LinkPart::Badges) if shown.id == site.id));
+            steps.any(|step| matches!(&step.step, Step::Link(shown, LinkPart::Badges) if shown.id == site.id));
         let label = parse_columns("label").expect("`label` is a column");
         let unit_label = Plan::new(table.store(), &label, &request.languages, Ranks::Best).ok().map(Plan::traced);
         Self { table, site, shows_badges, unit_label }
@@ -33,11 +33,8 @@ impl<'a> Renderer<'a> {
     fn usage(&self, (entity, read): (EntityId, Read<&str>)) -> Option<Usage> {
         let modified = |code, modifier: &str| Aspect::modified(code, modifier).unwrap_or(Aspect::bare(code));
         let aspect = match read {
-            Read::Claims(property) if self.table.request().selection.ranks == Ranks::Best => {
-                modified(Code::Claims, &format!("P{property}"))
-            }
-            // A rank edit that leaves the best values alone reaches only `CQR`.
-            Read::Claims(property) | Read::Qualifiers(property) => modified(Code::FullClaims, &format!("P{property}")),
+            Read::Claims(property) => modified(Code::Claims, &format!("P{property}")),
+            Read::Qualifiers(property) => modified(Code::FullClaims, &format!("P{property}")),
             Read::Term(TermKind::Label, language) => modified(Code::Label, language),
             Read::Term(TermKind::Description, language) => modified(Code::Description, language),
             Read::Term(TermKind::Alias, language) => modified(Code::Aliases, language),

@@ -56,8 +56,8 @@ fn properties(table: &Table) -> WriterProperties {
 
 /// A dictionary of a row's own id, links or coordinates would be built only to be given up.
 fn seldom_repeats(field: &Field) -> bool {
-    let steps = field.path.as_ref().map_or(&[][..], |path| &path.steps);
-    field.value_type == Type::Float || matches!(steps, [(Step::Id | Step::Link(..), _)])
+    let step = field.path.as_ref().and_then(|path| path.only_step());
+    field.value_type == Type::Float || matches!(step, Some(Step::Id | Step::Link(..)))
 }
 
 struct Writer<W: Write + Send> {

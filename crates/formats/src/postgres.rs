@@ -76,7 +76,7 @@ fn key<'a>(table: &'a Table, control: &Control<'_>) -> Result<Vec<&'a Field>> {
     if table.earlier_store().is_some() && request.selection.key.is_some() {
         return Ok(Vec::new());
     }
-    let is_id = |field: &&Field| field.path.as_ref().is_some_and(|path| matches!(path.steps[..], [(Step::Id, _)]));
+    let is_id = |field: &&Field| field.path.as_ref().is_some_and(|path| path.only_step() == Some(&Step::Id));
     let member = fields.iter().position(|field| field.name == *exploded && field.value_type == Type::Entity);
     let (Some(id), Some(member)) = (fields.iter().find(is_id), member) else { return Ok(Vec::new()) };
     if id.name == *exploded {

@@ -1,6 +1,8 @@
 //! Exact conversions of members to machine types. Each gives `None` rather than round.
 
-use wikimill_table::{Date, Number, Value};
+use wikimill_model::value::calendar::{days_in_month, days_since_1970};
+use wikimill_model::value::{Date, Number};
+use wikimill_table::Value;
 
 /// The most digits in a 128-bit decimal, the widest that DuckDB, Polars and Spark read.
 pub const DECIMAL_DIGITS: u8 = 38;
@@ -67,15 +69,11 @@ pub fn survives_as_float(value: Value<&str>) -> bool {
 
 /// Days since 1970, for a day of the years 1 to 9999: Python and most drivers know no others.
 pub fn day(value: Value<&str>) -> Option<i32> {
-    const DAYS_BEFORE_MONTH: [i32; 13] = [0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365];
-    const DAYS_BEFORE_1970: i32 = 719_162;
     let Value::Date(text) = value else { return None };
-    let Date { year: year @ 1..=9999, month: month @ 1..=12, day: day @ 1.. } = Date::parse(text)? else { return None };
-    let is_leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
-    let days_in_months = |months: u8| DAYS_BEFORE_MONTH[usize::from(months)] + i32::from(is_leap && months >= 2);
-    let (years, day_of_year) = (year as i32 - 1, days_in_months(month - 1) + i32::from(day) - 1);
-    let days = years * 365 + years / 4 - years / 100 + years / 400 + day_of_year;
-    (day_of_year < days_in_months(month)).then_some(days - DAYS_BEFORE_1970)
+    let date @ Date { year: year @ 1..=9999, month: month @ 1.., day: day @ 1.. } = Date::parse(text)? else {
+        return None;
+    };
+    (day <= days_in_month(year, month)).then(|| days_since_1970(date) as i32)
 }
 
 #[cfg(test)]

@@ -2,7 +2,7 @@
 
 use wikimill_model::site::Site;
 use wikimill_store::TermKind;
-use wikimill_table::syntax::{Column, Part, Path, Pick, Step};
+use wikimill_table::syntax::{Column, Part, Path, Step};
 use wikimill_table::{Error, Plan, Request, Result, Table, Type};
 
 /// Where a column is in the plan, or why the store cannot give it.
@@ -44,8 +44,8 @@ pub fn wishes(request: &Request) -> Result<Request> {
 
 /// The key's, or that of the first link among the columns, or else the Wikipedia of the first language.
 fn site_of(request: &Request) -> Site {
-    let in_columns = request.columns.iter().find_map(|column| match &column.path.steps[..] {
-        [(Step::Link(site, _), _)] => Some(site.clone()),
+    let in_columns = request.columns.iter().find_map(|column| match column.path.only_step()? {
+        Step::Link(site, _) => Some(site.clone()),
         _ => None,
     });
     let languages = request.languages.chain(None).into_iter().filter(|tag| tag != "mul").chain(["en".to_owned()]);
@@ -87,10 +87,10 @@ impl Probes {
         for field in table.fields().iter().filter(|field| field.unit_of.is_none()) {
             let Some(path) = &field.path else { continue };
             let cell = builder.add(path.clone());
-            own_label = own_label.or(matches!(path.steps[..], [(Step::Term(TermKind::Label, _), _)]).then_some(cell));
-            let all = Path { pick: Pick::All, ..path.clone() };
-            let choices = (path.pick != Pick::All && all.is_list()).then(|| builder.add(all));
-            let part = path.last_property().map(|property| property.part).filter(|_| field.value_type == Type::Decimal);
+            own_label = own_label.or(matches!(path.only_step(), Some(Step::Term(TermKind::Label, _))).then_some(cell));
+            let all = path.with_all_values();
+            let choices = (all != *path && all.is_list()).then(|| builder.add(all));
+            let part = path.part().filter(|_| field.value_type == Type::Decimal);
             let units = match part {
                 Some(Part::Value | Part::Amount | Part::Lower | Part::Upper) => {
                     builder.add_if_held(path.with_part(Part::Unit))?.ok()

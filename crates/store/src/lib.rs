@@ -6,6 +6,7 @@
 mod comparable;
 mod declaration;
 mod error;
+mod facts;
 mod format;
 pub mod link;
 mod manifest;
@@ -15,6 +16,10 @@ pub mod write;
 pub use comparable::check_comparable;
 pub use declaration::Declaration;
 pub use error::{Error, Result};
+pub use facts::{
+    ALL_LANGUAGES, Access, Decoder, Detail, Facts, LinkPart, MAX_VALUES, Period, Projection, RankScope, Snak, Standing,
+    StatementsWanted, Wanted,
+};
 pub use format::posting::Posting;
 pub use manifest::{Counts, InputInfo, Manifest, NORMALISED_VALUES, REDIRECTS, SiteEntry, Table};
 pub use read::{

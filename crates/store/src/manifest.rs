@@ -97,6 +97,9 @@ pub struct Manifest {
     /// Some property of some entity has statements but no `wdt:` triples, so its best-rank values follow from the ranks.
     #[serde(default)]
     pub has_implied_claims: bool,
+    /// The latest `schema:dateModified` of an entity, or empty if none has one. Release 0.1.0 did not record it.
+    #[serde(default)]
+    pub newest_edit: Option<String>,
     /// It holds a selection from a larger dump.
     #[serde(default)]
     pub is_subset: bool,

@@ -2,63 +2,17 @@
 
 use std::ops::{AddAssign, Range};
 
-use wikimill_model::EntityId;
+use wikimill_model::{Arena, EntityId, Lists, Span};
 use wikimill_store::TermKind;
 
-use crate::Value;
-use crate::value::{Arena, Span};
-
-/// Numbered lists in one allocation.
-#[derive(Clone)]
-pub(crate) struct Lists<T> {
-    pub members: Vec<T>,
-    ends: Vec<usize>,
-}
-
-impl<T> Default for Lists<T> {
-    fn default() -> Self {
-        Self { members: Vec::new(), ends: Vec::new() }
-    }
-}
-
-impl<T> Lists<T> {
-    /// Makes a list of the members pushed since the last.
-    #[inline]
-    pub fn end_list(&mut self) {
-        self.ends.push(self.members.len());
-    }
-
-    /// The number of finished lists.
-    pub fn count(&self) -> usize {
-        self.ends.len()
-    }
-
-    #[inline]
-    pub fn range(&self, index: usize) -> Range<usize> {
-        index.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[index]
-    }
-
-    #[inline]
-    pub fn get(&self, index: usize) -> &[T] {
-        &self.members[self.range(index)]
-    }
-
-    pub fn bytes(&self) -> usize {
-        size_of_val(&*self.members) + size_of_val(&*self.ends)
-    }
-
-    pub fn clear(&mut self) {
-        self.members.clear();
-        self.ends.clear();
-    }
-}
+use crate::value::Value;
 
 /// Something of an entity that evaluating a row looked at, whether or not it was there.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Read<T> {
     /// The main values of this property.
     Claims(u32),
-    /// The statements of this property with their qualifiers.
+    /// The statements of this property with their ranks and qualifiers.
     Qualifiers(u32),
     /// A term in this language. Those after the one that had it are not tried.
     Term(TermKind, T),
@@ -92,6 +46,12 @@ pub struct Tally {
     pub without_precision: u64,
     /// Cells in which `:one` took the first value, because the entity has only claims and no statements.
     pub without_qualifiers: u64,
+    /// Cells that leave out an unknown value.
+    pub with_unknown: u64,
+    /// Steps that led to an entity which the store does not have.
+    pub absent_entities: u64,
+    /// Statements left out for being below the best rank, counted only where their qualifiers are shown.
+    pub outranked: u64,
     /// The members written.
     pub members: u64,
 }
@@ -101,6 +61,9 @@ impl AddAssign for Tally {
         self.without_part += other.without_part;
         self.without_precision += other.without_precision;
         self.without_qualifiers += other.without_qualifiers;
+        self.with_unknown += other.with_unknown;
+        self.absent_entities += other.absent_entities;
+        self.outranked += other.outranked;
         self.members += other.members;
     }
 }
@@ -112,6 +75,10 @@ pub struct Batch {
     pub(crate) columns: Vec<Lists<Value<Span>>>,
     pub(crate) tallies: Vec<Tally>,
     pub(crate) reads: Option<Lists<(EntityId, Read<Span>)>>,
+    /// In an exploded batch, where the rows of each evaluated entity end.
+    pub(crate) entity_ends: Vec<usize>,
+    /// How much more its rows take when written than they do here, where repeated cells share their members.
+    pub(crate) repeated_bytes: usize,
 }
 
 impl Batch {
@@ -151,7 +118,7 @@ impl Batch {
         (0..self.len()).map(move |row| self.cell(row, column))
     }
 
-    /// What evaluating a row read, and on which entity, with repeats. Empty unless the plan is
+    /// What evaluating a row read, and on which entity. Empty unless the plan is
     /// [traced](crate::Plan::traced).
     pub fn reads(&self, row: usize) -> impl Iterator<Item = (EntityId, Read<&str>)> {
         let reads = self.reads.as_ref().map_or(&[][..], |reads| reads.get(row));
@@ -160,8 +127,27 @@ impl Batch {
 
     /// Appends the next cell of a column.
     pub(crate) fn push_cell<'a>(&mut self, column: usize, members: impl IntoIterator<Item = Value<&'a str>>) {
-        self.columns[column].members.extend(members.into_iter().map(|member| self.text.keep(member)));
+        self.columns[column].members.extend(members.into_iter().map(|member| member.map(|text| self.text.push(text))));
         self.columns[column].end_list();
+    }
+
+    /// The rows that came from the entity at `index` of those evaluated.
+    pub(crate) fn rows_of_entity(&self, index: usize) -> Range<usize> {
+        match self.entity_ends.get(index) {
+            Some(&end) => index.checked_sub(1).map_or(0, |before| self.entity_ends[before])..end,
+            None => index..index + 1,
+        }
+    }
+
+    /// The same rows in batches that each take about `bytes` when written.
+    pub(crate) fn split(&self, bytes: usize) -> impl Iterator<Item = Self> {
+        let rows = self.len().div_ceil(self.repeated_bytes.div_ceil(bytes).max(1)).max(1);
+        (0..self.len()).step_by(rows).map(move |start| {
+            let (mut piece, rows) = (self.clone(), start..self.len().min(start + rows));
+            piece.columns.iter_mut().for_each(|cells| cells.rearrange(rows.clone()));
+            piece.reads.iter_mut().for_each(|reads| reads.rearrange(rows.clone()));
+            Self { ids: self.ids[rows].to_vec(), ..piece }
+        })
     }
 
     pub(crate) fn bytes(&self) -> usize {
@@ -182,6 +168,10 @@ impl Cell<'_> {
     pub fn is_empty(&self) -> bool {
         self.members.len() == 0
     }
+
+    pub(crate) fn bytes(&self) -> usize {
+        self.members.clone().map(|member| size_of_val(member) + member.text().map_or(0, Span::len)).sum()
+    }
 }
 
 impl<'a> Iterator for Cell<'a> {
@@ -189,12 +179,12 @@ impl<'a> Iterator for Cell<'a> {
 
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {
-        self.members.next().map(|&member| self.text.value(member))
+        self.members.next().map(|member| member.map(|span| self.text.get(span)))
     }
 
     #[inline]
     fn nth(&mut self, index: usize) -> Option<Self::Item> {
-        self.members.nth(index).map(|&member| self.text.value(member))
+        self.members.nth(index).map(|member| member.map(|span| self.text.get(span)))
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {

@@ -1,12 +1,17 @@
 //! Whether a store can answer a path, and with values of which type.
 
 use wikimill_model::site::Site;
+use wikimill_model::value::Date;
 use wikimill_model::{EntityId, EntityKind, Family, Kind, Term, Vocab};
 use wikimill_store::{Posting, Reader, Store};
 
-use crate::select::{INSTANCE_OF, SUBCLASS_OF};
-use crate::syntax::{LinkPart, Part, Path, Property, Step};
-use crate::{Languages, Place, Ranks, Result, Type};
+use crate::error::{Place, Result};
+use crate::request::{Languages, Ranks};
+use crate::syntax::{Check, LinkPart, Part, Path, PathStep, Pick, Step, View};
+use crate::value::Type;
+
+pub(crate) const INSTANCE_OF: u32 = 31;
+pub(crate) const SUBCLASS_OF: u32 = 279;
 
 pub(crate) const FULL_DUMP: &str = "the full dump (latest-all.ttl.bz2, .nt.bz2 or .json.bz2)";
 
@@ -60,9 +65,9 @@ impl Datatype {
 
     fn has(self, part: Part) -> bool {
         match part {
-            Part::Value | Part::Simple | Part::Raw => true,
+            Part::Value | Part::Simple | Part::Raw | Part::Rank => true,
             Part::Amount | Part::Unit | Part::Si | Part::Lower | Part::Upper => self == Self::Quantity,
-            Part::Year | Part::Calendar => self == Self::Time,
+            Part::Year | Part::Gregorian | Part::Calendar => self == Self::Time,
             Part::Precision => matches!(self, Self::Time | Self::Point),
             Part::Latitude | Part::Longitude | Part::Globe => self == Self::Point,
             Part::Language => self == Self::Text,
@@ -95,27 +100,14 @@ impl<'a> Checker<'a> {
         self.reader.store()
     }
 
-    fn note(&mut self, notice: String) {
+    pub fn note(&mut self, notice: String) {
         if !self.notices.contains(&notice) {
             self.notices.push(notice);
         }
     }
 
-    /// Fails unless the store holds `kind`, in which `wanted` is. `instead` is a further way out.
-    pub fn need(&self, kind: Kind, wanted: &str, instead: &str, place: &Place) -> Result<()> {
-        let (manifest, name) = (self.store().manifest(), kind.name());
-        let message = if manifest.kinds().contains(kind) {
-            return Ok(());
-        } else if manifest.input_kinds().contains(kind) {
-            format!(
-                "this store has no {wanted}: it was converted without {name}; {instead}convert again with {name} in --only"
-            )
-        } else if manifest.flavour() == "truthy" && kind != Kind::Terms {
-            format!("a truthy dump has no {wanted}; {instead}use {FULL_DUMP}")
-        } else {
-            format!("the input has no {wanted}; {instead}use {FULL_DUMP}")
-        };
-        Err(place.unanswerable(message))
+    fn need(&self, kind: Kind, wanted: &str, instead: &str, place: &Place) -> Result<()> {
+        need(self.store(), kind, wanted, instead, place)
     }
 
     pub fn need_property(&self, number: u32, place: &Place) -> Result<()> {
@@ -140,10 +132,12 @@ impl<'a> Checker<'a> {
         Ok(())
     }
 
-    pub fn path(&mut self, path: &Path) -> Result<Typing> {
+    /// `within` is the property in whose filter the path stands. Filters of the path itself are not checked.
+    pub fn path(&mut self, path: &Path, within: Option<u32>) -> Result<Typing> {
         let known = |value_type| Typing { value_type, is_guess: false };
         let mut typing = known(Type::Entity);
-        for (index, (step, place)) in path.steps.iter().enumerate() {
+        for (index, PathStep { step, pick, place }) in path.steps.iter().enumerate() {
+            let next = path.steps.get(index + 1).map(|next| &next.place);
             typing = match step {
                 Step::Id => known(Type::Entity),
                 Step::Term(_, language) => self.need_terms(language.as_deref(), place).map(|()| known(Type::Text))?,
@@ -151,8 +145,18 @@ impl<'a> Checker<'a> {
                     self.need_site(site, place)?;
                     known(if *part == LinkPart::Badges { Type::Entity } else { Type::Text })
                 }
-                Step::Property(property) => {
-                    self.property(*property, place, path.steps.get(index + 1).map(|(_, next)| next), path)?
+                Step::Own(view) => self.property(within.unwrap_or_default(), *view, place, next, path)?,
+                Step::Property(property, view) => {
+                    if property.all_ranks {
+                        self.need(Kind::Statements, "statements below the best rank", "leave out :all, or ", place)?;
+                    }
+                    if *pick == Pick::One && !self.store().manifest().kinds().contains(Kind::Statements) {
+                        self.note(format!(
+                            "the input has no end times, so {} may be a former value",
+                            path.typed.text()
+                        ));
+                    }
+                    self.property(property.number, *view, place, next, path)?
                 }
             };
         }
@@ -172,16 +176,23 @@ impl<'a> Checker<'a> {
         )))
     }
 
-    fn property(&mut self, property: Property, place: &Place, next: Option<&Place>, path: &Path) -> Result<Typing> {
-        let Property { number, qualifier, part } = property;
+    fn property(
+        &mut self,
+        number: u32,
+        view: View,
+        place: &Place,
+        next: Option<&Place>,
+        path: &Path,
+    ) -> Result<Typing> {
+        let (View { qualifier, part }, shown) = (view, view.qualifier.unwrap_or(number));
         self.need_property(number, place)?;
         if qualifier.is_some() {
             self.need(Kind::Statements, "qualifiers", "", place)?;
         }
-        let described = self.described_type(property.shown())?.map(Datatype::named);
-        let datatype = if described.is_some() { described } else { self.sampled_datatype(property)? };
+        let described = self.described_type(shown)?.map(Datatype::named);
+        let datatype = if described.is_some() { described } else { self.sampled_datatype(number, qualifier)? };
         if let Some(datatype) = datatype {
-            let holds = format!("P{} holds {}", property.shown(), datatype.plural());
+            let holds = format!("P{shown} holds {}", datatype.plural());
             if !datatype.has(part) {
                 return Err(place.unanswerable(format!("{holds}, so it has no such part; leave that out")));
             }
@@ -192,10 +203,16 @@ impl<'a> Checker<'a> {
         let typed = path.place.text();
         let (bare, manifest) = (typed.rsplit_once('.').map_or(typed, |(bare, _)| bare), self.store().manifest());
         match (part, datatype) {
-            (Part::Value, Some(Datatype::Time)) => {
-                let (wanted, instead) = date_advice(typed);
+            (Part::Value | Part::Gregorian, Some(Datatype::Time)) => {
+                let (wanted, instead) = date_advice(if part == Part::Value { typed } else { bare });
                 self.need(Kind::Statements, wanted, &instead, place)?;
             }
+            (Part::Simple | Part::Year, Some(Datatype::Time)) if !manifest.kinds().contains(Kind::Statements) => {
+                self.note(format!(
+                    "the input has no date precision, so in P{shown} a century counts as one of its years"
+                ));
+            }
+            (Part::Rank, _) => self.need(Kind::Statements, "ranks", "", place)?,
             (Part::Value, Some(Datatype::Quantity)) if !manifest.kinds().contains(Kind::Statements) => {
                 self.note(format!("the input has no units, so the amounts in {typed} may be in different ones"));
             }
@@ -216,18 +233,23 @@ impl<'a> Checker<'a> {
     }
 
     /// Whether the members of a path are known to be items.
-    pub fn gives_items(&self, path: &Path) -> Result<bool> {
-        let property = match path.steps.iter().map(|(step, _)| step).rfind(|step| **step != Step::Id) {
-            Some(Step::Property(property)) if property.part == Part::Value => *property,
-            Some(Step::Property(property)) => return Ok(type_of(property.part, None) == Type::Entity),
-            step => return Ok(matches!(step, Some(Step::Link(_, LinkPart::Badges)))),
-        };
-        if let Some(name) = self.described_type(property.shown())? {
+    pub fn gives_items(&self, path: &Path, within: Option<u32>) -> Result<bool> {
+        let (number, View { qualifier, part }) =
+            match path.steps.iter().map(|step| &step.step).rfind(|step| **step != Step::Id) {
+                Some(Step::Property(property, view)) => (property.number, *view),
+                Some(Step::Own(view)) => (within.unwrap_or_default(), *view),
+                step => return Ok(matches!(step, Some(Step::Link(_, LinkPart::Badges)))),
+            };
+        if part != Part::Value {
+            return Ok(type_of(part, None) == Type::Entity);
+        }
+        let shown = qualifier.unwrap_or(number);
+        if let Some(name) = self.described_type(shown)? {
             return Ok(name == Vocab::WikibaseItemType);
         }
         let is_item = |value: Term<'_>| matches!(value, Term::Entity(id) if id.kind() == EntityKind::Item);
-        let seen = self.sample(property, |value| (!value.is_blank()).then(|| is_item(value)))?;
-        Ok(seen.unwrap_or(matches!(property.shown(), INSTANCE_OF | SUBCLASS_OF)))
+        let seen = self.sample(number, qualifier, |value| (!value.is_blank()).then(|| is_item(value)))?;
+        Ok(seen.unwrap_or(matches!(shown, INSTANCE_OF | SUBCLASS_OF)))
     }
 
     fn described_type(&self, number: u32) -> Result<Option<Vocab>> {
@@ -235,17 +257,18 @@ impl<'a> Checker<'a> {
         Ok(property.head_value(Vocab::PropertyType)?.and_then(Term::vocab))
     }
 
-    fn sampled_datatype(&mut self, property: Property) -> Result<Option<Datatype>> {
-        if self.store().posting(Posting::HasProperty(property.number))?.is_empty() {
-            self.note(format!("no entity in the input has P{}", property.number));
+    fn sampled_datatype(&mut self, number: u32, qualifier: Option<u32>) -> Result<Option<Datatype>> {
+        if self.store().posting(Posting::HasProperty(number))?.is_empty() {
+            self.note(format!("no entity in the input has P{number}"));
         }
-        self.sample(property, Datatype::of)
+        self.sample(number, qualifier, Datatype::of)
     }
 
     /// What `classify` makes of the first few values, if they agree.
     fn sample<T: Copy + PartialEq>(
         &self,
-        Property { number, qualifier, .. }: Property,
+        number: u32,
+        qualifier: Option<u32>,
         classify: impl Fn(Term<'_>) -> Option<T>,
     ) -> Result<Option<T>> {
         let (users, mut seen) = (self.store().posting(Posting::HasProperty(number))?, Vec::new());
@@ -266,6 +289,32 @@ impl<'a> Checker<'a> {
     }
 }
 
+/// Fails unless the store holds `kind`, in which `wanted` is. `instead` is a further way out.
+pub(crate) fn need(store: &Store, kind: Kind, wanted: &str, instead: &str, place: &Place) -> Result<()> {
+    let (manifest, name) = (store.manifest(), kind.name());
+    let message = if manifest.kinds().contains(kind) {
+        return Ok(());
+    } else if manifest.input_kinds().contains(kind) {
+        format!(
+            "this store has no {wanted}: it was converted without {name}; {instead}convert again with {name} in --only"
+        )
+    } else if manifest.flavour() == "truthy" && kind != Kind::Terms {
+        format!("a truthy dump has no {wanted}; {instead}use {FULL_DUMP}")
+    } else {
+        format!("the input has no {wanted}; {instead}use {FULL_DUMP}")
+    };
+    Err(place.unanswerable(message))
+}
+
+impl Path {
+    /// The least that an input must have to answer the test: only a month or a day needs the precision of dates.
+    pub(crate) fn as_tested(&self, check: &Check) -> Self {
+        let names_month = matches!(check, Check::Compare(_, operands)
+            if operands.iter().any(|operand| Date::parse(&operand.text).is_some_and(|date| date.month > 0)));
+        if self.part() == Some(Part::Value) && !names_month { self.with_part(Part::Simple) } else { self.clone() }
+    }
+}
+
 /// What a date column needs of statements, and the ways to do without.
 pub(crate) fn date_advice(path: &str) -> (&'static str, String) {
     let instead = format!("ask for {path}.raw, the literal as written, or {path}.year, or ");
@@ -277,11 +326,11 @@ fn type_of(part: Part, datatype: Option<Datatype>) -> Type {
         (Part::Value | Part::Simple, Some(Datatype::Entity)) | (Part::Unit | Part::Calendar | Part::Globe, _) => {
             Type::Entity
         }
-        (Part::Value | Part::Simple, Some(Datatype::Time)) => Type::Date,
+        (Part::Value | Part::Simple, Some(Datatype::Time)) | (Part::Gregorian, _) => Type::Date,
         (Part::Value | Part::Simple, Some(Datatype::Quantity)) => Type::Decimal,
         (Part::Amount | Part::Si | Part::Lower | Part::Upper, _) => Type::Decimal,
         (Part::Year, _) | (Part::Precision, Some(Datatype::Time)) => Type::Integer,
         (Part::Latitude | Part::Longitude | Part::Precision, _) => Type::Float,
-        (Part::Value | Part::Simple | Part::Raw | Part::Language, _) => Type::Text,
+        (Part::Value | Part::Simple | Part::Raw | Part::Language | Part::Rank, _) => Type::Text,
     }
 }

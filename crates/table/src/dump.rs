@@ -11,9 +11,9 @@ use wikimill_dump::syntax::{Scanner, Syntax};
 use wikimill_model::{Family, Graph, Keep, Kind, Kinds};
 use wikimill_store::Store;
 
-use crate::check::{Datatype, FULL_DUMP, date_advice};
-use crate::select::{INSTANCE_OF, SUBCLASS_OF};
-use crate::syntax::{self, Part, Pick, Step};
+use crate::check::{Datatype, FULL_DUMP, INSTANCE_OF, SUBCLASS_OF, date_advice};
+use crate::evaluate::ENDINGS;
+use crate::syntax::{self, Condition, Part, PathStep, Pick, Step, View};
 use crate::{Place, Ranks, Request, Result};
 
 const SMALL_DUMP_BYTES: u64 = 1 << 20;
@@ -89,33 +89,26 @@ impl Needs {
     fn add(&mut self, request: &Request) {
         let selection = &request.selection;
         for column in &request.columns {
-            self.add_path(&column.path, request);
+            self.add_path(&column.path, None, request);
         }
-        for (path, comparison) in selection.conditions.iter().flat_map(|condition| condition.tests()) {
-            self.add_path(&path.as_tested(comparison), request);
-        }
-        if let Some(exploded) = request.explode.map(|index| &request.columns[index].path) {
-            // Different views of one property are paired through its statements.
-            let steps = request.columns.iter().flat_map(|column| column.path.steps.iter().zip(&exploded.steps));
-            for ((step, _), (own, _)) in steps {
-                if let (Step::Property(a), Step::Property(b)) = (step, own)
-                    && a.number == b.number
-                    && a != b
-                {
-                    self.statements.insert(a.number);
-                }
-            }
-        }
+        selection.conditions.iter().for_each(|condition| self.add_condition(condition, None, request));
         if !selection.classes.is_empty() {
             [INSTANCE_OF, SUBCLASS_OF]
                 .into_iter()
                 .for_each(|number| self.add_property(number, selection.ranks == Ranks::All));
+            self.statements.extend((selection.ranks == Ranks::Usual).then_some(INSTANCE_OF));
         }
         selection.key.iter().for_each(|site| self.add_host(&site.host));
     }
 
-    fn add_path(&mut self, path: &syntax::Path, request: &Request) {
-        for (index, (step, _)) in path.steps.iter().enumerate() {
+    fn add_condition(&mut self, condition: &Condition, within: Option<u32>, request: &Request) {
+        condition.tests().into_iter().for_each(|(path, check)| self.add_path(&path.as_tested(check), within, request));
+    }
+
+    /// `within` is the property in whose filter the path stands.
+    fn add_path(&mut self, path: &syntax::Path, within: Option<u32>, request: &Request) {
+        for (index, PathStep { step, pick, .. }) in path.steps.iter().enumerate() {
+            let is_last = index + 1 == path.steps.len();
             match step {
                 Step::Id => {}
                 Step::Term(_, only) => {
@@ -123,26 +116,37 @@ impl Needs {
                     self.languages.extend(request.languages.chain(only.as_deref()));
                 }
                 Step::Link(site, _) => self.add_host(&site.host),
-                Step::Property(property) => {
-                    let all_ranks = request.selection.ranks == Ranks::All;
-                    self.add_property(
-                        property.number,
-                        all_ranks || property.qualifier.is_some() || property.part.is_in_node(),
-                    );
-                    let datatype = self.datatypes.get(&property.number);
-                    if (property.part, datatype) == (Part::Value, Some(&Datatype::Time)) {
-                        self.required |= Kinds::of(Kind::Statements);
-                        self.date = Some(path.place.clone());
-                    }
-                    let shows_value =
-                        index + 1 == path.steps.len() && matches!(property.part, Part::Value | Part::Amount);
-                    let may_have_nodes = matches!(datatype, None | Some(Datatype::Time | Datatype::Quantity));
-                    if shows_value && may_have_nodes || path.pick == Pick::One {
-                        self.statements.insert(property.number);
+                Step::Own(view) => self.add_view(within.unwrap_or_default(), *view, is_last, path),
+                Step::Property(property, view) => {
+                    self.add_property(property.number, property.all_ranks || request.selection.ranks == Ranks::All);
+                    self.add_view(property.number, *view, is_last, path);
+                    property
+                        .filter
+                        .iter()
+                        .for_each(|filter| self.add_condition(filter, Some(property.number), request));
+                    self.statements.extend(matches!(pick, Pick::One | Pick::Latest).then_some(property.number));
+                    if *pick == Pick::One {
+                        self.claims.extend(ENDINGS);
+                        self.statements.extend(ENDINGS);
                     }
                 }
             }
         }
+    }
+
+    fn add_view(&mut self, number: u32, view: View, is_last: bool, path: &syntax::Path) {
+        self.add_property(number, view.is_of_statement() || view.part.is_in_node());
+        let datatype = self.datatypes.get(&number);
+        if (view.part, datatype) == (Part::Value, Some(&Datatype::Time)) {
+            self.required |= Kinds::of(Kind::Statements);
+            self.date = Some(path.place.clone());
+        }
+        let may_have_nodes = match datatype {
+            None | Some(Datatype::Time) => true,
+            Some(Datatype::Quantity) => matches!(view.part, Part::Value | Part::Amount),
+            Some(_) => false,
+        };
+        self.statements.extend((is_last && may_have_nodes).then_some(number));
     }
 
     fn add_property(&mut self, number: u32, requires_statements: bool) {

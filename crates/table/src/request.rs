@@ -4,8 +4,9 @@ use std::fmt;
 use std::str::FromStr;
 
 use wikimill_model::site::Site;
+use wikimill_store::{ALL_LANGUAGES, RankScope, TermKind};
 
-use crate::syntax::{Column, Step, parse_columns, suggest};
+use crate::syntax::{Column, Step, language_tag, parse_columns, suggest};
 use crate::{Mistake, Place, Selection};
 
 #[derive(Clone, Debug)]
@@ -27,9 +28,9 @@ impl Request {
     /// Makes the link to a site, such as `enwiki`, the primary key. `id` is the default.
     pub fn set_key(&mut self, key: &str) -> Result<(), Mistake> {
         let named = self.columns.iter().find(|column| column.name == key).map(|column| column.path.clone());
-        self.selection.key = match &named.map_or_else(|| key.parse(), Ok)?.steps[..] {
-            [(Step::Id, _)] => None,
-            [(Step::Link(site, _), _)] => Some(Site::clone(site)),
+        self.selection.key = match named.map_or_else(|| key.parse(), Ok)?.only_step() {
+            Some(Step::Id) => None,
+            Some(Step::Link(site, _)) => Some(Site::clone(site)),
             _ => return Err(Place::new(key).mistake("the key is id, or a site such as enwiki")),
         };
         Ok(())
@@ -38,8 +39,10 @@ impl Request {
     /// Gives each member of one column, known by its name or its path, a row of its own.
     pub fn set_explode(&mut self, name: &str) -> Result<(), Mistake> {
         let by_name = self.columns.iter().position(|column| column.name == name);
-        let by_path = || self.columns.iter().position(|column| column.path.place.text().eq_ignore_ascii_case(name));
-        self.explode = Some(by_name.or_else(by_path).ok_or_else(|| {
+        let path = name.parse().ok();
+        let by_path = || self.columns.iter().position(|column| Some(&column.path) == path.as_ref());
+        let by_text = || self.columns.iter().position(|column| column.path.place.text().eq_ignore_ascii_case(name));
+        self.explode = Some(by_name.or_else(by_path).or_else(by_text).ok_or_else(|| {
             let advice = suggest(name, self.columns.iter().map(|column| &*column.name), "add it to the columns");
             Place::new(name).mistake(format!("the table has no column {name:?} to explode{advice}"))
         })?);
@@ -64,11 +67,25 @@ pub(crate) fn shell_word(text: &str) -> String {
 /// Which statements count.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Ranks {
-    /// The preferred ones, or else the normal ones.
+    /// As [`Self::Best`], but an entity belongs to a class by any P31 that is not deprecated.
     #[default]
+    Usual,
+    /// The preferred ones, or else the normal ones.
     Best,
     /// All that are not deprecated.
     All,
+}
+
+impl Ranks {
+    /// The statements that a step takes.
+    pub fn scope(self) -> RankScope {
+        if self == Self::All { RankScope::NotDeprecated } else { RankScope::Best }
+    }
+
+    /// The P31 statements that make an entity an instance of a class.
+    pub fn of_instances(self) -> RankScope {
+        if self == Self::Best { RankScope::Best } else { RankScope::NotDeprecated }
+    }
 }
 
 impl FromStr for Ranks {
@@ -87,17 +104,21 @@ impl FromStr for Ranks {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Languages(Vec<String>);
 
-/// The tag of terms that are the same in many languages.
-const MULTIPLE: &str = "mul";
-
 impl Languages {
     /// The tags to try for a term, in order: `only` that language if given, else these.
     pub fn chain(&self, only: Option<&str>) -> Vec<String> {
         let mut chain = only.map_or_else(|| self.0.clone(), |tag| vec![tag.to_owned()]);
-        if !chain.iter().any(|tag| tag == MULTIPLE) {
+        if !chain.iter().any(|tag| tag == ALL_LANGUAGES) {
             let ends_in_fallback = matches!(&chain[..], [_, .., last] if last == "en");
-            chain.insert(chain.len() - usize::from(ends_in_fallback), MULTIPLE.to_owned());
+            chain.insert(chain.len() - usize::from(ends_in_fallback), ALL_LANGUAGES.to_owned());
         }
+        chain
+    }
+
+    /// As [`Self::chain`]. Aliases in `mul` are added to those of another language, so there it is never tried first.
+    pub(crate) fn chain_for(&self, kind: TermKind, only: Option<&str>) -> Vec<String> {
+        let mut chain = self.chain(only);
+        chain.sort_by_key(|tag| kind == TermKind::Alias && tag == ALL_LANGUAGES);
         chain
     }
 }
@@ -127,14 +148,4 @@ impl fmt::Display for Languages {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(&self.0.join(","))
     }
-}
-
-pub(crate) fn language_tag(place: &Place) -> Result<String, Mistake> {
-    let tag = place.text().to_ascii_lowercase().replace('_', "-");
-    let is_subtag = |subtag: &str| !subtag.is_empty() && subtag.bytes().all(|byte| byte.is_ascii_alphanumeric());
-    let is_language = |code: &str| matches!(code.len(), 2 | 3) || code == "simple";
-    if tag.split('-').all(is_subtag) && tag.split('-').next().is_some_and(is_language) {
-        return Ok(tag);
-    }
-    Err(place.mistake(format!("{:?} is not a language code; write one like en, de or zh-hans", place.text())))
 }

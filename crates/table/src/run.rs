@@ -3,7 +3,7 @@
 use wikimill_disk::{Resources, run_ordered};
 use wikimill_model::EntityId;
 
-use crate::{Error, Plan, Result};
+use crate::error::{Error, Result};
 
 /// The most that a batch of several rows may take, and an evaluator's memory of other entities too.
 pub(crate) const BATCH_BYTES: usize = 8 << 20;
@@ -56,8 +56,8 @@ pub(crate) struct Batches<'a> {
 
 impl<'a> Batches<'a> {
     /// Large batches share more pages, and small tables still need enough batches for several threads.
-    pub fn new(control: &'a Control<'a>, phase: &'static str, total: u64, plan: &Plan) -> Self {
-        let most = (BATCH_CELLS / plan.actions.len().max(2)).max(256);
+    pub fn new(control: &'a Control<'a>, phase: &'static str, total: u64, reads_per_row: usize) -> Self {
+        let most = (BATCH_CELLS / reads_per_row.max(2)).max(256);
         Self { control, phase, total, rows: (total.div_ceil(16) as usize).clamp(64, most) }
     }
 

@@ -58,6 +58,7 @@ impl Definition {
             limit: self.limit,
             ..Selection::default()
         };
+        selection.condition()?;
         self.class.iter().try_for_each(|classes| selection.add_classes(classes))?;
         let column = self.ids_column.as_deref();
         let read = |path: &PathBuf| {

@@ -116,16 +116,16 @@ impl World {
         self.redirects.get(&id).map_or(id, |&target| self.resolve(target))
     }
 
-    fn values(&self, id: u32, property: u32, all_ranks: bool, one: bool) -> Vec<u32> {
+    fn values(&self, id: u32, property: u32, all_ranks: bool, latest: bool) -> Vec<u32> {
         let mut statements = self.statements(id, property, all_ranks);
         statements.sort_by_key(|found| (found.has_ended, std::cmp::Reverse(found.year), self.resolve(found.value)));
-        statements.truncate(if one { 1 } else { usize::MAX });
+        statements.truncate(if latest { 1 } else { usize::MAX });
         statements.iter().map(|found| self.resolve(found.value)).collect::<BTreeSet<_>>().into_iter().collect()
     }
 
     fn cell(&self, id: u32, path: &str, all_ranks: bool) -> Vec<String> {
         let mut ids = vec![id];
-        for step in path.trim_end_matches(":one").split('.') {
+        for step in path.trim_end_matches(":latest").split('.') {
             let label = |id: &u32| LANGUAGES.iter().find_map(|&language| self.labels.get(&(*id, language)).cloned());
             let url = |id: &u32| self.linked.contains(id).then(|| format!("https://en.wikipedia.org/wiki/T{id}"));
             ids = match step {
@@ -133,7 +133,8 @@ impl World {
                 "label" => return ids.iter().filter_map(label).collect(),
                 "enwiki" => return ids.iter().filter_map(url).collect(),
                 _ => {
-                    let values = |&id| self.values(id, step[1..].parse().unwrap(), all_ranks, path.ends_with(":one"));
+                    let values =
+                        |&id| self.values(id, step[1..].parse().unwrap(), all_ranks, path.ends_with(":latest"));
                     ids.iter().flat_map(values).collect()
                 }
             };
@@ -142,7 +143,7 @@ impl World {
     }
 
     fn is_instance(&self, id: u32, class: u32, all_ranks: bool) -> bool {
-        let (mut open, mut seen) = (self.values(id, 31, all_ranks, false), BTreeSet::new());
+        let (mut open, mut seen) = (self.values(id, 31, true, false), BTreeSet::new());
         while let Some(next) = open.pop() {
             open.extend(if seen.insert(next) { self.values(next, 279, all_ranks, false) } else { Vec::new() });
         }
@@ -155,7 +156,7 @@ fn random_path(rng: &mut Rng) -> String {
     steps.extend(
         ["id", "label", "enwiki"].get(rng.usize(..if steps.is_empty() { 3 } else { 5 })).map(|end| end.to_string()),
     );
-    steps.join(".") + if rng.u8(..3) == 0 { ":one" } else { "" }
+    steps.join(".") + if rng.u8(..3) == 0 { ":latest" } else { "" }
 }
 
 type Rows = Vec<Vec<Vec<String>>>;
@@ -248,19 +249,19 @@ fn given_entities_come_in_their_order_with_what_they_read() {
 #[test]
 fn heavy_rows_come_in_smaller_batches_and_a_stream_can_be_stopped() {
     let mut world = World::default();
-    let to_all = (1..=80).map(|value| Statement { property: 17, value, rank: 1, has_ended: false, year: None });
-    world.items.extend((1..=80).map(|id| (id, to_all.clone().collect())));
+    let to_all = (1..=100).map(|value| Statement { property: 17, value, rank: 1, has_ended: false, year: None });
+    world.items.extend((1..=100).map(|id| (id, to_all.clone().collect())));
     let (_directory, store) = world.store(&mut Rng::with_seed(1));
     let table = |columns| Table::new(store.clone(), &Request::new(columns).unwrap(), &Control::default()).unwrap();
     let (mut ids, mut largest) = (Vec::new(), 0);
     let collect = |batch: Batch| {
-        assert!(batch.column(0).all(|cell| cell.len() == 80 * 80));
+        assert!(batch.column(0).all(|cell| cell.len() == 100 * 100));
         largest = largest.max(batch.len());
         ids.extend(batch.ids().iter().map(|id| id.number()));
         Ok::<_, Error>(())
     };
     table("P17.P17.id").stream(&Control::default(), Ok, collect).unwrap();
-    assert_eq!(ids, (1..=80).collect::<Vec<_>>());
+    assert_eq!(ids, (1..=100).collect::<Vec<_>>());
     assert!(largest < 64);
 
     let too_large = table("P17.P17.P17.P17.id").stream(&Control::default(), rows_of, |_| Ok(()));
@@ -273,7 +274,7 @@ fn heavy_rows_come_in_smaller_batches_and_a_stream_can_be_stopped() {
 fn any_text_parses_or_gets_a_printable_mistake() {
     let pieces = [
         "P1", "Q2", "label", "enwiki", "é", "日", ".", ",", "=", ":", "one", "@", "/", " ", "(", ")", "not ", " and ",
-        "\"", "\\", "<", "unit",
+        "\"", "\\", "<", "unit", "[", "]", "value", " in ", " is ",
     ];
     let (mut rng, mut accepted) = (Rng::with_seed(2), 0);
     for _ in 0..20_000 {

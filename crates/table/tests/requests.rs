@@ -176,7 +176,7 @@ fn qualifiers_stay_with_their_exploded_values() {
         |last| [(5, "Q199", None), (9, "Q199", Some(1990)), (9, "Q199", Some(2000)), (last, "Q199", Some(2000))];
     let [(_a, old), (_b, new)] = [7, 8].map(|last| store(&quantities("P1082", &counts(last))));
     let columns = "n=P1082,year=P1082/P585.year";
-    assert_eq!(run(table(&old, columns, &[("explode", "n")])).0, "5, 7,2000 9,1990|2000");
+    assert_eq!(run(table(&old, columns, &[("explode", "n")])).0, "5, 7,2000 9,1990 9,2000");
     assert_eq!(run(table(&old, columns, &[("explode", "year")])).0, "7,2000 9,1990 9,2000");
     assert_eq!(run(changes(&old, &new, columns, &[("explode", "year")])).0, "delete,7,2000 insert,8,2000");
 

@@ -1,5 +1,8 @@
 //! Dates: JSON has them as they were entered, RDF as XSD 1.1 wants them.
 
+use wikimill_model::value::Date;
+use wikimill_model::value::calendar::{CONVERTED_YEARS, days_in_month, julian_to_gregorian};
+
 use super::tape::Json;
 use crate::lexical::Reason;
 
@@ -7,8 +10,6 @@ const GREGORIAN: &str = "http://www.wikidata.org/entity/Q1985727";
 const JULIAN: &str = "http://www.wikidata.org/entity/Q1985786";
 const YEAR_PRECISION: i64 = 9;
 const DAY_PRECISION: i64 = 11;
-/// The years for which PHP converts Julian dates.
-const CONVERTED_YEARS: std::ops::RangeInclusive<i64> = -4713..=1_465_072;
 
 pub(super) struct Time<'j> {
     negative: bool,
@@ -61,7 +62,7 @@ impl<'j> Time<'j> {
     /// As Wikibase stores it today. Dumps before 2015 pad the year to eleven digits.
     pub fn write_stored(&self, out: &mut String) {
         out.push(if self.negative { '-' } else { '+' });
-        write_padded(self.year, 4, out);
+        Date::year(self.year).write(out);
         out.push_str(self.after_year);
     }
 
@@ -76,42 +77,13 @@ impl<'j> Time<'j> {
         let year = historical + i64::from(self.negative && self.precision >= YEAR_PRECISION);
         let month = if self.precision > YEAR_PRECISION { self.month.max(1) } else { 1 };
         let day = if has_day { self.day.max(1) } else { 1 };
-        let (year, month, day) = if has_day && self.calendar == JULIAN && CONVERTED_YEARS.contains(&historical) {
-            julian_to_gregorian(year, month, day)
+        let stated = Date { year, month: month as u8, day: day as u8 };
+        if has_day && self.calendar == JULIAN && CONVERTED_YEARS.contains(&year) {
+            julian_to_gregorian(stated).write(out);
         } else {
-            (year, month, day.min(days_in_month(year, month)))
-        };
-        out.push_str(if year < 0 { "-" } else { "" });
-        write_padded(year.abs(), 4, out);
-        for number in [month, day] {
-            out.push('-');
-            write_padded(number, 2, out);
+            Date { day: stated.day.min(days_in_month(year, stated.month)), ..stated }.write(out);
         }
         out.push_str(&self.after_year[6..]);
         true
     }
-}
-
-fn write_padded(number: i64, width: usize, out: &mut String) {
-    let mut buffer = itoa::Buffer::new();
-    let digits = buffer.format(number);
-    out.extend([&"0000"[..width.saturating_sub(digits.len())], digits]);
-}
-
-fn days_in_month(year: i64, month: i64) -> i64 {
-    match month {
-        2 => 28 + i64::from(year % 4 == 0 && (year % 100 != 0 || year % 400 == 0)),
-        4 | 6 | 9 | 11 => 30,
-        _ => 31,
-    }
-}
-
-/// Counts days from 1 March of Gregorian year 0, so that a leap day is the last of its year.
-fn julian_to_gregorian(year: i64, month: i64, day: i64) -> (i64, i64, i64) {
-    let (year, month) = if month > 2 { (year, month - 3) } else { (year - 1, month + 9) };
-    let days = 365 * year + year.div_euclid(4) + (153 * month + 2) / 5 + day - 3;
-    let (century, days) = ((4 * days + 3).div_euclid(146_097), (4 * days + 3).rem_euclid(146_097) / 4);
-    let (year, days) = (100 * century + (4 * days + 3) / 1461, (4 * days + 3) % 1461 / 4);
-    let (month, day) = ((5 * days + 2) / 153, (5 * days + 2) % 153 / 5 + 1);
-    if month < 10 { (year, month + 3, day) } else { (year + 1, month - 9, day) }
 }

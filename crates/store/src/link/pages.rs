@@ -2,7 +2,7 @@
 
 use wikimill_disk::bytes::{Cursor, put_varint};
 use wikimill_disk::{BlobWriter, SortWriter, Sorter};
-use wikimill_model::StoredKind;
+use wikimill_model::{DateTime, StoredKind, Term};
 
 use super::Linker;
 use super::common::CommonTexts;
@@ -137,21 +137,32 @@ pub struct PageWriter<'a> {
     records: u64,
     triples: u64,
     has_stray_statements: bool,
+    newest_edit: Option<DateTime>,
 }
 
 impl<'a> PageSink<'a> {
     /// Each record is filed in `directory` as its entity, its number and its postings.
     pub fn new(linker: &'a Linker<'a>, directory: &'a Sorter) -> Result<Self> {
         let (pages, directory, taken) = (linker.blobs(Table::Pages)?, directory.writer(), Taken::default());
-        let writer =
-            PageWriter { linker, pages, directory, taken, records: 0, triples: 0, has_stray_statements: false };
+        let writer = PageWriter {
+            linker,
+            pages,
+            directory,
+            taken,
+            records: 0,
+            triples: 0,
+            has_stray_statements: false,
+            newest_edit: None,
+        };
         Ok(Self { tickets: Tickets::default(), writer })
     }
 
     pub fn finish(self, manifest: &mut Manifest) -> Result<Positions> {
-        let PageWriter { linker, pages, taken, triples, has_stray_statements, .. } = self.writer;
+        let PageWriter { linker, pages, taken, triples, has_stray_statements, newest_edit, .. } = self.writer;
         manifest.counts.triples += triples;
         manifest.has_stray_statements = has_stray_statements;
+        let spelled = |time| Term::DateTime(time).lexical().map(String::from);
+        manifest.newest_edit = Some(newest_edit.and_then(spelled).unwrap_or_default());
         linker.seal(Table::Pages, pages.finish())?;
         Ok(Positions { tickets: self.tickets, taken })
     }
@@ -170,6 +181,7 @@ impl PageWriter<'_> {
             self.records += 1;
         }
         self.triples += page.triples;
+        self.newest_edit = self.newest_edit.max(page.newest_edit);
         self.has_stray_statements |= page.has_stray_statements;
         Ok(())
     }

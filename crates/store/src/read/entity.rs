@@ -8,10 +8,11 @@ use wikimill_model::{EntityId, Family, Term, Vocab};
 use super::page::{Page, Record};
 use super::{Node, Pair, Reader, Statement};
 use crate::Result;
+use crate::facts::{Decoder, Snak, SnakRole};
 use crate::format::record::Part;
 use crate::format::stream::Fault;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum TermKind {
     Label,
     Description,
@@ -128,6 +129,13 @@ impl Entity<'_, '_> {
                 Ok(())
             })
         })
+    }
+
+    /// The best values of every property, which are all that a truthy dump has of statements.
+    pub fn best_values(&self, decoder: &mut Decoder<'_, '_>) -> Result<Vec<Snak>> {
+        let mut pairs = Vec::new();
+        self.claims(|predicate, object| pairs.push((predicate, object)))?;
+        decoder.snaks(&pairs, SnakRole::Direct)
     }
 
     /// Visits the statements of one property, or of all. Stops at the visitor's first error.

@@ -10,8 +10,7 @@ use crate::Result;
 /// A statement that may be among the best of its property.
 struct Candidate<'a> {
     property: u32,
-    /// Those that the dump calls best come first, and then the rank decides.
-    standing: (bool, Rank),
+    rank: Rank,
     /// `None` for "no value". The outer `None` is a statement that lost its main snak to a filter.
     value: Option<Option<Term<'a>>>,
 }
@@ -20,7 +19,7 @@ impl<'a> Candidate<'a> {
     fn of(statement: &Statement<'a, '_>) -> Self {
         let no_value = (Vocab::Type.into(), Term::Property(Family::Wdno, statement.property));
         let value = statement.value().map(Some).or(statement.pairs.contains(&no_value).then_some(None));
-        Self { property: statement.property, standing: (statement.is_best(), statement.rank()), value }
+        Self { property: statement.property, rank: statement.rank(), value }
     }
 }
 
@@ -48,12 +47,12 @@ impl<'s> Entity<'_, 's> {
                 pairs: &node.pairs()?,
             }));
         }
-        candidates.retain(|candidate| candidate.standing.1 != Rank::Deprecated);
-        candidates.sort_unstable_by_key(|one| (one.property, std::cmp::Reverse(one.standing), one.value));
+        candidates.sort_unstable_by_key(|one| (one.property, one.value));
 
         let mut claims = Vec::new();
         for of_property in candidates.chunk_by(|a, b| a.property == b.property) {
-            let best = of_property.iter().take_while(|candidate| candidate.standing == of_property[0].standing);
+            let rank = Rank::best(of_property.iter().map(|candidate| candidate.rank));
+            let best = of_property.iter().filter(|candidate| Some(candidate.rank) == rank);
             claims.extend(best.filter_map(|candidate| Some((candidate.property, candidate.value?))));
         }
         claims.dedup();

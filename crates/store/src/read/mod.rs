@@ -1,5 +1,6 @@
 //! Views over a store's mapped files.
 
+mod date;
 mod dictionary;
 mod entity;
 mod export;

@@ -2,6 +2,7 @@
 
 use wikimill_disk::Malformed;
 use wikimill_disk::bytes::Cursor;
+use wikimill_model::value::Date;
 use wikimill_model::{EntityId, Family, Term, Vocab, language};
 
 use super::{Pair, Statement};
@@ -238,6 +239,14 @@ pub fn revision_in(triple: [Term<'_>; 3]) -> Option<u64> {
     match triple {
         [Term::Data(_), Term::Vocab(Vocab::Version), Term::Integer(revision)] => Some(revision),
         [Term::Data(_), Term::Vocab(Vocab::Version), other] => other.lexical()?.parse().ok(),
+        _ => None,
+    }
+}
+
+/// The day that a triple states, if it is a `schema:dateModified` of a `data:` node.
+pub fn modified_in(triple: [Term<'_>; 3]) -> Option<Date> {
+    match triple {
+        [Term::Data(_), Term::Vocab(Vocab::DateModified), time] => Date::parse(&time.lexical()?),
         _ => None,
     }
 }

@@ -3,16 +3,19 @@
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
-use wikimill_model::{EntityId, Term};
+use wikimill_model::{EntityId, StoredId, StoredKind, Term};
 
 use super::page::{NodeBlock, Page};
 use super::{Entity, Pair, Store};
 use crate::Result;
+use crate::facts::ValueNode;
 use crate::format::key::subject_value;
 
 /// A page takes up to a few hundred kilobytes once all of it is decompressed, a node block a few.
 const CACHED_PAGES: usize = 128;
 const CACHED_NODE_BLOCKS: usize = 1024;
+/// Years and small counts recur all through a dump, and their nodes lie scattered in the order of their hashes.
+const CACHED_VALUE_NODES: usize = 1 << 15;
 
 /// Direct-mapped by blob number. It grows with the numbers it meets, so a short-lived reader costs little.
 struct Cache<T, const SLOTS: usize>(RefCell<hashbrown::HashMap<u64, (u64, Rc<T>)>>);
@@ -41,11 +44,12 @@ pub struct Reader<'s> {
     store: &'s Store,
     pages: Cache<Page<'s>, CACHED_PAGES>,
     node_blocks: Cache<NodeBlock<'s>, CACHED_NODE_BLOCKS>,
+    value_nodes: Cache<ValueNode, CACHED_VALUE_NODES>,
 }
 
 impl<'s> Reader<'s> {
     pub(super) fn new(store: &'s Store) -> Self {
-        Self { store, pages: Cache::new(), node_blocks: Cache::new() }
+        Self { store, pages: Cache::new(), node_blocks: Cache::new(), value_nodes: Cache::new() }
     }
 
     pub fn store(&self) -> &'s Store {
@@ -85,6 +89,15 @@ impl<'s> Reader<'s> {
             may_imply_claims: false,
             unowned_statements: OnceCell::new(),
         })
+    }
+
+    pub(crate) fn value_node(&self, name: Term<'_>) -> Result<Rc<ValueNode>> {
+        match name {
+            Term::Stored(StoredId { kind: StoredKind::Value, ordinal }) => {
+                self.value_nodes.get(ordinal, || ValueNode::read(self, name))
+            }
+            _ => ValueNode::read(self, name).map(Rc::new),
+        }
     }
 
     /// What the store says about a subject that no entity owns: a reference, a value node, a blank node or any other IRI.

@@ -1,15 +1,12 @@
 //! A statement node and what its triples say.
 
-use wikimill_model::{Family, Term, Vocab};
+pub use wikimill_model::Rank;
+use wikimill_model::value::DataValue;
+use wikimill_model::{Family, Span, Term, Vocab};
 
 use super::Pair;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Rank {
-    Deprecated,
-    Normal,
-    Preferred,
-}
+use crate::Result;
+use crate::facts::{Decoder, Detail, Snak, SnakRole, denied};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Statement<'a, 'p> {
@@ -34,6 +31,53 @@ impl<'a> Statement<'a, '_> {
         self.objects(Family::Ps, self.property).next()
     }
 
+    /// As Wikibase's JSON spells it, with a `$` after the entity.
+    pub fn id(&self) -> Option<String> {
+        let Term::Statement(id) = self.node else { return None };
+        let mut name = Vec::with_capacity(64);
+        id.write(b'$', &mut name);
+        String::from_utf8(name).ok()
+    }
+
+    pub fn main_value(&self, decoder: &mut Decoder<'_, '_>, detail: Detail) -> Result<DataValue<Span>> {
+        let mut main = None;
+        decoder.values(self.pairs, (SnakRole::Main, self.property), detail, |value| main = main.or(Some(value)))?;
+        Ok(main.unwrap_or(DataValue::NoValue))
+    }
+
+    /// Visits the values of one qualifier.
+    pub(crate) fn qualifier(
+        &self,
+        property: u32,
+        decoder: &mut Decoder<'_, '_>,
+        detail: Detail,
+        mut visit: impl FnMut(DataValue<Span>),
+    ) -> Result<()> {
+        decoder.values(self.pairs, (SnakRole::Qualifier, property), detail, &mut visit)?;
+        if self.pairs.iter().any(|pair| denied(pair) == Some(property)) && !self.is_own_denial(property) {
+            visit(DataValue::NoValue);
+        }
+        Ok(())
+    }
+
+    /// RDF writes "no value" the same way for a qualifier as for the main value.
+    fn is_own_denial(&self, property: u32) -> bool {
+        property == self.property && self.value().is_none()
+    }
+
+    pub fn qualifiers(&self, decoder: &mut Decoder<'_, '_>) -> Result<Vec<Snak>> {
+        let mut snaks = decoder.snaks(self.pairs, SnakRole::Qualifier)?;
+        snaks.retain(|snak| snak.value != DataValue::NoValue || !self.is_own_denial(snak.property));
+        Ok(snaks)
+    }
+
+    /// In the order of their hashes.
+    pub fn references(&self, decoder: &mut Decoder<'_, '_>) -> Result<Vec<Vec<Snak>>> {
+        let mut names = Vec::from_iter(self.vocab_objects(Vocab::WasDerivedFrom));
+        names.sort_unstable();
+        names.into_iter().map(|name| decoder.snaks(&decoder.reader.node(name)?.pairs()?, SnakRole::Reference)).collect()
+    }
+
     fn vocab_objects(&self, predicate: Vocab) -> impl Iterator<Item = Term<'a>> {
         self.pairs.iter().filter(move |pair| pair.0.vocab() == Some(predicate)).map(|pair| pair.1)
     }
@@ -46,14 +90,5 @@ impl<'a> Statement<'a, '_> {
             _ => Rank::Normal,
         });
         ranks.min().unwrap_or(Rank::Normal)
-    }
-
-    /// Whether the dump types it `wikibase:BestRank`.
-    pub fn is_best(&self) -> bool {
-        self.vocab_objects(Vocab::Type).any(|class| class.vocab() == Some(Vocab::BestRank))
-    }
-
-    pub fn references(&self) -> impl Iterator<Item = Term<'a>> {
-        self.vocab_objects(Vocab::WasDerivedFrom)
     }
 }

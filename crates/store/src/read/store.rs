@@ -2,10 +2,12 @@
 
 use std::ops::{ControlFlow, Range};
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use roaring::RoaringBitmap;
 use wikimill_disk::publish::ManifestError;
 use wikimill_disk::{BlobTable, Column, IoContext, Malformed};
+use wikimill_model::value::Date;
 use wikimill_model::{EntityId, Namespaces, RedirectChains, StoredId};
 
 use super::page::{NodeBlock, Page};
@@ -37,6 +39,7 @@ pub struct Store {
     pub(super) redirect_targets: Column,
     redirect_chains: RedirectChains<EntityId, EntityId>,
     pub(super) postings: BlobTable,
+    pub(super) today: OnceLock<Date>,
 }
 
 impl Store {
@@ -103,6 +106,7 @@ impl Store {
             redirect_targets: column(Table::RedirectTargets)?,
             redirect_chains: RedirectChains::default(),
             postings: blobs(Table::Postings)?,
+            today: OnceLock::new(),
             manifest,
         })
     }

@@ -4,7 +4,7 @@ use std::mem::take;
 
 use wikimill_disk::Malformed;
 use wikimill_disk::bytes::{Cursor, put_prefixed, put_varint};
-use wikimill_model::{EntityId, Graph, Triple};
+use wikimill_model::{DateTime, EntityId, Graph, Triple};
 
 use super::record::RecordBuilder;
 use crate::Posting;
@@ -95,6 +95,7 @@ impl PageBuilder {
         {
             put_varint(out, count);
         }
+        put_varint(out, self.record.newest_edit.take().map_or(0, DateTime::to_bits));
         for section in [&mut self.entries, &mut self.stored, &mut self.bytes] {
             put_prefixed(out, section);
             section.clear();
@@ -109,6 +110,7 @@ pub struct NotedPage<'a> {
     pub triples: u64,
     pub uses: u64,
     pub has_stray_statements: bool,
+    pub newest_edit: Option<DateTime>,
     entries: &'a [u8],
     /// The dictionary key of each of its `uses`.
     pub stored: &'a [u8],
@@ -126,6 +128,7 @@ impl<'a> NotedPage<'a> {
             triples,
             uses,
             has_stray_statements,
+            newest_edit: Some(rest.varint()?).filter(|&bits| bits != 0).map(DateTime::from_bits),
             entries: rest.prefixed()?,
             stored: rest.prefixed()?,
             bytes: rest.prefixed()?,

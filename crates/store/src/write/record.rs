@@ -1,7 +1,7 @@
 //! One entity's triples, sorted into kinds and written to a slot of each stream.
 
 use wikimill_disk::bytes::{put_prefixed, put_varint, put_zigzag};
-use wikimill_model::{EntityId, Family, Graph, StatementName, Tag, Term, TermId, Triple, Vocab, language};
+use wikimill_model::{DateTime, EntityId, Family, Graph, StatementName, Tag, Term, TermId, Triple, Vocab, language};
 
 use crate::Posting;
 use crate::format::posting::{INSTANCE_OF, SUBCLASS_OF};
@@ -53,6 +53,8 @@ pub struct RecordBuilder {
     is_subject: bool,
     /// Some record had a link to a statement that it could not hold.
     pub has_stray_statements: bool,
+    /// The latest `schema:dateModified` of any record.
+    pub newest_edit: Option<DateTime>,
 }
 
 impl RecordBuilder {
@@ -151,6 +153,11 @@ impl RecordBuilder {
         for pairs in [&mut self.data, &mut self.other, &mut self.claims] {
             pairs.sort_unstable();
             pairs.dedup();
+        }
+        for &(_, time) in self.data.iter().filter(|pair| pair.0 == TermId::vocab(Vocab::DateModified)) {
+            if let Term::DateTime(time) = graph.term(time) {
+                self.newest_edit = self.newest_edit.max(Some(time));
+            }
         }
         let head = &mut streams[Part::Head as usize];
         put_entity(head.bytes(), owner);

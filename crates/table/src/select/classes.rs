@@ -3,12 +3,10 @@
 use hashbrown::HashSet;
 use roaring::{MultiOps, RoaringBitmap};
 use wikimill_model::{EntityId, Term};
-use wikimill_store::{Posting, Store};
+use wikimill_store::{Posting, RankScope, Store};
 
+use crate::check::{INSTANCE_OF, SUBCLASS_OF};
 use crate::{Control, Place, Ranks, Result};
-
-pub(crate) const INSTANCE_OF: u32 = 31;
-pub(crate) const SUBCLASS_OF: u32 = 279;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Class {
@@ -39,8 +37,8 @@ impl Closure {
         let mut next = 0;
         while let Some(&Class { id, .. }) = classes.get(next) {
             let names = names_of(store, id)?;
-            instances |= pointing_at(store, &names, INSTANCE_OF, ranks)?;
-            for ordinal in pointing_at(store, &names, SUBCLASS_OF, ranks)? {
+            instances |= pointing_at(store, &names, INSTANCE_OF, ranks.of_instances())?;
+            for ordinal in pointing_at(store, &names, SUBCLASS_OF, ranks.scope())? {
                 let id = store.id_of(ordinal)?;
                 classes.extend(seen.insert(id).then_some(Class { id, parent: Some(next) }));
             }
@@ -54,7 +52,7 @@ impl Closure {
 
     /// The ordinals of the direct instances of one class.
     pub fn instances(&self, store: &Store, class: EntityId) -> Result<RoaringBitmap> {
-        pointing_at(store, &names_of(store, class)?, INSTANCE_OF, self.ranks)
+        pointing_at(store, &names_of(store, class)?, INSTANCE_OF, self.ranks.of_instances())
     }
 }
 
@@ -73,12 +71,12 @@ pub(super) fn names_of(store: &Store, id: EntityId) -> Result<Vec<EntityId>> {
 }
 
 /// The entities whose P31 or P279 is one of `names`.
-pub(super) fn pointing_at(store: &Store, names: &[EntityId], property: u32, ranks: Ranks) -> Result<RoaringBitmap> {
+pub(super) fn pointing_at(store: &Store, names: &[EntityId], property: u32, scope: RankScope) -> Result<RoaringBitmap> {
     let postings: [fn(EntityId) -> Posting; 2] = match property {
         INSTANCE_OF => [Posting::InstanceOf, Posting::OutrankedInstanceOf],
         _ => [Posting::SubclassOf, Posting::OutrankedSubclassOf],
     };
-    let postings = &postings[..if ranks == Ranks::All { 2 } else { 1 }];
+    let postings = &postings[..if scope == RankScope::Best { 1 } else { 2 }];
     Ok(names.iter().flat_map(|&name| postings.iter().map(move |posting| store.posting(posting(name)))).union()?)
 }
 
@@ -105,7 +103,8 @@ pub(super) fn check(stores: &[&Store], class: EntityId) -> Result<()> {
 
 fn is_known(store: &Store, class: EntityId) -> Result<bool> {
     let names = names_of(store, class)?;
-    let is_used = |property| pointing_at(store, &names, property, Ranks::All).map(|users| !users.is_empty());
+    let is_used =
+        |property| pointing_at(store, &names, property, RankScope::NotDeprecated).map(|users| !users.is_empty());
     if names.len() > 1 || store.ordinal_of(class)?.is_some() || is_used(INSTANCE_OF)? || is_used(SUBCLASS_OF)? {
         return Ok(true);
     }

@@ -8,17 +8,16 @@ mod subset;
 use std::fmt;
 
 pub use classes::{Class, Closure};
-pub(crate) use classes::{INSTANCE_OF, SUBCLASS_OF};
 use filter::Filter;
 pub use ids::read_ids;
 use roaring::RoaringBitmap;
 use wikimill_model::site::Site;
-use wikimill_model::{EntityId, EntityKind};
+use wikimill_model::{EntityId, EntityKind, Kind};
 use wikimill_store::{Posting, Store};
 
-use crate::check::Checker;
+use crate::check::{Checker, INSTANCE_OF};
 use crate::request::shell_word;
-use crate::syntax::Condition;
+use crate::syntax::{Condition, bind_to_statements};
 use crate::{Control, Languages, Mistake, Place, Ranks, Result};
 
 /// Each part that is given narrows the rows further. The default is every entity.
@@ -82,6 +81,11 @@ impl Selection {
         Ok(())
     }
 
+    /// All conditions as one, in which those that speak of the same statement are bound to it.
+    pub(crate) fn condition(&self) -> Result<Condition, Mistake> {
+        bind_to_statements(Condition::All(self.conditions.clone()))
+    }
+
     /// Fails unless each class is known to one of `stores`, which must hold the same kinds.
     pub(crate) fn check_classes(&self, stores: &[&Store], languages: &Languages) -> Result<()> {
         self.classes.iter().try_for_each(|&class| {
@@ -97,8 +101,15 @@ impl Selection {
         if !self.are_classes_checked {
             self.check_classes(&[store], languages)?;
         }
+        if !self.classes.is_empty()
+            && self.ranks == Ranks::Usual
+            && !store.manifest().kinds().contains(Kind::Statements)
+        {
+            checker
+                .note("the input has only best values, so an instance whose other P31 is preferred is missing".into());
+        }
         let mut rows = Rows { notices: checker.notices, ..Rows::default() };
-        let filter = Filter::all(store, &self.conditions, languages, self.ranks, &mut rows.notices)?;
+        let filter = Filter::new(store, &self.condition()?, languages, self.ranks, &mut rows.notices)?;
 
         let mut candidates = store.posting(Posting::Entities)?;
         if !self.classes.is_empty() {
@@ -178,6 +189,10 @@ impl fmt::Display for Selection {
         self.ids.iter().try_for_each(|ids| option("ids", &format!("a list of {}", ids.len())))?;
         self.key.iter().try_for_each(|site| option("key", &site.id))?;
         self.limit.iter().try_for_each(|limit| option("limit", &limit.to_string()))?;
-        if self.ranks == Ranks::All { option("ranks", "all") } else { Ok(()) }
+        match self.ranks {
+            Ranks::Usual => Ok(()),
+            Ranks::Best => option("ranks", "best"),
+            Ranks::All => option("ranks", "all"),
+        }
     }
 }

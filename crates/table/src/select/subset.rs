@@ -10,10 +10,8 @@ impl Selection {
     pub fn subset<'a>(&self, rows: &'a Rows) -> Subset<'a> {
         let mut selection = self.to_string().trim_end().to_owned();
         // A condition may name any class, so it needs the tree up to the top. A false match only adds edges.
-        let has_class_condition = ["class ", "p279"].iter().any(|word| {
-            let conditions = Self { conditions: self.conditions.clone(), ..Self::default() };
-            conditions.to_string().to_lowercase().contains(word)
-        });
+        let conditions = Self { conditions: self.conditions.clone(), ..Self::default() };
+        let has_class_condition = conditions.to_string().to_lowercase().contains("p279");
         let class_edges = match (self.classes.is_empty(), has_class_condition) {
             (true, false) => ClassEdges::None,
             _ if self.ranks == Ranks::All => ClassEdges::AllRanks,

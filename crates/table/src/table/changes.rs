@@ -5,9 +5,8 @@ use wikimill_model::EntityId;
 use wikimill_store::Store;
 
 use super::Side;
-use super::shape::{Line, Shape};
 use crate::run::BATCH_BYTES;
-use crate::{Batch, Evaluator, Field, Mistake, Request, Result, Type, Value};
+use crate::{Batch, Evaluator, Field, Mistake, Plan, Request, Result, Type, Value};
 
 const OPERATION: &str = "op";
 
@@ -85,7 +84,6 @@ impl Earlier {
     pub fn changes(
         &self,
         current: &Side,
-        shape: &Shape,
         [old_evaluator, new_evaluator]: &mut [Evaluator<'_>; 2],
         ids: &[EntityId],
     ) -> Result<Option<Batch>> {
@@ -117,44 +115,77 @@ impl Earlier {
         for (total, tally) in out.tallies[1..].iter_mut().zip(&new.tallies) {
             total.without_qualifiers = tally.without_qualifiers;
         }
-        for (old_row, new_row) in pairs {
-            let old_lines = old_row.into_iter().flat_map(|row| shape.lines(&old, row)).collect::<Vec<_>>();
-            let new_lines = new_row.into_iter().flat_map(|row| shape.lines(&new, row)).collect::<Vec<_>>();
-            compare(shape, &old_lines, &new_lines, &mut out);
-            if ids.len() > 1 && out.bytes() > 2 * BATCH_BYTES {
+        for (old_entity, new_entity) in pairs {
+            let rows = |batch, entity: Option<usize>| Row::of_entity(batch, entity).collect::<Vec<_>>();
+            compare(&current.plan, &rows(&old, old_entity), &rows(&new, new_entity), &mut out);
+            if ids.len() > 1 && out.bytes() + out.repeated_bytes > 2 * BATCH_BYTES {
                 return Ok(None);
             }
         }
+        out.tallies.iter_mut().zip(&out.columns).for_each(|(tally, cells)| tally.members = cells.members.len() as u64);
         Ok(Some(out))
     }
 }
 
-/// Appends the changes between the lines of one row, deletions first.
-fn compare<'a>(shape: &Shape, old: &[Line<'a>], new: &[Line<'a>], out: &mut Batch) {
-    if old.len() == new.len() && old.iter().zip(new).all(|(&old, &new)| shape.are_equal(old, new)) {
+#[derive(Clone, Copy)]
+struct Row<'a>(&'a Batch, usize);
+
+impl<'a> Row<'a> {
+    fn of_entity(batch: &'a Batch, entity: Option<usize>) -> impl Iterator<Item = Self> {
+        entity.into_iter().flat_map(|entity| batch.rows_of_entity(entity)).map(move |row| Self(batch, row))
+    }
+
+    fn cells(self, columns: &[usize]) -> Vec<Vec<Value<&'a str>>> {
+        columns.iter().map(|&column| self.0.cell(self.1, column).collect()).collect()
+    }
+
+    fn equals(self, other: Self, columns: &[usize]) -> bool {
+        columns.iter().all(|&column| self.0.cell(self.1, column).eq(other.0.cell(other.1, column)))
+    }
+}
+
+/// Appends the changes between the rows of one entity, deletions first.
+fn compare<'a>(plan: &Plan, old: &[Row<'a>], new: &[Row<'a>], out: &mut Batch) {
+    let (varying, fixed): (Vec<usize>, Vec<usize>) =
+        (0..plan.fields.len()).partition(|&column| plan.varies_within_entity(column));
+    let is_rest_equal = old.first().zip(new.first()).is_none_or(|(old, &new)| old.equals(new, &fixed));
+    if is_rest_equal && old.len() == new.len() && old.iter().zip(new).all(|(old, &new)| old.equals(new, &varying)) {
         return;
     }
-    let mut emit = |operation, line| {
-        out.push_cell(0, [Value::Text(operation)]);
-        shape.copy(line, out);
-    };
+    // A row is known by its exploded member and that member's unit. Where those repeat, it is known by all that varies.
+    let is_identity =
+        |&column: &usize| plan.exploded.is_some_and(|at| at == column || plan.fields[column].unit_of == Some(at));
+    let identity = Vec::from_iter(varying.iter().copied().filter(is_identity));
     let mut repeated = HashSet::new();
-    for lines in [old, new] {
+    for rows in [old, new] {
         let mut seen = HashSet::new();
-        repeated.extend(lines.iter().map(|&line| shape.identity(line)).filter(|&identity| !seen.insert(identity)));
+        repeated.extend(rows.iter().map(|row| row.cells(&identity)).filter(|cells| !seen.insert(cells.clone())));
     }
-    let key = |line: Line<'a>| {
-        let identity = shape.identity(line);
-        (identity, repeated.contains(&identity).then(|| shape.followers(line)))
-    };
-    let by_key = |lines: &[Line<'a>]| lines.iter().map(|&line| (key(line), line)).collect::<HashMap<_, _>>();
+    let key = |row: Row<'a>| row.cells(if repeated.contains(&row.cells(&identity)) { &varying } else { &identity });
+    let by_key = |rows: &[Row<'a>]| rows.iter().map(|&row| (key(row), row)).collect::<HashMap<_, _>>();
     let (before, after) = (by_key(old), by_key(new));
-    old.iter().filter(|&&line| !after.contains_key(&key(line))).for_each(|&line| emit("delete", line));
-    for &line in new {
-        match before.get(&key(line)) {
-            None => emit("insert", line),
-            Some(&earlier) if !shape.are_equal(earlier, line) => emit("update", line),
-            Some(_) => {}
+    let deleted = old.iter().filter(|&&row| !after.contains_key(&key(row))).map(|&row| ("delete", row));
+    copy(deleted, &fixed, out);
+    let written = new.iter().filter_map(|&row| match before.get(&key(row)) {
+        None => Some(("insert", row)),
+        Some(earlier) => (!is_rest_equal || !earlier.equals(row, &varying)).then_some(("update", row)),
+    });
+    copy(written, &fixed, out);
+}
+
+/// Appends some rows of one entity, each after its operation. They share the cells of the `fixed` columns.
+fn copy<'a>(rows: impl Iterator<Item = (&'a str, Row<'a>)>, fixed: &[usize], out: &mut Batch) {
+    for (index, (operation, Row(batch, row))) in rows.enumerate() {
+        out.push_cell(0, [Value::Text(operation)]);
+        for (column, cell) in batch.row(row).enumerate() {
+            if index > 0 && fixed.contains(&column) {
+                let cells = &mut out.columns[1 + column];
+                cells.share(cells.range(cells.count() - 1));
+                out.repeated_bytes += cell.bytes();
+            } else {
+                out.push_cell(1 + column, cell);
+            }
         }
+        out.ids.push(batch.ids[row]);
     }
 }

@@ -1,27 +1,26 @@
 //! A request, planned on a store: its schema, its rows, and the stream of its cells.
 
 mod changes;
+mod notes;
 mod probe;
-mod shape;
 mod survey;
 
 use std::sync::Arc;
 
 use changes::Earlier;
-use shape::Shape;
 use survey::Survey;
 use wikimill_model::EntityId;
-use wikimill_store::{Store, TermKind};
+use wikimill_store::Store;
 
-use crate::run::Batches;
-use crate::syntax::{LinkPart, Step};
+use crate::plan::align_with_exploded;
+use crate::run::{BATCH_BYTES, Batches};
+use crate::syntax::{Column, LinkPart, Path, Step};
 use crate::{Batch, Control, Error, Evaluator, Field, Plan, Request, Result, Rows, Selection, Tally};
 
 /// A table that is ready to stream, as often as wanted.
 pub struct Table {
     request: Request,
     fields: Vec<Field>,
-    shape: Shape,
     current: Side,
     earlier: Option<Earlier>,
 }
@@ -35,10 +34,26 @@ struct Side {
 
 impl Side {
     fn new(store: Arc<Store>, request: &Request, control: &Control<'_>) -> Result<Self> {
-        let plan = Plan::new(&store, &request.columns, &request.languages, request.selection.ranks)?;
+        let plan = Plan::new(&store, &aligned_columns(request), &request.languages, request.selection.ranks)?;
         let rows = request.selection.rows(&store, &request.languages, control)?;
         Ok(Self { store, plan, rows })
     }
+}
+
+/// The request's columns as they are evaluated.
+fn aligned_columns(request: &Request) -> Vec<Column> {
+    let mut columns = request.columns.clone();
+    if let Some(exploded) = request.explode.map(|index| &request.columns[index].path) {
+        columns.iter_mut().for_each(|column| align_with_exploded(&mut column.path, exploded));
+    }
+    columns
+}
+
+/// A batch after encoding, or one that is too large to encode at once.
+enum Encoded<T> {
+    Nothing,
+    Whole(T),
+    Pending(Box<Batch>),
 }
 
 /// What a stream gave.
@@ -72,14 +87,10 @@ impl Table {
     }
 
     fn of(mut current: Side, mut earlier: Option<Side>, request: &Request, control: &Control<'_>) -> Result<Self> {
-        let mut survey = Survey::new(request);
+        let mut survey = Survey::new(request, aligned_columns(request));
         std::iter::once(&current).chain(&earlier).try_for_each(|side| survey.read(side, control))?;
         std::iter::once(&mut current).chain(&mut earlier).try_for_each(|side| survey.settle(side))?;
 
-        let shape = Shape::new(&mut current.plan, request);
-        if let Some(side) = &mut earlier {
-            Shape::new(&mut side.plan, request);
-        }
         let mut fields = current.plan.fields.clone();
         if request.explode.is_none() {
             mark_key(&mut fields, request, earlier.is_some());
@@ -88,12 +99,12 @@ impl Table {
             changes::add_operation(&mut fields);
         }
         let earlier = earlier.map(|side| Earlier::new(side, &current, request));
-        Ok(Self { request: request.clone(), fields, shape, current, earlier })
+        Ok(Self { request: request.clone(), fields, current, earlier })
     }
 
-    /// Makes every batch say what its rows read, unless they are exploded or compared. See [`Batch::reads`].
+    /// Makes every batch say what its rows read, unless they are compared. See [`Batch::reads`].
     pub fn traced(mut self) -> Self {
-        self.current.plan.is_traced = true;
+        self.current.plan = self.current.plan.traced();
         self
     }
 
@@ -127,30 +138,33 @@ impl Table {
         let mut summary = Summary { tallies: vec![Tally::default(); self.fields.len()], ..Summary::default() };
         let finish = |batch: Option<Batch>| -> Result<_, E> {
             let Some(mut batch) = batch else { return Ok(None) };
-            let (rows, mut tallies) = (batch.len() as u64, std::mem::take(&mut batch.tallies));
-            tallies
-                .iter_mut()
-                .zip(&batch.columns)
-                .for_each(|(tally, cells)| tally.members = cells.members.len() as u64);
-            Ok(Some((rows, tallies, (rows > 0).then(|| encode(batch)).transpose()?)))
+            let (rows, tallies) = (batch.len() as u64, std::mem::take(&mut batch.tallies));
+            let encoded = match rows {
+                0 => Encoded::Nothing,
+                _ if batch.repeated_bytes > BATCH_BYTES => Encoded::Pending(batch.into()),
+                _ => Encoded::Whole(encode(batch)?),
+            };
+            Ok(Some((rows, tallies, encoded)))
         };
-        let commit = |(rows, tallies, encoded): (u64, Vec<Tally>, Option<T>)| {
+        let commit = |(rows, tallies, encoded): (u64, Vec<Tally>, Encoded<T>)| {
             summary.rows += rows;
             summary.tallies.iter_mut().zip(tallies).for_each(|(total, tally)| *total += tally);
-            encoded.map_or(Ok(()), &mut write)
+            match encoded {
+                Encoded::Nothing => Ok(()),
+                Encoded::Whole(encoded) => write(encoded),
+                Encoded::Pending(batch) => batch.split(BATCH_BYTES).try_for_each(|piece| write(encode(piece)?)),
+            }
         };
         let Side { store, plan, rows } = &self.current;
-        let batches = Batches::new(control, "rows", rows.ordinals.len(), plan);
+        let batches = Batches::new(control, "rows", rows.ordinals.len(), plan.reads());
         match &self.earlier {
             None => {
-                let work = |evaluator: &mut Evaluator<'_>, ids: &[EntityId]| {
-                    finish(evaluator.evaluate_bounded(ids)?.and_then(|batch| self.shape.apply(batch)))
-                };
+                let work = |evaluator: &mut Evaluator<'_>, ids: &[EntityId]| finish(evaluator.evaluate_bounded(ids)?);
                 batches.run(rows.ids(store), || plan.evaluator(store), work, commit)?;
             }
             Some(earlier) => {
                 let work = |evaluators: &mut [Evaluator<'_>; 2], ids: &[EntityId]| {
-                    finish(earlier.changes(&self.current, &self.shape, evaluators, ids)?)
+                    finish(earlier.changes(&self.current, evaluators, ids)?)
                 };
                 let evaluators = || [earlier.evaluator(), plan.evaluator(store)];
                 batches.run(earlier.ids_with(&self.current), evaluators, work, commit)?;
@@ -158,70 +172,12 @@ impl Table {
         }
         Ok(summary)
     }
-
-    /// What the user should know about a stream of this table, a line each.
-    pub fn notes(&self, summary: &Summary) -> Vec<String> {
-        let (rows, mut notes) = (self.rows(), Vec::new());
-        for notice in self.current.plan.notices().iter().chain(&rows.notices) {
-            if !notes.contains(notice) {
-                notes.push(notice.clone());
-            }
-        }
-        let mut count = |number: u64, thing: &str, rest: &str| {
-            notes
-                .extend((number > 0).then(|| format!("{number} {thing}{} {rest}", if number == 1 { "" } else { "s" })));
-        };
-        let key = self.request.selection.key.as_ref().map_or("", |site| &site.id);
-        count(rows.without_key, "row", &format!("left out for having no {key} link"));
-        count(rows.key_conflicts, "row", &format!("left out in a conflict: a newer item has the same {key} link"));
-        let unknown: Vec<String> = rows.unknown_ids.iter().take(5).map(EntityId::to_string).collect();
-        let more = if rows.unknown_ids.len() > unknown.len() { ", ..." } else { "" };
-        count(rows.unknown_ids.len() as u64, "listed id", &format!("not found: {}{more}", unknown.join(", ")));
-        for (Field { name, path, .. }, tally) in self.fields.iter().zip(&summary.tallies) {
-            use crate::syntax::Part::{Latitude, Longitude, Si};
-            let why = match path.as_ref().and_then(|path| path.last_property()).map(|property| property.part) {
-                Some(Latitude | Longitude) => "not on Earth",
-                Some(Si) => "no conversion to standard units",
-                _ => "no such part",
-            };
-            count(tally.without_part, "value", &format!("left out of {name}: {why}"));
-            count(tally.without_precision, "date", &format!("in {name} shown as written: precision unknown"));
-            count(
-                tally.without_qualifiers,
-                "cell",
-                &format!("in {name} took the first of several values: no qualifiers for :one to go by"),
-            );
-        }
-        count(summary.replaced_nuls, "NUL", "written as U+FFFD, as PostgreSQL takes none; CSV and JSON keep them");
-        count(
-            summary.guarded_cells,
-            "cell",
-            "given a leading apostrophe so as not to run as a formula (see --verbatim)",
-        );
-        let could_have_key = !key.is_empty() && self.request.explode.is_none() && !self.current.plan.is_traced;
-        if could_have_key && !self.fields.iter().any(|field| field.is_key) {
-            notes.push(format!("no primary key is declared, as {key} is not among the columns; add it"));
-        }
-        for (Field { name, path, .. }, tally) in self.fields.iter().zip(&summary.tallies) {
-            if let Some((Step::Term(TermKind::Label, only), _)) = path.as_ref().and_then(|path| path.steps.last())
-                && summary.rows > 0
-                && tally.members == 0
-            {
-                let tried = self.request.languages.chain(only.as_deref()).join(" or ");
-                notes.push(format!(
-                    "{name} is empty in every row: no label in {tried}; codes look like en, de or zh-hans"
-                ));
-            }
-        }
-        notes
-    }
 }
 
 /// The key is the column of the requested link, or else that of the id.
 fn mark_key(fields: &mut [Field], request: &Request, is_changes: bool) {
     let position = |is_wanted: &dyn Fn(&Step) -> bool| {
-        let mut paths = fields.iter().map(|field| field.path.as_ref().map_or(&[][..], |path| &path.steps));
-        paths.position(|steps| matches!(steps, [(step, _)] if is_wanted(step)))
+        fields.iter().position(|field| field.path.as_ref().and_then(Path::only_step).is_some_and(is_wanted))
     };
     let link = |part| {
         position(

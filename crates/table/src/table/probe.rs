@@ -30,7 +30,7 @@ impl Table {
         let (store, rows) = (self.store(), self.rows());
         let work =
             |evaluator: &mut Evaluator<'_>, ids: &[EntityId]| evaluator.evaluate_bounded(ids)?.map(&encode).transpose();
-        Batches::new(control, phase, rows.ordinals.len(), plan).run(
+        Batches::new(control, phase, rows.ordinals.len(), plan.reads()).run(
             rows.ids(store),
             || plan.evaluator(store),
             work,

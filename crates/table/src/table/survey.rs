@@ -35,6 +35,7 @@ struct Finding {
 
 pub struct Survey<'a> {
     request: &'a Request,
+    columns: Vec<Column>,
     findings: Vec<Finding>,
 }
 
@@ -51,8 +52,8 @@ impl From<Error> for Stop {
 }
 
 impl<'a> Survey<'a> {
-    pub fn new(request: &'a Request) -> Self {
-        Self { request, findings: vec![Finding::default(); request.columns.len()] }
+    pub fn new(request: &'a Request, columns: Vec<Column>) -> Self {
+        Self { request, findings: vec![Finding::default(); columns.len()], columns }
     }
 
     pub fn read(&mut self, side: &Side, control: &Control<'_>) -> Result<()> {
@@ -90,8 +91,7 @@ impl<'a> Survey<'a> {
         if columns.is_empty() {
             return Ok(all);
         }
-        let probe =
-            |&column: &usize| Column { name: String::new(), path: self.request.columns[column].path.with_part(part) };
+        let probe = |&column: &usize| Column { name: String::new(), path: self.columns[column].path.with_part(part) };
         let probes: Vec<Column> = columns.iter().map(probe).collect();
         let plan = Plan::new(store, &probes, &self.request.languages, self.request.selection.ranks)?;
         let seen_in = |batch: Batch| -> Vec<Seen<T>> {
@@ -101,7 +101,7 @@ impl<'a> Survey<'a> {
             (0..batch.width()).map(seen).collect()
         };
         let work = |evaluator: &mut Evaluator<'_>, ids: &[EntityId]| Ok(evaluator.evaluate_bounded(ids)?.map(seen_in));
-        let batches = Batches::new(control, "types and units", rows.ordinals.len(), &plan);
+        let batches = Batches::new(control, "types and units", rows.ordinals.len(), plan.reads());
         let outcome = batches.run(
             rows.ids(store),
             || plan.evaluator(store),
@@ -114,10 +114,10 @@ impl<'a> Survey<'a> {
         if let Err(Stop::Failed(error)) = outcome { Err(error) } else { Ok(all) }
     }
 
-    /// Plans the columns again, with the types found, and with a column of units after each that mixes them.
+    /// Plans the columns again, exploded if asked, with the types found, and with a column of units after each that mixes them.
     pub fn settle(&self, side: &mut Side) -> Result<()> {
         let (mut columns, mut places) = (Vec::new(), Vec::new());
-        for (column, finding) in self.request.columns.iter().zip(&self.findings) {
+        for (column, finding) in self.columns.iter().zip(&self.findings) {
             places.push(columns.len());
             if finding.units != Seen::Several {
                 columns.push(column.clone());
@@ -132,8 +132,10 @@ impl<'a> Survey<'a> {
             columns.push(Column { name: column.name.clone(), path: column.path.with_part(part) });
             columns.push(Column { name, path: column.path.with_part(Part::Unit) });
         }
-        if columns.len() > places.len() {
-            side.plan = Plan::new(&side.store, &columns, &self.request.languages, self.request.selection.ranks)?;
+        let Request { languages, selection, explode, .. } = self.request;
+        if columns.len() > places.len() || explode.is_some() {
+            let exploded = explode.map(|index| places[index]);
+            side.plan = Plan::exploding(&side.store, &columns, exploded, languages, selection.ranks)?;
         }
         for (finding, place) in self.findings.iter().zip(places) {
             match finding.types {

@@ -27,7 +27,7 @@ pub struct SelectionArgs {
     /// Only the first N entities, in order of id
     #[arg(long, value_name = "N")]
     limit: Option<u64>,
-    /// Count only best-rank statements, or all that are not deprecated [default: best]
+    /// Count only best-rank statements, or all that are not deprecated [default: best, but all of P31 for --class]
     #[arg(long, value_name = "best|all", value_parser = ["best", "all"], hide_possible_values = true)]
     ranks: Option<String>,
 }

@@ -1,8 +1,7 @@
 //! Coordinates as dumps write them: `Point(lon lat)`, after `<globe>` unless that is Earth.
 
-use wikimill_model::EntityId;
-
 use super::Number;
+use crate::EntityId;
 
 pub const EARTH: EntityId = EntityId::item(2);
 

@@ -1,0 +1,149 @@
+//! Many short lists or texts in one allocation, for work on batches.
+
+use std::ops::Range;
+
+/// Numbered lists whose members share one vector. Lists may be filled in any order, and may share members.
+#[derive(Clone, Debug)]
+pub struct Lists<T> {
+    pub members: Vec<T>,
+    bounds: Vec<[u32; 2]>,
+    /// Where the members of the list being filled start.
+    open: u32,
+}
+
+impl<T> Default for Lists<T> {
+    fn default() -> Self {
+        Self { members: Vec::new(), bounds: Vec::new(), open: 0 }
+    }
+}
+
+impl<T> Lists<T> {
+    /// Adds a list of the members pushed since the last list was made.
+    #[inline]
+    pub fn end_list(&mut self) {
+        let bounds = self.close();
+        self.bounds.push(bounds);
+    }
+
+    /// Makes list `index` of the members pushed since the last list was made.
+    #[inline]
+    pub fn end_list_at(&mut self, index: usize) {
+        self.bounds[index] = self.close();
+    }
+
+    #[inline]
+    fn close(&mut self) -> [u32; 2] {
+        let end = self.members.len() as u32;
+        [std::mem::replace(&mut self.open, end), end]
+    }
+
+    /// Adds a list of members that are already there.
+    #[inline]
+    pub fn share(&mut self, members: Range<usize>) {
+        self.bounds.push([members.start as u32, members.end as u32]);
+    }
+
+    /// Replaces the lists by those with these numbers. No member is copied.
+    pub fn rearrange(&mut self, indexes: impl IntoIterator<Item = usize>) {
+        self.bounds = indexes.into_iter().map(|index| self.bounds[index]).collect();
+    }
+
+    /// Lets `change` reorder each list and say how many of its members stay. The lists must not share members.
+    #[inline]
+    pub fn update(&mut self, mut change: impl FnMut(usize, &mut [T]) -> usize) {
+        for (index, [start, end]) in self.bounds.iter_mut().enumerate() {
+            *end = *start + change(index, &mut self.members[*start as usize..*end as usize]) as u32;
+        }
+    }
+
+    /// The number of lists.
+    #[inline]
+    pub fn count(&self) -> usize {
+        self.bounds.len()
+    }
+
+    /// Where list `index` lies in [`Self::members`].
+    #[inline]
+    pub fn range(&self, index: usize) -> Range<usize> {
+        let [start, end] = self.bounds[index];
+        start as usize..end as usize
+    }
+
+    #[inline]
+    pub fn ranges(&self) -> impl ExactSizeIterator<Item = Range<usize>> {
+        self.bounds.iter().map(|&[start, end]| start as usize..end as usize)
+    }
+
+    #[inline]
+    pub fn get(&self, index: usize) -> &[T] {
+        &self.members[self.range(index)]
+    }
+
+    #[inline]
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &[T]> {
+        self.ranges().map(|range| &self.members[range])
+    }
+
+    pub fn bytes(&self) -> usize {
+        size_of_val(&*self.members) + size_of_val(&*self.bounds)
+    }
+
+    /// Leaves `count` empty lists, and keeps the allocations.
+    pub fn reset(&mut self, count: usize) {
+        self.members.clear();
+        self.bounds.clear();
+        self.bounds.resize(count, [0, 0]);
+        self.open = 0;
+    }
+}
+
+/// Where a text lies in an [`Arena`]. The default is the empty text.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Span {
+    start: u32,
+    end: u32,
+}
+
+impl Span {
+    #[inline]
+    pub fn len(self) -> usize {
+        (self.end - self.start) as usize
+    }
+
+    #[inline]
+    pub fn is_empty(self) -> bool {
+        self.start == self.end
+    }
+}
+
+/// Holds texts end to end. Its users keep it far below the 4 GiB that a [`Span`] can address.
+#[derive(Clone, Debug, Default)]
+pub struct Arena(String);
+
+impl Arena {
+    #[inline]
+    pub fn push(&mut self, text: &str) -> Span {
+        self.write(|out| out.push_str(text))
+    }
+
+    /// Keeps what `write` appends as one text.
+    #[inline]
+    pub fn write(&mut self, write: impl FnOnce(&mut String)) -> Span {
+        let start = self.0.len() as u32;
+        write(&mut self.0);
+        Span { start, end: self.0.len() as u32 }
+    }
+
+    #[inline]
+    pub fn get(&self, span: Span) -> &str {
+        &self.0[span.start as usize..span.end as usize]
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.0.len()
+    }
+
+    pub fn clear(&mut self) {
+        self.0.clear();
+    }
+}

@@ -1,0 +1,160 @@
+//! Batch reads: the terms, links or statements of many entities at once, decoded into columns.
+
+mod decode;
+mod pages;
+
+use std::sync::OnceLock;
+
+pub use decode::{Decoder, Detail, Snak};
+pub(crate) use decode::{SnakRole, ValueNode, denied};
+use roaring::RoaringBitmap;
+use wikimill_model::value::{DataValue, Date};
+use wikimill_model::{Arena, EntityId, Lists, Rank, Span};
+
+use crate::TermKind;
+
+/// The most values that one read holds. Wikidata's largest entity has under 10,000 statements.
+pub const MAX_VALUES: usize = 200_000;
+const MAX_TEXT_BYTES: usize = 32 << 20;
+
+/// The language of terms that hold in all languages.
+pub const ALL_LANGUAGES: &str = "mul";
+
+/// One thing to read of each entity.
+#[derive(Clone, Debug)]
+pub enum Wanted {
+    Id,
+    /// The terms in the first of these languages that has any. Aliases in `mul` always come too, if it is listed.
+    Terms(TermKind, Vec<String>),
+    /// The link to the site with this host.
+    Link(String, LinkPart),
+    Statements(StatementsWanted),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LinkPart {
+    Url,
+    Title,
+    Badges,
+}
+
+/// The statements of one property, and how much of each. The less is wanted, the less is read.
+#[derive(Clone, Debug, Default)]
+pub struct StatementsWanted {
+    pub property: u32,
+    pub scope: RankScope,
+    pub detail: Detail,
+    /// The qualifiers to read, each with its own detail.
+    pub qualifiers: Vec<(u32, Detail)>,
+    pub with_ranks: bool,
+    pub with_periods: bool,
+}
+
+/// Which statements count. Each includes those before it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum RankScope {
+    #[default]
+    Best,
+    NotDeprecated,
+    Any,
+}
+
+/// All that is read of the same entities. Threads can share it.
+#[derive(Debug, Default)]
+pub struct Projection {
+    pub wanted: Vec<Wanted>,
+    /// The entities that have one of the wanted properties. The claims of the others need no decompressing.
+    claimants: OnceLock<RoaringBitmap>,
+}
+
+impl From<Vec<Wanted>> for Projection {
+    fn from(wanted: Vec<Wanted>) -> Self {
+        Self { wanted, claimants: OnceLock::new() }
+    }
+}
+
+/// Whether what a read decompresses is worth keeping for the next.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    /// Each entity is read once, as the rows of a table are.
+    Sequential,
+    /// Later reads will ask for entities nearby, as steps to countries or classes do.
+    Random,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Standing {
+    pub rank: Rank,
+    /// No statement of the same entity and property outranks it, and it is not deprecated.
+    pub is_best: bool,
+}
+
+/// When, and for what, a statement holds. A coarse date counts from its first day, and of several dates the latest.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Period {
+    /// P580
+    pub start: Option<Date>,
+    /// P582
+    pub end: Option<Date>,
+    /// It has a P582, even if the date is unknown.
+    pub has_end: bool,
+    /// P585
+    pub point: Option<Date>,
+    /// It applies only to a part of its subject: it has a P518, P1001 or P3005.
+    pub is_partial: bool,
+}
+
+/// What one [`Wanted`] gave for a batch of entities. A *row* is an entity's index in the batch.
+///
+/// Values come in no promised order, and merged ids among them are replaced by their targets.
+#[derive(Clone, Debug, Default)]
+pub struct Facts {
+    pub text: Arena,
+    /// A list for each row. For statements these are the main values, and a statement is known by its value's index.
+    pub values: Lists<DataValue<Span>>,
+    /// For each statement, if ranks or more than the best statements were wanted.
+    pub standings: Vec<Standing>,
+    /// For each statement, if wanted.
+    pub periods: Vec<Period>,
+    /// For each wanted qualifier, a list for each statement.
+    pub qualifiers: Vec<Lists<DataValue<Span>>>,
+    /// For each row of terms, how many of the languages were tried.
+    pub languages_tried: Vec<u32>,
+    /// The merged ids that were replaced, with their rows.
+    pub merged_ids: Vec<(u32, EntityId)>,
+    /// The rows that have only best values, as from a truthy dump, though more was wanted.
+    pub without_statements: Vec<u32>,
+}
+
+impl Facts {
+    #[inline]
+    pub fn value(&self, value: DataValue<Span>) -> DataValue<&str> {
+        value.map(|span| self.text.get(span))
+    }
+
+    fn reset(&mut self, wanted: &Wanted, rows: usize) {
+        self.text.clear();
+        self.values.reset(rows);
+        self.standings.clear();
+        self.periods.clear();
+        self.merged_ids.clear();
+        self.without_statements.clear();
+        self.languages_tried.clear();
+        match wanted {
+            Wanted::Terms(_, languages) => self.languages_tried.resize(rows, languages.len() as u32),
+            Wanted::Statements(wanted) => self.qualifiers.resize_with(wanted.qualifiers.len(), Lists::default),
+            Wanted::Id | Wanted::Link(..) => {}
+        }
+        self.qualifiers.iter_mut().for_each(|lists| lists.reset(0));
+    }
+
+    fn value_count(&self) -> usize {
+        self.values.members.len() + self.qualifiers.iter().map(|lists| lists.members.len()).sum::<usize>()
+    }
+}
+
+/// Whether a read has passed what it may hold.
+fn is_too_much(facts: &[Facts]) -> bool {
+    facts.iter().map(Facts::value_count).sum::<usize>() > MAX_VALUES
+        || facts.iter().map(|facts| facts.text.bytes()).sum::<usize>() > MAX_TEXT_BYTES
+}
