@@ -1,7 +1,7 @@
 //! Statements, with their truthy triples, qualifiers and references.
 
 use wikimill_model::Vocab::*;
-use wikimill_model::{EntityId, EntityKind, Family, Kind, Term, TermId};
+use wikimill_model::{EntityId, EntityKind, Family, Kind, Rank, Term, TermId};
 
 use super::entity::{Counts, Mapper, entity_id};
 use super::names::reference_hash;
@@ -35,6 +35,12 @@ fn property_id(json: Json) -> Option<EntityId> {
     entity_id(json).filter(|id| id.kind() == EntityKind::Property)
 }
 
+/// A statement without a rank is a normal one.
+#[inline]
+fn rank_of(rank: Json<'_>) -> Option<Rank> {
+    if rank.exists() { Rank::from_name(rank.text()?) } else { Some(Rank::Normal) }
+}
+
 /// The snak, and whether its property is an external identifier.
 #[inline]
 fn parse_snak(json: Json<'_>) -> (Result<Parsed<'_>, Reason>, bool) {
@@ -56,12 +62,12 @@ impl<'j> Mapper<'_, 'j> {
         let (mut counts, mut name) = (Counts::default(), String::with_capacity(64));
         for (key, group) in self.members(claims, "the list of statements") {
             let group = self.members(group, "a list of statements").map(|(_, statement)| statement);
-            let has_preferred = group.clone().any(|statement| statement.get("rank").text() == Some("preferred"));
+            let best = Rank::best(group.clone().filter_map(|statement| rank_of(statement.get("rank"))));
             for statement in group {
                 counts.statements += 1;
                 let id = statement.get("id").text();
                 write_local_name(id, owner, counts.statements, &mut name);
-                match self.statement(owner, key, statement, &name, has_preferred) {
+                match self.statement(owner, key, statement, &name, best) {
                     Ok(is_identifier) => counts.identifiers += u64::from(is_identifier),
                     Err(reason) => self.flaw(statement, "a statement", reason),
                 }
@@ -77,15 +83,11 @@ impl<'j> Mapper<'_, 'j> {
         key: &str,
         json: Json<'j>,
         name: &str,
-        outranked: bool,
+        best: Option<Rank>,
     ) -> Result<bool, Reason> {
         let [main, rank, qualifiers, references] = json.pick(["mainsnak", "rank", "qualifiers", "references"]);
-        let (rank, is_best) = match rank.text() {
-            Some("preferred") => (PreferredRank, true),
-            Some("deprecated") => (DeprecatedRank, false),
-            text if text == Some("normal") || !rank.exists() => (NormalRank, !outranked),
-            _ => return Err("an unknown rank"),
-        };
+        let rank = rank_of(rank).ok_or("an unknown rank")?;
+        let (is_best, rank) = (Some(rank) == best, [DeprecatedRank, NormalRank, PreferredRank][rank as usize]);
         let (snak, is_identifier) = parse_snak(main);
         let property = match &snak {
             Ok(snak) => snak.property,
