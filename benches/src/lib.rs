@@ -9,15 +9,17 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use wikimill_convert::{Options, convert};
 use wikimill_disk::Resources;
 use wikimill_dump::container::{self, Bzip2Decoder, Input, Scratch};
 use wikimill_dump::ntriples::Scanner;
+use wikimill_ingest::first_pass::{ChunkEncoder, PAGE_TRIPLES};
+use wikimill_ingest::{Options, convert};
 use wikimill_model::{Graph, Keep, Namespaces};
+use wikimill_output::text;
+use wikimill_query::{Control, Request, Table};
+use wikimill_segment::Segment;
 use wikimill_store::Store;
-use wikimill_store::write::{PAGE_TRIPLES, SegmentBuilder};
 use wikimill_synth::Generator;
-use wikimill_table::{Control, Request, Table, text};
 use wikimill_usage::Wikis;
 
 /// The workload that times are compared with, since it changes only with its own version.
@@ -138,9 +140,9 @@ impl Corpus {
             // Ids belong to a graph, so encoding cannot be had without scanning: subtract `scan`.
             "encode" => {
                 let (text, graph) = (self.text()?, Graph::new(&Namespaces::default(), &Keep::default(), 0));
-                let mut builder = SegmentBuilder::new(graph, PAGE_TRIPLES, &directory);
+                let mut builder = ChunkEncoder::new(graph, PAGE_TRIPLES, &directory);
                 Box::new(move || {
-                    let lines = scan(&text, &mut builder, SegmentBuilder::graph, |builder| Ok(builder.drain()?))?;
+                    let lines = scan(&text, &mut builder, ChunkEncoder::graph, |builder| Ok(builder.drain()?))?;
                     Ok(builder.finish().map(|_| lines)?)
                 })
             }
@@ -182,7 +184,7 @@ impl Corpus {
 
     /// From each title's number to its text and back, in scattered order.
     fn look_up_titles(&self) -> Result<Workload> {
-        let store = Store::open(&self.path("large"))?;
+        let store = Segment::open(&self.path("large"))?;
         let mut numbers = Vec::from_iter(0..store.sitelinks().titles().count());
         fastrand::Rng::with_seed(1).shuffle(&mut numbers);
         Ok(Box::new(move || {

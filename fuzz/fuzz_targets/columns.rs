@@ -3,7 +3,8 @@
 use std::sync::{Arc, LazyLock};
 
 use wikimill_store::Store;
-use wikimill_table::{Control, Request, Result, Table, text};
+use wikimill_output::text;
+use wikimill_query::{Control, Request, Result, Table};
 
 static STORE: LazyLock<Arc<Store>> =
     LazyLock::new(|| Store::open(concat!(env!("CARGO_MANIFEST_DIR"), "/../formats/samples/store").as_ref()).unwrap().into());

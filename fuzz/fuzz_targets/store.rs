@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use wikimill_fuzz::{files_in, one_thread, with_forged_table};
 use wikimill_model::Term;
-use wikimill_store::{Posting, Result, Store};
+use wikimill_segment::{Posting, Result, Segment};
 
 static COPY: LazyLock<(tempfile::TempDir, Vec<PathBuf>)> = LazyLock::new(|| {
     let directory = tempfile::tempdir().unwrap();
@@ -18,7 +18,7 @@ static COPY: LazyLock<(tempfile::TempDir, Vec<PathBuf>)> = LazyLock::new(|| {
 });
 
 /// The `fst` crate may panic on an automaton that it did not write, so keys are only spelled, which walks none.
-fn read_entities(store: &Store) -> Result<()> {
+fn read_entities(store: &Segment) -> Result<()> {
     let reader = store.reader();
     for ordinal in store.posting(Posting::Entities)?.iter().take(16) {
         let id = store.resolve(store.id_of(ordinal)?)?;
@@ -37,7 +37,7 @@ fn read_entities(store: &Store) -> Result<()> {
 }
 
 libfuzzer_sys::fuzz_target!(|edits: &[u8]| with_forged_table(&COPY.1, edits, || {
-    if let Ok(store) = Store::open(COPY.0.path()) {
+    if let Ok(store) = Segment::open(COPY.0.path()) {
         let _ = (read_entities(&store), store.export(&one_thread(), &|_| Ok(()), &mut std::io::sink()));
     }
 }));

@@ -4,9 +4,9 @@
 use std::sync::{Arc, mpsc};
 
 use wikimill_disk::Resources;
-use wikimill_formats::arrow::{Encoder, RecordBatch, RecordBatchReader, Stream};
+use wikimill_output::arrow::{Encoder, RecordBatch, RecordBatchReader, Stream};
+use wikimill_query::{Control, Request, Table};
 use wikimill_store::Store;
-use wikimill_table::{Control, Request, Table};
 
 use crate::support::Sandbox;
 

@@ -7,7 +7,7 @@ use std::path::Path;
 use tempfile::SpooledTempFile;
 
 use crate::checked::{CheckedFile, CheckedWriter, drain_spool, spool_beside};
-use crate::{Error, IoContext, Result, Seal};
+use crate::{Error, FileDigest, IoContext, Result};
 
 const ENTRY_BYTES: u64 = 16;
 
@@ -36,13 +36,13 @@ impl BlobWriter {
         self.directory.write_all(entry.as_flattened()).at(&self.file.path)
     }
 
-    pub fn finish(self) -> Result<Seal> {
+    pub fn finish(self) -> Result<FileDigest> {
         let count = self.count;
         self.finish_with(count)
     }
 
     /// `items` is how many values or keys the blobs hold together.
-    pub(crate) fn finish_with(mut self, items: u64) -> Result<Seal> {
+    pub(crate) fn finish_with(mut self, items: u64) -> Result<FileDigest> {
         drain_spool(&mut self.directory, &mut self.file).at(&self.file.path)?;
         let footer = [self.count.to_le_bytes(), items.to_le_bytes()];
         self.file.write_all(footer.as_flattened()).at(&self.file.path)?;
@@ -59,7 +59,7 @@ pub struct BlobTable {
 }
 
 impl BlobTable {
-    pub fn open(path: &Path, seal: Seal) -> Result<Self> {
+    pub fn open(path: &Path, seal: FileDigest) -> Result<Self> {
         let file = CheckedFile::open(path, seal)?;
         let footer = file.len().saturating_sub(16);
         let (count, items) = (file.u64_at(footer)?, file.u64_at(footer + 8)?);

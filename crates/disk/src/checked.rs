@@ -17,14 +17,14 @@ const CHUNK: usize = 16 << 10;
 
 /// Identifies a finished file. A manifest keeps it, so that a cut or swapped file is noticed on opening.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-pub struct Seal {
+pub struct FileDigest {
     /// The length without the checksums.
     pub payload: u64,
     /// The hash of the checksums.
     pub digest: u64,
 }
 
-impl Seal {
+impl FileDigest {
     /// The size of the whole file.
     pub fn file_bytes(&self) -> u64 {
         self.payload.saturating_add(8 * self.payload.div_ceil(CHUNK as u64) + 8)
@@ -82,12 +82,12 @@ impl CheckedWriter {
     }
 
     /// Completes the file. It is durable only once its directory is published.
-    pub fn finish(mut self) -> Result<Seal> {
+    pub fn finish(mut self) -> Result<FileDigest> {
         self.write_out(self.unwritten.len()).at(&self.path)?;
         let digest = self.digest.digest();
         self.checksums.write_all(&digest.to_le_bytes()).at(&self.path)?;
         drain_spool(&mut self.checksums, &mut self.file).at(&self.path)?;
-        Ok(Seal { payload: self.length, digest })
+        Ok(FileDigest { payload: self.length, digest })
     }
 }
 
@@ -109,13 +109,13 @@ impl Write for CheckedWriter {
 pub(crate) struct CheckedFile {
     pub path: PathBuf,
     map: Mmap,
-    seal: Seal,
+    seal: FileDigest,
     /// One bit per chunk: 0.5 MB for a file of 64 GB.
     checked: Box<[AtomicU64]>,
 }
 
 impl CheckedFile {
-    pub fn open(path: &Path, seal: Seal) -> Result<Self> {
+    pub fn open(path: &Path, seal: FileDigest) -> Result<Self> {
         let file = File::open(path).at(path)?;
         // SAFETY: published files are never written again; replacing one unlinks it, which leaves mappings intact.
         #[allow(unsafe_code)]

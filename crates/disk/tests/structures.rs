@@ -37,9 +37,9 @@ fn columns_return_and_find_their_values() {
     for bits in 0..=64 {
         let mut values: Vec<u64> = (0..rng.usize(0..400)).map(|_| rng.u64(..).unbounded_shr(64 - bits)).collect();
         values.sort();
-        let mut writer = ColumnWriter::create(&path).unwrap();
+        let mut writer = PackedArrayWriter::create(&path).unwrap();
         values.iter().for_each(|&value| writer.push(value).unwrap());
-        let column = Column::open(&path, writer.finish().unwrap()).unwrap();
+        let column = PackedArray::open(&path, writer.finish().unwrap()).unwrap();
         for (index, &value) in values.iter().enumerate() {
             assert_eq!(column.get(index as u64).unwrap(), value);
             for probe in [value, value.wrapping_add(1)] {

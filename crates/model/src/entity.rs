@@ -19,6 +19,11 @@ impl EntityKind {
     const ALL: [Self; 7] =
         [Self::Item, Self::Property, Self::Lexeme, Self::Form, Self::Sense, Self::Schema, Self::MediaInfo];
 
+    /// As Wikibase's JSON spells it.
+    pub const fn name(self) -> &'static str {
+        ["item", "property", "lexeme", "form", "sense", "entity-schema", "mediainfo"][self as usize]
+    }
+
     /// Forms and senses are parts of a lexeme and have a second number.
     pub const fn is_part(self) -> bool {
         matches!(self, Self::Form | Self::Sense)

@@ -5,7 +5,7 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender, sync_channel};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use pyo3::prelude::*;
-use wikimill::dispatch::{DiffSummary, check_comparable, diff};
+use wikimill::dispatch::{DiffSummary, diff};
 
 use crate::error::{Failure, Result};
 use crate::job::{Job, PATIENCE, Watch};
@@ -40,12 +40,12 @@ impl Diff {
     fn new(old: &Store, new: &Store, force: bool, job: Py<Job>) -> Result<Self> {
         let (old, new, resources) = (old.0.clone(), new.0.clone(), job.get().resources.clone());
         if !force {
-            check_comparable(&old, &new)?;
+            old.check_comparable(&new)?;
         }
         let ((sender, pieces), watch) = (sync_channel(2), Arc::new(Watch::default()));
         let (mut pipe, reporter) = (Pipe(sender), watch.clone());
         std::thread::spawn(move || {
-            let most = old.ordinals().len().max(new.ordinals().len()) as u64;
+            let most = old.known_ids().len().max(new.known_ids().len()) as u64;
             let report = |so_far: DiffSummary| {
                 _ = reporter.report("comparing", so_far.compared.min(most), Some(most), "entities")
             };

@@ -80,7 +80,7 @@ pub fn render(app: &App) -> Result<String> {
     }
     if let Some(wikis) = &app.wikis {
         page.family("outbox_pending", "gauge", "Messages that a wiki has not acknowledged.");
-        for (wiki, backlog) in wikimill_dispatch::Outbox::of(wikis).backlogs()? {
+        for (wiki, backlog) in wikimill_usage::dispatch::Outbox::of(wikis).backlogs()? {
             page.sample(format_args!("outbox_pending{{wiki={wiki:?}}}"), backlog.pending());
         }
     }

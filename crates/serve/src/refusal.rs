@@ -96,53 +96,32 @@ impl From<wikimill_model::NotAnEntityId> for Refusal {
 
 impl From<wikimill_usage::Error> for Refusal {
     fn from(error: wikimill_usage::Error) -> Self {
-        use wikimill_usage::Error::{Invalid, NotImported, UnknownWiki};
+        use wikimill_usage::Error::{Invalid, NotImported, UnknownCursor, UnknownWiki};
         match error {
             UnknownWiki { wiki, .. } => {
                 Self::not_found(format!("there is no wiki named {wiki:?}; /v1/info lists them"))
             }
             Invalid(error) => Self::invalid(error),
+            UnknownCursor { .. } => Self::unavailable(error),
             NotImported(message) => Self::unavailable(message),
             other => Self::internal(other),
         }
     }
 }
 
-impl From<wikimill_dispatch::Error> for Refusal {
-    fn from(error: wikimill_dispatch::Error) -> Self {
-        match error {
-            wikimill_dispatch::Error::Usage(error) => error.into(),
-            wikimill_dispatch::Error::UnknownCursor { .. } => Self::unavailable(error),
-            other => Self::internal(other),
-        }
-    }
-}
-
-impl From<wikimill_lookup::Error> for Refusal {
-    fn from(error: wikimill_lookup::Error) -> Self {
-        use wikimill_lookup::Error::{Invalid, Store, Table, Unavailable, Unknown, Usage};
-        match error {
-            Invalid(message) => Self::invalid(message),
-            Unknown(message) => Self::not_found(message),
-            Unavailable(message) => Self::unavailable(message),
-            Store(error) => error.into(),
-            Table(error) => error.into(),
-            Usage(error) => error.into(),
-        }
-    }
-}
-
-impl From<wikimill_table::Mistake> for Refusal {
-    fn from(mistake: wikimill_table::Mistake) -> Self {
+impl From<wikimill_query::QueryError> for Refusal {
+    fn from(mistake: wikimill_query::QueryError) -> Self {
         Self::invalid(mistake)
     }
 }
 
-impl From<wikimill_table::Error> for Refusal {
-    fn from(error: wikimill_table::Error) -> Self {
-        use wikimill_table::Error::{Interrupted, Mistake, Output, Unanswerable};
+impl From<wikimill_query::Error> for Refusal {
+    fn from(error: wikimill_query::Error) -> Self {
+        use wikimill_query::Error::{Interrupted, Invalid, Output, Unanswerable, Unknown, Usage};
         match error {
-            Mistake(mistake) => mistake.into(),
+            Invalid(mistake) => mistake.into(),
+            Unknown(message) => Self::not_found(message),
+            Usage(error) => error.into(),
             Unanswerable(mistake) => Self::unavailable(mistake),
             // The client is gone or too slow, or the time is up.
             Interrupted | Output(_) => Self::new(

@@ -1,28 +1,31 @@
-//! The wikimill store: Wikidata as compressed pages of interned triples, with mapped indexes.
+//! The one way to read a store. Everything above this crate speaks of entity ids and decoded values, and never of the
+//! numbers and terms that a [segment](wikimill_segment) keeps on disk.
 //!
-//! [`write`] turns graphs into segments, [`link`] turns segments into a store, and [`Store`] reads one.
-//! `formats/store.md` specifies the bytes.
+//! | To get | Use |
+//! |---|---|
+//! | The entities that have some property, class or link | [`Store`], which gives an [`EntitySet`] |
+//! | Some terms or statements of many entities | [`Reader::read`] |
+//! | All about one entity | [`Reader::entity`] |
+//! | Titles to items and back | [`Store::site`] |
+//! | Triples | [`Store::export`] and [`Store::export_subset`] |
 
-mod comparable;
-mod declaration;
-mod error;
-mod facts;
-mod format;
-pub mod link;
-mod manifest;
-mod read;
-pub mod write;
+mod entity;
+mod fingerprint;
+mod reader;
+mod search;
+mod set;
+mod sitelinks;
+mod store;
 
-pub use comparable::check_comparable;
-pub use declaration::Declaration;
-pub use error::{Error, Result};
-pub use facts::{
-    ALL_LANGUAGES, Access, Decoder, Detail, Facts, LinkPart, MAX_VALUES, Period, Projection, RankScope, Snak, Standing,
-    StatementsWanted, Wanted,
-};
-pub use format::posting::Posting;
-pub use manifest::{Counts, InputInfo, Manifest, NORMALISED_VALUES, REDIRECTS, SiteEntry, Table};
-pub use read::{
-    ClassEdges, Dictionary, Entity, ExternalIds, Index, Link, Node, Pair, Rank, Reader, Sitelinks, Statement, Store,
-    Subset, TermKind, TripleWriter,
+pub use entity::{Entity, Lexical, Statement};
+pub use fingerprint::{Content, Fingerprinter, PropertyContent, Snaks};
+pub use reader::Reader;
+pub use search::TitleHit;
+pub use set::EntitySet;
+pub use sitelinks::{Link, SiteLinks};
+pub use store::{Store, Subset};
+pub use wikimill_segment::{
+    ALL_LANGUAGES, Access, ClassEdges, Counts, Declaration, Decoder, Detail, Error, Facts, Index, InputInfo, LinkPart,
+    MAX_VALUES, Manifest, NORMALISED_VALUES, Period, Projection, REDIRECTS, RankScope, Result, Snak, Standing,
+    StatementsWanted, Table, TermKind, Wanted,
 };

@@ -29,6 +29,10 @@ pub enum Error {
     /// An input file that cannot be used at all.
     #[error("{}{}: {what}", input_name(path), line.map(|line| format!(", line {line}")).unwrap_or_default())]
     Input { path: PathBuf, line: Option<u64>, what: String },
+    #[error("{wiki}'s outbox ends at cursor {last}, so {cursor} is not one of its cursors")]
+    UnknownCursor { wiki: String, cursor: u64, last: u64 },
+    #[error(transparent)]
+    Store(#[from] wikimill_store::Error),
     #[error(transparent)]
     Invalid(#[from] Invalid),
 }

@@ -23,6 +23,7 @@ mod aspect;
 mod catalog;
 mod collapse;
 mod derived;
+pub mod dispatch;
 mod dump_date;
 mod error;
 mod export;

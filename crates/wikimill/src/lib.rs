@@ -46,33 +46,25 @@
 #![warn(missing_docs)]
 
 #[cfg(feature = "cli")]
-pub mod cli;
-mod error;
-
-pub use error::ErrorKind;
+pub use wikimill_cli as cli;
 pub use wikimill_disk::{Error as FileError, Resources};
 pub use wikimill_model::site::Site;
 pub use wikimill_model::{EntityId, EntityKind, NotAnEntityId};
+pub use wikimill_operations::ErrorKind;
 #[cfg(feature = "serve")]
 pub use wikimill_serve as serve;
 pub use wikimill_store::{Manifest, Store};
 
-/// A store's own parts, for reading entities term by term.
-pub mod store {
-    pub use wikimill_model::{Family, Namespaces, Term, Vocab};
-    pub use wikimill_store::{
-        ClassEdges, Counts, Declaration, Dictionary, Entity, Error, InputInfo, Link, Node, Posting, Rank, Reader,
-        Sitelinks, Statement, Subset, TermKind,
-    };
-}
+/// The read interface: sets of entities, one entity's statements, and values by the batch.
+pub use wikimill_store as store;
 
 /// From dumps to a store.
 pub mod convert {
-    pub use wikimill_convert::{Error, Event, Observer, Options, Part, Report, convert, link_parts};
     pub use wikimill_dump::container::Bzip2Decoder;
     pub use wikimill_dump::lexical::absolute_iri;
     pub use wikimill_dump::syntax::Syntax;
     pub use wikimill_dump::wikibase::namespaces_of;
+    pub use wikimill_ingest::{Error, Event, Observer, Options, Part, Report, convert, link_parts};
     pub use wikimill_model::{Keep, Kind, Kinds};
     pub use wikimill_store::Index;
 }
@@ -80,14 +72,15 @@ pub mod convert {
 /// Tables, as `wikimill extract` makes them. A [`Request`](table::Request) becomes a [`Table`](table::Table), which
 /// streams batches of rows on every core.
 pub mod table {
-    pub use wikimill_table::{
-        Batch, Cell, Control, Error, Field, Languages, Mistake, Progress, Ranks, Request, Rows, Selection, Summary,
-        Table, Tally, Type, Value, spec, syntax, text,
+    pub use wikimill_output::text;
+    pub use wikimill_query::{
+        Batch, Cell, Control, Error, Field, Languages, Progress, QueryError, Ranks, Request, Rows, Selection, Summary,
+        Table, Tally, Type, Value, spec, syntax,
     };
 }
 
 /// Tables with typed columns: Arrow, Parquet, SQLite, and PostgreSQL's definitions.
-pub use wikimill_formats as formats;
+pub use wikimill_output as formats;
 
 /// Entities as JSON, keys to entities and columns, and title search.
 ///
@@ -105,15 +98,15 @@ pub use wikimill_formats as formats;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub mod lookup {
-    pub use wikimill_lookup::{
-        Answers, EntityFilter, Error, Hit, Part, Query, Resolver, Sources, require_entity, require_page, search,
-        write_entity,
+    pub use wikimill_query::Error;
+    pub use wikimill_query::lookup::{
+        Answers, EntityFilter, Hit, Part, Query, Resolver, Sources, require_entity, require_page, search, write_entity,
     };
 }
 
 /// Which pages use which entity. Write through [`Wikis`](usage::Wikis), and read a [`Snapshot`](usage::Snapshot) of it.
 pub mod usage {
-    pub use wikimill_derive::{Derived, Error as DeriveError, Infobox, default_languages};
+    pub use wikimill_operations::derive::{Derived, Error as DeriveError, Infobox, default_languages};
     pub use wikimill_usage::{
         Aspect, Code, Error, ExportFormat, ImportEvent, ImportOptions, Imported, Invalid, Limits, Operation,
         Popularity, Redirect, RejectFile, Rejected, RoaringBitmap, Row, Slice, Snapshot, Table, Title, Update, Usage,
@@ -141,8 +134,9 @@ pub mod usage {
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub mod dispatch {
-    pub use wikimill_dispatch::{
-        Action, Backlog, Change, DiffSummary, Dispatcher, Error, EventJoiner, Message, Notice, Outbox, Queue, Touched,
-        check_comparable, diff,
+    pub use wikimill_query::diff::{DiffSummary, diff};
+    pub use wikimill_usage::Error;
+    pub use wikimill_usage::dispatch::{
+        Action, Backlog, Change, Dispatcher, EventJoiner, Message, Notice, Outbox, Queue, Touched,
     };
 }

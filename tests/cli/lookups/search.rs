@@ -57,7 +57,7 @@ fn search_agrees_with_comparing_every_title() {
         let mut expected: Vec<_> = (1..).zip(&titles).map(rank).filter(|ranked| ranked.0 <= allowed).collect();
         expected.sort_unstable();
         expected.truncate(40);
-        let hits = wikimill_lookup::search(&store, "enwiki", &String::from_iter(&query), 40).unwrap();
+        let hits = wikimill_query::lookup::search(&store, "enwiki", &String::from_iter(&query), 40).unwrap();
         let found: Vec<_> =
             hits.into_iter().map(|hit| (usize::from(hit.typos), 3 - hit.sitelinks as u32, hit.title)).collect();
         assert_eq!(found, expected, "{query:?}");

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::process::Stdio;
 use std::sync::{Arc, Mutex};
 
-use wikimill_dispatch::Outbox;
+use wikimill_usage::dispatch::Outbox;
 
 use super::server::{edit_event, event_stream, header, serve, since, status};
 use super::*;

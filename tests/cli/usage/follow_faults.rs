@@ -7,8 +7,9 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use fastrand::Rng;
-use wikimill_dispatch::{Change, Dispatcher, FollowOptions, Follower, Outbox};
 use wikimill_net::{Client, Settings};
+use wikimill_operations::follow::{FollowOptions, Follower};
+use wikimill_usage::dispatch::{Change, Dispatcher, Outbox};
 use wikimill_usage::{Snapshot, Wikis};
 
 use super::server::{edit_event, event_stream, header, serve, since, status};

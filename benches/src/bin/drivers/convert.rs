@@ -9,7 +9,7 @@ use std::time::Instant;
 use anyhow::{Result, bail, ensure};
 use serde_json::{Value, json};
 use wikimill_benches::{Corpus, REFERENCE};
-use wikimill_convert::{Event, Options, convert};
+use wikimill_ingest::{Event, Options, convert};
 
 pub fn run(arguments: &[&str]) -> Result<Value> {
     match *arguments {

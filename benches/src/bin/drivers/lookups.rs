@@ -13,9 +13,10 @@ use std::time::Instant;
 use anyhow::{Context, Result, bail, ensure};
 use rusqlite::Connection;
 use serde_json::{Value, json};
-use wikimill_lookup::{EntityFilter, Query, Resolver, Sources, search, write_entity};
 use wikimill_model::EntityId;
 use wikimill_model::site::Site;
+use wikimill_query::lookup::{EntityFilter, Query, Resolver, Sources, search, write_entity};
+use wikimill_segment::Segment;
 use wikimill_store::{Store, Table};
 
 const KEYS: usize = 200_000;
@@ -43,7 +44,8 @@ fn site_ids(store: &Store) -> Result<Vec<String>> {
 
 fn write_databases(store: &Store, directory: &Path) -> Result<Value> {
     std::fs::create_dir_all(directory)?;
-    let links = store.sitelinks();
+    let segment = Segment::open(store.path())?;
+    let links = segment.sitelinks();
     for (site, id) in (0..).zip(site_ids(store)?) {
         let row = |title| Ok((links.item_of(title)?, links.link(title)?.title().replace(' ', "_")));
         let mut rows = links.titles_of_site(site).map(row).collect::<Result<Vec<_>>>()?;
@@ -74,7 +76,8 @@ struct Sitelink {
 }
 
 fn sample(store: &Store, seed: u64) -> Result<Vec<Sitelink>> {
-    let (links, mut random) = (store.sitelinks(), fastrand::Rng::with_seed(seed));
+    let segment = Segment::open(store.path())?;
+    let (links, mut random) = (segment.sitelinks(), fastrand::Rng::with_seed(seed));
     let draw = |_| {
         let link = links.link(random.u64(..links.titles().count()))?;
         let (title, item) = (link.title().to_owned(), links.item_of(link.number)?.to_string());
@@ -168,7 +171,7 @@ fn entities(store: &Store) -> Result<Value> {
 }
 
 fn searches(store: &Store) -> Result<Value> {
-    let english = usize::from(store.sitelinks().site("en.wikipedia.org").context("the store has no enwiki")?);
+    let english = site_ids(store)?.iter().position(|id| id == "enwiki").context("the store has no enwiki")?;
     let titles: Vec<_> = sample(store, 0)?.into_iter().filter(|link| link.site == english).take(500).collect();
     let mut report = Vec::new();
     for letters in [3, 6, 12] {

@@ -10,8 +10,8 @@ use fastrand::Rng;
 use serde_json::{Value, json};
 use wikimill_benches::usage_data as data;
 use wikimill_disk::Resources;
-use wikimill_dispatch::{Action, Change, Dispatcher, Touched};
 use wikimill_model::EntityId;
+use wikimill_usage::dispatch::{Action, Change, Dispatcher, Touched};
 use wikimill_usage::{Code, Wikis};
 
 const KEYS: usize = 50_000;

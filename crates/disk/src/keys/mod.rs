@@ -13,7 +13,7 @@ pub use write::{KeyShard, KeyWriter};
 
 use crate::blobs::partition_point;
 use crate::bytes::Cursor;
-use crate::{BlobTable, IoContext, Result, Seal};
+use crate::{BlobTable, FileDigest, IoContext, Result};
 
 /// A block spans three or four cache lines.
 const KEYS_PER_BLOCK: usize = 16;
@@ -39,7 +39,7 @@ fn prefix_of(key: &[u8]) -> u64 {
 }
 
 impl KeyTable {
-    pub fn open(path: &Path, seal: Seal) -> Result<Self> {
+    pub fn open(path: &Path, seal: FileDigest) -> Result<Self> {
         let blobs = BlobTable::open(path, seal)?;
         Ok(Self { prefixes: (0..blobs.count()).map(|_| AtomicU64::new(0)).collect(), blobs })
     }

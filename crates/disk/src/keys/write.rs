@@ -7,7 +7,7 @@ use fst::raw::Builder;
 
 use super::{KEYS_PER_BLOCK, shared_length};
 use crate::bytes::{put_prefixed, put_varint};
-use crate::{BlobWriter, Malformed, Result, Seal};
+use crate::{BlobWriter, FileDigest, Malformed, Result};
 
 /// The FST stops where no more keys than this begin alike. Spelling out the rest would make it ten times as large.
 const KEYS_PER_STEM: usize = 16;
@@ -100,7 +100,7 @@ impl KeyWriter {
         Ok(())
     }
 
-    pub fn finish(self) -> Result<Seal> {
+    pub fn finish(self) -> Result<FileDigest> {
         self.blobs.finish_with(self.count)
     }
 }

@@ -1,6 +1,7 @@
 //! What a statement or a qualifier says, decoded.
 
 pub mod calendar;
+mod datatype;
 mod date;
 mod number;
 mod point;
@@ -8,6 +9,7 @@ mod time;
 
 use std::cmp::Ordering;
 
+pub use datatype::Datatype;
 pub use date::Date;
 pub use number::Number;
 pub use point::{EARTH, Point};

@@ -33,9 +33,9 @@ pub async fn info(app: Shared) -> Result {
 
 fn describe(store: &Store) -> Value {
     let manifest = store.manifest();
-    let sites = (0..=u16::MAX).zip(&manifest.sites).map(|(number, site)| {
-        let (titles, id) = (store.sitelinks().titles_of_site(number), Site::from_host(&site.host).map(|site| site.id));
-        json!({"id": id.as_ref().unwrap_or(&site.host), "titles": titles.end - titles.start})
+    let sites = manifest.sites.iter().map(|site| {
+        let (links, id) = (store.site(&site.host), Site::from_host(&site.host).map(|site| site.id));
+        json!({"id": id.as_ref().unwrap_or(&site.host), "titles": links.map_or(0, |links| links.article_count())})
     });
     json!({
         // Only its last part: where it lies on the server is nobody else's business.

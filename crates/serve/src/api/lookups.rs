@@ -7,8 +7,8 @@ use axum::body::Body;
 use axum::http::Uri;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
-use wikimill_lookup::{Answers, EntityFilter, Query, Resolver, Sources, write_entity};
 use wikimill_model::EntityId;
+use wikimill_query::lookup::{Answers, EntityFilter, Query, Resolver, Sources, write_entity};
 
 use super::{Segment, Shared, without_mark};
 use crate::app::{App, inline};
@@ -38,7 +38,7 @@ pub async fn search(app: Shared, uri: Uri) -> Result {
         let params = Params::parse(uri.query(), &["site", "q", "limit"])?;
         let (site, query) = (params.text("site")?.unwrap_or("enwiki"), params.text("q")?.unwrap_or_default());
         let literal = with_plus_signs("q", &uri).filter(|_| query.contains("  "));
-        let hits = wikimill_lookup::search(
+        let hits = wikimill_query::lookup::search(
             &*app.store()?,
             site,
             literal.as_deref().unwrap_or(query),

@@ -14,8 +14,9 @@ use hyper::body::Frame;
 use tokio::runtime::Handle;
 use tokio::sync::mpsc::{Receiver, Sender, channel};
 use wikimill_disk::Resources;
+use wikimill_output::text;
+use wikimill_query::{Control, Request, Table};
 use wikimill_store::Store;
-use wikimill_table::{Control, Request, Table, text};
 
 use super::Shared;
 use crate::app::{App, inline};
@@ -72,11 +73,11 @@ fn write_text(table: &Table, options: text::Options, control: &Control<'_>, mut 
 #[cfg(feature = "parquet")]
 fn write_parquet(table: &Table, control: &Control<'_>, out: &Outlet) -> Result<()> {
     let mut held = io::BufWriter::new(out);
-    let outcome = wikimill_formats::parquet::write(table, control, &mut held);
+    let outcome = wikimill_output::parquet::write(table, control, &mut held);
     let (mut out, rest) = held.into_parts();
     match outcome {
-        Ok(_) => Ok(out.write_all(&rest.unwrap_or_default()).map_err(wikimill_table::Error::Output)?),
-        Err(wikimill_formats::Error::Table(error)) => Err(error.into()),
+        Ok(_) => Ok(out.write_all(&rest.unwrap_or_default()).map_err(wikimill_query::Error::Output)?),
+        Err(wikimill_output::Error::Table(error)) => Err(error.into()),
         Err(error) => Err(Refusal::unavailable(error)),
     }
 }

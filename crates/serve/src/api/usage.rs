@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use axum::http::Uri;
 use serde_json::json;
-use wikimill_dispatch::Outbox;
 use wikimill_model::EntityId;
+use wikimill_usage::dispatch::Outbox;
 use wikimill_usage::{Aspect, Row, Slice};
 
 use super::{Segment, Shared};
@@ -60,7 +60,7 @@ pub async fn of_page(app: Shared, Segment(name): Segment, uri: Uri) -> Result {
         let wiki = snapshot.wiki(&name)?;
         let page = match (params.parsed("page")?, params.text("title")?) {
             (Some(page), None) => page,
-            (None, Some(title)) => wikimill_lookup::require_page(wiki, title)?,
+            (None, Some(title)) => wikimill_query::lookup::require_page(wiki, title)?,
             _ => return Err(Refusal::invalid("give either page or title")),
         };
         let Slice { rows, next } = wiki.rows_of_pages(&[page], |_| true, from, limit)?;

@@ -4,7 +4,7 @@ use axum::body::Bytes;
 use axum::extract::Request;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use wikimill_dispatch::{Change, Dispatcher, Outbox};
+use wikimill_usage::dispatch::{Change, Dispatcher, Outbox};
 use wikimill_usage::{Invalid, Update};
 
 use super::{Segment, Shared, without_mark};

@@ -37,7 +37,7 @@ impl PageSet {
             }
         }
         for typed in call.values("titles")? {
-            match wikimill_lookup::find_page(wiki, typed)? {
+            match wikimill_query::lookup::find_page(wiki, typed)? {
                 Some(page) => {
                     set.pages.push(page);
                     if let Some(title) = wiki.title(page)?.filter(|title| title.prefixed != typed) {

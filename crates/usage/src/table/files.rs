@@ -6,14 +6,14 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
-use wikimill_disk::{BlobTable, BlobWriter, Error, IoContext, Resources, Result, Seal};
+use wikimill_disk::{BlobTable, BlobWriter, Error, FileDigest, IoContext, Resources, Result};
 
 /// A finished table file, as the catalog names it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct TableFile {
     pub name: String,
     #[serde(flatten)]
-    pub seal: Seal,
+    pub seal: FileDigest,
 }
 
 impl TableFile {

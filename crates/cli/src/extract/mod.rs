@@ -1,0 +1,198 @@
+//! `wikimill extract`
+
+mod companions;
+mod destination;
+mod source;
+mod typed;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Instant;
+
+use anyhow::Context;
+use companions::CompanionArgs;
+use destination::{Destination, Format, Style};
+use indicatif::HumanCount;
+use source::Source;
+use typed::Databases;
+use wikimill_output::Written;
+use wikimill_query::spec::{self, Definition};
+use wikimill_query::{Request, Table};
+use wikimill_store::Store;
+
+use super::convert::InputArgs;
+use super::exit::{Outcome, WrongUsage};
+use super::options::ResourceArgs;
+use super::output::Output;
+use super::paths;
+use super::selection::{SelectionArgs, with_control};
+
+const AFTER_HELP: &str = "\
+Columns are [NAME=]PATH[:one], with commas between them:
+  id  label  description  aliases  label@de    terms, by --lang or in one language
+  enwiki  enwiki.title  enwiki.badges          the article on any site
+  P17  P17.label  P131.P17.enwiki              a property's values, and steps through them
+  P625.lat  P2046.unit  P2046.si  P569.year    parts of a value
+  P1082/P585                                   a qualifier
+  P1082:one                                    only the current or latest value
+
+Example:
+  wikimill extract wd --class Q515 --columns id,label,country=P17.label,P1082:one,enwiki -o cities.csv";
+
+/// Writes a table with a row for each chosen entity, from a store or straight from dumps.
+#[derive(clap::Args)]
+#[command(after_help = AFTER_HELP)]
+pub struct Args {
+    /// One store, or dumps; - is a dump on standard input
+    #[arg(required = true, value_name = "STORE|DUMP")]
+    inputs: Vec<PathBuf>,
+    /// The columns, as below
+    #[arg(short, long, value_name = "LIST", required_unless_present = "spec")]
+    columns: Vec<String>,
+    /// The languages of labels, descriptions and aliases, in order of preference [default: en]
+    #[arg(long, value_name = "de,en")]
+    lang: Option<String>,
+    /// Make this link the primary key, and leave out rows without it
+    #[arg(long, value_name = "SITE")]
+    key: Option<String>,
+    /// Write a row for each value of this column
+    #[arg(long, value_name = "COLUMN")]
+    explode: Option<String>,
+    /// Write only the rows that differ from those in this store, after a column op
+    #[arg(long, value_name = "OLD_STORE")]
+    changed_since: Option<PathBuf>,
+    /// Write the tables that this TOML file defines, all from one pass; -o then names a directory or a database
+    #[arg(long, value_name = "FILE")]
+    #[arg(conflicts_with_all = ["columns", "key", "explode", "class", "ids", "ranks"])]
+    spec: Option<PathBuf>,
+    /// The file to write, whose extension picks the format [default: standard output]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    style: Style,
+    #[command(flatten)]
+    companions: CompanionArgs,
+    #[command(flatten)]
+    selection: SelectionArgs,
+    #[command(flatten)]
+    input: InputArgs,
+    #[command(flatten)]
+    resources: ResourceArgs,
+}
+
+/// One table to write.
+struct Job {
+    /// Its name in a spec file.
+    name: Option<String>,
+    request: Request,
+    destination: Destination,
+}
+
+pub fn run(args: Args) -> anyhow::Result<Outcome> {
+    let started = Instant::now();
+    let Args { columns, key, explode, mut output, mut companions, .. } = args;
+    let wants_rows = companions.claim(&mut output);
+    let lang = args.lang.into_iter().collect();
+    let typed = Definition { columns, lang, key, explode, output, ..args.selection.definition() };
+    if typed.ids.iter().chain(&args.spec).chain(&args.inputs).filter(|path| path.as_os_str() == "-").count() > 1 {
+        return Err(WrongUsage("standard input can be read only once".into()).into());
+    }
+    let jobs = match &args.spec {
+        Some(path) => jobs_in(path, &typed, args.style.format)?,
+        None => {
+            let request = typed.request()?;
+            vec![Job { name: None, request, destination: Destination::new(typed.output, args.style.format)? }]
+        }
+    };
+    let name = |job: &Job| job.name.clone().unwrap_or_else(|| companions.name(job.destination.path()));
+    let row_jobs = if wants_rows { &jobs[..] } else { &[] };
+    for job in &jobs {
+        let operation = args.changed_since.is_some().then_some("op");
+        let columns =
+            Vec::from_iter(operation.into_iter().chain(job.request.columns.iter().map(|column| &*column.name)));
+        in_table(job.name.as_deref(), companions.check_names(&name(job), &columns))?;
+        if wants_rows {
+            in_table(job.name.as_deref(), job.destination.check(&name(job), &columns))?;
+        }
+    }
+    companions.check(row_jobs.iter().map(|job| job.destination.path()))?;
+    let old = args.changed_since.as_deref().map(Store::open).transpose()?.map(Arc::new);
+    let requests: Vec<&Request> = jobs.iter().map(|job| &job.request).collect();
+    let wishes = companions.wishes(&requests)?;
+    let source = Source::open(
+        &args.inputs,
+        &requests,
+        &wishes,
+        jobs[0].destination.path(),
+        args.input.options(&args.resources),
+    )?;
+
+    // Every table is planned before any is written, and written before any gets its name.
+    let mut tables = Vec::new();
+    for job in &jobs {
+        let table = with_control(args.resources.resources(), |control| match &old {
+            Some(old) => Table::changed_since(source.store.clone(), old.clone(), &job.request, control),
+            None => Table::new(source.store.clone(), &job.request, control),
+        });
+        tables.push(in_table(job.name.as_deref(), table)?);
+    }
+    companions.write(&jobs.iter().map(name).zip(&tables).collect::<Vec<_>>(), &args.resources.resources())?;
+    let (mut written, mut databases) = (Vec::new(), Databases::default());
+    for (job, table) in row_jobs.iter().zip(&tables) {
+        let draft = job.destination.write(&name(job), table, &args.style, args.resources.resources(), &mut databases);
+        written.push(in_table(job.name.as_deref(), draft)?);
+    }
+    databases.commit()?;
+    for ((job, table), (output, Written { summary, notes })) in jobs.iter().zip(&tables).zip(written) {
+        output.map_or(Ok(()), Output::finish)?;
+        let place = job.destination.path().map(|path| format!("{}: ", path.display())).unwrap_or_default();
+        let rows = if summary.rows == 1 { "row" } else { "rows" };
+        say!("{place}{} {rows} in {:.2} s", HumanCount(summary.rows), started.elapsed().as_secs_f64());
+        table.notes(&summary).iter().chain(&notes).for_each(|note| say!("  {note}"));
+    }
+    Ok(source.outcome())
+}
+
+/// The tables of a spec file. Of the options `typed`, conditions and a limit apply to all, and languages are a default.
+fn jobs_in(path: &Path, typed: &Definition, format: Option<Format>) -> anyhow::Result<Vec<Job>> {
+    let mut jobs: Vec<Job> = Vec::new();
+    let is_database = |path: &&PathBuf| {
+        path.extension().is_some()
+            && !path.is_dir()
+            && Destination::new(Some(path.into()), None).is_ok_and(|to| to.is_database())
+    };
+    let database = typed.output.as_ref().filter(is_database);
+    for (name, mut table) in spec::read(path)? {
+        table.ids.iter().for_each(|ids| paths::add_input(ids));
+        table.conditions.extend_from_slice(&typed.conditions);
+        table.limit = table.limit.into_iter().chain(typed.limit).min();
+        if table.lang.is_empty() {
+            table.lang.clone_from(&typed.lang);
+        }
+        let request = in_table(Some(&name), table.request()).with_context(|| path.display().to_string())?;
+        let file =
+            table.output.unwrap_or_else(|| format!("{name}.{}", format.unwrap_or(Format::Csv).extension()).into());
+        let place = database.cloned().unwrap_or_else(|| typed.output.clone().unwrap_or_default().join(&file));
+        let destination = Destination::new(Some(place), None)?;
+        // SQLite's names know no case.
+        let clashes =
+            |job: &Job| !destination.is_database() || job.name.iter().any(|other| other.eq_ignore_ascii_case(&name));
+        let shares_file =
+            |job: &Job| job.destination.path().zip(destination.path()).is_some_and(|(a, b)| paths::is_same_place(a, b));
+        if jobs.iter().any(|job| shares_file(job) && clashes(job)) {
+            return Err(WrongUsage(format!("{}: two tables go to {}", path.display(), file.display())).into());
+        }
+        jobs.push(Job { name: Some(name), request, destination });
+    }
+    if let Some(directory) = typed.output.as_ref().filter(|_| database.is_none()) {
+        wikimill_disk::protect::check_directory(directory)?;
+        std::fs::create_dir_all(directory)
+            .with_context(|| format!("cannot create the directory {}", directory.display()))?;
+    }
+    Ok(jobs)
+}
+
+fn in_table<T>(name: Option<&str>, result: Result<T, impl Into<anyhow::Error>>) -> anyhow::Result<T> {
+    let result = result.map_err(Into::into);
+    if let Some(name) = name { result.with_context(|| format!("in [{name}]")) } else { result }
+}

@@ -1,0 +1,110 @@
+//! `wikimill get`
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use serde_json::json;
+use wikimill_disk::{available_threads, run_ordered};
+use wikimill_model::EntityId;
+use wikimill_query::lookup::{EntityFilter, Part, require_entity, write_entity};
+use wikimill_store::{Reader, Store};
+use wikimill_usage::feed::{Batch, Feed};
+
+use super::exit::{Outcome, WrongUsage};
+use super::output::Output;
+use super::rejects::counted;
+
+/// An entity can take a megabyte as JSON.
+const IDS_PER_JOB: usize = 32;
+
+/// Prints entities as JSON, one a line: terms, claims with ranks, qualifiers and references, and sitelinks.
+///
+/// A merged id gives the entity that it was merged into. An unknown id is an error as an argument; on standard input
+/// it gives a line with "missing":true.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  wikimill get wd Q42 --lang en,de --parts labels,claims")]
+pub struct Args {
+    /// A store made by convert
+    store: PathBuf,
+    /// Entity ids or URLs [default: one a line from standard input]
+    #[arg(value_name = "ID")]
+    ids: Vec<String>,
+    /// Only terms in these languages, and in mul
+    #[arg(long, alias = "languages", value_name = "en,de", value_delimiter = ',')]
+    lang: Vec<String>,
+    /// Only these of labels, descriptions, aliases, claims, qualifiers, references and sitelinks
+    #[arg(long, value_name = "PART,...", value_delimiter = ',')]
+    parts: Vec<Part>,
+    /// The file to write [default: standard output]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+pub fn run(args: Args) -> anyhow::Result<Outcome> {
+    let store = Store::open(&args.store)?;
+    let filter = EntityFilter::new(&store, &args.parts, &args.lang)?;
+    let mut output = Output::create_as(args.output.as_deref(), &["jsonl", "json"])?;
+    if args.ids.is_empty() || args.ids == ["-"] {
+        from_input(&store, &filter, &mut output)?;
+    } else {
+        from_arguments(&store, &filter, &args.ids, &mut output)?;
+    }
+    output.finish().map(|()| Outcome::Done)
+}
+
+fn from_arguments(store: &Store, filter: &EntityFilter, ids: &[String], output: &mut Output) -> anyhow::Result<()> {
+    let ids = ids.iter().map(|id| id.parse::<EntityId>().map_err(|error| WrongUsage(error.to_string())));
+    let ids = ids.collect::<Result<Vec<_>, _>>()?;
+    ids.iter().try_for_each(|&id| require_entity(store, id))?;
+    let (reader, mut line) = (store.reader(), Vec::new());
+    for id in ids {
+        line.clear();
+        write_entity(&reader, id, filter, &mut line)?;
+        line.push(b'\n');
+        output.write_all(&line)?;
+    }
+    Ok(())
+}
+
+/// Keys are echoed in the output, so a file of another kind is refused and not printed.
+pub fn check_key_lengths(batch: &Batch) -> anyhow::Result<()> {
+    match batch.lines().find(|(_, key)| key.len() > 64 << 10) {
+        Some((line, _)) => anyhow::bail!("line {line} is longer than 64 KiB; put one key on each line"),
+        None => Ok(()),
+    }
+}
+
+fn from_input(store: &Store, filter: &EntityFilter, output: &mut Output) -> anyhow::Result<()> {
+    let (mut feed, mut missing) = (Feed::open(Path::new("-")), 0);
+    while let Some(batch) = feed.next_batch()? {
+        check_key_lengths(&batch)?;
+        let keys: Vec<_> = batch.lines().map(|(_, key)| String::from_utf8_lossy(key)).collect();
+        let mut jobs = keys.chunks(IDS_PER_JOB);
+        let write = |reader: &mut Reader<'_>, keys: &[std::borrow::Cow<'_, str>]| -> anyhow::Result<_> {
+            let (mut lines, mut missing) = (Vec::new(), 0);
+            for key in keys {
+                if !key.parse().map_or(Ok(false), |id| write_entity(reader, id, filter, &mut lines))? {
+                    write!(lines, "{}", json!({"id": key, "missing": true}))?;
+                    missing += 1;
+                }
+                lines.push(b'\n');
+            }
+            Ok((lines, missing))
+        };
+        run_ordered(
+            available_threads().min(jobs.len()),
+            || Ok(jobs.next()),
+            || store.reader(),
+            write,
+            |(lines, count)| {
+                missing += count;
+                Ok(output.write_all(&lines)?)
+            },
+        )?;
+        output.flush()?;
+    }
+    if missing > 0 {
+        say!("the store lacks {}", counted(missing, "id"));
+    }
+    Ok(())
+}

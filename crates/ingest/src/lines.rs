@@ -1,0 +1,211 @@
+//! From pieces of text, cut anywhere, to a segment and the unparsed text at its two edges.
+
+use std::mem::{replace, take};
+use std::ops::ControlFlow::{self, Break, Continue};
+use std::path::{Path, PathBuf};
+
+use crate::first_pass::{ChunkEncoder, EncodedChunk};
+use memchr::{memchr, memrchr};
+use wikimill_dump::json::Brackets;
+use wikimill_dump::syntax::{Context, Scanner, Syntax};
+use wikimill_model::Graph;
+
+use crate::rejects::Rejected;
+use crate::{Options, Result};
+
+/// The limit on a line, and on a statement or JSON value that must be read in one go. On its way to the disk a line is
+/// in several buffers at once, so less memory than the default allows less.
+pub fn max_line_bytes(options: &Options) -> usize {
+    (options.resources.memory / 32).clamp(8 << 20, 64 << 20)
+}
+
+/// Scanning this much between looks at the graph keeps pages near their intended size.
+const SLICE_BYTES: usize = 64 << 10;
+
+/// The longest pattern that marks a start, which may lie across two slices.
+const MARK_BYTES: usize = 4;
+
+/// Where in its text a parser begins.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Begin {
+    /// After this many bytes, with a context that is known.
+    After(usize),
+    /// At the first line that looks like a start, with a context that is a guess.
+    AtFirstStart,
+}
+
+/// What a stretch of text became.
+pub struct Parsed {
+    /// The text before the first start, which continues the previous stretch's `tail`.
+    pub head: Vec<u8>,
+    /// Whether there was a start. If not, `head` is all the text, or empty if that was `overlong`.
+    pub has_body: bool,
+    /// The text that needs what follows it: a broken line, and perhaps a statement's earlier lines.
+    pub tail: Vec<u8>,
+    /// The context at the start of `tail`.
+    pub context: Context,
+    /// The lines between the two.
+    pub segment: EncodedChunk,
+    pub brackets: Brackets,
+    pub lines: u64,
+    pub rejected: Rejected,
+    pub text_bytes: u64,
+    /// The line after `lines` is too long, and reading stopped there.
+    pub overlong: bool,
+    /// The input's last text stops in the middle of something.
+    pub cut: bool,
+}
+
+/// One thread's parser, reused from stretch to stretch.
+pub struct LineParser {
+    syntax: Syntax,
+    scanner: Scanner,
+    builder: ChunkEncoder,
+    strict: bool,
+    pub max_line_bytes: usize,
+    scratch: PathBuf,
+    begin: Begin,
+    head: Vec<u8>,
+    /// Text that is not parsed yet.
+    open: Vec<u8>,
+    /// An unfinished statement is offered again only when `open` is this long, so that its time stays linear.
+    retry_at: usize,
+    lines: u64,
+    text_bytes: u64,
+    rejected: Rejected,
+    failure: Option<crate::Error>,
+    overlong: bool,
+    cut: bool,
+}
+
+impl LineParser {
+    pub fn new(options: &Options, syntax: Syntax, input: u16, scratch: &Path) -> Self {
+        let graph = Graph::new(&options.namespaces, &options.keep, input);
+        Self {
+            syntax,
+            scanner: Scanner::new(syntax, options.strict),
+            builder: ChunkEncoder::new(graph, options.page_triples, scratch),
+            strict: options.strict,
+            max_line_bytes: max_line_bytes(options),
+            scratch: scratch.to_owned(),
+            begin: Begin::AtFirstStart,
+            head: Vec::new(),
+            open: Vec::new(),
+            retry_at: 0,
+            lines: 0,
+            text_bytes: 0,
+            rejected: Rejected::new(scratch),
+            failure: None,
+            overlong: false,
+            cut: false,
+        }
+    }
+
+    /// Begins a run of text that continues `open`. Each run of an input has a `number` of its own.
+    pub fn start(&mut self, begin: Begin, open: Vec<u8>, context: Context, number: u128) {
+        self.scanner.start(context, number);
+        (self.begin, self.open, self.retry_at) = (begin, open, 0);
+    }
+
+    pub fn feed(&mut self, piece: &[u8]) -> ControlFlow<()> {
+        self.text_bytes += piece.len() as u64;
+        piece.chunks(SLICE_BYTES).try_for_each(|slice| {
+            let slice = self.pass_head(slice)?;
+            let Some(first_end) = memchr(b'\n', slice) else { return self.hold(slice) };
+            let last_end = memrchr(b'\n', slice).unwrap_or(first_end);
+            self.hold(&slice[..=first_end])?;
+            self.scan_open(false)?;
+            let lines = &slice[first_end + 1..=last_end];
+            let done = if self.open.is_empty() { self.scan(lines, false)? } else { 0 };
+            self.hold(&slice[first_end + 1 + done..])
+        })
+    }
+
+    /// The part of `slice` that is to be parsed.
+    fn pass_head<'a>(&mut self, slice: &'a [u8]) -> ControlFlow<(), &'a [u8]> {
+        if let Begin::After(count) = &mut self.begin {
+            let skipped = slice.len().min(*count);
+            *count -= skipped;
+            return Continue(&slice[skipped..]);
+        }
+        let (before, searched) = (self.head.len(), self.head.len().saturating_sub(MARK_BYTES));
+        self.head.extend_from_slice(slice);
+        if let Some(start) = self.syntax.first_start(&self.head[searched..]) {
+            self.head.truncate(searched + start);
+            self.begin = Begin::After(0);
+            return Continue(&slice[searched + start - before..]);
+        }
+        if self.head.len() > self.max_line_bytes {
+            (self.head, self.overlong) = (Vec::new(), true);
+            return Break(());
+        }
+        Continue(&[])
+    }
+
+    fn hold(&mut self, bytes: &[u8]) -> ControlFlow<()> {
+        if self.open.len() + bytes.len() > self.max_line_bytes {
+            self.retry_at = 0;
+            self.scan_open(false)?;
+            self.overlong = self.open.len() + bytes.len() > self.max_line_bytes;
+        }
+        if self.overlong {
+            return Break(());
+        }
+        self.open.extend_from_slice(bytes);
+        Continue(())
+    }
+
+    /// Parses the whole lines that are held, or everything if it is the `last` of the input.
+    fn scan_open(&mut self, last: bool) -> ControlFlow<()> {
+        if self.open.len() < self.retry_at {
+            return Continue(());
+        }
+        let mut open = take(&mut self.open);
+        let end = if last { open.len() } else { memrchr(b'\n', &open).map_or(0, |at| at + 1) };
+        let done = self.scan(&open[..end], last)?;
+        open.drain(..done);
+        self.retry_at = 2 * (end - done);
+        open.shrink_to(self.retry_at.max(4 * SLICE_BYTES));
+        self.open = open;
+        Continue(())
+    }
+
+    /// Returns how many bytes it is done with.
+    fn scan(&mut self, lines: &[u8], last: bool) -> ControlFlow<(), usize> {
+        let Self { syntax, rejected, failure, strict, lines: before, cut, .. } = self;
+        let scanned = self.scanner.scan(lines, last, self.builder.graph(), &mut |index, reject| {
+            *cut |= last && syntax.shows_cut(&reject, lines);
+            *failure = rejected.push(*before + index, reject.reason, reject.bytes).err();
+            if *strict || failure.is_some() { Break(()) } else { Continue(()) }
+        });
+        self.lines += scanned.line_feeds;
+        self.failure = self.failure.take().or_else(|| self.builder.drain().err().map(Into::into));
+        if self.has_stopped() { Break(()) } else { Continue(scanned.bytes) }
+    }
+
+    fn has_stopped(&self) -> bool {
+        self.overlong || self.failure.is_some() || self.strict && self.rejected.count() > 0
+    }
+
+    /// Ends the run, which is the `last` of its input or not.
+    pub fn finish(&mut self, last: bool) -> Result<Parsed> {
+        self.retry_at = 0;
+        if !self.has_stopped() {
+            let _ = self.scan_open(last);
+        }
+        self.failure.take().map_or(Ok(()), Err)?;
+        Ok(Parsed {
+            head: take(&mut self.head),
+            has_body: self.begin != Begin::AtFirstStart,
+            tail: take(&mut self.open),
+            context: self.scanner.context().clone(),
+            segment: self.builder.finish()?,
+            brackets: self.scanner.brackets(),
+            lines: take(&mut self.lines),
+            rejected: replace(&mut self.rejected, Rejected::new(&self.scratch)),
+            text_bytes: take(&mut self.text_bytes),
+            overlong: take(&mut self.overlong),
+            cut: take(&mut self.cut),
+        })
+    }
+}

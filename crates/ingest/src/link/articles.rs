@@ -1,0 +1,131 @@
+//! The join of `schema:about`, `schema:isPartOf` and `schema:name` on an article, which makes a sitelink.
+//!
+//! Only the first is needed, since the article's URL spells both its wiki and its title.
+
+use hashbrown::{HashMap, HashSet};
+use wikimill_disk::SortWriter;
+use wikimill_model::site::Site;
+use wikimill_model::title::{title_in_url, wiki_host_in_url, write_article_url};
+use wikimill_model::{EntityKind, Term, Vocab};
+
+use super::subjects::Said;
+use super::superseded::Superseded;
+use wikimill_segment::Result;
+use wikimill_segment::format::key::put_text_key;
+use wikimill_segment::format::posting::title_flags::{DESCRIBED, IMPLIED, IMPLIED_TRIPLES};
+
+pub struct ArticleJoin<'a> {
+    superseded: &'a Superseded,
+    /// Host and title as text keys, then item, flags and language.
+    links: SortWriter<'a>,
+    is_wiki: HashMap<String, bool>,
+    regular_url: Vec<u8>,
+    key: Vec<u8>,
+}
+
+pub fn item_of(said: &Said<'_>) -> Option<u32> {
+    match said.1 {
+        (Term::Vocab(Vocab::About), Term::Entity(id)) if id.kind() == EntityKind::Item => Some(id.number()),
+        _ => None,
+    }
+}
+
+fn objects<'a>(said: &[Said<'a>], predicate: Vocab) -> impl Iterator<Item = Term<'a>> {
+    said.iter().filter(move |said| matches!(said.1.0, Term::Vocab(found) if found == predicate)).map(|said| said.1.1)
+}
+
+impl<'a> ArticleJoin<'a> {
+    pub fn new(superseded: &'a Superseded, links: SortWriter<'a>) -> Self {
+        Self { superseded, links, is_wiki: HashMap::new(), regular_url: Vec::new(), key: Vec::new() }
+    }
+
+    /// Files the sitelinks that the triples about `url` make, and removes and counts the triples that those imply.
+    pub fn take_sitelinks(&mut self, url: &str, said: &mut Vec<Said<'_>>) -> Result<u64> {
+        self.drop_superseded(said)?;
+        let mut items: Vec<u32> = said.iter().filter_map(item_of).collect();
+        items.sort_unstable();
+        items.dedup();
+        let sites = objects(said, Vocab::IsPartOf).filter_map(|site| Some((self.host_of(site)?, site)));
+        let in_url = || Some((wiki_host_in_url(url)?, None));
+        let site = sites.min().map(|(host, site)| (host, Some(site)));
+        let Some((host, site)) = site.or_else(in_url).filter(|_| !items.is_empty()) else { return Ok(0) };
+        let name = objects(said, Vocab::Name).filter_map(|name| Some((name.lexical()?, name))).min();
+        let title = name
+            .as_ref()
+            .map_or_else(|| title_in_url(url).unwrap_or_else(|| url.to_owned()).into(), |name| name.0.clone());
+        if title.contains('\0') {
+            return Ok(0);
+        }
+        self.regular_url.clear();
+        write_article_url(host, &title, &mut self.regular_url);
+        let is_regular = self.regular_url == url.as_bytes();
+
+        let (mut flags, mut language) = (DESCRIBED, "");
+        if let (true, &[item], Some((_, name @ Term::Tagged(_, tag))), Some(site @ Term::Iri(site_iri))) =
+            (is_regular, &items[..], name, site)
+            && site_iri.len() == "https://".len() + host.len() + 1
+            && site_iri.starts_with("https://")
+        {
+            let implied = [
+                (Vocab::Type, Vocab::Article.into()),
+                (Vocab::About, Term::Entity(wikimill_model::EntityId::item(item))),
+                (Vocab::InLanguage, Term::Text(tag)),
+                (Vocab::IsPartOf, site),
+                (Vocab::Name, name),
+            ];
+            if implied.iter().all(|&(predicate, object)| objects(said, predicate).any(|found| found == object)) {
+                said.retain(|said| !implied.iter().any(|&(predicate, object)| said.1 == (predicate.into(), object)));
+                (flags, language) = (if said.is_empty() { IMPLIED } else { IMPLIED | DESCRIBED }, tag);
+            }
+        }
+
+        self.key.clear();
+        self.key.extend_from_slice(title.as_bytes());
+        if !is_regular {
+            self.key.extend([0].iter().chain(url.as_bytes()));
+        }
+        for item in items {
+            self.links.push_with(|out| {
+                put_text_key(out, host.as_bytes());
+                put_text_key(out, &self.key);
+                out.extend(item.to_be_bytes().iter().chain(&[flags as u8]).chain(language.as_bytes()));
+            })?;
+        }
+        Ok(if flags & IMPLIED == 0 { 0 } else { IMPLIED_TRIPLES })
+    }
+
+    /// Drops the links from superseded copies of items, and the rest of what their input or block says of the article
+    /// unless it has a current link there too.
+    fn drop_superseded(&self, said: &mut Vec<Said<'_>>) -> Result<()> {
+        let mut old_links = Vec::new();
+        for (index, link) in said.iter().enumerate() {
+            if let Some(item) = item_of(link) {
+                old_links.extend(self.superseded.scope_of(item, link.0)?.map(|scope| (index, scope)));
+            }
+        }
+        if old_links.is_empty() {
+            return Ok(());
+        }
+        let (indexes, mut scopes): (HashSet<_>, HashSet<_>) = old_links.into_iter().unzip();
+        let mut index = 0..;
+        said.retain(|_| index.next().is_some_and(|index| !indexes.contains(&index)));
+        for (origin, _) in said.iter().filter(|link| item_of(link).is_some()) {
+            scopes.remove(origin);
+            scopes.remove(&origin.whole_input());
+        }
+        said.retain(|(origin, _)| !scopes.contains(origin) && !scopes.contains(&origin.whole_input()));
+        Ok(())
+    }
+
+    /// The host of a site's IRI, if it is a Wikimedia wiki.
+    fn host_of<'t>(&mut self, site: Term<'t>) -> Option<&'t str> {
+        let Term::Iri(iri) = site else { return None };
+        let rest = iri.strip_prefix("https://").or_else(|| iri.strip_prefix("http://"))?;
+        let host = rest.strip_suffix('/').unwrap_or(rest);
+        if self.is_wiki.len() > 1 << 16 {
+            self.is_wiki.clear();
+        }
+        let is_wiki = self.is_wiki.entry_ref(host).or_insert_with(|| Site::from_host(host).is_some());
+        is_wiki.then_some(host)
+    }
+}

@@ -1,0 +1,131 @@
+//! Gives each stored term its id, writes the tables that spell ids, and tells every block the ids of its terms.
+
+use wikimill_disk::bytes::Cursor;
+use wikimill_disk::{KeyShard, Records, SortWriter, Sorted, Sorter, run_ordered};
+use wikimill_model::StoredKind;
+
+use super::Linker;
+use super::pages::AS_SUBJECT;
+use wikimill_segment::format::key::{HASHES_PER_BLOB, TermKey, hash_bytes, hash_prefix, subject_value};
+use wikimill_segment::{Error, Result, Table};
+
+/// Smaller shards spread over more cores and are checked sooner; each costs a look-up one more comparison per doubling.
+/// It is a multiple of [`HASHES_PER_BLOB`].
+const KEYS_PER_SHARD: usize = 8192;
+const SHARD_BYTES: usize = 4 << 20;
+
+pub fn fill_a_shard(keys: &Records) -> bool {
+    keys.len() == KEYS_PER_SHARD || keys.bytes() >= SHARD_BYTES
+}
+
+/// A popular reference has millions of uses, which go to the workers in pieces.
+const USES_PER_BATCH: usize = 1 << 16;
+
+/// Uses of consecutive terms of one kind, with the terms themselves once there are enough for a shard.
+struct Batch {
+    kind: StoredKind,
+    keys: Records,
+    /// Ticket and ordinal.
+    uses: Vec<(u64, u64)>,
+}
+
+/// Numbers the terms, which only one thread can.
+struct Numberer {
+    sorted: Sorted,
+    counts: [u64; 4],
+    last_key: Vec<u8>,
+    unsharded: Records,
+    buffer: Vec<u8>,
+}
+
+impl Numberer {
+    fn next(&mut self, linker: &Linker<'_>) -> Result<Option<Batch>> {
+        linker.step("numbering terms")?;
+        let Some(first) = self.sorted.peek() else { return Ok(None) };
+        let mut batch = Batch {
+            kind: linker.sound(TermKey::take(&mut Cursor(first)))?.kind,
+            keys: Records::default(),
+            uses: Vec::new(),
+        };
+        let count = &mut self.counts[batch.kind as usize];
+        while let Some(record) = self.sorted.peek().filter(|record| record[0] == batch.kind as u8) {
+            if batch.uses.len() == USES_PER_BATCH {
+                return Ok(Some(batch));
+            }
+            let (key, ticket) = linker.sound(record.split_last_chunk().ok_or(wikimill_disk::Malformed))?;
+            if key != self.last_key {
+                if fill_a_shard(&self.unsharded) {
+                    break;
+                }
+                linker.check_key(key)?;
+                key.clone_into(&mut self.last_key);
+                self.unsharded.push(linker.sound(TermKey { kind: batch.kind, bytes: key }.plain(&mut self.buffer))?);
+                *count += 1;
+            }
+            batch.uses.push((u64::from_be_bytes(*ticket), *count - 1));
+            self.sorted.advance()?;
+        }
+        batch.keys = std::mem::take(&mut self.unsharded);
+        Ok(Some(batch))
+    }
+}
+
+/// Returns how many terms there are of each [`StoredKind`].
+pub fn write(linker: &Linker<'_>, uses: Sorter) -> Result<[u64; 4]> {
+    let mut numberer = Numberer {
+        sorted: uses.finish()?,
+        counts: [0; 4],
+        last_key: Vec::new(),
+        unsharded: Records::default(),
+        buffer: Vec::new(),
+    };
+    let by_position = linker.sorter();
+    let encode = |by_position: &mut SortWriter<'_>, mut batch: Batch| {
+        for &(ticket, ordinal) in batch.uses.iter().filter(|(ticket, _)| ticket & AS_SUBJECT == 0) {
+            by_position.push([ticket, ordinal].map(u64::to_be_bytes).as_flattened())?;
+        }
+        batch.uses.retain(|(ticket, _)| ticket & AS_SUBJECT != 0);
+        let shard = hash_bytes(batch.kind).is_none().then(|| KeyShard::build(batch.keys.iter())).transpose();
+        Ok::<_, Error>((linker.sound(shard)?, batch))
+    };
+    let mut hashes = [linker.blobs(Table::References)?, linker.blobs(Table::Values)?];
+    let mut texts = [linker.keys(Table::Iris)?, linker.keys(Table::Blanks)?];
+    let mut subjects = linker.column(Table::NodeSubjects)?;
+    run_ordered(
+        linker.threads,
+        || numberer.next(linker),
+        || by_position.writer(),
+        encode,
+        |(shard, batch)| {
+            if let Some(shard) = shard {
+                texts[usize::from(batch.kind == StoredKind::Blank)].push(&shard)?;
+            } else if let Some(width) = hash_bytes(batch.kind) {
+                let table = &mut hashes[usize::from(batch.kind == StoredKind::Value)];
+                batch
+                    .keys
+                    .joined()
+                    .chunks(width * HASHES_PER_BLOB as usize)
+                    .try_for_each(|blob| table.push(hash_prefix(blob), blob))?;
+            }
+            Ok(batch.uses.iter().try_for_each(|&(_, ordinal)| subjects.push(subject_value(batch.kind, ordinal)))?)
+        },
+    )?;
+    let counts = numberer.counts;
+    drop(numberer);
+    let ([references, values], [iris, blanks]) = (hashes, texts);
+    linker.seal(Table::References, references.finish())?;
+    linker.seal(Table::Values, values.finish())?;
+    linker.seal(Table::Iris, iris.finish())?;
+    linker.seal(Table::Blanks, blanks.finish())?;
+    linker.seal(Table::NodeSubjects, subjects.finish())?;
+
+    let (mut sorted, mut column) = (by_position.finish()?, linker.column(Table::Uses)?);
+    while let Some(&ordinal) = sorted.peek().and_then(<[u8]>::last_chunk) {
+        if column.count() % USES_PER_BATCH as u64 == 0 {
+            linker.step("writing ids")?;
+        }
+        column.push(u64::from_be_bytes(ordinal))?;
+        sorted.advance()?;
+    }
+    linker.seal(Table::Uses, column.finish()).map(|()| counts)
+}

@@ -1,0 +1,167 @@
+//! The index from an external id to the entities that claim it, built from the finished pages.
+
+use std::collections::BTreeSet;
+
+use wikimill_disk::bytes::Cursor;
+use wikimill_disk::{IoContext, KeyShard, Records, SortWriter, Sorted, run_ordered};
+use wikimill_model::{EntityId, Family, Term, Vocab};
+
+use super::Linker;
+use super::dictionary::fill_a_shard;
+use wikimill_segment::format::key::{put_text_key, take_text_key};
+use wikimill_segment::format::stream::Fault;
+use wikimill_segment::{Error, Index, Result, Segment, Table};
+
+const PAGES_PER_JOB: usize = 16;
+
+/// A placeholder can be the id of millions of entities, which go to the workers in pieces.
+const HOLDERS_PER_BATCH: usize = 1 << 16;
+
+/// Writes the three tables, and returns what they cover.
+pub fn write(linker: &Linker<'_>, store: &Segment) -> Result<Index> {
+    let wanted = linker.job.index;
+    let candidates = if wanted.external_ids { possible_external_ids(store)? } else { BTreeSet::new() };
+    let sorter = linker.sorter();
+    let file_claims = |sorter: &mut SortWriter<'_>, first: u64| {
+        let reader = store.reader();
+        for number in (first..store.pages.count()).take(PAGES_PER_JOB) {
+            let page = store.page(number)?;
+            for slot in 0..page.slots {
+                let record = page.record(slot).at(store.pages.path())?;
+                let mut each = |predicate: Term<'_>, value: Term<'_>| match predicate {
+                    Term::Property(Family::Wdt, property)
+                        if wanted.properties.contains(&property)
+                            || matches!(value, Term::Text(_)) && candidates.contains(&property) =>
+                    {
+                        file_claim(store, sorter, property, value, record.owner).map_err(|e| Fault::Store(e.into()))
+                    }
+                    _ => Ok(()),
+                };
+                record.claims(&mut each).map_err(|fault| fault.at(store.pages.path()))?;
+                if store.manifest().has_implied_claims
+                    && let Some(entity) = reader.entity(record.owner)?
+                {
+                    for (property, value) in entity.implied_claims()? {
+                        let filed = value.map_or(Ok(()), |value| each(Term::Property(Family::Wdt, property), value));
+                        filed.map_err(|fault| fault.at(store.pages.path()))?;
+                    }
+                }
+            }
+        }
+        Ok::<_, Error>(())
+    };
+    let mut jobs = (0..store.pages.count()).step_by(PAGES_PER_JOB);
+    let next_job = || linker.step("collecting external ids").map(|()| jobs.next());
+    run_ordered(linker.threads, next_job, || sorter.writer(), file_claims, Ok)?;
+
+    let mut numberer = Numberer {
+        sorted: sorter.finish()?,
+        index: wanted.clone(),
+        holders: 0,
+        unsharded: Records::default(),
+        last_key: Vec::new(),
+    };
+    let (mut keys, mut starts, mut holders) = (
+        linker.keys(Table::ExternalIds)?,
+        linker.column(Table::ExternalIdStarts)?,
+        linker.column(Table::ExternalIdHolders)?,
+    );
+    run_ordered(
+        linker.threads,
+        || numberer.next(linker),
+        || (),
+        |(), batch: Batch| Ok((linker.sound(KeyShard::build(batch.keys.iter()))?, batch)),
+        |(shard, batch)| {
+            keys.push(&shard)?;
+            batch.starts.into_iter().try_for_each(|start| starts.push(start))?;
+            Ok(batch.holders.into_iter().try_for_each(|holder| holders.push(holder))?)
+        },
+    )?;
+    starts.push(holders.count())?;
+    linker.seal(Table::ExternalIds, keys.finish())?;
+    linker.seal(Table::ExternalIdStarts, starts.finish())?;
+    linker.seal(Table::ExternalIdHolders, holders.finish())?;
+    Ok(numberer.index)
+}
+
+/// The properties in use that the store does not say are something else. A filtered dump describes none.
+fn possible_external_ids(store: &Segment) -> Result<BTreeSet<u32>> {
+    let (reader, mut possible) = (store.reader(), BTreeSet::new());
+    for property in store.properties_in_use()? {
+        let entity = reader.entity(EntityId::property(property))?;
+        let datatype = entity.as_ref().map(|entity| entity.head_value(Vocab::PropertyType)).transpose()?.flatten();
+        if datatype.is_none_or(|datatype| datatype.vocab() == Some(Vocab::ExternalIdType)) {
+            possible.insert(property);
+        }
+    }
+    Ok(possible)
+}
+
+fn file_claim(
+    store: &Segment,
+    sorter: &mut SortWriter<'_>,
+    property: u32,
+    value: Term<'_>,
+    by: EntityId,
+) -> Result<()> {
+    let text = match (value, value.lexical()) {
+        (Term::Entity(id), _) => Some(store.resolve(id)?.to_string().into()),
+        (_, None) => store.dictionary().iri(value)?,
+        (_, text) => text,
+    };
+    let Some(text) = text else { return Ok(()) };
+    Ok(sorter.push_with(|out| {
+        out.extend(property.to_be_bytes());
+        put_text_key(out, text.as_bytes());
+        out.extend(by.to_bits().to_be_bytes());
+    })?)
+}
+
+/// Consecutive holders, with their ids once there are enough for a shard.
+#[derive(Default)]
+struct Batch {
+    keys: Records,
+    starts: Vec<u64>,
+    holders: Vec<u64>,
+}
+
+struct Numberer {
+    sorted: Sorted,
+    index: Index,
+    holders: u64,
+    unsharded: Records,
+    last_key: Vec<u8>,
+}
+
+impl Numberer {
+    fn next(&mut self, linker: &Linker<'_>) -> Result<Option<Batch>> {
+        linker.step("indexing external ids")?;
+        let (mut batch, mut key) = (Batch::default(), Vec::new());
+        while let Some(record) = self.sorted.peek() {
+            if batch.holders.len() == HOLDERS_PER_BATCH {
+                return Ok(Some(batch));
+            }
+            let mut rest = Cursor(record);
+            let property = *linker.sound(rest.array())?;
+            key.clear();
+            key.extend(property);
+            let holder = linker.sound(take_text_key(&mut rest, &mut key).and_then(|()| rest.be_u64()))?;
+            if key != self.last_key {
+                if fill_a_shard(&self.unsharded) {
+                    break;
+                }
+                if !self.last_key.starts_with(&property) {
+                    self.index.properties.insert(u32::from_be_bytes(property));
+                }
+                self.unsharded.push(&key);
+                batch.starts.push(self.holders);
+                std::mem::swap(&mut key, &mut self.last_key);
+            }
+            batch.holders.push(holder);
+            self.holders += 1;
+            self.sorted.advance()?;
+        }
+        batch.keys = std::mem::take(&mut self.unsharded);
+        Ok((!batch.keys.is_empty()).then_some(batch))
+    }
+}

@@ -1,0 +1,67 @@
+//! Adds to the bitmaps the claims that an input leaves to its statements, by having no `wdt:` triples for them.
+
+use wikimill_disk::{SortWriter, Sorter, run_ordered};
+use wikimill_model::Kind;
+
+use super::Linker;
+use super::directory::PostingPieces;
+use wikimill_segment::{Error, Posting, Result, Segment};
+
+const ENTITIES_PER_JOB: usize = 1 << 14;
+
+/// The pieces of all bitmaps with the implied claims among them, or nothing if no claim is implied.
+pub fn postings(linker: &Linker<'_>, store: &Segment) -> Result<Option<Sorter>> {
+    if !linker.job.keep.kinds.contains(Kind::Claims) {
+        return Ok(None);
+    }
+    let (candidates, postings) = (store.posting(Posting::MayImplyClaims)?, linker.sorter());
+    let (mut ordinals, mut found_any) = (candidates.iter(), false);
+    run_ordered(
+        linker.threads,
+        || {
+            let job = Vec::from_iter(ordinals.by_ref().take(ENTITIES_PER_JOB));
+            if job.is_empty() { Ok(None) } else { linker.step("deriving best-rank values").map(|()| Some(job)) }
+        },
+        || postings.writer(),
+        |writer, job| file_implied(store, &job, writer),
+        |found| {
+            found_any |= found;
+            Ok::<_, Error>(())
+        },
+    )?;
+    if !found_any {
+        return Ok(None);
+    }
+    let (mut writer, mut pieces) = (postings.writer(), PostingPieces::default());
+    for entry in store.all_postings() {
+        let (key, bitmap) = entry?;
+        for (index, ordinal) in bitmap.iter().enumerate() {
+            pieces.add(key, ordinal);
+            if (index + 1) % ENTITIES_PER_JOB == 0 {
+                pieces.file(&mut writer)?;
+            }
+        }
+        pieces.file(&mut writer)?;
+    }
+    drop(writer);
+    Ok(Some(postings))
+}
+
+/// Returns whether any of these entities implies a claim.
+fn file_implied(store: &Segment, ordinals: &[u32], writer: &mut SortWriter<'_>) -> Result<bool> {
+    let place = |&ordinal: &u32| Ok((store.record_of(ordinal)?, ordinal));
+    let mut places = ordinals.iter().map(place).collect::<Result<Vec<_>>>()?;
+    places.sort_unstable();
+    let (reader, mut found) = (store.reader(), Vec::new());
+    for (record, ordinal) in places {
+        let entity = reader.entity_in(store.id_of(ordinal)?, record)?;
+        for (property, value) in entity.implied_claims()? {
+            let class = value.and_then(|value| Posting::of_class(property, value.entity()?));
+            found.extend(class.into_iter().chain([Posting::HasProperty(property)]).map(|one| (ordinal, one.key())));
+        }
+    }
+    found.sort_unstable();
+    let mut pieces = PostingPieces::default();
+    found.iter().for_each(|&(ordinal, key)| pieces.add(key, ordinal));
+    pieces.file(writer).map(|()| !found.is_empty())
+}

@@ -1,0 +1,186 @@
+//! Which copy supplies which part of an entity that the inputs hold more than once.
+//!
+//! Each part comes from the newest copy that carries it in full, so that old and new values never mix and a truthy
+//! dump erases nothing that it cannot express. Copies at one revision are united. A copy that names no revision
+//! supplies only what no other carries.
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+
+use wikimill_model::{EntityId, Family, Kind, Term, Vocab};
+
+use super::Input;
+use super::copies::{Copies, EntityCopy, Source};
+use super::superseded::OldLinks;
+use crate::first_pass::loose::{EntityTriple, Origin};
+use wikimill_segment::format::posting::SUBCLASS_OF;
+use wikimill_segment::{Error, Result};
+
+/// An input with this many entities and not one term has had its terms filtered out.
+const TOO_MANY_WITHOUT_TERMS: u64 = 100;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Portion {
+    /// Revision, type, redirect and whatever else has no kind.
+    Rest,
+    Terms,
+    /// Claims and statements, which must agree with each other.
+    Facts,
+    Sitelinks,
+}
+
+impl Portion {
+    pub fn of([subject, predicate, object]: [Term<'_>; 3]) -> Self {
+        use Vocab::*;
+        match (subject, predicate.vocab()) {
+            (Term::Statement(_), _) | (_, Some(StatementCount | IdentifierCount)) => Self::Facts,
+            (_, Some(SitelinkCount)) => Self::Sitelinks,
+            (Term::Entity(_), Some(Label | PrefLabel | Name | Description | AltLabel)) => Self::Terms,
+            (_, Some(Type)) if matches!(object, Term::Property(Family::Wdno, _)) => Self::Facts,
+            _ if matches!(predicate, Term::Property(..)) => Self::Facts,
+            _ => Self::Rest,
+        }
+    }
+}
+
+/// What becomes of a triple.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Verdict {
+    Drop,
+    /// Keep it, as part of the copy with this index or of none.
+    Keep(Option<usize>),
+    /// Keep it, as a P279 edge that a subset has for a class outside it.
+    ClassEdge,
+}
+
+/// The decision for one entity with its forms and senses.
+pub struct Plan<'a> {
+    inputs: &'a [Input],
+    copies: Copies,
+    /// For each [`Portion`], the revision that supplies it. `None` stands for the copies that name none.
+    chosen: [Option<u64>; 4],
+    /// If the newest terms are in only some languages, the newest copy with terms of each input, in order of preference.
+    term_sources: Vec<EntityCopy>,
+    /// Some copy says what the entity's claims are.
+    has_claims: bool,
+}
+
+/// Whether the copy has all of its entity's data of this kind, even if that is nothing.
+fn carries(input: &Input, copy: &EntityCopy, kind: Kind) -> bool {
+    let has = |kind| input.info.kinds.contains(kind);
+    match kind {
+        // Wikibase writes the counts only for a whole entity, which may have no terms.
+        Kind::Terms if !has(kind) => {
+            let may_have_terms = input.entities < TOO_MANY_WITHOUT_TERMS && !input.info.declared.without.contains(kind);
+            !input.is_json && copy.counts_statements && may_have_terms
+        }
+        Kind::Terms => true,
+        // An API reply may hold only some keys of an entity, and has a count for each that it holds.
+        Kind::Sitelinks => has(kind) && (!input.is_json || copy.counts_sitelinks),
+        Kind::References if !has(Kind::Statements) => false,
+        _ => has(kind) && (!input.is_json || copy.counts_statements),
+    }
+}
+
+impl<'a> Plan<'a> {
+    /// From the triples of `root` for which [`EntityTriple::decides_merge`] holds.
+    pub fn new(root: EntityId, inputs: &'a [Input], deciding: Vec<EntityTriple<'_>>) -> Result<Self> {
+        let copies = Copies::find(root, inputs, deciding)?;
+        let input_of = |copy: &EntityCopy| &inputs[usize::from(copy.origin.input)];
+        // Nothing from before a redirect survives it, and a redirect that was undone supplies nothing.
+        let merged_at = copies.all.iter().filter(|copy| copy.is_redirect).filter_map(|copy| copy.revision).max();
+        let latest = copies.all.iter().filter_map(|copy| copy.revision).max();
+        let is_candidate = |copy: &&EntityCopy| {
+            copy.revision == latest || !copy.is_redirect && (merged_at.is_none() || copy.revision > merged_at)
+        };
+        let mut candidates = Vec::from_iter(copies.all.iter().filter(is_candidate).copied());
+        candidates.sort_by_key(|copy| (copy.revision.is_none(), copy.is_cut, Reverse(copy.revision)));
+
+        // Among equally trustworthy copies, one with an earlier kind wins over a newer one without.
+        let best = |kinds: &[Kind]| {
+            let mut tiers =
+                candidates.chunk_by(|a, b| (a.revision.is_none(), a.is_cut) == (b.revision.is_none(), b.is_cut));
+            tiers.find_map(|tier| {
+                kinds.iter().find_map(|&kind| tier.iter().find(|copy| carries(input_of(copy), copy, kind)))
+            })
+        };
+        let is_merged = merged_at.is_some() && merged_at == latest;
+        let (terms, facts) = (best(&[Kind::Terms]), best(&[Kind::References, Kind::Statements, Kind::Claims]));
+        let chosen = [None, terms, facts, best(&[Kind::Sitelinks])]
+            .map(|copy| copy.or(candidates.first()).and_then(|copy| copy.revision));
+
+        let mut term_sources = Vec::new();
+        if terms.is_some_and(|copy| !input_of(copy).info.declared.languages.is_empty()) {
+            let mut seen = BTreeSet::new();
+            let with_terms = candidates.iter().filter(|copy| carries(input_of(copy), copy, Kind::Terms));
+            term_sources.extend(with_terms.filter(|copy| seen.insert(copy.origin.input)));
+        }
+        Ok(Self { inputs, has_claims: facts.is_some() || is_merged, copies, chosen, term_sources })
+    }
+
+    #[inline]
+    pub fn judge(&self, triple: &EntityTriple<'_>) -> Result<Verdict> {
+        let keep_if = |keeps: bool, verdict| Ok(if keeps { verdict } else { Verdict::Drop });
+        match self.copies.source_of(triple.origin) {
+            _ if triple.is_note => Ok(Verdict::Drop),
+            Source::Copy(index) => {
+                let is_chosen =
+                    self.copies.all.len() == 1 || self.copies.all[index].revision == self.revision_for(triple);
+                keep_if(is_chosen, Verdict::Keep(Some(index)))
+            }
+            _ if self.is_class_edge(triple) => keep_if(!self.has_claims, Verdict::ClassEdge),
+            Source::Addition => Ok(Verdict::Keep(None)),
+            Source::Unplaced if Portion::of(triple.terms) == Portion::Facts => {
+                let input = self.input_of(triple.origin).info.name.clone();
+                Err(Error::MixedRevisions { input, entity: triple.owner.root() })
+            }
+            // `Special:EntityData` repeats the type and terms of each entity that it mentions.
+            Source::Unplaced => Ok(Verdict::Drop),
+        }
+    }
+
+    fn input_of(&self, origin: Origin) -> &Input {
+        &self.inputs[usize::from(origin.input)]
+    }
+
+    fn revision_for(&self, triple: &EntityTriple<'_>) -> Option<u64> {
+        let portion = Portion::of(triple.terms);
+        if let (Portion::Terms, Term::Tagged(_, language)) = (portion, triple.terms[2])
+            && let Some(source) =
+                self.term_sources.iter().find(|copy| self.input_of(copy.origin).info.declared.has_language(language))
+        {
+            return source.revision;
+        }
+        self.chosen[portion as usize]
+    }
+
+    fn is_class_edge(&self, triple: &EntityTriple<'_>) -> bool {
+        self.input_of(triple.origin).info.declared.class_edges
+            && matches!(triple.terms, [Term::Statement(_), ..] | [_, Term::Property(_, SUBCLASS_OF), _])
+    }
+
+    /// How many revisions are older than the newest. Copies that name none count as one.
+    pub fn superseded_revisions(&self) -> u64 {
+        BTreeSet::from_iter(self.copies.all.iter().map(|copy| copy.revision)).len().saturating_sub(1) as u64
+    }
+
+    /// The entity's sitelinks that are out of date, in order of origin.
+    pub fn superseded_sitelinks(&self) -> Vec<OldLinks> {
+        let is_old = |copy: &EntityCopy| copy.revision != self.chosen[Portion::Sitelinks as usize];
+        let mut old = Vec::new();
+        // The last range of an input ends where the entity's next range can start.
+        let mut end = Origin::OUTSIDE;
+        for copies in self.copies.all.chunk_by(|a, b| a.origin.input == b.origin.input).rev() {
+            if copies.iter().all(is_old) {
+                old.push(OldLinks::Input(copies[0].origin.input));
+                continue;
+            }
+            for copy in copies.iter().rev().filter(|copy| copy.origin.block != Origin::OUTSIDE) {
+                old.extend(is_old(copy).then_some(OldLinks::Blocks { first: copy.origin, end }));
+                end = copy.origin.block;
+            }
+        }
+        old.reverse();
+        old
+    }
+}

@@ -1,0 +1,250 @@
+//! Linking: from the segments of the first pass to a store.
+//!
+//! Each step merges one sorter into batches, encodes those on every core and writes them in order, so the files
+//! depend on neither threads nor memory. On input in dump order no page is decoded or encoded again.
+
+mod articles;
+mod common;
+mod copies;
+mod cut;
+mod dictionary;
+mod directory;
+mod external_ids;
+mod gather;
+mod implied;
+mod merge;
+mod pages;
+mod publish;
+mod regroup;
+mod sitelinks;
+mod subjects;
+mod superseded;
+mod title_ranks;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use wikimill_disk::publish::sync_file;
+use wikimill_disk::{
+    Background, BlobWriter, FileDigest, IoContext, KeyWriter, Malformed, PackedArrayWriter, Resources, Sorter,
+};
+use wikimill_model::{EntityId, Graph, Keep, Namespaces};
+
+pub use publish::{check_destination, publish};
+
+use crate::first_pass::LogSpan;
+use wikimill_segment::{Error, Index, InputInfo, Manifest, Result, Segment, Table};
+
+/// A batch, its graph and two waiting results.
+const BYTES_PER_THREAD: usize = 32 << 20;
+
+/// The most sorters that hold records at one time.
+const LIVE_SORTERS: usize = 5;
+
+/// What the first pass found out about an input.
+#[derive(Clone)]
+pub struct Input {
+    pub info: InputInfo,
+    /// JSON gives each entity in one piece.
+    pub is_json: bool,
+    /// The sum of [`EncodedChunk::entities`](crate::first_pass::EncodedChunk::entities).
+    pub entities: u64,
+    /// The last entity that opens in it.
+    pub last_entity: Option<EntityId>,
+    /// Its last triple is a claim or part of a statement.
+    pub ends_in_statements: bool,
+}
+
+pub struct LinkJob<'a> {
+    /// In the order of the text, which tells the revisions within an input apart.
+    pub logs: &'a [LogSpan],
+    pub namespaces: &'a Namespaces,
+    pub keep: &'a Keep,
+    pub index: &'a Index,
+    /// In the order of their numbers. The manifest gets them with their dates, and with any cut that linking finds.
+    pub inputs: &'a [Input],
+    pub resources: &'a Resources,
+    /// [`PAGE_TRIPLES`](crate::first_pass::PAGE_TRIPLES) outside tests.
+    pub page_triples: usize,
+    /// Where sorters spill.
+    pub scratch: &'a Path,
+    /// An empty directory for the new store.
+    pub staging: &'a Path,
+    /// Wait for the disk. Without it a power cut may damage the store, which is fine for a temporary one.
+    pub durable: bool,
+    /// Called often with the current step's name. Returning `false` stops the run.
+    pub proceed: &'a (dyn Fn(&'static str) -> bool + Sync),
+}
+
+/// Writes a store's files into the staging directory. [`publish`] makes them a store.
+pub fn link(job: &LinkJob<'_>) -> Result<Manifest> {
+    let threads = job.resources.threads_within(BYTES_PER_THREAD);
+    let linker = Linker { job, threads, seals: Mutex::default(), syncs: Mutex::default() };
+    let mut manifest = Manifest {
+        namespaces: job.namespaces.clone(),
+        keep: job.keep.clone(),
+        inputs: job.inputs.iter().map(|input| input.info.clone()).collect(),
+        is_subset: is_subset(job.inputs),
+        ..Manifest::default()
+    };
+    if let Some(mut languages) = manifest.input_languages() {
+        languages.retain(|language| job.keep.keeps_language(language));
+        manifest.keep.languages = Some(languages);
+    }
+    let [uses, subjects, directory] = [(); 3].map(|()| linker.sorter());
+
+    let mut pages = pages::PageSink::new(&linker, &directory)?;
+    let survey = gather::survey(&linker)?;
+    let common = common::CommonTexts::find(&linker, &survey.bookmarks)?;
+    let may_supersede = linker.merges_inputs() || survey.has_repeats;
+    let filing = pages::Filing { linker: &linker, common: &common, uses: &uses, subjects: &subjects, may_supersede };
+    let superseded = regroup::regroup(filing, gather::gather(filing, survey, &mut pages)?, &mut pages, &mut manifest)?;
+    drop(common);
+    let mut positions = pages.finish(&mut manifest)?;
+
+    let postings = linker.sorter();
+    let (redirects, links) = linker.both(
+        || directory::write_entities(&linker, directory, &postings),
+        || subjects::write_nodes(&linker, subjects, &superseded, &uses, &mut positions, &mut manifest),
+    )?;
+    drop(superseded);
+    manifest.counts.redirects = redirects;
+    let ([references, values, ..], ()) = linker.both(
+        || dictionary::write(&linker, uses),
+        || {
+            sitelinks::write(&linker, links, &postings, &mut manifest)
+                .and_then(|()| directory::write_postings(&linker, postings, &mut manifest))
+        },
+    )?;
+    (manifest.counts.references, manifest.counts.values) = (references, values);
+
+    let mut store = linker.map(&manifest)?;
+    if let Some(postings) = implied::postings(&linker, &store)? {
+        drop(store);
+        linker.discard(Table::Postings)?;
+        directory::write_postings(&linker, postings, &mut manifest)?;
+        manifest.has_implied_claims = true;
+        store = linker.map(&manifest)?;
+    }
+    for (input, info) in job.inputs.iter().zip(&mut manifest.inputs) {
+        if let Some(entity) = cut::entity_cut_short(&store, input)? {
+            (info.partial, info.cut_entity) = (true, Some(entity));
+        }
+    }
+    title_ranks::write(&linker, &store)?;
+    if !job.index.is_empty() {
+        manifest.index = external_ids::write(&linker, &store)?;
+    }
+    linker.syncs.into_inner().unwrap_or_default().finish()?;
+    manifest.tables = linker.seals.into_inner().unwrap_or_default();
+    Ok(manifest)
+}
+
+/// A subset stays one when merged, unless the other inputs hold most of what it was chosen from.
+fn is_subset(inputs: &[Input]) -> bool {
+    let (subsets, others): (Vec<_>, Vec<_>) = inputs.iter().partition(|input| input.info.declared.is_subset());
+    let other_entities: u64 = others.iter().map(|input| input.entities).sum();
+    subsets.iter().any(|subset| other_entities <= subset.info.declared.source_entities / 2)
+}
+
+/// What the steps share.
+struct Linker<'a> {
+    job: &'a LinkJob<'a>,
+    threads: usize,
+    seals: Mutex<BTreeMap<Table, FileDigest>>,
+    syncs: Mutex<Background>,
+}
+
+impl Linker<'_> {
+    fn sorter(&self) -> Sorter {
+        Sorter::new(self.job.scratch, self.job.resources.memory / 2 / LIVE_SORTERS, self.threads)
+    }
+
+    /// Runs two steps side by side, so that each fills the cores while the other merges.
+    fn both<A: Send, B>(
+        &self,
+        one: impl FnOnce() -> Result<A> + Send,
+        other: impl FnOnce() -> Result<B>,
+    ) -> Result<(A, B)> {
+        if self.threads == 1 {
+            return Ok((one()?, other()?));
+        }
+        std::thread::scope(|scope| {
+            let (one, other) = (scope.spawn(one), other());
+            Ok((one.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?, other?))
+        })
+    }
+
+    fn graph(&self) -> Graph {
+        Graph::new(self.job.namespaces, &Keep::default(), 0)
+    }
+
+    fn merges_inputs(&self) -> bool {
+        self.job.inputs.len() > 1
+    }
+
+    fn step(&self, name: &'static str) -> Result<()> {
+        if (self.job.proceed)(name) { Ok(()) } else { Err(Error::Interrupted) }
+    }
+
+    /// A key is copied several times on its way into a shard, and several shards are under way at once.
+    #[inline]
+    fn check_key(&self, key: &[u8]) -> Result<()> {
+        let fits = key.len() <= (self.job.resources.memory / 256).max(1 << 20);
+        if fits { Ok(()) } else { Err(Error::Limit("a 256th of --memory in one IRI or title; give it more memory")) }
+    }
+
+    /// Records that this process wrote are malformed only if the disk changed them.
+    #[inline]
+    fn sound<T>(&self, parsed: Result<T, Malformed>) -> Result<T> {
+        Ok(parsed.at(self.job.scratch)?)
+    }
+
+    fn draft_path(&self, table: Table) -> PathBuf {
+        self.job.staging.join(table.name())
+    }
+
+    fn blobs(&self, table: Table) -> Result<BlobWriter> {
+        Ok(BlobWriter::create(&self.draft_path(table))?)
+    }
+
+    fn column(&self, table: Table) -> Result<PackedArrayWriter> {
+        Ok(PackedArrayWriter::create(&self.draft_path(table))?)
+    }
+
+    fn keys(&self, table: Table) -> Result<KeyWriter> {
+        Ok(KeyWriter::create(&self.draft_path(table))?)
+    }
+
+    /// Gives a finished file its final name, and sends it on its way to the disk.
+    fn seal(&self, table: Table, finished: wikimill_disk::Result<FileDigest>) -> Result<()> {
+        let (seal, draft) = (finished?, self.draft_path(table));
+        let path = table.path(self.job.staging, seal);
+        std::fs::rename(&draft, &path).at(&draft)?;
+        if self.job.durable {
+            self.syncs.lock().expect("starting cannot panic").start(move || sync_file(&path));
+        }
+        self.seals.lock().expect("inserting cannot panic").insert(table, seal);
+        Ok(())
+    }
+
+    /// Removes a sealed file, so that it can be written again.
+    fn discard(&self, table: Table) -> Result<()> {
+        self.syncs.lock().expect("starting cannot panic").finish()?;
+        let path = table.path(self.job.staging, self.seals.lock().expect("inserting cannot panic")[&table]);
+        Ok(std::fs::remove_file(&path).at(&path)?)
+    }
+
+    /// The store, with the tables that are sealed so far.
+    fn map(&self, manifest: &Manifest) -> Result<Segment> {
+        let tables = self.seals.lock().expect("inserting cannot panic").clone();
+        Segment::map(self.job.staging, Manifest { tables, ..manifest.clone() })
+    }
+
+    /// Maps a file that an earlier step sealed.
+    fn reopen<T>(&self, table: Table, open: fn(&Path, FileDigest) -> wikimill_disk::Result<T>) -> Result<T> {
+        let seal = self.seals.lock().expect("inserting cannot panic")[&table];
+        Ok(open(&table.path(self.job.staging, seal), seal)?)
+    }
+}

@@ -1,0 +1,188 @@
+//! Appends pages to the store, and keeps track of where each block's stored terms go in `uses`.
+
+use wikimill_disk::bytes::{Cursor, put_varint};
+use wikimill_disk::{BlobWriter, SortWriter, Sorter};
+use wikimill_model::{DateTime, StoredKind, Term};
+
+use super::Linker;
+use super::common::CommonTexts;
+use crate::first_pass::loose::subject_marks;
+use wikimill_segment::format::key::TermKey;
+use wikimill_segment::write::page::NotedPage;
+use wikimill_segment::{Manifest, Result, Table};
+
+/// Hands out the order of `uses` before its positions are known.
+///
+/// A job learns its ticket when it is issued, and its first position only when it is committed. Both ascend together,
+/// so sorting by ticket puts `uses` in order.
+#[derive(Default)]
+pub struct Tickets(u64);
+
+/// A job uses fewer stored terms than this allows, as its bytes are bounded.
+const TICKET_SHIFT: u32 = 28;
+
+/// Marks a use as the subject of a node rather than a position in `uses`.
+pub const AS_SUBJECT: u64 = 1 << 63;
+
+impl Tickets {
+    pub fn next(&mut self) -> Ticket {
+        self.0 += 1;
+        Ticket(self.0 << TICKET_SHIFT)
+    }
+}
+
+pub struct Ticket(u64);
+
+impl Ticket {
+    /// Files the next use of the term whose key `write_key` appends.
+    #[inline]
+    pub fn file(&mut self, uses: &mut SortWriter<'_>, mark: u64, write_key: impl FnOnce(&mut Vec<u8>)) -> Result<()> {
+        self.0 += 1;
+        Ok(uses.push_with(|out| {
+            write_key(out);
+            out.extend((self.0 | mark).to_be_bytes());
+        })?)
+    }
+}
+
+/// A page that only waits for its turn.
+pub struct ReadyPage {
+    noted: Vec<u8>,
+    bytes: Vec<u8>,
+}
+
+/// One thread's share of admitting pages to the store.
+pub struct PageFiler<'a> {
+    linker: &'a Linker<'a>,
+    common: &'a CommonTexts,
+    uses: SortWriter<'a>,
+    pub subjects: SortWriter<'a>,
+    pub may_supersede: bool,
+}
+
+/// What every [`PageFiler`] works with.
+#[derive(Clone, Copy)]
+pub struct Filing<'a> {
+    pub linker: &'a Linker<'a>,
+    pub common: &'a CommonTexts,
+    pub uses: &'a Sorter,
+    pub subjects: &'a Sorter,
+    /// Some entity may have several copies, so it matters which nodes stay in use.
+    pub may_supersede: bool,
+}
+
+impl<'a> Filing<'a> {
+    pub fn filer(self) -> PageFiler<'a> {
+        PageFiler {
+            linker: self.linker,
+            common: self.common,
+            uses: self.uses.writer(),
+            subjects: self.subjects.writer(),
+            may_supersede: self.may_supersede,
+        }
+    }
+}
+
+impl PageFiler<'_> {
+    pub fn file(&mut self, noted: Vec<u8>, mut ticket: Ticket) -> Result<ReadyPage> {
+        let page = self.linker.sound(NotedPage::parse(&noted))?;
+        let mut keys = Cursor(page.stored);
+        while !keys.is_empty() {
+            let key = self.linker.sound(TermKey::take(&mut keys))?;
+            ticket.file(&mut self.uses, 0, |out| out.extend_from_slice(key.bytes))?;
+            // This keeps the node even if a superseded statement used it too.
+            if self.may_supersede && key.kind != StoredKind::Iri {
+                self.subjects.push_with(|out| out.extend(key.bytes.iter().chain(&[subject_marks::USED])))?;
+            }
+        }
+        let bytes = self.linker.sound(self.common.complete(page.bytes))?;
+        Ok(ReadyPage { noted, bytes })
+    }
+}
+
+/// How far `uses` has come: in tickets issued, and in positions taken.
+#[derive(Default)]
+pub struct Positions {
+    pub tickets: Tickets,
+    pub taken: Taken,
+}
+
+#[derive(Default)]
+pub struct Taken {
+    uses: u64,
+    blob: Vec<u8>,
+}
+
+impl Taken {
+    /// `block` with the position of its first use in front.
+    pub fn place(&mut self, block: &[u8], uses: u64) -> &[u8] {
+        self.blob.clear();
+        put_varint(&mut self.blob, self.uses);
+        self.blob.extend_from_slice(block);
+        self.uses += uses;
+        &self.blob
+    }
+}
+
+pub struct PageSink<'a> {
+    pub tickets: Tickets,
+    pub writer: PageWriter<'a>,
+}
+
+pub struct PageWriter<'a> {
+    linker: &'a Linker<'a>,
+    pages: BlobWriter,
+    directory: SortWriter<'a>,
+    taken: Taken,
+    records: u64,
+    triples: u64,
+    has_stray_statements: bool,
+    newest_edit: Option<DateTime>,
+}
+
+impl<'a> PageSink<'a> {
+    /// Each record is filed in `directory` as its entity, its number and its postings.
+    pub fn new(linker: &'a Linker<'a>, directory: &'a Sorter) -> Result<Self> {
+        let (pages, directory, taken) = (linker.blobs(Table::Pages)?, directory.writer(), Taken::default());
+        let writer = PageWriter {
+            linker,
+            pages,
+            directory,
+            taken,
+            records: 0,
+            triples: 0,
+            has_stray_statements: false,
+            newest_edit: None,
+        };
+        Ok(Self { tickets: Tickets::default(), writer })
+    }
+
+    pub fn finish(self, manifest: &mut Manifest) -> Result<Positions> {
+        let PageWriter { linker, pages, taken, triples, has_stray_statements, newest_edit, .. } = self.writer;
+        manifest.counts.triples += triples;
+        manifest.has_stray_statements = has_stray_statements;
+        let spelled = |time| Term::DateTime(time).lexical().map(String::from);
+        manifest.newest_edit = Some(newest_edit.and_then(spelled).unwrap_or_default());
+        linker.seal(Table::Pages, pages.finish())?;
+        Ok(Positions { tickets: self.tickets, taken })
+    }
+}
+
+impl PageWriter<'_> {
+    pub fn push(&mut self, ready: &ReadyPage) -> Result<()> {
+        let page = self.linker.sound(NotedPage::parse(&ready.noted))?;
+        self.pages.push(self.records, self.taken.place(&ready.bytes, page.uses))?;
+        for entry in page.entries() {
+            let (id, _, postings) = self.linker.sound(entry)?;
+            self.directory.push_with(|out| {
+                out.extend([id.to_bits(), self.records].map(u64::to_be_bytes).as_flattened());
+                out.extend_from_slice(postings);
+            })?;
+            self.records += 1;
+        }
+        self.triples += page.triples;
+        self.newest_edit = self.newest_edit.max(page.newest_edit);
+        self.has_stray_statements |= page.has_stray_statements;
+        Ok(())
+    }
+}

@@ -1,0 +1,194 @@
+//! Encodes the entities whose triples were not in one place: stretch edges, disorder, several inputs.
+
+use std::sync::Arc;
+
+use wikimill_disk::{Records, Sorted, Sorter, run_ordered};
+use wikimill_model::{EntityId, EntityKind, Family, Graph, StoredKind, Term};
+
+use super::Linker;
+use super::merge::{Plan, Verdict};
+use super::pages::{Filing, PageFiler, PageSink, ReadyPage, Ticket};
+use super::superseded::{OldLinks, Superseded, SupersededWriter};
+use crate::first_pass::loose::{EntityTriple, Origin, subject_marks};
+use wikimill_segment::format::key::put_term_key;
+use wikimill_segment::format::term::stored_kind;
+use wikimill_segment::write::page::PageBuilder;
+use wikimill_segment::{Error, Manifest, Result};
+
+/// Records of about a page, far more than dumps have, that end it early.
+const PAGE_BYTES: usize = 2 << 20;
+
+fn root_of(record: &[u8]) -> Option<EntityId> {
+    EntityTriple::owner_of(record).ok().map(EntityId::root)
+}
+
+/// The plan for the entity that `records` start with.
+fn plan_of<'a, 'r>(
+    linker: &'a Linker<'a>,
+    root: EntityId,
+    records: impl Iterator<Item = &'r [u8]>,
+) -> Result<Plan<'a>> {
+    let deciding = records.take_while(|record| root_of(record) == Some(root) && EntityTriple::decides_merge(record));
+    Plan::new(root, linker.job.inputs, linker.sound(deciding.map(EntityTriple::parse).collect())?)
+}
+
+struct Batch<'a> {
+    records: Records,
+    /// If the first entity began in an earlier batch, its plan.
+    continued: Option<Arc<Plan<'a>>>,
+    ticket: Ticket,
+}
+
+/// Cuts sorted records into pages: between entities, else between statements, else anywhere.
+struct Batches<'a> {
+    linker: &'a Linker<'a>,
+    sorted: Sorted,
+    continued: Option<Arc<Plan<'a>>>,
+}
+
+impl<'a> Batches<'a> {
+    fn next(&mut self, ticket: Ticket) -> Result<Option<Batch<'a>>> {
+        let job = self.linker.job;
+        let most_deciding_bytes = (job.resources.memory / 64).max(13 * PAGE_BYTES);
+        let is_full = |batch: &Records, next: &[u8]| {
+            let (pages, last) =
+                ((batch.len() / job.page_triples).max(batch.bytes() / PAGE_BYTES), batch.last().unwrap_or_default());
+            // Until its deciding records are all in, an entity cannot be cut.
+            let may_cut = || match EntityTriple::decides_merge(next) {
+                true => batch.bytes() > most_deciding_bytes,
+                false => EntityTriple::may_cut(last, next, pages < 12),
+            };
+            pages >= 1 && root_of(last) != root_of(next) || pages >= 6 && may_cut()
+        };
+        let Some(records) = self.sorted.next_batch(is_full)? else { return Ok(None) };
+        let continued = self.continued.take();
+        if let Some(next) = self.sorted.peek()
+            && let Some(root) = root_of(next).filter(|&root| records.last().and_then(root_of) == Some(root))
+        {
+            if EntityTriple::decides_merge(next) {
+                return Err(Error::TooManyCopies(root));
+            }
+            let own = records.iter().skip_while(|record| root_of(record) != Some(root));
+            self.continued = match &continued {
+                Some(plan) if root_of(records.get(0)) == Some(root) => Some(plan.clone()),
+                _ => Some(Arc::new(plan_of(self.linker, root, own)?)),
+            };
+        }
+        Ok(Some(Batch { records, continued, ticket }))
+    }
+}
+
+struct Worker<'a> {
+    linker: &'a Linker<'a>,
+    filer: PageFiler<'a>,
+    graph: Graph,
+    page: PageBuilder,
+}
+
+#[derive(Default)]
+struct Encoded {
+    /// Absent if nothing of the batch survives the merge.
+    page: Option<ReadyPage>,
+    old_links: Vec<(u32, OldLinks)>,
+    superseded_revisions: u64,
+}
+
+pub fn regroup(
+    filing: Filing<'_>,
+    loose: Sorter,
+    pages: &mut PageSink<'_>,
+    manifest: &mut Manifest,
+) -> Result<Superseded> {
+    let linker = filing.linker;
+    let mut superseded = SupersededWriter::new(linker)?;
+    let mut batches = Batches { linker, sorted: loose.finish()?, continued: None };
+    run_ordered(
+        linker.threads,
+        || linker.step("regrouping entities").and_then(|()| batches.next(pages.tickets.next())),
+        || Worker { linker, filer: filing.filer(), graph: linker.graph(), page: PageBuilder::default() },
+        Worker::encode,
+        |encoded| {
+            manifest.superseded_revisions += encoded.superseded_revisions;
+            encoded.old_links.into_iter().try_for_each(|(item, links)| superseded.push(item, links))?;
+            encoded.page.map_or(Ok(()), |page| pages.writer.push(&page))
+        },
+    )?;
+    superseded.finish()
+}
+
+/// Each copy of an entity gives its unknown values blank nodes of its own, so only one copy's are kept.
+#[derive(Default)]
+struct UnknownValues<'r> {
+    /// The subject and predicate of the last, and the copy that supplies theirs. Sorting makes them neighbours.
+    last: Option<([Term<'r>; 2], usize)>,
+}
+
+impl<'r> UnknownValues<'r> {
+    #[inline]
+    fn is_repeat(&mut self, triple: &EntityTriple<'r>, copy: usize) -> bool {
+        let [subject, predicate @ Term::Property(Family::Wdt | Family::Ps | Family::Pq, _), Term::Blank(..)] =
+            triple.terms
+        else {
+            return false;
+        };
+        self.last.take_if(|(last, _)| *last != [subject, predicate]);
+        self.last.get_or_insert(([subject, predicate], copy)).1 != copy
+    }
+}
+
+impl<'a> Worker<'a> {
+    fn encode(&mut self, mut batch: Batch<'a>) -> Result<Encoded> {
+        let (linker, mut encoded) = (self.linker, Encoded::default());
+        self.graph.clear();
+        let mut records = batch.records.iter().peekable();
+        while let Some(&first) = records.peek() {
+            let root = linker.sound(EntityTriple::owner_of(first))?.root();
+            let plan = match batch.continued.take() {
+                Some(plan) => plan,
+                None => {
+                    let plan = plan_of(linker, root, records.clone())?;
+                    encoded.superseded_revisions += plan.superseded_revisions();
+                    if root.kind() == EntityKind::Item {
+                        encoded
+                            .old_links
+                            .extend(plan.superseded_sitelinks().into_iter().map(|links| (root.number(), links)));
+                    }
+                    Arc::new(plan)
+                }
+            };
+            let (start, mut unknown_values) = (self.graph.triples().len(), UnknownValues::default());
+            self.page.is_class_stub = true;
+            while let Some(record) = records.next_if(|record| root_of(record) == Some(root)) {
+                let triple = linker.sound(EntityTriple::parse(record))?;
+                let [subject, predicate, object] = triple.terms;
+                match plan.judge(&triple)? {
+                    Verdict::Keep(Some(copy)) if unknown_values.is_repeat(&triple, copy) => self.retire(object)?,
+                    Verdict::Drop => self.retire(object)?,
+                    kept => {
+                        self.page.is_class_stub &= kept == Verdict::ClassEdge;
+                        self.graph.add(subject, predicate, object);
+                    }
+                }
+            }
+            self.page.add(&self.graph, root, Origin::OUTSIDE, &self.graph.triples()[start..], |_, _| {
+                unreachable!("they are sorted by owner")
+            });
+        }
+        let mut noted = Vec::new();
+        if self.page.finish(&self.graph, &mut noted) {
+            encoded.page = Some(self.filer.file(noted, batch.ticket)?);
+        }
+        Ok(encoded)
+    }
+
+    /// Notes that a dropped triple used `object`. If it is a node and nothing else uses it, it is dropped too.
+    fn retire(&mut self, object: Term<'_>) -> Result<()> {
+        if self.filer.may_supersede && stored_kind(object).is_some_and(|kind| kind != StoredKind::Iri) {
+            self.filer.subjects.push_with(|out| {
+                put_term_key(out, object, self.linker.job.namespaces);
+                out.push(subject_marks::RETIRED);
+            })?;
+        }
+        Ok(())
+    }
+}

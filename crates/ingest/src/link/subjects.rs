@@ -1,0 +1,279 @@
+//! Unites what the dump says about each subject that no entity owns, takes the sitelinks out, and writes the rest.
+
+use std::collections::BTreeMap;
+
+use wikimill_disk::bytes::{Cursor, put_varint};
+use wikimill_disk::{Malformed, Records, SortWriter, Sorted, Sorter, run_ordered};
+use wikimill_model::{Family, Graph, StoredKind, Term, Vocab};
+
+use super::Linker;
+use super::articles::{ArticleJoin, item_of};
+use super::pages::{AS_SUBJECT, Positions, Ticket};
+use super::superseded::Superseded;
+use crate::first_pass::loose::{Origin, ends_with_block, split_description, subject_marks};
+use wikimill_segment::format::key::{TermKey, put_term_key};
+use wikimill_segment::format::stream::StreamWriter;
+use wikimill_segment::format::term::{Context, take_loose};
+use wikimill_segment::write::record::{IdPair, put_pairs};
+use wikimill_segment::{Manifest, Pair, Result, Table};
+
+const BATCH_BYTES: usize = 256 << 10;
+
+/// Each date in a table decompresses one block, so they are small.
+const NODES_PER_BLOCK: usize = 128;
+
+/// Stands for the input of a huge subject's triples, so that their copies collapse. No input has this number.
+const NO_INPUT: u16 = u16::MAX;
+
+fn key_of(record: &[u8]) -> &[u8] {
+    TermKey::take(&mut Cursor(record)).map_or(&[], |key| key.bytes)
+}
+
+struct Batch {
+    records: Records,
+    /// Whether each subject has all its triples here.
+    is_whole: bool,
+    ticket: Ticket,
+}
+
+/// Cuts sorted records between subjects. A subject too large for memory is sorted again by triple, and cut anywhere.
+struct Batches<'a> {
+    linker: &'a Linker<'a>,
+    superseded: &'a Superseded,
+    sorted: Sorted,
+    huge_subject: Option<Sorted>,
+    /// Some of the huge subject's triples have been handed out.
+    is_begun: bool,
+}
+
+impl Batches<'_> {
+    fn next(&mut self, ticket: Ticket) -> Result<Option<Batch>> {
+        if let Some(triples) = &mut self.huge_subject {
+            if let Some(records) = triples.next_batch(|batch, _| batch.bytes() >= BATCH_BYTES)? {
+                // An article in thousands of revisions is small once its repeats are gone.
+                let is_whole = !std::mem::replace(&mut self.is_begun, true) && triples.peek().is_none();
+                return Ok(Some(Batch { records, is_whole, ticket }));
+            }
+            self.huge_subject = None;
+        }
+        let limit = BATCH_BYTES + self.linker.job.page_triples * 128;
+        let continues = |batch: &Records, next: &[u8]| batch.last().is_some_and(|last| last.starts_with(key_of(next)));
+        let is_full = |batch: &Records, next: &[u8]| {
+            batch.bytes() >= BATCH_BYTES && (batch.bytes() >= limit || !continues(batch, next))
+        };
+        let Some(mut records) = self.sorted.next_batch(is_full)? else { return Ok(None) };
+        if self.sorted.peek().is_some_and(|next| continues(&records, next)) {
+            records = self.set_last_subject_aside(&records)?;
+        }
+        Ok(Some(Batch { records, is_whole: true, ticket }))
+    }
+
+    /// Returns the records before it.
+    fn set_last_subject_aside(&mut self, records: &Records) -> Result<Records> {
+        let (key, sorter) = (key_of(records.last().unwrap_or_default()), self.linker.sorter());
+        let (mut before, mut writer) = (Records::default(), sorter.writer());
+        let mut file_triples = |record: &[u8]| -> Result<()> {
+            let [subject_marks::DESCRIBED, description @ ..] = &record[key.len()..] else { return Ok(()) };
+            let (origin, pairs) = self.linker.sound(split_description(key, description))?;
+            let (mut rest, mut pairs) = (Cursor(pairs), Vec::new());
+            while !rest.is_empty() {
+                let start = rest.0;
+                let pair =
+                    self.linker.sound(take_loose(&mut rest).and_then(|one| Ok((one, take_loose(&mut rest)?))))?;
+                if let Some(item) = item_of(&(origin, pair)).filter(|_| ends_with_block(key))
+                    && self.superseded.scope_of(item, origin)?.is_some()
+                {
+                    return Ok(());
+                }
+                pairs.push(&start[..start.len() - rest.0.len()]);
+            }
+            for pair in pairs {
+                writer.push_with(|out| {
+                    out.extend(
+                        key.iter().chain(&[subject_marks::DESCRIBED]).chain(&NO_INPUT.to_be_bytes()).chain(pair),
+                    );
+                    out.extend(ends_with_block(key).then_some(Origin::OUTSIDE.to_be_bytes()).iter().flatten());
+                })?;
+            }
+            Ok(())
+        };
+        for record in records.iter() {
+            if record.starts_with(key) { file_triples(record)? } else { before.push(record) }
+        }
+        while let Some(record) = self.sorted.peek().filter(|record| record.starts_with(key)) {
+            file_triples(record)?;
+            self.sorted.advance()?;
+        }
+        drop(writer);
+        (self.huge_subject, self.is_begun) = (Some(sorter.finish()?), false);
+        Ok(before)
+    }
+}
+
+struct Block {
+    bytes: Vec<u8>,
+    slots: u64,
+    uses: u64,
+}
+
+#[derive(Default)]
+struct Encoded {
+    blocks: Vec<Block>,
+    triples: u64,
+    /// The input and time of each dump header.
+    dates: Vec<(u16, String)>,
+}
+
+struct Worker<'a> {
+    linker: &'a Linker<'a>,
+    uses: SortWriter<'a>,
+    join: ArticleJoin<'a>,
+    graph: Graph,
+    stream: StreamWriter,
+    ids: Vec<IdPair>,
+    buffer: Vec<u8>,
+}
+
+/// Returns the sorter of sitelinks.
+pub fn write_nodes(
+    linker: &Linker<'_>,
+    subjects: Sorter,
+    superseded: &Superseded,
+    uses: &Sorter,
+    positions: &mut Positions,
+    manifest: &mut Manifest,
+) -> Result<Sorter> {
+    let (links, mut nodes, mut slots) = (linker.sorter(), linker.blobs(Table::Nodes)?, 0);
+    let mut batches = Batches { linker, superseded, sorted: subjects.finish()?, huge_subject: None, is_begun: false };
+    run_ordered(
+        linker.threads,
+        || linker.step("uniting references and articles").and_then(|()| batches.next(positions.tickets.next())),
+        || Worker {
+            linker,
+            uses: uses.writer(),
+            join: ArticleJoin::new(superseded, links.writer()),
+            graph: linker.graph(),
+            stream: StreamWriter::default(),
+            ids: Vec::new(),
+            buffer: Vec::new(),
+        },
+        Worker::encode,
+        |encoded| {
+            for block in encoded.blocks {
+                nodes.push(slots, positions.taken.place(&block.bytes, block.uses))?;
+                slots += block.slots;
+            }
+            manifest.counts.triples += encoded.triples;
+            for (input, date) in encoded.dates {
+                if let Some(input) = manifest.inputs.get_mut(usize::from(input)) {
+                    input.date = input.date.take().into_iter().chain([date]).min();
+                }
+            }
+            Ok(())
+        },
+    )?;
+    linker.seal(Table::Nodes, nodes.finish())?;
+    Ok(links)
+}
+
+impl Worker<'_> {
+    fn encode(&mut self, mut batch: Batch) -> Result<Encoded> {
+        let (linker, mut encoded) = (self.linker, Encoded::default());
+        self.graph.clear();
+        let (mut records, mut said) = (batch.records.iter().peekable(), Vec::new());
+        while let Some(&first) = records.peek() {
+            let key = linker.sound(TermKey::take(&mut Cursor(first)))?;
+            let tails = std::iter::from_fn(|| {
+                records.next_if(|record| record.starts_with(key.bytes)).map(|record| &record[key.bytes.len()..])
+            });
+            linker.sound(read_subject(key.bytes, tails, &mut said))?;
+            if key.kind == StoredKind::Reference && linker.merges_inputs() {
+                drop_repeated_unknown_values(&mut said);
+            }
+            if key.kind == StoredKind::Iri && batch.is_whole {
+                let iri = linker
+                    .sound(key.plain(&mut self.buffer).and_then(|iri| str::from_utf8(iri).map_err(|_| Malformed)))?;
+                if linker.job.namespaces.term(iri).vocab() == Some(Vocab::Dump) {
+                    let dates = said.iter().filter(|(_, pair)| pair.0 == Vocab::DateModified.into());
+                    encoded.dates.extend(
+                        dates.filter_map(|(origin, pair)| Some((origin.input, pair.1.lexical()?.into_owned()))),
+                    );
+                }
+                encoded.triples += self.join.take_sitelinks(iri, &mut said)?;
+            }
+            if said.is_empty() {
+                continue;
+            }
+            self.ids.clear();
+            self.ids.extend(
+                said.iter().map(|&(_, (predicate, object))| (self.graph.intern(predicate), self.graph.intern(object))),
+            );
+            self.ids.sort_unstable();
+            self.ids.dedup();
+            encoded.triples += self.ids.len() as u64;
+            put_pairs(&mut self.stream, Context::default(), &self.graph, &self.ids);
+            self.stream.end_slot();
+            batch.ticket.file(&mut self.uses, AS_SUBJECT, |out| out.extend_from_slice(key.bytes))?;
+            if self.stream.slots() == NODES_PER_BLOCK {
+                encoded.blocks.push(self.end_block(&mut batch.ticket)?);
+            }
+        }
+        if self.stream.slots() > 0 {
+            encoded.blocks.push(self.end_block(&mut batch.ticket)?);
+        }
+        Ok(encoded)
+    }
+
+    fn end_block(&mut self, ticket: &mut Ticket) -> Result<Block> {
+        let mut block = Block { bytes: Vec::new(), slots: self.stream.slots() as u64, uses: 0 };
+        let mut filed = Ok(());
+        put_varint(&mut block.bytes, block.slots);
+        self.stream.finish(&self.graph, true, &mut block.bytes, |term| {
+            block.uses += 1;
+            if filed.is_ok() {
+                filed = ticket.file(&mut self.uses, 0, |out| put_term_key(out, term, self.linker.job.namespaces));
+            }
+        });
+        filed.map(|()| block)
+    }
+}
+
+/// A predicate and object, and where they stand.
+pub type Said<'a> = (Origin, Pair<'a>);
+
+/// Each input gives a reference's unknown values blank nodes of its own, so only the first input's are kept.
+fn drop_repeated_unknown_values(said: &mut Vec<Said<'_>>) {
+    let mut first_inputs = BTreeMap::new();
+    said.retain(|&(origin, pair)| match pair {
+        (Term::Property(Family::Pr, property), Term::Blank(..)) => {
+            *first_inputs.entry(property).or_insert(origin.input) == origin.input
+        }
+        _ => true,
+    });
+}
+
+/// Replaces `said` with the triples in a subject's records, or with none if only superseded statements used it.
+fn read_subject<'a>(
+    key: &[u8],
+    tails: impl Iterator<Item = &'a [u8]>,
+    said: &mut Vec<Said<'a>>,
+) -> Result<(), Malformed> {
+    said.clear();
+    let mut is_orphan = false;
+    for tail in tails {
+        let mut rest = Cursor(tail);
+        match rest.byte()? {
+            subject_marks::DESCRIBED if is_orphan => {}
+            subject_marks::DESCRIBED => {
+                let origin;
+                (origin, rest.0) = split_description(key, rest.0)?;
+                while !rest.is_empty() {
+                    let predicate: Term<'a> = take_loose(&mut rest)?;
+                    said.push((origin, (predicate, take_loose(&mut rest)?)));
+                }
+            }
+            mark => is_orphan = mark == subject_marks::RETIRED,
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,167 @@
+//! Parts: byte ranges of one dump, converted apart and then linked.
+
+use std::ffi::OsStr;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::first_pass::{ChunkLog, LogLength, LogSpan};
+use wikimill_disk::IoContext;
+use wikimill_disk::publish::{Format, ManifestError, parent_of, sync_directory};
+use wikimill_dump::container::join_parts;
+
+use crate::joint::Reader;
+use crate::lines::LineParser;
+use crate::pass::Ledger;
+use crate::rejects::REJECTS_FILE;
+use crate::run::publish_rejects;
+use crate::state::{Place, State, Task};
+use crate::workshop::Workshop;
+use crate::{Error, Observer, Options, Report, Result};
+
+const PART: Format = Format { name: "wikimill-part", version: 2 };
+const PART_FILE: &str = "part";
+
+pub fn check_destination(path: &Path, replace: bool) -> Result<()> {
+    match (PART.begins(&path.join(PART_FILE)), replace) {
+        (true, true) => {
+            let is_ours =
+                |name: &OsStr| ChunkLog::FILES.iter().chain(&[REJECTS_FILE, PART_FILE]).any(|ours| name == *ours);
+            let other = fs::read_dir(path).at(path)?.flatten().find(|entry| !is_ours(&entry.file_name()));
+            let refuse = |other: PathBuf| format!("{} would be lost with the part; move it first", other.display());
+            other.map_or(Ok(()), |other| Err(Error::Refused(refuse(other.path()))))
+        }
+        (true, false) => {
+            Err(Error::Refused(format!("{} is already a part; add --force to replace it", path.display())))
+        }
+        (false, _) => crate::link::check_destination(path, false).map_err(|_| {
+            Error::Refused(format!(
+                "{} exists and is not a part, so it is left alone; choose another name",
+                path.display()
+            ))
+        }),
+    }
+}
+
+pub fn publish(workshop: &Workshop, state: &State, replace: bool) -> Result<()> {
+    let (staging, output) = (workshop.staging(), &workshop.output);
+    check_destination(output, replace)?;
+    workshop.forget_checkpoint()?;
+    for name in ChunkLog::FILES.into_iter().chain([REJECTS_FILE]) {
+        fs::rename(workshop.directory.join(name), staging.join(name)).at(&staging)?;
+    }
+    PART.write_manifest(&staging.join(PART_FILE), state)?;
+    wikimill_disk::publish::copy_permissions(output, &staging);
+    if output.join(PART_FILE).exists() {
+        fs::rename(output, workshop.directory.join("replaced")).at(output)?;
+    }
+    fs::rename(&staging, output).at(output)?;
+    Ok(sync_directory(parent_of(output))?)
+}
+
+/// Reads the parts and puts them in order, unless one is missing, repeated or foreign.
+fn read_parts(paths: &[PathBuf]) -> Result<Vec<(&Path, State)>> {
+    let refused = |message: String| Err(Error::Refused(message));
+    let mut parts = Vec::new();
+    for path in paths {
+        match PART.read_manifest::<State>(&path.join(PART_FILE)) {
+            Ok(state) if state.task.part.is_some() && state.finished.len() == 1 && state.task.inputs.len() == 1 => {
+                parts.push((path.as_path(), state))
+            }
+            Err(
+                error @ (ManifestError::Version { .. } | ManifestError::Disk(wikimill_disk::Error::Damaged { .. })),
+            ) => {
+                return Err(wikimill_segment::Error::from(error).into());
+            }
+            _ => {
+                return refused(format!(
+                    "{} is not a part; make one with `wikimill convert DUMP --part K/N -o PART`",
+                    path.display()
+                ));
+            }
+        }
+    }
+    let numbers = |state: &State| state.task.part.map_or((0, 0), |part| (part.number, part.count));
+    parts.sort_by_key(|(_, state)| numbers(state));
+    let Some((first_path, first)) = parts.first() else { return refused("give the parts to link".into()) };
+    let count = numbers(first).1;
+    for (path, state) in &parts {
+        let differences = [
+            (state.task.inputs[0].content != first.task.inputs[0].content, "comes from another dump"),
+            (state.task.settings != first.task.settings, "was converted with other options"),
+            (state.task.inputs[0].syntax != first.task.inputs[0].syntax, "was read in another syntax"),
+            (numbers(state).1 != count, "is one of another number of parts"),
+        ];
+        if let Some((_, how)) = differences.iter().find(|(differs, _)| *differs) {
+            return refused(format!("{} {how} than {}", path.display(), first_path.display()));
+        }
+    }
+    if let Some([(one, state), (other, _)]) = parts.array_windows().find(|[a, b]| numbers(&a.1) == numbers(&b.1)) {
+        return refused(format!(
+            "{} and {} are both part {}/{count}",
+            one.display(),
+            other.display(),
+            numbers(state).0
+        ));
+    }
+    match (1..=count).find(|&number| parts.get(number as usize - 1).is_none_or(|(_, state)| numbers(state).0 != number))
+    {
+        Some(number) => refused(format!("part {number}/{count} is missing")),
+        None => Ok(parts),
+    }
+}
+
+/// Joins all parts of a dump into a store. Of `options`, only resources, `index` and `force` count; the rest is the parts' own.
+pub fn link_parts(paths: &[PathBuf], output: &Path, options: &Options, observe: Observer<'_>) -> Result<Report> {
+    crate::link::check_destination(output, options.force)?;
+    let parts = read_parts(paths)?;
+    let first = &parts[0].1;
+    let options = &first.task.settings.applied_to(options);
+    let name = first.finished[0].info.name.rsplit_once(" (part ").map_or("", |(name, _)| name);
+    let was_cut = match join_parts(name, parts.iter().filter_map(|(_, state)| state.proof.as_ref())) {
+        Err(error) if error.is_truncated() && options.allow_truncated => true,
+        joined => joined.map(|()| false)?,
+    };
+
+    Workshop::run(output, options, |workshop| {
+        // The lines across the parts' edges make one more log.
+        workshop.forget_checkpoint()?;
+        let mut ledger = Ledger::open(workshop, options, State::new(Task { part: None, ..first.task.clone() }))?;
+        let syntax = first.task.inputs[0].syntax;
+        let mut edges = Reader::new(LineParser::new(options, syntax, 0, &workshop.scratch));
+        let mut whole = Place::at_start(name, syntax, options);
+        // Linking needs the segments in the order of the text, so each edge goes between its two parts.
+        let (mut logs, mut edges_end) = (Vec::new(), LogLength::default());
+        let mut last_edge = |ledger: &mut Ledger<'_>| -> Result<LogSpan> {
+            ledger.settle(false)?;
+            let start = std::mem::replace(&mut edges_end, ledger.state.log);
+            Ok(LogSpan { start, ..LogSpan::whole(&workshop.directory, ledger.state.log) })
+        };
+        for (index, (path, State { finished, log, .. })) in parts.iter().enumerate() {
+            let part = &finished[0];
+            // A part in which nothing starts is all lead.
+            let (text, number) =
+                part.lead.as_ref().map_or((&part.open, index as u128), |lead| (&lead.text, lead.number));
+            let joint = edges.continue_with(&mut whole, text, number)?;
+            ledger.record(&mut whole, joint)?;
+            logs.extend([last_edge(&mut ledger)?, LogSpan::whole(path, *log)]);
+            let Some(lead) = &part.lead else { continue };
+            if !whole.fits(&part.context) {
+                return Err(Error::Refused(format!(
+                    "{} could not be read on its own: a prefix changes before it, or it starts inside a statement; \
+                     convert {name} whole, without --part",
+                    path.display()
+                )));
+            }
+            whole.open.clone_from(&part.open);
+            whole.lines += part.lines - lead.lines;
+            whole.append(part);
+        }
+        ledger.end_input(&mut whole, &mut edges, was_cut, first.task.inputs[0].content.0.unwrap_or(0))?;
+        logs.push(last_edge(&mut ledger)?);
+
+        let directories = parts.iter().map(|(path, _)| *path).chain([workshop.directory.as_path()]);
+        let rejects = publish_rejects(directories, whole.info.rejected_lines, paths, output, options)?;
+        let manifest = workshop.link(&logs, vec![whole.for_linking(syntax)], options, observe)?;
+        Ok(Report { manifest: Some(manifest), lines: whole.lines, text_bytes: 0, rejects })
+    })
+}

@@ -1,0 +1,206 @@
+//! A conversion from start to end.
+
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use crate::first_pass::LogSpan;
+use crate::link::check_destination;
+use wikimill_disk::IoContext;
+use wikimill_dump::container::{Container, Input};
+use wikimill_dump::syntax::Syntax;
+use wikimill_dump::wikibase::namespaces_in;
+use wikimill_model::{Kind, Kinds, Namespaces};
+
+use crate::pass::Ledger;
+use crate::state::{Identity, Settings, State, Task};
+use crate::workshop::{Workshop, sibling};
+use crate::{Error, Event, Observer, Options, Report, Result, parts, rejects, sniff};
+
+/// Files past these are opened again when their turn comes, so that any number can be given.
+const INPUTS_HELD_OPEN: usize = 8;
+
+/// Converts `dumps` into a store at `output`, or into a part. It continues an interrupted run of the same request.
+pub fn convert(dumps: &[PathBuf], output: &Path, options: &Options, observe: Observer<'_>) -> Result<Report> {
+    if dumps.is_empty() {
+        return Err(Error::Request("give at least one dump"));
+    }
+    if dumps.len() > usize::from(u16::MAX) || options.part.is_some() && dumps.len() != 1 {
+        return Err(Error::Request("give one dump with --part, and at most 65,535 without"));
+    }
+    if dumps.iter().filter(|dump| dump.as_os_str() == "-").count() > 1 {
+        return Err(Error::Request("standard input can be read only once"));
+    }
+    if !options.index.is_empty() && options.part.is_some() {
+        return Err(Error::Refused("a part has no index; give --index to `wikimill link` instead".into()));
+    }
+    if !options.index.is_empty() && !options.keep.kinds.contains(Kind::Claims) {
+        return Err(Error::Refused("--index is built from claims; add claims to --only".into()));
+    }
+    if options.part.is_some() {
+        parts::check_destination(output, options.force)
+    } else {
+        Ok(check_destination(output, options.force)?)
+    }?;
+    let Survey { held, task, text_bytes } = survey(dumps, options)?;
+    let options = &task.settings.applied_to(options);
+
+    let replaces = wikimill_segment::Segment::is_at(output);
+    Workshop::run(output, options, |workshop| {
+        let started = Instant::now();
+        let mut ledger = open_ledger(workshop, options, task, observe)?;
+        warn_if_disk_is_short(workshop, text_bytes, ledger.state.log.bytes(), observe);
+        for (path, input) in dumps.iter().zip(held).skip(ledger.state.finished.len()) {
+            ledger.read(input.map_or_else(|| open(path, options), Ok)?, observe)?;
+        }
+        let mut report = Report {
+            lines: ledger.state.finished.iter().map(|place| place.lines).sum(),
+            text_bytes: ledger.text_bytes,
+            ..Report::default()
+        };
+        let rejected = ledger.state.rejected_lines();
+        if options.part.is_some() {
+            ledger.settle(true)?;
+            parts::publish(workshop, &ledger.state, options.force)?;
+            report.rejects = (rejected > 0).then(|| (rejected, output.join(rejects::REJECTS_FILE)));
+            return Ok(report);
+        }
+        ledger.end_pass(started)?;
+        report.rejects = publish_rejects([workshop.directory.as_path()], rejected, dumps, output, options)?;
+        let State { task, finished, log, .. } = &ledger.state;
+        let inputs = finished.iter().zip(&task.inputs).map(|(place, input)| place.for_linking(input.syntax)).collect();
+        report.manifest =
+            Some(workshop.link(&[LogSpan::whole(&workshop.directory, *log)], inputs, options, observe)?);
+        if rejected == 0 && replaces && options.rejects.is_none() {
+            remove_old_rejects(output, dumps)?;
+        }
+        Ok(report)
+    })
+}
+
+/// The lines that an earlier store lacked would be taken for this one's, unless they were mended and are now an input.
+fn remove_old_rejects(output: &Path, dumps: &[PathBuf]) -> Result<()> {
+    let Ok(path) = sibling(output, ".rejects")?.canonicalize() else { return Ok(()) };
+    if dumps.iter().any(|dump| dump.as_os_str() == "-" || dump.canonicalize().is_ok_and(|dump| dump == path)) {
+        return Ok(());
+    }
+    Ok(std::fs::remove_file(&path).at(&path)?)
+}
+
+/// Comes before the store is published, so that no store ever lacks lines that are kept nowhere.
+pub fn publish_rejects<'a>(
+    from: impl IntoIterator<Item = &'a Path>,
+    count: u64,
+    inputs: &[PathBuf],
+    output: &Path,
+    options: &Options,
+) -> Result<Option<(u64, PathBuf)>> {
+    if count == 0 {
+        return Ok(None);
+    }
+    let mut path = options.rejects.clone().map_or_else(|| sibling(output, ".rejects"), Ok)?;
+    // The rejects of an earlier run may have been mended and given as an input.
+    while path.is_file() && wikimill_disk::protect::check_file(&path, inputs).is_err() {
+        path.as_mut_os_string().push(".new");
+    }
+    rejects::publish(from, &path)?;
+    Ok(Some((count, path)))
+}
+
+fn open(path: &Path, options: &Options) -> Result<Input> {
+    let input = Input::open(path, &options.container)?;
+    Ok(match options.part {
+        Some(part) => input.part(part.number, part.count)?,
+        None => input,
+    })
+}
+
+struct Survey {
+    held: Vec<Option<Input>>,
+    task: Task,
+    /// A guess at their size as N-Triples, from the ratios at which dumps compress.
+    text_bytes: u64,
+}
+
+/// Looks at the start of every input before any is converted.
+fn survey(dumps: &[PathBuf], options: &Options) -> Result<Survey> {
+    let task = Task { settings: Settings::of(options), inputs: Vec::new(), part: options.part };
+    let (mut survey, mut possible) = (Survey { held: Vec::new(), task, text_bytes: 0 }, Kinds::NONE);
+    let mut names = Vec::new();
+    for path in dumps {
+        let input = open(path, options)?;
+        if !options.allow_truncated {
+            input.check_ending()?;
+        }
+        let syntax = options.syntax.unwrap_or_else(|| Syntax::detect(input.name(), input.head(), options.strict));
+        // The dump also knows its `data:` namespace, which a concept URI only suggests.
+        let Settings { namespaces, keep, .. } = &mut survey.task.settings;
+        match namespaces_in(syntax, input.head()) {
+            Some(shown)
+                if names.is_empty() && (shown.base == namespaces.base || *namespaces == Namespaces::default()) =>
+            {
+                *namespaces = shown;
+            }
+            Some(shown) if shown.base != namespaces.base => {
+                return Err(Error::Refused(format!(
+                    "the entities of {} start with {}entity/, and those of this store with {}entity/; \
+                     a store holds one Wikibase, so convert them apart or give them the same IRIs",
+                    input.name(),
+                    shown.base,
+                    namespaces.base
+                )));
+            }
+            _ => {}
+        }
+        let sample = sniff::sniff(&input, syntax, namespaces)?;
+        possible |= sample.kinds;
+        // A store made for some tables keeps the statements from which their claims must be derived.
+        if sample.lacks_claims
+            && let (Some(claims), Some(statements)) = (&keep.claims_of, &mut keep.statements_of)
+        {
+            statements.extend(claims);
+            keep.kinds |= Kinds::of(Kind::Statements);
+        }
+        names.push(input.name().to_owned());
+        let ratio = if input.container() == Container::Plain { 1 } else { 16 };
+        // The same triples take about three times the text in N-Triples as in Turtle, and twice as much as in JSON.
+        let ratio = if syntax == Syntax::NTriples { ratio } else { 3 * ratio.min(8) };
+        survey.text_bytes += input.range().map_or(0, |range| (range.end - range.start) * ratio);
+        survey.task.inputs.push(Identity::of(path, &input, syntax));
+        survey.held.push((input.size().is_none() || survey.held.len() < INPUTS_HELD_OPEN).then_some(input));
+    }
+    match options.needs.iter().filter(|&kind| !possible.contains(kind)).last() {
+        Some(kind) => Err(Error::Truthy { name: names.join(", "), kind }),
+        None => Ok(survey),
+    }
+}
+
+fn open_ledger<'a>(
+    workshop: &'a Workshop,
+    options: &'a Options,
+    task: Task,
+    observe: Observer<'_>,
+) -> Result<Ledger<'a>> {
+    if let Some(state) = workshop.checkpoint() {
+        let (place, what_changed) =
+            (workshop.directory.display(), if state.task.inputs == task.inputs { "options" } else { "input" });
+        if state.task != task {
+            observe(Event::Notice(&format!("starting over: the run that left {place} had other {what_changed}")));
+        } else if let Ok(ledger) = Ledger::open(workshop, options, state) {
+            observe(Event::Notice(&format!("resuming the run that left {place}")));
+            return Ok(ledger);
+        }
+    }
+    workshop.forget_checkpoint()?;
+    Ledger::open(workshop, options, State::new(task))
+}
+
+/// At its peak a run on dump-ordered N-Triples holds the log, the sorted runs and the store: under a tenth of the text.
+fn warn_if_disk_is_short(workshop: &Workshop, text_bytes: u64, logged: u64, observe: Observer<'_>) {
+    let needed = (text_bytes / 10).saturating_sub(logged);
+    if let Some(free) = fs4::available_space(&workshop.directory).ok().filter(|&free| free < needed) {
+        let [needed, free] = [needed, free].map(bytesize::ByteSize);
+        observe(Event::Notice(&format!(
+            "warning: this may need {needed} of disk, and {free} is free; if it fills up, make room and run the command again"
+        )));
+    }
+}

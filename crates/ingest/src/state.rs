@@ -1,0 +1,185 @@
+//! How far a conversion has come: the content of a checkpoint, and of a finished part.
+
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
+use std::path::Path;
+use std::time::SystemTime;
+
+use crate::first_pass::LogLength;
+use crate::link;
+use serde::{Deserialize, Serialize};
+use wikimill_dump::container::{self, Checkpoint, Input};
+use wikimill_dump::json::Brackets;
+use wikimill_dump::syntax::{Context, Syntax};
+use wikimill_model::{EntityId, Keep, Namespaces};
+use wikimill_segment::{InputInfo, NORMALISED_VALUES, REDIRECTS};
+
+use crate::{Options, Part};
+
+/// The options that change what a segment holds. Work is reused only under equal settings.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Settings {
+    program: String,
+    pub keep: Keep,
+    pub namespaces: Namespaces,
+    base: Option<String>,
+    pub strict: bool,
+    pub allow_truncated: bool,
+    stretch_bytes: usize,
+    pub page_triples: usize,
+}
+
+impl Settings {
+    pub fn of(options: &Options) -> Self {
+        Self {
+            program: env!("CARGO_PKG_VERSION").into(),
+            keep: options.keep.clone(),
+            namespaces: options.namespaces.clone(),
+            base: options.base.clone(),
+            strict: options.strict,
+            allow_truncated: options.allow_truncated,
+            stretch_bytes: options.container.stretch_bytes,
+            page_triples: options.page_triples,
+        }
+    }
+
+    /// `options` with these settings.
+    pub fn applied_to(&self, options: &Options) -> Options {
+        let Self { keep, namespaces, base, strict, allow_truncated, page_triples, .. } = self.clone();
+        Options { keep, namespaces, base, strict, allow_truncated, page_triples, ..options.clone() }
+    }
+}
+
+const SAMPLES: u64 = 64;
+const SAMPLE_BYTES: u64 = 4096;
+
+/// Tells a changed input from the same one without reading it all.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Identity {
+    /// The size, and a hash of the start and of samples from all over. These hold for a copy on another machine too.
+    pub content: (Option<u64>, u64),
+    pub syntax: Syntax,
+    modified: Option<SystemTime>,
+}
+
+impl Identity {
+    pub fn of(path: &Path, input: &Input, syntax: Syntax) -> Self {
+        let modified = std::fs::metadata(path).and_then(|metadata| metadata.modified()).ok();
+        let mut sampled = input.head().to_vec();
+        if let Some(size) = input.size() {
+            // A file that cannot be read fails when it is converted.
+            let _ = File::open(path).and_then(|mut file| {
+                (1..=SAMPLES).try_for_each(|sample| {
+                    file.seek(SeekFrom::Start(size.saturating_sub(SAMPLE_BYTES) / SAMPLES * sample))?;
+                    file.by_ref().take(SAMPLE_BYTES).read_to_end(&mut sampled).map(drop)
+                })
+            });
+        }
+        Self { content: (input.size(), xxhash_rust::xxh3::xxh3_64(&sampled)), syntax, modified }
+    }
+
+    pub fn is_pipe(&self) -> bool {
+        self.content.0.is_none()
+    }
+}
+
+/// What is being converted.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Task {
+    pub settings: Settings,
+    pub inputs: Vec<Identity>,
+    pub part: Option<Part>,
+}
+
+/// The place within one input.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Place {
+    pub info: InputInfo,
+    pub checkpoint: Option<Checkpoint>,
+    /// Lines passed so far.
+    pub lines: u64,
+    /// The text that the next stretch completes, and the context at its start.
+    pub open: Vec<u8>,
+    pub context: Context,
+    /// Absent until a part has found its first start.
+    pub lead: Option<Lead>,
+    pub last_entity: Option<EntityId>,
+    /// The items, properties and lexemes so far.
+    pub entities: u64,
+    pub ends_in_statements: Option<bool>,
+    pub brackets: Brackets,
+}
+
+/// A part's text before its first start, which belongs with the part before. An input's beginning has none.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Lead {
+    pub text: Vec<u8>,
+    pub lines: u64,
+    /// The stretch that it ends in.
+    pub number: u128,
+}
+
+impl Place {
+    pub fn at_start(name: &str, syntax: Syntax, options: &Options) -> Self {
+        let lacks = if syntax == Syntax::Json { &[REDIRECTS, NORMALISED_VALUES][..] } else { &[] };
+        let lacks = lacks.iter().map(ToString::to_string).collect();
+        Self {
+            info: InputInfo { name: name.to_owned(), lacks, ..InputInfo::default() },
+            context: Context::new(options.base.as_deref()),
+            lead: Some(Lead::default()),
+            ..Self::default()
+        }
+    }
+
+    /// Adds what the next part of the same input found.
+    pub fn append(&mut self, part: &Self) {
+        self.info.kinds |= part.info.kinds;
+        self.info.rejected_lines += part.info.rejected_lines;
+        self.info.declared.append(&part.info.declared);
+        self.last_entity = part.last_entity.or(self.last_entity);
+        self.entities += part.entities;
+        self.ends_in_statements = part.ends_in_statements.or(self.ends_in_statements);
+        self.brackets.append(part.brackets);
+    }
+
+    /// What shows that an input which ends here, with a whole line, is cut short.
+    pub fn sign_of_cut(&self) -> Option<&'static str> {
+        if self.brackets.is_open() {
+            return Some("its JSON array has no closing bracket");
+        }
+        let declared = &self.info.declared;
+        (declared.is_subset() && !declared.complete).then_some("it is an exported subset, and lacks its last line")
+    }
+
+    pub fn for_linking(&self, syntax: Syntax) -> link::Input {
+        let Self { info, entities, last_entity, .. } = self.clone();
+        link::Input {
+            info,
+            is_json: syntax == Syntax::Json,
+            entities,
+            last_entity,
+            ends_in_statements: self.ends_in_statements == Some(true),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct State {
+    pub task: Task,
+    pub log: LogLength,
+    pub rejects_bytes: u64,
+    pub finished: Vec<Place>,
+    pub current: Option<Place>,
+    /// What a finished part proved about its bytes.
+    pub proof: Option<container::Part>,
+}
+
+impl State {
+    pub fn new(task: Task) -> Self {
+        Self { task, log: LogLength::default(), rejects_bytes: 0, finished: Vec::new(), current: None, proof: None }
+    }
+
+    pub fn rejected_lines(&self) -> u64 {
+        self.finished.iter().map(|place| place.info.rejected_lines).sum()
+    }
+}

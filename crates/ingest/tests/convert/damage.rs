@@ -1,0 +1,58 @@
+//! A damaged store gives an error or the right answer, and never passes `verify`.
+
+use fastrand::Rng;
+use wikimill_disk::Resources;
+use wikimill_model::EntityId;
+use wikimill_segment::{Posting, Result, Segment};
+
+use crate::support::*;
+
+/// Touches every file.
+fn answers(store: &Segment) -> Result<(Vec<u8>, Vec<String>)> {
+    let mut found = vec![format!("{:?}", store.posting(Posting::InstanceOf(EntityId::item(5)))?)];
+    let reader = store.reader();
+    for ordinal in store.ordinals() {
+        let id = store.resolve(store.id_of(ordinal)?)?;
+        found.push(format!("{id} {:?}", reader.entity(id)?.map(|entity| entity.revision()).transpose()?));
+        for title in store.sitelinks().titles_of(id)? {
+            found.push(store.sitelinks().link(title?)?.url());
+        }
+    }
+    Ok((export(store)?, found))
+}
+
+#[test]
+fn single_byte_corruptions_and_truncations() {
+    let bench = Bench::new();
+    let expected = answers(&bench.store(&[&generated(60, 9)], &tiny(1 << 20, 2_000, 2, 1 << 30))).unwrap();
+    let (store, mut rng) = (bench.path("store"), Rng::with_seed(9));
+    let files = Vec::from_iter(table_files(&store));
+    let rounds = std::env::var("WIKIMILL_CORRUPTIONS").map_or(200, |rounds| rounds.parse().unwrap());
+    for round in 0..rounds {
+        let path = store.join(&files[round % files.len()]);
+        let clean = std::fs::read(&path).unwrap();
+        let (mut damaged, at) = (clean.clone(), rng.usize(..clean.len()));
+        if rng.u8(..4) == 0 {
+            damaged.truncate(at)
+        } else {
+            damaged[at] ^= rng.u8(1..)
+        }
+        std::fs::write(&path, damaged).unwrap();
+        if let Ok(opened) = Segment::open(&store) {
+            assert!(answers(&opened).ok().is_none_or(|found| found == expected), "{path:?} at {at}");
+            assert!(opened.verify(&Resources::default()).is_err(), "{path:?} at {at}");
+        }
+        std::fs::write(&path, clean).unwrap();
+    }
+}
+
+#[test]
+fn a_newer_format_is_refused_by_name() {
+    let bench = Bench::new();
+    bench.store(&[b""], &tiny(1 << 20, 100, 1, 1 << 30));
+    let path = bench.path("store/manifest");
+    std::fs::write(&path, std::fs::read_to_string(&path).unwrap().replacen("wikimill-store 1", "wikimill-store 2", 1))
+        .unwrap();
+    let error = Segment::open(&bench.path("store")).err().unwrap().to_string();
+    assert!(error.contains("format version 2") && error.contains("upgrade"), "{error}");
+}

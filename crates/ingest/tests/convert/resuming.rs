@@ -1,0 +1,95 @@
+//! Interrupted runs and runs in parts give the store that one whole run gives.
+
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::time::Duration;
+
+use wikimill_ingest::{Error, Event, Options, Part, convert, link_parts};
+use wikimill_segment::Segment;
+
+use crate::support::*;
+
+fn resumable() -> Options {
+    Options { temporary: false, checkpoint_every: Duration::ZERO, ..tiny(300_000, 1_000, 2, 1 << 30) }
+}
+
+/// Stops at the event with this number.
+fn stop_at(event: u32) -> impl Fn(Event<'_>) -> bool + Sync {
+    let seen = AtomicU32::new(0);
+    move |_| seen.fetch_add(1, Relaxed) < event
+}
+
+#[test]
+fn a_run_stopped_anywhere_resumes_without_rereading() {
+    let (bench, dump) = (Bench::new(), [&generated(100, 4)[..], b"not a triple\n"].concat());
+    let (inputs, output) = (bench.write(&[&dump, &generated(40, 5)]), bench.path("store"));
+    let whole = convert(&inputs, &output, &resumable(), &|_| true).unwrap();
+    let (files, rejects) = (table_files(&output), std::fs::read(bench.path("store.rejects")).unwrap());
+    for event in [2, 5, 11, 14, 25] {
+        std::fs::remove_dir_all(&output).unwrap();
+        assert!(convert(&inputs, &output, &resumable(), &stop_at(event)).is_err());
+        assert!(!output.exists());
+        let mut hopeless = resumable();
+        hopeless.resources.temp_dir = Some(inputs[0].join("not-a-directory"));
+        assert!(convert(&inputs, &output, &hopeless, &|_| true).is_err());
+        let resumed = convert(&inputs, &output, &resumable(), &|_| true).unwrap();
+        assert!(resumed.text_bytes < whole.text_bytes, "{event}");
+        assert_eq!(table_files(&output), files, "{event}");
+        assert_eq!(std::fs::read(bench.path("store.rejects")).unwrap(), rejects);
+        assert!(!bench.path("store.partial").exists());
+    }
+}
+
+#[test]
+fn a_changed_input_or_option_starts_over() {
+    let (bench, dump, other) = (Bench::new(), generated(100, 4), generated(100, 6));
+    let output = bench.path("store");
+    for (second, strict) in [(&other, false), (&dump, true)] {
+        assert!(convert(&bench.write(&[&dump]), &output, &resumable(), &stop_at(4)).is_err());
+        let inputs = if strict { vec![bench.path("dump-0.nt")] } else { bench.write(&[second]) };
+        let report = convert(&inputs, &output, &Options { strict, ..resumable() }, &|_| true).unwrap();
+        assert_eq!(report.text_bytes, second.len() as u64);
+        assert_same(&triples_of(&Segment::open(&output).unwrap()), &set_of(second), strict);
+    }
+}
+
+#[test]
+fn two_runs_cannot_write_one_store() {
+    let bench = Bench::new();
+    let (inputs, output) = (bench.write(&[&generated(20, 4)]), bench.path("store"));
+    let refusals = AtomicU32::new(0);
+    let compete = |_: Event<'_>| {
+        let second = convert(&inputs, &output, &resumable(), &|_| true);
+        refusals.fetch_add(1, Relaxed);
+        matches!(second, Err(Error::Busy(_)))
+    };
+    convert(&inputs, &output, &resumable(), &compete).unwrap();
+    assert!(refusals.into_inner() > 0);
+}
+
+#[test]
+fn parts_link_in_any_order_unless_one_is_missing_repeated_or_foreign() {
+    let (bench, dump) = (Bench::new(), generated(60, 7));
+    let inputs = bench.write(&[&dump, &generated(60, 8)]);
+    let part = |input: usize, number, count| {
+        let path = bench.path(&format!("part-{input}-{number}-{count}"));
+        convert(&inputs[input..=input], &path, &Options { part: Some(Part { number, count }), ..resumable() }, &|_| {
+            true
+        })
+        .unwrap();
+        path
+    };
+    let link = |parts: &[std::path::PathBuf]| link_parts(parts, &bench.path("store"), &resumable(), &|_| true);
+    for count in [1, 3, 40] {
+        link(&Vec::from_iter((1..=count).rev().map(|number| part(0, number, count)))).unwrap();
+        assert_same(&triples_of(&Segment::open(&bench.path("store")).unwrap()), &set_of(&dump), count);
+    }
+    for (parts, complaint) in [
+        (vec![part(0, 2, 2)], "part 1/2 is missing"),
+        (vec![part(0, 1, 2), part(0, 1, 2), part(0, 2, 2)], "both part 1/2"),
+        (vec![part(0, 1, 2), part(1, 2, 2)], "another dump"),
+        (vec![part(0, 1, 2), bench.path("store")], "is not a part"),
+    ] {
+        let error = link(&parts).unwrap_err().to_string();
+        assert!(error.contains(complaint), "{error}");
+    }
+}

@@ -1,0 +1,108 @@
+//! Usage for people without MediaWiki: what an infobox of table columns reads on each article.
+
+mod render;
+
+use std::sync::Arc;
+
+use render::Renderer;
+use wikimill_disk::Resources;
+use wikimill_model::EntityId;
+use wikimill_model::site::Site;
+use wikimill_query::{Control, Request, Table};
+use wikimill_store::Store;
+use wikimill_usage::{Article, Bulk, FIRST_DERIVED_PAGE, Limits, RoaringBitmap, Wiki, Wikis};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Table(#[from] wikimill_query::Error),
+    #[error(transparent)]
+    Store(#[from] wikimill_store::Error),
+    #[error(transparent)]
+    Usage(#[from] wikimill_usage::Error),
+    #[error("{0}'s number is too large to make a page id from; import the wiki's `page` table first")]
+    NoPageId(EntityId),
+}
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Columns shown on each article of one wiki.
+pub struct Infobox {
+    pub site: Site,
+    /// Its key is set to the site.
+    pub request: Request,
+    pub limits: Limits,
+    /// Keep what was derived for the articles before. What the wiki itself reported is always kept.
+    pub adds: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Derived {
+    pub pages: u64,
+    /// Of those, the pages whose real id is unknown.
+    pub made_up_ids: u64,
+    /// What the user should know about the table, a line each.
+    pub notes: Vec<String>,
+}
+
+/// The languages that the wiki's pages try: its own, then English, as far as the store has kept them.
+pub fn default_languages(wiki: Wiki, store: &Store) -> Result<Vec<String>> {
+    let own = wiki.language()?.filter(|own| own != "en").map(String::from);
+    let keeps_english = own.is_none() || store.manifest().keep.keeps_language("en");
+    Ok(own.into_iter().chain(keeps_english.then(|| "en".to_owned())).collect())
+}
+
+impl Infobox {
+    /// Records the usage of every selected article, in one commit.
+    pub fn derive(mut self, wikis: &Wikis, store: Arc<Store>, control: &Control) -> Result<Derived> {
+        self.request.selection.key = Some(self.site.clone());
+        // The table and the index are built at the same time.
+        let resources = Resources { memory: control.resources.memory / 2, ..control.resources.clone() };
+        let control = Control { resources, observe: control.observe };
+        let table = Table::new(store, &self.request, &control)?.traced();
+        let (renderer, mut derived) = (Renderer::new(&table, &self.site), Derived::default());
+        wikis.apply_in_bulk(&self.site.id, self.limits, &control.resources, |bulk| {
+            let (wiki, mut items) = (bulk.wiki(), RoaringBitmap::new());
+            let with_page = |article: Article| Ok((wiki.real_page(article.item, &article.title)?, article));
+            let render = |batch| renderer.render(&batch)?.into_iter().map(with_page).collect::<Result<Vec<_>>>();
+            let summary = table.stream(&control, render, |articles| {
+                for (real_page, article) in articles {
+                    let item = article.item;
+                    let page = bulk.derive(article, real_page, self.adds)?.ok_or(Error::NoPageId(item))?;
+                    items.insert(item.number());
+                    derived.pages += 1;
+                    derived.made_up_ids += u64::from(page >= FIRST_DERIVED_PAGE);
+                }
+                Ok(())
+            })?;
+            derived.notes = table.notes(&summary);
+            self.clear_outdated(bulk, table.store(), &items)
+        })?;
+        Ok(derived)
+    }
+
+    /// Clears the pages of earlier runs that are not their item's article any more.
+    fn clear_outdated(&self, bulk: &mut Bulk, store: &Store, rendered: &RoaringBitmap) -> Result<()> {
+        let wiki = bulk.wiki();
+        wiki.for_each_derived_page(|page, item| {
+            if !bulk.has(page) && (rendered.contains(item.number()) || self.has_lost_link(wiki, store, item, page)?) {
+                bulk.clear_derived(page)?;
+            }
+            Ok(())
+        })
+    }
+
+    fn has_lost_link(&self, wiki: Wiki, store: &Store, item: EntityId, page: u32) -> Result<bool> {
+        let links = store.site(&self.site.host);
+        if let Some(link) = links.map_or(Ok(None), |links| links.link_of(item))? {
+            let linked = wiki.real_page(item, link.title())?;
+            return Ok(page < FIRST_DERIVED_PAGE && linked.is_some_and(|linked| linked != page));
+        }
+        if store.contains(store.entities()?, item)? || store.redirect_of(item)?.is_some() {
+            return Ok(true);
+        }
+        // An item that the store lacks may only have been left out of its dump, unless another item has its article.
+        let Some((links, title)) = links.zip(wiki.title(page)?) else { return Ok(false) };
+        Ok(links.item_of(&title.prefixed)?.is_some())
+    }
+}

@@ -1,0 +1,149 @@
+//! Follows an event stream in batches, and keeps its position in the wikis directory.
+
+use std::io;
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, channel};
+
+use wikimill_disk::FileLock;
+use wikimill_net::stream::{self, Item, Position, Step, Subscription};
+use wikimill_net::{Client, Url};
+use wikimill_usage::feed::{Batch, Feed};
+use xxhash_rust::xxh3::xxh3_128;
+
+use wikimill_usage::Error;
+use wikimill_usage::dispatch::Change;
+use wikimill_usage::dispatch::{Outbox, Queue};
+
+#[derive(Debug, thiserror::Error)]
+pub enum FollowError {
+    #[error("another process is following this stream for this wikis directory; stop it first")]
+    AlreadyFollowing,
+    #[error("the stored position in this stream is unreadable ({0}); add --no-resume to start anew")]
+    UnreadablePosition(#[source] serde_json::Error),
+    #[error(transparent)]
+    Dispatch(#[from] Error),
+}
+
+pub struct FollowOptions {
+    pub url: Url,
+    /// The wiki whose events are changes to entities.
+    pub repository: String,
+    /// Whether the results go to the outbox. That has a position of its own, which other runs leave alone.
+    pub is_queued: bool,
+    /// Whether to start from the stored position.
+    pub resumes: bool,
+    /// Whether a gap in the stream's history is only a warning.
+    pub skips_gaps: bool,
+}
+
+impl FollowOptions {
+    fn key(&self, url: &str) -> String {
+        let destination = if self.is_queued { "queue" } else { "print" };
+        format!("{destination}-{}", digest(&format!("{} {url}", self.repository)))
+    }
+
+    fn stored_position(&self, outbox: &Outbox) -> Result<Position, FollowError> {
+        if let Some(json) = outbox.stream_position(&self.key(self.url.as_str()))? {
+            return serde_json::from_str(&json).map_err(FollowError::UnreadablePosition);
+        }
+        // Release 0.1.0 stored the last event's id.
+        let id = outbox.stream_position(&digest(self.url.as_str()))?;
+        Ok(id.as_deref().map(Position::after_event_id).unwrap_or_default())
+    }
+}
+
+/// A URL may hold a secret, so it is never stored.
+fn digest(text: &str) -> String {
+    format!("{:032x}", xxh3_128(text.as_bytes()))
+}
+
+/// The one reader of a stream for a wikis directory.
+pub struct Follower {
+    feed: Feed,
+    steps: Receiver<Step>,
+    /// After the batches that were handed out. The thread that reads the stream is further on.
+    position: Position,
+    key: String,
+    _lock: FileLock,
+}
+
+impl Follower {
+    pub fn start(
+        outbox: &Outbox,
+        client: Arc<Client>,
+        options: FollowOptions,
+        warn: impl Fn(&str) + Send + 'static,
+    ) -> Result<Self, FollowError> {
+        let same_stream = options.key(options.url.with_parameter("since", None).trim_end_matches('/'));
+        let lock = outbox.try_lock(&format!("follow-{same_stream}"))?.ok_or(FollowError::AlreadyFollowing)?;
+        let position = if options.resumes { options.stored_position(outbox)? } else { Position::default() };
+        let key = options.key(options.url.as_str());
+        let FollowOptions { url, repository, skips_gaps, .. } = options;
+        let subscription = Subscription { client, url, position: position.clone(), skips_gaps };
+
+        let (step_sender, steps) = channel();
+        let feed = Feed::spawn(true, move |inlet| {
+            let mut events = 0;
+            let outcome = subscription.read(|item| {
+                let (line, step) = line_and_step(item, &repository, &warn);
+                let mut piece = Batch::default();
+                if let Some(line) = line {
+                    events += 1;
+                    piece.push(events, line.trim().as_bytes());
+                }
+                piece.steps = usize::from(step.is_some());
+                step.is_none_or(|step| step_sender.send(step).is_ok()) && inlet.send(piece)
+            });
+            outcome.map_err(|error| wikimill_usage::Error::Read(io::Error::other(with_remedy(&error))))
+        });
+        Ok(Self { feed, steps, position, key, _lock: lock })
+    }
+
+    /// Waits for the next events, which are numbered from 1. `None` once the server has ended the stream for good.
+    pub fn next_batch(&mut self) -> wikimill_usage::Result<Option<Batch>> {
+        let batch = self.feed.next_batch()?;
+        for step in self.steps.iter().take(batch.as_ref().map_or(0, |batch| batch.steps)) {
+            self.position.advance(&step);
+        }
+        Ok(batch)
+    }
+
+    /// Has the queue's next commit record that every batch so far is dispatched. Call it once their results are
+    /// pushed or printed, so that a crash repeats events rather than loses them.
+    pub fn save_position(&self, queue: &mut Queue) {
+        queue.set_stream_position(&self.key, serde_json::to_string(&self.position).expect("a position serializes"));
+    }
+}
+
+fn line_and_step(item: Item, repository: &str, warn: impl Fn(&str)) -> (Option<String>, Option<Step>) {
+    match item {
+        Item::Event { data, mut step } => {
+            // A rejected event is kept on one line, and in JSON a line break is only white space.
+            let line = data.replace('\n', " ");
+            if let (Some(step), Ok(None)) = (&mut step, Change::parse(line.as_bytes(), repository)) {
+                step.allow_repeat();
+            }
+            (Some(line), step)
+        }
+        Item::Step(step) => (None, Some(step)),
+        Item::TooLong => (Some("(an event of more than 16 MiB)".into()), None),
+        Item::Warning(warning) => {
+            warn(&warning);
+            (None, None)
+        }
+        Item::Reconnecting => (None, None),
+    }
+}
+
+fn with_remedy(error: &stream::Error) -> String {
+    match error {
+        stream::Error::Gap { .. } => format!(
+            "{error}, so the changes of that time are missing; dispatch them from a `wikimill diff` of two dumps, \
+             and add --skip-gap to go on"
+        ),
+        stream::Error::Failed { failure, .. } if !failure.is_temporary && failure.status.is_some() => {
+            format!("{error}; check the URL and --contact, or try --no-resume")
+        }
+        stream::Error::Failed { .. } => error.to_string(),
+    }
+}

@@ -1,0 +1,202 @@
+//! Which type each column gets: the one for its datatype if all its values fit, and otherwise text.
+
+use wikimill_model::EntityId;
+use wikimill_query::syntax::Column;
+use wikimill_query::{Batch, Control, Field, Plan, Table, Type, Value};
+
+use crate::Result;
+use crate::scalar::{self, DECIMAL_DIGITS, Exact};
+
+/// Whose types are on offer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Target {
+    /// Parquet too.
+    Arrow,
+    Sqlite,
+    Postgres,
+}
+
+/// How the members of a column are stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Storage {
+    Text,
+    Integer,
+    Float,
+    /// With this many digits after the point, where the target needs to know.
+    Decimal(u8),
+    Day,
+}
+
+#[derive(Clone, Debug)]
+pub struct Layout {
+    /// For each field.
+    pub storages: Vec<Storage>,
+    /// A line for each column that had to be text, with a value that made it so.
+    pub notes: Vec<String>,
+}
+
+impl Layout {
+    /// Reads the table's quantities and dates, until it has seen all or they are known to be text.
+    pub fn new(table: &Table, target: Target, control: &Control<'_>) -> Result<Self> {
+        let fields = table.fields();
+        let mut layout = Self { storages: fields.iter().map(|field| target.usual(field)).collect(), notes: Vec::new() };
+        let is_doubtful = |&index: &usize| matches!(layout.storages[index], Storage::Decimal(_) | Storage::Day);
+        let doubtful: Vec<usize> = (0..fields.len()).filter(is_doubtful).collect();
+        for (&index, extent) in doubtful.iter().zip(survey(table, &doubtful, target, control)?) {
+            let field = &fields[index];
+            layout.storages[index] = extent.storage(field, target).unwrap_or_else(|Example { entity, text }| {
+                let why = match (field.value_type, target) {
+                    (Type::Date, _) => {
+                        "is no day of the years 1 to 9999 (.year gives numbers, for dates known to the year)"
+                    }
+                    (_, Target::Postgres) => "is no number",
+                    (_, Target::Sqlite) => "no number in SQLite holds exactly",
+                    (_, Target::Arrow) => "does not fit 38 digits together with the other values",
+                };
+                layout.notes.push(format!("{} is stored as text: {entity} has {text:?}, which {why}", field.name));
+                Storage::Text
+            });
+        }
+        Ok(layout)
+    }
+}
+
+impl Target {
+    fn usual(self, field: &Field) -> Storage {
+        match field.value_type {
+            // Only Arrow has lists. The others get them as one text.
+            _ if field.is_list && self != Self::Arrow => Storage::Text,
+            Type::Date if self == Self::Sqlite => Storage::Text,
+            Type::Entity | Type::Text => Storage::Text,
+            Type::Integer => Storage::Integer,
+            Type::Float => Storage::Float,
+            Type::Decimal => Storage::Decimal(0),
+            Type::Date => Storage::Day,
+        }
+    }
+}
+
+#[derive(Clone)]
+struct Example {
+    entity: EntityId,
+    text: String,
+}
+
+/// What the values of a column need. Each example is the first of its kind.
+#[derive(Clone, Default)]
+struct Extent {
+    /// Fits the type in no company.
+    misfit: Option<Example>,
+    has_non_integers: bool,
+    /// A float would round it.
+    inexact: Option<Example>,
+    whole_digits: i64,
+    /// The most digits after the point, and who has them.
+    scale: Option<(i64, Example)>,
+}
+
+impl Extent {
+    fn of(batch: &Batch, column: usize, field: &Field, target: Target) -> Self {
+        let mut extent = Self::default();
+        for (cell, &entity) in batch.column(column).zip(batch.ids()) {
+            for value in cell {
+                let example = || Example { entity, text: value.to_string() };
+                if !extent.admit(value, field, target, example) {
+                    return Self { misfit: Some(example()), ..extent };
+                }
+            }
+        }
+        extent
+    }
+
+    fn admit(&mut self, value: Value<&str>, field: &Field, target: Target, example: impl Fn() -> Example) -> bool {
+        match (field.value_type, target) {
+            (Type::Date, _) => return scalar::day(value).is_some(),
+            (_, Target::Postgres) => return matches!(value, Value::Number(_)),
+            (_, Target::Sqlite) => {
+                if self.inexact.is_none() && !scalar::survives_as_float(value) {
+                    self.inexact = Some(example());
+                }
+            }
+            (_, Target::Arrow) => {
+                let fits = |exact: &Exact| exact.whole_digits() + exact.scale() <= DECIMAL_DIGITS.into();
+                let Some(exact) = Exact::of(value).filter(fits) else { return false };
+                self.whole_digits = self.whole_digits.max(exact.whole_digits());
+                if exact.scale() > self.scale() {
+                    self.scale = Some((exact.scale(), example()));
+                }
+            }
+        }
+        self.has_non_integers = self.has_non_integers || scalar::integer(value).is_none();
+        true
+    }
+
+    fn scale(&self) -> i64 {
+        self.scale.as_ref().map_or(0, |(scale, _)| *scale)
+    }
+
+    fn extend(&mut self, later: Self) {
+        if later.scale() > self.scale() {
+            self.scale = later.scale;
+        }
+        self.misfit = self.misfit.take().or(later.misfit);
+        self.inexact = self.inexact.take().or(later.inexact);
+        self.has_non_integers |= later.has_non_integers;
+        self.whole_digits = self.whole_digits.max(later.whole_digits);
+    }
+
+    /// The error is the value that forces text.
+    fn storage(&self, field: &Field, target: Target) -> Result<Storage, &Example> {
+        match self {
+            Self { misfit: Some(example), .. } => Err(example),
+            _ if field.value_type == Type::Date => Ok(Storage::Day),
+            _ if target == Target::Postgres => Ok(Storage::Decimal(0)),
+            Self { has_non_integers: false, .. } => Ok(Storage::Integer),
+            Self { inexact: Some(example), .. } => Err(example),
+            _ if target == Target::Sqlite => Ok(Storage::Float),
+            Self { scale: Some((scale, example)), .. } if self.whole_digits + scale > DECIMAL_DIGITS.into() => {
+                Err(example)
+            }
+            _ => Ok(Storage::Decimal(self.scale() as u8)),
+        }
+    }
+}
+
+/// Why a survey ends before the last row.
+enum Stop {
+    AllText,
+    Failed(wikimill_query::Error),
+}
+
+impl From<wikimill_query::Error> for Stop {
+    fn from(error: wikimill_query::Error) -> Self {
+        Self::Failed(error)
+    }
+}
+
+/// The extents of the fields with these indexes.
+fn survey(table: &Table, indexes: &[usize], target: Target, control: &Control<'_>) -> Result<Vec<Extent>> {
+    let mut all = vec![Extent::default(); indexes.len()];
+    let fields: Vec<&Field> = indexes.iter().map(|&index| &table.fields()[index]).collect();
+    let measure = |batch: &Batch, columns: &[usize]| -> Result<Vec<Extent>, Stop> {
+        Ok(columns.iter().zip(&fields).map(|(&column, field)| Extent::of(batch, column, field, target)).collect())
+    };
+    let unite = |extents: Vec<Extent>| {
+        all.iter_mut().zip(extents).for_each(|(all, extent)| all.extend(extent));
+        let is_settled = all.iter().zip(&fields).all(|(extent, field)| extent.storage(field, target).is_err());
+        if is_settled { Err(Stop::AllText) } else { Ok(()) }
+    };
+    let outcome = if indexes.is_empty() {
+        Ok(())
+    } else if table.earlier_store().is_some() {
+        // Changed rows come from two stores, which only the table itself reads.
+        table.stream(control, |batch| measure(&batch, indexes), unite).map(drop)
+    } else {
+        let column = |field: &&Field| Some(Column { name: field.name.clone(), path: field.path.clone()? });
+        let (request, columns) = (table.request(), Vec::from_iter(fields.iter().filter_map(column)));
+        let plan = Plan::new(table.store(), &columns, &request.languages, request.selection.ranks)?;
+        let columns = Vec::from_iter(0..columns.len());
+        table.probe(&plan, "column types", control, |batch| measure(&batch, &columns), unite)
+    };
+    if let Err(Stop::Failed(error)) = outcome { Err(error.into()) } else { Ok(all) }
+}

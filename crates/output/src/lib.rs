@@ -1,0 +1,32 @@
+//! Every format that a table can be written in, and its quality [`report`].
+//!
+//! Wikidata's values outgrow every column type: a date may be only a century, and a number may have 54 digits. So each
+//! typed format first reads the numbers and dates of a [`Table`](wikimill_query::Table), and gives a column its proper type
+//! only if every value fits exactly. Otherwise the column is text, and a note says why. `docs/outputs.md` has the rules.
+
+#[cfg(feature = "arrow")]
+pub mod arrow;
+mod error;
+mod layout;
+mod metadata;
+#[cfg(feature = "parquet")]
+pub mod parquet;
+pub mod postgres;
+pub mod report;
+mod scalar;
+mod sql;
+#[cfg(feature = "sqlite")]
+pub mod sqlite;
+pub mod text;
+
+pub use error::{Error, Result};
+pub use layout::{Layout, Storage, Target};
+pub use metadata::metadata;
+
+/// What a writer did.
+#[derive(Clone, Debug)]
+pub struct Written {
+    pub summary: wikimill_query::Summary,
+    /// See [`Layout::notes`].
+    pub notes: Vec<String>,
+}

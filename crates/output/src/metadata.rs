@@ -1,0 +1,21 @@
+//! What an output says about where it came from.
+
+use wikimill_query::Table;
+
+/// Names and values: `dumps`, `request` and `version`, and where they apply `dump_date`, `changed_since` and `partial`.
+///
+/// Nothing in it depends on the time or the machine, so a table is the same bytes on every run.
+pub fn metadata(table: &Table) -> Vec<(&'static str, String)> {
+    let manifest = table.store().manifest();
+
+    let date = manifest.date().map(|date| ("dump_date", date.to_owned()));
+    let rest = [
+        ("dumps", table.dump_names().join(" ")),
+        ("request", table.request().to_string()),
+        ("version", env!("CARGO_PKG_VERSION").to_owned()),
+    ];
+    let since =
+        table.earlier_store().map(|old| ("changed_since", old.manifest().date().unwrap_or_default().to_owned()));
+    let partial = manifest.is_partial().then(|| ("partial", "true".to_owned()));
+    date.into_iter().chain(rest).chain(since).chain(partial).collect()
+}

@@ -1,0 +1,117 @@
+//! The columns that a report reads: the table's own, and what its checks need besides.
+
+use wikimill_model::site::Site;
+use wikimill_query::syntax::{Column, Path, Step, ValuePart};
+use wikimill_query::{Error, Plan, Request, Result, Table, Type};
+use wikimill_store::TermKind;
+
+/// Where a column is in the plan, or why the store cannot give it.
+pub type Place = Result<usize, String>;
+
+pub struct Probes {
+    pub plan: Plan,
+    pub columns: Vec<ColumnProbe>,
+    pub label: Place,
+    /// The wiki whose articles are checked.
+    pub site: Site,
+    pub link: Result<LinkProbe, String>,
+}
+
+/// One of the table's columns.
+pub struct ColumnProbe {
+    pub name: String,
+    pub cell: usize,
+    /// All values, for a column that keeps one of them.
+    pub choices: Option<usize>,
+    /// For quantities as the dump has them.
+    pub units: Option<usize>,
+}
+
+#[derive(Clone)]
+pub struct LinkProbe {
+    pub title: usize,
+    pub badges: usize,
+    /// The label in the wiki's language.
+    pub label: Place,
+}
+
+/// What a temporary store should keep for the report on `request`, as far as the dump has it.
+pub fn wishes(request: &Request) -> Result<Request> {
+    let site = site_of(request);
+    let columns = format!("label,label@{},{}", language_of(&site), site.id);
+    Ok(Request { languages: request.languages.clone(), ..Request::new(&columns)? })
+}
+
+/// The key's, or that of the first link among the columns, or else the Wikipedia of the first language.
+fn site_of(request: &Request) -> Site {
+    let in_columns = request.columns.iter().find_map(|column| match column.path.only_step()? {
+        Step::Link(site, _) => Some(site.clone()),
+        _ => None,
+    });
+    let languages = request.languages.chain(None).into_iter().filter(|tag| tag != "mul").chain(["en".to_owned()]);
+    let mut wikipedias = languages.filter_map(|tag| Site::from_id(&format!("{}wiki", tag.split('-').next()?)));
+    request.selection.key.clone().or(in_columns).or_else(|| wikipedias.next()).expect("enwiki is a site")
+}
+
+pub fn language_of(site: &Site) -> &str {
+    site.language.split('-').next().filter(|code| matches!(code.len(), 2 | 3)).unwrap_or("en")
+}
+
+struct Builder<'a> {
+    table: &'a Table,
+    columns: Vec<Column>,
+}
+
+impl Builder<'_> {
+    fn add(&mut self, path: Path) -> usize {
+        self.columns.push(Column { name: String::new(), path });
+        self.columns.len() - 1
+    }
+
+    fn add_if_held(&mut self, path: Path) -> Result<Place> {
+        match plan(self.table, &[Column { name: String::new(), path: path.clone() }]) {
+            Ok(_) => Ok(Ok(self.add(path))),
+            Err(Error::Unanswerable(why)) => Ok(Err(why.message)),
+            Err(error) => Err(error),
+        }
+    }
+}
+
+pub fn plan(table: &Table, columns: &[Column]) -> Result<Plan> {
+    Plan::new(table.store(), columns, &table.request().languages, table.request().selection.ranks)
+}
+
+impl Probes {
+    pub fn new(table: &Table) -> Result<Self> {
+        let (mut builder, mut columns, mut own_label) = (Builder { table, columns: Vec::new() }, Vec::new(), None);
+        for field in table.fields().iter().filter(|field| field.unit_of.is_none()) {
+            let Some(path) = &field.path else { continue };
+            let cell = builder.add(path.clone());
+            own_label = own_label.or(matches!(path.only_step(), Some(Step::Term(TermKind::Label, _))).then_some(cell));
+            let all = path.with_all_values();
+            let choices = (all != *path && all.is_list()).then(|| builder.add(all));
+            let part = path.part().filter(|_| field.value_type == Type::Decimal);
+            let units = match part {
+                Some(ValuePart::Value | ValuePart::Amount | ValuePart::Lower | ValuePart::Upper) => {
+                    builder.add_if_held(path.with_part(ValuePart::Unit))?.ok()
+                }
+                _ => None,
+            };
+            columns.push(ColumnProbe { name: field.name.clone(), cell, choices, units });
+        }
+        let label = match own_label {
+            Some(cell) => Ok(cell),
+            None => builder.add_if_held("label".parse()?)?,
+        };
+        let site = site_of(table.request());
+        let link = match builder.add_if_held(format!("{}.title", site.id).parse()?)? {
+            Err(why) => Err(why),
+            Ok(title) => Ok(LinkProbe {
+                title,
+                badges: builder.add(format!("{}.badges", site.id).parse()?),
+                label: builder.add_if_held(format!("label@{}", language_of(&site)).parse()?)?,
+            }),
+        };
+        Ok(Self { plan: plan(table, &builder.columns)?, columns, label, site, link })
+    }
+}

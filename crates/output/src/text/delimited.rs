@@ -1,0 +1,91 @@
+//! CSV and TSV, in which a list is its members joined with `|`.
+
+use super::buffer_for;
+use wikimill_query::{Batch, Cell, Error, Field, Result, Value};
+
+/// A spreadsheet runs a cell that starts with one of these.
+const FORMULA_STARTS: [char; 6] = ['=', '+', '-', '@', '\t', '\r'];
+
+/// Appends a cell as one text. In a list, `|` and `\` within a member get a `\` before them.
+#[inline]
+pub fn write_joined(cell: Cell<'_>, is_list: bool, out: &mut Vec<u8>) {
+    for (index, member) in cell.enumerate() {
+        if index > 0 {
+            out.push(b'|');
+        }
+        match member {
+            Value::Text(text) if is_list => {
+                write_escaped(text.as_bytes(), |byte| matches!(byte, b'|' | b'\\'), |byte| byte, out);
+            }
+            _ => member.write(out),
+        }
+    }
+}
+
+/// Appends text as a field of PostgreSQL's `COPY`.
+#[inline]
+pub fn write_tsv_cell(text: &[u8], out: &mut Vec<u8>) {
+    let letter = |byte| match byte {
+        b'\t' => b't',
+        b'\n' => b'n',
+        b'\r' => b'r',
+        other => other,
+    };
+    write_escaped(text, |byte| matches!(byte, b'\t' | b'\n' | b'\r' | b'\\'), letter, out);
+}
+
+#[inline]
+fn write_escaped(text: &[u8], is_special: impl Fn(u8) -> bool, letter: impl Fn(u8) -> u8, out: &mut Vec<u8>) {
+    // Without an early exit, this compiles to vector instructions.
+    if !text.iter().fold(false, |found, &byte| found | is_special(byte)) {
+        return out.extend_from_slice(text);
+    }
+    for &byte in text {
+        if is_special(byte) { out.extend([b'\\', letter(byte)]) } else { out.push(byte) }
+    }
+}
+
+/// The lines, and how many cells got an apostrophe.
+pub fn csv(fields: &[Field], batch: &Batch, verbatim: bool) -> Result<(Vec<u8>, u64)> {
+    let mut writer = csv::Writer::from_writer(buffer_for(batch));
+    let (mut record, mut text, mut guarded) = (csv::ByteRecord::new(), Vec::new(), 0);
+    for row in 0..batch.len() {
+        record.clear();
+        for (field, cell) in fields.iter().zip(batch.row(row)) {
+            text.clear();
+            if !verbatim && matches!(cell.clone().next(), Some(Value::Text(first)) if first.starts_with(FORMULA_STARTS))
+            {
+                text.push(b'\'');
+                guarded += 1;
+            }
+            write_joined(cell, field.is_list, &mut text);
+            record.push_field(&text);
+        }
+        writer.write_byte_record(&record).map_err(|error| Error::Output(error.into()))?;
+    }
+    Ok((writer.into_inner().map_err(|error| Error::Output(error.into_error()))?, guarded))
+}
+
+/// The lines, and how many NULs became U+FFFD. PostgreSQL's text cannot hold a NUL, however it is escaped.
+pub fn tsv(fields: &[Field], batch: &Batch) -> (Vec<u8>, u64) {
+    let (mut out, mut text) = (buffer_for(batch), Vec::new());
+    for row in 0..batch.len() {
+        for (field, cell) in fields.iter().zip(batch.row(row)) {
+            if cell.is_empty() {
+                out.extend_from_slice(b"\\N");
+            } else {
+                text.clear();
+                write_joined(cell, field.is_list, &mut text);
+                write_tsv_cell(&text, &mut out);
+            }
+            out.push(b'\t');
+        }
+        out.pop();
+        out.push(b'\n');
+    }
+    if !out.contains(&0) {
+        return (out, 0);
+    }
+    let pieces: Vec<&[u8]> = out.split(|&byte| byte == 0).collect();
+    (pieces.join("\u{fffd}".as_bytes()), pieces.len() as u64 - 1)
+}

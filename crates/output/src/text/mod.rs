@@ -1,0 +1,80 @@
+//! Tables as text: CSV, TSV, JSON lines, and aligned columns for a terminal.
+
+mod aligned;
+mod delimited;
+mod json;
+
+use std::io::Write;
+
+pub use delimited::{write_joined, write_tsv_cell};
+pub use json::write_json_cell;
+
+use wikimill_query::{Batch, Control, Error, Field, Result, Summary, Table};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Csv,
+    /// PostgreSQL's `COPY` text format.
+    Tsv,
+    JsonLines,
+    Aligned,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    pub format: Format,
+    /// Start with the names of the columns. JSON lines have them in every row.
+    pub header: bool,
+    /// In CSV, leave text that a spreadsheet would run as a formula as it is.
+    pub verbatim: bool,
+}
+
+impl From<Format> for Options {
+    fn from(format: Format) -> Self {
+        Self { format, header: true, verbatim: false }
+    }
+}
+
+/// From a batch and [`Options::verbatim`] to its lines and how often text was altered: formulas in CSV, NULs in TSV.
+type Encode = fn(&[Field], &Batch, bool) -> Result<(Vec<u8>, u64)>;
+
+/// Streams a table to `out`, a batch of whole lines at a time.
+pub fn write(table: &Table, options: Options, control: &Control<'_>, out: &mut (dyn Write + Send)) -> Result<Summary> {
+    let fields = table.fields();
+    let encode: Encode = match options.format {
+        Format::Aligned => return aligned::write(table, options.header, control, out),
+        Format::Csv => delimited::csv,
+        Format::Tsv => |fields, batch, _| Ok(delimited::tsv(fields, batch)),
+        Format::JsonLines => |fields, batch, _| Ok((json::lines(fields, batch)?, 0)),
+    };
+    // The header waits for the first rows, so that a table that fails at once prints nothing.
+    let mut header = Vec::new();
+    if options.header && options.format != Format::JsonLines {
+        let (fields, names) = names_as_row(fields);
+        header = encode(&fields, &names, options.verbatim)?.0;
+    }
+    let mut altered = 0;
+    let summary = table.stream(
+        control,
+        |batch| encode(fields, &batch, options.verbatim),
+        |(bytes, count)| {
+            altered += count;
+            out.write_all(&std::mem::take(&mut header)).and_then(|()| out.write_all(&bytes)).map_err(Error::Output)
+        },
+    )?;
+    out.write_all(&header).map_err(Error::Output)?;
+    Ok(match options.format {
+        Format::Tsv => Summary { replaced_nuls: altered, ..summary },
+        _ => Summary { guarded_cells: altered, ..summary },
+    })
+}
+
+fn names_as_row(fields: &[Field]) -> (Vec<Field>, Batch) {
+    let names = Batch::row_of_texts(fields.iter().map(|field| &*field.name));
+    (fields.iter().map(|field| Field { is_list: false, ..field.clone() }).collect(), names)
+}
+
+/// Room for a batch as text, so that the buffer seldom grows.
+fn buffer_for(batch: &Batch) -> Vec<u8> {
+    Vec::with_capacity(batch.text_bytes() + batch.len() * batch.width() * 12)
+}

@@ -1,0 +1,310 @@
+//! Whether a store can answer a path, and with values of which type.
+
+use wikimill_model::site::Site;
+use wikimill_model::value::{DataValue, Datatype, Date};
+use wikimill_model::{EntityId, EntityKind, Kind};
+use wikimill_store::{Access, Detail, RankScope, Reader, StatementsWanted, Store, Wanted};
+
+use crate::error::{Error, Fragment, Result};
+use crate::request::{Languages, Ranks};
+use crate::syntax::{Check, LinkPart, Path, PathStep, Pick, Step, ValuePart, View};
+use crate::value::Type;
+
+pub(crate) const INSTANCE_OF: u32 = 31;
+pub(crate) const SUBCLASS_OF: u32 = 279;
+
+const FULL_DUMP: &str = "the full dump (latest-all.ttl.bz2, .nt.bz2 or .json.bz2)";
+
+/// How many entities are searched for a value of a property that the store does not describe.
+const SAMPLE: usize = 64;
+
+fn has_part(datatype: Datatype, part: ValuePart) -> bool {
+    use ValuePart::*;
+    match part {
+        Value | Simple | Raw | Rank => true,
+        Amount | Unit | Si | Lower | Upper => datatype == Datatype::Quantity,
+        Year | Gregorian | Calendar => datatype == Datatype::Time,
+        Precision => matches!(datatype, Datatype::Time | Datatype::Coordinate),
+        Latitude | Longitude | Globe => datatype == Datatype::Coordinate,
+        Language => datatype == Datatype::Text,
+    }
+}
+
+/// What a path gives in one store.
+#[derive(Clone, Copy)]
+pub(crate) struct Typing {
+    pub value_type: Type,
+    /// The type is a guess from a few values, or from none.
+    pub is_guess: bool,
+}
+
+pub(crate) struct Checker<'a> {
+    reader: Reader<'a>,
+    languages: &'a Languages,
+    ranks: Ranks,
+    /// What may surprise the user without being wrong.
+    pub notices: Vec<String>,
+}
+
+impl<'a> Checker<'a> {
+    pub fn new(store: &'a Store, languages: &'a Languages, ranks: Ranks) -> Self {
+        Self { reader: store.reader(), languages, ranks, notices: Vec::new() }
+    }
+
+    fn store(&self) -> &'a Store {
+        self.reader.store()
+    }
+
+    pub fn note(&mut self, notice: String) {
+        if !self.notices.contains(&notice) {
+            self.notices.push(notice);
+        }
+    }
+
+    fn need(&self, kind: Kind, wanted: &str, instead: &str, place: &Fragment) -> Result<()> {
+        need(self.store(), kind, wanted, instead, place)
+    }
+
+    pub fn need_property(&self, number: u32, place: &Fragment) -> Result<()> {
+        self.need(Kind::Claims, "claims", "", place)?;
+        if self.ranks == Ranks::All {
+            self.need(Kind::Statements, "statements below the best rank", "leave out --ranks all, or ", place)?;
+        }
+        match &self.store().manifest().keep.claims_of {
+            Some(kept) if !kept.contains(&number) => Err(place.unanswerable(format!("P{number} was not converted"))),
+            _ => Ok(()),
+        }
+    }
+
+    pub fn need_site(&mut self, site: &Site, place: &Fragment) -> Result<()> {
+        self.need(Kind::Sitelinks, "sitelinks", "", place)?;
+        if self.store().manifest().keep.hosts.as_ref().is_some_and(|kept| !kept.contains(&site.host)) {
+            return Err(place.unanswerable(format!("the links to {} were not converted", site.id)));
+        }
+        if self.store().site(&site.host).is_none() {
+            self.note(format!("nothing in the input links to {} ({})", site.id, site.host));
+        }
+        Ok(())
+    }
+
+    /// `within` is the property in whose filter the path stands. Filters of the path itself are not checked.
+    pub fn path(&mut self, path: &Path, within: Option<u32>) -> Result<Typing> {
+        let known = |value_type| Typing { value_type, is_guess: false };
+        let mut typing = known(Type::Entity);
+        for (index, PathStep { step, pick, place }) in path.steps.iter().enumerate() {
+            let next = path.steps.get(index + 1).map(|next| &next.place);
+            typing = match step {
+                Step::Id => known(Type::Entity),
+                Step::Term(_, language) => self.need_terms(language.as_deref(), place).map(|()| known(Type::Text))?,
+                Step::Link(site, part) => {
+                    self.need_site(site, place)?;
+                    known(if *part == LinkPart::Badges { Type::Entity } else { Type::Text })
+                }
+                Step::Own(view) => self.property(within.unwrap_or_default(), *view, place, next, path)?,
+                Step::Property(property, view) => {
+                    if property.all_ranks {
+                        self.need(Kind::Statements, "statements below the best rank", "leave out :all, or ", place)?;
+                    }
+                    if *pick == Pick::One && !self.store().manifest().kinds().contains(Kind::Statements) {
+                        self.note(format!(
+                            "the input has no end times, so {} may be a former value",
+                            path.typed.text()
+                        ));
+                    }
+                    self.property(property.number, *view, place, next, path)?
+                }
+            };
+        }
+        Ok(typing)
+    }
+
+    fn need_terms(&self, only: Option<&str>, place: &Fragment) -> Result<()> {
+        self.need(Kind::Terms, "labels, descriptions or aliases", "", place)?;
+        let Some(kept) = &self.store().manifest().keep.languages else { return Ok(()) };
+        let Some(dropped) = self.languages.chain(only).into_iter().find(|tag| !kept.contains(tag)) else {
+            return Ok(());
+        };
+        let kept = kept.iter().map(String::as_str).collect::<Vec<_>>().join(", ");
+        Err(place.unanswerable(format!(
+            "this store has no terms in {dropped}, only in {kept}; choose from those with --lang, \
+             or convert again with {dropped} in --languages"
+        )))
+    }
+
+    fn property(
+        &mut self,
+        number: u32,
+        view: View,
+        place: &Fragment,
+        next: Option<&Fragment>,
+        path: &Path,
+    ) -> Result<Typing> {
+        let (View { qualifier, part }, shown) = (view, view.qualifier.unwrap_or(number));
+        self.need_property(number, place)?;
+        if qualifier.is_some() {
+            self.need(Kind::Statements, "qualifiers", "", place)?;
+        }
+        let described = self.described_type(shown)?.map(|name| Datatype::named(&name));
+        let datatype = if described.is_some() { described } else { self.sampled_datatype(number, qualifier)? };
+        if let Some(datatype) = datatype {
+            let holds = format!("P{shown} holds {}", datatype.plural());
+            if !has_part(datatype, part) {
+                return Err(place.unanswerable(format!("{holds}, so it has no such part; leave that out")));
+            }
+            if let Some(next) = next.filter(|_| part == ValuePart::Value && datatype != Datatype::Entity) {
+                return Err(next.unanswerable(format!("{holds}, not entities; end the path before .{}", next.text())));
+            }
+        }
+        let typed = path.place.text();
+        let (bare, manifest) = (typed.rsplit_once('.').map_or(typed, |(bare, _)| bare), self.store().manifest());
+        match (part, datatype) {
+            (ValuePart::Value | ValuePart::Gregorian, Some(Datatype::Time)) => {
+                let (wanted, instead) = date_advice(if part == ValuePart::Value { typed } else { bare });
+                self.need(Kind::Statements, wanted, &instead, place)?;
+            }
+            (ValuePart::Simple | ValuePart::Year, Some(Datatype::Time))
+                if !manifest.kinds().contains(Kind::Statements) =>
+            {
+                self.note(format!(
+                    "the input has no date precision, so in P{shown} a century counts as one of its years"
+                ));
+            }
+            (ValuePart::Rank, _) => self.need(Kind::Statements, "ranks", "", place)?,
+            (ValuePart::Value, Some(Datatype::Quantity)) if !manifest.kinds().contains(Kind::Statements) => {
+                self.note(format!("the input has no units, so the amounts in {typed} may be in different ones"));
+            }
+            (ValuePart::Precision | ValuePart::Calendar, _) => {
+                self.need(Kind::Statements, "precisions or calendars", "", place)?
+            }
+            _ if part.is_in_node() => {
+                let instead = if next.is_none() { format!("ask for {bare}.amount, or ") } else { String::new() };
+                self.need(Kind::Statements, "units or bounds", &instead, place)?;
+            }
+            _ => {}
+        }
+        if part == ValuePart::Si && manifest.lacks("normalised values") {
+            let instead = format!("ask for {bare}.amount and {bare}.unit, or use latest-all.ttl.bz2 or .nt.bz2");
+            return Err(place.unanswerable(format!("a JSON dump has no normalised amounts; {instead}")));
+        }
+        Ok(Typing { value_type: type_of(part, datatype), is_guess: described.is_none() && part == ValuePart::Value })
+    }
+
+    /// Whether the members of a path are known to be items.
+    pub fn gives_items(&self, path: &Path, within: Option<u32>) -> Result<bool> {
+        let (number, View { qualifier, part }) =
+            match path.steps.iter().map(|step| &step.step).rfind(|step| **step != Step::Id) {
+                Some(Step::Property(property, view)) => (property.number, *view),
+                Some(Step::Own(view)) => (within.unwrap_or_default(), *view),
+                step => return Ok(matches!(step, Some(Step::Link(_, LinkPart::Badges)))),
+            };
+        if part != ValuePart::Value {
+            return Ok(type_of(part, None) == Type::Entity);
+        }
+        let shown = qualifier.unwrap_or(number);
+        if let Some(name) = self.described_type(shown)? {
+            return Ok(name == "WikibaseItem");
+        }
+        let is_item = |value: DataValue<&str>| value.entity().is_some_and(|id| id.kind() == EntityKind::Item);
+        let seen = self.sample(number, qualifier, |value| value.is_known().then(|| is_item(value)))?;
+        Ok(seen.unwrap_or(matches!(shown, INSTANCE_OF | SUBCLASS_OF)))
+    }
+
+    fn described_type(&self, number: u32) -> Result<Option<String>> {
+        Ok(self.reader.entity(EntityId::property(number))?.map_or(Ok(None), |property| property.datatype())?)
+    }
+
+    fn sampled_datatype(&mut self, number: u32, qualifier: Option<u32>) -> Result<Option<Datatype>> {
+        if self.store().with_property(number)?.is_empty() {
+            self.note(format!("no entity in the input has P{number}"));
+        }
+        self.sample(number, qualifier, Datatype::of)
+    }
+
+    /// What `classify` makes of the first few values, if they agree.
+    fn sample<T: Copy + PartialEq>(
+        &self,
+        property: u32,
+        qualifier: Option<u32>,
+        classify: impl Fn(DataValue<&str>) -> Option<T>,
+    ) -> Result<Option<T>> {
+        let ids =
+            self.store().ids(&self.store().with_property(property)?).take(SAMPLE).collect::<Result<Vec<_>, _>>()?;
+        let qualifiers = Vec::from_iter(qualifier.map(|number| (number, Detail::Literal)));
+        let scope = if qualifier.is_some() { RankScope::Any } else { RankScope::Best };
+        let (wanted, mut read) = (StatementsWanted { property, scope, qualifiers, ..Default::default() }, Vec::new());
+        self.reader.read(&ids, &vec![Wanted::Statements(wanted)].into(), Access::Random, &mut read)?;
+        let values = &read[0].qualifiers.first().unwrap_or(&read[0].values).members;
+        let mut seen = Vec::from_iter(values.iter().filter_map(|&value| classify(read[0].value(value))));
+        seen.dedup();
+        Ok(if let [only] = seen[..] { Some(only) } else { None })
+    }
+}
+
+/// Fails unless the store holds `kind`, in which `wanted` is. `instead` is a further way out.
+pub(crate) fn need(store: &Store, kind: Kind, wanted: &str, instead: &str, place: &Fragment) -> Result<()> {
+    let (manifest, name) = (store.manifest(), kind.name());
+    let message = if manifest.kinds().contains(kind) {
+        return Ok(());
+    } else if manifest.input_kinds().contains(kind) {
+        format!(
+            "this store has no {wanted}: it was converted without {name}; {instead}convert again with {name} in --only"
+        )
+    } else if manifest.flavour() == "truthy" && kind != Kind::Terms {
+        format!("a truthy dump has no {wanted}; {instead}use {FULL_DUMP}")
+    } else {
+        format!("the input has no {wanted}; {instead}use {FULL_DUMP}")
+    };
+    Err(place.unanswerable(message))
+}
+
+/// Fails, saying how to get it, unless the store holds `kind`.
+pub(crate) fn require(store: &Store, kind: Kind) -> Result<()> {
+    let (manifest, name) = (store.manifest(), kind.name());
+    let remedy = match (manifest.keep.kinds.contains(kind), manifest.flavour()) {
+        _ if manifest.kinds().contains(kind) => return Ok(()),
+        (false, _) => format!("convert again with {name} in --only"),
+        (true, "truthy") => "it is from a truthy dump; convert the full one, latest-all".into(),
+        (true, _) => "its input had none".into(),
+    };
+    Err(Error::unanswerable(format!("the store holds no {name}: {remedy}")))
+}
+
+/// The error for a column of dates, when the dump `name` turns out to be a truthy one.
+pub(crate) fn truthy_has_no_dates(name: &str, path: &Fragment) -> Error {
+    let (wanted, instead) = date_advice(path.text());
+    path.unanswerable(format!("{name} is a truthy dump, which has no {wanted}; {instead}use {FULL_DUMP}"))
+}
+
+impl Path {
+    /// The least that an input must have to answer the test: only a month or a day needs the precision of dates.
+    pub(crate) fn as_tested(&self, check: &Check) -> Self {
+        let names_month = matches!(check, Check::Compare(_, operands)
+            if operands.iter().any(|operand| Date::parse(&operand.text).is_some_and(|date| date.month > 0)));
+        if self.part() == Some(ValuePart::Value) && !names_month {
+            self.with_part(ValuePart::Simple)
+        } else {
+            self.clone()
+        }
+    }
+}
+
+/// What a date column needs of statements, and the ways to do without.
+fn date_advice(path: &str) -> (&'static str, String) {
+    let instead = format!("ask for {path}.raw, the literal as written, or {path}.year, or ");
+    ("date precision to tell 1952 from 1 January 1952", instead)
+}
+
+fn type_of(part: ValuePart, datatype: Option<Datatype>) -> Type {
+    match (part, datatype) {
+        (ValuePart::Value | ValuePart::Simple, Some(Datatype::Entity))
+        | (ValuePart::Unit | ValuePart::Calendar | ValuePart::Globe, _) => Type::Entity,
+        (ValuePart::Value | ValuePart::Simple, Some(Datatype::Time)) | (ValuePart::Gregorian, _) => Type::Date,
+        (ValuePart::Value | ValuePart::Simple, Some(Datatype::Quantity)) => Type::Decimal,
+        (ValuePart::Amount | ValuePart::Si | ValuePart::Lower | ValuePart::Upper, _) => Type::Decimal,
+        (ValuePart::Year, _) | (ValuePart::Precision, Some(Datatype::Time)) => Type::Integer,
+        (ValuePart::Latitude | ValuePart::Longitude | ValuePart::Precision, _) => Type::Float,
+        (ValuePart::Value | ValuePart::Simple | ValuePart::Raw | ValuePart::Language | ValuePart::Rank, _) => {
+            Type::Text
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! The changes between two stores, as Wikibase would have reported them.
+
+mod aspects;
+
+use std::collections::BTreeMap;
+use std::io::Write;
+use std::iter::Peekable;
+
+use hashbrown::DefaultHashBuilder;
+use serde::Serialize;
+use wikimill_disk::{Resources, run_ordered};
+use wikimill_model::{EntityId, EntityKind};
+use wikimill_store::{Content, Fingerprinter, Store};
+
+use crate::error::{Error, Result};
+use wikimill_usage::dispatch::{Action, CompactDiff};
+
+/// Entities of each store that a worker compares at a time. More read each page less often, and hold more changes.
+const ENTITIES_PER_JOB: usize = 4096;
+
+/// Two readers' caches, and the changes of two jobs.
+const BYTES_PER_THREAD: usize = 96 << 20;
+
+/// What a diff has found so far.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct DiffSummary {
+    /// Ids that either store has.
+    pub compared: u64,
+    pub created: u64,
+    pub updated: u64,
+    pub deleted: u64,
+    pub merged: u64,
+}
+
+/// Writes a JSON line for each entity that differs, in order of id. Call [`Store::check_comparable`] first.
+pub fn diff(
+    old: &Store,
+    new: &Store,
+    resources: &Resources,
+    out: &mut (impl Write + Send),
+    mut progress: impl FnMut(DiffSummary) + Send,
+) -> Result<DiffSummary> {
+    let (stores, hasher) = ([old, new], DefaultHashBuilder::default());
+    let (mut left, mut total) = (stores.map(|store| store.known_ids().peekable()), DiffSummary::default());
+    let compare = |(): &mut (), ids: Vec<EntityId>| compare(stores, &ids, &hasher);
+    let threads = resources.threads_within(BYTES_PER_THREAD);
+    run_ordered(
+        threads,
+        || next_job(&mut left),
+        || (),
+        compare,
+        |(lines, found): (Vec<u8>, DiffSummary)| {
+            out.write_all(&lines).map_err(Error::Output)?;
+            total.compared += found.compared;
+            total.created += found.created;
+            total.updated += found.updated;
+            total.deleted += found.deleted;
+            total.merged += found.merged;
+            progress(total);
+            Ok(())
+        },
+    )?;
+    Ok(total)
+}
+
+/// Takes the next ids that either store has. A lexeme stays together with its forms and senses.
+fn next_job(
+    left: &mut [Peekable<impl Iterator<Item = wikimill_store::Result<EntityId>>>; 2],
+) -> Result<Option<Vec<EntityId>>> {
+    let mut job: Vec<EntityId> = Vec::new();
+    loop {
+        left.iter_mut().find_map(|ids| ids.next_if(Result::is_err)).transpose()?;
+        let next = left.iter_mut().filter_map(|ids| ids.peek()?.as_ref().ok().copied()).min();
+        let fits =
+            |id: &EntityId| job.len() < ENTITIES_PER_JOB || job.last().is_some_and(|last| last.number() == id.number());
+        let Some(id) = next.filter(fits) else { return Ok((!job.is_empty()).then_some(job)) };
+        left.iter_mut().for_each(|ids| _ = ids.next_if(|next| next.as_ref().is_ok_and(|&next| next == id)));
+        job.push(id);
+    }
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum State {
+    #[default]
+    Absent,
+    Redirect(EntityId),
+    /// With a hash of its content.
+    Present(u64),
+}
+
+#[derive(Serialize)]
+struct Line {
+    r#type: String,
+    object_id: EntityId,
+    #[serde(rename = "compactDiff")]
+    diff: CompactDiff,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    redirect: Option<EntityId>,
+}
+
+/// Hashes each side in its own storage order, and then looks closely at the few entities that differ.
+fn compare(stores: [&Store; 2], ids: &[EntityId], hasher: &DefaultHashBuilder) -> Result<(Vec<u8>, DiffSummary)> {
+    let (readers, mut fingerprinter) = (stores.map(Store::reader), Fingerprinter::new(hasher));
+    let mut states = BTreeMap::<EntityId, [State; 2]>::new();
+    for (side, reader) in readers.iter().enumerate() {
+        reader.visit(ids, |entity| {
+            states.entry(entity.id()).or_default()[side] = match reader.store().redirect_of(entity.id())? {
+                Some(_) => State::Redirect(reader.store().resolve(entity.id())?),
+                None => State::Present(fingerprinter.hash(reader, entity)?),
+            };
+            Ok(())
+        })?;
+    }
+    let (mut lines, mut found) = (Vec::new(), DiffSummary { compared: states.len() as u64, ..DiffSummary::default() });
+    for (&id, &[before, after]) in &states {
+        let mut parts = states.range(id..).skip(1).take_while(|(part, _)| part.number() == id.number());
+        let part_changed = id.kind() == EntityKind::Lexeme && parts.any(|(part, [a, b])| part.root() == id && a != b);
+        if before == after && !part_changed {
+            continue;
+        }
+        let (action, count) = match (before, after) {
+            (State::Absent, State::Present(_)) => (Action::Add, &mut found.created),
+            (State::Redirect(_), State::Present(_)) => (Action::Restore, &mut found.created),
+            (State::Present(_), State::Absent) => (Action::Remove, &mut found.deleted),
+            (State::Present(_), State::Redirect(_)) => (Action::Remove, &mut found.merged),
+            _ => (Action::Update, &mut found.updated),
+        };
+        let mut content = |side: usize, state| match (state, readers[side].entity(id)?) {
+            (State::Present(_), Some(entity)) => fingerprinter.content(&readers[side], &entity).map(Some),
+            _ => Ok(None),
+        };
+        let mut diff = match (content(0, before)?, content(1, after)?) {
+            // The id leads elsewhere now. Wikibase says nothing, and leaves the pages that followed it stale.
+            (None, None) => aspects::compare(Content::default(), Content::default(), true),
+            (old, new) => aspects::compare(old.unwrap_or_default(), new.unwrap_or_default(), part_changed),
+        };
+        // Every item has a type, whose coming and going is no change of its own.
+        diff.other &= action == Action::Update || !matches!(id.kind(), EntityKind::Item | EntityKind::Property);
+        if action == Action::Update && diff.is_empty() {
+            continue;
+        }
+        *count += 1;
+        let kind = id.kind().name();
+        let redirect = if let State::Redirect(target) = after { Some(target) } else { None };
+        let line = Line { r#type: format!("wikibase-{kind}~{}", action.as_str()), object_id: id, diff, redirect };
+        serde_json::to_writer(&mut lines, &line).expect("a change always serializes");
+        lines.push(b'\n');
+    }
+    Ok((lines, found))
+}

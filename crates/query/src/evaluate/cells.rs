@@ -1,0 +1,293 @@
+//! Fills the cells of one node of a plan, asking later nodes for theirs.
+
+use hashbrown::HashMap;
+use wikimill_model::{Arena, EntityId, Lists, Span};
+use wikimill_store::{Access, Facts, MAX_VALUES, Reader, Store};
+
+use super::choose::{self, Chosen, Gaps};
+use super::lines::{self, Line};
+use super::show::{self, Gap, Member};
+use super::trace::Trace;
+use crate::batch::Read;
+use crate::error::{Error, QueryError};
+use crate::plan::{Choice, Filter, Node, Plan, Reading, Sink};
+use crate::syntax::Step;
+use crate::value::Value;
+
+/// One thread's state for evaluating a [`Plan`]. Keep it from batch to batch for its caches.
+pub struct Evaluator<'a> {
+    pub(super) plan: &'a Plan,
+    pub(super) reader: Reader<'a>,
+    /// The most bytes that all cells together may take.
+    pub(super) limit: usize,
+    /// For each node but the first.
+    known: Vec<Known<'a>>,
+    /// For each node, buffers for what it reads.
+    facts: Vec<Vec<Facts>>,
+}
+
+/// The entities that a node has evaluated. Each has a *slot*, the number of its cells in every column.
+#[derive(Default)]
+struct Known<'a> {
+    slots: HashMap<EntityId, u32>,
+    cells: Cells<'a>,
+}
+
+/// The slot of a value that is no entity.
+const NO_SLOT: u32 = u32::MAX;
+
+#[derive(Default)]
+pub struct Cells<'a> {
+    pub text: Arena,
+    pub columns: Vec<Lists<Member>>,
+    /// For each entity, which lines are its own, if the node is on the exploded path.
+    pub lines: Lists<()>,
+    /// For each entity, if the plan is traced.
+    pub reads: Lists<(EntityId, Read<&'a str>)>,
+}
+
+impl Cells<'_> {
+    pub fn new(node: &Node) -> Self {
+        Self { columns: vec![Lists::default(); node.is_per_line.len()], ..Self::default() }
+    }
+
+    fn bytes(&self) -> usize {
+        self.text.bytes() + self.columns.iter().map(Lists::bytes).sum::<usize>() + self.reads.bytes()
+    }
+}
+
+/// Why filling ended early.
+pub enum Halt {
+    TooLarge,
+    Failed(Error),
+}
+
+impl<E: Into<Error>> From<E> for Halt {
+    fn from(error: E) -> Self {
+        Self::Failed(error.into())
+    }
+}
+
+type Result<T> = std::result::Result<T, Halt>;
+
+/// The values that go into each of some cells.
+struct Source<'f> {
+    facts: &'f Facts,
+    reading: &'f Reading,
+    /// For each cell, indexes among the values that the reading takes.
+    values: &'f Lists<u32>,
+    /// The row of the entity that a cell belongs to.
+    row_of: &'f dyn Fn(usize) -> usize,
+    /// If the cells are those of lines.
+    lines: Option<&'f [Line]>,
+    /// What else to record in some cells, ascending by cell.
+    gaps: &'f [(u32, Gap)],
+}
+
+impl<'a> Evaluator<'a> {
+    pub(super) fn new(plan: &'a Plan, store: &'a Store) -> Self {
+        let facts = vec![Vec::new(); plan.nodes.len()];
+        let mut evaluator = Self { plan, reader: store.reader(), limit: 0, known: Vec::new(), facts };
+        evaluator.forget();
+        evaluator
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        self.known.iter().map(|known| known.slots.len() * size_of::<(EntityId, u32)>() + known.cells.bytes()).sum()
+    }
+
+    pub(super) fn forget(&mut self) {
+        self.known =
+            self.plan.nodes.iter().map(|node| Known { slots: HashMap::new(), cells: Cells::new(node) }).collect();
+    }
+
+    /// Appends the cells of `ids` to those of a node.
+    pub(super) fn fill(&mut self, node: usize, ids: &[EntityId], cells: &mut Cells<'a>) -> Result<()> {
+        let Node { projection, choices, .. } = &self.plan.nodes[node];
+        let access = if node == 0 { Access::Sequential } else { Access::Random };
+        if !self.reader.read(ids, projection, access, &mut self.facts[node])? {
+            if let [id] = ids {
+                let message = format!(
+                    "{id} has more than {MAX_VALUES} values for these columns, the limit; use `wikimill export`"
+                );
+                return Err(Error::Unanswerable(QueryError::new(message)).into());
+            }
+            return ids.chunks(ids.len().div_ceil(4)).try_for_each(|fewer| self.fill(node, fewer, cells));
+        }
+        let (all_facts, mut trace) = (std::mem::take(&mut self.facts[node]), Trace::new(self.plan.is_traced));
+        for ((choice, wanted), facts) in choices.iter().zip(&projection.wanted).zip(&all_facts) {
+            trace.step(ids, choice, wanted, facts);
+            let verdicts = choice.filter.as_ref().map(|filter| self.judge(filter, facts, &mut trace)).transpose()?;
+            let mut chosen =
+                choose::choose(self.plan, &self.reader, ids, choice, facts, verdicts.as_deref(), &mut trace)?;
+            if node > 0 && choice.step.step != Step::Id {
+                self.note_absent_entities(ids, facts, &mut chosen.gaps)?;
+            }
+            if choice.is_exploded {
+                self.fill_lines(choice, facts, &chosen, cells, &mut trace)?;
+            } else {
+                self.fill_entities(choice, facts, &chosen, cells, &mut trace)?;
+            }
+        }
+        self.facts[node] = all_facts;
+        trace.finish(ids.len(), &mut cells.reads);
+        if cells.bytes() + self.bytes() > self.limit { Err(Halt::TooLarge) } else { Ok(()) }
+    }
+
+    fn note_absent_entities(&self, ids: &[EntityId], facts: &Facts, gaps: &mut Gaps) -> Result<()> {
+        for (row, _) in facts.values.ranges().enumerate().filter(|(_, values)| values.is_empty()) {
+            let store = self.reader.store();
+            gaps.extend((!store.contains(store.entities()?, ids[row])?).then_some((row as u32, Gap::AbsentEntity)));
+        }
+        gaps.sort_by_key(|&(row, _)| row);
+        Ok(())
+    }
+
+    fn fill_entities(
+        &mut self,
+        choice: &Choice,
+        facts: &Facts,
+        chosen: &Chosen,
+        cells: &mut Cells<'a>,
+        trace: &mut Trace<'a>,
+    ) -> Result<()> {
+        for output in &choice.outputs {
+            let (reading, gaps) = (&output.reading, &chosen.gaps);
+            let values = &choose::values_of(facts, reading, &chosen.statements);
+            let source = Source { facts, reading, values, row_of: &|row| row, lines: None, gaps };
+            self.emit(&source, &mut cells.columns[output.column], &mut cells.text, trace)?;
+        }
+        Ok(())
+    }
+
+    fn fill_lines(
+        &mut self,
+        choice: &Choice,
+        facts: &Facts,
+        chosen: &Chosen,
+        cells: &mut Cells<'a>,
+        trace: &mut Trace<'a>,
+    ) -> Result<()> {
+        let (leader, groups) = (&choice.outputs[0].reading, lines::Groups::new(choice, &chosen.statements));
+        let leading = choose::values_of(facts, leader, &groups.statements);
+        let slots = self.slots_of(facts, leader, &leading)?;
+        let onward = |at: usize| match leader.sink {
+            Sink::Next { node, .. } if slots[at] != NO_SLOT => {
+                Some(self.known[node].cells.lines.range(slots[at] as usize))
+            }
+            _ => None,
+        };
+        let (lines, gaps) =
+            groups.lines(&leading, onward, &chosen.gaps, self.limit, &mut cells.lines).ok_or(Halt::TooLarge)?;
+        for (index, output) in choice.outputs.iter().enumerate() {
+            let (reading, row_of) = (&output.reading, &|line: usize| lines[line].row as usize);
+            let values = &groups.values_of(facts, reading, leader, &lines);
+            let gaps = if index == 0 { &gaps[..] } else { &[] };
+            let source = Source { facts, reading, values, row_of, lines: Some(&lines), gaps };
+            self.emit(&source, &mut cells.columns[output.column], &mut cells.text, trace)?;
+        }
+        Ok(())
+    }
+
+    /// Whether each statement passes.
+    fn judge(&mut self, filter: &Filter, facts: &Facts, trace: &mut Trace<'a>) -> Result<Vec<bool>> {
+        let count = facts.values.members.len();
+        match filter {
+            Filter::Not(inner) => Ok(self.judge(inner, facts, trace)?.into_iter().map(|passes| !passes).collect()),
+            Filter::All(parts) | Filter::Any(parts) => {
+                let is_all = matches!(filter, Filter::All(_));
+                let mut verdicts = vec![is_all; count];
+                for part in parts {
+                    for (verdict, passes) in verdicts.iter_mut().zip(self.judge(part, facts, trace)?) {
+                        *verdict = if is_all { *verdict && passes } else { *verdict || passes };
+                    }
+                }
+                Ok(verdicts)
+            }
+            Filter::Has(reading) => {
+                let (rows, mut passing) = (trace.rows_of_statements(facts), Lists::default());
+                let values = &choose::values_of(facts, reading, &choose::each_alone(0..count as u32));
+                let source =
+                    Source { facts, reading, values, row_of: &|statement| rows[statement], lines: None, gaps: &[] };
+                self.emit(&source, &mut passing, &mut Arena::default(), trace)?;
+                Ok(passing.ranges().map(|members| !members.is_empty()).collect())
+            }
+        }
+    }
+
+    /// Has the next node evaluate the entities among `values`, and gives the slot of each member.
+    fn slots_of(&mut self, facts: &Facts, reading: &Reading, values: &Lists<u32>) -> Result<Vec<u32>> {
+        let Sink::Next { node, .. } = reading.sink else { return Ok(Vec::new()) };
+        let (all, mut known) = (choose::side(facts, reading), std::mem::take(&mut self.known[node]));
+        let (mut slots, mut new) = (vec![NO_SLOT; values.members.len()], Vec::new());
+        for at in values.ranges().flatten() {
+            if let Some(id) = show::entity(&all[values.members[at] as usize], reading.part) {
+                let next = known.slots.len() as u32;
+                slots[at] = *known.slots.entry(id).or_insert_with(|| {
+                    new.push(id);
+                    next
+                });
+            }
+        }
+        let filled = if new.is_empty() { Ok(()) } else { self.fill(node, &new, &mut known.cells) };
+        self.known[node] = known;
+        filled.map(|()| slots)
+    }
+
+    /// Appends a cell for each list of values.
+    fn emit(
+        &mut self,
+        source: &Source<'_>,
+        out: &mut Lists<Member>,
+        text: &mut Arena,
+        trace: &mut Trace<'a>,
+    ) -> Result<()> {
+        let Source { facts, reading, values, row_of, lines, mut gaps } = *source;
+        let (slots, all) = (self.slots_of(facts, reading, values)?, choose::side(facts, reading));
+        let (is_test, mut buffer) = (reading.sink.is_test(), String::new());
+        for (cell, range) in values.ranges().enumerate() {
+            let start = out.members.len();
+            for at in range {
+                let index = values.members[at] as usize;
+                match &reading.sink {
+                    Sink::Show => {
+                        trace.unit(|| row_of(cell), reading, &all[index]);
+                        out.members.extend(show::member(facts, reading, index, &mut buffer, text));
+                    }
+                    Sink::Test(test) => {
+                        let shown = show::part(facts, reading, index, &mut buffer).and_then(|shown| shown.ok());
+                        let passes = test.passes(facts.value(all[index]), reading.part, shown);
+                        out.members.extend(passes.then_some(Ok(Value::Text(Span::default()))));
+                    }
+                    Sink::Next { .. } if slots[at] == NO_SLOT => {
+                        out.members.extend(show::gap(&all[index], reading.part).filter(|_| !is_test).map(Err));
+                    }
+                    &Sink::Next { node, column, .. } => {
+                        let next = &self.known[node].cells;
+                        let line =
+                            lines.filter(|_| self.plan.nodes[node].is_per_line[column]).map(|lines| lines[cell].next);
+                        let members = next.columns[column].get(line.unwrap_or(slots[at]) as usize);
+                        let copy =
+                            |member: &Member| member.map(|value| value.map(|span| text.push(next.text.get(span))));
+                        out.members.extend(members.iter().map(copy));
+                        trace.step_to(|| row_of(cell), &next.reads, slots[at]);
+                        if out.bytes() + text.bytes() + trace.bytes() > self.limit {
+                            return Err(Halt::TooLarge);
+                        }
+                    }
+                }
+                if is_test && out.members.len() > start {
+                    break;
+                }
+            }
+            while let [(_, gap), rest @ ..] = gaps
+                && gaps[0].0 as usize == cell
+            {
+                out.members.extend((!is_test).then_some(Err(*gap)));
+                gaps = rest;
+            }
+            out.end_list();
+        }
+        Ok(())
+    }
+}

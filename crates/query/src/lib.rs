@@ -1,0 +1,34 @@
+//! Questions to a store: tables, [look-ups](lookup), and the [differences](diff) between two stores.
+//!
+//! A [`Request`] is what the user typed, parsed. It becomes a [`Table`] on a store, which has a [schema](Field) and
+//! streams [`Batch`]es of rows to whatever writes them. A table is made of two parts that also work alone:
+//! [`Selection::rows`] gives a set of entities, and a [`Plan`] evaluates columns for any entities in any order.
+//!
+//! `docs/columns.md` defines the language.
+
+mod batch;
+mod check;
+pub mod diff;
+mod error;
+mod evaluate;
+pub mod lookup;
+mod needs;
+mod plan;
+mod request;
+mod run;
+mod select;
+pub mod spec;
+pub mod syntax;
+mod table;
+mod value;
+
+pub use batch::{Batch, Cell, Read, Tally};
+pub use error::{Error, Fragment, QueryError, Result};
+pub use evaluate::Evaluator;
+pub use needs::Needs;
+pub use plan::{Field, Plan};
+pub use request::{Languages, Ranks, Request};
+pub use run::{Control, Progress};
+pub use select::{Class, Closure, Rows, Selection, read_ids};
+pub use table::{Summary, Table};
+pub use value::{Type, Value};

@@ -1,0 +1,22 @@
+//! Small questions, answered from the mapped files with no loading step.
+//!
+//! [`write_entity`] gives an entity as JSON, a [`Resolver`] turns titles, URLs and ids into entities or any of their
+//! columns, and [`search`] finds titles by their beginning.
+//!
+//! ```no_run
+//! use wikimill_query::lookup::{Query, Resolver, Sources};
+//!
+//! let store = wikimill_store::Store::open("wd".as_ref())?;
+//! let query = Query { site: Some("enwiki"), to: Some("dewiki.title"), ..Query::default() };
+//! let resolver = Resolver::new(Sources { store: Some(&store), wikis: None }, &query)?;
+//! assert_eq!(resolver.resolve("Munich")?, ["München"]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod entity;
+mod resolve;
+mod search;
+
+pub use entity::{EntityFilter, Part, require_entity, write_entity};
+pub use resolve::{Answers, Query, Resolver, Sources, find_page, require_page};
+pub use search::{Hit, MAX_QUERY_CHARS, search};

@@ -1,0 +1,126 @@
+//! What some requests read, so that a conversion made for them alone can leave out the rest.
+
+use std::collections::{BTreeSet, HashMap};
+
+use wikimill_model::value::Datatype;
+use wikimill_model::{Keep, Kind, Kinds};
+
+use crate::check::{INSTANCE_OF, SUBCLASS_OF, truthy_has_no_dates};
+use crate::error::{Error, Fragment};
+use crate::evaluate::ENDINGS;
+use crate::request::{Ranks, Request};
+use crate::syntax::{self, Condition, PathStep, Pick, Step, ValuePart, View};
+
+#[derive(Clone, Default)]
+pub struct Needs {
+    /// Those known before the pass.
+    datatypes: HashMap<u32, Datatype>,
+    /// A path that is known to show dates.
+    date: Option<Fragment>,
+    /// The kinds without which they fail.
+    pub required: Kinds,
+    languages: BTreeSet<String>,
+    claims: BTreeSet<u32>,
+    statements: BTreeSet<u32>,
+    hosts: BTreeSet<String>,
+}
+
+impl Needs {
+    pub fn new(datatypes: HashMap<u32, Datatype>) -> Self {
+        Self { datatypes, ..Self::default() }
+    }
+
+    /// What to say if the dump `name` is a truthy one, where some column shows dates.
+    pub fn date_error(&self, name: &str) -> Option<Error> {
+        self.date.as_ref().map(|path| truthy_has_no_dates(name, path))
+    }
+
+    pub fn add(&mut self, request: &Request) {
+        let selection = &request.selection;
+        for column in &request.columns {
+            self.add_path(&column.path, None, request);
+        }
+        selection.conditions.iter().for_each(|condition| self.add_condition(condition, None, request));
+        if !selection.classes.is_empty() {
+            [INSTANCE_OF, SUBCLASS_OF]
+                .into_iter()
+                .for_each(|number| self.add_property(number, selection.ranks == Ranks::All));
+            self.statements.extend((selection.ranks == Ranks::Usual).then_some(INSTANCE_OF));
+        }
+        selection.key.iter().for_each(|site| self.add_host(&site.host));
+    }
+
+    fn add_condition(&mut self, condition: &Condition, within: Option<u32>, request: &Request) {
+        condition.tests().into_iter().for_each(|(path, check)| self.add_path(&path.as_tested(check), within, request));
+    }
+
+    /// `within` is the property in whose filter the path stands.
+    fn add_path(&mut self, path: &syntax::Path, within: Option<u32>, request: &Request) {
+        for (index, PathStep { step, pick, .. }) in path.steps.iter().enumerate() {
+            let is_last = index + 1 == path.steps.len();
+            match step {
+                Step::Id => {}
+                Step::Term(_, only) => {
+                    self.required |= Kinds::of(Kind::Terms);
+                    self.languages.extend(request.languages.chain(only.as_deref()));
+                }
+                Step::Link(site, _) => self.add_host(&site.host),
+                Step::Own(view) => self.add_view(within.unwrap_or_default(), *view, is_last, path),
+                Step::Property(property, view) => {
+                    self.add_property(property.number, property.all_ranks || request.selection.ranks == Ranks::All);
+                    self.add_view(property.number, *view, is_last, path);
+                    property
+                        .filter
+                        .iter()
+                        .for_each(|filter| self.add_condition(filter, Some(property.number), request));
+                    self.statements.extend(matches!(pick, Pick::One | Pick::Latest).then_some(property.number));
+                    if *pick == Pick::One {
+                        self.claims.extend(ENDINGS);
+                        self.statements.extend(ENDINGS);
+                    }
+                }
+            }
+        }
+    }
+
+    fn add_view(&mut self, number: u32, view: View, is_last: bool, path: &syntax::Path) {
+        self.add_property(number, view.is_of_statement() || view.part.is_in_node());
+        let datatype = self.datatypes.get(&number);
+        if (view.part, datatype) == (ValuePart::Value, Some(&Datatype::Time)) {
+            self.required |= Kinds::of(Kind::Statements);
+            self.date = Some(path.place.clone());
+        }
+        let may_have_nodes = match datatype {
+            None | Some(Datatype::Time) => true,
+            Some(Datatype::Quantity) => matches!(view.part, ValuePart::Value | ValuePart::Amount),
+            Some(_) => false,
+        };
+        self.statements.extend((is_last && may_have_nodes).then_some(number));
+    }
+
+    fn add_property(&mut self, number: u32, requires_statements: bool) {
+        self.required |= Kinds::of(Kind::Claims);
+        self.claims.insert(number);
+        if requires_statements {
+            self.required |= Kinds::of(Kind::Statements);
+            self.statements.insert(number);
+        }
+    }
+
+    fn add_host(&mut self, host: &str) {
+        self.required |= Kinds::of(Kind::Sitelinks);
+        self.hosts.insert(host.to_owned());
+    }
+
+    pub fn keep(self) -> Keep {
+        let statements = if self.statements.is_empty() { Kinds::NONE } else { Kinds::of(Kind::Statements) };
+        Keep {
+            kinds: self.required | statements,
+            languages: Some(self.languages),
+            claims_of: Some(self.claims),
+            statements_of: Some(self.statements),
+            hosts: Some(self.hosts),
+            every_entity: true,
+        }
+    }
+}

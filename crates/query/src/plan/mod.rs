@@ -1,0 +1,144 @@
+//! Columns, checked against a store and merged into a tree, so that steps which they share are taken once.
+
+mod build;
+mod explode;
+mod node;
+mod test;
+
+pub(crate) use explode::align_with_exploded;
+pub(crate) use node::{Choice, Filter, Node, Reading, Sink};
+pub(crate) use test::Test;
+use wikimill_model::Kind;
+use wikimill_model::value::Date;
+use wikimill_store::{Detail, Store};
+
+use crate::error::Result;
+use crate::request::{Languages, Ranks};
+use crate::syntax::{Check, Column, Path, ValuePart};
+use crate::value::Type;
+use build::Builder;
+
+/// One column of a schema.
+#[derive(Clone, Debug)]
+pub struct Field {
+    pub name: String,
+    pub value_type: Type,
+    pub is_list: bool,
+    /// Its cells are never empty and all differ. At most one field is the key.
+    pub is_key: bool,
+    /// For an added `_unit` column, the index of its quantities. Their members go in pairs.
+    pub unit_of: Option<usize>,
+    /// Absent for the operation of a changed row.
+    pub path: Option<Path>,
+}
+
+/// How to evaluate some columns on one store. Making it takes moments, and threads can share it.
+pub struct Plan {
+    pub(crate) fields: Vec<Field>,
+    /// For each field, whether its type comes from values and not from a datatype.
+    pub(crate) guessed: Vec<bool>,
+    /// The first reads the rows' own entities, and its columns are the fields.
+    pub(crate) nodes: Vec<Node>,
+    /// The field whose members each get a row.
+    pub(crate) exploded: Option<usize>,
+    /// The store's date, if some step asks what holds now.
+    pub(crate) today: Date,
+    pub(crate) has_statements: bool,
+    pub(crate) is_traced: bool,
+    notices: Vec<String>,
+}
+
+impl Plan {
+    /// Fails if the store cannot hold what a column asks for.
+    pub fn new(store: &Store, columns: &[Column], languages: &Languages, ranks: Ranks) -> Result<Self> {
+        Self::exploding(store, columns, None, languages, ranks)
+    }
+
+    /// With a row for each member of the column `exploded`, which the others must be [aligned](align_with_exploded) with.
+    pub(crate) fn exploding(
+        store: &Store,
+        columns: &[Column],
+        exploded: Option<usize>,
+        languages: &Languages,
+        ranks: Ranks,
+    ) -> Result<Self> {
+        let mut builder = Builder::new(store, languages, ranks, columns.len());
+        let (mut fields, mut guessed) = (Vec::new(), Vec::new());
+        for Column { name, path } in columns {
+            let typing = builder.checker.path(path, None)?;
+            let is_list = exploded.map_or(path.is_list(), |index| explode::is_list(path, &columns[index].path));
+            let (name, path) = (name.clone(), Some(path.clone()));
+            fields.push(Field { name, value_type: typing.value_type, is_list, is_key: false, unit_of: None, path });
+            guessed.push(typing.is_guess);
+        }
+        // The exploded column comes first, so that the others find the steps that it takes.
+        for index in exploded.into_iter().chain((0..columns.len()).filter(|&index| Some(index) != exploded)) {
+            builder.add_column(index, &columns[index].path, Sink::Show, Some(index) == exploded)?;
+        }
+        Ok(Self { fields, guessed, exploded, ..Self::of(builder, store)? })
+    }
+
+    /// Its one column is empty unless some member of `path` passes `check`.
+    pub(crate) fn testing(
+        store: &Store,
+        path: &Path,
+        check: &Check,
+        languages: &Languages,
+        ranks: Ranks,
+    ) -> Result<Self> {
+        let mut builder = Builder::new(store, languages, ranks, 1);
+        let test = builder.test(path, check, None)?;
+        builder.add_column(0, path, Sink::Test(test), false)?;
+        Self::of(builder, store)
+    }
+
+    fn of(builder: Builder<'_>, store: &Store) -> Result<Self> {
+        Ok(Self {
+            fields: Vec::new(),
+            guessed: Vec::new(),
+            exploded: None,
+            today: if builder.asks_for_now { store.today()? } else { Date::default() },
+            has_statements: store.manifest().kinds().contains(Kind::Statements),
+            is_traced: false,
+            nodes: builder.nodes,
+            notices: builder.checker.notices,
+        })
+    }
+
+    /// Makes every batch say what its rows read. See [`Batch::reads`](crate::Batch::reads).
+    pub fn traced(mut self) -> Self {
+        for node in &mut self.nodes {
+            for (choice, wanted) in node.choices.iter().zip(&mut node.projection.wanted) {
+                // A page that shows a quantity also shows its unit.
+                let shown =
+                    choice.outputs.iter().map(|output| &output.reading).filter(|reading| reading.shows_whole_values());
+                shown.for_each(|reading| node::want_detail(wanted, reading.qualifier, Detail::Full));
+            }
+        }
+        Self { is_traced: true, ..self }
+    }
+
+    pub fn fields(&self) -> &[Field] {
+        &self.fields
+    }
+
+    /// What may surprise the user without being wrong, such as a site that nothing links to.
+    pub fn notices(&self) -> &[String] {
+        &self.notices
+    }
+
+    /// Whether a field shows whole values of a property, which may be quantities.
+    pub(crate) fn is_bare(&self, field: usize) -> bool {
+        self.fields[field].path.as_ref().and_then(Path::part) == Some(ValuePart::Value)
+    }
+
+    /// Whether a field of an exploded table can differ between the rows of one entity.
+    pub(crate) fn varies_within_entity(&self, field: usize) -> bool {
+        self.nodes[0].is_per_line[field]
+    }
+
+    /// How many reads the plan has, as a measure of a row's size.
+    pub(crate) fn reads(&self) -> usize {
+        self.nodes.iter().map(|node| node.choices.len()).sum()
+    }
+}

@@ -1,0 +1,109 @@
+//! Work on entities in batches: on all threads, in order, in bounded memory.
+
+use wikimill_disk::{Resources, run_ordered};
+use wikimill_model::EntityId;
+
+use crate::error::{Error, Result};
+
+/// The most that a batch of several rows may take, and an evaluator's memory of other entities too.
+pub(crate) const BATCH_BYTES: usize = 8 << 20;
+
+/// A reader's pages, an evaluator, its batch, two encoded ones, and all that again while a batch is split.
+const BYTES_PER_THREAD: usize = 16 * BATCH_BYTES;
+
+/// Typical cells of this many fill half a batch.
+const BATCH_CELLS: usize = 1 << 16;
+
+/// What a job may use, and who hears of its progress.
+#[derive(Clone)]
+pub struct Control<'a> {
+    pub resources: Resources,
+    /// Called after each batch, from any thread. Returning `false` ends the job with [`Error::Interrupted`].
+    pub observe: &'a (dyn Fn(Progress) -> bool + Sync),
+}
+
+impl Control<'_> {
+    /// With nobody observing.
+    pub fn new(resources: Resources) -> Self {
+        Self { resources, observe: &|_| true }
+    }
+
+    pub(crate) fn report(&self, phase: &'static str, done: u64, total: u64) -> Result<()> {
+        if (self.observe)(Progress { phase, done, total }) { Ok(()) } else { Err(Error::Interrupted) }
+    }
+}
+
+impl Default for Control<'_> {
+    fn default() -> Self {
+        Self::new(Resources::default())
+    }
+}
+
+/// Counted in entities.
+#[derive(Clone, Copy, Debug)]
+pub struct Progress {
+    pub phase: &'static str,
+    pub done: u64,
+    pub total: u64,
+}
+
+pub(crate) struct Batches<'a> {
+    control: &'a Control<'a>,
+    phase: &'static str,
+    total: u64,
+    rows: usize,
+}
+
+impl<'a> Batches<'a> {
+    /// Large batches share more pages, and small tables still need enough batches for several threads.
+    pub fn new(control: &'a Control<'a>, phase: &'static str, total: u64, reads_per_row: usize) -> Self {
+        let most = (BATCH_CELLS / reads_per_row.max(2)).max(256);
+        Self { control, phase, total, rows: (total.div_ceil(16) as usize).clamp(64, most) }
+    }
+
+    /// `work` gives `None` for several entities that are too much for one batch, and then gets fewer at a time.
+    pub fn run<S, T: Send, E: From<Error> + Send>(
+        &self,
+        mut ids: impl Iterator<Item = wikimill_store::Result<EntityId>> + Send,
+        new_state: impl Fn() -> S + Sync,
+        work: impl Fn(&mut S, &[EntityId]) -> Result<Option<T>, E> + Sync,
+        mut commit: impl FnMut(T) -> Result<(), E> + Send,
+    ) -> Result<(), E> {
+        let mut done = 0;
+        self.run_sized(&mut ids, self.rows, &new_state, &work, &mut |result, rows| {
+            commit(result)?;
+            done += rows as u64;
+            Ok(self.control.report(self.phase, done, self.total)?)
+        })
+    }
+
+    fn run_sized<S, T: Send, E: From<Error> + Send>(
+        &self,
+        ids: &mut (dyn Iterator<Item = wikimill_store::Result<EntityId>> + Send),
+        rows: usize,
+        new_state: &(impl Fn() -> S + Sync),
+        work: &(impl Fn(&mut S, &[EntityId]) -> Result<Option<T>, E> + Sync),
+        commit: &mut (dyn FnMut(T, usize) -> Result<(), E> + Send),
+    ) -> Result<(), E> {
+        let batches = self.total.div_ceil(rows as u64) as usize;
+        run_ordered(
+            self.control.resources.threads_within(BYTES_PER_THREAD).min(batches),
+            || {
+                let batch = (&mut *ids).take(rows).collect::<Result<Vec<_>, _>>().map_err(Error::from)?;
+                Ok((!batch.is_empty()).then_some(batch))
+            },
+            new_state,
+            |state, batch: Vec<EntityId>| Ok((work(state, &batch)?, batch)),
+            |(result, batch)| match result {
+                Some(result) => commit(result, batch.len()),
+                None => self.run_sized(
+                    &mut batch.iter().copied().map(Ok),
+                    batch.len().div_ceil(16),
+                    new_state,
+                    work,
+                    commit,
+                ),
+            },
+        )
+    }
+}

@@ -1,0 +1,96 @@
+//! Classes, their subclasses and their instances, from bitmaps alone.
+
+use hashbrown::HashSet;
+use wikimill_model::EntityId;
+use wikimill_model::value::DataValue;
+use wikimill_store::{Access, EntitySet, RankScope, StatementsWanted, Store, Wanted};
+
+use crate::check::{INSTANCE_OF, SUBCLASS_OF};
+use crate::{Control, Fragment, Ranks, Result};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Class {
+    pub id: EntityId,
+    /// Where in the closure its superclass on a shortest way to a requested class is. Absent for a requested class.
+    pub parent: Option<usize>,
+}
+
+/// Some classes and all their subclasses, nearest first and each once.
+#[derive(Clone, Debug, Default)]
+pub struct Closure {
+    pub classes: Vec<Class>,
+    ranks: Ranks,
+}
+
+impl Closure {
+    pub(super) fn with_instances(
+        store: &Store,
+        roots: &[EntityId],
+        ranks: Ranks,
+        control: &Control<'_>,
+    ) -> Result<(Self, EntitySet)> {
+        let (mut classes, mut seen, mut instances) = (Vec::new(), HashSet::new(), EntitySet::default());
+        for &root in roots {
+            let id = store.resolve(root)?;
+            classes.extend(seen.insert(id).then_some(Class { id, parent: None }));
+        }
+        let mut next = 0;
+        while let Some(&Class { id, .. }) = classes.get(next) {
+            instances |= &store.with_class(INSTANCE_OF, &[id], ranks.of_instances())?;
+            for id in store.ids(&store.with_class(SUBCLASS_OF, &[id], ranks.scope())?) {
+                let id = id?;
+                classes.extend(seen.insert(id).then_some(Class { id, parent: Some(next) }));
+            }
+            next += 1;
+            if next % 4096 == 0 {
+                control.report("subclasses", next as u64, classes.len() as u64)?;
+            }
+        }
+        Ok((Self { classes, ranks }, instances))
+    }
+
+    /// The direct instances of one class.
+    pub fn instances(&self, store: &Store, class: EntityId) -> Result<EntitySet> {
+        Ok(store.with_class(INSTANCE_OF, &[class], self.ranks.of_instances())?)
+    }
+}
+
+/// The class as an option of the command line, for messages.
+pub(super) fn place_of(class: EntityId) -> Fragment {
+    let place = Fragment::new(&format!("--class {class}"));
+    place.slice("--class ".len()..place.range.end)
+}
+
+/// Refuses a class that none of `stores` knows, which is most likely a slip.
+pub(super) fn check(stores: &[&Store], class: EntityId) -> Result<()> {
+    for store in stores {
+        if is_known(store, class)? {
+            return Ok(());
+        }
+    }
+    let advice = if stores[0].manifest().is_partial() { "use the whole dump" } else { "use a dump that has it" };
+    Err(place_of(class).unanswerable(format!(
+        "the input never mentions {class} as a class: it neither describes it nor has it in a P31 or P279; \
+         check the id at {}entity/{class}, or {advice}",
+        stores[0].namespaces().base
+    )))
+}
+
+fn is_known(store: &Store, class: EntityId) -> Result<bool> {
+    let is_used =
+        |property| store.with_class(property, &[class], RankScope::NotDeprecated).map(|users| !users.is_empty());
+    if store.knows(class)? || store.with_merged_ids(class)?.len() > 1 || is_used(INSTANCE_OF)? || is_used(SUBCLASS_OF)?
+    {
+        return Ok(true);
+    }
+    // A whole dump describes all its classes. An excerpt may name one only in a deprecated statement.
+    const SEARCHED_ENTITIES: usize = 10_000;
+    if store.known_ids().len() > SEARCHED_ENTITIES {
+        return Ok(false);
+    }
+    let wanted = [INSTANCE_OF, SUBCLASS_OF]
+        .map(|property| Wanted::Statements(StatementsWanted { property, scope: RankScope::Any, ..Default::default() }));
+    let (ids, mut facts) = (store.known_ids().collect::<Result<Vec<_>, _>>()?, Vec::new());
+    store.reader().read(&ids, &wanted.to_vec().into(), Access::Sequential, &mut facts)?;
+    Ok(facts.iter().any(|facts| facts.values.members.contains(&DataValue::Entity(class))))
+}

@@ -1,0 +1,158 @@
+//! Which entities get a row.
+
+mod classes;
+mod filter;
+mod ids;
+mod subset;
+
+use std::fmt;
+
+pub use classes::{Class, Closure};
+use filter::Filter;
+pub use ids::read_ids;
+use wikimill_model::site::Site;
+use wikimill_model::{EntityId, EntityKind, Kind};
+use wikimill_store::{EntitySet, Store};
+
+use crate::check::{Checker, INSTANCE_OF};
+use crate::request::shell_word;
+use crate::syntax::{Condition, bind_to_statements};
+use crate::{Control, Fragment, Languages, QueryError, Ranks, Result};
+
+/// Each part that is given narrows the rows further. The default is every entity.
+#[derive(Clone, Debug, Default)]
+pub struct Selection {
+    /// Instances of any of these or of their subclasses.
+    pub classes: Vec<EntityId>,
+    /// The classes have been found in some store, so that one without them is no error.
+    pub are_classes_checked: bool,
+    pub conditions: Vec<Condition>,
+    pub ids: Option<Vec<EntityId>>,
+    /// Only entities that have this site's article to themselves.
+    pub key: Option<Site>,
+    pub limit: Option<u64>,
+    pub ranks: Ranks,
+}
+
+/// The outcome of a [`Selection`].
+#[derive(Clone, Debug, Default)]
+pub struct Rows {
+    pub entities: EntitySet,
+    /// The classes searched.
+    pub closure: Closure,
+    /// Left out for having no link to the key's site. With a limit, only those before the last row.
+    pub without_key: u64,
+    /// Left out because an item with a newer revision has the same link.
+    pub key_conflicts: u64,
+    /// Listed ids that the store does not have.
+    pub unknown_ids: Vec<EntityId>,
+    pub notices: Vec<String>,
+}
+
+impl Selection {
+    /// Adds a class as people type it, or several with commas between them.
+    pub fn add_classes(&mut self, typed: &str) -> Result<(), QueryError> {
+        for place in Fragment::new(typed).split(',') {
+            let text = place.text();
+            let advice = match (text.parse::<EntityId>(), text.parse::<u32>()) {
+                (Ok(id), _) if id.kind() == EntityKind::Item => {
+                    self.classes.push(id);
+                    continue;
+                }
+                (Ok(id), _) => format!("did you mean Q{}?", id.number()),
+                (_, Ok(number)) => format!("did you mean Q{number}?"),
+                _ => "give its item id, such as Q515 for city or Q5 for human".to_owned(),
+            };
+            return Err(place.error(format!("{text:?} is not a class; {advice}")));
+        }
+        Ok(())
+    }
+
+    /// All conditions as one, in which those that speak of the same statement are bound to it.
+    pub(crate) fn condition(&self) -> Result<Condition, QueryError> {
+        bind_to_statements(Condition::All(self.conditions.clone()))
+    }
+
+    /// Fails unless each class is known to one of `stores`, which must hold the same kinds.
+    pub(crate) fn check_classes(&self, stores: &[&Store], languages: &Languages) -> Result<()> {
+        self.classes.iter().try_for_each(|&class| {
+            Checker::new(stores[0], languages, self.ranks).need_property(INSTANCE_OF, &classes::place_of(class))?;
+            classes::check(stores, class)
+        })
+    }
+
+    /// Finds the rows. `languages` is for conditions on terms.
+    pub fn rows(&self, store: &Store, languages: &Languages, control: &Control<'_>) -> Result<Rows> {
+        let mut checker = Checker::new(store, languages, self.ranks);
+        self.key.as_ref().map(|site| checker.need_site(site, &Fragment::new(&site.id))).transpose()?;
+        if !self.are_classes_checked {
+            self.check_classes(&[store], languages)?;
+        }
+        if !self.classes.is_empty()
+            && self.ranks == Ranks::Usual
+            && !store.manifest().kinds().contains(Kind::Statements)
+        {
+            checker
+                .note("the input has only best values, so an instance whose other P31 is preferred is missing".into());
+        }
+        let mut rows = Rows { notices: checker.notices, ..Rows::default() };
+        let filter = Filter::new(store, &self.condition()?, languages, self.ranks, &mut rows.notices)?;
+
+        let mut candidates = store.entities()?.clone();
+        if !self.classes.is_empty() {
+            let instances;
+            (rows.closure, instances) = Closure::with_instances(store, &self.classes, self.ranks, control)?;
+            candidates &= &instances;
+        }
+        if let Some(ids) = &self.ids {
+            candidates &= &store.set_of(ids, |id| rows.unknown_ids.push(id))?;
+        }
+
+        // With a limit, ever more candidates are tried at a time, so that a preview does not wait for the whole table.
+        let limit = self.limit.unwrap_or(u64::MAX);
+        let mut at_once = limit;
+        while !candidates.is_empty() && rows.entities.len() < limit {
+            let mut passing = filter.apply(store, candidates.take_first(at_once), control)?;
+            let (linked, mut keyed) = self.keyed(store, &passing)?;
+            let chosen = keyed.take_first(limit - rows.entities.len());
+            passing.keep_before(&keyed);
+            let linked = (linked & &passing).len();
+            rows.without_key += passing.len() - linked;
+            rows.key_conflicts += linked - chosen.len();
+            rows.entities |= &chosen;
+            at_once = at_once.saturating_mul(4);
+        }
+        Ok(rows)
+    }
+
+    /// Those of `rows` that have the key's link, and those of them that keep it.
+    fn keyed(&self, store: &Store, rows: &EntitySet) -> Result<(EntitySet, EntitySet)> {
+        let Some(site) = &self.key else { return Ok((rows.clone(), rows.clone())) };
+        let linked = store.linked_to(&site.host)? & rows;
+        let Some(links) = store.site(&site.host).filter(|_| store.manifest().counts.sitelink_conflicts > 0) else {
+            return Ok((linked.clone(), linked));
+        };
+        let verdicts = store.ids(&linked).map(|id| links.is_own_link(id?)).collect::<Result<Vec<_>, _>>()?;
+        let keyed = linked.filtered(verdicts);
+        Ok((linked, keyed))
+    }
+}
+
+/// As options of the command line, each followed by a space.
+impl fmt::Display for Selection {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut option = |name: &str, value: &str| write!(formatter, "--{name} {} ", shell_word(value));
+        self.classes.iter().try_for_each(|class| option("class", &class.to_string()))?;
+        let typed =
+            self.conditions.iter().filter_map(|condition| Some(condition.tests().first()?.0.place.whole.clone()));
+        typed.into_iter().try_for_each(|condition| option("where", &condition))?;
+        self.ids.iter().try_for_each(|ids| option("ids", &format!("a list of {}", ids.len())))?;
+        self.key.iter().try_for_each(|site| option("key", &site.id))?;
+        self.limit.iter().try_for_each(|limit| option("limit", &limit.to_string()))?;
+        match self.ranks {
+            Ranks::Usual => Ok(()),
+            Ranks::Best => option("ranks", "best"),
+            Ranks::All => option("ranks", "all"),
+        }
+    }
+}

@@ -1,0 +1,28 @@
+//! A selection's rows as a subset to export.
+
+use wikimill_store::{ClassEdges, Subset};
+
+use super::{Rows, Selection};
+use crate::Ranks;
+
+impl Selection {
+    /// `rows` with what it takes for this selection to find them again in the exported dump.
+    pub fn subset<'a>(&self, rows: &'a Rows) -> Subset<'a> {
+        let mut selection = self.to_string().trim_end().to_owned();
+        // A condition may name any class, so it needs the tree up to the top. A false match only adds edges.
+        let conditions = Self { conditions: self.conditions.clone(), ..Self::default() };
+        let has_class_condition = conditions.to_string().to_lowercase().contains("p279");
+        let class_edges = match (self.classes.is_empty(), has_class_condition) {
+            (true, false) => ClassEdges::None,
+            _ if self.ranks == Ranks::All => ClassEdges::AllRanks,
+            (_, true) => ClassEdges::Best,
+            (false, false) => ClassEdges::Within(rows.closure.classes.iter().map(|class| class.id.number()).collect()),
+        };
+        if let Some(ids) = &self.ids {
+            let mut ids = Vec::from_iter(ids.iter().map(|id| id.to_bits().to_le_bytes()));
+            ids.sort_unstable();
+            selection += &format!(" (list {:016x})", xxhash_rust::xxh3::xxh3_64(ids.as_flattened()));
+        }
+        Subset { entities: &rows.entities, selection, class_edges }
+    }
+}

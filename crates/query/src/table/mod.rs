@@ -1,0 +1,195 @@
+//! A request, planned on a store: its schema, its rows, and the stream of its cells.
+
+mod changes;
+mod notes;
+mod probe;
+mod survey;
+
+use std::sync::Arc;
+
+use changes::Earlier;
+use survey::Survey;
+use wikimill_model::EntityId;
+use wikimill_store::Store;
+
+use crate::plan::align_with_exploded;
+use crate::run::{BATCH_BYTES, Batches};
+use crate::syntax::{Column, LinkPart, Path, Step};
+use crate::{Batch, Control, Error, Evaluator, Field, Plan, Request, Result, Rows, Selection, Tally};
+
+/// A table that is ready to stream, as often as wanted.
+pub struct Table {
+    request: Request,
+    fields: Vec<Field>,
+    current: Side,
+    earlier: Option<Earlier>,
+}
+
+/// A request's rows and columns in one store.
+struct Side {
+    store: Arc<Store>,
+    plan: Plan,
+    rows: Rows,
+}
+
+impl Side {
+    fn new(store: Arc<Store>, request: &Request, control: &Control<'_>) -> Result<Self> {
+        let plan = Plan::new(&store, &aligned_columns(request), &request.languages, request.selection.ranks)?;
+        let rows = request.selection.rows(&store, &request.languages, control)?;
+        Ok(Self { store, plan, rows })
+    }
+}
+
+/// The request's columns as they are evaluated.
+fn aligned_columns(request: &Request) -> Vec<Column> {
+    let mut columns = request.columns.clone();
+    if let Some(exploded) = request.explode.map(|index| &request.columns[index].path) {
+        columns.iter_mut().for_each(|column| align_with_exploded(&mut column.path, exploded));
+    }
+    columns
+}
+
+/// A batch after encoding, or one that is too large to encode at once.
+enum Encoded<T> {
+    Nothing,
+    Whole(T),
+    Pending(Box<Batch>),
+}
+
+/// What a stream gave.
+#[derive(Clone, Debug, Default)]
+pub struct Summary {
+    pub rows: u64,
+    /// For each field.
+    pub tallies: Vec<Tally>,
+    /// CSV cells that got an apostrophe so that they do not run as formulas.
+    pub guarded_cells: u64,
+    /// NUL characters that TSV has as U+FFFD.
+    pub replaced_nuls: u64,
+}
+
+impl Table {
+    /// Checks the request against the store, selects the rows, and reads as many as it takes to know the schema.
+    pub fn new(store: Arc<Store>, request: &Request, control: &Control<'_>) -> Result<Self> {
+        Self::of(Side::new(store, request, control)?, None, request, control)
+    }
+
+    /// Only the rows that differ from those in `old`, after a first column `op` of `insert`, `update` or `delete`.
+    pub fn changed_since(store: Arc<Store>, old: Arc<Store>, request: &Request, control: &Control<'_>) -> Result<Self> {
+        changes::check(&old, &store, request)?;
+        request.selection.check_classes(&[&store, &old], &request.languages)?;
+        let request = &Request {
+            selection: Selection { are_classes_checked: true, ..request.selection.clone() },
+            ..request.clone()
+        };
+        let (current, earlier) = (Side::new(store, request, control)?, Side::new(old, request, control)?);
+        Self::of(current, Some(earlier), request, control)
+    }
+
+    fn of(mut current: Side, mut earlier: Option<Side>, request: &Request, control: &Control<'_>) -> Result<Self> {
+        let mut survey = Survey::new(request, aligned_columns(request));
+        std::iter::once(&current).chain(&earlier).try_for_each(|side| survey.read(side, control))?;
+        std::iter::once(&mut current).chain(&mut earlier).try_for_each(|side| survey.settle(side))?;
+
+        let mut fields = current.plan.fields.clone();
+        if request.explode.is_none() {
+            mark_key(&mut fields, request, earlier.is_some());
+        }
+        if earlier.is_some() {
+            changes::add_operation(&mut fields);
+        }
+        let earlier = earlier.map(|side| Earlier::new(side, request));
+        Ok(Self { request: request.clone(), fields, current, earlier })
+    }
+
+    /// Makes every batch say what its rows read, unless they are compared. See [`Batch::reads`].
+    pub fn traced(mut self) -> Self {
+        self.current.plan = self.current.plan.traced();
+        self
+    }
+
+    pub fn store(&self) -> &Arc<Store> {
+        &self.current.store
+    }
+
+    pub fn request(&self) -> &Request {
+        &self.request
+    }
+
+    pub fn fields(&self) -> &[Field] {
+        &self.fields
+    }
+
+    /// The selected entities.
+    pub fn rows(&self) -> &Rows {
+        &self.current.rows
+    }
+
+    /// Evaluates the table on all threads, in bounded memory.
+    ///
+    /// Each batch goes through `encode` on the thread that made it, and the results reach `write` in row order. Batches
+    /// are never empty, and are cut at the same rows whatever the threads and memory. An error from either ends it.
+    pub fn stream<T: Send, E: From<Error> + Send>(
+        &self,
+        control: &Control<'_>,
+        encode: impl Fn(Batch) -> Result<T, E> + Sync,
+        mut write: impl FnMut(T) -> Result<(), E> + Send,
+    ) -> Result<Summary, E> {
+        let mut summary = Summary { tallies: vec![Tally::default(); self.fields.len()], ..Summary::default() };
+        let finish = |batch: Option<Batch>| -> Result<_, E> {
+            let Some(mut batch) = batch else { return Ok(None) };
+            let (rows, tallies) = (batch.len() as u64, std::mem::take(&mut batch.tallies));
+            let encoded = match rows {
+                0 => Encoded::Nothing,
+                _ if batch.repeated_bytes > BATCH_BYTES => Encoded::Pending(batch.into()),
+                _ => Encoded::Whole(encode(batch)?),
+            };
+            Ok(Some((rows, tallies, encoded)))
+        };
+        let commit = |(rows, tallies, encoded): (u64, Vec<Tally>, Encoded<T>)| {
+            summary.rows += rows;
+            summary.tallies.iter_mut().zip(tallies).for_each(|(total, tally)| *total += tally);
+            match encoded {
+                Encoded::Nothing => Ok(()),
+                Encoded::Whole(encoded) => write(encoded),
+                Encoded::Pending(batch) => batch.split(BATCH_BYTES).try_for_each(|piece| write(encode(piece)?)),
+            }
+        };
+        let Side { store, plan, rows } = &self.current;
+        let batches = Batches::new(control, "rows", rows.entities.len(), plan.reads());
+        match &self.earlier {
+            None => {
+                let work = |evaluator: &mut Evaluator<'_>, ids: &[EntityId]| finish(evaluator.evaluate_bounded(ids)?);
+                batches.run(store.ids(&rows.entities), || plan.evaluator(store), work, commit)?;
+            }
+            Some(earlier) => {
+                let work = |evaluators: &mut [Evaluator<'_>; 2], ids: &[EntityId]| {
+                    finish(earlier.changes(&self.current, evaluators, ids)?)
+                };
+                let evaluators = || [earlier.evaluator(), plan.evaluator(store)];
+                batches.run(earlier.ids_with(&self.current), evaluators, work, commit)?;
+            }
+        }
+        Ok(summary)
+    }
+}
+
+/// The key is the column of the requested link, or else that of the id.
+fn mark_key(fields: &mut [Field], request: &Request, is_changes: bool) {
+    let position = |is_wanted: &dyn Fn(&Step) -> bool| {
+        fields.iter().position(|field| field.path.as_ref().and_then(Path::only_step).is_some_and(is_wanted))
+    };
+    let link = |part| {
+        position(
+            &|step| matches!(step, Step::Link(site, shown) if *shown == part && Some(site) == request.selection.key.as_ref()),
+        )
+    };
+    // Among changes matched by link, a moved article deletes and inserts the same id.
+    let are_ids_unique = !is_changes || request.selection.key.is_none();
+    if let Some(key) = link(LinkPart::Url)
+        .or_else(|| link(LinkPart::Title))
+        .or_else(|| position(&|step| are_ids_unique && *step == Step::Id))
+    {
+        fields[key].is_key = true;
+    }
+}

@@ -1,0 +1,40 @@
+//! What outputs ask of a table besides its cells.
+
+use wikimill_model::EntityId;
+use wikimill_store::Store;
+
+use crate::run::Batches;
+use crate::{Batch, Control, Error, Evaluator, Plan, Table};
+
+impl Table {
+    /// The file names of the store's dumps. Their directories are no business of whoever gets the table.
+    pub fn dump_names(&self) -> Vec<&str> {
+        let inputs = self.store().manifest().inputs.iter();
+        inputs.filter_map(|input| input.name.rsplit(std::path::is_separator).next()).collect()
+    }
+
+    /// The store that a table of changes compares with.
+    pub fn earlier_store(&self) -> Option<&Store> {
+        self.earlier.as_ref().map(|earlier| &*earlier.side.store)
+    }
+
+    /// As [`Table::stream`], with the columns of `plan` and one row for each selected entity.
+    pub fn probe<T: Send, E: From<Error> + Send>(
+        &self,
+        plan: &Plan,
+        phase: &'static str,
+        control: &Control<'_>,
+        encode: impl Fn(Batch) -> Result<T, E> + Sync,
+        write: impl FnMut(T) -> Result<(), E> + Send,
+    ) -> Result<(), E> {
+        let (store, rows) = (self.store(), self.rows());
+        let work =
+            |evaluator: &mut Evaluator<'_>, ids: &[EntityId]| evaluator.evaluate_bounded(ids)?.map(&encode).transpose();
+        Batches::new(control, phase, rows.entities.len(), plan.reads()).run(
+            store.ids(&rows.entities),
+            || plan.evaluator(store),
+            work,
+            write,
+        )
+    }
+}

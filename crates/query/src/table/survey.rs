@@ -1,0 +1,161 @@
+//! The part of a schema that only the values tell: mixed units, and the types of properties that are not described.
+
+use wikimill_model::EntityId;
+
+use super::Side;
+use crate::run::Batches;
+use crate::syntax::{Column, ValuePart};
+use crate::{Batch, Control, Error, Evaluator, Plan, Request, Result, Type, Value};
+
+/// None, one or several distinct things.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Seen<T> {
+    #[default]
+    None,
+    One(T),
+    Several,
+}
+
+impl<T: PartialEq> Seen<T> {
+    fn with(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::None, seen) | (seen, Self::None) => seen,
+            (a, b) if a == b => a,
+            _ => Self::Several,
+        }
+    }
+}
+
+/// What a column's values have shown so far. Only one of the two is asked at a time.
+#[derive(Clone, Copy, Default)]
+struct Finding {
+    types: Seen<Type>,
+    units: Seen<EntityId>,
+}
+
+pub struct Survey<'a> {
+    request: &'a Request,
+    columns: Vec<Column>,
+    findings: Vec<Finding>,
+}
+
+/// Why a pass ends before the last row.
+enum Stop {
+    Settled,
+    Failed(Error),
+}
+
+impl From<Error> for Stop {
+    fn from(error: Error) -> Self {
+        Self::Failed(error)
+    }
+}
+
+impl<'a> Survey<'a> {
+    pub fn new(request: &'a Request, columns: Vec<Column>) -> Self {
+        Self { request, findings: vec![Finding::default(); columns.len()], columns }
+    }
+
+    pub fn read(&mut self, side: &Side, control: &Control<'_>) -> Result<()> {
+        let (plan, all) = (&side.plan, 0..self.findings.len());
+        let guessed: Vec<usize> = all.clone().filter(|&column| plan.guessed[column]).collect();
+        let types = self.pass(side, control, &guessed, ValuePart::Simple, type_of)?;
+        for (&column, types) in guessed.iter().zip(types) {
+            self.findings[column].types = self.findings[column].types.with(types);
+        }
+
+        let has_units = |&column: &usize| {
+            let may_be_decimal = self.findings[column].types == Seen::One(Type::Decimal);
+            plan.has_statements
+                && plan.is_bare(column)
+                && (may_be_decimal || plan.fields[column].value_type == Type::Decimal)
+        };
+        let quantities: Vec<usize> = all.filter(has_units).collect();
+        let units = self.pass(side, control, &quantities, ValuePart::Unit, |unit| unit.entity())?;
+        for (&column, units) in quantities.iter().zip(units) {
+            self.findings[column].units = self.findings[column].units.with(units);
+        }
+        Ok(())
+    }
+
+    /// What `classify` makes of one part of the values of each of `columns`. It stops once all are known to be mixed.
+    fn pass<T: Copy + PartialEq + Send>(
+        &self,
+        Side { store, rows, .. }: &Side,
+        control: &Control<'_>,
+        columns: &[usize],
+        part: ValuePart,
+        classify: fn(Value<&str>) -> Option<T>,
+    ) -> Result<Vec<Seen<T>>> {
+        let mut all = vec![Seen::None; columns.len()];
+        if columns.is_empty() {
+            return Ok(all);
+        }
+        let probe = |&column: &usize| Column { name: String::new(), path: self.columns[column].path.with_part(part) };
+        let probes: Vec<Column> = columns.iter().map(probe).collect();
+        let plan = Plan::new(store, &probes, &self.request.languages, self.request.selection.ranks)?;
+        let seen_in = |batch: Batch| -> Vec<Seen<T>> {
+            let seen = |column| {
+                batch.column(column).flatten().filter_map(classify).map(Seen::One).fold(Seen::None, Seen::with)
+            };
+            (0..batch.width()).map(seen).collect()
+        };
+        let work = |evaluator: &mut Evaluator<'_>, ids: &[EntityId]| Ok(evaluator.evaluate_bounded(ids)?.map(seen_in));
+        let batches = Batches::new(control, "types and units", rows.entities.len(), plan.reads());
+        let outcome = batches.run(
+            store.ids(&rows.entities),
+            || plan.evaluator(store),
+            work,
+            |seen| {
+                all.iter_mut().zip(seen).for_each(|(all, seen)| *all = all.with(seen));
+                if all.iter().all(|seen| *seen == Seen::Several) { Err(Stop::Settled) } else { Ok(()) }
+            },
+        );
+        if let Err(Stop::Failed(error)) = outcome { Err(error) } else { Ok(all) }
+    }
+
+    /// Plans the columns again, exploded if asked, with the types found, and with a column of units after each that mixes them.
+    pub fn settle(&self, side: &mut Side) -> Result<()> {
+        let (mut columns, mut places) = (Vec::new(), Vec::new());
+        for (column, finding) in self.columns.iter().zip(&self.findings) {
+            places.push(columns.len());
+            if finding.units != Seen::Several {
+                columns.push(column.clone());
+                continue;
+            }
+            let mut name = format!("{}_unit", column.name);
+            while self.request.columns.iter().any(|other| other.name == name) {
+                name.push('_');
+            }
+            // Mixed kinds of values have no common part, and keep the whole.
+            let part = if finding.types == Seen::Several { ValuePart::Value } else { ValuePart::Amount };
+            columns.push(Column { name: column.name.clone(), path: column.path.with_part(part) });
+            columns.push(Column { name, path: column.path.with_part(ValuePart::Unit) });
+        }
+        let Request { languages, selection, explode, .. } = self.request;
+        if columns.len() > places.len() || explode.is_some() {
+            let exploded = explode.map(|index| places[index]);
+            side.plan = Plan::exploding(&side.store, &columns, exploded, languages, selection.ranks)?;
+        }
+        for (finding, place) in self.findings.iter().zip(places) {
+            match finding.types {
+                Seen::None => {}
+                Seen::One(value_type) => side.plan.fields[place].value_type = value_type,
+                Seen::Several => side.plan.fields[place].value_type = Type::Text,
+            }
+            if finding.units == Seen::Several {
+                side.plan.fields[place + 1].unit_of = Some(place);
+            }
+        }
+        Ok(())
+    }
+}
+
+fn type_of(value: Value<&str>) -> Option<Type> {
+    Some(match value {
+        Value::Entity(_) => Type::Entity,
+        Value::Number(_) => Type::Decimal,
+        Value::Date(_) => Type::Date,
+        Value::Literal(_) | Value::Text(_) => Type::Text,
+    })
+}

@@ -1,0 +1,146 @@
+//! What an exported dump says that it leaves out, so that it cannot pass for a whole one.
+//!
+//! A subset has it as triples about the dump's header, which survive shuffling and other RDF tools. Any other export
+//! must be exactly its store's triples, so it has it as leading comments. A conversion moves either into the manifest.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+use wikimill_model::{EntityId, Kind, Kinds};
+
+use crate::{Manifest, NORMALISED_VALUES, REDIRECTS};
+
+/// What precedes the name of each predicate.
+pub const NAMESPACE: &str = "urn:wikimill:";
+
+/// What precedes the name in a comment.
+pub const COMMENT: &str = "# wikimill: ";
+
+/// The last triple of a subset.
+pub const END: (&str, &str) = ("complete", "true");
+
+/// Bounds the manifest when very many subsets are joined.
+const MAX_NAMES: usize = 1024;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Declaration {
+    /// The selections that made it. Empty unless it is a subset.
+    pub selections: BTreeSet<String>,
+    /// How many entities those chose from.
+    pub source_entities: u64,
+    /// It has the P279 edges of classes that it does not otherwise hold.
+    pub class_edges: bool,
+    /// The subset's last triple was seen.
+    pub complete: bool,
+    /// The kinds that its store did not keep.
+    pub without: Kinds,
+    /// The only languages of its terms. Empty if it has all.
+    pub languages: BTreeSet<String>,
+    /// What the syntax of its source could not express.
+    pub lacks: BTreeSet<String>,
+    /// Its source was cut short, perhaps within a known entity.
+    pub partial: bool,
+    pub cut_entity: Option<EntityId>,
+}
+
+impl Declaration {
+    /// What the comments at the start of an input declare.
+    pub fn in_comments(head: &[u8]) -> Self {
+        let mut declared = Self::default();
+        let head = head.strip_prefix("\u{feff}".as_bytes()).unwrap_or(head);
+        for line in head.split(|&byte| byte == b'\n').take_while(|line| line.starts_with(b"#")) {
+            if let Some(pair) = String::from_utf8_lossy(line).trim_end().strip_prefix(COMMENT) {
+                let (name, text) = pair.split_once(' ').unwrap_or((pair, ""));
+                declared.add(name, text);
+            }
+        }
+        declared
+    }
+
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+
+    pub fn is_subset(&self) -> bool {
+        !self.selections.is_empty()
+    }
+
+    pub fn has_language(&self, language: &str) -> bool {
+        self.languages.is_empty() || self.languages.contains(language)
+    }
+
+    /// Takes in one triple, by its predicate's name and its text. Returns whether it is one of a declaration.
+    pub fn add(&mut self, name: &str, text: &str) -> bool {
+        let insert = |names: &mut BTreeSet<String>| {
+            names.insert(text.to_owned());
+            if names.len() > MAX_NAMES {
+                names.pop_last();
+            }
+        };
+        match name {
+            "selection" => insert(&mut self.selections),
+            "sourceEntities" => self.source_entities = self.source_entities.max(text.parse().unwrap_or(0)),
+            "classEdges" => self.class_edges = true,
+            "complete" => self.complete = true,
+            "without" => self.without |= text.parse::<Kind>().map_or(Kinds::NONE, Kinds::of),
+            "language" => insert(&mut self.languages),
+            "lacks" => insert(&mut self.lacks),
+            "cutIn" => (self.partial, self.cut_entity) = (true, self.cut_entity.max(text.parse().ok())),
+            _ => return false,
+        }
+        true
+    }
+
+    /// The name and text of each triple.
+    pub fn pairs(&self) -> Vec<(&'static str, String)> {
+        let mut pairs = Vec::from_iter(self.selections.iter().map(|selection| ("selection", selection.clone())));
+        pairs.extend((self.source_entities > 0).then(|| ("sourceEntities", self.source_entities.to_string())));
+        pairs.extend(self.class_edges.then(|| ("classEdges", "true".to_owned())));
+        pairs.extend(self.without.iter().map(|kind| ("without", kind.name().to_owned())));
+        pairs.extend(self.languages.iter().map(|language| ("language", language.clone())));
+        pairs.extend(self.lacks.iter().map(|what| ("lacks", what.clone())));
+        pairs.extend(self.partial.then(|| ("cutIn", self.cut_entity.map(|id| id.to_string()).unwrap_or_default())));
+        pairs.extend(self.complete.then(|| (END.0, END.1.to_owned())));
+        pairs
+    }
+
+    /// Adds what another piece of the same input declares.
+    pub fn append(&mut self, other: &Self) {
+        for (name, text) in other.pairs() {
+            self.add(name, &text);
+        }
+    }
+
+    /// What an export of a store declares: all of it, or the entities of a `selection`.
+    pub fn of(manifest: &Manifest, selection: Option<&str>) -> Self {
+        let mut declared = Self { source_entities: manifest.counts.entities, ..Self::default() };
+        for input in manifest.inputs.iter().filter(|_| manifest.is_subset) {
+            declared.selections.extend(input.declared.selections.iter().cloned());
+            declared.source_entities = declared.source_entities.max(input.declared.source_entities);
+            declared.class_edges |= input.declared.class_edges;
+        }
+        if let Some(selection) = selection {
+            let within = declared.selections.iter().flat_map(|earlier| [", within ", earlier]);
+            declared.selections = BTreeSet::from([[selection].into_iter().chain(within).collect()]);
+        }
+        if !declared.is_subset() {
+            declared.source_entities = 0;
+        }
+        let is_left_out = |kind: Kind| {
+            !manifest.keep.kinds.contains(kind)
+                || manifest.inputs.iter().any(|input| input.declared.without.contains(kind))
+        };
+        declared.without =
+            Kinds::ALL.iter().filter(|&kind| is_left_out(kind) && !manifest.kinds().contains(kind)).collect();
+        declared.languages = manifest.keep.languages.clone().unwrap_or_default();
+        declared.partial = manifest.is_partial();
+        declared.cut_entity = manifest.inputs.iter().filter_map(|input| input.cut_entity).max();
+        // The export of a whole store is nothing but its triples.
+        if !declared.is_empty() {
+            let lacking = [REDIRECTS, NORMALISED_VALUES].into_iter().filter(|what| manifest.lacks(what));
+            declared.lacks = lacking.map(str::to_owned).collect();
+        }
+        declared
+    }
+}

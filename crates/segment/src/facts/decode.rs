@@ -1,0 +1,248 @@
+//! From the terms of a record to values. This is the only place that knows how RDF spells a value.
+
+use wikimill_model::value::{Coordinate, DataValue, Datatype, Date, EARTH, Number, Point, Quantity, Time};
+use wikimill_model::{Arena, EntityId, Family, Span, StoredId, Term, Vocab};
+
+use crate::{Pair, Reader, Result};
+
+/// The query service gives unknown values IRIs with this in them.
+const SKOLEM_PATH: &str = "/.well-known/genid/";
+
+/// How much of a value to decode. Each level includes those before it, and costs further reads.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Detail {
+    /// What a truthy dump has.
+    #[default]
+    Literal,
+    /// The precision and calendar of dates.
+    Dates,
+    /// The units and bounds of quantities, and the precision of coordinates.
+    Full,
+    /// Amounts in standard units.
+    Normalised,
+}
+
+impl Detail {
+    /// Whether the value's node has something that this level asks for.
+    #[inline]
+    pub(super) fn needs_node(self, value: Term<'_>) -> bool {
+        self > Self::Literal
+            && match Datatype::of_term(value) {
+                Some(Datatype::Time) => true,
+                Some(Datatype::Quantity | Datatype::Coordinate) => self >= Self::Full,
+                _ => false,
+            }
+    }
+}
+
+/// A property with one value, as in a qualifier or a reference.
+#[derive(Clone, Copy, Debug)]
+pub struct Snak {
+    pub property: u32,
+    pub value: DataValue<Span>,
+}
+
+/// The property for which a triple says "no value".
+pub(crate) fn denied(pair: &Pair<'_>) -> Option<u32> {
+    match *pair {
+        (predicate, Term::Property(Family::Wdno, property)) if predicate.vocab() == Some(Vocab::Type) => Some(property),
+        _ => None,
+    }
+}
+
+/// Where a value stands, which decides the predicates that hold it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum SnakRole {
+    Main,
+    Qualifier,
+    Reference,
+    /// A best value, straight on its entity.
+    Direct,
+}
+
+impl SnakRole {
+    /// The predicates of the simple value, of its node and of its normalised node. A direct value has no nodes.
+    pub fn families(self) -> (Family, Option<[Family; 2]>) {
+        match self {
+            Self::Main => (Family::Ps, Some([Family::Psv, Family::Psn])),
+            Self::Qualifier => (Family::Pq, Some([Family::Pqv, Family::Pqn])),
+            Self::Reference => (Family::Pr, Some([Family::Prv, Family::Prn])),
+            Self::Direct => (Family::Wdt, None),
+        }
+    }
+}
+
+/// What a literal does not say of a date, quantity or coordinate. A text that the node lacks is empty.
+#[derive(Default)]
+pub(crate) struct ValueNode {
+    /// The amount or the time, as the simple value spells it.
+    literal: Box<str>,
+    latitude: Box<str>,
+    longitude: Box<str>,
+    /// The unit or the calendar.
+    entity: Option<EntityId>,
+    precision: Box<str>,
+    lower: Box<str>,
+    upper: Box<str>,
+    normalised: Option<StoredId>,
+}
+
+impl ValueNode {
+    pub fn read(reader: &Reader<'_>, name: Term<'_>) -> Result<Self> {
+        let mut node = Self::default();
+        for (predicate, object) in reader.node(name)?.pairs()? {
+            let text = || object.lexical().map(Box::from).unwrap_or_default();
+            match (predicate.vocab(), object) {
+                (Some(Vocab::QuantityAmount | Vocab::TimeValue), _) => node.literal = text(),
+                (Some(Vocab::GeoLatitude), _) => node.latitude = text(),
+                (Some(Vocab::GeoLongitude), _) => node.longitude = text(),
+                (Some(Vocab::TimePrecision | Vocab::GeoPrecision), _) => node.precision = text(),
+                (Some(Vocab::QuantityLowerBound), _) => node.lower = text(),
+                (Some(Vocab::QuantityUpperBound), _) => node.upper = text(),
+                (Some(Vocab::QuantityNormalized), Term::Stored(id)) => node.normalised = Some(id),
+                (Some(Vocab::QuantityUnit | Vocab::TimeCalendarModel), Term::Entity(id)) => node.entity = Some(id),
+                // Other Wikibases name calendars, and the unit of a plain number, by Wikidata's IRIs.
+                (Some(Vocab::QuantityUnit | Vocab::TimeCalendarModel), _) => {
+                    node.entity = reader.store().dictionary().iri(object)?.and_then(|iri| iri.parse().ok());
+                }
+                _ => {}
+            }
+        }
+        Ok(node)
+    }
+
+    /// Nothing but their content ties the several values of one qualifier to their nodes.
+    fn describes(&self, value: Term<'_>) -> bool {
+        let literal = value.lexical().unwrap_or_default();
+        let is_same_place = |point: Point<'_>| (point.latitude, point.longitude) == (&*self.latitude, &*self.longitude);
+        !self.literal.is_empty() && *self.literal == *literal || Point::parse(&literal).is_some_and(is_same_place)
+    }
+}
+
+/// Decodes values, and keeps their texts in an arena.
+pub struct Decoder<'a, 's> {
+    pub(crate) reader: &'a Reader<'s>,
+    pub text: &'a mut Arena,
+    /// The merged ids that were replaced by their targets.
+    pub merged_ids: Vec<EntityId>,
+}
+
+impl<'a, 's> Decoder<'a, 's> {
+    pub fn new(reader: &'a Reader<'s>, text: &'a mut Arena) -> Self {
+        Self { reader, text, merged_ids: Vec::new() }
+    }
+
+    /// All that `pairs` say in one role, in full detail.
+    pub(crate) fn snaks(&mut self, pairs: &[Pair<'_>], role: SnakRole) -> Result<Vec<Snak>> {
+        let mut snaks = Vec::from_iter(
+            pairs.iter().filter_map(denied).map(|property| Snak { property, value: DataValue::NoValue }),
+        );
+        let property_of =
+            |pair: &Pair<'_>| if let Term::Property(_, property) = pair.0 { Some(property) } else { None };
+        let mut pairs = Vec::from_iter(pairs.iter().copied().filter(|pair| property_of(pair).is_some()));
+        pairs.sort_by_key(property_of);
+        for pairs in pairs.chunk_by(|a, b| property_of(a) == property_of(b)) {
+            let property = property_of(&pairs[0]).unwrap_or_default();
+            self.values(pairs, (role, property), Detail::Full, |value| snaks.push(Snak { property, value }))?;
+        }
+        Ok(snaks)
+    }
+
+    /// Visits the values that `pairs` give one property in one role, "no value" aside.
+    pub(crate) fn values(
+        &mut self,
+        pairs: &[Pair<'_>],
+        (role, property): (SnakRole, u32),
+        detail: Detail,
+        mut visit: impl FnMut(DataValue<Span>),
+    ) -> Result<()> {
+        let objects = |family| {
+            let has_predicate =
+                move |pair: &&Pair<'_>| matches!(pair.0, Term::Property(f, p) if (f, p) == (family, property));
+            pairs.iter().filter(has_predicate).map(|pair| pair.1)
+        };
+        let (simple, nodes) = role.families();
+        for term in objects(simple) {
+            let (value, mut has_node) = (self.simple(term)?, false);
+            if let Some([full, normalised]) = nodes.filter(|_| detail.needs_node(term)) {
+                let is_alone = objects(full).count() == 1;
+                for name in objects(full) {
+                    let node = self.reader.value_node(name)?;
+                    if is_alone || node.describes(term) {
+                        let standard = objects(normalised).next().filter(|_| is_alone);
+                        let standard = standard.or(node.normalised.map(Term::Stored));
+                        visit(self.with_node(value, &node, standard.filter(|_| detail == Detail::Normalised))?);
+                        has_node = true;
+                    }
+                }
+            }
+            if !has_node {
+                visit(value);
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn resolve(&mut self, id: EntityId) -> Result<EntityId> {
+        let target = self.reader.store().resolve(id)?;
+        if target != id {
+            self.merged_ids.push(id);
+        }
+        Ok(target)
+    }
+
+    /// What the object of a claim says on its own.
+    #[inline]
+    pub(crate) fn simple(&mut self, term: Term<'_>) -> Result<DataValue<Span>> {
+        let quantity = |amount| DataValue::Quantity(Quantity { amount, ..Quantity::default() });
+        let time = |literal| DataValue::Time(Time { literal, precision: None, calendar: None });
+        Ok(match term {
+            Term::Entity(id) => DataValue::Entity(self.resolve(id)?),
+            Term::Text(text) => DataValue::Text(self.text.push(text)),
+            Term::Tagged(text, tag) => {
+                DataValue::Monolingual { text: self.text.push(text), language: self.text.push(tag) }
+            }
+            Term::Decimal(_) | Term::Integer(_) => quantity(self.text.push(&term.lexical().unwrap_or_default())),
+            Term::DateTime(_) => time(self.text.push(&term.lexical().unwrap_or_default())),
+            Term::Typed(text, _) => {
+                let literal = self.text.push(text);
+                match Datatype::of_term(term) {
+                    Some(Datatype::Quantity) if Number::parse(text).is_some() => quantity(literal),
+                    Some(Datatype::Time) if Date::parse(text).is_some() => time(literal),
+                    Some(Datatype::Coordinate) if let Some(Point { globe, .. }) = Point::parse(text) => {
+                        let globe = globe.map(|id| if id == EARTH { Ok(id) } else { self.resolve(id) }).transpose()?;
+                        DataValue::Coordinate(Coordinate { literal, globe, precision: Span::default() })
+                    }
+                    _ => DataValue::Text(literal),
+                }
+            }
+            _ if term.is_blank() => DataValue::Unknown,
+            _ => match self.reader.store().dictionary().iri(term)? {
+                Some(iri) if !iri.contains(SKOLEM_PATH) => DataValue::Url(self.text.push(&iri)),
+                _ => DataValue::Unknown,
+            },
+        })
+    }
+
+    fn with_node(
+        &mut self,
+        mut value: DataValue<Span>,
+        node: &ValueNode,
+        normalised: Option<Term<'_>>,
+    ) -> Result<DataValue<Span>> {
+        match &mut value {
+            DataValue::Time(time) => (time.precision, time.calendar) = (node.precision.parse().ok(), node.entity),
+            DataValue::Coordinate(coordinate) => coordinate.precision = self.text.push(&node.precision),
+            DataValue::Quantity(quantity) => {
+                quantity.unit = node.entity.map(|unit| self.resolve(unit)).transpose()?;
+                (quantity.lower, quantity.upper) = (self.text.push(&node.lower), self.text.push(&node.upper));
+                if let Some(name) = normalised {
+                    quantity.normalised = self.text.push(&self.reader.value_node(name)?.literal);
+                }
+            }
+            _ => {}
+        }
+        Ok(value)
+    }
+}

@@ -1,0 +1,27 @@
+//! The wikimill store: Wikidata as compressed pages of interned triples, with mapped indexes.
+//!
+//! [`write`] turns graphs into segments, [`link`] turns segments into a store, and [`Segment`] reads one.
+//! `formats/store.md` specifies the bytes.
+
+mod comparable;
+pub mod declaration;
+mod error;
+mod facts;
+pub mod format;
+pub mod manifest;
+pub mod read;
+pub mod write;
+
+pub use comparable::check_comparable;
+pub use declaration::Declaration;
+pub use error::{Error, Result};
+pub use facts::{
+    ALL_LANGUAGES, Access, Decoder, Detail, Facts, LinkPart, MAX_VALUES, Period, Projection, RankScope, Snak, Standing,
+    StatementsWanted, Wanted,
+};
+pub use format::posting::Posting;
+pub use manifest::{Counts, InputInfo, Manifest, NORMALISED_VALUES, REDIRECTS, SiteEntry, Table};
+pub use read::{
+    ClassEdges, Dictionary, Entity, ExternalIds, Index, Link, Node, Pair, Rank, Reader, Segment, Sitelinks, Statement,
+    Subset, TermKind, TripleWriter,
+};

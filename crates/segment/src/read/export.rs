@@ -1,0 +1,240 @@
+//! The store as N-Triples, written on every core.
+
+use std::io::Write;
+use std::ops::{ControlFlow, Range};
+
+use crossbeam::queue::SegQueue;
+use wikimill_disk::{IoContext, Resources, run_ordered};
+use wikimill_model::{EntityId, Term, Vocab};
+
+use super::{Link, Segment};
+use crate::format::key::subject_of_value;
+use crate::format::stream::Fault;
+use crate::{Declaration, Error, Result, declaration};
+
+/// Two jobs' text waits per thread, and a page of a huge entity can be 40 MB of it.
+const BYTES_PER_THREAD: usize = 96 << 20;
+const NODE_BLOCKS_PER_JOB: u64 = 16;
+const TITLES_PER_JOB: u64 = 2048;
+
+/// Spells a store's triples as N-Triples lines.
+pub struct TripleWriter<'s> {
+    store: &'s Segment,
+    /// The lines so far. Callers may drain it.
+    pub text: Vec<u8>,
+    /// How many lines were ever written.
+    pub lines: u64,
+    buffer: Vec<u8>,
+}
+
+impl<'s> TripleWriter<'s> {
+    pub fn new(store: &'s Segment) -> Self {
+        Self { store, text: Vec::new(), lines: 0, buffer: Vec::new() }
+    }
+
+    #[inline]
+    fn term(&mut self, term: Term<'_>) -> Result<Range<usize>> {
+        let start = self.text.len();
+        self.store.namespaces().write_ntriples(self.store.dictionary().spell(term, &mut self.buffer)?, &mut self.text);
+        self.text.push(b' ');
+        Ok(start..self.text.len())
+    }
+
+    #[inline]
+    fn end_line(&mut self) {
+        self.text.extend_from_slice(b".\n");
+        self.lines += 1;
+    }
+
+    pub fn write(&mut self, triple: [Term<'_>; 3]) -> Result<()> {
+        triple.into_iter().try_for_each(|term| self.term(term).map(drop))?;
+        self.end_line();
+        Ok(())
+    }
+
+    /// Writes a run of triples, copying the spelling of a subject or object that the last one had too.
+    #[inline]
+    pub(super) fn write_run<'a>(&mut self) -> impl FnMut([Term<'a>; 3]) -> Result<(), Fault> {
+        let mut last: [Option<(Term<'a>, Range<usize>)>; 2] = [None, None];
+        move |[subject, predicate, object]| {
+            let mut write = |writer: &mut Self, term: Term<'a>, place: usize| {
+                match &last[place] {
+                    Some((known, spelling)) if *known == term => writer.text.extend_from_within(spelling.clone()),
+                    _ => last[place] = Some((term, writer.term(term)?)),
+                }
+                Ok(())
+            };
+            let written =
+                write(self, subject, 0).and_then(|()| self.term(predicate)).and_then(|_| write(self, object, 1));
+            self.end_line();
+            written.map_err(|error: Error| Fault::Store(error.into()))
+        }
+    }
+
+    /// Writes the five triples that `link` implies, if it does. [`Reader::node`](super::Reader::node) has any others.
+    pub fn write_link(&mut self, link: &Link<'_>) -> Result<()> {
+        self.write_link_to(link, self.store.sitelinks().item_of(link.number)?).map(drop)
+    }
+
+    /// As if `item` held the article. Returns whether the link implies its triples.
+    pub(super) fn write_link_to(&mut self, link: &Link<'_>, item: EntityId) -> Result<bool> {
+        let Some(language) = link.implied_language()? else { return Ok(false) };
+        let (url, site) = (link.url(), ["https://", link.host, "/"].concat());
+        let pairs = [
+            (Vocab::Type, Vocab::Article.into()),
+            (Vocab::About, Term::Entity(item)),
+            (Vocab::InLanguage, Term::Text(language)),
+            (Vocab::IsPartOf, Term::Iri(&site)),
+            (Vocab::Name, Term::Tagged(link.title(), language)),
+        ];
+        let path = self.store.path();
+        let mut write = self.write_run();
+        pairs
+            .into_iter()
+            .try_for_each(|(predicate, object)| write([Term::Iri(&url), predicate.into(), object]))
+            .map_err(|fault| fault.at(path))?;
+        Ok(true)
+    }
+
+    /// Writes a line of the dump's declaration, as a triple or as a comment.
+    fn declare(&mut self, (name, text): (&str, &str), as_triple: bool) -> Result<()> {
+        if as_triple {
+            let predicate = [declaration::NAMESPACE, name].concat();
+            return self.write([Vocab::Dump.into(), Term::Iri(&predicate), Term::Text(text)]);
+        }
+        let comment = [declaration::COMMENT, name, " ", &text.replace(char::is_control, " "), "\n"];
+        self.text.extend_from_slice(comment.concat().as_bytes());
+        Ok(())
+    }
+
+    fn write_piece(&mut self, piece: Piece) -> Result<()> {
+        match piece {
+            Piece::Page(number) => self.write_page(number),
+            Piece::Titles(numbers) => self.write_titles(numbers),
+            Piece::NodeBlocks(mut numbers) => numbers.try_for_each(|number| self.write_node_block(number)),
+        }
+    }
+
+    fn write_page(&mut self, number: u64) -> Result<()> {
+        let store = self.store;
+        let page = store.page(number)?;
+        let mut write = self.write_run();
+        (0..page.slots)
+            .try_for_each(|slot| page.record(slot)?.triples(&mut write))
+            .map_err(|fault| fault.at(store.pages.path()))
+    }
+
+    fn write_titles(&mut self, numbers: Range<u64>) -> Result<()> {
+        let links = self.store.sitelinks();
+        let mut outcome = Ok(());
+        links.titles.scan_from(numbers.start, |key, number| {
+            outcome = links.link_with_key(number, key.to_vec()).and_then(|link| self.write_link(&link));
+            if outcome.is_ok() && number + 1 < numbers.end { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        })?;
+        outcome
+    }
+
+    fn write_node_block(&mut self, number: u64) -> Result<()> {
+        let Segment { nodes, node_subjects, .. } = self.store;
+        let block = self.store.node_block(number)?;
+        let mut write = self.write_run();
+        for (slot, index) in (0..block.slots).zip(nodes.key(number)?..) {
+            let subject = Term::Stored(subject_of_value(node_subjects.get(index)?).at(nodes.path())?);
+            block
+                .pairs(slot, |predicate, object| write([subject, predicate, object]))
+                .map_err(|fault| fault.at(nodes.path()))?;
+        }
+        Ok(())
+    }
+}
+
+enum Piece {
+    Page(u64),
+    Titles(Range<u64>),
+    NodeBlocks(Range<u64>),
+}
+
+fn ranges(count: u64, size: u64) -> impl Iterator<Item = Range<u64>> {
+    (0..count.div_ceil(size)).map(move |index| index * size..count.min((index + 1) * size))
+}
+
+impl Segment {
+    /// Writes every triple once: entities in storage order, then articles, then other subjects. Returns how many.
+    ///
+    /// A store that is a subset, partial or slim says so in further lines, which are not counted.
+    ///
+    /// `pack` may rewrite each piece of text on the thread that made it, to compress it.
+    pub fn export(&self, resources: &Resources, pack: Pack<'_>, out: &mut (dyn Write + Send)) -> Result<u64> {
+        let all = (0..self.pages.count())
+            .map(Piece::Page)
+            .chain(ranges(self.sitelinks().titles.count(), TITLES_PER_JOB).map(Piece::Titles))
+            .chain(ranges(self.nodes.count(), NODE_BLOCKS_PER_JOB).map(Piece::NodeBlocks));
+        let mut pieces = Pieces::new(self, resources, pack, out);
+        pieces.declared(&Declaration::of(self.manifest(), None), |pieces| {
+            pieces.run(all.map(Ok), |writer, piece| writer.write_piece(piece), drop)
+        })?;
+        Ok(pieces.triples)
+    }
+}
+
+pub(super) type Pack<'a> = &'a (dyn Fn(&mut Vec<u8>) -> std::io::Result<()> + Sync);
+
+/// Text that is spelled and packed on all threads, and written in order.
+pub(super) struct Pieces<'a> {
+    pub store: &'a Segment,
+    pub triples: u64,
+    threads: usize,
+    pack: Pack<'a>,
+    out: &'a mut (dyn Write + Send),
+    /// Fresh pages of memory cost more than filling them does.
+    spare_buffers: SegQueue<Vec<u8>>,
+}
+
+impl<'a> Pieces<'a> {
+    pub fn new(store: &'a Segment, resources: &Resources, pack: Pack<'a>, out: &'a mut (dyn Write + Send)) -> Self {
+        let threads = resources.threads_within(BYTES_PER_THREAD);
+        Self { store, triples: 0, threads, pack, out, spare_buffers: SegQueue::new() }
+    }
+
+    /// Writes the declaration, then the `body`, and for a subset a last triple by which a cut can be noticed.
+    pub fn declared(&mut self, declared: &Declaration, body: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        let pairs = declared.pairs();
+        self.declare(&Vec::from_iter(pairs.iter().map(|(name, text)| (*name, text.as_str()))), declared.is_subset())?;
+        body(self)?;
+        self.declare(declared.is_subset().then_some(declaration::END).as_slice(), true)
+    }
+
+    fn declare(&mut self, pairs: &[(&str, &str)], as_triples: bool) -> Result<()> {
+        if pairs.is_empty() {
+            return Ok(());
+        }
+        let mut writer = TripleWriter::new(self.store);
+        pairs.iter().try_for_each(|&pair| writer.declare(pair, as_triples))?;
+        (self.pack)(&mut writer.text).and_then(|()| self.out.write_all(&writer.text)).map_err(Error::Output)
+    }
+
+    /// Writes a piece for each job, and hands `gather` whatever else `spell` made of it.
+    pub fn run<J, T: Send>(
+        &mut self,
+        mut jobs: impl Iterator<Item = Result<J>> + Send,
+        spell: impl Fn(&mut TripleWriter<'_>, J) -> Result<T> + Sync,
+        mut gather: impl FnMut(T) + Send,
+    ) -> Result<()> {
+        let (store, pack, spare_buffers) = (self.store, self.pack, &self.spare_buffers);
+        let work = |(): &mut (), job| {
+            let mut writer = TripleWriter { text: spare_buffers.pop().unwrap_or_default(), ..TripleWriter::new(store) };
+            let made = spell(&mut writer, job)?;
+            pack(&mut writer.text).map_err(Error::Output)?;
+            Ok((writer.text, writer.lines, made))
+        };
+        let commit = |(mut text, lines, made): (Vec<u8>, u64, T)| {
+            self.out.write_all(&text).map_err(Error::Output)?;
+            self.triples += lines;
+            gather(made);
+            text.clear();
+            spare_buffers.push(text);
+            Ok(())
+        };
+        run_ordered(self.threads, || jobs.next().transpose(), || (), work, commit)
+    }
+}

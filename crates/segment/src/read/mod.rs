@@ -1,0 +1,28 @@
+//! Views over a store's mapped files.
+
+mod date;
+mod dictionary;
+mod entity;
+mod export;
+mod external_ids;
+mod implied;
+pub mod page;
+mod reader;
+mod segment;
+mod sitelinks;
+mod statement;
+mod subset;
+mod verify;
+
+pub use dictionary::Dictionary;
+pub use entity::{Entity, TermKind};
+pub use export::TripleWriter;
+pub use external_ids::{ExternalIds, Index};
+pub use reader::{Node, Reader};
+pub use segment::Segment;
+pub use sitelinks::{Link, Sitelinks};
+pub use statement::{Rank, Statement};
+pub use subset::{ClassEdges, Subset};
+
+/// A predicate and an object.
+pub type Pair<'a> = (wikimill_model::Term<'a>, wikimill_model::Term<'a>);

@@ -1,0 +1,139 @@
+//! One thread's way into a store, with the blocks it decompressed last.
+
+use std::cell::{OnceCell, RefCell};
+use std::rc::Rc;
+
+use wikimill_model::{EntityId, StoredId, StoredKind, Term};
+
+use super::page::{NodeBlock, Page};
+use super::{Entity, Pair, Segment};
+use crate::Result;
+use crate::facts::ValueNode;
+use crate::format::key::subject_value;
+
+/// A page takes up to a few hundred kilobytes once all of it is decompressed, a node block a few.
+const CACHED_PAGES: usize = 128;
+const CACHED_NODE_BLOCKS: usize = 1024;
+/// Years and small counts recur all through a dump, and their nodes lie scattered in the order of their hashes.
+const CACHED_VALUE_NODES: usize = 1 << 15;
+
+/// Direct-mapped by blob number. It grows with the numbers it meets, so a short-lived reader costs little.
+struct Cache<T, const SLOTS: usize>(RefCell<hashbrown::HashMap<u64, (u64, Rc<T>)>>);
+
+impl<T, const SLOTS: usize> Cache<T, SLOTS> {
+    fn new() -> Self {
+        Self(RefCell::default())
+    }
+
+    #[inline]
+    fn get(&self, number: u64, load: impl FnOnce() -> Result<T>) -> Result<Rc<T>> {
+        let (mut slots, slot) = (self.0.borrow_mut(), number % SLOTS as u64);
+        if let Some((_, value)) = slots.get(&slot).filter(|cached| cached.0 == number) {
+            return Ok(value.clone());
+        }
+        let value = Rc::new(load()?);
+        slots.insert(slot, (number, value.clone()));
+        Ok(value)
+    }
+}
+
+/// Reads entities and nodes. It is cheap to make; keep one per thread and batch to profit from its cache.
+///
+/// Entities lie in the order of the dump, not of their ids. To read many, sort them by [`Segment::record_of`].
+pub struct Reader<'s> {
+    store: &'s Segment,
+    pages: Cache<Page<'s>, CACHED_PAGES>,
+    node_blocks: Cache<NodeBlock<'s>, CACHED_NODE_BLOCKS>,
+    value_nodes: Cache<ValueNode, CACHED_VALUE_NODES>,
+}
+
+impl<'s> Reader<'s> {
+    pub(super) fn new(store: &'s Segment) -> Self {
+        Self { store, pages: Cache::new(), node_blocks: Cache::new(), value_nodes: Cache::new() }
+    }
+
+    pub fn store(&self) -> &'s Segment {
+        self.store
+    }
+
+    fn page(&self, number: u64) -> Result<Rc<Page<'s>>> {
+        self.pages.get(number, || self.store.page(number))
+    }
+
+    /// The entity with exactly this id: a merged id gives the redirect itself. See [`Segment::resolve`].
+    pub fn entity(&self, id: EntityId) -> Result<Option<Entity<'_, 's>>> {
+        let Some(ordinal) = self.store.ordinal_of(id)? else { return Ok(None) };
+        self.entity_in(id, self.store.record_of(ordinal)?).map(Some)
+    }
+
+    /// The entity `id`, whose [`Segment::record_of`] the caller already has.
+    pub fn entity_in(&self, id: EntityId, record: u64) -> Result<Entity<'_, 's>> {
+        let mut entity = self.piece_in(id, record)?;
+        entity.may_imply_claims = self.store.manifest().has_implied_claims;
+        if entity.first.1 + 1 == entity.first.0.slots {
+            let pages = self.store.pages_continuing(id, self.store.pages.locate(record)?.0)?;
+            entity.continued = pages.map(|number| self.page(number)).collect::<Result<_>>()?;
+        }
+        Ok(entity)
+    }
+
+    /// What one record holds of the entity `id`, which is all of it unless it is huge.
+    pub(super) fn piece_in(&self, id: EntityId, record: u64) -> Result<Entity<'_, 's>> {
+        let (number, slot) = self.store.pages.locate(record)?;
+        Ok(Entity {
+            reader: self,
+            id,
+            record,
+            first: (self.page(number)?, slot),
+            continued: Vec::new(),
+            may_imply_claims: false,
+            unowned_statements: OnceCell::new(),
+        })
+    }
+
+    pub(crate) fn value_node(&self, name: Term<'_>) -> Result<Rc<ValueNode>> {
+        match name {
+            Term::Stored(StoredId { kind: StoredKind::Value, ordinal }) => {
+                self.value_nodes.get(ordinal, || ValueNode::read(self, name))
+            }
+            _ => ValueNode::read(self, name).map(Rc::new),
+        }
+    }
+
+    /// What the store says about a subject that no entity owns: a reference, a value node, a blank node or any other IRI.
+    /// Of an article it has only what [`Link`](super::Link) does not imply.
+    pub fn node(&self, subject: Term<'_>) -> Result<Node<'s>> {
+        let mut node = Node { store: self.store, places: Vec::new() };
+        let Some(id) = self.store.dictionary().find(subject)? else { return Ok(node) };
+        let (subjects, value) = (&self.store.node_subjects, subject_value(id.kind, id.ordinal));
+        for index in subjects.lower_bound(value)?..subjects.count() {
+            if subjects.get(index)? != value {
+                break;
+            }
+            let (number, slot) = self.store.nodes.locate(index)?;
+            node.places.push((self.node_blocks.get(number, || self.store.node_block(number))?, slot));
+        }
+        Ok(node)
+    }
+}
+
+/// A handle on the triples of a subject that no entity owns.
+pub struct Node<'s> {
+    store: &'s Segment,
+    places: Vec<(Rc<NodeBlock<'s>>, usize)>,
+}
+
+impl Node<'_> {
+    /// Empty if the store has nothing about the subject.
+    pub fn pairs(&self) -> Result<Vec<Pair<'_>>> {
+        let mut pairs = Vec::with_capacity(8);
+        for (block, slot) in &self.places {
+            let collect = |predicate, object| {
+                pairs.push((predicate, object));
+                Ok(())
+            };
+            block.pairs(*slot, collect).map_err(|fault| fault.at(self.store.nodes.path()))?;
+        }
+        Ok(pairs)
+    }
+}

@@ -1,0 +1,236 @@
+//! Opening a store, and the indexes that find entities in it.
+
+use std::ops::{ControlFlow, Range};
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use roaring::RoaringBitmap;
+use wikimill_disk::publish::ManifestError;
+use wikimill_disk::{BlobTable, IoContext, Malformed, PackedArray};
+use wikimill_model::value::Date;
+use wikimill_model::{EntityId, Namespaces, RedirectChains, StoredId};
+
+use super::page::{NodeBlock, Page};
+use super::{Dictionary, ExternalIds, Reader, Sitelinks};
+use crate::format::key::subject_value;
+use crate::format::stream::Links;
+use crate::manifest::{FORMAT, MANIFEST_FILE};
+use crate::{Error, Manifest, Posting, Result, Table};
+
+/// An immutable, memory-mapped store, to be shared between threads.
+///
+/// Opening it does no work that grows with its size. Bytes are checked against their checksum when first read.
+///
+/// An entity's *ordinal* is its rank among all ids that have a record, redirects included. Bitmaps hold ordinals.
+pub struct Segment {
+    path: PathBuf,
+    manifest: Manifest,
+    dictionary: Dictionary,
+    external_ids: Option<ExternalIds>,
+    title_ranks: Option<PackedArray>,
+    pub pages: BlobTable,
+    pub(super) nodes: BlobTable,
+    pub(super) node_subjects: PackedArray,
+    uses: PackedArray,
+    common_texts: BlobTable,
+    pub(super) entities: PackedArray,
+    pub(super) records: PackedArray,
+    pub(super) redirect_sources: PackedArray,
+    pub(super) redirect_targets: PackedArray,
+    redirect_chains: RedirectChains<EntityId, EntityId>,
+    pub(super) postings: BlobTable,
+    pub(super) today: OnceLock<Date>,
+}
+
+impl Segment {
+    /// Whether `path` is a directory with a store's manifest or tables, sound or not.
+    pub fn is_at(path: &Path) -> bool {
+        let tables =
+            || std::fs::read_dir(path).into_iter().flatten().flatten().filter(|file| Table::names(&file.path()));
+        FORMAT.begins(&path.join(MANIFEST_FILE)) || tables().count() > Table::ALL.len() / 2
+    }
+
+    pub fn open(path: &Path) -> Result<Self> {
+        let mut manifest = Self::read_manifest(path)?;
+        loop {
+            let tables = manifest.tables.clone();
+            let error = match Self::map(path, manifest) {
+                Ok(store) => return Ok(store),
+                Err(error) => error,
+            };
+            // `convert --force` may have replaced the store between reading its manifest and mapping its files.
+            manifest = Self::read_manifest(path)?;
+            if manifest.tables == tables {
+                return Err(error);
+            }
+        }
+    }
+
+    /// When the store at `path` was published, which is enough to notice that it was replaced.
+    pub fn published_at(path: &Path) -> Option<std::time::SystemTime> {
+        path.join(MANIFEST_FILE).metadata().and_then(|manifest| manifest.modified()).ok()
+    }
+
+    fn read_manifest(path: &Path) -> Result<Manifest> {
+        let manifest = path.join(MANIFEST_FILE);
+        match FORMAT.read_manifest(&manifest) {
+            Err(_) if !Self::is_at(path) => Err(Error::NotAStore(path.to_owned())),
+            Err(ManifestError::Foreign { .. }) => {
+                Err(wikimill_disk::Error::damaged(&manifest, "it is unreadable").into())
+            }
+            other => Ok(other?),
+        }
+    }
+
+    /// Linking maps a store before it has the tables that are made by reading it.
+    pub fn map(path: &Path, manifest: Manifest) -> Result<Self> {
+        let blobs = |table| manifest.open(path, table, BlobTable::open);
+        let column = |table| manifest.open(path, table, PackedArray::open);
+        Ok(Self {
+            path: path.to_owned(),
+            dictionary: Dictionary::open(path, &manifest)?,
+            external_ids: (!manifest.index.is_empty()).then(|| ExternalIds::open(path, &manifest)).transpose()?,
+            title_ranks: manifest
+                .tables
+                .contains_key(&Table::TitleRanks)
+                .then(|| column(Table::TitleRanks))
+                .transpose()?,
+            pages: blobs(Table::Pages)?,
+            nodes: blobs(Table::Nodes)?,
+            node_subjects: column(Table::NodeSubjects)?,
+            common_texts: blobs(Table::CommonTexts)?,
+            uses: column(Table::Uses)?,
+            entities: column(Table::Entities)?,
+            records: column(Table::Records)?,
+            redirect_sources: column(Table::RedirectSources)?,
+            redirect_targets: column(Table::RedirectTargets)?,
+            redirect_chains: RedirectChains::default(),
+            postings: blobs(Table::Postings)?,
+            today: OnceLock::new(),
+            manifest,
+        })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn manifest(&self) -> &Manifest {
+        &self.manifest
+    }
+
+    pub fn namespaces(&self) -> &Namespaces {
+        &self.manifest.namespaces
+    }
+
+    pub fn dictionary(&self) -> &Dictionary {
+        &self.dictionary
+    }
+
+    pub fn sitelinks(&self) -> &Sitelinks {
+        &self.dictionary.sitelinks
+    }
+
+    /// Absent unless the store was converted with an index. [`Manifest::index`] says which properties it has.
+    pub fn external_ids(&self) -> Option<&ExternalIds> {
+        self.external_ids.as_ref()
+    }
+
+    /// For each title's number, how many sitelinks its item has.
+    pub fn title_ranks(&self) -> Result<&PackedArray> {
+        let missing = || wikimill_disk::Error::damaged(&self.path, "its manifest lacks title-ranks").into();
+        self.title_ranks.as_ref().ok_or_else(missing)
+    }
+
+    /// The numbers of the properties that some entity has a claim for, ascending.
+    pub fn properties_in_use(&self) -> Result<Vec<u32>> {
+        let [first, last] = [0, u32::MAX].map(|number| Posting::HasProperty(number).key());
+        let indexes = self.postings.lower_bound(first)?..self.postings.lower_bound(last + 1)?;
+        indexes.map(|index| Ok((self.postings.key(index)? - first) as u32)).collect()
+    }
+
+    pub fn reader(&self) -> Reader<'_> {
+        Reader::new(self)
+    }
+
+    fn links(&self) -> Links<'_> {
+        Links { uses: &self.uses, common_texts: &self.common_texts }
+    }
+
+    pub(super) fn node_block(&self, number: u64) -> Result<NodeBlock<'_>> {
+        Ok(NodeBlock::parse(self.nodes.get(number)?, self.links()).at(self.nodes.path())?)
+    }
+
+    pub fn page(&self, number: u64) -> Result<Page<'_>> {
+        Ok(Page::parse(self.pages.get(number)?, Some(self.links())).at(self.pages.path())?)
+    }
+
+    /// The pages in whose slot 0 a huge entity goes on, if it has the last slot of page `number`.
+    pub(super) fn pages_continuing(&self, id: EntityId, number: u64) -> Result<Range<u64>> {
+        let (mut end, mut goes_on) = (number + 1, true);
+        while goes_on && end < self.pages.count() {
+            let next = self.page(end)?;
+            goes_on = next.first == id && next.slots == 1;
+            end += u64::from(next.first == id);
+        }
+        Ok(number + 1..end)
+    }
+
+    /// All ordinals, which ascend with the ids.
+    pub fn ordinals(&self) -> Range<u32> {
+        0..self.entities.count() as u32
+    }
+
+    #[inline]
+    pub fn ordinal_of(&self, id: EntityId) -> Result<Option<u32>> {
+        Ok(self.entities.position(id.to_bits())?.map(|ordinal| ordinal as u32))
+    }
+
+    #[inline]
+    pub fn id_of(&self, ordinal: u32) -> Result<EntityId> {
+        entity_at(&self.entities, ordinal.into())
+    }
+
+    /// The entity's place in storage order. Entities with nearby numbers share a page.
+    #[inline]
+    pub fn record_of(&self, ordinal: u32) -> Result<u64> {
+        Ok(self.records.get(ordinal.into())?)
+    }
+
+    /// The ordinals in one of the store's bitmaps; none if it has no such bitmap.
+    pub fn posting(&self, posting: Posting) -> Result<RoaringBitmap> {
+        self.postings.find(posting.key())?.map_or_else(|| Ok(RoaringBitmap::new()), |blob| self.bitmap(blob))
+    }
+
+    /// The key and ordinals of every bitmap.
+    pub fn all_postings(&self) -> impl Iterator<Item = Result<(u64, RoaringBitmap)>> {
+        (0..self.postings.count()).map(|index| Ok((self.postings.key(index)?, self.bitmap(self.postings.get(index)?)?)))
+    }
+
+    /// Whether the store has triples about this reference, value or other node.
+    pub fn describes(&self, node: StoredId) -> Result<bool> {
+        Ok(self.node_subjects.position(subject_value(node.kind, node.ordinal))?.is_some())
+    }
+
+    pub(super) fn bitmap(&self, blob: &[u8]) -> Result<RoaringBitmap> {
+        Ok(RoaringBitmap::deserialize_from(blob).map_err(|_| Malformed).at(self.postings.path())?)
+    }
+
+    /// Where a merged id points, one step on.
+    #[inline]
+    pub fn redirect_of(&self, id: EntityId) -> Result<Option<EntityId>> {
+        self.redirect_sources.position(id.to_bits())?.map(|index| entity_at(&self.redirect_targets, index)).transpose()
+    }
+
+    /// The entity that `id` stands for today: itself, unless it was merged. An id in a cycle stands for itself.
+    #[inline]
+    pub fn resolve(&self, id: EntityId) -> Result<EntityId> {
+        let step = |id| self.redirect_of(id).map(|target| target.map_or(ControlFlow::Break(id), ControlFlow::Continue));
+        Ok(self.redirect_chains.follow(id, step)?.unwrap_or(id))
+    }
+}
+
+#[inline]
+pub(super) fn entity_at(column: &PackedArray, index: u64) -> Result<EntityId> {
+    Ok(EntityId::from_bits(column.get(index)?).ok_or(Malformed).at(column.blobs().path())?)
+}

@@ -1,0 +1,189 @@
+//! Titles to items and items to titles, without decompressing anything.
+
+use std::ops::Range;
+use std::path::Path;
+
+use wikimill_disk::{IoContext, KeyTable, Malformed, PackedArray};
+use wikimill_model::title::{title_in_url, write_article_url};
+use wikimill_model::{EntityId, Term, Vocab};
+
+use super::Reader;
+use crate::format::posting::title_flags::{DESCRIBED, IMPLIED, LANGUAGE_SHIFT};
+use crate::{Manifest, Result, SiteEntry, Table};
+
+/// Sites are numbered in the order of their hosts, and titles in the order of site, then text.
+pub struct Sitelinks {
+    sites: Vec<SiteEntry>,
+    languages: Vec<String>,
+    has_irregular_urls: bool,
+    pub(super) titles: KeyTable,
+    pub(super) title_items: PackedArray,
+    pub(super) title_flags: PackedArray,
+    pub(super) link_items: PackedArray,
+    link_starts: PackedArray,
+    pub(super) link_titles: PackedArray,
+}
+
+/// An article.
+#[derive(Clone, Debug)]
+pub struct Link<'s> {
+    links: &'s Sitelinks,
+    /// The title's number.
+    pub number: u64,
+    pub site: u16,
+    pub host: &'s str,
+    /// The title, and after a NUL the URL if that does not follow from it.
+    key: String,
+}
+
+impl std::fmt::Debug for Sitelinks {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Sitelinks").finish_non_exhaustive()
+    }
+}
+
+impl Sitelinks {
+    pub(super) fn open(path: &Path, manifest: &Manifest) -> Result<Self> {
+        let column = |table| manifest.open(path, table, PackedArray::open);
+        Ok(Self {
+            sites: manifest.sites.clone(),
+            languages: manifest.link_languages.clone(),
+            has_irregular_urls: manifest.counts.irregular_urls > 0,
+            titles: manifest.open(path, Table::Titles, KeyTable::open)?,
+            title_items: column(Table::TitleItems)?,
+            title_flags: column(Table::TitleFlags)?,
+            link_items: column(Table::LinkItems)?,
+            link_starts: column(Table::LinkStarts)?,
+            link_titles: column(Table::LinkTitles)?,
+        })
+    }
+
+    /// The number of the site whose articles are `schema:isPartOf` this host, if the store has any.
+    pub fn site(&self, host: &str) -> Option<u16> {
+        self.sites.binary_search_by(|site| site.host.as_str().cmp(host)).ok().map(|site| site as u16)
+    }
+
+    /// The titles themselves, for searching. A key is the site's number in two big-endian bytes, then the title with spaces,
+    /// then, only if the URL is irregular, a NUL and the URL.
+    pub fn titles(&self) -> &KeyTable {
+        &self.titles
+    }
+
+    /// The numbers of a site's titles.
+    pub fn titles_of_site(&self, site: u16) -> Range<u64> {
+        let start = |site: usize| self.sites.get(site).map_or(self.titles.count(), |site| site.first_title);
+        start(site.into())..start(usize::from(site) + 1)
+    }
+
+    /// The number of exactly this title, spelled with spaces.
+    pub fn find(&self, site: u16, title: &str) -> Result<Option<u64>> {
+        let key = [&site.to_be_bytes(), title.as_bytes(), &[0]].concat();
+        match self.titles.ordinal(&key[..key.len() - 1])? {
+            None if self.has_irregular_urls => Ok(self.titles.first_with(&key)?),
+            found => Ok(found),
+        }
+    }
+
+    /// The number of the title with exactly this regular URL.
+    pub(super) fn find_url(&self, url: &str) -> Result<Option<u64>> {
+        let site = url.strip_prefix("https://").and_then(|rest| self.site(rest.split_once('/')?.0));
+        let (Some(site), Some(title)) = (site, title_in_url(url)) else { return Ok(None) };
+        let Some(number) = self.find(site, &title)? else { return Ok(None) };
+        Ok((self.link(number)?.url() == url).then_some(number))
+    }
+
+    /// The item of a title. If several link to it, the one with the newest revision.
+    #[inline]
+    pub fn item_of(&self, title: u64) -> Result<EntityId> {
+        Ok(EntityId::item(self.title_items.get(title)? as u32))
+    }
+
+    /// The numbers of an item's titles on all sites, ascending.
+    pub fn titles_of(&self, item: EntityId) -> Result<impl ExactSizeIterator<Item = Result<u64>>> {
+        let Range { start, end } = self.links_of(item)?;
+        Ok((0..(end - start) as usize).map(move |index| Ok(self.link_titles.get(start + index as u64)?)))
+    }
+
+    fn links_of(&self, item: EntityId) -> Result<Range<u64>> {
+        if item != EntityId::item(item.number()) {
+            return Ok(0..0);
+        }
+        self.link_items.position(item.number().into())?.map_or(Ok(0..0), |index| self.links_at(index))
+    }
+
+    /// Where `link-titles` has the titles of the item at `index` of `link-items`.
+    #[inline]
+    pub(super) fn links_at(&self, index: u64) -> Result<Range<u64>> {
+        let start = self.link_starts.get(index)?;
+        Ok(start..self.link_starts.get(index + 1)?.max(start))
+    }
+
+    /// The number of an item's title on one site; the first, if the dump gives it several.
+    pub fn title_on(&self, item: EntityId, site: u16) -> Result<Option<u64>> {
+        let (on_site, links) = (self.titles_of_site(site), self.links_of(item)?);
+        Ok(self.link_titles.first_at_least(links, on_site.start)?.filter(|title| on_site.contains(title)))
+    }
+
+    /// The article with this title number.
+    pub fn link(&self, number: u64) -> Result<Link<'_>> {
+        let mut key = Vec::with_capacity(64);
+        self.titles.key_into(number, &mut key)?;
+        self.link_with_key(number, key)
+    }
+
+    pub(super) fn link_with_key(&self, number: u64, mut key: Vec<u8>) -> Result<Link<'_>> {
+        let link = (|| {
+            let site = u16::from_be_bytes(*key.first_chunk()?);
+            key.drain(..2);
+            let host = &self.sites.get(usize::from(site))?.host;
+            Some(Link { links: self, number, site, host, key: String::from_utf8(key).ok()? })
+        })();
+        Ok(link.ok_or(Malformed).at(self.titles.blobs().path())?)
+    }
+}
+
+impl<'s> Link<'s> {
+    /// The title with spaces and any namespace prefix.
+    pub fn title(&self) -> &str {
+        self.key.split_once('\0').map_or(&self.key, |(title, _)| title)
+    }
+
+    /// Appends the URL exactly as the dump spells it.
+    pub fn write_url(&self, out: &mut Vec<u8>) {
+        match self.key.split_once('\0') {
+            Some((_, url)) => out.extend_from_slice(url.as_bytes()),
+            None => write_article_url(self.host, &self.key, out),
+        }
+    }
+
+    pub fn url(&self) -> String {
+        let mut url = Vec::with_capacity(128);
+        self.write_url(&mut url);
+        String::from_utf8(url).unwrap_or_default()
+    }
+
+    /// Whether [`Reader::node`] has triples about the URL.
+    pub fn is_described(&self) -> Result<bool> {
+        Ok(self.links.title_flags.get(self.number)? & DESCRIBED != 0)
+    }
+
+    /// The language of the article's five usual triples, if the link implies them.
+    pub(super) fn implied_language(&self) -> Result<Option<&'s str>> {
+        let flags = self.links.title_flags.get(self.number)?;
+        let language =
+            || self.links.languages.get((flags >> LANGUAGE_SHIFT) as usize).map(String::as_str).ok_or(Malformed);
+        Ok((flags & IMPLIED != 0).then(language).transpose().at(self.links.title_flags.blobs().path())?)
+    }
+
+    /// In ascending order.
+    pub fn badges(&self, reader: &Reader<'_>) -> Result<Vec<EntityId>> {
+        if !self.is_described()? {
+            return Ok(Vec::new());
+        }
+        let node = reader.node(Term::Iri(&self.url()))?;
+        let badges = node.pairs()?.into_iter().filter(|pair| pair.0.vocab() == Some(Vocab::Badge));
+        let mut badges: Vec<_> = badges.filter_map(|pair| pair.1.entity()).collect();
+        badges.sort_unstable();
+        Ok(badges)
+    }
+}

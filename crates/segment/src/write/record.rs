@@ -1,0 +1,336 @@
+//! One entity's triples, sorted into kinds and written to a slot of each stream.
+
+use wikimill_disk::bytes::{put_prefixed, put_varint, put_zigzag};
+use wikimill_model::{DateTime, EntityId, Family, Graph, StatementName, Tag, Term, TermId, Triple, Vocab, language};
+
+use crate::Posting;
+use crate::format::posting::{INSTANCE_OF, SUBCLASS_OF};
+use crate::format::record::statement_flags::{BEST, FORM_SHIFT, RANK_MASK, RANKS, REPEATS_CLAIM, TYPED};
+use crate::format::record::{CLAIM_OBJECT, PARTS, Part, language_marks, term_predicates};
+use crate::format::stream::StreamWriter;
+use crate::format::term::{Context, TermSink, put_entity, put_term, statement_form};
+
+pub type IdPair = (TermId, TermId);
+
+const TYPE: TermId = TermId::vocab(Vocab::Type);
+const RANK: TermId = TermId::vocab(Vocab::Rank);
+const STATEMENT: TermId = TermId::vocab(Vocab::Statement);
+const BEST_RANK: TermId = TermId::vocab(Vocab::BestRank);
+const LABEL: TermId = TermId::vocab(Vocab::Label);
+const PREF_LABEL: TermId = TermId::vocab(Vocab::PrefLabel);
+const NAME: TermId = TermId::vocab(Vocab::Name);
+const DESCRIPTION: TermId = TermId::vocab(Vocab::Description);
+const ALT_LABEL: TermId = TermId::vocab(Vocab::AltLabel);
+
+struct Draft {
+    id: TermId,
+    /// The property that links the entity to it, or 0.
+    property: u32,
+    flags: u8,
+    /// The claim that it repeats, and where its pairs are. Set when the record is written.
+    claim: Option<usize>,
+    pairs: std::ops::Range<usize>,
+}
+
+impl Draft {
+    fn is_deprecated(&self) -> bool {
+        RANKS.get(usize::from(self.flags & RANK_MASK).wrapping_sub(1)) == Some(&Vocab::DeprecatedRank)
+    }
+}
+
+/// Collects triples of one owner in any order and with repeats.
+#[derive(Default)]
+pub struct RecordBuilder {
+    data: Vec<IdPair>,
+    other: Vec<IdPair>,
+    /// Labels, descriptions and aliases: the literal, and a bit for each of its predicates.
+    terms: [Vec<(TermId, u8)>; 3],
+    claims: Vec<IdPair>,
+    statements: Vec<Draft>,
+    /// For each statement of the graph, one more than its place in `statements`, or 0.
+    places: Vec<u32>,
+    statement_pairs: Vec<(u32, IdPair)>,
+    is_subject: bool,
+    /// Some record had a link to a statement that it could not hold.
+    pub has_stray_statements: bool,
+    /// The latest `schema:dateModified` of any record.
+    pub newest_edit: Option<DateTime>,
+}
+
+impl RecordBuilder {
+    #[inline]
+    pub fn add(&mut self, graph: &Graph, owner: EntityId, Triple { subject, predicate, object }: Triple) {
+        match subject.tag() {
+            Tag::Statement => self.add_to_statement(subject, predicate, object),
+            Tag::Data => self.data.push((predicate, object)),
+            _ => {
+                self.is_subject = true;
+                self.add_to_entity(graph, owner, predicate, object);
+            }
+        }
+    }
+
+    #[inline]
+    fn add_to_entity(&mut self, graph: &Graph, owner: EntityId, predicate: TermId, object: TermId) {
+        if object.tag() == Tag::Tagged {
+            let [labels, descriptions, aliases] = &mut self.terms;
+            match predicate {
+                DESCRIPTION => return descriptions.push((object, 1)),
+                ALT_LABEL => return aliases.push((object, 1)),
+                LABEL | PREF_LABEL | NAME => {
+                    let bit = 1 << (u8::from(predicate == PREF_LABEL) + 2 * u8::from(predicate == NAME));
+                    return match labels.last_mut() {
+                        Some((last, bits)) if *last == object => *bits |= bit,
+                        _ => labels.push((object, bit)),
+                    };
+                }
+                _ => {}
+            }
+        }
+        match predicate.as_property() {
+            Some((Family::Wdt | Family::Wdtn, _)) => return self.claims.push((predicate, object)),
+            Some((Family::P, number)) if object.tag() == Tag::Statement && graph.owner(object) == Some(owner) => {
+                let place = self.place_of(object);
+                let draft = &mut self.statements[place as usize];
+                if draft.property == 0 || draft.property == number {
+                    draft.property = number;
+                    return;
+                }
+            }
+            None if predicate == TYPE && matches!(object.as_property(), Some((Family::Wdno, _))) => {
+                return self.claims.push((predicate, object));
+            }
+            _ => {}
+        }
+        self.has_stray_statements |= matches!(predicate.as_property(), Some((Family::P, _)));
+        self.other.push((predicate, object));
+    }
+
+    #[inline]
+    fn add_to_statement(&mut self, statement: TermId, predicate: TermId, object: TermId) {
+        let place = self.place_of(statement);
+        let flags = &mut self.statements[place as usize].flags;
+        match (predicate, object) {
+            (TYPE, STATEMENT) => return *flags |= TYPED,
+            (TYPE, BEST_RANK) => return *flags |= BEST,
+            (RANK, _) => {
+                if let Some(rank) = RANKS.iter().position(|&rank| TermId::vocab(rank) == object)
+                    && [0, rank as u8 + 1].contains(&(*flags & RANK_MASK))
+                {
+                    return *flags |= rank as u8 + 1;
+                }
+            }
+            _ => {}
+        }
+        self.statement_pairs.push((place, (predicate, object)));
+    }
+
+    #[inline]
+    fn place_of(&mut self, statement: TermId) -> u32 {
+        if statement.index() >= self.places.len() {
+            self.places.resize(2 * statement.index() + 1, 0);
+        }
+        let place = &mut self.places[statement.index()];
+        if *place == 0 {
+            self.statements.push(Draft { id: statement, property: 0, flags: 0, claim: None, pairs: 0..0 });
+            *place = self.statements.len() as u32;
+        }
+        *place - 1
+    }
+
+    pub fn is_empty(&self) -> bool {
+        !self.is_subject && self.data.is_empty() && self.statements.is_empty()
+    }
+
+    /// Writes the record, names the bitmaps that it belongs in, and starts anew. Returns its distinct triples.
+    pub fn write(
+        &mut self,
+        graph: &Graph,
+        owner: EntityId,
+        streams: &mut [StreamWriter; PARTS],
+        mut post: impl FnMut(Posting),
+    ) -> u64 {
+        for pairs in [&mut self.data, &mut self.other, &mut self.claims] {
+            pairs.sort_unstable();
+            pairs.dedup();
+        }
+        for &(_, time) in self.data.iter().filter(|pair| pair.0 == TermId::vocab(Vocab::DateModified)) {
+            if let Term::DateTime(time) = graph.term(time) {
+                self.newest_edit = self.newest_edit.max(Some(time));
+            }
+        }
+        let head = &mut streams[Part::Head as usize];
+        put_entity(head.bytes(), owner);
+        put_varint(head.bytes(), self.data.len() as u64);
+        put_pairs(head, Context::of(owner), graph, self.data.iter().chain(&self.other));
+        put_pairs(&mut streams[Part::Claims as usize], Context::of(owner), graph, &self.claims);
+        let mut triples = (self.data.len() + self.other.len() + self.claims.len()) as u64;
+
+        for (terms, part) in self.terms.iter_mut().zip([Part::Labels, Part::Descriptions, Part::Aliases]) {
+            triples += put_terms(&mut streams[part as usize], graph, terms, term_predicates(part).len());
+        }
+        triples += self.put_statements(&mut streams[Part::Statements as usize], graph, owner);
+        streams.iter_mut().for_each(StreamWriter::end_slot);
+
+        self.post_claims(owner, &mut post);
+        self.post_outranked_classes(&mut post);
+        if self.may_imply_claims() {
+            post(Posting::MayImplyClaims);
+        }
+        self.statements.drain(..).for_each(|draft| self.places[draft.id.index()] = 0);
+        self.statement_pairs.clear();
+        self.data.clear();
+        self.other.clear();
+        self.claims.clear();
+        self.is_subject = false;
+        triples
+    }
+
+    fn put_statements(&mut self, stream: &mut StreamWriter, graph: &Graph, owner: EntityId) -> u64 {
+        // Pairs nearly always arrive grouped by statement, which leaves only short runs to sort.
+        if !self.statement_pairs.is_sorted_by_key(|pair| pair.0) {
+            self.statement_pairs.sort_unstable();
+        }
+        self.statement_pairs.chunk_by_mut(|a, b| a.0 == b.0).for_each(<[_]>::sort_unstable);
+        self.statement_pairs.dedup();
+        let mut start = 0;
+        for pairs in self.statement_pairs.chunk_by(|a, b| a.0 == b.0) {
+            let draft = &mut self.statements[pairs[0].0 as usize];
+            draft.pairs = start..start + pairs.len();
+            start += pairs.len();
+            let [ps, wdt] = [Family::Ps, Family::Wdt].map(|family| TermId::property(family, draft.property));
+            let main_value = pairs.iter().find(|(_, pair)| pair.0 == ps);
+            draft.claim = main_value.and_then(|(_, pair)| self.claims.binary_search(&(wdt, pair.1)).ok());
+        }
+        self.statements.sort_unstable_by_key(|draft| (draft.property, draft.claim.unwrap_or(usize::MAX), draft.id));
+
+        let mut triples = self.statement_pairs.len() as u64;
+        let mut next_claim = 0;
+        for draft in &self.statements {
+            triples += u64::from((draft.flags & !RANK_MASK).count_ones());
+            triples += u64::from(draft.flags & RANK_MASK != 0) + u64::from(draft.property != 0);
+            let Term::Statement(id) = graph.term(draft.id) else { unreachable!("drafts are made for statements") };
+            let repeats = if draft.claim.is_some() { REPEATS_CLAIM } else { 0 };
+            stream.bytes().push(draft.flags | statement_form(&id) << FORM_SHIFT | repeats);
+            match id.name {
+                StatementName::LowerUuid(uuid) | StatementName::UpperUuid(uuid) => stream.uuids.push(uuid),
+                StatementName::Text(name) => put_prefixed(stream.bytes(), name.as_bytes()),
+            }
+            let mut repeated = None;
+            if let Some(claim) = draft.claim {
+                put_zigzag(stream.bytes(), claim as i64 - next_claim);
+                next_claim = claim as i64 + 1;
+                repeated = Some((TermId::property(Family::Ps, draft.property), self.claims[claim].1));
+            } else {
+                put_varint(stream.bytes(), draft.property.into());
+            }
+            put_varint(stream.bytes(), (draft.pairs.len() - usize::from(repeated.is_some())) as u64);
+            let mut context = Context { owner: Some(owner), property: draft.property };
+            for &(_, (predicate, object)) in
+                self.statement_pairs[draft.pairs.clone()].iter().filter(|(_, pair)| Some(*pair) != repeated)
+            {
+                put_term(stream, &mut context, graph, predicate);
+                if predicate == TermId::property(Family::Psn, draft.property)
+                    && let Ok(claim) =
+                        self.claims.binary_search(&(TermId::property(Family::Wdtn, draft.property), object))
+                {
+                    stream.bytes().push(CLAIM_OBJECT);
+                    put_zigzag(stream.bytes(), claim as i64 - next_claim);
+                } else {
+                    put_term(stream, &mut context, graph, object);
+                }
+            }
+        }
+        triples
+    }
+
+    fn post_claims(&self, owner: EntityId, post: &mut impl FnMut(Posting)) {
+        let same_as = self.other.iter().filter(|pair| pair.0 == TermId::vocab(Vocab::SameAs));
+        match same_as.filter_map(|pair| pair.1.as_entity()).find(|&target| target != owner) {
+            Some(target) => post(Posting::RedirectsTo(target)),
+            None if self.is_subject => post(Posting::Entities),
+            None => {}
+        }
+        let mut last_property = 0;
+        for &(predicate, object) in &self.claims {
+            let Some((family, property)) = predicate.as_property().or(object.as_property()) else { continue };
+            if std::mem::replace(&mut last_property, property) != property {
+                post(Posting::HasProperty(property));
+            }
+            if family == Family::Wdt
+                && let Some(posting) = object.as_entity().and_then(|class| Posting::of_class(property, class))
+            {
+                post(posting);
+            }
+        }
+    }
+
+    /// Whether some property has a statement that is not deprecated, and no claim. The claims must be sorted.
+    fn may_imply_claims(&self) -> bool {
+        let is_unclaimed = |property: u32| {
+            let [wdt, wdno] = [Family::Wdt, Family::Wdno].map(|family| TermId::property(family, property));
+            self.claims.binary_search_by_key(&wdt, |claim| claim.0).is_err()
+                && self.claims.binary_search(&(TYPE, wdno)).is_err()
+        };
+        let is_unrepeated = |draft: &&Draft| draft.claim.is_none() && draft.property != 0 && !draft.is_deprecated();
+        let is_unclaimed_stray =
+            |pair: &IdPair| matches!(pair.0.as_property(), Some((Family::P, property)) if is_unclaimed(property));
+        self.statements.iter().filter(is_unrepeated).any(|draft| is_unclaimed(draft.property))
+            || self.has_stray_statements && self.other.iter().any(is_unclaimed_stray)
+    }
+
+    fn post_outranked_classes(&self, post: &mut impl FnMut(Posting)) {
+        let is_outranked =
+            |draft: &&Draft| matches!(draft.property, INSTANCE_OF | SUBCLASS_OF) && draft.claim.is_none();
+        for draft in self.statements.iter().filter(is_outranked) {
+            let pairs = || self.statement_pairs[draft.pairs.clone()].iter().map(|(_, pair)| pair);
+            let deprecated = Some(Vocab::DeprecatedRank);
+            if draft.is_deprecated() || pairs().any(|pair| pair.1.as_vocab() == deprecated) {
+                continue;
+            }
+            let values = pairs().filter(|pair| pair.0 == TermId::property(Family::Ps, draft.property));
+            values
+                .filter_map(|pair| pair.1.as_entity())
+                .filter_map(|class| Posting::of_outranked_class(draft.property, class))
+                .for_each(&mut *post);
+        }
+    }
+}
+
+#[inline]
+pub fn put_pairs<'a>(
+    stream: &mut StreamWriter,
+    mut context: Context,
+    graph: &Graph,
+    pairs: impl IntoIterator<Item = &'a IdPair>,
+) {
+    for &(predicate, object) in pairs {
+        put_term(stream, &mut context, graph, predicate);
+        put_term(stream, &mut context, graph, object);
+    }
+}
+
+/// Writes and empties `terms`. Returns the triples that they stand for.
+fn put_terms(stream: &mut StreamWriter, graph: &Graph, terms: &mut Vec<(TermId, u8)>, predicates: usize) -> u64 {
+    terms.sort_unstable_by_key(|term| term.0);
+    let (mut triples, mut last_code) = (0, 0);
+    for repeats in terms.chunk_by(|a, b| a.0 == b.0) {
+        let (id, bits) = (repeats[0].0, repeats.iter().fold(0, |bits, term| bits | term.1));
+        let Term::Tagged(text, tag) = graph.term(id) else { unreachable!("only tagged literals are collected") };
+        let out = stream.bytes();
+        if bits != (1 << predicates) - 1 {
+            out.extend([language_marks::SOME_PREDICATES as u8, bits]);
+        }
+        if let Some(code) = language::code(tag) {
+            put_varint(out, language_marks::FIRST_STEP + u64::from(code - last_code));
+            last_code = code;
+        } else {
+            out.push(language_marks::SPELLED as u8);
+            put_prefixed(out, tag.as_bytes());
+        }
+        stream.text(id, text);
+        triples += u64::from(bits.count_ones());
+    }
+    terms.clear();
+    triples
+}

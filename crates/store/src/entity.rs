@@ -1,0 +1,125 @@
+//! One entity, read a kind of data at a time.
+
+use wikimill_model::value::DataValue;
+use wikimill_model::{EntityId, Rank, Span, Term, Vocab};
+use wikimill_segment::{Decoder, Detail, Result, Snak, TermKind};
+
+/// Each method decompresses only what it reads. Values come in no promised order.
+pub struct Entity<'r, 's>(pub(crate) wikimill_segment::Entity<'r, 's>);
+
+/// What a lexeme, a form or a sense has in place of terms. Texts follow their languages, and ids ascend.
+#[derive(Default)]
+pub struct Lexical<'a> {
+    pub lemmas: Vec<(&'a str, &'a str)>,
+    pub representations: Vec<(&'a str, &'a str)>,
+    pub glosses: Vec<(&'a str, &'a str)>,
+    pub language: Option<EntityId>,
+    pub category: Option<EntityId>,
+    pub grammatical_features: Vec<EntityId>,
+    pub forms: Vec<EntityId>,
+    pub senses: Vec<EntityId>,
+}
+
+impl Entity<'_, '_> {
+    pub fn id(&self) -> EntityId {
+        self.0.id()
+    }
+
+    pub fn revision(&self) -> Result<Option<u64>> {
+        self.0.revision()
+    }
+
+    fn objects(&self, predicate: Vocab) -> Result<impl Iterator<Item = Term<'_>>> {
+        Ok(self
+            .0
+            .head()?
+            .into_iter()
+            .filter(move |triple| triple[1].vocab() == Some(predicate))
+            .map(|triple| triple[2]))
+    }
+
+    /// The time of its last edit.
+    pub fn modified(&self) -> Result<Option<String>> {
+        Ok(self.objects(Vocab::DateModified)?.filter_map(Term::lexical).max().map(String::from))
+    }
+
+    /// A property's datatype as Wikibase's ontology calls it, such as `WikibaseItem` or `ExternalId`.
+    pub fn datatype(&self) -> Result<Option<String>> {
+        let Some(datatype) = self.0.head_value(Vocab::PropertyType)? else { return Ok(None) };
+        Ok(self.0.segment().dictionary().iri(datatype)?.and_then(|iri| iri.rsplit('#').next().map(String::from)))
+    }
+
+    /// Visits language and text of the terms whose language is `wanted`.
+    #[inline]
+    pub fn terms<'a>(
+        &'a self,
+        kind: TermKind,
+        wanted: impl FnMut(&str) -> bool,
+        visit: impl FnMut(&'a str, &'a str),
+    ) -> Result<()> {
+        self.0.terms(kind, wanted, visit)
+    }
+
+    pub fn lexical(&self) -> Result<Lexical<'_>> {
+        let texts = |predicate| -> Result<_> {
+            let tagged = |term| if let Term::Tagged(text, tag) = term { Some((tag, text)) } else { None };
+            Ok(self.objects(predicate)?.filter_map(tagged).collect())
+        };
+        let ids = |predicate| -> Result<Vec<EntityId>> {
+            let ids = self.objects(predicate)?.filter_map(Term::entity).map(|id| self.0.segment().resolve(id));
+            let mut ids = ids.collect::<Result<Vec<_>>>()?;
+            ids.sort_unstable();
+            Ok(ids)
+        };
+        Ok(Lexical {
+            lemmas: texts(Vocab::Lemma)?,
+            representations: texts(Vocab::Representation)?,
+            glosses: texts(Vocab::Definition)?,
+            language: ids(Vocab::Language)?.first().copied(),
+            category: ids(Vocab::LexicalCategory)?.first().copied(),
+            grammatical_features: ids(Vocab::GrammaticalFeature)?,
+            forms: ids(Vocab::LexicalForm)?,
+            senses: ids(Vocab::HasSense)?,
+        })
+    }
+
+    /// Stops at the visitor's first error.
+    pub fn statements(&self, mut visit: impl FnMut(Statement<'_>) -> Result<()>) -> Result<()> {
+        self.0.statements(None, |statement| visit(Statement(statement)))
+    }
+
+    /// The best values of every property, which are all that a truthy dump has of statements.
+    pub fn best_values(&self, decoder: &mut Decoder<'_, '_>) -> Result<Vec<Snak>> {
+        self.0.best_values(decoder)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Statement<'a>(&'a wikimill_segment::Statement<'a, 'a>);
+
+impl Statement<'_> {
+    pub fn property(self) -> u32 {
+        self.0.property
+    }
+
+    pub fn rank(self) -> Rank {
+        self.0.rank()
+    }
+
+    /// As Wikibase's JSON spells it, with a `$` after the entity.
+    pub fn id(self) -> Option<String> {
+        self.0.id()
+    }
+
+    pub fn value(self, decoder: &mut Decoder<'_, '_>) -> Result<DataValue<Span>> {
+        self.0.main_value(decoder, Detail::Full)
+    }
+
+    pub fn qualifiers(self, decoder: &mut Decoder<'_, '_>) -> Result<Vec<Snak>> {
+        self.0.qualifiers(decoder)
+    }
+
+    pub fn references(self, decoder: &mut Decoder<'_, '_>) -> Result<Vec<Vec<Snak>>> {
+        self.0.references(decoder)
+    }
+}

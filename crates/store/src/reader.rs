@@ -1,0 +1,60 @@
+//! One thread's way into a store.
+
+use wikimill_model::{Arena, EntityId};
+use wikimill_segment::{Access, Decoder, Facts, Projection, Result};
+
+use crate::entity::Entity;
+use crate::store::Store;
+
+/// Reads entities, and keeps what it decompressed last. It is cheap to make; keep one for each thread.
+pub struct Reader<'s> {
+    store: &'s Store,
+    pub(crate) segment: wikimill_segment::Reader<'s>,
+}
+
+impl Store {
+    pub fn reader(&self) -> Reader<'_> {
+        Reader { store: self, segment: self.segment.reader() }
+    }
+}
+
+impl<'s> Reader<'s> {
+    pub fn store(&self) -> &'s Store {
+        self.store
+    }
+
+    /// Fills one of `facts` for each thing that the projection wants, with a row for each of `ids`. An id that the
+    /// store lacks has no values, and a merged id is not followed.
+    ///
+    /// Returns `false` once the values pass [`MAX_VALUES`](crate::MAX_VALUES), so that the caller can ask for fewer.
+    pub fn read(
+        &self,
+        ids: &[EntityId],
+        projection: &Projection,
+        access: Access,
+        facts: &mut Vec<Facts>,
+    ) -> Result<bool> {
+        self.segment.read(ids, projection, access, facts)
+    }
+
+    /// The entity with exactly this id. For a merged id, first ask [`Store::resolve`].
+    pub fn entity(&self, id: EntityId) -> Result<Option<Entity<'_, 's>>> {
+        Ok(self.segment.entity(id)?.map(Entity))
+    }
+
+    /// Visits those of `ids` that the store knows, in the order that is quickest to read.
+    pub fn visit(&self, ids: &[EntityId], mut visit: impl FnMut(&Entity<'_, 's>) -> Result<()>) -> Result<()> {
+        let (segment, mut records) = (&self.store.segment, Vec::new());
+        for &id in ids {
+            records
+                .extend(segment.ordinal_of(id)?.map(|ordinal| segment.record_of(ordinal)).transpose()?.zip(Some(id)));
+        }
+        records.sort_unstable();
+        records.into_iter().try_for_each(|(record, id)| visit(&Entity(self.segment.entity_in(id, record)?)))
+    }
+
+    /// For the values of [`Statement`](crate::Statement)s, whose texts go into `text`.
+    pub fn decoder<'a>(&'a self, text: &'a mut Arena) -> Decoder<'a, 's> {
+        Decoder::new(&self.segment, text)
+    }
+}

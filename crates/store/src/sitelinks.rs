@@ -1,0 +1,89 @@
+//! From items to their articles and back.
+
+use wikimill_model::EntityId;
+use wikimill_segment::{Result, Sitelinks};
+
+use crate::reader::Reader;
+use crate::store::Store;
+
+/// An article.
+#[derive(Clone, Debug)]
+pub struct Link<'s>(pub(crate) wikimill_segment::Link<'s>);
+
+/// The links to one site.
+#[derive(Clone, Copy)]
+pub struct SiteLinks<'s> {
+    pub(crate) store: &'s Store,
+    pub(crate) site: u16,
+}
+
+impl Store {
+    /// Absent if nothing links to the site of this host.
+    pub fn site(&self, host: &str) -> Option<SiteLinks<'_>> {
+        Some(SiteLinks { store: self, site: self.segment.sitelinks().site(host)? })
+    }
+
+    /// An item's articles, in the order of their hosts.
+    pub fn links_of(&self, item: EntityId) -> Result<impl Iterator<Item = Result<Link<'_>>>> {
+        let links = self.segment.sitelinks();
+        Ok(links.titles_of(item)?.map(|title| links.link(title?).map(Link)))
+    }
+}
+
+impl<'s> SiteLinks<'s> {
+    #[inline]
+    pub(crate) fn tables(self) -> &'s Sitelinks {
+        self.store.segment.sitelinks()
+    }
+
+    pub fn article_count(self) -> u64 {
+        let titles = self.tables().titles_of_site(self.site);
+        titles.end - titles.start
+    }
+
+    /// The item of exactly this title, spelled with spaces. If several link to it, the one with the newest revision.
+    #[inline]
+    pub fn item_of(self, title: &str) -> Result<Option<EntityId>> {
+        self.tables().find(self.site, title)?.map(|title| self.tables().item_of(title)).transpose()
+    }
+
+    /// The item's article; the first, if the dump gives it several.
+    #[inline]
+    pub fn link_of(self, item: EntityId) -> Result<Option<Link<'s>>> {
+        self.tables().title_on(item, self.site)?.map(|title| self.tables().link(title).map(Link)).transpose()
+    }
+
+    /// Whether the item has an article here, and no item with a newer revision has the same one.
+    pub fn is_own_link(self, item: EntityId) -> Result<bool> {
+        let title = self.tables().title_on(item, self.site)?;
+        Ok(title.map(|title| self.tables().item_of(title)).transpose()? == Some(item))
+    }
+}
+
+impl<'s> Link<'s> {
+    pub fn host(&self) -> &'s str {
+        self.0.host
+    }
+
+    /// With spaces and any namespace prefix.
+    #[inline]
+    pub fn title(&self) -> &str {
+        self.0.title()
+    }
+
+    /// Exactly as the dump spells it.
+    pub fn url(&self) -> String {
+        self.0.url()
+    }
+
+    /// Appends [`Self::url`].
+    #[inline]
+    pub fn write_url(&self, out: &mut Vec<u8>) {
+        self.0.write_url(out)
+    }
+
+    /// In ascending order.
+    pub fn badges(&self, reader: &Reader<'_>) -> Result<Vec<EntityId>> {
+        self.0.badges(&reader.segment)
+    }
+}

@@ -1,0 +1,197 @@
+//! A store at one commit, and the questions that its indexes answer.
+
+use std::io::{self, Write};
+use std::path::Path;
+use std::sync::OnceLock;
+use std::time::SystemTime;
+
+use roaring::{MultiOps, RoaringBitmap};
+use wikimill_disk::Resources;
+use wikimill_model::value::Date;
+use wikimill_model::{EntityId, Namespaces};
+use wikimill_segment::{ClassEdges, Manifest, Posting, RankScope, Result, Segment};
+
+use crate::set::EntitySet;
+
+/// Rewrites a piece of exported text on the thread that made it, to compress it.
+type Pack<'a> = &'a (dyn Fn(&mut Vec<u8>) -> io::Result<()> + Sync);
+
+/// A store as it was when it was opened: immutable, memory-mapped, and meant to be shared between threads.
+///
+/// Opening it does no work that grows with its size. Bytes are checked against their checksum when first read.
+pub struct Store {
+    pub(crate) segment: Segment,
+    entities: OnceLock<EntitySet>,
+}
+
+/// The entities to export, and how they were chosen.
+pub struct Subset<'a> {
+    pub entities: &'a EntitySet,
+    /// The selection in words. Two subsets can be compared if these are equal.
+    pub selection: String,
+    pub class_edges: ClassEdges,
+}
+
+impl Store {
+    pub fn open(path: &Path) -> Result<Self> {
+        Ok(Self { segment: Segment::open(path)?, entities: OnceLock::new() })
+    }
+
+    /// Whether `path` is a directory with a store's files, sound or not.
+    pub fn is_at(path: &Path) -> bool {
+        Segment::is_at(path)
+    }
+
+    /// When the store at `path` was published, which is enough to notice that it was replaced.
+    pub fn published_at(path: &Path) -> Option<SystemTime> {
+        Segment::published_at(path)
+    }
+
+    pub fn path(&self) -> &Path {
+        self.segment.path()
+    }
+
+    pub fn manifest(&self) -> &Manifest {
+        self.segment.manifest()
+    }
+
+    pub fn namespaces(&self) -> &Namespaces {
+        self.segment.namespaces()
+    }
+
+    /// What "now" means here: the day of the newest dump's header, or else of the newest edit, or else the clock's.
+    pub fn today(&self) -> Result<Date> {
+        self.segment.today()
+    }
+
+    /// Refuses a store that holds other parts of Wikidata, so that a diff would be full of false changes.
+    pub fn check_comparable(&self, newer: &Self) -> Result<()> {
+        wikimill_segment::check_comparable(&self.segment, &newer.segment)
+    }
+
+    /// The entity that `id` stands for today: itself, unless it was merged. An id in a cycle stands for itself.
+    #[inline]
+    pub fn resolve(&self, id: EntityId) -> Result<EntityId> {
+        self.segment.resolve(id)
+    }
+
+    /// Where a merged id points, one step on.
+    pub fn redirect_of(&self, id: EntityId) -> Result<Option<EntityId>> {
+        self.segment.redirect_of(id)
+    }
+
+    /// An entity's id, followed by all ids that were merged into it.
+    pub fn with_merged_ids(&self, id: EntityId) -> Result<Vec<EntityId>> {
+        let (mut names, mut next) = (vec![id], 0);
+        let is_target = self.manifest().counts.redirects > 0 && self.redirect_of(id)?.is_none();
+        while let Some(&name) = names.get(next).filter(|_| is_target) {
+            for merged in self.ids(&self.posting(Posting::RedirectsTo(name))?) {
+                names.push(merged?);
+            }
+            next += 1;
+        }
+        Ok(names)
+    }
+
+    /// Whether the store says anything about `id`, if only that it was merged or that it is some entity's class.
+    #[inline]
+    pub fn knows(&self, id: EntityId) -> Result<bool> {
+        Ok(self.segment.ordinal_of(id)?.is_some())
+    }
+
+    /// Every id that the store [knows](Self::knows), ascending.
+    pub fn known_ids(&self) -> impl ExactSizeIterator<Item = Result<EntityId>> + Send {
+        self.segment.ordinals().map(|ordinal| self.segment.id_of(ordinal))
+    }
+
+    fn posting(&self, posting: Posting) -> Result<EntitySet> {
+        self.segment.posting(posting).map(EntitySet)
+    }
+
+    /// The entities that the store holds, which are those that can be the rows of a table.
+    pub fn entities(&self) -> Result<&EntitySet> {
+        if let Some(entities) = self.entities.get() {
+            return Ok(entities);
+        }
+        self.posting(Posting::Entities).map(|entities| self.entities.get_or_init(|| entities))
+    }
+
+    /// Those with a statement of the property that is not deprecated, "no value" included.
+    pub fn with_property(&self, property: u32) -> Result<EntitySet> {
+        self.posting(Posting::HasProperty(property))
+    }
+
+    /// The numbers of the properties that some entity has, ascending.
+    pub fn properties_in_use(&self) -> Result<Vec<u32>> {
+        self.segment.properties_in_use()
+    }
+
+    /// Those with a link to the site of this host.
+    pub fn linked_to(&self, host: &str) -> Result<EntitySet> {
+        self.segment
+            .sitelinks()
+            .site(host)
+            .map_or(Ok(EntitySet::default()), |site| self.posting(Posting::LinksTo(site)))
+    }
+
+    /// Those whose P31 or P279 is one of `classes` or was merged into one. Deprecated statements never count.
+    pub fn with_class(&self, property: u32, classes: &[EntityId], scope: RankScope) -> Result<EntitySet> {
+        let mut postings = Vec::new();
+        for &class in classes {
+            for name in self.with_merged_ids(class)? {
+                postings.extend(Posting::of_class(property, name));
+                postings.extend(Posting::of_outranked_class(property, name).filter(|_| scope != RankScope::Best));
+            }
+        }
+        postings.into_iter().map(|posting| self.segment.posting(posting)).union().map(EntitySet)
+    }
+
+    /// Appends the entities that have exactly this external id, if [`Manifest::index`] lists the property.
+    pub fn holders_of(&self, property: u32, value: &str, found: &mut Vec<EntityId>) -> Result<()> {
+        self.segment.external_ids().map_or(Ok(()), |index| index.holders(property, value, found))
+    }
+
+    /// The members of a set, ascending.
+    pub fn ids<'a>(&'a self, set: &'a EntitySet) -> impl Iterator<Item = Result<EntityId>> + Send + use<'a> {
+        set.0.iter().map(|ordinal| self.segment.id_of(ordinal))
+    }
+
+    #[inline]
+    pub fn contains(&self, set: &EntitySet, id: EntityId) -> Result<bool> {
+        Ok(self.segment.ordinal_of(id)?.is_some_and(|ordinal| set.0.contains(ordinal)))
+    }
+
+    /// The entities that `ids` stand for. Those that the store does not know go to `unknown`.
+    pub fn set_of(&self, ids: &[EntityId], mut unknown: impl FnMut(EntityId)) -> Result<EntitySet> {
+        let mut set = RoaringBitmap::new();
+        for &id in ids {
+            match self.segment.ordinal_of(self.resolve(id)?)? {
+                Some(ordinal) => _ = set.insert(ordinal),
+                None => unknown(id),
+            }
+        }
+        Ok(EntitySet(set))
+    }
+
+    /// Writes every triple once as N-Triples, and returns how many.
+    pub fn export(&self, resources: &Resources, pack: Pack<'_>, out: &mut (dyn Write + Send)) -> Result<u64> {
+        self.segment.export(resources, pack, out)
+    }
+
+    /// Writes a dump of some entities that stands alone, and returns the number of its triples.
+    pub fn export_subset(
+        &self,
+        Subset { entities, selection, class_edges }: Subset<'_>,
+        resources: &Resources,
+        pack: Pack<'_>,
+        out: &mut (dyn Write + Send),
+    ) -> Result<u64> {
+        let subset = wikimill_segment::Subset { ordinals: &entities.0, selection, class_edges };
+        self.segment.export_subset(&subset, resources, pack, out)
+    }
+
+    /// Checks every checksum, decodes every triple, and compares the indexes with the data.
+    pub fn verify(&self, resources: &Resources) -> Result<()> {
+        self.segment.verify(resources)
+    }
+}
