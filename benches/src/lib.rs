@@ -14,7 +14,7 @@ use wikimill_dump::container::{self, Bzip2Decoder, Input, Scratch};
 use wikimill_dump::ntriples::Scanner;
 use wikimill_ingest::first_pass::{ChunkEncoder, PAGE_TRIPLES};
 use wikimill_ingest::{Options, convert};
-use wikimill_model::{Graph, Keep, Namespaces};
+use wikimill_model::{Graph, InputFilter, Namespaces};
 use wikimill_output::text;
 use wikimill_query::{Control, Request, Table};
 use wikimill_segment::Segment;
@@ -139,7 +139,7 @@ impl Corpus {
             }
             // Ids belong to a graph, so encoding cannot be had without scanning: subtract `scan`.
             "encode" => {
-                let (text, graph) = (self.text()?, Graph::new(&Namespaces::default(), &Keep::default(), 0));
+                let (text, graph) = (self.text()?, Graph::new(&Namespaces::default(), &InputFilter::default(), 0));
                 let mut builder = ChunkEncoder::new(graph, PAGE_TRIPLES, &directory);
                 Box::new(move || {
                     let lines = scan(&text, &mut builder, ChunkEncoder::graph, |builder| Ok(builder.drain()?))?;
@@ -169,16 +169,16 @@ impl Corpus {
     fn decode(&self, bzip2: Bzip2Decoder) -> Workload {
         let (path, mut scratch) = (self.path("head.bz2"), Scratch::default());
         Box::new(move || {
-            let (mut splitter, mut seams) =
+            let (mut splitter, mut boundaries) =
                 Input::open(&path, &container::Options { bzip2, ..Default::default() })?.split();
             let mut bytes = 0;
-            while let Some(stretch) = splitter.next_stretch()? {
-                seams.accept(stretch.read(&mut scratch, &mut |text| {
+            while let Some(chunk) = splitter.next_chunk()? {
+                boundaries.accept(chunk.read(&mut scratch, &mut |text| {
                     bytes += text.len() as u64;
                     ControlFlow::Continue(())
                 }))?;
             }
-            Ok(seams.finish().map(|()| bytes)?)
+            Ok(boundaries.finish().map(|()| bytes)?)
         })
     }
 
@@ -189,7 +189,7 @@ impl Corpus {
         fastrand::Rng::with_seed(1).shuffle(&mut numbers);
         Ok(Box::new(move || {
             for &number in &numbers {
-                let link = store.sitelinks().link(number)?;
+                let link = store.sitelinks().sitelink(number)?;
                 anyhow::ensure!(store.sitelinks().find(link.site, link.title())? == Some(number));
             }
             Ok(numbers.len() as u64)

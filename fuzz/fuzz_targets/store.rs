@@ -30,7 +30,7 @@ fn read_entities(store: &Segment) -> Result<()> {
             entity.statements(None, |_| Ok(()))?;
         }
         for title in store.sitelinks().titles_of(id)? {
-            store.sitelinks().link(title?)?.is_described()?;
+            store.sitelinks().sitelink(title?)?.is_described()?;
         }
     }
     Ok(())

@@ -8,7 +8,7 @@ use indicatif::{HumanBytes, HumanCount};
 use wikimill_dump::container::Bzip2Decoder;
 use wikimill_dump::syntax::Syntax;
 use wikimill_ingest::{Event, Options, Part, Report};
-use wikimill_model::{Keep, Kind, Kinds, Namespaces};
+use wikimill_model::{InputFilter, Kind, Kinds, Namespaces};
 use wikimill_store::Index;
 
 use super::exit::{Outcome, WrongUsage};
@@ -120,9 +120,9 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
             WrongUsage("a store is a directory, and cannot go to standard output; name one with -o".into()).into()
         );
     }
-    let keep = Keep::slim(args.only.map_or(Kinds::ALL, Kinds::from), args.languages);
+    let filter = InputFilter::slim(args.only.map_or(Kinds::ALL, Kinds::from), args.languages);
     let options = Options {
-        keep,
+        filter,
         index: args.destination.index.unwrap_or_default(),
         force: args.destination.force,
         part: args.part,

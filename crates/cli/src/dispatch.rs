@@ -11,7 +11,7 @@ use wikimill_operations::deliver::{Delivery, Endpoint};
 use wikimill_operations::follow::{FollowOptions, Follower};
 use wikimill_store::Store;
 use wikimill_usage::dispatch::{Change, Dispatcher, EventJoiner, Notice, Outbox};
-use wikimill_usage::feed::{Batch, Feed};
+use wikimill_usage::feed::{Feed, LineBatch};
 use wikimill_usage::{Invalid, Wikis};
 
 use super::exit::Outcome;
@@ -108,7 +108,7 @@ impl Input {
     }
 
     /// One change a line.
-    fn next_batch(&mut self) -> anyhow::Result<Option<Batch>> {
+    fn next_batch(&mut self) -> anyhow::Result<Option<LineBatch>> {
         match self {
             Self::Stream(follower) => Ok(follower.next_batch()?),
             Self::Lines { has_ended: true, .. } => Ok(None),

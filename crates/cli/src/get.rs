@@ -8,7 +8,7 @@ use wikimill_disk::{available_threads, run_ordered};
 use wikimill_model::EntityId;
 use wikimill_query::lookup::{EntityFilter, Part, require_entity, write_entity};
 use wikimill_store::{Reader, Store};
-use wikimill_usage::feed::{Batch, Feed};
+use wikimill_usage::feed::{Feed, LineBatch};
 
 use super::exit::{Outcome, WrongUsage};
 use super::output::Output;
@@ -67,7 +67,7 @@ fn from_arguments(store: &Store, filter: &EntityFilter, ids: &[String], output: 
 }
 
 /// Keys are echoed in the output, so a file of another kind is refused and not printed.
-pub fn check_key_lengths(batch: &Batch) -> anyhow::Result<()> {
+pub fn check_key_lengths(batch: &LineBatch) -> anyhow::Result<()> {
     match batch.lines().find(|(_, key)| key.len() > 64 << 10) {
         Some((line, _)) => anyhow::bail!("line {line} is longer than 64 KiB; put one key on each line"),
         None => Ok(()),

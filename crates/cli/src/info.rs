@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use indicatif::{HumanBytes, HumanCount};
-use wikimill_model::Keep;
+use wikimill_model::InputFilter;
 use wikimill_store::{Manifest, Store};
 use wikimill_usage::Wikis;
 
@@ -46,7 +46,7 @@ fn describe_store(manifest: &Manifest, out: &mut impl Write) -> io::Result<()> {
     }
     writeln!(out, "date        {}", manifest.date().unwrap_or("unknown: no dump header"))?;
     writeln!(out, "holds       {}", manifest.kinds())?;
-    if let Keep { languages: Some(languages), .. } = &manifest.keep {
+    if let InputFilter { languages: Some(languages), .. } = &manifest.filter {
         writeln!(out, "languages   {}", Vec::from_iter(languages.iter().cloned()).join(", "))?;
     }
     match Vec::from_iter(manifest.index.properties.iter().map(|number| format!("P{number}"))) {
@@ -86,9 +86,9 @@ fn describe_store(manifest: &Manifest, out: &mut impl Write) -> io::Result<()> {
         HumanBytes(bytes),
         bytes as f64 / counts.triples.max(1) as f64
     )?;
-    for (table, seal) in &manifest.tables {
+    for (table, digest) in &manifest.tables {
         let (size, share) =
-            (HumanBytes(seal.file_bytes()).to_string(), 100.0 * seal.file_bytes() as f64 / bytes as f64);
+            (HumanBytes(digest.file_bytes()).to_string(), 100.0 * digest.file_bytes() as f64 / bytes as f64);
         writeln!(out, "{:<17}{size:>11} {share:>5.1}%  {}", table.name(), table.holds())?;
     }
     Ok(())

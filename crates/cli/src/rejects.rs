@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use indicatif::HumanCount;
 use wikimill_disk::Result;
-use wikimill_usage::feed::Batch;
+use wikimill_usage::feed::LineBatch;
 use wikimill_usage::{Invalid, RejectFile, Rejected, input_name};
 
 use super::exit::Outcome;
@@ -40,7 +40,7 @@ impl Rejects {
     pub fn sift<T>(
         &mut self,
         path: &Path,
-        batch: &Batch,
+        batch: &LineBatch,
         parse: impl Fn(&[u8]) -> Result<T, Invalid>,
     ) -> Result<Vec<T>> {
         let mut parsed = Vec::new();

@@ -11,7 +11,7 @@ use wikimill_disk::{available_threads, run_ordered};
 use wikimill_query::lookup::{Query, Resolver, Sources};
 use wikimill_store::Store;
 use wikimill_usage::Wikis;
-use wikimill_usage::feed::{Batch, Feed};
+use wikimill_usage::feed::{Feed, LineBatch};
 
 use super::exit::Outcome;
 use super::output::{Output, tsv_cell};
@@ -103,7 +103,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         run_ordered(threads, || Ok(feed.next_batch()?), || (), |(), batch| answer(&resolver, &batch), commit)?;
         say!("{} of {} answered", HumanCount(total.keys - total.unanswered), counted(total.keys, "key"));
     } else {
-        let mut batch = Batch::default();
+        let mut batch = LineBatch::default();
         (1..).zip(&args.keys).for_each(|(number, key)| batch.push(number, key.as_bytes()));
         commit(answer(&resolver, &batch)?)?;
     }
@@ -120,7 +120,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     Ok(Outcome::Rejected)
 }
 
-fn answer(resolver: &Resolver<'_>, batch: &Batch) -> anyhow::Result<(Vec<u8>, Tally)> {
+fn answer(resolver: &Resolver<'_>, batch: &LineBatch) -> anyhow::Result<(Vec<u8>, Tally)> {
     super::get::check_key_lengths(batch)?;
     if let Some((line, _)) = batch.lines().find(|(_, key)| key.contains(&b'\r')) {
         bail!("line {line} holds a carriage return, as old Mac files do; save the keys with LF or CRLF line ends");

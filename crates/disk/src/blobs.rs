@@ -59,8 +59,8 @@ pub struct BlobTable {
 }
 
 impl BlobTable {
-    pub fn open(path: &Path, seal: FileDigest) -> Result<Self> {
-        let file = CheckedFile::open(path, seal)?;
+    pub fn open(path: &Path, digest: FileDigest) -> Result<Self> {
+        let file = CheckedFile::open(path, digest)?;
         let footer = file.len().saturating_sub(16);
         let (count, items) = (file.u64_at(footer)?, file.u64_at(footer + 8)?);
         // A column of equal values takes a seventh of a byte for each, and nothing takes less.

@@ -21,7 +21,8 @@ pub struct FileDigest {
     /// The length without the checksums.
     pub payload: u64,
     /// The hash of the checksums.
-    pub digest: u64,
+    #[serde(rename = "digest")]
+    pub hash: u64,
 }
 
 impl FileDigest {
@@ -87,7 +88,7 @@ impl CheckedWriter {
         let digest = self.digest.digest();
         self.checksums.write_all(&digest.to_le_bytes()).at(&self.path)?;
         drain_spool(&mut self.checksums, &mut self.file).at(&self.path)?;
-        Ok(FileDigest { payload: self.length, digest })
+        Ok(FileDigest { payload: self.length, hash: digest })
     }
 }
 
@@ -109,36 +110,36 @@ impl Write for CheckedWriter {
 pub(crate) struct CheckedFile {
     pub path: PathBuf,
     map: Mmap,
-    seal: FileDigest,
+    digest: FileDigest,
     /// One bit per chunk: 0.5 MB for a file of 64 GB.
     checked: Box<[AtomicU64]>,
 }
 
 impl CheckedFile {
-    pub fn open(path: &Path, seal: FileDigest) -> Result<Self> {
+    pub fn open(path: &Path, digest: FileDigest) -> Result<Self> {
         let file = File::open(path).at(path)?;
         // SAFETY: published files are never written again; replacing one unlinks it, which leaves mappings intact.
         #[allow(unsafe_code)]
         let map = unsafe { Mmap::map(&file) }.at(path)?;
-        if map.len() as u64 != seal.file_bytes() {
-            return Err(Error::damaged(path, format!("it has {} bytes instead of {}", map.len(), seal.file_bytes())));
+        if map.len() as u64 != digest.file_bytes() {
+            return Err(Error::damaged(path, format!("it has {} bytes instead of {}", map.len(), digest.file_bytes())));
         }
-        if map.last_chunk() != Some(&seal.digest.to_le_bytes()) {
+        if map.last_chunk() != Some(&digest.hash.to_le_bytes()) {
             return Err(Error::damaged(path, "it is not the file that the manifest names"));
         }
         let checked = (0..map.len() / CHUNK / 64 + 1).map(|_| AtomicU64::new(0)).collect();
-        Ok(Self { path: path.to_owned(), map, seal, checked })
+        Ok(Self { path: path.to_owned(), map, digest, checked })
     }
 
     pub fn len(&self) -> u64 {
-        self.seal.payload
+        self.digest.payload
     }
 
     #[inline(always)]
     pub fn get(&self, range: Range<u64>) -> Result<&[u8]> {
         // Nearly always, one word says that every chunk of the range was checked before.
         let (first, last) = (range.start as usize / CHUNK, range.end as usize / CHUNK);
-        if range.end <= self.seal.payload
+        if range.end <= self.digest.payload
             && let Some(bytes) = self.map.get(range.start as usize..range.end as usize)
             && (self.checked[first / 64].load(Relaxed) >> (first % 64)).trailing_ones() as usize > last - first
         {
@@ -149,7 +150,7 @@ impl CheckedFile {
 
     #[inline(never)]
     fn check_and_get(&self, range: Range<u64>) -> Result<&[u8]> {
-        if range.start > range.end || range.end > self.seal.payload {
+        if range.start > range.end || range.end > self.digest.payload {
             return Err(Error::damaged(&self.path, "an offset points outside the file"));
         }
         let (start, end) = (range.start as usize, range.end as usize);
@@ -172,7 +173,7 @@ impl CheckedFile {
 
     #[cold]
     fn check_chunk(&self, chunk: usize) -> Result<()> {
-        let (payload, checksums) = self.map.split_at(self.seal.payload as usize);
+        let (payload, checksums) = self.map.split_at(self.digest.payload as usize);
         let bytes = &payload[chunk * CHUNK..payload.len().min((chunk + 1) * CHUNK)];
         if xxh3_64_with_seed(bytes, chunk as u64).to_le_bytes() != checksums[chunk * 8..][..8] {
             return Err(Error::damaged(&self.path, format!("the checksum at byte {} is wrong", chunk * CHUNK)));
@@ -183,7 +184,7 @@ impl CheckedFile {
 
     pub fn verify(&self) -> Result<()> {
         self.get(0..self.len())?;
-        if xxhash_rust::xxh3::xxh3_64(&self.map[self.len() as usize..self.map.len() - 8]) != self.seal.digest {
+        if xxhash_rust::xxh3::xxh3_64(&self.map[self.len() as usize..self.map.len() - 8]) != self.digest.hash {
             return Err(Error::damaged(&self.path, "its checksums are not those that the manifest names"));
         }
         Ok(())

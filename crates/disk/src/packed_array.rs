@@ -96,8 +96,8 @@ impl Block<'_> {
 }
 
 impl PackedArray {
-    pub fn open(path: &Path, seal: FileDigest) -> Result<Self> {
-        let blobs = BlobTable::open(path, seal)?;
+    pub fn open(path: &Path, digest: FileDigest) -> Result<Self> {
+        let blobs = BlobTable::open(path, digest)?;
         if blobs.items().div_ceil(BLOCK as u64) != blobs.count() {
             return Err(Error::damaged(path, "its blocks do not match its length"));
         }

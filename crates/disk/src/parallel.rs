@@ -36,8 +36,8 @@ struct Line<R, E, C> {
     next: u64,
     /// Absent while a thread is committing.
     commit: Option<C>,
-    /// One ticket per job under way. Dropping the receiver stops every worker.
-    tickets: Option<Receiver<()>>,
+    /// One permit per job under way. Dropping the receiver stops every worker.
+    permits: Option<Receiver<()>>,
     failure: Option<E>,
 }
 
@@ -47,7 +47,7 @@ struct StopOnPanic<'a, R, E, C>(&'a Mutex<Line<R, E, C>>);
 impl<R, E, C> Drop for StopOnPanic<'_, R, E, C> {
     fn drop(&mut self) {
         if std::thread::panicking() {
-            lock(self.0).tickets = None;
+            lock(self.0).permits = None;
         }
     }
 }
@@ -64,13 +64,13 @@ pub fn run_ordered<J, S, R: Send, E: Send>(
     work: impl Fn(&mut S, J) -> Result<R, E> + Sync,
     commit: impl FnMut(R) -> Result<(), E> + Send,
 ) -> Result<(), E> {
-    let (take_ticket, tickets) = bounded(2 * threads.max(1));
+    let (take_permit, permits) = bounded(2 * threads.max(1));
     let source = Mutex::new((Some(next_job), 0u64));
     let line = Mutex::new(Line {
         finished: BTreeMap::new(),
         next: 0,
         commit: Some(commit),
-        tickets: Some(tickets),
+        permits: Some(permits),
         failure: None,
     });
     let worker = || {
@@ -79,7 +79,7 @@ pub fn run_ordered<J, S, R: Send, E: Send>(
         loop {
             let Ok(mut source) = source.lock() else { break };
             let (Some(next_job), issued) = &mut *source else { break };
-            if take_ticket.send(()).is_err() {
+            if take_permit.send(()).is_err() {
                 break;
             }
             let (job, number) = (next_job().transpose(), *issued);
@@ -119,10 +119,10 @@ fn hand_in<R, E, C: FnMut(R) -> Result<(), E>>(shared: &Mutex<Line<R, E, C>>, nu
         line = lock(shared);
         line.next += 1;
         if let Err(error) = outcome {
-            (line.failure, line.tickets) = (Some(error), None);
+            (line.failure, line.permits) = (Some(error), None);
             return;
         }
-        line.tickets.as_ref().map(Receiver::try_recv);
+        line.permits.as_ref().map(Receiver::try_recv);
     }
     line.commit = Some(commit);
 }

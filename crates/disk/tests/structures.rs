@@ -99,14 +99,14 @@ fn any_flipped_bit_is_noticed() {
     let path = directory.path().join("blobs");
     let mut writer = BlobWriter::create(&path).unwrap();
     (0..5).for_each(|key| writer.push(key, &[key as u8; 9_000]).unwrap());
-    let seal = writer.finish().unwrap();
+    let digest = writer.finish().unwrap();
     let clean = std::fs::read(&path).unwrap();
-    assert_eq!(BlobTable::open(&path, seal).unwrap().find(3).unwrap().unwrap(), [3; 9_000]);
+    assert_eq!(BlobTable::open(&path, digest).unwrap().find(3).unwrap().unwrap(), [3; 9_000]);
     for at in (0..clean.len()).step_by(997).chain(clean.len() - 140..clean.len()) {
         let mut damaged = clean.clone();
         damaged[at] ^= 4;
         std::fs::write(&path, damaged).unwrap();
-        let read_all = BlobTable::open(&path, seal).and_then(|table| (0..5).try_for_each(|i| table.get(i).map(drop)));
+        let read_all = BlobTable::open(&path, digest).and_then(|table| (0..5).try_for_each(|i| table.get(i).map(drop)));
         assert!(read_all.is_err(), "byte {at}");
     }
 }
@@ -145,11 +145,11 @@ fn a_panicking_worker_ends_the_run() {
 fn an_impossible_count_is_refused_even_with_its_checksum() {
     let directory = tempfile::tempdir().unwrap();
     let path = directory.path().join("keys");
-    let seal = KeyWriter::create(&path).unwrap().finish().unwrap();
+    let digest = KeyWriter::create(&path).unwrap().finish().unwrap();
     let mut file = std::fs::read(&path).unwrap();
     file[14] = 1;
     let checksum = xxhash_rust::xxh3::xxh3_64(&file[..16]);
     file[16..24].copy_from_slice(&checksum.to_le_bytes());
     std::fs::write(&path, file).unwrap();
-    assert!(KeyTable::open(&path, seal).is_err_and(|error| error.to_string().contains("more items")));
+    assert!(KeyTable::open(&path, digest).is_err_and(|error| error.to_string().contains("more items")));
 }

@@ -185,7 +185,7 @@ fn skip_object<'a>(text: &'a str, predicate: TermId, last: &mut LastLine<'a>) ->
 /// Passes a label, description or alias in a language that is not to be kept, without unescaping it.
 #[inline]
 fn skip_language<'a>(text: &'a str, subject: TermId, predicate: TermId, graph: &Graph) -> Option<&'a str> {
-    let keep = graph.keep().filter(|keep| keep.languages.is_some())?;
+    let filter = graph.filter().filter(|filter| filter.languages.is_some())?;
     if Kind::of(subject.tag(), predicate) != Some(Kind::Terms) || graph.may_be_only_triple(subject) {
         return None;
     }
@@ -193,7 +193,7 @@ fn skip_language<'a>(text: &'a str, subject: TermId, predicate: TermId, graph: &
     let literal = text[..text.len() - end.len()].strip_suffix(" .")?;
     let tag_length = literal.bytes().rev().take_while(|&byte| byte.is_ascii_alphanumeric() || byte == b'-').count();
     let (quoted, tag) = literal.split_at(literal.len() - tag_length);
-    (quoted.ends_with("\"@") && !keep.keeps_language(tag) && memchr(b'#', quoted.as_bytes()).is_none()).then_some(end)
+    (quoted.ends_with("\"@") && !filter.keeps_language(tag) && memchr(b'#', quoted.as_bytes()).is_none()).then_some(end)
 }
 
 #[inline]

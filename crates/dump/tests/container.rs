@@ -56,44 +56,44 @@ fn saved(bytes: &[u8]) -> NamedTempFile {
 
 #[derive(Default)]
 struct Reading {
-    stretches: Vec<Vec<u8>>,
+    chunks: Vec<Vec<u8>>,
     checkpoints: Vec<Option<Checkpoint>>,
-    part: Option<Part>,
+    part: Option<PartBoundary>,
     error: Option<Error>,
 }
 
 impl Reading {
-    fn of((mut splitter, mut seams): (Splitter, Seams)) -> Self {
+    fn of((mut splitter, mut boundaries): (Splitter, BoundaryChecker)) -> Self {
         let (mut reading, mut scratch) = (Self::default(), Scratch::default());
-        while let Some(stretch) = splitter.next_stretch().unwrap() {
+        while let Some(chunk) = splitter.next_chunk().unwrap() {
             let mut text = Vec::new();
-            let seam = stretch.read(&mut scratch, &mut |piece| {
+            let boundary = chunk.read(&mut scratch, &mut |piece| {
                 assert!((1..=1 << 20).contains(&piece.len()));
                 text.extend_from_slice(piece);
                 ControlFlow::Continue(())
             });
-            reading.stretches.push(text);
-            if seams.accept(seam).is_err() {
+            reading.chunks.push(text);
+            if boundaries.accept(boundary).is_err() {
                 break;
             }
-            reading.checkpoints.push(seams.checkpoint());
+            reading.checkpoints.push(boundaries.checkpoint());
         }
-        Self { part: Some(seams.part()), error: seams.finish().err(), ..reading }
+        Self { part: Some(boundaries.part()), error: boundaries.finish().err(), ..reading }
     }
 
     #[track_caller]
     fn assert_is(&self, text: &[u8]) {
         assert!(self.error.is_none(), "{:?}", self.error);
-        assert!(self.stretches.concat() == text);
+        assert!(self.chunks.concat() == text);
     }
 }
 
 fn options(rng: &mut Rng, length: usize) -> Options {
     let bzip2 = if rng.bool() { Bzip2Decoder::Fast } else { Bzip2Decoder::Reference };
-    Options { bzip2, stretch_bytes: 1 + (rng.usize(length / 2..=length * 4) >> rng.u32(..10)) }
+    Options { bzip2, chunk_bytes: 1 + (rng.usize(length / 2..=length * 4) >> rng.u32(..10)) }
 }
 
-/// Reads from a file or a pipe, with any decoder and stretch size.
+/// Reads from a file or a pipe, with any decoder and chunk size.
 fn read_somehow(rng: &mut Rng, bytes: &[u8]) -> Reading {
     let (options, file) = (options(rng, bytes.len() * 4), saved(bytes));
     let input = match rng.bool() {
@@ -152,7 +152,7 @@ fn a_cut_input_gives_all_that_the_reference_gives() {
                 let mut expected = Vec::new();
                 let whole = reference.read_to_end(&mut expected).is_ok();
                 let reading = read_somehow(rng, cut);
-                let found = reading.stretches.concat();
+                let found = reading.chunks.concat();
                 assert!(found.starts_with(&expected) && text.starts_with(&found), "{container} {}", cut.len());
                 let error = reading.error.map(|error| (error.is_truncated(), error.offset()));
                 assert_eq!(error, (!whole).then_some((true, Some(cut.len() as u64))), "{container}");
@@ -208,7 +208,7 @@ fn a_block_magic_inside_a_block_is_passed_over() {
     assert_eq!(first_maps, 0x3141_5926_5359);
     let file = saved(&bytes);
     for bzip2 in [Bzip2Decoder::Fast, Bzip2Decoder::Reference] {
-        Reading::of(Input::open(file.path(), &Options { bzip2, stretch_bytes: 100 }).unwrap().split()).assert_is(&text);
+        Reading::of(Input::open(file.path(), &Options { bzip2, chunk_bytes: 100 }).unwrap().split()).assert_is(&text);
     }
 }
 
@@ -220,26 +220,26 @@ fn a_member_inside_a_member_is_only_text() {
         let text = [&text(rng, 70_000), &inner[..], &inner[..10], &inner, b"end"].concat();
         let file = saved(&gzip(&text, 0).repeat(3));
         let reading =
-            Reading::of(Input::open(file.path(), &Options { stretch_bytes: 9000, ..<_>::default() }).unwrap().split());
+            Reading::of(Input::open(file.path(), &Options { chunk_bytes: 9000, ..<_>::default() }).unwrap().split());
         reading.assert_is(&text.repeat(3));
-        assert!(reading.stretches[0] == text, "true members are stretches of their own");
+        assert!(reading.chunks[0] == text, "true members are chunks of their own");
     }
 }
 
 #[test]
-fn resuming_gives_the_remaining_stretches() {
+fn resuming_gives_the_remaining_chunks() {
     let rng = &mut Rng::with_seed(8);
     for container in SKIPPABLE {
         let text = text(rng, 450_000);
         let file = saved(&pack(rng, container, &text, if container == Container::Gzip { 9 } else { 2 }));
-        let open = || Input::open(file.path(), &Options { stretch_bytes: 60_000, ..<_>::default() }).unwrap();
+        let open = || Input::open(file.path(), &Options { chunk_bytes: 60_000, ..<_>::default() }).unwrap();
         let whole = Reading::of(open().split());
         assert!(whole.checkpoints.iter().flatten().count() > 3);
         for (done, checkpoint) in whole.checkpoints.iter().enumerate() {
             let Some(checkpoint) = checkpoint else { continue };
             let checkpoint = serde_json::from_str(&serde_json::to_string(checkpoint).unwrap()).unwrap();
             let rest = Reading::of(open().resume(&checkpoint));
-            assert!(rest.error.is_none() && rest.stretches == whole.stretches[done + 1..]);
+            assert!(rest.error.is_none() && rest.chunks == whole.chunks[done + 1..]);
         }
     }
 }
@@ -247,19 +247,19 @@ fn resuming_gives_the_remaining_stretches() {
 #[test]
 fn parts_make_up_the_whole() {
     let rng = &mut Rng::with_seed(9);
-    let options = Options { stretch_bytes: 30_000, ..Options::default() };
-    let in_parts = |bytes: &[u8], n| -> (Vec<Vec<u8>>, Vec<Part>) {
+    let options = Options { chunk_bytes: 30_000, ..Options::default() };
+    let in_parts = |bytes: &[u8], n| -> (Vec<Vec<u8>>, Vec<PartBoundary>) {
         let file = saved(bytes);
         let read = |k| Reading::of(Input::open(file.path(), &options).unwrap().part(k, n).unwrap().split());
-        let (stretches, parts): (Vec<_>, _) = (1..=n).map(read).map(|r| (r.stretches, r.part.unwrap())).unzip();
-        (stretches.concat(), parts)
+        let (chunks, parts): (Vec<_>, _) = (1..=n).map(read).map(|r| (r.chunks, r.part.unwrap())).unzip();
+        (chunks.concat(), parts)
     };
     for container in SKIPPABLE {
         let text = text(rng, 450_000);
         let mut bytes = pack(rng, container, &text, if container == Container::Gzip { 9 } else { 1 });
         for n in [2, 3, 40] {
-            let (stretches, parts) = in_parts(&bytes, n);
-            assert!(stretches == in_parts(&bytes, 1).0 && stretches.concat() == text);
+            let (chunks, parts) = in_parts(&bytes, n);
+            assert!(chunks == in_parts(&bytes, 1).0 && chunks.concat() == text);
             join_parts("dump", &parts).unwrap();
             assert!(join_parts("dump", &parts[1..]).is_err() && join_parts("dump", &parts[..1]).is_err());
         }

@@ -1,11 +1,11 @@
 //! Runs dumps through the parsers into a store: threads, checkpoints and rejected lines.
 //!
-//! One pass over the inputs appends segments to a log in `STORE.partial`, and linking makes the store from that log.
+//! One pass over the inputs appends encoded chunks to a log in `STORE.partial`, and linking makes the store from that log.
 //! The same log, left unlinked, is a part for [`link_parts`].
 
+mod chunk_reader;
 mod error;
 pub mod first_pass;
-mod joint;
 mod lines;
 mod link;
 mod options;
@@ -15,7 +15,7 @@ mod rejects;
 mod run;
 mod sniff;
 mod state;
-mod workshop;
+mod work_directory;
 
 pub use error::{Error, Result};
 pub use options::{Event, Observer, Options, Part, Report};

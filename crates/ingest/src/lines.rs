@@ -1,4 +1,4 @@
-//! From pieces of text, cut anywhere, to a segment and the unparsed text at its two edges.
+//! From pieces of text, cut anywhere, to an encoded chunk and the unparsed text at its two edges.
 
 use std::mem::{replace, take};
 use std::ops::ControlFlow::{self, Break, Continue};
@@ -34,9 +34,9 @@ pub enum Begin {
     AtFirstStart,
 }
 
-/// What a stretch of text became.
+/// What a chunk of text became.
 pub struct Parsed {
-    /// The text before the first start, which continues the previous stretch's `tail`.
+    /// The text before the first start, which continues the previous chunk's `tail`.
     pub head: Vec<u8>,
     /// Whether there was a start. If not, `head` is all the text, or empty if that was `overlong`.
     pub has_body: bool,
@@ -45,7 +45,7 @@ pub struct Parsed {
     /// The context at the start of `tail`.
     pub context: Context,
     /// The lines between the two.
-    pub segment: EncodedChunk,
+    pub encoded: EncodedChunk,
     pub brackets: Brackets,
     pub lines: u64,
     pub rejected: Rejected,
@@ -56,7 +56,7 @@ pub struct Parsed {
     pub cut: bool,
 }
 
-/// One thread's parser, reused from stretch to stretch.
+/// One thread's parser, reused from chunk to chunk.
 pub struct LineParser {
     syntax: Syntax,
     scanner: Scanner,
@@ -80,7 +80,7 @@ pub struct LineParser {
 
 impl LineParser {
     pub fn new(options: &Options, syntax: Syntax, input: u16, scratch: &Path) -> Self {
-        let graph = Graph::new(&options.namespaces, &options.keep, input);
+        let graph = Graph::new(&options.namespaces, &options.filter, input);
         Self {
             syntax,
             scanner: Scanner::new(syntax, options.strict),
@@ -199,7 +199,7 @@ impl LineParser {
             has_body: self.begin != Begin::AtFirstStart,
             tail: take(&mut self.open),
             context: self.scanner.context().clone(),
-            segment: self.builder.finish()?,
+            encoded: self.builder.finish()?,
             brackets: self.scanner.brackets(),
             lines: take(&mut self.lines),
             rejected: replace(&mut self.rejected, Rejected::new(&self.scratch)),

@@ -9,13 +9,13 @@ use serde::{Deserialize, Serialize};
 use wikimill_disk::Resources;
 use wikimill_dump::container;
 use wikimill_dump::syntax::Syntax;
-use wikimill_model::{Keep, Kinds, Namespaces};
+use wikimill_model::{InputFilter, Kinds, Namespaces};
 use wikimill_segment::{Index, Manifest};
 
 #[derive(Clone, Debug)]
 pub struct Options {
     pub resources: Resources,
-    pub keep: Keep,
+    pub filter: InputFilter,
     /// The properties whose values `resolve` can look up.
     pub index: Index,
     /// If these are Wikidata's, another Wikibase's RDF dump as the first input brings its own.
@@ -48,7 +48,7 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             resources: Resources::default(),
-            keep: Keep::default(),
+            filter: InputFilter::default(),
             index: Index::default(),
             namespaces: Namespaces::default(),
             syntax: None,

@@ -9,13 +9,13 @@ use wikimill_disk::IoContext;
 use wikimill_disk::publish::{Format, ManifestError, parent_of, sync_directory};
 use wikimill_dump::container::join_parts;
 
-use crate::joint::Reader;
+use crate::chunk_reader::Reader;
 use crate::lines::LineParser;
-use crate::pass::Ledger;
+use crate::pass::PassWriter;
 use crate::rejects::REJECTS_FILE;
 use crate::run::publish_rejects;
-use crate::state::{Place, State, Task};
-use crate::workshop::Workshop;
+use crate::state::{InputProgress, State, Task};
+use crate::work_directory::WorkDirectory;
 use crate::{Error, Observer, Options, Report, Result};
 
 const PART: Format = Format { name: "wikimill-part", version: 2 };
@@ -42,17 +42,17 @@ pub fn check_destination(path: &Path, replace: bool) -> Result<()> {
     }
 }
 
-pub fn publish(workshop: &Workshop, state: &State, replace: bool) -> Result<()> {
-    let (staging, output) = (workshop.staging(), &workshop.output);
+pub fn publish(work_directory: &WorkDirectory, state: &State, replace: bool) -> Result<()> {
+    let (staging, output) = (work_directory.staging(), &work_directory.output);
     check_destination(output, replace)?;
-    workshop.forget_checkpoint()?;
+    work_directory.forget_checkpoint()?;
     for name in ChunkLog::FILES.into_iter().chain([REJECTS_FILE]) {
-        fs::rename(workshop.directory.join(name), staging.join(name)).at(&staging)?;
+        fs::rename(work_directory.directory.join(name), staging.join(name)).at(&staging)?;
     }
     PART.write_manifest(&staging.join(PART_FILE), state)?;
     wikimill_disk::publish::copy_permissions(output, &staging);
     if output.join(PART_FILE).exists() {
-        fs::rename(output, workshop.directory.join("replaced")).at(output)?;
+        fs::rename(output, work_directory.directory.join("replaced")).at(output)?;
     }
     fs::rename(&staging, output).at(output)?;
     Ok(sync_directory(parent_of(output))?)
@@ -122,28 +122,29 @@ pub fn link_parts(paths: &[PathBuf], output: &Path, options: &Options, observe: 
         joined => joined.map(|()| false)?,
     };
 
-    Workshop::run(output, options, |workshop| {
+    WorkDirectory::run(output, options, |work_directory| {
         // The lines across the parts' edges make one more log.
-        workshop.forget_checkpoint()?;
-        let mut ledger = Ledger::open(workshop, options, State::new(Task { part: None, ..first.task.clone() }))?;
+        work_directory.forget_checkpoint()?;
+        let mut writer =
+            PassWriter::open(work_directory, options, State::new(Task { part: None, ..first.task.clone() }))?;
         let syntax = first.task.inputs[0].syntax;
-        let mut edges = Reader::new(LineParser::new(options, syntax, 0, &workshop.scratch));
-        let mut whole = Place::at_start(name, syntax, options);
-        // Linking needs the segments in the order of the text, so each edge goes between its two parts.
+        let mut edges = Reader::new(LineParser::new(options, syntax, 0, &work_directory.scratch));
+        let mut whole = InputProgress::at_start(name, syntax, options);
+        // Linking needs the encoded chunks in the order of the text, so each edge goes between its two parts.
         let (mut logs, mut edges_end) = (Vec::new(), LogLength::default());
-        let mut last_edge = |ledger: &mut Ledger<'_>| -> Result<LogSpan> {
-            ledger.settle(false)?;
-            let start = std::mem::replace(&mut edges_end, ledger.state.log);
-            Ok(LogSpan { start, ..LogSpan::whole(&workshop.directory, ledger.state.log) })
+        let mut last_edge = |writer: &mut PassWriter<'_>| -> Result<LogSpan> {
+            writer.settle(false)?;
+            let start = std::mem::replace(&mut edges_end, writer.state.log);
+            Ok(LogSpan { start, ..LogSpan::whole(&work_directory.directory, writer.state.log) })
         };
         for (index, (path, State { finished, log, .. })) in parts.iter().enumerate() {
             let part = &finished[0];
             // A part in which nothing starts is all lead.
             let (text, number) =
                 part.lead.as_ref().map_or((&part.open, index as u128), |lead| (&lead.text, lead.number));
-            let joint = edges.continue_with(&mut whole, text, number)?;
-            ledger.record(&mut whole, joint)?;
-            logs.extend([last_edge(&mut ledger)?, LogSpan::whole(path, *log)]);
+            let between = edges.continue_with(&mut whole, text, number)?;
+            writer.record(&mut whole, between)?;
+            logs.extend([last_edge(&mut writer)?, LogSpan::whole(path, *log)]);
             let Some(lead) = &part.lead else { continue };
             if !whole.fits(&part.context) {
                 return Err(Error::Refused(format!(
@@ -156,12 +157,12 @@ pub fn link_parts(paths: &[PathBuf], output: &Path, options: &Options, observe: 
             whole.lines += part.lines - lead.lines;
             whole.append(part);
         }
-        ledger.end_input(&mut whole, &mut edges, was_cut, first.task.inputs[0].content.0.unwrap_or(0))?;
-        logs.push(last_edge(&mut ledger)?);
+        writer.end_input(&mut whole, &mut edges, was_cut, first.task.inputs[0].content.0.unwrap_or(0))?;
+        logs.push(last_edge(&mut writer)?);
 
-        let directories = parts.iter().map(|(path, _)| *path).chain([workshop.directory.as_path()]);
+        let directories = parts.iter().map(|(path, _)| *path).chain([work_directory.directory.as_path()]);
         let rejects = publish_rejects(directories, whole.info.rejected_lines, paths, output, options)?;
-        let manifest = workshop.link(&logs, vec![whole.for_linking(syntax)], options, observe)?;
+        let manifest = work_directory.link(&logs, vec![whole.for_linking(syntax)], options, observe)?;
         Ok(Report { manifest: Some(manifest), lines: whole.lines, text_bytes: 0, rejects })
     })
 }

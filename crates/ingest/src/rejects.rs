@@ -11,7 +11,7 @@ use wikimill_disk::IoContext;
 
 use crate::Result;
 
-/// One stretch's rejected lines, waiting to learn their line numbers.
+/// One chunk's rejected lines, waiting to learn their line numbers.
 pub struct Rejected {
     spool: BufWriter<SpooledTempFile>,
     scratch: PathBuf,
@@ -19,7 +19,7 @@ pub struct Rejected {
 }
 
 pub struct Reject {
-    /// Counted from 0 within the stretch.
+    /// Counted from 0 within the chunk.
     pub index: u64,
     pub reason: String,
     pub bytes: Vec<u8>,

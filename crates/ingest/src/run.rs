@@ -11,9 +11,9 @@ use wikimill_dump::syntax::Syntax;
 use wikimill_dump::wikibase::namespaces_in;
 use wikimill_model::{Kind, Kinds, Namespaces};
 
-use crate::pass::Ledger;
+use crate::pass::PassWriter;
 use crate::state::{Identity, Settings, State, Task};
-use crate::workshop::{Workshop, sibling};
+use crate::work_directory::{WorkDirectory, sibling};
 use crate::{Error, Event, Observer, Options, Report, Result, parts, rejects, sniff};
 
 /// Files past these are opened again when their turn comes, so that any number can be given.
@@ -33,7 +33,7 @@ pub fn convert(dumps: &[PathBuf], output: &Path, options: &Options, observe: Obs
     if !options.index.is_empty() && options.part.is_some() {
         return Err(Error::Refused("a part has no index; give --index to `wikimill link` instead".into()));
     }
-    if !options.index.is_empty() && !options.keep.kinds.contains(Kind::Claims) {
+    if !options.index.is_empty() && !options.filter.kinds.contains(Kind::Claims) {
         return Err(Error::Refused("--index is built from claims; add claims to --only".into()));
     }
     if options.part.is_some() {
@@ -45,31 +45,31 @@ pub fn convert(dumps: &[PathBuf], output: &Path, options: &Options, observe: Obs
     let options = &task.settings.applied_to(options);
 
     let replaces = wikimill_segment::Segment::is_at(output);
-    Workshop::run(output, options, |workshop| {
+    WorkDirectory::run(output, options, |work_directory| {
         let started = Instant::now();
-        let mut ledger = open_ledger(workshop, options, task, observe)?;
-        warn_if_disk_is_short(workshop, text_bytes, ledger.state.log.bytes(), observe);
-        for (path, input) in dumps.iter().zip(held).skip(ledger.state.finished.len()) {
-            ledger.read(input.map_or_else(|| open(path, options), Ok)?, observe)?;
+        let mut writer = open_writer(work_directory, options, task, observe)?;
+        warn_if_disk_is_short(work_directory, text_bytes, writer.state.log.bytes(), observe);
+        for (path, input) in dumps.iter().zip(held).skip(writer.state.finished.len()) {
+            writer.read(input.map_or_else(|| open(path, options), Ok)?, observe)?;
         }
         let mut report = Report {
-            lines: ledger.state.finished.iter().map(|place| place.lines).sum(),
-            text_bytes: ledger.text_bytes,
+            lines: writer.state.finished.iter().map(|place| place.lines).sum(),
+            text_bytes: writer.text_bytes,
             ..Report::default()
         };
-        let rejected = ledger.state.rejected_lines();
+        let rejected = writer.state.rejected_lines();
         if options.part.is_some() {
-            ledger.settle(true)?;
-            parts::publish(workshop, &ledger.state, options.force)?;
+            writer.settle(true)?;
+            parts::publish(work_directory, &writer.state, options.force)?;
             report.rejects = (rejected > 0).then(|| (rejected, output.join(rejects::REJECTS_FILE)));
             return Ok(report);
         }
-        ledger.end_pass(started)?;
-        report.rejects = publish_rejects([workshop.directory.as_path()], rejected, dumps, output, options)?;
-        let State { task, finished, log, .. } = &ledger.state;
+        writer.end_pass(started)?;
+        report.rejects = publish_rejects([work_directory.directory.as_path()], rejected, dumps, output, options)?;
+        let State { task, finished, log, .. } = &writer.state;
         let inputs = finished.iter().zip(&task.inputs).map(|(place, input)| place.for_linking(input.syntax)).collect();
         report.manifest =
-            Some(workshop.link(&[LogSpan::whole(&workshop.directory, *log)], inputs, options, observe)?);
+            Some(work_directory.link(&[LogSpan::whole(&work_directory.directory, *log)], inputs, options, observe)?);
         if rejected == 0 && replaces && options.rejects.is_none() {
             remove_old_rejects(output, dumps)?;
         }
@@ -133,7 +133,7 @@ fn survey(dumps: &[PathBuf], options: &Options) -> Result<Survey> {
         }
         let syntax = options.syntax.unwrap_or_else(|| Syntax::detect(input.name(), input.head(), options.strict));
         // The dump also knows its `data:` namespace, which a concept URI only suggests.
-        let Settings { namespaces, keep, .. } = &mut survey.task.settings;
+        let Settings { namespaces, filter, .. } = &mut survey.task.settings;
         match namespaces_in(syntax, input.head()) {
             Some(shown)
                 if names.is_empty() && (shown.base == namespaces.base || *namespaces == Namespaces::default()) =>
@@ -155,10 +155,10 @@ fn survey(dumps: &[PathBuf], options: &Options) -> Result<Survey> {
         possible |= sample.kinds;
         // A store made for some tables keeps the statements from which their claims must be derived.
         if sample.lacks_claims
-            && let (Some(claims), Some(statements)) = (&keep.claims_of, &mut keep.statements_of)
+            && let (Some(claims), Some(statements)) = (&filter.claims_of, &mut filter.statements_of)
         {
             statements.extend(claims);
-            keep.kinds |= Kinds::of(Kind::Statements);
+            filter.kinds |= Kinds::of(Kind::Statements);
         }
         names.push(input.name().to_owned());
         let ratio = if input.container() == Container::Plain { 1 } else { 16 };
@@ -174,30 +174,30 @@ fn survey(dumps: &[PathBuf], options: &Options) -> Result<Survey> {
     }
 }
 
-fn open_ledger<'a>(
-    workshop: &'a Workshop,
+fn open_writer<'a>(
+    work_directory: &'a WorkDirectory,
     options: &'a Options,
     task: Task,
     observe: Observer<'_>,
-) -> Result<Ledger<'a>> {
-    if let Some(state) = workshop.checkpoint() {
+) -> Result<PassWriter<'a>> {
+    if let Some(state) = work_directory.checkpoint() {
         let (place, what_changed) =
-            (workshop.directory.display(), if state.task.inputs == task.inputs { "options" } else { "input" });
+            (work_directory.directory.display(), if state.task.inputs == task.inputs { "options" } else { "input" });
         if state.task != task {
             observe(Event::Notice(&format!("starting over: the run that left {place} had other {what_changed}")));
-        } else if let Ok(ledger) = Ledger::open(workshop, options, state) {
+        } else if let Ok(writer) = PassWriter::open(work_directory, options, state) {
             observe(Event::Notice(&format!("resuming the run that left {place}")));
-            return Ok(ledger);
+            return Ok(writer);
         }
     }
-    workshop.forget_checkpoint()?;
-    Ledger::open(workshop, options, State::new(task))
+    work_directory.forget_checkpoint()?;
+    PassWriter::open(work_directory, options, State::new(task))
 }
 
 /// At its peak a run on dump-ordered N-Triples holds the log, the sorted runs and the store: under a tenth of the text.
-fn warn_if_disk_is_short(workshop: &Workshop, text_bytes: u64, logged: u64, observe: Observer<'_>) {
+fn warn_if_disk_is_short(work_directory: &WorkDirectory, text_bytes: u64, logged: u64, observe: Observer<'_>) {
     let needed = (text_bytes / 10).saturating_sub(logged);
-    if let Some(free) = fs4::available_space(&workshop.directory).ok().filter(|&free| free < needed) {
+    if let Some(free) = fs4::available_space(&work_directory.directory).ok().filter(|&free| free < needed) {
         let [needed, free] = [needed, free].map(bytesize::ByteSize);
         observe(Event::Notice(&format!(
             "warning: this may need {needed} of disk, and {free} is free; if it fills up, make room and run the command again"

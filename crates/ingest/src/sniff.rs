@@ -6,7 +6,7 @@ use std::ops::ControlFlow;
 use wikimill_dump::container::Input;
 use wikimill_dump::json::SIMPLIFIED;
 use wikimill_dump::syntax::{Scanner, Syntax};
-use wikimill_model::{Family, Graph, Keep, Kind, Kinds, Namespaces, Tag, TermId, Triple, Vocab};
+use wikimill_model::{Family, Graph, InputFilter, Kind, Kinds, Namespaces, Tag, TermId, Triple, Vocab};
 
 use crate::{Error, Result};
 
@@ -29,7 +29,7 @@ pub struct Sample {
 /// Refuses an input that is no dump.
 pub fn sniff(input: &Input, syntax: Syntax, namespaces: &Namespaces) -> Result<Sample> {
     let head = input.head();
-    let mut graph = Graph::new(namespaces, &Keep::default(), 0);
+    let mut graph = Graph::new(namespaces, &InputFilter::default(), 0);
     let (mut first_bad, mut bad_lines) = (None, 0);
     let sample = &head[..head.len().min(SAMPLE_BYTES)];
     Scanner::new(syntax, false).scan(sample, false, &mut graph, &mut |_, bad| {

@@ -11,21 +11,22 @@ use serde::{Deserialize, Serialize};
 use wikimill_dump::container::{self, Checkpoint, Input};
 use wikimill_dump::json::Brackets;
 use wikimill_dump::syntax::{Context, Syntax};
-use wikimill_model::{EntityId, Keep, Namespaces};
+use wikimill_model::{EntityId, InputFilter, Namespaces};
 use wikimill_segment::{InputInfo, NORMALISED_VALUES, REDIRECTS};
 
 use crate::{Options, Part};
 
-/// The options that change what a segment holds. Work is reused only under equal settings.
+/// The options that change what an encoded chunk holds. Work is reused only under equal settings.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Settings {
     program: String,
-    pub keep: Keep,
+    #[serde(rename = "keep")]
+    pub filter: InputFilter,
     pub namespaces: Namespaces,
     base: Option<String>,
     pub strict: bool,
     pub allow_truncated: bool,
-    stretch_bytes: usize,
+    chunk_bytes: usize,
     pub page_triples: usize,
 }
 
@@ -33,20 +34,20 @@ impl Settings {
     pub fn of(options: &Options) -> Self {
         Self {
             program: env!("CARGO_PKG_VERSION").into(),
-            keep: options.keep.clone(),
+            filter: options.filter.clone(),
             namespaces: options.namespaces.clone(),
             base: options.base.clone(),
             strict: options.strict,
             allow_truncated: options.allow_truncated,
-            stretch_bytes: options.container.stretch_bytes,
+            chunk_bytes: options.container.chunk_bytes,
             page_triples: options.page_triples,
         }
     }
 
     /// `options` with these settings.
     pub fn applied_to(&self, options: &Options) -> Options {
-        let Self { keep, namespaces, base, strict, allow_truncated, page_triples, .. } = self.clone();
-        Options { keep, namespaces, base, strict, allow_truncated, page_triples, ..options.clone() }
+        let Self { filter, namespaces, base, strict, allow_truncated, page_triples, .. } = self.clone();
+        Options { filter, namespaces, base, strict, allow_truncated, page_triples, ..options.clone() }
     }
 }
 
@@ -93,12 +94,12 @@ pub struct Task {
 
 /// The place within one input.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Place {
+pub struct InputProgress {
     pub info: InputInfo,
     pub checkpoint: Option<Checkpoint>,
     /// Lines passed so far.
     pub lines: u64,
-    /// The text that the next stretch completes, and the context at its start.
+    /// The text that the next chunk completes, and the context at its start.
     pub open: Vec<u8>,
     pub context: Context,
     /// Absent until a part has found its first start.
@@ -115,11 +116,11 @@ pub struct Place {
 pub struct Lead {
     pub text: Vec<u8>,
     pub lines: u64,
-    /// The stretch that it ends in.
+    /// The chunk that it ends in.
     pub number: u128,
 }
 
-impl Place {
+impl InputProgress {
     pub fn at_start(name: &str, syntax: Syntax, options: &Options) -> Self {
         let lacks = if syntax == Syntax::Json { &[REDIRECTS, NORMALISED_VALUES][..] } else { &[] };
         let lacks = lacks.iter().map(ToString::to_string).collect();
@@ -168,10 +169,10 @@ pub struct State {
     pub task: Task,
     pub log: LogLength,
     pub rejects_bytes: u64,
-    pub finished: Vec<Place>,
-    pub current: Option<Place>,
+    pub finished: Vec<InputProgress>,
+    pub current: Option<InputProgress>,
     /// What a finished part proved about its bytes.
-    pub proof: Option<container::Part>,
+    pub proof: Option<container::PartBoundary>,
 }
 
 impl State {

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use crate::pool::{Pool, TextPool};
 use crate::{
-    DateTime, Decimal, EntityId, Keep, Kind, Kinds, Namespaces, StatementId, StatementName, Tag, Term, TermId, Vocab,
-    language,
+    DateTime, Decimal, EntityId, InputFilter, Kind, Kinds, Namespaces, StatementId, StatementName, Tag, Term, TermId,
+    Vocab, language,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -25,7 +25,7 @@ const FORM_SHIFT: u32 = 56;
 #[derive(Default)]
 pub struct Graph {
     namespaces: Arc<Namespaces>,
-    keep: Option<Arc<Keep>>,
+    filter: Option<Arc<InputFilter>>,
     input: u16,
     seen: Kinds,
     last_kept_entity: Option<TermId>,
@@ -38,14 +38,14 @@ pub struct Graph {
 
 impl Graph {
     /// A graph for the input file with this number, which scopes its blank nodes.
-    pub fn new(namespaces: &Namespaces, keep: &Keep, input: u16) -> Self {
-        let keep = (*keep != Keep::default()).then(|| Arc::new(keep.clone()));
-        Self { namespaces: Arc::new(namespaces.clone()), keep, input, ..Self::default() }
+    pub fn new(namespaces: &Namespaces, filter: &InputFilter, input: u16) -> Self {
+        let filter = (*filter != InputFilter::default()).then(|| Arc::new(filter.clone()));
+        Self { namespaces: Arc::new(namespaces.clone()), filter, input, ..Self::default() }
     }
 
     /// An empty graph with the same settings.
     pub fn sibling(&self) -> Self {
-        Self { namespaces: self.namespaces.clone(), keep: self.keep.clone(), input: self.input, ..Self::default() }
+        Self { namespaces: self.namespaces.clone(), filter: self.filter.clone(), input: self.input, ..Self::default() }
     }
 
     pub fn namespaces(&self) -> &Namespaces {
@@ -53,8 +53,8 @@ impl Graph {
     }
 
     /// What is to be kept, unless that is everything.
-    pub fn keep(&self) -> Option<&Keep> {
-        self.keep.as_deref()
+    pub fn filter(&self) -> Option<&InputFilter> {
+        self.filter.as_deref()
     }
 
     pub fn input(&self) -> u16 {
@@ -228,17 +228,17 @@ impl Graph {
     #[inline]
     pub fn admits(&mut self, subject: TermId, predicate: TermId) -> bool {
         self.seen |= Kinds::shown_by(predicate);
-        self.keep.as_ref().is_none_or(|keep| {
-            keep.admits(subject, predicate, || self.texts.get(subject.index())) || self.may_be_only_triple(subject)
+        self.filter.as_ref().is_none_or(|filter| {
+            filter.admits(subject, predicate, || self.texts.get(subject.index())) || self.may_be_only_triple(subject)
         })
     }
 
-    /// Whether a triple with this subject must be kept for the sake of [`Keep::every_entity`].
+    /// Whether a triple with this subject must be kept for the sake of [`InputFilter::every_entity`].
     #[inline]
     pub fn may_be_only_triple(&self, subject: TermId) -> bool {
         subject.tag() == Tag::Entity
             && self.last_kept_entity != Some(subject)
-            && self.keep.as_ref().is_some_and(|keep| keep.every_entity)
+            && self.filter.as_ref().is_some_and(|filter| filter.every_entity)
     }
 
     /// Adds a triple, unless it is not to be kept.
@@ -253,8 +253,8 @@ impl Graph {
     #[inline]
     pub fn push_admitted(&mut self, subject: TermId, predicate: TermId, object: TermId) {
         let triple = Triple { subject, predicate, object };
-        if let Some(keep) = &self.keep {
-            if !keep.admits_object(triple, || self.language(object)) && !self.may_be_only_triple(subject) {
+        if let Some(filter) = &self.filter {
+            if !filter.admits_object(triple, || self.language(object)) && !self.may_be_only_triple(subject) {
                 return;
             }
             if subject.tag() == Tag::Entity {

@@ -3,10 +3,10 @@
 //! Parsers turn text into [`Term`]s and intern them into a [`Graph`]; the store encodes graphs and gives terms back.
 
 mod entity;
+mod filter;
 mod graph;
 mod hex;
 mod iri;
-mod keep;
 pub mod language;
 mod lists;
 mod literal;
@@ -24,9 +24,9 @@ pub mod value;
 mod vocab;
 
 pub use entity::{EntityId, EntityKind, NotAnEntityId};
+pub use filter::{InputFilter, Kind, Kinds};
 pub use graph::{Graph, Triple};
 pub use iri::Namespaces;
-pub use keep::{Keep, Kind, Kinds};
 pub use lists::{Arena, Lists, Span};
 pub use literal::{DateTime, Decimal};
 pub use rank::Rank;

@@ -8,7 +8,7 @@ use wikimill_dump::container::Input;
 use wikimill_dump::syntax::{Scanner, Syntax};
 use wikimill_ingest::{Observer, Options, Report};
 use wikimill_model::value::Datatype;
-use wikimill_model::{Family, Graph, Keep, Kind, Kinds};
+use wikimill_model::{Family, Graph, InputFilter, Kind, Kinds};
 use wikimill_query::{Needs, Request};
 use wikimill_store::Store;
 
@@ -42,10 +42,10 @@ pub fn convert(
 
     let (required, mut options) = (needs.clone(), Options { temporary: true, needs: needs.required, ..options });
     wishes.iter().for_each(|request| needs.add(request));
-    options.keep = needs.keep();
+    options.filter = needs.filter();
     if are_small {
         // Leaving things out saves nothing here.
-        options.keep = Keep { kinds: Kinds::ALL, claims_of: None, statements_of: None, ..options.keep };
+        options.filter = InputFilter { kinds: Kinds::ALL, claims_of: None, statements_of: None, ..options.filter };
     }
     let path = scratch.join("store");
     let report = wikimill_ingest::convert(dumps, &path, &options, observe).map_err(|error| match &error {
@@ -65,7 +65,7 @@ fn sample_datatypes(dumps: &[PathBuf], options: &Options) -> Result<HashMap<u32,
     let Some(path) = dumps.iter().find(|dump| dump.is_file()) else { return Ok(datatypes) };
     let input = Input::open(path, &options.container).map_err(wikimill_ingest::Error::from)?;
     let syntax = options.syntax.unwrap_or_else(|| Syntax::detect(input.name(), input.head(), false));
-    let mut graph = Graph::new(&options.namespaces, &Keep::slim(Kinds::of(Kind::Claims), None), 0);
+    let mut graph = Graph::new(&options.namespaces, &InputFilter::slim(Kinds::of(Kind::Claims), None), 0);
     Scanner::new(syntax, false).scan(input.head(), false, &mut graph, &mut |_, _| ControlFlow::Continue(()));
     for triple in graph.triples() {
         if let Some((Family::Wdt, number)) = triple.predicate.as_property() {

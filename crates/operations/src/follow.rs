@@ -7,7 +7,7 @@ use std::sync::mpsc::{Receiver, channel};
 use wikimill_disk::FileLock;
 use wikimill_net::stream::{self, Item, Position, Step, Subscription};
 use wikimill_net::{Client, Url};
-use wikimill_usage::feed::{Batch, Feed};
+use wikimill_usage::feed::{Feed, LineBatch};
 use xxhash_rust::xxh3::xxh3_128;
 
 use wikimill_usage::Error;
@@ -86,7 +86,7 @@ impl Follower {
             let mut events = 0;
             let outcome = subscription.read(|item| {
                 let (line, step) = line_and_step(item, &repository, &warn);
-                let mut piece = Batch::default();
+                let mut piece = LineBatch::default();
                 if let Some(line) = line {
                     events += 1;
                     piece.push(events, line.trim().as_bytes());
@@ -100,7 +100,7 @@ impl Follower {
     }
 
     /// Waits for the next events, which are numbered from 1. `None` once the server has ended the stream for good.
-    pub fn next_batch(&mut self) -> wikimill_usage::Result<Option<Batch>> {
+    pub fn next_batch(&mut self) -> wikimill_usage::Result<Option<LineBatch>> {
         let batch = self.feed.next_batch()?;
         for step in self.steps.iter().take(batch.as_ref().map_or(0, |batch| batch.steps)) {
             self.position.advance(&step);

@@ -163,12 +163,12 @@ impl Extent {
 }
 
 /// Why a survey ends before the last row.
-enum Stop {
+enum EarlyExit {
     AllText,
     Failed(wikimill_query::Error),
 }
 
-impl From<wikimill_query::Error> for Stop {
+impl From<wikimill_query::Error> for EarlyExit {
     fn from(error: wikimill_query::Error) -> Self {
         Self::Failed(error)
     }
@@ -178,13 +178,13 @@ impl From<wikimill_query::Error> for Stop {
 fn survey(table: &Table, indexes: &[usize], target: Target, control: &Control<'_>) -> Result<Vec<Extent>> {
     let mut all = vec![Extent::default(); indexes.len()];
     let fields: Vec<&Field> = indexes.iter().map(|&index| &table.fields()[index]).collect();
-    let measure = |batch: &Batch, columns: &[usize]| -> Result<Vec<Extent>, Stop> {
+    let measure = |batch: &Batch, columns: &[usize]| -> Result<Vec<Extent>, EarlyExit> {
         Ok(columns.iter().zip(&fields).map(|(&column, field)| Extent::of(batch, column, field, target)).collect())
     };
     let unite = |extents: Vec<Extent>| {
         all.iter_mut().zip(extents).for_each(|(all, extent)| all.extend(extent));
         let is_settled = all.iter().zip(&fields).all(|(extent, field)| extent.storage(field, target).is_err());
-        if is_settled { Err(Stop::AllText) } else { Ok(()) }
+        if is_settled { Err(EarlyExit::AllText) } else { Ok(()) }
     };
     let outcome = if indexes.is_empty() {
         Ok(())
@@ -198,5 +198,5 @@ fn survey(table: &Table, indexes: &[usize], target: Target, control: &Control<'_
         let columns = Vec::from_iter(0..columns.len());
         table.probe(&plan, "column types", control, |batch| measure(&batch, &columns), unite)
     };
-    if let Err(Stop::Failed(error)) = outcome { Err(error.into()) } else { Ok(all) }
+    if let Err(EarlyExit::Failed(error)) = outcome { Err(error.into()) } else { Ok(all) }
 }

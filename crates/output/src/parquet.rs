@@ -57,7 +57,7 @@ fn properties(table: &Table) -> WriterProperties {
 /// A dictionary of a row's own id, links or coordinates would be built only to be given up.
 fn seldom_repeats(field: &Field) -> bool {
     let step = field.path.as_ref().and_then(|path| path.only_step());
-    field.value_type == Type::Float || matches!(step, Some(Step::Id | Step::Link(..)))
+    field.value_type == Type::Float || matches!(step, Some(Step::Id | Step::Sitelink(..)))
 }
 
 struct Writer<W: Write + Send> {

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
 use pyo3::prelude::*;
-use wikimill::convert::{Event, Keep, Kind, Kinds, Options, absolute_iri, namespaces_of};
+use wikimill::convert::{Event, InputFilter, Kind, Kinds, Options, absolute_iri, namespaces_of};
 
 use crate::error::{Result, all_parsed, checked, parsed};
 use crate::job::Job;
@@ -32,7 +32,7 @@ impl Choices {
         let namespaces = self.concept_uri.map(|uri| checked("concept_uri", &uri, namespaces_of));
         Ok(Options {
             resources: job.resources.clone(),
-            keep: Keep::slim(only.map_or(Kinds::ALL, Kinds::from), self.languages),
+            filter: InputFilter::slim(only.map_or(Kinds::ALL, Kinds::from), self.languages),
             index: index.transpose()?.unwrap_or_default(),
             namespaces: namespaces.transpose()?.unwrap_or_default(),
             syntax: self.syntax.map(|syntax| parsed("syntax", &syntax)).transpose()?,

@@ -7,7 +7,7 @@ use wikimill_store::{Access, Detail, RankScope, Reader, StatementsWanted, Store,
 
 use crate::error::{Error, Fragment, Result};
 use crate::request::{Languages, Ranks};
-use crate::syntax::{Check, LinkPart, Path, PathStep, Pick, Step, ValuePart, View};
+use crate::syntax::{Check, Path, PathStep, Pick, SitelinkPart, Step, ValuePart, View};
 use crate::value::Type;
 
 pub(crate) const INSTANCE_OF: u32 = 31;
@@ -70,7 +70,7 @@ impl<'a> Checker<'a> {
         if self.ranks == Ranks::All {
             self.need(Kind::Statements, "statements below the best rank", "leave out --ranks all, or ", place)?;
         }
-        match &self.store().manifest().keep.claims_of {
+        match &self.store().manifest().filter.claims_of {
             Some(kept) if !kept.contains(&number) => Err(place.unanswerable(format!("P{number} was not converted"))),
             _ => Ok(()),
         }
@@ -78,7 +78,7 @@ impl<'a> Checker<'a> {
 
     pub fn need_site(&mut self, site: &Site, place: &Fragment) -> Result<()> {
         self.need(Kind::Sitelinks, "sitelinks", "", place)?;
-        if self.store().manifest().keep.hosts.as_ref().is_some_and(|kept| !kept.contains(&site.host)) {
+        if self.store().manifest().filter.hosts.as_ref().is_some_and(|kept| !kept.contains(&site.host)) {
             return Err(place.unanswerable(format!("the links to {} were not converted", site.id)));
         }
         if self.store().site(&site.host).is_none() {
@@ -96,9 +96,9 @@ impl<'a> Checker<'a> {
             typing = match step {
                 Step::Id => known(Type::Entity),
                 Step::Term(_, language) => self.need_terms(language.as_deref(), place).map(|()| known(Type::Text))?,
-                Step::Link(site, part) => {
+                Step::Sitelink(site, part) => {
                     self.need_site(site, place)?;
-                    known(if *part == LinkPart::Badges { Type::Entity } else { Type::Text })
+                    known(if *part == SitelinkPart::Badges { Type::Entity } else { Type::Text })
                 }
                 Step::Own(view) => self.property(within.unwrap_or_default(), *view, place, next, path)?,
                 Step::Property(property, view) => {
@@ -120,7 +120,7 @@ impl<'a> Checker<'a> {
 
     fn need_terms(&self, only: Option<&str>, place: &Fragment) -> Result<()> {
         self.need(Kind::Terms, "labels, descriptions or aliases", "", place)?;
-        let Some(kept) = &self.store().manifest().keep.languages else { return Ok(()) };
+        let Some(kept) = &self.store().manifest().filter.languages else { return Ok(()) };
         let Some(dropped) = self.languages.chain(only).into_iter().find(|tag| !kept.contains(tag)) else {
             return Ok(());
         };
@@ -195,7 +195,7 @@ impl<'a> Checker<'a> {
             match path.steps.iter().map(|step| &step.step).rfind(|step| **step != Step::Id) {
                 Some(Step::Property(property, view)) => (property.number, *view),
                 Some(Step::Own(view)) => (within.unwrap_or_default(), *view),
-                step => return Ok(matches!(step, Some(Step::Link(_, LinkPart::Badges)))),
+                step => return Ok(matches!(step, Some(Step::Sitelink(_, SitelinkPart::Badges)))),
             };
         if part != ValuePart::Value {
             return Ok(type_of(part, None) == Type::Entity);
@@ -260,7 +260,7 @@ pub(crate) fn need(store: &Store, kind: Kind, wanted: &str, instead: &str, place
 /// Fails, saying how to get it, unless the store holds `kind`.
 pub(crate) fn require(store: &Store, kind: Kind) -> Result<()> {
     let (manifest, name) = (store.manifest(), kind.name());
-    let remedy = match (manifest.keep.kinds.contains(kind), manifest.flavour()) {
+    let remedy = match (manifest.filter.kinds.contains(kind), manifest.flavour()) {
         _ if manifest.kinds().contains(kind) => return Ok(()),
         (false, _) => format!("convert again with {name} in --only"),
         (true, "truthy") => "it is from a truthy dump; convert the full one, latest-all".into(),

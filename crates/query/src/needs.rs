@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use wikimill_model::value::Datatype;
-use wikimill_model::{Keep, Kind, Kinds};
+use wikimill_model::{InputFilter, Kind, Kinds};
 
 use crate::check::{INSTANCE_OF, SUBCLASS_OF, truthy_has_no_dates};
 use crate::error::{Error, Fragment};
@@ -64,7 +64,7 @@ impl Needs {
                     self.required |= Kinds::of(Kind::Terms);
                     self.languages.extend(request.languages.chain(only.as_deref()));
                 }
-                Step::Link(site, _) => self.add_host(&site.host),
+                Step::Sitelink(site, _) => self.add_host(&site.host),
                 Step::Own(view) => self.add_view(within.unwrap_or_default(), *view, is_last, path),
                 Step::Property(property, view) => {
                     self.add_property(property.number, property.all_ranks || request.selection.ranks == Ranks::All);
@@ -112,9 +112,9 @@ impl Needs {
         self.hosts.insert(host.to_owned());
     }
 
-    pub fn keep(self) -> Keep {
+    pub fn filter(self) -> InputFilter {
         let statements = if self.statements.is_empty() { Kinds::NONE } else { Kinds::of(Kind::Statements) };
-        Keep {
+        InputFilter {
             kinds: self.required | statements,
             languages: Some(self.languages),
             claims_of: Some(self.claims),

@@ -30,7 +30,7 @@ impl Request {
         let named = self.columns.iter().find(|column| column.name == key).map(|column| column.path.clone());
         self.selection.key = match named.map_or_else(|| key.parse(), Ok)?.only_step() {
             Some(Step::Id) => None,
-            Some(Step::Link(site, _)) => Some(Site::clone(site)),
+            Some(Step::Sitelink(site, _)) => Some(Site::clone(site)),
             _ => return Err(Fragment::new(key).error("the key is id, or a site such as enwiki")),
         };
         Ok(())

@@ -1,6 +1,6 @@
 //! Whether two stores can be compared.
 
-use wikimill_model::Keep;
+use wikimill_model::InputFilter;
 
 use crate::{Error, Manifest, Result, Segment};
 
@@ -16,7 +16,7 @@ pub fn check_comparable(old: &Segment, new: &Segment) -> Result<()> {
             if store.is_subset { format!("the subset {}", list(store.selections())) } else { "a whole dump".into() }
         }),
         ("kinds", |store| list(store.kinds().iter().map(|kind| kind.name()))),
-        ("languages", |store| store.keep.languages.as_ref().map_or("all".into(), list)),
+        ("languages", |store| store.filter.languages.as_ref().map_or("all".into(), list)),
         ("completeness", |store| {
             let cuts = store.inputs.iter().filter(|input| input.partial);
             let cuts = list(cuts.map(|input| input.cut_entity.map_or("an unknown entity".into(), |id| id.to_string())));
@@ -26,15 +26,16 @@ pub fn check_comparable(old: &Segment, new: &Segment) -> Result<()> {
             list(store.inputs.iter().take(1).flat_map(|input| &input.lacks).filter(|what| store.lacks(what)))
         }),
         ("the properties and sites kept", |store| {
-            let Keep { claims_of, statements_of, hosts, .. } = &store.keep;
+            let InputFilter { claims_of, statements_of, hosts, .. } = &store.filter;
             format!("{claims_of:?}, {statements_of:?}, {hosts:?}")
         }),
     ];
     // A store made for some tables stands for its whole input, as far as they can tell.
     let manifests = [old, new].map(|store| match store.manifest().clone() {
-        manifest if manifest.keep.every_entity => {
-            Manifest { keep: Keep { languages: manifest.input_languages(), ..Keep::default() }, ..manifest }
-        }
+        manifest if manifest.filter.every_entity => Manifest {
+            filter: InputFilter { languages: manifest.input_languages(), ..InputFilter::default() },
+            ..manifest
+        },
         manifest => manifest,
     });
     for (name, describe) in traits {

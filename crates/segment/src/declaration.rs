@@ -128,12 +128,12 @@ impl Declaration {
             declared.source_entities = 0;
         }
         let is_left_out = |kind: Kind| {
-            !manifest.keep.kinds.contains(kind)
+            !manifest.filter.kinds.contains(kind)
                 || manifest.inputs.iter().any(|input| input.declared.without.contains(kind))
         };
         declared.without =
             Kinds::ALL.iter().filter(|&kind| is_left_out(kind) && !manifest.kinds().contains(kind)).collect();
-        declared.languages = manifest.keep.languages.clone().unwrap_or_default();
+        declared.languages = manifest.filter.languages.clone().unwrap_or_default();
         declared.partial = manifest.is_partial();
         declared.cut_entity = manifest.inputs.iter().filter_map(|input| input.cut_entity).max();
         // The export of a whole store is nothing but its triples.

@@ -16,12 +16,12 @@ pub use comparable::check_comparable;
 pub use declaration::Declaration;
 pub use error::{Error, Result};
 pub use facts::{
-    ALL_LANGUAGES, Access, Decoder, Detail, Facts, LinkPart, MAX_VALUES, Period, Projection, RankScope, Snak, Standing,
-    StatementsWanted, Wanted,
+    ALL_LANGUAGES, Access, Decoder, Detail, Facts, MAX_VALUES, Period, Projection, RankScope, SitelinkPart, Snak,
+    Standing, StatementsWanted, Wanted,
 };
 pub use format::posting::Posting;
 pub use manifest::{Counts, InputInfo, Manifest, NORMALISED_VALUES, REDIRECTS, SiteEntry, Table};
 pub use read::{
-    ClassEdges, Dictionary, Entity, ExternalIds, Index, Link, Node, Pair, Rank, Reader, Segment, Sitelinks, Statement,
-    Subset, TermKind, TripleWriter,
+    ClassEdges, Dictionary, Entity, ExternalIds, Index, Node, Pair, Rank, Reader, Segment, Sitelink, Sitelinks,
+    Statement, Subset, TermKind, TripleWriter,
 };

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use wikimill_disk::FileDigest;
 use wikimill_disk::publish::Format;
-use wikimill_model::{EntityId, Keep, Kind, Kinds, Namespaces};
+use wikimill_model::{EntityId, InputFilter, Kind, Kinds, Namespaces};
 
 use crate::{Declaration, Index, Result};
 
@@ -76,8 +76,8 @@ impl Table {
     }
 
     /// The content's digest is in the name, so a new store's files can stand beside the old one's until it is replaced.
-    pub fn path(self, directory: &Path, seal: FileDigest) -> PathBuf {
-        directory.join(format!("{}.{:016x}", self.name(), seal.digest))
+    pub fn path(self, directory: &Path, digest: FileDigest) -> PathBuf {
+        directory.join(format!("{}.{:016x}", self.name(), digest.hash))
     }
 }
 
@@ -85,7 +85,8 @@ impl Table {
 pub struct Manifest {
     pub namespaces: Namespaces,
     /// What the conversion was told to keep.
-    pub keep: Keep,
+    #[serde(rename = "keep")]
+    pub filter: InputFilter,
     pub inputs: Vec<InputInfo>,
     pub counts: Counts,
     /// In the order of their numbers, which is that of their hosts.
@@ -180,7 +181,7 @@ pub struct SiteEntry {
 impl Manifest {
     /// What `info --json` shows.
     pub fn summary(&self) -> serde_json::Value {
-        let files = self.tables.iter().map(|(table, seal)| (table.name().to_owned(), seal.file_bytes().into()));
+        let files = self.tables.iter().map(|(table, digest)| (table.name().to_owned(), digest.file_bytes().into()));
         let mut info = serde_json::json!({
             "kind": self.flavour(),
             "date": self.date(),
@@ -188,7 +189,7 @@ impl Manifest {
             "subset": self.is_subset,
             "superseded_revisions": self.superseded_revisions,
             "holds": self.kinds(),
-            "languages": self.keep.languages,
+            "languages": self.filter.languages,
             "indexed": Vec::from_iter(self.index.properties.iter().map(|number| format!("P{number}"))),
             "sites": self.sites.len(),
             "inputs": self.inputs,
@@ -208,7 +209,7 @@ impl Manifest {
 
     /// The kinds that the store holds.
     pub fn kinds(&self) -> Kinds {
-        self.input_kinds() & self.keep.kinds
+        self.input_kinds() & self.filter.kinds
     }
 
     /// The languages of the inputs' terms, if each input declares that it has only some.
@@ -257,7 +258,7 @@ impl Manifest {
         open: fn(&Path, FileDigest) -> wikimill_disk::Result<T>,
     ) -> Result<T> {
         let missing = || wikimill_disk::Error::damaged(directory, format!("its manifest lacks {}", table.name()));
-        let seal = *self.tables.get(&table).ok_or_else(missing)?;
-        Ok(open(&table.path(directory, seal), seal)?)
+        let digest = *self.tables.get(&table).ok_or_else(missing)?;
+        Ok(open(&table.path(directory, digest), digest)?)
     }
 }

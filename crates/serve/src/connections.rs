@@ -34,11 +34,11 @@ pub struct Connections {
     pub most: usize,
     body_memory: usize,
     started: Instant,
-    ledger: Mutex<Ledger>,
+    registry: Mutex<Registry>,
 }
 
 #[derive(Default)]
-struct Ledger {
+struct Registry {
     /// By id.
     open: HashMap<u64, Arc<Connection>>,
     next_id: u64,
@@ -54,7 +54,7 @@ pub struct Connection {
     moved_at: AtomicU64,
     /// How many [`Working`] there are.
     jobs: AtomicUsize,
-    /// These two change only while the ledger is locked.
+    /// These two change only while the registry is locked.
     reserved_bytes: AtomicUsize,
     is_evicted: AtomicBool,
     eviction: Notify,
@@ -63,11 +63,11 @@ pub struct Connection {
 impl Connections {
     pub fn new(limits: &Limits) -> Arc<Self> {
         let most = limits.connections.min(spare_descriptors()).max(1);
-        Arc::new(Self { most, body_memory: limits.body_memory, started: Instant::now(), ledger: Mutex::default() })
+        Arc::new(Self { most, body_memory: limits.body_memory, started: Instant::now(), registry: Mutex::default() })
     }
 
-    fn ledger(&self) -> MutexGuard<'_, Ledger> {
-        self.ledger.lock().unwrap_or_else(PoisonError::into_inner)
+    fn registry(&self) -> MutexGuard<'_, Registry> {
+        self.registry.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn now(&self) -> u64 {
@@ -76,8 +76,8 @@ impl Connections {
 
     /// How many connections are open, and how many bytes their bodies have reserved.
     pub fn load(&self) -> (usize, usize) {
-        let ledger = self.ledger();
-        (ledger.open.len(), ledger.reserved_bytes)
+        let registry = self.registry();
+        (registry.open.len(), registry.reserved_bytes)
     }
 
     /// Finds a place for a new connection. It waits only while the server is working for all the others.
@@ -85,10 +85,10 @@ impl Connections {
         while self.load().0 >= self.most && !self.evict_quietest() {
             tokio::time::sleep(RETRY).await;
         }
-        let mut ledger = self.ledger();
-        ledger.next_id += 1;
+        let mut registry = self.registry();
+        registry.next_id += 1;
         let connection = Arc::new(Connection {
-            id: ledger.next_id,
+            id: registry.next_id,
             all: self.clone(),
             waiting_since: self.now().into(),
             moved_at: self.now().into(),
@@ -97,16 +97,16 @@ impl Connections {
             is_evicted: false.into(),
             eviction: Notify::new(),
         });
-        ledger.open.insert(connection.id, connection.clone());
+        registry.open.insert(connection.id, connection.clone());
         connection
     }
 
     /// Closes the connection whose client has been silent longest. False if none may be closed.
     pub fn evict_quietest(&self) -> bool {
-        let (mut ledger, now) = (self.ledger(), self.now());
-        let waiting = ledger.waiting().filter(|connection| age(&connection.waiting_since, now) >= GRACE);
+        let (mut registry, now) = (self.registry(), self.now());
+        let waiting = registry.waiting().filter(|connection| age(&connection.waiting_since, now) >= GRACE);
         let quietest = waiting.min_by_key(|connection| (connection.moved_at.load(Relaxed), connection.id)).cloned();
-        quietest.inspect(|connection| ledger.evict(connection)).is_some()
+        quietest.inspect(|connection| registry.evict(connection)).is_some()
     }
 }
 
@@ -123,7 +123,7 @@ fn spare_descriptors() -> usize {
     usize::MAX
 }
 
-impl Ledger {
+impl Registry {
     fn waiting(&self) -> impl Iterator<Item = &Arc<Connection>> {
         self.open.values().filter(|connection| connection.jobs.load(Relaxed) == 0)
     }
@@ -148,7 +148,7 @@ impl Connection {
         struct Listed<'a>(&'a Connection);
         impl Drop for Listed<'_> {
             fn drop(&mut self) {
-                self.0.all.ledger().open.remove(&self.0.id);
+                self.0.all.registry().open.remove(&self.0.id);
             }
         }
         let _listed = Listed(&self);
@@ -217,28 +217,28 @@ impl Reservation {
     /// If memory is short, it is taken from bodies that have stalled or are more than twice as large.
     fn try_grow_to(&mut self, bytes: usize) -> bool {
         let (own, all) = (&self.connection, &self.connection.all);
-        let (mut ledger, now, extra) = (all.ledger(), all.now(), bytes.saturating_sub(self.bytes));
+        let (mut registry, now, extra) = (all.registry(), all.now(), bytes.saturating_sub(self.bytes));
         if own.is_evicted.load(Relaxed) {
             return false;
         }
         let held = |connection: &Connection| connection.reserved_bytes.load(Relaxed);
         let fits = |reserved: usize| extra <= all.body_memory - reserved;
-        if !fits(ledger.reserved_bytes) {
+        if !fits(registry.reserved_bytes) {
             let must_yield = |other: &&Arc<Connection>| {
                 other.id != own.id && held(other) > 0 && (held(other) / 2 > bytes || age(&other.moved_at, now) >= STALL)
             };
-            let mut others: Vec<_> = ledger.waiting().filter(must_yield).cloned().collect();
-            if !fits(ledger.reserved_bytes - others.iter().map(|other| held(other)).sum::<usize>()) {
+            let mut others: Vec<_> = registry.waiting().filter(must_yield).cloned().collect();
+            if !fits(registry.reserved_bytes - others.iter().map(|other| held(other)).sum::<usize>()) {
                 return false;
             }
             others.sort_by_cached_key(|other| (other.moved_at.load(Relaxed), other.id));
             for other in others {
-                if !fits(ledger.reserved_bytes) {
-                    ledger.evict(&other);
+                if !fits(registry.reserved_bytes) {
+                    registry.evict(&other);
                 }
             }
         }
-        ledger.reserved_bytes += extra;
+        registry.reserved_bytes += extra;
         own.reserved_bytes.fetch_add(extra, Relaxed);
         own.note_progress();
         self.bytes += extra;
@@ -251,9 +251,9 @@ impl Drop for Reservation {
         if self.bytes == 0 {
             return;
         }
-        let mut ledger = self.connection.all.ledger();
+        let mut registry = self.connection.all.registry();
         if !self.connection.is_evicted.load(Relaxed) {
-            ledger.reserved_bytes -= self.bytes;
+            registry.reserved_bytes -= self.bytes;
             self.connection.reserved_bytes.fetch_sub(self.bytes, Relaxed);
         }
     }

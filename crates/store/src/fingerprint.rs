@@ -78,9 +78,9 @@ impl<'a> Fingerprinter<'a> {
     }
 
     fn pieces(&mut self, reader: &Reader, entity: &Entity, mut visit: impl FnMut(Piece)) -> Result<()> {
-        for link in reader.store().links_of(entity.id())? {
-            let link = link?;
-            visit(Piece::Sitelink { host: link.host(), title: link.title(), badges: link.badges(reader)? });
+        for sitelink in reader.store().sitelinks_of(entity.id())? {
+            let sitelink = sitelink?;
+            visit(Piece::Sitelink { host: sitelink.host(), title: sitelink.title(), badges: sitelink.badges(reader)? });
         }
         entity.0.each_piece(|entity| self.pieces_in_pages(reader.store().segment.dictionary(), entity, &mut visit))
     }

@@ -22,10 +22,10 @@ pub use fingerprint::{Content, Fingerprinter, PropertyContent, Snaks};
 pub use reader::Reader;
 pub use search::TitleHit;
 pub use set::EntitySet;
-pub use sitelinks::{Link, SiteLinks};
+pub use sitelinks::{SiteIndex, Sitelink};
 pub use store::{Store, Subset};
 pub use wikimill_segment::{
-    ALL_LANGUAGES, Access, ClassEdges, Counts, Declaration, Decoder, Detail, Error, Facts, Index, InputInfo, LinkPart,
-    MAX_VALUES, Manifest, NORMALISED_VALUES, Period, Projection, REDIRECTS, RankScope, Result, Snak, Standing,
-    StatementsWanted, Table, TermKind, Wanted,
+    ALL_LANGUAGES, Access, ClassEdges, Counts, Declaration, Decoder, Detail, Error, Facts, Index, InputInfo,
+    MAX_VALUES, Manifest, NORMALISED_VALUES, Period, Projection, REDIRECTS, RankScope, Result, SitelinkPart, Snak,
+    Standing, StatementsWanted, Table, TermKind, Wanted,
 };

@@ -8,29 +8,29 @@ use crate::store::Store;
 
 /// An article.
 #[derive(Clone, Debug)]
-pub struct Link<'s>(pub(crate) wikimill_segment::Link<'s>);
+pub struct Sitelink<'s>(pub(crate) wikimill_segment::Sitelink<'s>);
 
 /// The links to one site.
 #[derive(Clone, Copy)]
-pub struct SiteLinks<'s> {
+pub struct SiteIndex<'s> {
     pub(crate) store: &'s Store,
     pub(crate) site: u16,
 }
 
 impl Store {
     /// Absent if nothing links to the site of this host.
-    pub fn site(&self, host: &str) -> Option<SiteLinks<'_>> {
-        Some(SiteLinks { store: self, site: self.segment.sitelinks().site(host)? })
+    pub fn site(&self, host: &str) -> Option<SiteIndex<'_>> {
+        Some(SiteIndex { store: self, site: self.segment.sitelinks().site(host)? })
     }
 
     /// An item's articles, in the order of their hosts.
-    pub fn links_of(&self, item: EntityId) -> Result<impl Iterator<Item = Result<Link<'_>>>> {
+    pub fn sitelinks_of(&self, item: EntityId) -> Result<impl Iterator<Item = Result<Sitelink<'_>>>> {
         let links = self.segment.sitelinks();
-        Ok(links.titles_of(item)?.map(|title| links.link(title?).map(Link)))
+        Ok(links.titles_of(item)?.map(|title| links.sitelink(title?).map(Sitelink)))
     }
 }
 
-impl<'s> SiteLinks<'s> {
+impl<'s> SiteIndex<'s> {
     #[inline]
     pub(crate) fn tables(self) -> &'s Sitelinks {
         self.store.segment.sitelinks()
@@ -49,8 +49,8 @@ impl<'s> SiteLinks<'s> {
 
     /// The item's article; the first, if the dump gives it several.
     #[inline]
-    pub fn link_of(self, item: EntityId) -> Result<Option<Link<'s>>> {
-        self.tables().title_on(item, self.site)?.map(|title| self.tables().link(title).map(Link)).transpose()
+    pub fn sitelink_of(self, item: EntityId) -> Result<Option<Sitelink<'s>>> {
+        self.tables().title_on(item, self.site)?.map(|title| self.tables().sitelink(title).map(Sitelink)).transpose()
     }
 
     /// Whether the item has an article here, and no item with a newer revision has the same one.
@@ -60,7 +60,7 @@ impl<'s> SiteLinks<'s> {
     }
 }
 
-impl<'s> Link<'s> {
+impl<'s> Sitelink<'s> {
     pub fn host(&self) -> &'s str {
         self.0.host
     }

@@ -65,7 +65,8 @@ impl Head {
 pub struct Catalog {
     pub epoch: u64,
     pub wikis: BTreeMap<String, WikiFiles>,
-    pub layers: Vec<Layer>,
+    #[serde(rename = "layers")]
+    pub levels: Vec<IndexLevel>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -84,7 +85,7 @@ pub struct WikiFiles {
 
 /// A group of wikis with one index from entities to those of them that use it or have a page connected to it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Layer {
+pub struct IndexLevel {
     /// By the number that the index gives them. A wiki that was rebuilt since has left a gap.
     pub members: Vec<Option<String>>,
     /// A single wiki needs none: its own tables answer.
@@ -99,7 +100,7 @@ impl WikiFiles {
     }
 
     pub fn bytes(&self) -> u64 {
-        self.files().map(|file| file.seal.file_bytes()).sum()
+        self.files().map(|file| file.digest.file_bytes()).sum()
     }
 
     /// Takes the tables that `newer` has.
@@ -124,6 +125,6 @@ impl Catalog {
     }
 
     pub fn files(&self) -> impl Iterator<Item = &TableFile> {
-        self.wikis.values().flat_map(WikiFiles::files).chain(self.layers.iter().flat_map(|layer| &layer.index))
+        self.wikis.values().flat_map(WikiFiles::files).chain(self.levels.iter().flat_map(|level| &level.index))
     }
 }

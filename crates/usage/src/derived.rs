@@ -9,7 +9,7 @@ use crate::collapse::unite;
 use crate::fold::{Bulk, for_each_facts};
 use crate::records::{Derivation, Facts};
 use crate::snapshot::Tables;
-use crate::table::{AspectNumbers, Workshop};
+use crate::table::{AspectNumbers, WorkDirectory};
 use crate::{Error, Limits, Operation, Result, Update, Usage, Wiki};
 
 /// MediaWiki's page ids stay far below this. From here on they are made up, for pages whose real id is unknown.
@@ -217,8 +217,8 @@ impl Bulk<'_> {
 }
 
 /// Moves each made-up page to its real id, where the wiki's new `files` know that.
-pub(crate) fn with_real_ids(wiki: Wiki, files: WikiFiles, workshop: &Workshop) -> Result<WikiFiles> {
-    let tables = Tables::new(workshop.directory.clone(), files);
+pub(crate) fn with_real_ids(wiki: Wiki, files: WikiFiles, work_directory: &WorkDirectory) -> Result<WikiFiles> {
+    let tables = Tables::new(work_directory.directory.clone(), files);
     let wiki = Wiki { tables: &tables, changed: None, ..wiki };
     let mut has_moves = false;
     if wiki.may_have_made_up_pages()? {
@@ -230,7 +230,7 @@ pub(crate) fn with_real_ids(wiki: Wiki, files: WikiFiles, workshop: &Workshop) -
     if !has_moves {
         return Ok(tables.files);
     }
-    Bulk::run(wiki, Limits::NONE, workshop, &AspectNumbers::default(), |bulk| {
+    Bulk::run(wiki, Limits::NONE, work_directory, &AspectNumbers::default(), |bulk| {
         for_each_facts(wiki, |made_up, facts| {
             let Some(page) = wiki.real_id_of(made_up, facts)?.filter(|&page| !bulk.has(page)) else { return Ok(()) };
             bulk.remove(made_up);

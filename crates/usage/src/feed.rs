@@ -21,14 +21,14 @@ const MAX_WAIT: Duration = Duration::from_secs(1);
 
 /// Lines without the white space around them.
 #[derive(Default)]
-pub struct Batch {
+pub struct LineBatch {
     texts: Records,
     numbers: Vec<u64>,
     /// How many steps a stream's position takes with these lines.
     pub steps: usize,
 }
 
-impl Batch {
+impl LineBatch {
     pub fn push(&mut self, number: u64, text: &[u8]) {
         self.texts.push(text);
         self.numbers.push(number);
@@ -63,18 +63,18 @@ pub fn read_line(reader: &mut impl BufRead, line: &mut Vec<u8>) -> io::Result<bo
 }
 
 /// Where a producer puts what it has read.
-pub struct Inlet(SyncSender<Result<Batch>>);
+pub struct Inlet(SyncSender<Result<LineBatch>>);
 
 impl Inlet {
     /// False once nobody listens.
-    pub fn send(&self, batch: Batch) -> bool {
+    pub fn send(&self, batch: LineBatch) -> bool {
         self.0.send(Ok(batch)).is_ok()
     }
 }
 
 /// Batches of lines, read ahead on a thread.
 pub struct Feed {
-    pieces: Receiver<Result<Batch>>,
+    pieces: Receiver<Result<LineBatch>>,
     is_live: bool,
     /// Held back until the lines before it are handed out.
     failure: Option<Error>,
@@ -95,7 +95,7 @@ impl Feed {
         let (path, is_live) = (path.to_owned(), !path.is_file());
         Self::spawn(is_live, move |inlet| {
             let mut reader = wikimill_dump::container::open_user_text(&path).map_err(Error::Read)?;
-            let (mut piece, mut line, mut number) = (Batch::default(), Vec::new(), 0);
+            let (mut piece, mut line, mut number) = (LineBatch::default(), Vec::new(), 0);
             loop {
                 // The next read may wait, or fail.
                 if memchr::memchr(b'\n', reader.buffer()).is_none() && !inlet.send(std::mem::take(&mut piece)) {
@@ -124,8 +124,8 @@ impl Feed {
     }
 
     /// Waits for the next lines; `None` at the end.
-    pub fn next_batch(&mut self) -> Result<Option<Batch>> {
-        let (mut batch, mut started) = (Batch::default(), None::<Instant>);
+    pub fn next_batch(&mut self) -> Result<Option<LineBatch>> {
+        let (mut batch, mut started) = (LineBatch::default(), None::<Instant>);
         while self.failure.is_none() && batch.numbers.len() < BATCH_LINES && batch.texts.bytes() < BATCH_BYTES {
             let piece = match started.filter(|_| self.is_live) {
                 Some(started) if started.elapsed() > MAX_WAIT => break,

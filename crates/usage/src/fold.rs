@@ -7,7 +7,7 @@ use wikimill_disk::{IoContext, Malformed};
 use crate::catalog::WikiFiles;
 use crate::records::{Facts, PageRecord};
 use crate::snapshot::Tables;
-use crate::table::{AspectNumbers, PageTable, PageTableBuilder, PageWriter, UsageBuilder, Workshop, title_key};
+use crate::table::{AspectNumbers, PageTable, PageTableBuilder, PageWriter, UsageBuilder, WorkDirectory, title_key};
 use crate::{Aspect, Error, Invalid, Limits, Result, Update, Usage, Wiki};
 
 /// Collects the updates of [`crate::Wikis::apply_in_bulk`].
@@ -65,17 +65,17 @@ impl<'a> Bulk<'a> {
     pub(crate) fn run<E: From<Error>>(
         wiki: Wiki,
         limits: Limits,
-        workshop: &Workshop,
+        work_directory: &WorkDirectory,
         numbers: &AspectNumbers,
         fill: impl FnOnce(&mut Bulk) -> Result<(), E>,
     ) -> Result<WikiFiles, E> {
-        let facts = PageTableBuilder::new(workshop);
+        let facts = PageTableBuilder::new(work_directory);
         let mut bulk = Bulk {
             wiki,
             limits,
             numbers,
             known_numbers: HashMap::new(),
-            usage: UsageBuilder::new(workshop, numbers, workshop.resources.memory / 3),
+            usage: UsageBuilder::new(work_directory, numbers, work_directory.resources.memory / 3),
             facts: facts.writer(),
             done: RoaringBitmap::new(),
         };
@@ -139,15 +139,15 @@ pub(crate) fn for_each_facts<E: From<Error>>(
 }
 
 /// The wiki's tables after the journal is folded in and the `imported` ones replace their predecessors.
-pub(crate) fn fold(wiki: Wiki, imported: WikiFiles, workshop: &Workshop) -> Result<WikiFiles> {
+pub(crate) fn fold(wiki: Wiki, imported: WikiFiles, work_directory: &WorkDirectory) -> Result<WikiFiles> {
     let mut files = wiki.tables.files.clone();
     if wiki.changed.is_some() && imported.usage.is_none() {
-        files = Bulk::run(wiki, Limits::NONE, workshop, &AspectNumbers::default(), |_| Ok::<_, Error>(()))?;
+        files = Bulk::run(wiki, Limits::NONE, work_directory, &AspectNumbers::default(), |_| Ok::<_, Error>(()))?;
     }
     let has_facts = wiki.changed.is_some() || files.facts.is_some();
     if has_facts && (imported.usage.is_some() || imported.pages.is_some() || imported.properties.is_some()) {
-        let dumps = Tables::new(workshop.directory.clone(), imported.clone());
-        let builder = PageTableBuilder::new(workshop);
+        let dumps = Tables::new(work_directory.directory.clone(), imported.clone());
+        let builder = PageTableBuilder::new(work_directory);
         let mut writer = builder.writer();
         for_each_facts(wiki, |page, facts| push_facts(&mut writer, page, superseded(wiki, &dumps, page, facts)?))?;
         drop(writer);

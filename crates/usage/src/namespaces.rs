@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use serde::{Deserialize, Serialize};
 use wikimill_disk::Error;
 
-use crate::table::{TableFile, Workshop};
+use crate::table::{TableFile, WorkDirectory};
 use crate::{Title, Wiki};
 
 /// The English names that every Wikimedia wiki accepts.
@@ -77,9 +77,9 @@ impl Namespaces {
         serde_json::from_slice(blobs.get(0)?).map_err(|error| Error::damaged(blobs.path(), error))
     }
 
-    pub(crate) fn write(&self, workshop: &Workshop) -> Result<TableFile, Error> {
+    pub(crate) fn write(&self, work_directory: &WorkDirectory) -> Result<TableFile, Error> {
         let json = serde_json::to_vec(self).expect("names and numbers always serialize");
-        workshop.write("namespaces", |writer| writer.push(0, &json))
+        work_directory.write("namespaces", |writer| writer.push(0, &json))
     }
 
     /// The namespace that a prefix names, in any case. `NS100` names one whose name is unknown.

@@ -11,8 +11,8 @@ use crate::catalog::{
 };
 use crate::fold::{Bulk, fold};
 use crate::journal::Framed;
-use crate::subscriptions::relayer;
-use crate::table::{AspectNumbers, Workshop};
+use crate::subscriptions::merge_levels;
+use crate::table::{AspectNumbers, WorkDirectory};
 use crate::{Error, Limits, Result, Snapshot, Wikis, check_wiki_name, frame};
 
 /// Every process that opens the directory replays the journal, and every compaction rewrites whole wikis. So the
@@ -44,9 +44,9 @@ impl Wikis {
         resources: &Resources,
         choose: fn(&Snapshot) -> Vec<&str>,
     ) -> Result<usize> {
-        self.rebuild(building, resources, |snapshot, workshop| {
+        self.rebuild(building, resources, |snapshot, work_directory| {
             let folded =
-                |name: &str| Ok((name.to_owned(), fold(snapshot.wiki(name)?, WikiFiles::default(), workshop)?));
+                |name: &str| Ok((name.to_owned(), fold(snapshot.wiki(name)?, WikiFiles::default(), work_directory)?));
             choose(snapshot).into_iter().map(folded).collect()
         })
     }
@@ -62,8 +62,9 @@ impl Wikis {
         check_wiki_name(wiki).map_err(Error::from)?;
         let building = FileLock::exclusive(&self.directory().join(BUILD_LOCK)).map_err(Error::from)?;
         let _replacing = FileLock::exclusive(&self.directory().join(REPLACE_LOCK)).map_err(Error::from)?;
-        let build = |snapshot: &Snapshot, workshop: &Workshop| {
-            let files = Bulk::run(snapshot.wiki_or_empty(wiki), limits, workshop, &AspectNumbers::default(), fill)?;
+        let build = |snapshot: &Snapshot, work_directory: &WorkDirectory| {
+            let files =
+                Bulk::run(snapshot.wiki_or_empty(wiki), limits, work_directory, &AspectNumbers::default(), fill)?;
             Ok::<_, E>(Rebuilt::from([(wiki.to_owned(), files)]))
         };
         self.rebuild(building, resources, build).map(drop)
@@ -74,16 +75,17 @@ impl Wikis {
         &self,
         _building: FileLock,
         resources: &Resources,
-        build: impl FnOnce(&Snapshot, &Workshop) -> Result<Rebuilt, E>,
+        build: impl FnOnce(&Snapshot, &WorkDirectory) -> Result<Rebuilt, E>,
     ) -> Result<usize, E> {
         let attempt = || {
             let snapshot = self.snapshot()?;
-            let workshop = Workshop::new(self.directory().join(TABLES), snapshot.head.generation + 1, resources);
-            let workshop = workshop.map_err(Error::from)?;
-            let rebuilt = build(&snapshot, &workshop)?;
+            let work_directory =
+                WorkDirectory::new(self.directory().join(TABLES), snapshot.head.generation + 1, resources);
+            let work_directory = work_directory.map_err(Error::from)?;
+            let rebuilt = build(&snapshot, &work_directory)?;
             let count = rebuilt.len();
             if count > 0 {
-                self.publish(&snapshot, rebuilt, &workshop)?;
+                self.publish(&snapshot, rebuilt, &work_directory)?;
             }
             Ok(count)
         };
@@ -93,13 +95,13 @@ impl Wikis {
         outcome
     }
 
-    fn publish(&self, from: &Snapshot, rebuilt: Rebuilt, workshop: &Workshop) -> Result<()> {
+    fn publish(&self, from: &Snapshot, rebuilt: Rebuilt, work_directory: &WorkDirectory) -> Result<()> {
         let (directory, generation, epoch) = (self.directory(), from.head.generation + 1, fastrand::u64(..));
         let names: BTreeSet<String> = rebuilt.keys().cloned().collect();
         let mut catalog = Catalog { epoch, ..from.generation.catalog.clone() };
         catalog.wikis.extend(rebuilt);
-        relayer(&mut catalog, &names, workshop)?;
-        publish::sync_directory(&workshop.directory)?;
+        merge_levels(&mut catalog, &names, work_directory)?;
+        publish::sync_directory(&work_directory.directory)?;
 
         let mut journal = Framed { epoch, start: 0, bytes: Vec::new() };
         for wiki in from.overlay.wikis().filter(|wiki| !names.contains(&*wiki.name)) {

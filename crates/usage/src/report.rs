@@ -119,7 +119,7 @@ impl Snapshot {
 
     /// The size of the tables and the journal.
     pub fn bytes(&self) -> u64 {
-        self.generation.catalog.files().map(|file| file.seal.file_bytes()).sum::<u64>() + self.head.journal_bytes
+        self.generation.catalog.files().map(|file| file.digest.file_bytes()).sum::<u64>() + self.head.journal_bytes
     }
 
     /// Checks every byte of every file, and that both directions of each usage table agree.

@@ -92,7 +92,7 @@ pub(crate) struct Generation {
     pub directory: PathBuf,
     pub journal: PathBuf,
     pub catalog: Catalog,
-    pub layers: Vec<OnceLock<Lookup>>,
+    pub levels: Vec<OnceLock<Lookup>>,
     wikis: HashMap<String, Tables>,
     no_tables: Tables,
     /// A shared lock on the catalog keeps writers from removing the files that it names.
@@ -112,7 +112,7 @@ impl Generation {
         Ok(Self {
             directory: directory.to_owned(),
             journal: journal_path(directory, head.generation),
-            layers: catalog.layers.iter().map(|_| OnceLock::new()).collect(),
+            levels: catalog.levels.iter().map(|_| OnceLock::new()).collect(),
             wikis: catalog.wikis.iter().map(|(name, files)| (name.clone(), tables(files))).collect(),
             catalog,
             no_tables: Tables::default(),

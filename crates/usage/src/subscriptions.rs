@@ -1,6 +1,6 @@
 //! From an entity to the wikis that care about it.
 //!
-//! The index is derived from the wikis' own tables and committed with them. It is cut into layers of growing size,
+//! The index is derived from the wikis' own tables and committed with them. It is cut into levels of growing size,
 //! so that rebuilding one wiki does not rewrite the entries of all others, and a look-up reads only a few.
 
 use std::collections::BTreeSet;
@@ -8,9 +8,9 @@ use std::collections::BTreeSet;
 use wikimill_disk::IoContext;
 use wikimill_model::{EntityId, EntityKind};
 
-use crate::catalog::{Catalog, Layer, TABLES, WikiFiles};
+use crate::catalog::{Catalog, IndexLevel, TABLES, WikiFiles};
 use crate::snapshot::{Tables, lazily};
-use crate::table::{FIRST_TITLE_KEY, Lookup, LookupBuilder, Workshop, entity_key, entity_of_key, part_keys};
+use crate::table::{FIRST_TITLE_KEY, Lookup, LookupBuilder, WorkDirectory, entity_key, entity_of_key, part_keys};
 use crate::{Result, Snapshot, Wiki};
 
 impl Snapshot {
@@ -30,8 +30,8 @@ impl Snapshot {
     pub fn candidates(&self, entity: EntityId) -> Result<Vec<Wiki<'_>>> {
         let key = entity_key(entity);
         let mut names: Vec<&str> = self.overlay.wikis_mentioning(key).map(|changed| &*changed.name).collect();
-        for layer in self.layers() {
-            let (members, index) = layer?;
+        for level in self.levels() {
+            let (members, index) = level?;
             let member = |number: u32| members.get(number as usize)?.as_deref();
             match index {
                 Some(index) => index.find(key, |number| names.extend(member(number)))?,
@@ -49,8 +49,8 @@ impl Snapshot {
         let mut add = |key| entity_of_key(key).map(|part| _ = parts.insert(part)).at(&self.generation.directory);
         for keys in part_keys(lexeme.number()).into_iter().filter(|_| lexeme.kind() == EntityKind::Lexeme) {
             self.overlay.parts_mentioned(&keys).try_for_each(&mut add)?;
-            for layer in self.layers() {
-                let (members, index) = layer?;
+            for level in self.levels() {
+                let (members, index) = level?;
                 if let Some(index) = index {
                     index.0.keys_in(keys.clone(), &mut add)?;
                 } else if let [Some(name)] = members
@@ -63,46 +63,50 @@ impl Snapshot {
         Ok(parts)
     }
 
-    /// Each layer's members and index.
-    fn layers(&self) -> impl Iterator<Item = Result<(&[Option<String>], Option<&Lookup>)>> {
+    /// Each level's members and index.
+    fn levels(&self) -> impl Iterator<Item = Result<(&[Option<String>], Option<&Lookup>)>> {
         let generation = &*self.generation;
-        generation.catalog.layers.iter().zip(&generation.layers).map(|(layer, cell)| {
+        generation.catalog.levels.iter().zip(&generation.levels).map(|(level, cell)| {
             let open = |file| Lookup::open(&generation.directory.join(TABLES), file);
-            Ok((&layer.members[..], lazily(cell, layer.index.as_ref(), open)?))
+            Ok((&level.members[..], lazily(cell, level.index.as_ref(), open)?))
         })
     }
 }
 
-/// About how many entries a wiki adds to a layer. Tiny wikis count alike, so that they share one.
+/// About how many entries a wiki adds to a level. Tiny wikis count alike, so that they share one.
 fn weight(files: &WikiFiles) -> u64 {
     let connected: u64 = [&files.properties, &files.facts].into_iter().flatten().map(|table| table.rows).sum();
     files.usage.as_ref().map_or(0, |usage| usage.entities) + connected + 1000
 }
 
-/// Moves the `rebuilt` wikis into a new layer, together with every layer that is not much larger than it.
-pub(crate) fn relayer(catalog: &mut Catalog, rebuilt: &BTreeSet<String>, workshop: &Workshop) -> Result<()> {
-    let Catalog { wikis, layers, .. } = catalog;
-    for member in layers.iter_mut().flat_map(|layer| &mut layer.members) {
+/// Moves the `rebuilt` wikis into a new level, together with every level that is not much larger than it.
+pub(crate) fn merge_levels(
+    catalog: &mut Catalog,
+    rebuilt: &BTreeSet<String>,
+    work_directory: &WorkDirectory,
+) -> Result<()> {
+    let Catalog { wikis, levels, .. } = catalog;
+    for member in levels.iter_mut().flat_map(|level| &mut level.members) {
         member.take_if(|name| rebuilt.contains(name));
     }
     let weight_of = |members: &[Option<String>]| -> u64 {
         members.iter().flatten().filter_map(|name| wikis.get(name)).map(weight).sum()
     };
-    layers.sort_by_cached_key(|layer| std::cmp::Reverse(weight_of(&layer.members)));
+    levels.sort_by_cached_key(|level| std::cmp::Reverse(weight_of(&level.members)));
     let mut members: Vec<_> = rebuilt.iter().cloned().map(Some).collect();
-    while let Some(layer) = layers.pop_if(|layer| weight_of(&layer.members) <= 2 * weight_of(&members)) {
-        members.extend(layer.members.into_iter().filter(Option::is_some));
+    while let Some(level) = levels.pop_if(|level| weight_of(&level.members) <= 2 * weight_of(&members)) {
+        members.extend(level.members.into_iter().filter(Option::is_some));
     }
     let mut index = None;
     if members.len() > 1 {
-        let mut builder = LookupBuilder::new(workshop);
+        let mut builder = LookupBuilder::new(work_directory);
         for (number, name) in (0..).zip(members.iter().flatten()) {
-            let tables = Tables::new(workshop.directory.clone(), wikis.get(name).cloned().unwrap_or_default());
+            let tables = Tables::new(work_directory.directory.clone(), wikis.get(name).cloned().unwrap_or_default());
             for_each_entity(&tables, |key| builder.push(key, number))?;
         }
         index = Some(builder.finish("subscriptions")?);
     }
-    layers.push(Layer { members, index });
+    levels.push(IndexLevel { members, index });
     Ok(())
 }
 

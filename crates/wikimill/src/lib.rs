@@ -65,7 +65,7 @@ pub mod convert {
     pub use wikimill_dump::syntax::Syntax;
     pub use wikimill_dump::wikibase::namespaces_of;
     pub use wikimill_ingest::{Error, Event, Observer, Options, Part, Report, convert, link_parts};
-    pub use wikimill_model::{Keep, Kind, Kinds};
+    pub use wikimill_model::{InputFilter, Kind, Kinds};
     pub use wikimill_store::Index;
 }
 

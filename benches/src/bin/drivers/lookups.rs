@@ -47,7 +47,7 @@ fn write_databases(store: &Store, directory: &Path) -> Result<Value> {
     let segment = Segment::open(store.path())?;
     let links = segment.sitelinks();
     for (site, id) in (0..).zip(site_ids(store)?) {
-        let row = |title| Ok((links.item_of(title)?, links.link(title)?.title().replace(' ', "_")));
+        let row = |title| Ok((links.item_of(title)?, links.sitelink(title)?.title().replace(' ', "_")));
         let mut rows = links.titles_of_site(site).map(row).collect::<Result<Vec<_>>>()?;
         // Pages are numbered by age, and so are items.
         rows.sort_unstable();
@@ -79,7 +79,7 @@ fn sample(store: &Store, seed: u64) -> Result<Vec<Sitelink>> {
     let segment = Segment::open(store.path())?;
     let (links, mut random) = (segment.sitelinks(), fastrand::Rng::with_seed(seed));
     let draw = |_| {
-        let link = links.link(random.u64(..links.titles().count()))?;
+        let link = links.sitelink(random.u64(..links.titles().count()))?;
         let (title, item) = (link.title().to_owned(), links.item_of(link.number)?.to_string());
         Ok(Sitelink { site: link.site.into(), underscored: title.replace(' ', "_"), title, item })
     };

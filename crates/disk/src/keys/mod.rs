@@ -39,8 +39,8 @@ fn prefix_of(key: &[u8]) -> u64 {
 }
 
 impl KeyTable {
-    pub fn open(path: &Path, seal: FileDigest) -> Result<Self> {
-        let blobs = BlobTable::open(path, seal)?;
+    pub fn open(path: &Path, digest: FileDigest) -> Result<Self> {
+        let blobs = BlobTable::open(path, digest)?;
         Ok(Self { prefixes: (0..blobs.count()).map(|_| AtomicU64::new(0)).collect(), blobs })
     }
 

@@ -5,8 +5,8 @@ use std::io::{self, Cursor};
 use std::ops::{ControlFlow, Range};
 use std::path::Path;
 
+use super::boundary::{BoundaryChecker, Checkpoint, Span};
 use super::error::{Error, Fault};
-use super::seam::{Checkpoint, Seams, Span};
 use super::source::{SharedFile, Source};
 use super::split::{Origin, Splitter};
 use super::{Container, Options, PIECE_BYTES, Scratch, ending, gzip};
@@ -115,8 +115,8 @@ impl Input {
         })
     }
 
-    /// Narrows the input to part `k` of `n`, counted from 1. Together the parts have the same stretches as the whole,
-    /// so a part of a small input may have none. Keep each part's [`Seams::part`] for [`join_parts`](super::join_parts).
+    /// Narrows the input to part `k` of `n`, counted from 1. Together the parts have the same chunks as the whole,
+    /// so a part of a small input may have none. Keep each part's [`BoundaryChecker::part`] for [`join_parts`](super::join_parts).
     pub fn part(mut self, k: u32, n: u32) -> Result<Self, Error> {
         let refused = |why: String| Err(Fault::Refused(why).named(&self.name));
         if !(1..=n).contains(&k) {
@@ -136,19 +136,19 @@ impl Input {
         Ok(self)
     }
 
-    pub fn split(self) -> (Splitter, Seams) {
+    pub fn split(self) -> (Splitter, BoundaryChecker) {
         self.start(None)
     }
 
-    /// Gives the stretches after `checkpoint`. The caller vouches that the input, part and options are the same.
-    pub fn resume(self, checkpoint: &Checkpoint) -> (Splitter, Seams) {
+    /// Gives the chunks after `checkpoint`. The caller vouches that the input, part and options are the same.
+    pub fn resume(self, checkpoint: &Checkpoint) -> (Splitter, BoundaryChecker) {
         self.start(Some(checkpoint.0.clone()))
     }
 
-    fn start(self, so_far: Option<Span>) -> (Splitter, Seams) {
+    fn start(self, so_far: Option<Span>) -> (Splitter, BoundaryChecker) {
         let first = so_far.as_ref().map_or(self.range.start, |span| span.covered);
-        let seams = Seams::new(self.name.clone(), so_far, first, self.range != WHOLE);
-        (Splitter::new(self.name, self.origin, self.container, self.options, first..self.range.end), seams)
+        let boundaries = BoundaryChecker::new(self.name.clone(), so_far, first, self.range != WHOLE);
+        (Splitter::new(self.name, self.origin, self.container, self.options, first..self.range.end), boundaries)
     }
 }
 
@@ -158,13 +158,13 @@ fn decode_head(mut prefix: Vec<u8>, container: Container, options: &Options) -> 
         prefix.truncate(HEAD_BYTES);
         return prefix;
     }
-    // One bzip2 stretch covers the prefix, so the head never jumps over a damaged block.
-    let stretch_bytes = if container == Container::Bzip2 { 16 * PREFIX_BYTES } else { HEAD_BYTES };
-    let options = Options { stretch_bytes, ..options.clone() };
+    // One bzip2 chunk covers the prefix, so the head never jumps over a damaged block.
+    let chunk_bytes = if container == Container::Bzip2 { 16 * PREFIX_BYTES } else { HEAD_BYTES };
+    let options = Options { chunk_bytes, ..options.clone() };
     let origin = Origin::Pipe(Source::new(Cursor::new(prefix)));
     let mut head = Vec::new();
-    if let Ok(Some(stretch)) = Splitter::new(String::new(), origin, container, options, WHOLE).next_stretch() {
-        let _ = stretch.read(&mut Scratch::default(), &mut |text| {
+    if let Ok(Some(chunk)) = Splitter::new(String::new(), origin, container, options, WHOLE).next_chunk() {
+        let _ = chunk.read(&mut Scratch::default(), &mut |text| {
             head.extend_from_slice(text);
             // One full bzip2 block is near enough, and takes half as long as two.
             if head.len() > HEAD_BYTES - PIECE_BYTES { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }

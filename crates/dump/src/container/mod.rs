@@ -1,28 +1,28 @@
 //! Bytes of a file or pipe to text, on every core: plain, bzip2, gzip and zstd, told apart by their magic bytes.
 //!
-//! A [`Splitter`] cuts the input into [`Stretch`]es at offsets that depend on nothing but the input and the
-//! [`Options`]. Any thread reads a stretch, which leaves a [`Seam`]. [`Seams`] takes those in order and proves that
-//! every byte was decoded exactly once and that every checksum holds. Text is only good once its seam is accepted.
+//! A [`Splitter`] cuts the input into [`Chunk`]s at offsets that depend on nothing but the input and the
+//! [`Options`]. Any thread reads a chunk, which leaves a [`ChunkBoundary`]. [`BoundaryChecker`] takes those in order and proves that
+//! every byte was decoded exactly once and that every checksum holds. Text is only good once its boundary is accepted.
 
+mod boundary;
 mod bzip2;
+mod chunk;
 mod ending;
 mod error;
 mod frames;
 mod gzip;
 mod input;
 mod pack;
-mod seam;
 mod source;
 mod split;
-mod stretch;
 mod text;
 mod user_text;
 
+pub use boundary::{BoundaryChecker, Checkpoint, ChunkBoundary, PartBoundary, join_parts};
+pub use chunk::{Chunk, Scratch};
 pub use error::Error;
 pub use input::Input;
-pub use seam::{Checkpoint, Part, Seam, Seams, join_parts};
 pub use split::Splitter;
-pub use stretch::{Scratch, Stretch};
 pub use text::open_text;
 pub use user_text::open_user_text;
 
@@ -49,13 +49,13 @@ pub enum Bzip2Decoder {
 #[derive(Clone, Debug)]
 pub struct Options {
     pub bzip2: Bzip2Decoder,
-    /// About this much text per stretch. Smaller ones balance the cores better; larger ones have fewer edges.
-    pub stretch_bytes: usize,
+    /// About this much text per chunk. Smaller ones balance the cores better; larger ones have fewer edges.
+    pub chunk_bytes: usize,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { bzip2: Bzip2Decoder::Fast, stretch_bytes: 8 << 20 }
+        Self { bzip2: Bzip2Decoder::Fast, chunk_bytes: 8 << 20 }
     }
 }
 
@@ -78,7 +78,7 @@ impl Container {
     /// The distance between cuts in the input, from the ratio at which dumps usually compress.
     fn step(self, options: &Options) -> u64 {
         let ratio = if self == Self::Plain { 1 } else { 12 };
-        (options.stretch_bytes as u64 / ratio).max(1)
+        (options.chunk_bytes as u64 / ratio).max(1)
     }
 }
 

@@ -1,14 +1,14 @@
-//! Cuts an input into stretches. This is the serial step, so it does as little as the container allows.
+//! Cuts an input into chunks. This is the serial step, so it does as little as the container allows.
 
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::boundary::{ChunkBoundary, Span};
 use super::bzip2::Windows;
+use super::chunk::{Buffers, Chunk, Job, Text};
 use super::error::{Error, Fault};
 use super::frames::{Frames, Pause};
-use super::seam::{Seam, Span};
 use super::source::{SharedFile, Source};
-use super::stretch::{Buffers, Job, Stretch, Text};
 use super::{Container, Options, gzip};
 
 pub(super) enum Origin {
@@ -36,7 +36,7 @@ pub struct Splitter {
     name: String,
     container: Container,
     options: Options,
-    /// The stretches still to give are those that start here.
+    /// The chunks still to give are those that start here.
     left: Range<u64>,
     state: State,
     buffers: Arc<Buffers>,
@@ -56,11 +56,11 @@ impl Splitter {
         }
     }
 
-    pub fn next_stretch(&mut self) -> Result<Option<Stretch>, Error> {
+    pub fn next_chunk(&mut self) -> Result<Option<Chunk>, Error> {
         let job = self.next_job().map_err(|fault| fault.named(&self.name))?;
-        // The offset of its end, and a count for the stretches that a few very compressible bytes make.
+        // The offset of its end, and a count for the chunks that a few very compressible bytes make.
         self.last_number = (u128::from(self.left.start) << 64).max(self.last_number + 1);
-        Ok(job.map(|job| Stretch { job, number: self.last_number }))
+        Ok(job.map(|job| Chunk { job, number: self.last_number }))
     }
 
     /// Each arm puts its state back unless the input has ended or failed.
@@ -91,7 +91,7 @@ impl Splitter {
                 if !span.complete {
                     self.state = State::PlainPipe(pipe);
                 }
-                self.decoded(text, length, Seam { span, ..Seam::default() })
+                self.decoded(text, length, ChunkBoundary { span, ..ChunkBoundary::default() })
             }
             State::Bzip2(mut windows) => {
                 let Some(blocks) = windows.blocks(start..next_step, self.options.bzip2)? else { return Ok(None) };
@@ -137,7 +137,7 @@ impl Splitter {
 
     /// A fault travels with the text before it, so that a truncated input still yields all of that.
     fn decode(&mut self, mut frames: Box<Frames>, file: Option<SharedFile>, until: u64) -> Job {
-        let (mut text, mut length) = (self.buffers.take(self.options.stretch_bytes.max(1)), 0);
+        let (mut text, mut length) = (self.buffers.take(self.options.chunk_bytes.max(1)), 0);
         let mut fill = || loop {
             match (frames.fill(&mut text, &mut length)?, &file) {
                 (Pause::FrameEnd, Some(file)) if frames.offset() >= until && gzip::is_cut(file, frames.offset())? => {
@@ -156,10 +156,10 @@ impl Splitter {
             (Ok(Pause::FrameEnd), Some(file)) => State::GzipFile(file),
             _ => State::Done,
         };
-        self.decoded(text, length, Seam { span, fault: pause.err(), resumable, abandoned: false })
+        self.decoded(text, length, ChunkBoundary { span, fault: pause.err(), resumable, abandoned: false })
     }
 
-    fn decoded(&self, buffer: Vec<u8>, length: usize, seam: Seam) -> Job {
-        Job::Decoded(Arc::new(Text { buffer, length, home: self.buffers.clone() }), seam)
+    fn decoded(&self, buffer: Vec<u8>, length: usize, boundary: ChunkBoundary) -> Job {
+        Job::Decoded(Arc::new(Text { buffer, length, home: self.buffers.clone() }), boundary)
     }
 }

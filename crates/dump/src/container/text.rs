@@ -15,7 +15,7 @@ type Message = Result<Vec<u8>, Error>;
 /// The text of a file or pipe, decoded ahead on a thread of its own. A read fails with an [`Error`] inside the
 /// [`io::Error`], whose kind is `UnexpectedEof` if the input is truncated.
 pub fn open_text(path: &Path) -> Result<impl BufRead + Send + use<>, Error> {
-    Ok(Input::open(path, &Options { stretch_bytes: 4 * PIECE_BYTES, ..Options::default() })?.into_text())
+    Ok(Input::open(path, &Options { chunk_bytes: 4 * PIECE_BYTES, ..Options::default() })?.into_text())
 }
 
 impl Input {
@@ -29,16 +29,16 @@ impl Input {
 }
 
 fn pump(input: Input, send: &Sender<Message>, reusable: &Receiver<Vec<u8>>) -> Result<(), Error> {
-    let ((mut splitter, mut seams), mut scratch, mut wanted) = (input.split(), Scratch::default(), true);
-    while wanted && let Some(stretch) = splitter.next_stretch()? {
-        seams.accept(stretch.read(&mut scratch, &mut |text| {
+    let ((mut splitter, mut boundaries), mut scratch, mut wanted) = (input.split(), Scratch::default(), true);
+    while wanted && let Some(chunk) = splitter.next_chunk()? {
+        boundaries.accept(chunk.read(&mut scratch, &mut |text| {
             let mut piece = reusable.try_recv().unwrap_or_default();
             text.clone_into(&mut piece);
             wanted = send.send(Ok(piece)).is_ok();
             if wanted { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         }))?;
     }
-    seams.finish()
+    boundaries.finish()
 }
 
 struct Text {

@@ -11,7 +11,7 @@ use crate::lexical::Reason;
 
 /// Where a snak stands.
 #[derive(Clone, Copy)]
-struct Place<'a> {
+struct SnakTarget<'a> {
     subject: TermId,
     simple: Family,
     /// The predicate that leads to a value node, where there is one.
@@ -99,11 +99,11 @@ impl<'j> Mapper<'_, 'j> {
 
         let entity = TermId::entity(owner);
         if let (Some(snak), true) = (&snak, is_best) {
-            self.snak(Place { subject: entity, simple: Family::Wdt, full: None, name }, snak);
+            self.snak(SnakTarget { subject: entity, simple: Family::Wdt, full: None, name }, snak);
         }
         let claim = TermId::property(Family::P, property.number());
         if !self.graph.admits(entity, claim)
-            && self.graph.keep().is_some_and(|keep| !keep.kinds.contains(Kind::References))
+            && self.graph.filter().is_some_and(|filter| !filter.kinds.contains(Kind::References))
         {
             return Ok(is_identifier);
         }
@@ -118,9 +118,9 @@ impl<'j> Mapper<'_, 'j> {
         }
         self.add(subject, Rank, rank);
         if let Some(snak) = &snak {
-            self.snak(Place { subject, simple: Family::Ps, full: Some(Family::Psv), name }, snak);
+            self.snak(SnakTarget { subject, simple: Family::Ps, full: Some(Family::Psv), name }, snak);
         }
-        self.snaks(Place { subject, simple: Family::Pq, full: Some(Family::Pqv), name }, qualifiers);
+        self.snaks(SnakTarget { subject, simple: Family::Pq, full: Some(Family::Pqv), name }, qualifiers);
         if self.graph.admits(subject, TermId::vocab(WasDerivedFrom)) {
             self.members(references, "a list of references").for_each(|(_, json)| self.reference(subject, json));
         }
@@ -146,39 +146,39 @@ impl<'j> Mapper<'_, 'j> {
             && self.memory.is_new(&hash)
         {
             self.add(subject, Type, Reference);
-            self.snaks(Place { subject, simple: Family::Pr, full: Some(Family::Prv), name }, snaks);
+            self.snaks(SnakTarget { subject, simple: Family::Pr, full: Some(Family::Prv), name }, snaks);
         }
     }
 
     #[inline]
-    fn snaks(&mut self, place: Place, groups: Json<'j>) {
+    fn snaks(&mut self, target: SnakTarget, groups: Json<'j>) {
         for (_, group) in self.members(groups, "a list of snaks") {
             for (_, json) in self.members(group, "a list of snaks") {
                 match parse_snak(json).0 {
-                    Ok(snak) => self.snak(place, &snak),
+                    Ok(snak) => self.snak(target, &snak),
                     Err(reason) => {
-                        self.flaw(json, &format!("a snak of {}, a statement or reference", place.name), reason)
+                        self.flaw(json, &format!("a snak of {}, a statement or reference", target.name), reason)
                     }
                 }
             }
         }
     }
 
-    fn snak(&mut self, place: Place, Parsed { property, snak }: &Parsed) {
+    fn snak(&mut self, target: SnakTarget, Parsed { property, snak }: &Parsed) {
         let predicate = |family| TermId::property(family, property.number());
         let object = match snak {
-            Snak::None => return self.link(place.subject, Type, predicate(Family::Wdno)),
-            _ if !self.graph.admits(place.subject, predicate(place.simple)) => return,
+            Snak::None => return self.link(target.subject, Type, predicate(Family::Wdno)),
+            _ if !self.graph.admits(target.subject, predicate(target.simple)) => return,
             Snak::Unknown => {
                 let label =
-                    self.memory.names.unknown_value(place.name, place.simple, *property, self.graph.namespaces());
+                    self.memory.names.unknown_value(target.name, target.simple, *property, self.graph.namespaces());
                 self.graph.blank(&label)
             }
             Snak::Value(value) => self.simple_value(value),
         };
-        self.graph.push_admitted(place.subject, predicate(place.simple), object);
-        if let (Snak::Value(value), Some(full)) = (snak, place.full) {
-            self.value_node(place.subject, predicate(full), value, object);
+        self.graph.push_admitted(target.subject, predicate(target.simple), object);
+        if let (Snak::Value(value), Some(full)) = (snak, target.full) {
+            self.value_node(target.subject, predicate(full), value, object);
         }
     }
 }

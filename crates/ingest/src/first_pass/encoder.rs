@@ -40,7 +40,7 @@ pub struct ChunkEncoder {
     page: PageBuilder,
     loose: Loose,
     buffer: Vec<u8>,
-    segment: EncodedChunk,
+    encoded: EncodedChunk,
     scratch: PathBuf,
 }
 
@@ -87,17 +87,17 @@ impl Loose {
         self.block_ends.push(self.unowned.len());
     }
 
-    fn drain_into(&mut self, segment: &mut EncodedChunk, graph: &Graph, buffer: &mut Vec<u8>) -> Result<()> {
+    fn drain_into(&mut self, encoded: &mut EncodedChunk, graph: &Graph, buffer: &mut Vec<u8>) -> Result<()> {
         buffer.clear();
         let mut start = 0;
         for (end, block) in self.block_ends.drain(..).zip(0..) {
             for mut triples in self.unowned[start..end].chunk_by(|a, b| a.subject == b.subject) {
                 let rest_of_header: Vec<_>;
                 if triples[0].subject.tag() == Tag::Iri {
-                    note_iri_subject(segment, graph, triples);
+                    note_iri_subject(encoded, graph, triples);
                 } else if triples[0].subject == TermId::vocab(Vocab::Dump) {
                     rest_of_header =
-                        triples.iter().copied().filter(|triple| !declare(segment, graph, triple)).collect();
+                        triples.iter().copied().filter(|triple| !declare(encoded, graph, triple)).collect();
                     triples = &rest_of_header;
                 }
                 if !triples.is_empty() {
@@ -109,12 +109,12 @@ impl Loose {
             start = end;
         }
         self.unowned.clear();
-        segment.put(FrameKind::Subjects, buffer)?;
+        encoded.put(FrameKind::Subjects, buffer)?;
         if self.last_owner.take().is_some() {
             buffer.clear();
             put_frame(buffer, &self.entities);
-            segment.put(FrameKind::LooseEntities, buffer)?;
-            segment.put(FrameKind::LooseOwners, &self.owners)?;
+            encoded.put(FrameKind::LooseEntities, buffer)?;
+            encoded.put(FrameKind::LooseOwners, &self.owners)?;
             self.entities.clear();
             self.owners.clear();
         }
@@ -123,21 +123,21 @@ impl Loose {
 }
 
 #[inline]
-fn note_iri_subject(segment: &mut EncodedChunk, graph: &Graph, triples: &[Triple]) {
-    if segment.misspelling.is_none() {
-        segment.misspelling = spelling::of_subject(graph, triples[0].subject);
+fn note_iri_subject(encoded: &mut EncodedChunk, graph: &Graph, triples: &[Triple]) {
+    if encoded.misspelling.is_none() {
+        encoded.misspelling = spelling::of_subject(graph, triples[0].subject);
     }
-    if !segment.kinds.contains(Kind::Sitelinks) && triples.iter().any(|triple| graph.is_sitelink(triple)) {
-        segment.kinds |= Kinds::of(Kind::Sitelinks);
+    if !encoded.kinds.contains(Kind::Sitelinks) && triples.iter().any(|triple| graph.is_sitelink(triple)) {
+        encoded.kinds |= Kinds::of(Kind::Sitelinks);
     }
 }
 
-/// Takes a triple about the dump's header into the segment's declaration, if it belongs there.
-fn declare(segment: &mut EncodedChunk, graph: &Graph, triple: &Triple) -> bool {
+/// Takes a triple about the dump's header into the encoded chunk's declaration, if it belongs there.
+fn declare(encoded: &mut EncodedChunk, graph: &Graph, triple: &Triple) -> bool {
     let (Term::Iri(predicate), Term::Text(text)) = (graph.term(triple.predicate), graph.term(triple.object)) else {
         return false;
     };
-    predicate.strip_prefix(declaration::NAMESPACE).is_some_and(|name| segment.declared.add(name, text))
+    predicate.strip_prefix(declaration::NAMESPACE).is_some_and(|name| encoded.declared.add(name, text))
 }
 
 impl ChunkEncoder {
@@ -152,7 +152,7 @@ impl ChunkEncoder {
             page: PageBuilder::default(),
             loose: Loose::default(),
             buffer: Vec::new(),
-            segment: EncodedChunk::new(scratch),
+            encoded: EncodedChunk::new(scratch),
             scratch: scratch.to_owned(),
         }
     }
@@ -184,26 +184,26 @@ impl ChunkEncoder {
         }
     }
 
-    /// Ends the stretch. The builder is ready for another.
+    /// Ends the chunk. The builder is ready for another.
     pub fn finish(&mut self) -> Result<EncodedChunk> {
         self.find_openings();
         self.encode(false)?;
-        Ok(std::mem::replace(&mut self.segment, EncodedChunk::new(&self.scratch)))
+        Ok(std::mem::replace(&mut self.encoded, EncodedChunk::new(&self.scratch)))
     }
 
     /// Also counts entities and checks spellings, which spares another pass over the triples.
     fn find_openings(&mut self) {
-        let Self { graph, openings, segment, .. } = self;
+        let Self { graph, openings, encoded, .. } = self;
         for (at, &triple) in graph.triples().iter().enumerate().skip(self.searched) {
             if triple.predicate == TermId::vocab(Vocab::Type) {
-                segment.entities += u64::from(is_entity_type(triple));
+                encoded.entities += u64::from(is_entity_type(triple));
                 if is_opening(triple)
                     && let Some(entity) = graph.owner(triple.subject)
                 {
                     openings.push((at, entity.root()));
                 }
-            } else if spelling::is_suspect(&triple) && segment.misspelling.is_none() {
-                segment.misspelling = spelling::in_triple(graph, triple);
+            } else if spelling::is_suspect(&triple) && encoded.misspelling.is_none() {
+                encoded.misspelling = spelling::in_triple(graph, triple);
             }
         }
         self.searched = graph.triples().len();
@@ -211,14 +211,14 @@ impl ChunkEncoder {
 
     /// Empties the graph, except for the last entity if that is to be continued.
     fn encode(&mut self, continue_last: bool) -> Result<()> {
-        let Self { graph, page, loose, buffer, segment, openings, .. } = self;
+        let Self { graph, page, loose, buffer, encoded, openings, .. } = self;
         let triples = graph.triples();
-        segment.kinds |= graph.seen();
+        encoded.kinds |= graph.seen();
         if let Some(last) = triples.last() {
             let is_claim = last.subject.tag() == Tag::Entity && last.predicate.tag() == Tag::Property;
-            segment.ends_in_statements = Some(is_claim || last.subject.tag() == Tag::Statement);
+            encoded.ends_in_statements = Some(is_claim || last.subject.tag() == Tag::Statement);
         }
-        segment.last_entity = openings.last().map(|opening| opening.1).or(segment.last_entity);
+        encoded.last_entity = openings.last().map(|opening| opening.1).or(encoded.last_entity);
         for &triple in &triples[..openings.first().map_or(triples.len(), |opening| opening.0)] {
             loose.add(graph, graph.owner(triple.subject), triple, 0);
         }
@@ -230,10 +230,10 @@ impl ChunkEncoder {
             loose.end_block();
             put_entity(buffer, entity);
         }
-        segment.put(FrameKind::PagedOwners, buffer)?;
+        encoded.put(FrameKind::PagedOwners, buffer)?;
         buffer.clear();
         page.finish(graph, buffer);
-        segment.put(FrameKind::Page, buffer)?;
+        encoded.put(FrameKind::Page, buffer)?;
 
         let (last, mut blocks) = (openings.last().copied(), openings.len() as u32);
         openings.clear();
@@ -253,12 +253,12 @@ impl ChunkEncoder {
                 loose.end_block();
                 buffer.clear();
                 put_entity(buffer, entity);
-                segment.put(FrameKind::LooseOpening, buffer)?;
+                encoded.put(FrameKind::LooseOpening, buffer)?;
             }
         }
-        loose.drain_into(segment, graph, buffer)?;
+        loose.drain_into(encoded, graph, buffer)?;
         if blocks > 0 {
-            segment.put(FrameKind::Openings, &blocks.to_be_bytes())?;
+            encoded.put(FrameKind::Openings, &blocks.to_be_bytes())?;
         }
 
         graph.clear();

@@ -1,4 +1,4 @@
-//! The append-only files that hold segments between the first pass and linking.
+//! The append-only files that hold encoded chunks between the first pass and linking.
 
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, Write};
@@ -19,8 +19,8 @@ const BODY_FILE: &str = "segments";
 /// Only which entities those hold, so that repeats are found without reading them.
 const OWNERS_FILE: &str = "owners";
 
-/// A stretch of input normally gives far less; a whole gzip member gives more, and waits on disk.
-const SEGMENT_BYTES_IN_MEMORY: usize = 4 << 20;
+/// A chunk of input normally gives far less; a whole gzip member gives more, and waits on disk.
+const CHUNK_BYTES_IN_MEMORY: usize = 4 << 20;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum FrameKind {
@@ -34,7 +34,7 @@ pub enum FrameKind {
     LooseOwners,
     /// An entity that opens a block which is not in a page.
     LooseOpening,
-    /// Where a segment starts in the body, so that it can be sampled.
+    /// Where an encoded chunk starts in the body, so that it can be sampled.
     Bookmark,
 }
 
@@ -52,11 +52,11 @@ const KINDS: [FrameKind; 8] = [
 /// Kind, length and checksum.
 const HEADER_BYTES: usize = 17;
 
-/// What one stretch of input became.
+/// What one chunk of input became.
 pub struct EncodedChunk {
     files: [SpooledTempFile; 2],
     scratch: PathBuf,
-    /// What the stretch had, kept or not.
+    /// What the chunk had, kept or not.
     pub kinds: Kinds,
     /// The last entity that began in it.
     pub last_entity: Option<EntityId>,
@@ -70,7 +70,7 @@ pub struct EncodedChunk {
 
 impl EncodedChunk {
     pub(super) fn new(scratch: &Path) -> Self {
-        let files = [(); 2].map(|()| tempfile::spooled_tempfile_in(SEGMENT_BYTES_IN_MEMORY, scratch));
+        let files = [(); 2].map(|()| tempfile::spooled_tempfile_in(CHUNK_BYTES_IN_MEMORY, scratch));
         Self {
             files,
             scratch: scratch.to_owned(),
@@ -105,7 +105,7 @@ impl LogLength {
     }
 }
 
-/// Consecutive segments of the log in a directory.
+/// Consecutive encoded chunks of the log in a directory.
 #[derive(Clone, Debug)]
 pub struct LogSpan {
     pub directory: PathBuf,
@@ -145,11 +145,11 @@ impl ChunkLog {
         Ok(Self { files: [open(BODY_FILE, length.0[0])?, open(OWNERS_FILE, length.0[1])?], length })
     }
 
-    pub fn append(&mut self, mut segment: EncodedChunk) -> Result<()> {
-        if segment.last_entity.is_some() {
-            segment.put(FrameKind::Bookmark, &self.length.bytes().to_be_bytes())?;
+    pub fn append(&mut self, mut encoded: EncodedChunk) -> Result<()> {
+        if encoded.last_entity.is_some() {
+            encoded.put(FrameKind::Bookmark, &self.length.bytes().to_be_bytes())?;
         }
-        for ((spool, (file, path)), length) in segment.files.into_iter().zip(&mut self.files).zip(&mut self.length.0) {
+        for ((spool, (file, path)), length) in encoded.files.into_iter().zip(&mut self.files).zip(&mut self.length.0) {
             *length += match spool.into_inner() {
                 tempfile::SpooledData::InMemory(bytes) => file.write_all(bytes.get_ref()).map(|()| bytes.position()),
                 tempfile::SpooledData::OnDisk(mut spilled) => {
@@ -216,7 +216,7 @@ impl FrameReader {
             .and_then(|()| self.file.read_exact(numbers.as_flattened_mut()))
             .at(&self.path)?;
         let [length, checksum] = numbers.map(u64::from_le_bytes);
-        let damaged = || Error::damaged(&self.path, "a segment fails its checksum");
+        let damaged = || Error::damaged(&self.path, "an encoded chunk fails its checksum");
         let kind = *KINDS.get(usize::from(kind[0])).ok_or_else(damaged)?;
         let remaining = self.remaining.checked_sub(length.saturating_add(HEADER_BYTES as u64));
         self.remaining = remaining.filter(|_| length < 1 << 30).ok_or_else(damaged)?;

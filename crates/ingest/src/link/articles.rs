@@ -97,16 +97,16 @@ impl<'a> ArticleJoin<'a> {
     /// Drops the links from superseded copies of items, and the rest of what their input or block says of the article
     /// unless it has a current link there too.
     fn drop_superseded(&self, said: &mut Vec<Said<'_>>) -> Result<()> {
-        let mut old_links = Vec::new();
+        let mut old_sitelinks = Vec::new();
         for (index, link) in said.iter().enumerate() {
             if let Some(item) = item_of(link) {
-                old_links.extend(self.superseded.scope_of(item, link.0)?.map(|scope| (index, scope)));
+                old_sitelinks.extend(self.superseded.scope_of(item, link.0)?.map(|scope| (index, scope)));
             }
         }
-        if old_links.is_empty() {
+        if old_sitelinks.is_empty() {
             return Ok(());
         }
-        let (indexes, mut scopes): (HashSet<_>, HashSet<_>) = old_links.into_iter().unzip();
+        let (indexes, mut scopes): (HashSet<_>, HashSet<_>) = old_sitelinks.into_iter().unzip();
         let mut index = 0..;
         said.retain(|_| index.next().is_some_and(|index| !indexes.contains(&index)));
         for (origin, _) in said.iter().filter(|link| item_of(link).is_some()) {

@@ -1,4 +1,4 @@
-//! Finds the common descriptions in a sample of the segments, and takes them out of each page.
+//! Finds the common descriptions in a sample of the encoded chunks, and takes them out of each page.
 
 use hashbrown::{HashMap, HashSet};
 use wikimill_disk::Malformed;
@@ -72,7 +72,7 @@ impl Sampler {
 }
 
 impl CommonTexts {
-    /// Samples evenly among `bookmarks`, each a log's number and a segment's place in it, and writes the table.
+    /// Samples evenly among `bookmarks`, each a log's number and an encoded chunk's place in it, and writes the table.
     pub fn find(linker: &Linker<'_>, bookmarks: &[(usize, u64)]) -> Result<Self> {
         let logs = linker.job.logs;
         let quota =
@@ -95,11 +95,11 @@ impl CommonTexts {
         }
         let mut table = linker.blobs(Table::CommonTexts)?;
         sampler.blobs.iter().try_for_each(|blob| table.push(0, blob))?;
-        linker.seal(Table::CommonTexts, table.finish())?;
+        linker.finish_table(Table::CommonTexts, table.finish())?;
         Ok(sampler.common)
     }
 
-    /// A page from a segment as a store holds it: with its descriptions, left plain until now, shortened and compressed.
+    /// A page from an encoded chunk as a store holds it: with its descriptions, left plain until now, shortened and compressed.
     pub fn complete(&self, page: &[u8]) -> Result<Vec<u8>, Malformed> {
         let [before, descriptions, after] = Page::split_at_descriptions(page)?;
         let (mut shortened, mut expected) = (Vec::with_capacity(descriptions.len()), 0);

@@ -56,7 +56,7 @@ pub fn entity_cut_short(store: &Segment, input: &Input) -> Result<Option<EntityI
 fn shortfall(reader: &Reader<'_>, id: EntityId) -> Result<Shortfall> {
     let (store, mut found) = (reader.store(), Shortfall::default());
     let Some(entity) = reader.entity(id)? else { return Ok(found) };
-    let (keep, kinds) = (&store.manifest().keep, store.manifest().kinds());
+    let (filter, kinds) = (&store.manifest().filter, store.manifest().kinds());
     let count = |predicate| -> Result<Option<u64>> {
         Ok(entity.head_value(predicate)?.and_then(|count| count.lexical()?.parse().ok()))
     };
@@ -68,14 +68,14 @@ fn shortfall(reader: &Reader<'_>, id: EntityId) -> Result<Shortfall> {
     found.body = (has_body || entity.head_value(Vocab::About)?.is_some()).then_some(!has_body);
     entity.terms(TermKind::Label, |_| true, |_, _| found.has_labels = true)?;
     // Labels that were not kept may have been there.
-    found.has_labels |= !keep.kinds.contains(Kind::Terms);
+    found.has_labels |= !filter.kinds.contains(Kind::Terms);
 
-    if kinds.contains(Kind::Sitelinks) && keep.hosts.is_none() {
+    if kinds.contains(Kind::Sitelinks) && filter.hosts.is_none() {
         let links = store.sitelinks().titles_of(id)?.len() as u64;
         found.sitelinks = count(Vocab::SitelinkCount)?.filter(|&count| count > 0).map(|count| links < count);
     }
     if kinds.contains(Kind::Statements)
-        && keep.statements_of.is_none()
+        && filter.statements_of.is_none()
         && let Some(announced) = count(Vocab::StatementCount)?.filter(|&count| count > 0)
     {
         let mut statements = whole_statements(store, &entity, &mut found.nodes)?;

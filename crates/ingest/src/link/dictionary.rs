@@ -22,10 +22,10 @@ pub fn fill_a_shard(keys: &Records) -> bool {
 const USES_PER_BATCH: usize = 1 << 16;
 
 /// Uses of consecutive terms of one kind, with the terms themselves once there are enough for a shard.
-struct Batch {
+struct TermBatch {
     kind: StoredKind,
     keys: Records,
-    /// Ticket and ordinal.
+    /// The sort key of a use, and the ordinal of its term.
     uses: Vec<(u64, u64)>,
 }
 
@@ -39,10 +39,10 @@ struct Numberer {
 }
 
 impl Numberer {
-    fn next(&mut self, linker: &Linker<'_>) -> Result<Option<Batch>> {
+    fn next(&mut self, linker: &Linker<'_>) -> Result<Option<TermBatch>> {
         linker.step("numbering terms")?;
         let Some(first) = self.sorted.peek() else { return Ok(None) };
-        let mut batch = Batch {
+        let mut batch = TermBatch {
             kind: linker.sound(TermKey::take(&mut Cursor(first)))?.kind,
             keys: Records::default(),
             uses: Vec::new(),
@@ -52,7 +52,7 @@ impl Numberer {
             if batch.uses.len() == USES_PER_BATCH {
                 return Ok(Some(batch));
             }
-            let (key, ticket) = linker.sound(record.split_last_chunk().ok_or(wikimill_disk::Malformed))?;
+            let (key, use_key) = linker.sound(record.split_last_chunk().ok_or(wikimill_disk::Malformed))?;
             if key != self.last_key {
                 if fill_a_shard(&self.unsharded) {
                     break;
@@ -62,7 +62,7 @@ impl Numberer {
                 self.unsharded.push(linker.sound(TermKey { kind: batch.kind, bytes: key }.plain(&mut self.buffer))?);
                 *count += 1;
             }
-            batch.uses.push((u64::from_be_bytes(*ticket), *count - 1));
+            batch.uses.push((u64::from_be_bytes(*use_key), *count - 1));
             self.sorted.advance()?;
         }
         batch.keys = std::mem::take(&mut self.unsharded);
@@ -80,11 +80,11 @@ pub fn write(linker: &Linker<'_>, uses: Sorter) -> Result<[u64; 4]> {
         buffer: Vec::new(),
     };
     let by_position = linker.sorter();
-    let encode = |by_position: &mut SortWriter<'_>, mut batch: Batch| {
-        for &(ticket, ordinal) in batch.uses.iter().filter(|(ticket, _)| ticket & AS_SUBJECT == 0) {
-            by_position.push([ticket, ordinal].map(u64::to_be_bytes).as_flattened())?;
+    let encode = |by_position: &mut SortWriter<'_>, mut batch: TermBatch| {
+        for &(use_key, ordinal) in batch.uses.iter().filter(|(use_key, _)| use_key & AS_SUBJECT == 0) {
+            by_position.push([use_key, ordinal].map(u64::to_be_bytes).as_flattened())?;
         }
-        batch.uses.retain(|(ticket, _)| ticket & AS_SUBJECT != 0);
+        batch.uses.retain(|(use_key, _)| use_key & AS_SUBJECT != 0);
         let shard = hash_bytes(batch.kind).is_none().then(|| KeyShard::build(batch.keys.iter())).transpose();
         Ok::<_, Error>((linker.sound(shard)?, batch))
     };
@@ -113,11 +113,11 @@ pub fn write(linker: &Linker<'_>, uses: Sorter) -> Result<[u64; 4]> {
     let counts = numberer.counts;
     drop(numberer);
     let ([references, values], [iris, blanks]) = (hashes, texts);
-    linker.seal(Table::References, references.finish())?;
-    linker.seal(Table::Values, values.finish())?;
-    linker.seal(Table::Iris, iris.finish())?;
-    linker.seal(Table::Blanks, blanks.finish())?;
-    linker.seal(Table::NodeSubjects, subjects.finish())?;
+    linker.finish_table(Table::References, references.finish())?;
+    linker.finish_table(Table::Values, values.finish())?;
+    linker.finish_table(Table::Iris, iris.finish())?;
+    linker.finish_table(Table::Blanks, blanks.finish())?;
+    linker.finish_table(Table::NodeSubjects, subjects.finish())?;
 
     let (mut sorted, mut column) = (by_position.finish()?, linker.column(Table::Uses)?);
     while let Some(&ordinal) = sorted.peek().and_then(<[u8]>::last_chunk) {
@@ -127,5 +127,5 @@ pub fn write(linker: &Linker<'_>, uses: Sorter) -> Result<[u64; 4]> {
         column.push(u64::from_be_bytes(ordinal))?;
         sorted.advance()?;
     }
-    linker.seal(Table::Uses, column.finish()).map(|()| counts)
+    linker.finish_table(Table::Uses, column.finish()).map(|()| counts)
 }

@@ -33,7 +33,7 @@ impl PostingPieces {
         }
     }
 
-    pub fn file(&mut self, postings: &mut SortWriter<'_>) -> Result<()> {
+    pub fn flush_to(&mut self, postings: &mut SortWriter<'_>) -> Result<()> {
         for (key, piece) in self.0.drain() {
             postings.push_with(|out| {
                 out.extend(key.to_be_bytes().iter().chain(&piece.first.to_be_bytes()).chain(&piece.steps))
@@ -67,7 +67,7 @@ pub fn write_entities(linker: &Linker<'_>, directory: Sorter, postings: &Sorter)
     };
     let list = |(pieces, postings): &mut (PostingPieces, SortWriter<'_>), (batch, first): (Records, u32)| {
         let listed = linker.sound(list_batch(&batch, first, pieces))?;
-        pieces.file(postings).map(|()| listed)
+        pieces.flush_to(postings).map(|()| listed)
     };
     let tables = [Table::Entities, Table::Records, Table::RedirectSources, Table::RedirectTargets];
     let [entities, records, sources, targets] = tables.map(|table| linker.column(table));
@@ -91,7 +91,7 @@ pub fn write_entities(linker: &Linker<'_>, directory: Sorter, postings: &Sorter)
         },
     )?;
     let redirects = columns[2].count();
-    tables.into_iter().zip(columns).try_for_each(|(table, column)| linker.seal(table, column.finish()))?;
+    tables.into_iter().zip(columns).try_for_each(|(table, column)| linker.finish_table(table, column.finish()))?;
     Ok(redirects)
 }
 
@@ -163,7 +163,7 @@ pub fn write_postings(linker: &Linker<'_>, postings: Sorter, manifest: &mut Mani
         })
     })?;
     open.map_or(Ok(()), write)?;
-    linker.seal(Table::Postings, table.finish())
+    linker.finish_table(Table::Postings, table.finish())
 }
 
 fn read_piece(piece: &[u8], ordinals: &mut Vec<u32>) -> Result<(), Malformed> {

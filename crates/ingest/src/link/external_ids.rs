@@ -33,7 +33,7 @@ pub fn write(linker: &Linker<'_>, store: &Segment) -> Result<Index> {
                         if wanted.properties.contains(&property)
                             || matches!(value, Term::Text(_)) && candidates.contains(&property) =>
                     {
-                        file_claim(store, sorter, property, value, record.owner).map_err(|e| Fault::Store(e.into()))
+                        push_claim(store, sorter, property, value, record.owner).map_err(|e| Fault::Store(e.into()))
                     }
                     _ => Ok(()),
                 };
@@ -42,8 +42,8 @@ pub fn write(linker: &Linker<'_>, store: &Segment) -> Result<Index> {
                     && let Some(entity) = reader.entity(record.owner)?
                 {
                     for (property, value) in entity.implied_claims()? {
-                        let filed = value.map_or(Ok(()), |value| each(Term::Property(Family::Wdt, property), value));
-                        filed.map_err(|fault| fault.at(store.pages.path()))?;
+                        let pushed = value.map_or(Ok(()), |value| each(Term::Property(Family::Wdt, property), value));
+                        pushed.map_err(|fault| fault.at(store.pages.path()))?;
                     }
                 }
             }
@@ -70,7 +70,7 @@ pub fn write(linker: &Linker<'_>, store: &Segment) -> Result<Index> {
         linker.threads,
         || numberer.next(linker),
         || (),
-        |(), batch: Batch| Ok((linker.sound(KeyShard::build(batch.keys.iter()))?, batch)),
+        |(), batch: IdBatch| Ok((linker.sound(KeyShard::build(batch.keys.iter()))?, batch)),
         |(shard, batch)| {
             keys.push(&shard)?;
             batch.starts.into_iter().try_for_each(|start| starts.push(start))?;
@@ -78,9 +78,9 @@ pub fn write(linker: &Linker<'_>, store: &Segment) -> Result<Index> {
         },
     )?;
     starts.push(holders.count())?;
-    linker.seal(Table::ExternalIds, keys.finish())?;
-    linker.seal(Table::ExternalIdStarts, starts.finish())?;
-    linker.seal(Table::ExternalIdHolders, holders.finish())?;
+    linker.finish_table(Table::ExternalIds, keys.finish())?;
+    linker.finish_table(Table::ExternalIdStarts, starts.finish())?;
+    linker.finish_table(Table::ExternalIdHolders, holders.finish())?;
     Ok(numberer.index)
 }
 
@@ -97,7 +97,7 @@ fn possible_external_ids(store: &Segment) -> Result<BTreeSet<u32>> {
     Ok(possible)
 }
 
-fn file_claim(
+fn push_claim(
     store: &Segment,
     sorter: &mut SortWriter<'_>,
     property: u32,
@@ -119,7 +119,7 @@ fn file_claim(
 
 /// Consecutive holders, with their ids once there are enough for a shard.
 #[derive(Default)]
-struct Batch {
+struct IdBatch {
     keys: Records,
     starts: Vec<u64>,
     holders: Vec<u64>,
@@ -134,9 +134,9 @@ struct Numberer {
 }
 
 impl Numberer {
-    fn next(&mut self, linker: &Linker<'_>) -> Result<Option<Batch>> {
+    fn next(&mut self, linker: &Linker<'_>) -> Result<Option<IdBatch>> {
         linker.step("indexing external ids")?;
-        let (mut batch, mut key) = (Batch::default(), Vec::new());
+        let (mut batch, mut key) = (IdBatch::default(), Vec::new());
         while let Some(record) = self.sorted.peek() {
             if batch.holders.len() == HOLDERS_PER_BATCH {
                 return Ok(Some(batch));

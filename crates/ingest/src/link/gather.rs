@@ -1,4 +1,4 @@
-//! Reads the segments once: keeps each page whose entities are nowhere else, and files everything else for sorting.
+//! Reads the encoded chunks once: keeps each page whose entities are nowhere else, and sends everything else to be sorted.
 
 use roaring::RoaringTreemap;
 use wikimill_disk::bytes::Cursor;
@@ -6,7 +6,7 @@ use wikimill_disk::{IoContext, Malformed, SortWriter, Sorter, run_ordered};
 use wikimill_model::{EntityId, Graph, StoredKind, Term, Triple};
 
 use super::Linker;
-use super::pages::{Filing, PageFiler, PageSink, ReadyPage, Ticket};
+use super::pages::{PageContext, PagePreparer, PageSink, ReadyPage, UseKeys};
 use crate::first_pass::loose::{Origin, ends_with_block, put_entity_triple, put_renumbered, subject_marks};
 use crate::first_pass::{FrameKind, FrameReader};
 use wikimill_segment::format::frame::Frame;
@@ -22,13 +22,13 @@ fn dense(id: EntityId) -> u64 {
     (id.kind() as u64) << 32 | u64::from(id.number())
 }
 
-/// What the logs say about their segments.
+/// What the logs say about their encoded chunks.
 pub struct Survey {
     /// The entities that are in a page and also somewhere else.
     scattered: RoaringTreemap,
     /// Some entity opens more than one block.
     pub has_repeats: bool,
-    /// The number of a log, and where a segment starts in it.
+    /// The number of a log, and where an encoded chunk starts in it.
     pub bookmarks: Vec<(usize, u64)>,
 }
 
@@ -61,14 +61,18 @@ pub fn survey(linker: &Linker<'_>) -> Result<Survey> {
 struct Worker<'a> {
     linker: &'a Linker<'a>,
     scattered: &'a RoaringTreemap,
-    filer: PageFiler<'a>,
+    preparer: PagePreparer<'a>,
     loose: SortWriter<'a>,
     graph: Graph,
 }
 
 /// Returns the sorter of entities' loose triples.
-pub fn gather(filing: Filing<'_>, Survey { scattered, .. }: Survey, pages: &mut PageSink<'_>) -> Result<Sorter> {
-    let (linker, loose) = (filing.linker, filing.linker.sorter());
+pub fn gather(
+    page_context: PageContext<'_>,
+    Survey { scattered, .. }: Survey,
+    pages: &mut PageSink<'_>,
+) -> Result<Sorter> {
+    let (linker, loose) = (page_context.linker, page_context.linker.sorter());
     let mut blocks = 0;
     for span in linker.job.logs {
         let mut frames = FrameReader::body(span)?;
@@ -76,16 +80,16 @@ pub fn gather(filing: Filing<'_>, Survey { scattered, .. }: Survey, pages: &mut 
             linker.threads,
             || {
                 linker.step("gathering pages")?;
-                Ok(next_frame(&mut frames, &mut blocks)?.map(|frame| (frame, blocks, pages.tickets.next())))
+                Ok(next_frame(&mut frames, &mut blocks)?.map(|frame| (frame, blocks, pages.key_ranges.next())))
             },
             || Worker {
                 linker,
                 scattered: &scattered,
-                filer: filing.filer(),
+                preparer: page_context.preparer(),
                 loose: loose.writer(),
                 graph: linker.graph(),
             },
-            |worker, ((kind, payload), blocks, ticket)| worker.file(kind, payload, blocks, ticket),
+            |worker, ((kind, payload), blocks, use_keys)| worker.gather_frame(kind, payload, blocks, use_keys),
             |kept| kept.map_or(Ok(()), |page| pages.writer.push(&page)),
         )?;
     }
@@ -105,7 +109,13 @@ fn next_frame(frames: &mut FrameReader, blocks: &mut u32) -> Result<Option<(Fram
 
 impl Worker<'_> {
     /// Returns the frame if it is a page to keep. Its blocks follow `blocks` earlier ones.
-    fn file(&mut self, kind: FrameKind, payload: Vec<u8>, blocks: u32, ticket: Ticket) -> Result<Option<ReadyPage>> {
+    fn gather_frame(
+        &mut self,
+        kind: FrameKind,
+        payload: Vec<u8>,
+        blocks: u32,
+        use_keys: UseKeys,
+    ) -> Result<Option<ReadyPage>> {
         let linker = self.linker;
         match kind {
             FrameKind::Page => {
@@ -117,7 +127,7 @@ impl Worker<'_> {
                     self.dissolve(&page, blocks).map_err(|fault| fault.at(linker.job.scratch))?;
                     return Ok(None);
                 }
-                return self.filer.file(payload, ticket).map(Some);
+                return self.preparer.prepare(payload, use_keys).map(Some);
             }
             FrameKind::LooseEntities => {
                 let records = linker.sound(Frame::take(&mut Cursor(&payload)).and_then(Frame::unpack))?;
@@ -127,12 +137,12 @@ impl Worker<'_> {
             }
             _ => each_record(linker, &payload, |record| {
                 if ends_with_block(record) {
-                    return Ok(self.filer.subjects.push_with(|out| put_renumbered(out, record, blocks))?);
+                    return Ok(self.preparer.subjects.push_with(|out| put_renumbered(out, record, blocks))?);
                 }
-                if self.filer.may_supersede && record.first() == Some(&(StoredKind::Reference as u8)) {
+                if self.preparer.may_supersede && record.first() == Some(&(StoredKind::Reference as u8)) {
                     self.mark_values_of_reference(record)?;
                 }
-                Ok(self.filer.subjects.push(record)?)
+                Ok(self.preparer.subjects.push(record)?)
             })?,
         }
         Ok(None)
@@ -168,7 +178,9 @@ impl Worker<'_> {
         self.linker.sound(TermKey::take(&mut rest).and_then(|_| rest.array::<3>()))?;
         while !rest.is_empty() {
             if let Term::Value(hash) = self.linker.sound(take_loose(&mut rest))? {
-                self.filer.subjects.push(&[&[StoredKind::Value as u8][..], &hash, &[subject_marks::USED]].concat())?;
+                self.preparer
+                    .subjects
+                    .push(&[&[StoredKind::Value as u8][..], &hash, &[subject_marks::USED]].concat())?;
             }
         }
         Ok(())

@@ -11,7 +11,7 @@ const ENTITIES_PER_JOB: usize = 1 << 14;
 
 /// The pieces of all bitmaps with the implied claims among them, or nothing if no claim is implied.
 pub fn postings(linker: &Linker<'_>, store: &Segment) -> Result<Option<Sorter>> {
-    if !linker.job.keep.kinds.contains(Kind::Claims) {
+    if !linker.job.filter.kinds.contains(Kind::Claims) {
         return Ok(None);
     }
     let (candidates, postings) = (store.posting(Posting::MayImplyClaims)?, linker.sorter());
@@ -23,7 +23,7 @@ pub fn postings(linker: &Linker<'_>, store: &Segment) -> Result<Option<Sorter>> 
             if job.is_empty() { Ok(None) } else { linker.step("deriving best-rank values").map(|()| Some(job)) }
         },
         || postings.writer(),
-        |writer, job| file_implied(store, &job, writer),
+        |writer, job| push_implied(store, &job, writer),
         |found| {
             found_any |= found;
             Ok::<_, Error>(())
@@ -38,17 +38,17 @@ pub fn postings(linker: &Linker<'_>, store: &Segment) -> Result<Option<Sorter>> 
         for (index, ordinal) in bitmap.iter().enumerate() {
             pieces.add(key, ordinal);
             if (index + 1) % ENTITIES_PER_JOB == 0 {
-                pieces.file(&mut writer)?;
+                pieces.flush_to(&mut writer)?;
             }
         }
-        pieces.file(&mut writer)?;
+        pieces.flush_to(&mut writer)?;
     }
     drop(writer);
     Ok(Some(postings))
 }
 
 /// Returns whether any of these entities implies a claim.
-fn file_implied(store: &Segment, ordinals: &[u32], writer: &mut SortWriter<'_>) -> Result<bool> {
+fn push_implied(store: &Segment, ordinals: &[u32], writer: &mut SortWriter<'_>) -> Result<bool> {
     let place = |&ordinal: &u32| Ok((store.record_of(ordinal)?, ordinal));
     let mut places = ordinals.iter().map(place).collect::<Result<Vec<_>>>()?;
     places.sort_unstable();
@@ -63,5 +63,5 @@ fn file_implied(store: &Segment, ordinals: &[u32], writer: &mut SortWriter<'_>) 
     found.sort_unstable();
     let mut pieces = PostingPieces::default();
     found.iter().for_each(|&(ordinal, key)| pieces.add(key, ordinal));
-    pieces.file(writer).map(|()| !found.is_empty())
+    pieces.flush_to(writer).map(|()| !found.is_empty())
 }

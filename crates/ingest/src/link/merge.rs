@@ -11,7 +11,7 @@ use wikimill_model::{EntityId, Family, Kind, Term, Vocab};
 
 use super::Input;
 use super::copies::{Copies, EntityCopy, Source};
-use super::superseded::OldLinks;
+use super::superseded::OldSitelinks;
 use crate::first_pass::loose::{EntityTriple, Origin};
 use wikimill_segment::format::posting::SUBCLASS_OF;
 use wikimill_segment::{Error, Result};
@@ -165,18 +165,18 @@ impl<'a> Plan<'a> {
     }
 
     /// The entity's sitelinks that are out of date, in order of origin.
-    pub fn superseded_sitelinks(&self) -> Vec<OldLinks> {
+    pub fn superseded_sitelinks(&self) -> Vec<OldSitelinks> {
         let is_old = |copy: &EntityCopy| copy.revision != self.chosen[Portion::Sitelinks as usize];
         let mut old = Vec::new();
         // The last range of an input ends where the entity's next range can start.
         let mut end = Origin::OUTSIDE;
         for copies in self.copies.all.chunk_by(|a, b| a.origin.input == b.origin.input).rev() {
             if copies.iter().all(is_old) {
-                old.push(OldLinks::Input(copies[0].origin.input));
+                old.push(OldSitelinks::Input(copies[0].origin.input));
                 continue;
             }
             for copy in copies.iter().rev().filter(|copy| copy.origin.block != Origin::OUTSIDE) {
-                old.extend(is_old(copy).then_some(OldLinks::Blocks { first: copy.origin, end }));
+                old.extend(is_old(copy).then_some(OldSitelinks::Blocks { first: copy.origin, end }));
                 end = copy.origin.block;
             }
         }

@@ -1,4 +1,4 @@
-//! Linking: from the segments of the first pass to a store.
+//! Linking: from the encoded chunks of the first pass to a store.
 //!
 //! Each step merges one sorter into batches, encodes those on every core and writes them in order, so the files
 //! depend on neither threads nor memory. On input in dump order no page is decoded or encoded again.
@@ -29,7 +29,7 @@ use wikimill_disk::publish::sync_file;
 use wikimill_disk::{
     Background, BlobWriter, FileDigest, IoContext, KeyWriter, Malformed, PackedArrayWriter, Resources, Sorter,
 };
-use wikimill_model::{EntityId, Graph, Keep, Namespaces};
+use wikimill_model::{EntityId, Graph, InputFilter, Namespaces};
 
 pub use publish::{check_destination, publish};
 
@@ -60,7 +60,7 @@ pub struct LinkJob<'a> {
     /// In the order of the text, which tells the revisions within an input apart.
     pub logs: &'a [LogSpan],
     pub namespaces: &'a Namespaces,
-    pub keep: &'a Keep,
+    pub filter: &'a InputFilter,
     pub index: &'a Index,
     /// In the order of their numbers. The manifest gets them with their dates, and with any cut that linking finds.
     pub inputs: &'a [Input],
@@ -80,17 +80,17 @@ pub struct LinkJob<'a> {
 /// Writes a store's files into the staging directory. [`publish`] makes them a store.
 pub fn link(job: &LinkJob<'_>) -> Result<Manifest> {
     let threads = job.resources.threads_within(BYTES_PER_THREAD);
-    let linker = Linker { job, threads, seals: Mutex::default(), syncs: Mutex::default() };
+    let linker = Linker { job, threads, digests: Mutex::default(), syncs: Mutex::default() };
     let mut manifest = Manifest {
         namespaces: job.namespaces.clone(),
-        keep: job.keep.clone(),
+        filter: job.filter.clone(),
         inputs: job.inputs.iter().map(|input| input.info.clone()).collect(),
         is_subset: is_subset(job.inputs),
         ..Manifest::default()
     };
     if let Some(mut languages) = manifest.input_languages() {
-        languages.retain(|language| job.keep.keeps_language(language));
-        manifest.keep.languages = Some(languages);
+        languages.retain(|language| job.filter.keeps_language(language));
+        manifest.filter.languages = Some(languages);
     }
     let [uses, subjects, directory] = [(); 3].map(|()| linker.sorter());
 
@@ -98,8 +98,10 @@ pub fn link(job: &LinkJob<'_>) -> Result<Manifest> {
     let survey = gather::survey(&linker)?;
     let common = common::CommonTexts::find(&linker, &survey.bookmarks)?;
     let may_supersede = linker.merges_inputs() || survey.has_repeats;
-    let filing = pages::Filing { linker: &linker, common: &common, uses: &uses, subjects: &subjects, may_supersede };
-    let superseded = regroup::regroup(filing, gather::gather(filing, survey, &mut pages)?, &mut pages, &mut manifest)?;
+    let page_context =
+        pages::PageContext { linker: &linker, common: &common, uses: &uses, subjects: &subjects, may_supersede };
+    let superseded =
+        regroup::regroup(page_context, gather::gather(page_context, survey, &mut pages)?, &mut pages, &mut manifest)?;
     drop(common);
     let mut positions = pages.finish(&mut manifest)?;
 
@@ -137,7 +139,7 @@ pub fn link(job: &LinkJob<'_>) -> Result<Manifest> {
         manifest.index = external_ids::write(&linker, &store)?;
     }
     linker.syncs.into_inner().unwrap_or_default().finish()?;
-    manifest.tables = linker.seals.into_inner().unwrap_or_default();
+    manifest.tables = linker.digests.into_inner().unwrap_or_default();
     Ok(manifest)
 }
 
@@ -152,7 +154,7 @@ fn is_subset(inputs: &[Input]) -> bool {
 struct Linker<'a> {
     job: &'a LinkJob<'a>,
     threads: usize,
-    seals: Mutex<BTreeMap<Table, FileDigest>>,
+    digests: Mutex<BTreeMap<Table, FileDigest>>,
     syncs: Mutex<Background>,
 }
 
@@ -177,7 +179,7 @@ impl Linker<'_> {
     }
 
     fn graph(&self) -> Graph {
-        Graph::new(self.job.namespaces, &Keep::default(), 0)
+        Graph::new(self.job.namespaces, &InputFilter::default(), 0)
     }
 
     fn merges_inputs(&self) -> bool {
@@ -218,33 +220,33 @@ impl Linker<'_> {
     }
 
     /// Gives a finished file its final name, and sends it on its way to the disk.
-    fn seal(&self, table: Table, finished: wikimill_disk::Result<FileDigest>) -> Result<()> {
-        let (seal, draft) = (finished?, self.draft_path(table));
-        let path = table.path(self.job.staging, seal);
+    fn finish_table(&self, table: Table, finished: wikimill_disk::Result<FileDigest>) -> Result<()> {
+        let (digest, draft) = (finished?, self.draft_path(table));
+        let path = table.path(self.job.staging, digest);
         std::fs::rename(&draft, &path).at(&draft)?;
         if self.job.durable {
             self.syncs.lock().expect("starting cannot panic").start(move || sync_file(&path));
         }
-        self.seals.lock().expect("inserting cannot panic").insert(table, seal);
+        self.digests.lock().expect("inserting cannot panic").insert(table, digest);
         Ok(())
     }
 
-    /// Removes a sealed file, so that it can be written again.
+    /// Removes a finished file, so that it can be written again.
     fn discard(&self, table: Table) -> Result<()> {
         self.syncs.lock().expect("starting cannot panic").finish()?;
-        let path = table.path(self.job.staging, self.seals.lock().expect("inserting cannot panic")[&table]);
+        let path = table.path(self.job.staging, self.digests.lock().expect("inserting cannot panic")[&table]);
         Ok(std::fs::remove_file(&path).at(&path)?)
     }
 
-    /// The store, with the tables that are sealed so far.
+    /// The store, with the tables that are finished so far.
     fn map(&self, manifest: &Manifest) -> Result<Segment> {
-        let tables = self.seals.lock().expect("inserting cannot panic").clone();
+        let tables = self.digests.lock().expect("inserting cannot panic").clone();
         Segment::map(self.job.staging, Manifest { tables, ..manifest.clone() })
     }
 
-    /// Maps a file that an earlier step sealed.
+    /// Maps a file that an earlier step finished.
     fn reopen<T>(&self, table: Table, open: fn(&Path, FileDigest) -> wikimill_disk::Result<T>) -> Result<T> {
-        let seal = self.seals.lock().expect("inserting cannot panic")[&table];
-        Ok(open(&table.path(self.job.staging, seal), seal)?)
+        let digest = self.digests.lock().expect("inserting cannot panic")[&table];
+        Ok(open(&table.path(self.job.staging, digest), digest)?)
     }
 }

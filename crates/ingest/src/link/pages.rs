@@ -13,30 +13,35 @@ use wikimill_segment::{Manifest, Result, Table};
 
 /// Hands out the order of `uses` before its positions are known.
 ///
-/// A job learns its ticket when it is issued, and its first position only when it is committed. Both ascend together,
-/// so sorting by ticket puts `uses` in order.
+/// A job learns its range of sort keys when it is issued, and its first position only when it is committed. Both ascend together,
+/// so sorting by those keys puts `uses` in order.
 #[derive(Default)]
-pub struct Tickets(u64);
+pub struct UseKeyRanges(u64);
 
 /// A job uses fewer stored terms than this allows, as its bytes are bounded.
-const TICKET_SHIFT: u32 = 28;
+const USE_KEY_SHIFT: u32 = 28;
 
 /// Marks a use as the subject of a node rather than a position in `uses`.
 pub const AS_SUBJECT: u64 = 1 << 63;
 
-impl Tickets {
-    pub fn next(&mut self) -> Ticket {
+impl UseKeyRanges {
+    pub fn next(&mut self) -> UseKeys {
         self.0 += 1;
-        Ticket(self.0 << TICKET_SHIFT)
+        UseKeys(self.0 << USE_KEY_SHIFT)
     }
 }
 
-pub struct Ticket(u64);
+pub struct UseKeys(u64);
 
-impl Ticket {
-    /// Files the next use of the term whose key `write_key` appends.
+impl UseKeys {
+    /// Records the next use of the term whose key `write_key` appends.
     #[inline]
-    pub fn file(&mut self, uses: &mut SortWriter<'_>, mark: u64, write_key: impl FnOnce(&mut Vec<u8>)) -> Result<()> {
+    pub fn push_use(
+        &mut self,
+        uses: &mut SortWriter<'_>,
+        mark: u64,
+        write_key: impl FnOnce(&mut Vec<u8>),
+    ) -> Result<()> {
         self.0 += 1;
         Ok(uses.push_with(|out| {
             write_key(out);
@@ -52,7 +57,7 @@ pub struct ReadyPage {
 }
 
 /// One thread's share of admitting pages to the store.
-pub struct PageFiler<'a> {
+pub struct PagePreparer<'a> {
     linker: &'a Linker<'a>,
     common: &'a CommonTexts,
     uses: SortWriter<'a>,
@@ -60,9 +65,9 @@ pub struct PageFiler<'a> {
     pub may_supersede: bool,
 }
 
-/// What every [`PageFiler`] works with.
+/// What every [`PagePreparer`] works with.
 #[derive(Clone, Copy)]
-pub struct Filing<'a> {
+pub struct PageContext<'a> {
     pub linker: &'a Linker<'a>,
     pub common: &'a CommonTexts,
     pub uses: &'a Sorter,
@@ -71,9 +76,9 @@ pub struct Filing<'a> {
     pub may_supersede: bool,
 }
 
-impl<'a> Filing<'a> {
-    pub fn filer(self) -> PageFiler<'a> {
-        PageFiler {
+impl<'a> PageContext<'a> {
+    pub fn preparer(self) -> PagePreparer<'a> {
+        PagePreparer {
             linker: self.linker,
             common: self.common,
             uses: self.uses.writer(),
@@ -83,13 +88,13 @@ impl<'a> Filing<'a> {
     }
 }
 
-impl PageFiler<'_> {
-    pub fn file(&mut self, noted: Vec<u8>, mut ticket: Ticket) -> Result<ReadyPage> {
+impl PagePreparer<'_> {
+    pub fn prepare(&mut self, noted: Vec<u8>, mut use_keys: UseKeys) -> Result<ReadyPage> {
         let page = self.linker.sound(NotedPage::parse(&noted))?;
         let mut keys = Cursor(page.stored);
         while !keys.is_empty() {
             let key = self.linker.sound(TermKey::take(&mut keys))?;
-            ticket.file(&mut self.uses, 0, |out| out.extend_from_slice(key.bytes))?;
+            use_keys.push_use(&mut self.uses, 0, |out| out.extend_from_slice(key.bytes))?;
             // This keeps the node even if a superseded statement used it too.
             if self.may_supersede && key.kind != StoredKind::Iri {
                 self.subjects.push_with(|out| out.extend(key.bytes.iter().chain(&[subject_marks::USED])))?;
@@ -100,10 +105,10 @@ impl PageFiler<'_> {
     }
 }
 
-/// How far `uses` has come: in tickets issued, and in positions taken.
+/// How far `uses` has come: in key ranges issued, and in positions taken.
 #[derive(Default)]
 pub struct Positions {
-    pub tickets: Tickets,
+    pub key_ranges: UseKeyRanges,
     pub taken: Taken,
 }
 
@@ -125,7 +130,7 @@ impl Taken {
 }
 
 pub struct PageSink<'a> {
-    pub tickets: Tickets,
+    pub key_ranges: UseKeyRanges,
     pub writer: PageWriter<'a>,
 }
 
@@ -141,7 +146,7 @@ pub struct PageWriter<'a> {
 }
 
 impl<'a> PageSink<'a> {
-    /// Each record is filed in `directory` as its entity, its number and its postings.
+    /// Each record is written to `directory` as its entity, its number and its postings.
     pub fn new(linker: &'a Linker<'a>, directory: &'a Sorter) -> Result<Self> {
         let (pages, directory, taken) = (linker.blobs(Table::Pages)?, directory.writer(), Taken::default());
         let writer = PageWriter {
@@ -154,7 +159,7 @@ impl<'a> PageSink<'a> {
             has_stray_statements: false,
             newest_edit: None,
         };
-        Ok(Self { tickets: Tickets::default(), writer })
+        Ok(Self { key_ranges: UseKeyRanges::default(), writer })
     }
 
     pub fn finish(self, manifest: &mut Manifest) -> Result<Positions> {
@@ -163,8 +168,8 @@ impl<'a> PageSink<'a> {
         manifest.has_stray_statements = has_stray_statements;
         let spelled = |time| Term::DateTime(time).lexical().map(String::from);
         manifest.newest_edit = Some(newest_edit.and_then(spelled).unwrap_or_default());
-        linker.seal(Table::Pages, pages.finish())?;
-        Ok(Positions { tickets: self.tickets, taken })
+        linker.finish_table(Table::Pages, pages.finish())?;
+        Ok(Positions { key_ranges: self.key_ranges, taken })
     }
 }
 

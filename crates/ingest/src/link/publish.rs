@@ -32,7 +32,7 @@ pub fn publish(manifest: &Manifest, staging: &Path, path: &Path, replace: bool) 
     let files: Vec<_> = manifest
         .tables
         .iter()
-        .map(|(table, &seal)| [staging, path].map(|directory| table.path(directory, seal)))
+        .map(|(table, &digest)| [staging, path].map(|directory| table.path(directory, digest)))
         .collect();
     files.iter().for_each(|[from, _]| copy_permissions(&path.join(MANIFEST_FILE), from));
     files.iter().try_for_each(|[from, to]| fs::rename(from, to).at(to))?;

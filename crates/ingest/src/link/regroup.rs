@@ -1,4 +1,4 @@
-//! Encodes the entities whose triples were not in one place: stretch edges, disorder, several inputs.
+//! Encodes the entities whose triples were not in one place: chunk edges, disorder, several inputs.
 
 use std::sync::Arc;
 
@@ -7,8 +7,8 @@ use wikimill_model::{EntityId, EntityKind, Family, Graph, StoredKind, Term};
 
 use super::Linker;
 use super::merge::{Plan, Verdict};
-use super::pages::{Filing, PageFiler, PageSink, ReadyPage, Ticket};
-use super::superseded::{OldLinks, Superseded, SupersededWriter};
+use super::pages::{PageContext, PagePreparer, PageSink, ReadyPage, UseKeys};
+use super::superseded::{OldSitelinks, Superseded, SupersededWriter};
 use crate::first_pass::loose::{EntityTriple, Origin, subject_marks};
 use wikimill_segment::format::key::put_term_key;
 use wikimill_segment::format::term::stored_kind;
@@ -32,22 +32,22 @@ fn plan_of<'a, 'r>(
     Plan::new(root, linker.job.inputs, linker.sound(deciding.map(EntityTriple::parse).collect())?)
 }
 
-struct Batch<'a> {
+struct EntityBatch<'a> {
     records: Records,
     /// If the first entity began in an earlier batch, its plan.
     continued: Option<Arc<Plan<'a>>>,
-    ticket: Ticket,
+    use_keys: UseKeys,
 }
 
 /// Cuts sorted records into pages: between entities, else between statements, else anywhere.
-struct Batches<'a> {
+struct EntityBatches<'a> {
     linker: &'a Linker<'a>,
     sorted: Sorted,
     continued: Option<Arc<Plan<'a>>>,
 }
 
-impl<'a> Batches<'a> {
-    fn next(&mut self, ticket: Ticket) -> Result<Option<Batch<'a>>> {
+impl<'a> EntityBatches<'a> {
+    fn next(&mut self, use_keys: UseKeys) -> Result<Option<EntityBatch<'a>>> {
         let job = self.linker.job;
         let most_deciding_bytes = (job.resources.memory / 64).max(13 * PAGE_BYTES);
         let is_full = |batch: &Records, next: &[u8]| {
@@ -74,13 +74,13 @@ impl<'a> Batches<'a> {
                 _ => Some(Arc::new(plan_of(self.linker, root, own)?)),
             };
         }
-        Ok(Some(Batch { records, continued, ticket }))
+        Ok(Some(EntityBatch { records, continued, use_keys }))
     }
 }
 
 struct Worker<'a> {
     linker: &'a Linker<'a>,
-    filer: PageFiler<'a>,
+    preparer: PagePreparer<'a>,
     graph: Graph,
     page: PageBuilder,
 }
@@ -89,27 +89,27 @@ struct Worker<'a> {
 struct Encoded {
     /// Absent if nothing of the batch survives the merge.
     page: Option<ReadyPage>,
-    old_links: Vec<(u32, OldLinks)>,
+    old_sitelinks: Vec<(u32, OldSitelinks)>,
     superseded_revisions: u64,
 }
 
 pub fn regroup(
-    filing: Filing<'_>,
+    page_context: PageContext<'_>,
     loose: Sorter,
     pages: &mut PageSink<'_>,
     manifest: &mut Manifest,
 ) -> Result<Superseded> {
-    let linker = filing.linker;
+    let linker = page_context.linker;
     let mut superseded = SupersededWriter::new(linker)?;
-    let mut batches = Batches { linker, sorted: loose.finish()?, continued: None };
+    let mut batches = EntityBatches { linker, sorted: loose.finish()?, continued: None };
     run_ordered(
         linker.threads,
-        || linker.step("regrouping entities").and_then(|()| batches.next(pages.tickets.next())),
-        || Worker { linker, filer: filing.filer(), graph: linker.graph(), page: PageBuilder::default() },
+        || linker.step("regrouping entities").and_then(|()| batches.next(pages.key_ranges.next())),
+        || Worker { linker, preparer: page_context.preparer(), graph: linker.graph(), page: PageBuilder::default() },
         Worker::encode,
         |encoded| {
             manifest.superseded_revisions += encoded.superseded_revisions;
-            encoded.old_links.into_iter().try_for_each(|(item, links)| superseded.push(item, links))?;
+            encoded.old_sitelinks.into_iter().try_for_each(|(item, links)| superseded.push(item, links))?;
             encoded.page.map_or(Ok(()), |page| pages.writer.push(&page))
         },
     )?;
@@ -137,7 +137,7 @@ impl<'r> UnknownValues<'r> {
 }
 
 impl<'a> Worker<'a> {
-    fn encode(&mut self, mut batch: Batch<'a>) -> Result<Encoded> {
+    fn encode(&mut self, mut batch: EntityBatch<'a>) -> Result<Encoded> {
         let (linker, mut encoded) = (self.linker, Encoded::default());
         self.graph.clear();
         let mut records = batch.records.iter().peekable();
@@ -150,7 +150,7 @@ impl<'a> Worker<'a> {
                     encoded.superseded_revisions += plan.superseded_revisions();
                     if root.kind() == EntityKind::Item {
                         encoded
-                            .old_links
+                            .old_sitelinks
                             .extend(plan.superseded_sitelinks().into_iter().map(|links| (root.number(), links)));
                     }
                     Arc::new(plan)
@@ -176,15 +176,15 @@ impl<'a> Worker<'a> {
         }
         let mut noted = Vec::new();
         if self.page.finish(&self.graph, &mut noted) {
-            encoded.page = Some(self.filer.file(noted, batch.ticket)?);
+            encoded.page = Some(self.preparer.prepare(noted, batch.use_keys)?);
         }
         Ok(encoded)
     }
 
     /// Notes that a dropped triple used `object`. If it is a node and nothing else uses it, it is dropped too.
     fn retire(&mut self, object: Term<'_>) -> Result<()> {
-        if self.filer.may_supersede && stored_kind(object).is_some_and(|kind| kind != StoredKind::Iri) {
-            self.filer.subjects.push_with(|out| {
+        if self.preparer.may_supersede && stored_kind(object).is_some_and(|kind| kind != StoredKind::Iri) {
+            self.preparer.subjects.push_with(|out| {
                 put_term_key(out, object, self.linker.job.namespaces);
                 out.push(subject_marks::RETIRED);
             })?;

@@ -132,9 +132,9 @@ fn write_titles(
             Ok(title_flags.into_iter().try_for_each(|value| flags.push(value))?)
         },
     )?;
-    linker.seal(Table::Titles, keys.finish())?;
-    linker.seal(Table::TitleItems, items.finish())?;
-    linker.seal(Table::TitleFlags, flags.finish())?;
+    linker.finish_table(Table::Titles, keys.finish())?;
+    linker.finish_table(Table::TitleItems, items.finish())?;
+    linker.finish_table(Table::TitleFlags, flags.finish())?;
     Ok(by_item)
 }
 
@@ -158,7 +158,7 @@ fn write_links(
                 pieces.add(Posting::LinksTo(site as u16).key(), ordinal as u32);
             }
         }
-        pieces.file(postings).map(|()| links)
+        pieces.flush_to(postings).map(|()| links)
     };
     let (mut items, mut starts, mut titles) =
         (linker.column(Table::LinkItems)?, linker.column(Table::LinkStarts)?, linker.column(Table::LinkTitles)?);
@@ -185,7 +185,7 @@ fn write_links(
     )?;
     starts.push(titles.count())?;
     manifest.counts.sitelinks = titles.count();
-    linker.seal(Table::LinkStarts, starts.finish())?;
-    linker.seal(Table::LinkItems, items.finish())?;
-    linker.seal(Table::LinkTitles, titles.finish())
+    linker.finish_table(Table::LinkStarts, starts.finish())?;
+    linker.finish_table(Table::LinkItems, items.finish())?;
+    linker.finish_table(Table::LinkTitles, titles.finish())
 }

@@ -8,7 +8,7 @@ use wikimill_model::{Family, Graph, StoredKind, Term, Vocab};
 
 use super::Linker;
 use super::articles::{ArticleJoin, item_of};
-use super::pages::{AS_SUBJECT, Positions, Ticket};
+use super::pages::{AS_SUBJECT, Positions, UseKeys};
 use super::superseded::Superseded;
 use crate::first_pass::loose::{Origin, ends_with_block, split_description, subject_marks};
 use wikimill_segment::format::key::{TermKey, put_term_key};
@@ -29,15 +29,15 @@ fn key_of(record: &[u8]) -> &[u8] {
     TermKey::take(&mut Cursor(record)).map_or(&[], |key| key.bytes)
 }
 
-struct Batch {
+struct SubjectBatch {
     records: Records,
     /// Whether each subject has all its triples here.
     is_whole: bool,
-    ticket: Ticket,
+    use_keys: UseKeys,
 }
 
 /// Cuts sorted records between subjects. A subject too large for memory is sorted again by triple, and cut anywhere.
-struct Batches<'a> {
+struct SubjectBatches<'a> {
     linker: &'a Linker<'a>,
     superseded: &'a Superseded,
     sorted: Sorted,
@@ -46,13 +46,13 @@ struct Batches<'a> {
     is_begun: bool,
 }
 
-impl Batches<'_> {
-    fn next(&mut self, ticket: Ticket) -> Result<Option<Batch>> {
+impl SubjectBatches<'_> {
+    fn next(&mut self, use_keys: UseKeys) -> Result<Option<SubjectBatch>> {
         if let Some(triples) = &mut self.huge_subject {
             if let Some(records) = triples.next_batch(|batch, _| batch.bytes() >= BATCH_BYTES)? {
                 // An article in thousands of revisions is small once its repeats are gone.
                 let is_whole = !std::mem::replace(&mut self.is_begun, true) && triples.peek().is_none();
-                return Ok(Some(Batch { records, is_whole, ticket }));
+                return Ok(Some(SubjectBatch { records, is_whole, use_keys }));
             }
             self.huge_subject = None;
         }
@@ -65,7 +65,7 @@ impl Batches<'_> {
         if self.sorted.peek().is_some_and(|next| continues(&records, next)) {
             records = self.set_last_subject_aside(&records)?;
         }
-        Ok(Some(Batch { records, is_whole: true, ticket }))
+        Ok(Some(SubjectBatch { records, is_whole: true, use_keys }))
     }
 
     /// Returns the records before it.
@@ -144,10 +144,11 @@ pub fn write_nodes(
     manifest: &mut Manifest,
 ) -> Result<Sorter> {
     let (links, mut nodes, mut slots) = (linker.sorter(), linker.blobs(Table::Nodes)?, 0);
-    let mut batches = Batches { linker, superseded, sorted: subjects.finish()?, huge_subject: None, is_begun: false };
+    let mut batches =
+        SubjectBatches { linker, superseded, sorted: subjects.finish()?, huge_subject: None, is_begun: false };
     run_ordered(
         linker.threads,
-        || linker.step("uniting references and articles").and_then(|()| batches.next(positions.tickets.next())),
+        || linker.step("uniting references and articles").and_then(|()| batches.next(positions.key_ranges.next())),
         || Worker {
             linker,
             uses: uses.writer(),
@@ -172,12 +173,12 @@ pub fn write_nodes(
             Ok(())
         },
     )?;
-    linker.seal(Table::Nodes, nodes.finish())?;
+    linker.finish_table(Table::Nodes, nodes.finish())?;
     Ok(links)
 }
 
 impl Worker<'_> {
-    fn encode(&mut self, mut batch: Batch) -> Result<Encoded> {
+    fn encode(&mut self, mut batch: SubjectBatch) -> Result<Encoded> {
         let (linker, mut encoded) = (self.linker, Encoded::default());
         self.graph.clear();
         let (mut records, mut said) = (batch.records.iter().peekable(), Vec::new());
@@ -213,28 +214,29 @@ impl Worker<'_> {
             encoded.triples += self.ids.len() as u64;
             put_pairs(&mut self.stream, Context::default(), &self.graph, &self.ids);
             self.stream.end_slot();
-            batch.ticket.file(&mut self.uses, AS_SUBJECT, |out| out.extend_from_slice(key.bytes))?;
+            batch.use_keys.push_use(&mut self.uses, AS_SUBJECT, |out| out.extend_from_slice(key.bytes))?;
             if self.stream.slots() == NODES_PER_BLOCK {
-                encoded.blocks.push(self.end_block(&mut batch.ticket)?);
+                encoded.blocks.push(self.end_block(&mut batch.use_keys)?);
             }
         }
         if self.stream.slots() > 0 {
-            encoded.blocks.push(self.end_block(&mut batch.ticket)?);
+            encoded.blocks.push(self.end_block(&mut batch.use_keys)?);
         }
         Ok(encoded)
     }
 
-    fn end_block(&mut self, ticket: &mut Ticket) -> Result<Block> {
+    fn end_block(&mut self, use_keys: &mut UseKeys) -> Result<Block> {
         let mut block = Block { bytes: Vec::new(), slots: self.stream.slots() as u64, uses: 0 };
-        let mut filed = Ok(());
+        let mut pushed = Ok(());
         put_varint(&mut block.bytes, block.slots);
         self.stream.finish(&self.graph, true, &mut block.bytes, |term| {
             block.uses += 1;
-            if filed.is_ok() {
-                filed = ticket.file(&mut self.uses, 0, |out| put_term_key(out, term, self.linker.job.namespaces));
+            if pushed.is_ok() {
+                pushed =
+                    use_keys.push_use(&mut self.uses, 0, |out| put_term_key(out, term, self.linker.job.namespaces));
             }
         });
-        filed.map(|()| block)
+        pushed.map(|()| block)
     }
 }
 

@@ -10,7 +10,7 @@ use crate::first_pass::loose::Origin;
 use wikimill_segment::Result;
 
 /// Sitelinks of one item that are out of date.
-pub enum OldLinks {
+pub enum OldSitelinks {
     /// All that this input has.
     Input(u16),
     /// Those from this block up to the item's next one. An export has its articles after all of its entities.
@@ -47,10 +47,10 @@ impl SupersededWriter {
     }
 
     /// Items must ascend, and an item's blocks too.
-    pub fn push(&mut self, item: u32, links: OldLinks) -> Result<()> {
+    pub fn push(&mut self, item: u32, links: OldSitelinks) -> Result<()> {
         match links {
-            OldLinks::Input(input) => drop(self.by_input[usize::from(input)].wholly.insert(item)),
-            OldLinks::Blocks { first, end } => {
+            OldSitelinks::Input(input) => drop(self.by_input[usize::from(input)].wholly.insert(item)),
+            OldSitelinks::Blocks { first, end } => {
                 self.by_input[usize::from(first.input)].partly.insert(item);
                 [first.block, end].into_iter().try_for_each(|block| self.bounds.push(key(item, block)))?;
             }

@@ -19,5 +19,5 @@ pub fn write(linker: &Linker<'_>, store: &Segment) -> Result<()> {
         |(), first| (first..titles).take(TITLES_PER_JOB).map(rank).collect::<Result<Vec<_>>>(),
         |batch| Ok(batch.into_iter().try_for_each(|rank| ranks.push(rank))?),
     )?;
-    linker.seal(Table::TitleRanks, ranks.finish())
+    linker.finish_table(Table::TitleRanks, ranks.finish())
 }

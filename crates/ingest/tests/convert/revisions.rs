@@ -51,10 +51,10 @@ fn the_highest_revision_wins_wherever_it_stands() {
         let text: String = edits.iter().map(|&(item, revision)| write(item, revision)).collect();
         let only_newest: String = newest.iter().map(|(&item, &revision)| write(item, revision)).collect();
 
-        let (stretch_bytes, page_triples) = (rng.choice([150, 2_000, 1 << 20]), rng.choice([1, 30, 5_000]));
+        let (chunk_bytes, page_triples) = (rng.choice([150, 2_000, 1 << 20]), rng.choice([1, 30, 5_000]));
         let options = |threads| Options {
             syntax: Some(syntax),
-            ..tiny(stretch_bytes.unwrap(), page_triples.unwrap(), threads, 1 << 30)
+            ..tiny(chunk_bytes.unwrap(), page_triples.unwrap(), threads, 1 << 30)
         };
         let expected = triples_of(&bench.store(&[only_newest.as_bytes()], &options(1)));
         let files = [1, 3].map(|threads| {

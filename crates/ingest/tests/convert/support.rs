@@ -24,9 +24,9 @@ pub fn generated(entities: u64, seed: u64) -> Vec<u8> {
 }
 
 /// Options under which a small input crosses every boundary that a full dump does.
-pub fn tiny(stretch_bytes: usize, page_triples: usize, threads: usize, memory: usize) -> Options {
+pub fn tiny(chunk_bytes: usize, page_triples: usize, threads: usize, memory: usize) -> Options {
     let mut options = Options { page_triples, force: true, temporary: true, ..Options::default() };
-    options.container.stretch_bytes = stretch_bytes;
+    options.container.chunk_bytes = chunk_bytes;
     options.resources = Resources { threads, memory, temp_dir: None };
     options
 }

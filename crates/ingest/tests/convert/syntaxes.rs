@@ -1,4 +1,4 @@
-//! Turtle and JSON give the same store wherever stretches, parts and interruptions cut them.
+//! Turtle and JSON give the same store wherever chunks, parts and interruptions cut them.
 
 use std::io::Write;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -17,8 +17,8 @@ pub fn dump(syntax: wikimill_synth::Syntax, entities: u64) -> Vec<u8> {
     dump
 }
 
-fn options(syntax: Syntax, stretch_bytes: usize, threads: usize) -> Options {
-    Options { syntax: Some(syntax), ..tiny(stretch_bytes, 500, threads, 64 << 20) }
+fn options(syntax: Syntax, chunk_bytes: usize, threads: usize) -> Options {
+    Options { syntax: Some(syntax), ..tiny(chunk_bytes, 500, threads, 64 << 20) }
 }
 
 fn stored(bench: &Bench) -> Triples {
@@ -64,15 +64,15 @@ fn wrong_guesses_change_nothing() {
     for _ in 0..12 {
         let text = treacherous_turtle(rng);
         let expected = canonical(oxttl::TurtleParser::new().for_slice(&text).map(|triple| triple.unwrap().to_string()));
-        let stretch_bytes = 3 << rng.u32(..9);
+        let chunk_bytes = 3 << rng.u32(..9);
         let files = [1, 3].map(|threads| {
-            let options = Options { strict: rng.bool(), ..options(Syntax::Turtle, stretch_bytes, threads) };
+            let options = Options { strict: rng.bool(), ..options(Syntax::Turtle, chunk_bytes, threads) };
             assert_eq!(canonical(triples_of(&bench.store(&[text.as_bytes()], &options))), expected, "{text}");
             table_files(&bench.path("store"))
         });
         assert_eq!(files[0], files[1]);
         // Parts cannot read again, so they may refuse, but they are never wrong.
-        match in_parts(&bench, text.as_bytes(), 3, &options(Syntax::Turtle, stretch_bytes, 2)) {
+        match in_parts(&bench, text.as_bytes(), 3, &options(Syntax::Turtle, chunk_bytes, 2)) {
             Ok(triples) => assert_eq!(canonical(triples), expected),
             Err(error) => assert!(error.to_string().contains("without --part"), "{error}"),
         }
@@ -116,7 +116,7 @@ fn dumps_can_be_cut_anywhere_split_and_resumed() {
 }
 
 #[test]
-fn rejects_do_not_depend_on_where_stretches_end() {
+fn rejects_do_not_depend_on_where_chunks_end() {
     let (bench, rng) = (Bench::new(), &mut Rng::with_seed(2));
     for (syntax, generated) in
         [(Syntax::Turtle, wikimill_synth::Syntax::Turtle), (Syntax::Json, wikimill_synth::Syntax::Json)]
@@ -126,8 +126,8 @@ fn rejects_do_not_depend_on_where_stretches_end() {
             let at = rng.usize(20_000..text.len() - 20_000);
             text[at] = b"\"\n\xff{"[rng.usize(..4)];
         }
-        let outcomes = [8 << 20, 4001, 300].map(|stretch_bytes| {
-            let (_, rejects) = bench.convert(&[&text], &options(syntax, stretch_bytes, 2)).unwrap().rejects.unwrap();
+        let outcomes = [8 << 20, 4001, 300].map(|chunk_bytes| {
+            let (_, rejects) = bench.convert(&[&text], &options(syntax, chunk_bytes, 2)).unwrap().rejects.unwrap();
             (std::fs::read(rejects).unwrap(), stored(&bench))
         });
         assert!(outcomes[0] == outcomes[1] && outcomes[0] == outcomes[2], "{syntax}");

@@ -48,7 +48,7 @@ pub struct Derived {
 /// The languages that the wiki's pages try: its own, then English, as far as the store has kept them.
 pub fn default_languages(wiki: Wiki, store: &Store) -> Result<Vec<String>> {
     let own = wiki.language()?.filter(|own| own != "en").map(String::from);
-    let keeps_english = own.is_none() || store.manifest().keep.keeps_language("en");
+    let keeps_english = own.is_none() || store.manifest().filter.keeps_language("en");
     Ok(own.into_iter().chain(keeps_english.then(|| "en".to_owned())).collect())
 }
 
@@ -94,7 +94,7 @@ impl Infobox {
 
     fn has_lost_link(&self, wiki: Wiki, store: &Store, item: EntityId, page: u32) -> Result<bool> {
         let links = store.site(&self.site.host);
-        if let Some(link) = links.map_or(Ok(None), |links| links.link_of(item))? {
+        if let Some(link) = links.map_or(Ok(None), |links| links.sitelink_of(item))? {
             let linked = wiki.real_page(item, link.title())?;
             return Ok(page < FIRST_DERIVED_PAGE && linked.is_some_and(|linked| linked != page));
         }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use wikimill_model::EntityId;
 use wikimill_model::site::Site;
-use wikimill_query::syntax::{LinkPart, Step, parse_columns};
+use wikimill_query::syntax::{SitelinkPart, Step, parse_columns};
 use wikimill_query::{Batch, Plan, Ranks, Read, Table};
 use wikimill_store::TermKind;
 use wikimill_usage::{Article, Aspect, Code, Usage};
@@ -24,7 +24,7 @@ impl<'a> Renderer<'a> {
         let request = table.request();
         let mut steps = request.columns.iter().flat_map(|column| &column.path.steps);
         let shows_badges =
-            steps.any(|step| matches!(&step.step, Step::Link(shown, LinkPart::Badges) if shown.id == site.id));
+            steps.any(|step| matches!(&step.step, Step::Sitelink(shown, SitelinkPart::Badges) if shown.id == site.id));
         let label = parse_columns("label").expect("`label` is a column");
         let unit_label = Plan::new(table.store(), &label, &request.languages, Ranks::Best).ok().map(Plan::traced);
         Self { table, site, shows_badges, unit_label }
@@ -53,7 +53,7 @@ impl<'a> Renderer<'a> {
         let unit_labels = self.unit_label.as_ref().map(|plan| plan.evaluator(store).evaluate(&units)).transpose()?;
         let (links, mut articles) = (store.site(&self.site.host), Vec::with_capacity(batch.len()));
         for (row, &item) in batch.ids().iter().enumerate() {
-            let Some(link) = links.map_or(Ok(None), |links| links.link_of(item))? else { continue };
+            let Some(link) = links.map_or(Ok(None), |links| links.sitelink_of(item))? else { continue };
             // A page that is connected to an item always shows its sitelinks.
             let mut usages = vec![Usage { entity: item, aspect: Aspect::bare(Code::Sitelinks) }];
             usages.extend(batch.reads(row).filter_map(|read| self.usage(read)));

@@ -6,15 +6,15 @@ use wikimill_query::{Error, Plan, Request, Result, Table, Type};
 use wikimill_store::TermKind;
 
 /// Where a column is in the plan, or why the store cannot give it.
-pub type Place = Result<usize, String>;
+pub type ProbeColumn = Result<usize, String>;
 
 pub struct Probes {
     pub plan: Plan,
     pub columns: Vec<ColumnProbe>,
-    pub label: Place,
+    pub label: ProbeColumn,
     /// The wiki whose articles are checked.
     pub site: Site,
-    pub link: Result<LinkProbe, String>,
+    pub link: Result<SitelinkProbe, String>,
 }
 
 /// One of the table's columns.
@@ -28,11 +28,11 @@ pub struct ColumnProbe {
 }
 
 #[derive(Clone)]
-pub struct LinkProbe {
+pub struct SitelinkProbe {
     pub title: usize,
     pub badges: usize,
     /// The label in the wiki's language.
-    pub label: Place,
+    pub label: ProbeColumn,
 }
 
 /// What a temporary store should keep for the report on `request`, as far as the dump has it.
@@ -45,7 +45,7 @@ pub fn wishes(request: &Request) -> Result<Request> {
 /// The key's, or that of the first link among the columns, or else the Wikipedia of the first language.
 fn site_of(request: &Request) -> Site {
     let in_columns = request.columns.iter().find_map(|column| match column.path.only_step()? {
-        Step::Link(site, _) => Some(site.clone()),
+        Step::Sitelink(site, _) => Some(site.clone()),
         _ => None,
     });
     let languages = request.languages.chain(None).into_iter().filter(|tag| tag != "mul").chain(["en".to_owned()]);
@@ -68,7 +68,7 @@ impl Builder<'_> {
         self.columns.len() - 1
     }
 
-    fn add_if_held(&mut self, path: Path) -> Result<Place> {
+    fn add_if_held(&mut self, path: Path) -> Result<ProbeColumn> {
         match plan(self.table, &[Column { name: String::new(), path: path.clone() }]) {
             Ok(_) => Ok(Ok(self.add(path))),
             Err(Error::Unanswerable(why)) => Ok(Err(why.message)),
@@ -106,7 +106,7 @@ impl Probes {
         let site = site_of(table.request());
         let link = match builder.add_if_held(format!("{}.title", site.id).parse()?)? {
             Err(why) => Err(why),
-            Ok(title) => Ok(LinkProbe {
+            Ok(title) => Ok(SitelinkProbe {
                 title,
                 badges: builder.add(format!("{}.badges", site.id).parse()?),
                 label: builder.add_if_held(format!("label@{}", language_of(&site)).parse()?)?,

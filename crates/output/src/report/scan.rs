@@ -10,7 +10,7 @@ use wikimill_query::{Batch, Cell, Control, Error, Result, Selection, Table};
 
 use crate::report::duplicates;
 use crate::report::findings::{Finding, SAMPLES};
-use crate::report::probes::{ColumnProbe, LinkProbe, Probes};
+use crate::report::probes::{ColumnProbe, Probes, SitelinkProbe};
 
 /// "Sitelink to redirect" and "intentional sitelink to redirect".
 const REDIRECT_BADGES: [EntityId; 2] = [EntityId::item(70_893_996), EntityId::item(70_894_304)];
@@ -53,7 +53,7 @@ impl Counts {
         samples.chain(self.columns.iter().flat_map(|column| column.units.keys().copied()))
     }
 
-    fn check_links(&mut self, batch: &Batch, link: &LinkProbe) {
+    fn check_sitelinks(&mut self, batch: &Batch, link: &SitelinkProbe) {
         for (row, &id) in batch.ids().iter().enumerate() {
             let Some(title) = text_in(batch.cell(row, link.title)) else {
                 self.unlinked.add(id);
@@ -80,7 +80,7 @@ pub fn scan(table: &Table, probes: &Probes, labels: &Sorter, control: &Control<'
             columns: probes.columns.iter().map(|probe| count_column(&batch, probe)).collect(),
             ..Counts::default()
         };
-        probes.link.iter().for_each(|link| counts.check_links(&batch, link));
+        probes.link.iter().for_each(|link| counts.check_sitelinks(&batch, link));
         let (mut records, mut record) = (Records::default(), Vec::new());
         for (cell, &id) in probes.label.iter().flat_map(|&label| batch.column(label)).zip(batch.ids()) {
             if let Some(label) = text_in(cell) {

@@ -39,7 +39,7 @@ impl<'a> Trace<'a> {
                     let is_best_values = !reads_statements && wanted.scope == RankScope::Best;
                     add(if is_best_values { Read::Claims(wanted.property) } else { Read::Qualifiers(wanted.property) });
                 }
-                (_, Step::Link(site, _)) => add(Read::Sitelink(&site.id)),
+                (_, Step::Sitelink(site, _)) => add(Read::Sitelink(&site.id)),
                 _ => {}
             }
         }

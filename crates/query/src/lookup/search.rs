@@ -35,10 +35,10 @@ pub fn search(store: &Store, site: &str, query: &str, limit: usize) -> Result<Ve
     // A space at the end says that the word is complete.
     let ending = if !title.is_empty() && query.ends_with([' ', '_']) { " " } else { "" };
     let hits = links.search(&format!("{title}{ending}"), &[&title, &capitalised(&title, &site.language)], limit)?;
-    let hit = |TitleHit { item, link, sitelinks, typos }| Hit {
+    let hit = |TitleHit { item, sitelink, sitelinks, typos }| Hit {
         id: item,
-        title: link.title().into(),
-        url: link.url(),
+        title: sitelink.title().into(),
+        url: sitelink.url(),
         sitelinks,
         typos,
     };

@@ -75,7 +75,7 @@ impl<'a> Builder<'a> {
         let wanted = match &step.step {
             Step::Id | Step::Own(_) => Wanted::Id,
             Step::Term(kind, only) => Wanted::Terms(*kind, self.languages.chain_for(*kind, only.as_deref())),
-            Step::Link(site, part) => Wanted::Link(site.host.clone(), *part),
+            Step::Sitelink(site, part) => Wanted::Sitelink(site.host.clone(), *part),
             Step::Property(property, _) => {
                 self.asks_for_now |= step.pick == Pick::One;
                 Wanted::Statements(StatementsWanted {

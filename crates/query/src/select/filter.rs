@@ -6,7 +6,7 @@ use wikimill_store::{EntitySet, RankScope, Store};
 use crate::check::{INSTANCE_OF, SUBCLASS_OF};
 use crate::plan::{Sink, Test};
 use crate::run::Batches;
-use crate::syntax::{Check, Condition, LinkPart, Operator, Path, Pick, Step, View};
+use crate::syntax::{Check, Condition, Operator, Path, Pick, SitelinkPart, Step, View};
 use crate::{Control, Evaluator, Languages, Plan, Ranks, Result};
 
 pub enum Filter {
@@ -94,12 +94,12 @@ impl Compiler<'_> {
         self.notices.extend_from_slice(plan.notices());
         let choice = &plan.nodes[0].choices[0];
         let candidates = match &path.steps[0].step {
-            Step::Link(site, _) => store.linked_to(&site.host)?,
+            Step::Sitelink(site, _) => store.linked_to(&site.host)?,
             Step::Property(property, _) if choice.scope != RankScope::Any => store.with_property(property.number)?,
             _ => return Ok(Filter::Evaluated(plan.into())),
         };
         Ok(match (path.only_step(), &choice.outputs[0].reading.sink) {
-            (Some(Step::Link(_, LinkPart::Url | LinkPart::Title)), Sink::Test(Test::Present)) => {
+            (Some(Step::Sitelink(_, SitelinkPart::Url | SitelinkPart::Title)), Sink::Test(Test::Present)) => {
                 Filter::Among(candidates)
             }
             (Some(Step::Property(property, view)), Sink::Test(Test::Compare(comparison)))

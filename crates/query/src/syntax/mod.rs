@@ -9,5 +9,5 @@ mod words;
 pub use column::{Column, parse_columns};
 pub(crate) use same_statement::bind_to_statements;
 pub use tree::{Check, Condition, Operand, Operator, Path, PathStep, Pick, Property, Step, ValuePart, View};
-pub use wikimill_store::LinkPart;
+pub use wikimill_store::SitelinkPart;
 pub(crate) use words::{language_tag, suggest};

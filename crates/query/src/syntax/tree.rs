@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::sync::Arc;
 
 use wikimill_model::site::Site;
-use wikimill_store::{LinkPart, TermKind};
+use wikimill_store::{SitelinkPart, TermKind};
 
 use crate::error::Fragment;
 
@@ -43,7 +43,7 @@ pub enum Step {
     Id,
     /// Without a language, by the request's chain.
     Term(TermKind, Option<String>),
-    Link(Site, LinkPart),
+    Sitelink(Site, SitelinkPart),
     Property(Property, View),
     /// The first step of a path in a filter: something of the statement that is being tested.
     Own(View),
@@ -177,7 +177,7 @@ impl Step {
             Some(view) => {
                 matches!(view.part, ValuePart::Value | ValuePart::Unit | ValuePart::Calendar | ValuePart::Globe)
             }
-            None => matches!(self, Self::Link(_, LinkPart::Badges)),
+            None => matches!(self, Self::Sitelink(_, SitelinkPart::Badges)),
         }
     }
 }
@@ -188,7 +188,7 @@ impl PathStep {
         self.pick == Pick::All
             && matches!(
                 self.step,
-                Step::Property(..) | Step::Link(_, LinkPart::Badges) | Step::Term(TermKind::Alias, _)
+                Step::Property(..) | Step::Sitelink(_, SitelinkPart::Badges) | Step::Term(TermKind::Alias, _)
             )
     }
 }

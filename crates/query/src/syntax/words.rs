@@ -2,7 +2,7 @@
 
 use wikimill_model::site::Site;
 use wikimill_model::{EntityId, EntityKind};
-use wikimill_store::{LinkPart, TermKind};
+use wikimill_store::{SitelinkPart, TermKind};
 
 use super::tree::{Pick, Property, Step, ValuePart, View};
 use crate::error::{Fragment, QueryError};
@@ -37,8 +37,8 @@ const PARTS: [(&str, ValuePart); 15] = [
     ("language", ValuePart::Language),
     ("rank", ValuePart::Rank),
 ];
-const LINK_PARTS: [(&str, LinkPart); 3] =
-    [("url", LinkPart::Url), ("title", LinkPart::Title), ("badges", LinkPart::Badges)];
+const SITELINK_PARTS: [(&str, SitelinkPart); 3] =
+    [("url", SitelinkPart::Url), ("title", SitelinkPart::Title), ("badges", SitelinkPart::Badges)];
 const TERMS: [(&str, TermKind); 3] =
     [("label", TermKind::Label), ("description", TermKind::Description), ("aliases", TermKind::Alias)];
 const SITE_ENDINGS: [&str; 8] =
@@ -69,7 +69,9 @@ pub fn ending(word: &Fragment) -> Result<Ending, QueryError> {
 /// Takes `word` as the part that `step` shows, and returns whether it names one.
 pub fn take_part(step: &mut Step, word: &str) -> bool {
     match step {
-        Step::Link(_, part @ LinkPart::Url) => look_up(&LINK_PARTS, word).map(|found| *part = found).is_some(),
+        Step::Sitelink(_, part @ SitelinkPart::Url) => {
+            look_up(&SITELINK_PARTS, word).map(|found| *part = found).is_some()
+        }
         _ => match (step.view_mut(), look_up(&PARTS, word)) {
             (Some(view @ View { part: ValuePart::Value, .. }), Some(part)) => {
                 view.part = part;
@@ -82,7 +84,7 @@ pub fn take_part(step: &mut Step, word: &str) -> bool {
 
 pub fn part_names(step: &Step) -> Vec<&'static str> {
     match (step, step.view()) {
-        (Step::Link(_, LinkPart::Url), _) => LINK_PARTS.map(|(name, _)| name).to_vec(),
+        (Step::Sitelink(_, SitelinkPart::Url), _) => SITELINK_PARTS.map(|(name, _)| name).to_vec(),
         (_, Some(View { part: ValuePart::Value, .. })) => PARTS.map(|(name, _)| name).to_vec(),
         _ => Vec::new(),
     }
@@ -104,7 +106,7 @@ pub fn step(place: &Fragment, parts: &[&str]) -> Result<Step, QueryError> {
     } else if let Some(kind) = look_up(&TERMS, &word) {
         Ok(Step::Term(kind, None))
     } else if let Some(site) = Site::from_id(&word) {
-        Ok(Step::Link(site, LinkPart::Url))
+        Ok(Step::Sitelink(site, SitelinkPart::Url))
     } else if word.parse::<EntityId>().is_ok() || word.parse::<u32>().is_ok() {
         Ok(Step::Property(
             Property { number: property_number(place)?, filter: None, all_ranks: false },

@@ -43,7 +43,7 @@ impl Side {
         let found = match host.map(|host| self.store.site(host).zip(other.store.site(host))) {
             None => Some(id),
             Some(Some((links, other_links))) => {
-                links.link_of(id)?.map_or(Ok(None), |link| other_links.item_of(link.title()))?
+                links.sitelink_of(id)?.map_or(Ok(None), |link| other_links.item_of(link.title()))?
             }
             Some(None) => None,
         };

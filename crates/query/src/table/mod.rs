@@ -14,7 +14,7 @@ use wikimill_store::Store;
 
 use crate::plan::align_with_exploded;
 use crate::run::{BATCH_BYTES, Batches};
-use crate::syntax::{Column, LinkPart, Path, Step};
+use crate::syntax::{Column, Path, SitelinkPart, Step};
 use crate::{Batch, Control, Error, Evaluator, Field, Plan, Request, Result, Rows, Selection, Tally};
 
 /// A table that is ready to stream, as often as wanted.
@@ -181,13 +181,13 @@ fn mark_key(fields: &mut [Field], request: &Request, is_changes: bool) {
     };
     let link = |part| {
         position(
-            &|step| matches!(step, Step::Link(site, shown) if *shown == part && Some(site) == request.selection.key.as_ref()),
+            &|step| matches!(step, Step::Sitelink(site, shown) if *shown == part && Some(site) == request.selection.key.as_ref()),
         )
     };
     // Among changes matched by link, a moved article deletes and inserts the same id.
     let are_ids_unique = !is_changes || request.selection.key.is_none();
-    if let Some(key) = link(LinkPart::Url)
-        .or_else(|| link(LinkPart::Title))
+    if let Some(key) = link(SitelinkPart::Url)
+        .or_else(|| link(SitelinkPart::Title))
         .or_else(|| position(&|step| are_ids_unique && *step == Step::Id))
     {
         fields[key].is_key = true;

@@ -40,12 +40,12 @@ pub struct Survey<'a> {
 }
 
 /// Why a pass ends before the last row.
-enum Stop {
+enum EarlyExit {
     Settled,
     Failed(Error),
 }
 
-impl From<Error> for Stop {
+impl From<Error> for EarlyExit {
     fn from(error: Error) -> Self {
         Self::Failed(error)
     }
@@ -108,10 +108,10 @@ impl<'a> Survey<'a> {
             work,
             |seen| {
                 all.iter_mut().zip(seen).for_each(|(all, seen)| *all = all.with(seen));
-                if all.iter().all(|seen| *seen == Seen::Several) { Err(Stop::Settled) } else { Ok(()) }
+                if all.iter().all(|seen| *seen == Seen::Several) { Err(EarlyExit::Settled) } else { Ok(()) }
             },
         );
-        if let Err(Stop::Failed(error)) = outcome { Err(error) } else { Ok(all) }
+        if let Err(EarlyExit::Failed(error)) = outcome { Err(error) } else { Ok(all) }
     }
 
     /// Plans the columns again, exploded if asked, with the types found, and with a column of units after each that mixes them.

@@ -27,12 +27,12 @@ pub enum Wanted {
     /// The terms in the first of these languages that has any. Aliases in `mul` always come too, if it is listed.
     Terms(TermKind, Vec<String>),
     /// The link to the site with this host.
-    Link(String, LinkPart),
+    Sitelink(String, SitelinkPart),
     Statements(StatementsWanted),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum LinkPart {
+pub enum SitelinkPart {
     Url,
     Title,
     Badges,
@@ -143,7 +143,7 @@ impl Facts {
         match wanted {
             Wanted::Terms(_, languages) => self.languages_tried.resize(rows, languages.len() as u32),
             Wanted::Statements(wanted) => self.qualifiers.resize_with(wanted.qualifiers.len(), Lists::default),
-            Wanted::Id | Wanted::Link(..) => {}
+            Wanted::Id | Wanted::Sitelink(..) => {}
         }
         self.qualifiers.iter_mut().for_each(|lists| lists.reset(0));
     }

@@ -5,7 +5,7 @@ use wikimill_model::value::{DataValue, Date};
 use wikimill_model::{EntityId, Family, Rank, Span, Term};
 
 use super::{
-    ALL_LANGUAGES, Access, Decoder, Detail, Facts, LinkPart, MAX_VALUES, Period, Projection, RankScope, Standing,
+    ALL_LANGUAGES, Access, Decoder, Detail, Facts, MAX_VALUES, Period, Projection, RankScope, SitelinkPart, Standing,
     StatementsWanted, Wanted, is_too_much,
 };
 use crate::{Entity, Posting, Reader, Result, Segment, Statement, TermKind};
@@ -64,7 +64,7 @@ impl Reader<'_> {
                     facts.values.members.push(DataValue::Entity(id));
                     facts.values.end_list_at(row);
                 }),
-                Wanted::Link(host, part) => self.read_links(ids, host, *part, facts)?,
+                Wanted::Sitelink(host, part) => self.read_sitelinks(ids, host, *part, facts)?,
                 Wanted::Terms(..) | Wanted::Statements(_) => {}
             }
         }
@@ -117,20 +117,20 @@ impl Reader<'_> {
         Ok(visits)
     }
 
-    fn read_links(&self, ids: &[EntityId], host: &str, part: LinkPart, facts: &mut Facts) -> Result<()> {
+    fn read_sitelinks(&self, ids: &[EntityId], host: &str, part: SitelinkPart, facts: &mut Facts) -> Result<()> {
         let (links, mut url) = (self.store().sitelinks(), Vec::new());
         let Some(site) = links.site(host) else { return Ok(()) };
         for (row, &id) in ids.iter().enumerate() {
             let Some(title) = links.title_on(id, site)? else { continue };
-            let (link, values) = (links.link(title)?, &mut facts.values.members);
+            let (sitelink, values) = (links.sitelink(title)?, &mut facts.values.members);
             match part {
-                LinkPart::Title => values.push(DataValue::Text(facts.text.push(link.title()))),
-                LinkPart::Url => {
+                SitelinkPart::Title => values.push(DataValue::Text(facts.text.push(sitelink.title()))),
+                SitelinkPart::Url => {
                     url.clear();
-                    link.write_url(&mut url);
+                    sitelink.write_url(&mut url);
                     values.push(DataValue::Url(facts.text.push(str::from_utf8(&url).unwrap_or_default())));
                 }
-                LinkPart::Badges => values.extend(link.badges(self)?.into_iter().map(DataValue::Entity)),
+                SitelinkPart::Badges => values.extend(sitelink.badges(self)?.into_iter().map(DataValue::Entity)),
             }
             facts.values.end_list_at(row);
         }

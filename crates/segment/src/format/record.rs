@@ -4,7 +4,7 @@ use wikimill_model::Vocab;
 
 /// Each entity of a page has one slot in each stream, so a reader decompresses only the kinds it needs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Part {
+pub enum Section {
     Head,
     Labels,
     Descriptions,
@@ -13,13 +13,13 @@ pub enum Part {
     Statements,
 }
 
-pub const PARTS: usize = 6;
+pub const SECTIONS: usize = 6;
 
 /// For the three streams of terms, the predicates that a term's bits stand for.
-pub const fn term_predicates(part: Part) -> &'static [Vocab] {
-    match part {
-        Part::Labels => &[Vocab::Label, Vocab::PrefLabel, Vocab::Name],
-        Part::Descriptions => &[Vocab::Description],
+pub const fn term_predicates(section: Section) -> &'static [Vocab] {
+    match section {
+        Section::Labels => &[Vocab::Label, Vocab::PrefLabel, Vocab::Name],
+        Section::Descriptions => &[Vocab::Description],
         _ => &[Vocab::AltLabel],
     }
 }

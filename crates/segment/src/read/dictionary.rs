@@ -74,7 +74,7 @@ impl Dictionary {
             StoredKind::Reference => (hash_at(&self.references, ordinal, 20)?, self.references.path()),
             StoredKind::Value => (hash_at(&self.values, ordinal, 16)?, self.values.path()),
             StoredKind::Iri if ordinal >= self.iris.count() => {
-                self.sitelinks.link(ordinal - self.iris.count())?.write_url(buffer);
+                self.sitelinks.sitelink(ordinal - self.iris.count())?.write_url(buffer);
                 (buffer, self.iris.blobs().path())
             }
             StoredKind::Iri | StoredKind::Blank => {

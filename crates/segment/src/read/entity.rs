@@ -9,7 +9,7 @@ use super::page::{Page, Record};
 use super::{Node, Pair, Reader, Segment, Statement};
 use crate::Result;
 use crate::facts::{Decoder, Snak, SnakRole};
-use crate::format::record::Part;
+use crate::format::record::Section;
 use crate::format::stream::Fault;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -97,9 +97,9 @@ impl Entity<'_, '_> {
         mut wanted: impl FnMut(&str) -> bool,
         mut visit: impl FnMut(&'a str, &'a str),
     ) -> Result<()> {
-        let part = [Part::Labels, Part::Descriptions, Part::Aliases][kind as usize];
+        let section = [Section::Labels, Section::Descriptions, Section::Aliases][kind as usize];
         self.each_record(|record| {
-            record.terms(part, &mut wanted, |language, bits, text| {
+            record.terms(section, &mut wanted, |language, bits, text| {
                 if bits & 1 == 1 {
                     visit(language, text);
                 }

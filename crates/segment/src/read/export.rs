@@ -7,7 +7,7 @@ use crossbeam::queue::SegQueue;
 use wikimill_disk::{IoContext, Resources, run_ordered};
 use wikimill_model::{EntityId, Term, Vocab};
 
-use super::{Link, Segment};
+use super::{Segment, Sitelink};
 use crate::format::key::subject_of_value;
 use crate::format::stream::Fault;
 use crate::{Declaration, Error, Result, declaration};
@@ -71,21 +71,21 @@ impl<'s> TripleWriter<'s> {
         }
     }
 
-    /// Writes the five triples that `link` implies, if it does. [`Reader::node`](super::Reader::node) has any others.
-    pub fn write_link(&mut self, link: &Link<'_>) -> Result<()> {
-        self.write_link_to(link, self.store.sitelinks().item_of(link.number)?).map(drop)
+    /// Writes the five triples that `sitelink` implies, if it does. [`Reader::node`](super::Reader::node) has any others.
+    pub fn write_sitelink(&mut self, sitelink: &Sitelink<'_>) -> Result<()> {
+        self.write_sitelink_to(sitelink, self.store.sitelinks().item_of(sitelink.number)?).map(drop)
     }
 
     /// As if `item` held the article. Returns whether the link implies its triples.
-    pub(super) fn write_link_to(&mut self, link: &Link<'_>, item: EntityId) -> Result<bool> {
-        let Some(language) = link.implied_language()? else { return Ok(false) };
-        let (url, site) = (link.url(), ["https://", link.host, "/"].concat());
+    pub(super) fn write_sitelink_to(&mut self, sitelink: &Sitelink<'_>, item: EntityId) -> Result<bool> {
+        let Some(language) = sitelink.implied_language()? else { return Ok(false) };
+        let (url, site) = (sitelink.url(), ["https://", sitelink.host, "/"].concat());
         let pairs = [
             (Vocab::Type, Vocab::Article.into()),
             (Vocab::About, Term::Entity(item)),
             (Vocab::InLanguage, Term::Text(language)),
             (Vocab::IsPartOf, Term::Iri(&site)),
-            (Vocab::Name, Term::Tagged(link.title(), language)),
+            (Vocab::Name, Term::Tagged(sitelink.title(), language)),
         ];
         let path = self.store.path();
         let mut write = self.write_run();
@@ -128,7 +128,7 @@ impl<'s> TripleWriter<'s> {
         let links = self.store.sitelinks();
         let mut outcome = Ok(());
         links.titles.scan_from(numbers.start, |key, number| {
-            outcome = links.link_with_key(number, key.to_vec()).and_then(|link| self.write_link(&link));
+            outcome = links.sitelink_with_key(number, key.to_vec()).and_then(|sitelink| self.write_sitelink(&sitelink));
             if outcome.is_ok() && number + 1 < numbers.end { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         })?;
         outcome

@@ -20,7 +20,7 @@ pub use export::TripleWriter;
 pub use external_ids::{ExternalIds, Index};
 pub use reader::{Node, Reader};
 pub use segment::Segment;
-pub use sitelinks::{Link, Sitelinks};
+pub use sitelinks::{Sitelink, Sitelinks};
 pub use statement::{Rank, Statement};
 pub use subset::{ClassEdges, Subset};
 

@@ -8,23 +8,23 @@ use wikimill_model::{EntityId, Family, Term, Vocab, language};
 use super::{Pair, Statement};
 use crate::format::frame::Frame;
 use crate::format::record::statement_flags::{BEST, FORM_SHIFT, RANK_MASK, RANKS, REPEATS_CLAIM, TYPED};
-use crate::format::record::{CLAIM_OBJECT, PARTS, Part, language_marks, term_predicates};
-use crate::format::stream::{Fault, Links, Slot, Stream};
+use crate::format::record::{CLAIM_OBJECT, SECTIONS, Section, language_marks, term_predicates};
+use crate::format::stream::{Fault, SharedTables, Slot, Stream};
 use crate::format::term::{Context, take_entity, take_statement, take_term};
 
 pub struct Page<'s> {
     pub slots: usize,
     /// The entity in slot 0, which may have begun in the page before.
     pub first: EntityId,
-    streams: [Stream<'s>; PARTS],
+    streams: [Stream<'s>; SECTIONS],
 }
 
 impl<'s> Page<'s> {
     /// A page as a store holds it.
-    pub fn parse(blob: &'s [u8], links: Option<Links<'s>>) -> Result<Self, Malformed> {
+    pub fn parse(blob: &'s [u8], shared: Option<SharedTables<'s>>) -> Result<Self, Malformed> {
         let mut rest = Cursor(blob);
         let first_use = rest.varint()?;
-        Self::parse_from(rest, links, first_use)
+        Self::parse_from(rest, shared, first_use)
     }
 
     /// A page from a segment. Its stored terms are numbered by their place in its notes.
@@ -32,10 +32,14 @@ impl<'s> Page<'s> {
         Self::parse_from(Cursor(bytes), None, 0)
     }
 
-    fn parse_from(mut rest: Cursor<'s>, links: Option<Links<'s>>, mut next_use: u64) -> Result<Self, Malformed> {
+    fn parse_from(
+        mut rest: Cursor<'s>,
+        shared: Option<SharedTables<'s>>,
+        mut next_use: u64,
+    ) -> Result<Self, Malformed> {
         let mut page = Self { slots: rest.number()?, first: take_entity(&mut rest)?, streams: Default::default() };
         for stream in &mut page.streams {
-            *stream = Stream::take(&mut rest, page.slots, links, &mut next_use)?;
+            *stream = Stream::take(&mut rest, page.slots, shared, &mut next_use)?;
         }
         Ok(page)
     }
@@ -44,14 +48,14 @@ impl<'s> Page<'s> {
     pub fn split_at_descriptions(bytes: &[u8]) -> Result<[&[u8]; 3], Malformed> {
         let mut rest = Cursor(bytes);
         rest.varint().and_then(|_| take_entity(&mut rest))?;
-        (0..Part::Descriptions as usize).try_for_each(|_| Stream::take(&mut rest, 0, None, &mut 0).map(drop))?;
+        (0..Section::Descriptions as usize).try_for_each(|_| Stream::take(&mut rest, 0, None, &mut 0).map(drop))?;
         rest.varint().and_then(|_| Frame::take(&mut rest))?;
         Ok([&bytes[..bytes.len() - rest.0.len()], Frame::take(&mut rest)?.bytes, rest.0])
     }
 
     /// The record in `slot`, for a caller that does not know whose it is.
     pub fn record(&self, slot: usize) -> Result<Record<'_>, Malformed> {
-        Ok(self.record_of(take_entity(&mut self.streams[Part::Head as usize].slot(slot)?.bytes)?, slot))
+        Ok(self.record_of(take_entity(&mut self.streams[Section::Head as usize].slot(slot)?.bytes)?, slot))
     }
 
     pub fn record_of(&self, owner: EntityId, slot: usize) -> Record<'_> {
@@ -75,20 +79,20 @@ fn each_pair<'a>(
 /// One entity's slot in each stream of a page.
 #[derive(Clone, Copy)]
 pub struct Record<'a> {
-    streams: &'a [Stream<'a>; PARTS],
+    streams: &'a [Stream<'a>; SECTIONS],
     slot: usize,
     pub owner: EntityId,
 }
 
 impl<'a> Record<'a> {
     #[inline]
-    fn slot(self, part: Part) -> Result<Slot<'a>, Malformed> {
-        self.streams[part as usize].slot(self.slot)
+    fn slot(self, section: Section) -> Result<Slot<'a>, Malformed> {
+        self.streams[section as usize].slot(self.slot)
     }
 
     /// The triples about `data:` and the entity that no other stream takes.
     pub fn head(self, mut visit: impl FnMut([Term<'a>; 3]) -> Result<(), Fault>) -> Result<(), Fault> {
-        let mut slot = self.slot(Part::Head)?;
+        let mut slot = self.slot(Section::Head)?;
         take_entity(&mut slot.bytes)?;
         let mut about_data = 0..slot.bytes.varint()?;
         each_pair(slot, Context::of(self.owner), |predicate, object| {
@@ -111,11 +115,11 @@ impl<'a> Record<'a> {
     #[inline]
     pub fn terms(
         self,
-        part: Part,
+        section: Section,
         mut wanted: impl FnMut(&str) -> bool,
         mut visit: impl FnMut(&'a str, u8, &'a str) -> Result<(), Fault>,
     ) -> Result<(), Fault> {
-        let mut slot = self.slot(part)?;
+        let mut slot = self.slot(section)?;
         let mut code = 0u32;
         while !slot.bytes.is_empty() {
             let (mut mark, mut bits) = (slot.bytes.varint()?, u8::MAX);
@@ -130,7 +134,7 @@ impl<'a> Record<'a> {
             };
             let number = slot.text_number()?;
             if wanted(tag) {
-                visit(tag, bits, self.streams[part as usize].text(number)?)?;
+                visit(tag, bits, self.streams[section as usize].text(number)?)?;
             }
         }
         Ok(())
@@ -138,7 +142,7 @@ impl<'a> Record<'a> {
 
     #[inline]
     pub fn claims(self, visit: impl FnMut(Term<'a>, Term<'a>) -> Result<(), Fault>) -> Result<(), Fault> {
-        each_pair(self.slot(Part::Claims)?, Context::of(self.owner), visit)
+        each_pair(self.slot(Section::Claims)?, Context::of(self.owner), visit)
     }
 
     /// Visits the statements of one property, or all, in ascending order of property.
@@ -147,7 +151,7 @@ impl<'a> Record<'a> {
         only: Option<u32>,
         mut visit: impl FnMut(&Statement<'a, '_>) -> Result<(), Fault>,
     ) -> Result<(), Fault> {
-        let mut slot = self.slot(Part::Statements)?;
+        let mut slot = self.slot(Section::Statements)?;
         if slot.bytes.is_empty() {
             return Ok(());
         }
@@ -209,12 +213,13 @@ impl<'a> Record<'a> {
             }
             statement.pairs.iter().try_for_each(|&(predicate, object)| visit([statement.node, predicate, object]))
         })?;
-        for part in [Part::Labels, Part::Descriptions, Part::Aliases] {
+        for section in [Section::Labels, Section::Descriptions, Section::Aliases] {
             self.terms(
-                part,
+                section,
                 |_| true,
                 |tag, bits, text| {
-                    let mut present = term_predicates(part).iter().enumerate().filter(|(bit, _)| bits >> bit & 1 == 1);
+                    let mut present =
+                        term_predicates(section).iter().enumerate().filter(|(bit, _)| bits >> bit & 1 == 1);
                     present.try_for_each(|(_, &predicate)| visit([entity, predicate.into(), Term::Tagged(text, tag)]))
                 },
             )?;
@@ -258,10 +263,10 @@ pub struct NodeBlock<'s> {
 }
 
 impl<'s> NodeBlock<'s> {
-    pub fn parse(blob: &'s [u8], links: Links<'s>) -> Result<Self, Malformed> {
+    pub fn parse(blob: &'s [u8], shared: SharedTables<'s>) -> Result<Self, Malformed> {
         let mut rest = Cursor(blob);
         let (mut next_use, slots) = (rest.varint()?, rest.number()?);
-        Ok(Self { slots, stream: Stream::take(&mut rest, slots, Some(links), &mut next_use)? })
+        Ok(Self { slots, stream: Stream::take(&mut rest, slots, Some(shared), &mut next_use)? })
     }
 
     #[inline]

@@ -101,7 +101,7 @@ impl<'s> Reader<'s> {
     }
 
     /// What the store says about a subject that no entity owns: a reference, a value node, a blank node or any other IRI.
-    /// Of an article it has only what [`Link`](super::Link) does not imply.
+    /// Of an article it has only what [`Sitelink`](super::Sitelink) does not imply.
     pub fn node(&self, subject: Term<'_>) -> Result<Node<'s>> {
         let mut node = Node { store: self.store, places: Vec::new() };
         let Some(id) = self.store.dictionary().find(subject)? else { return Ok(node) };

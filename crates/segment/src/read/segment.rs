@@ -13,7 +13,7 @@ use wikimill_model::{EntityId, Namespaces, RedirectChains, StoredId};
 use super::page::{NodeBlock, Page};
 use super::{Dictionary, ExternalIds, Reader, Sitelinks};
 use crate::format::key::subject_value;
-use crate::format::stream::Links;
+use crate::format::stream::SharedTables;
 use crate::manifest::{FORMAT, MANIFEST_FILE};
 use crate::{Error, Manifest, Posting, Result, Table};
 
@@ -153,16 +153,16 @@ impl Segment {
         Reader::new(self)
     }
 
-    fn links(&self) -> Links<'_> {
-        Links { uses: &self.uses, common_texts: &self.common_texts }
+    fn shared_tables(&self) -> SharedTables<'_> {
+        SharedTables { uses: &self.uses, common_texts: &self.common_texts }
     }
 
     pub(super) fn node_block(&self, number: u64) -> Result<NodeBlock<'_>> {
-        Ok(NodeBlock::parse(self.nodes.get(number)?, self.links()).at(self.nodes.path())?)
+        Ok(NodeBlock::parse(self.nodes.get(number)?, self.shared_tables()).at(self.nodes.path())?)
     }
 
     pub fn page(&self, number: u64) -> Result<Page<'_>> {
-        Ok(Page::parse(self.pages.get(number)?, Some(self.links())).at(self.pages.path())?)
+        Ok(Page::parse(self.pages.get(number)?, Some(self.shared_tables())).at(self.pages.path())?)
     }
 
     /// The pages in whose slot 0 a huge entity goes on, if it has the last slot of page `number`.

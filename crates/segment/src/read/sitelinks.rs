@@ -26,7 +26,7 @@ pub struct Sitelinks {
 
 /// An article.
 #[derive(Clone, Debug)]
-pub struct Link<'s> {
+pub struct Sitelink<'s> {
     links: &'s Sitelinks,
     /// The title's number.
     pub number: u64,
@@ -89,7 +89,7 @@ impl Sitelinks {
         let site = url.strip_prefix("https://").and_then(|rest| self.site(rest.split_once('/')?.0));
         let (Some(site), Some(title)) = (site, title_in_url(url)) else { return Ok(None) };
         let Some(number) = self.find(site, &title)? else { return Ok(None) };
-        Ok((self.link(number)?.url() == url).then_some(number))
+        Ok((self.sitelink(number)?.url() == url).then_some(number))
     }
 
     /// The item of a title. If several link to it, the one with the newest revision.
@@ -100,18 +100,18 @@ impl Sitelinks {
 
     /// The numbers of an item's titles on all sites, ascending.
     pub fn titles_of(&self, item: EntityId) -> Result<impl ExactSizeIterator<Item = Result<u64>>> {
-        let Range { start, end } = self.links_of(item)?;
+        let Range { start, end } = self.sitelinks_of(item)?;
         Ok((0..(end - start) as usize).map(move |index| Ok(self.link_titles.get(start + index as u64)?)))
     }
 
-    fn links_of(&self, item: EntityId) -> Result<Range<u64>> {
+    fn sitelinks_of(&self, item: EntityId) -> Result<Range<u64>> {
         if item != EntityId::item(item.number()) {
             return Ok(0..0);
         }
         self.link_items.position(item.number().into())?.map_or(Ok(0..0), |index| self.links_at(index))
     }
 
-    /// Where `link-titles` has the titles of the item at `index` of `link-items`.
+    /// Where `sitelink-titles` has the titles of the item at `index` of `sitelink-items`.
     #[inline]
     pub(super) fn links_at(&self, index: u64) -> Result<Range<u64>> {
         let start = self.link_starts.get(index)?;
@@ -120,29 +120,29 @@ impl Sitelinks {
 
     /// The number of an item's title on one site; the first, if the dump gives it several.
     pub fn title_on(&self, item: EntityId, site: u16) -> Result<Option<u64>> {
-        let (on_site, links) = (self.titles_of_site(site), self.links_of(item)?);
+        let (on_site, links) = (self.titles_of_site(site), self.sitelinks_of(item)?);
         Ok(self.link_titles.first_at_least(links, on_site.start)?.filter(|title| on_site.contains(title)))
     }
 
     /// The article with this title number.
-    pub fn link(&self, number: u64) -> Result<Link<'_>> {
+    pub fn sitelink(&self, number: u64) -> Result<Sitelink<'_>> {
         let mut key = Vec::with_capacity(64);
         self.titles.key_into(number, &mut key)?;
-        self.link_with_key(number, key)
+        self.sitelink_with_key(number, key)
     }
 
-    pub(super) fn link_with_key(&self, number: u64, mut key: Vec<u8>) -> Result<Link<'_>> {
-        let link = (|| {
+    pub(super) fn sitelink_with_key(&self, number: u64, mut key: Vec<u8>) -> Result<Sitelink<'_>> {
+        let sitelink = (|| {
             let site = u16::from_be_bytes(*key.first_chunk()?);
             key.drain(..2);
             let host = &self.sites.get(usize::from(site))?.host;
-            Some(Link { links: self, number, site, host, key: String::from_utf8(key).ok()? })
+            Some(Sitelink { links: self, number, site, host, key: String::from_utf8(key).ok()? })
         })();
-        Ok(link.ok_or(Malformed).at(self.titles.blobs().path())?)
+        Ok(sitelink.ok_or(Malformed).at(self.titles.blobs().path())?)
     }
 }
 
-impl<'s> Link<'s> {
+impl<'s> Sitelink<'s> {
     /// The title with spaces and any namespace prefix.
     pub fn title(&self) -> &str {
         self.key.split_once('\0').map_or(&self.key, |(title, _)| title)

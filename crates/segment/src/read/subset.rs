@@ -304,10 +304,10 @@ impl Job<'_, '_, '_> {
     fn links(&mut self, item: EntityId) -> Result<()> {
         let links = self.reader.store().sitelinks();
         for number in links.titles_of(item)? {
-            let link = links.link(number?)?;
+            let link = links.sitelink(number?)?;
             let holder = links.item_of(link.number)?;
             let describes = holder == item || !self.is_selected(holder)?;
-            if !(describes && self.writer.write_link_to(&link, item)?) {
+            if !(describes && self.writer.write_sitelink_to(&link, item)?) {
                 self.writer.write([Term::Iri(&link.url()), Vocab::About.into(), Term::Entity(item)])?;
             }
             if describes && link.is_described()? {

@@ -9,14 +9,14 @@ use wikimill_model::{DateTime, EntityId, Graph, Triple};
 use super::record::RecordBuilder;
 use crate::Posting;
 use crate::format::key::put_term_key;
-use crate::format::record::{PARTS, Part};
+use crate::format::record::{SECTIONS, Section};
 use crate::format::stream::StreamWriter;
 use crate::format::term::{put_entity, take_entity};
 
 #[derive(Default)]
 pub struct PageBuilder {
     record: RecordBuilder,
-    streams: [StreamWriter; PARTS],
+    streams: [StreamWriter; SECTIONS],
     /// The triples of a lexeme's forms and senses, which get records of their own.
     parts: Vec<(EntityId, Triple)>,
     first: Option<EntityId>,
@@ -51,10 +51,10 @@ impl PageBuilder {
         }
         self.end_record(graph, root);
         let mut parts = take(&mut self.parts);
-        parts.sort_by_key(|part| part.0);
-        for part in parts.chunk_by(|a, b| a.0 == b.0) {
-            part.iter().for_each(|&(owner, triple)| self.record.add(graph, owner, triple));
-            self.end_record(graph, part[0].0);
+        parts.sort_by_key(|section| section.0);
+        for section in parts.chunk_by(|a, b| a.0 == b.0) {
+            section.iter().for_each(|&(owner, triple)| self.record.add(graph, owner, triple));
+            self.end_record(graph, section[0].0);
         }
         parts.clear();
         self.parts = parts;
@@ -83,9 +83,9 @@ impl PageBuilder {
         put_varint(&mut self.bytes, self.streams[0].slots() as u64);
         put_entity(&mut self.bytes, first);
         let mut uses = 0;
-        for (part, stream) in self.streams.iter_mut().enumerate() {
+        for (section, stream) in self.streams.iter_mut().enumerate() {
             // Only linking knows which descriptions are common.
-            stream.finish(graph, part != Part::Descriptions as usize, &mut self.bytes, |term| {
+            stream.finish(graph, section != Section::Descriptions as usize, &mut self.bytes, |term| {
                 put_term_key(&mut self.stored, term, graph.namespaces());
                 uses += 1;
             });

@@ -6,7 +6,7 @@ use wikimill_model::{DateTime, EntityId, Family, Graph, StatementName, Tag, Term
 use crate::Posting;
 use crate::format::posting::{INSTANCE_OF, SUBCLASS_OF};
 use crate::format::record::statement_flags::{BEST, FORM_SHIFT, RANK_MASK, RANKS, REPEATS_CLAIM, TYPED};
-use crate::format::record::{CLAIM_OBJECT, PARTS, Part, language_marks, term_predicates};
+use crate::format::record::{CLAIM_OBJECT, SECTIONS, Section, language_marks, term_predicates};
 use crate::format::stream::StreamWriter;
 use crate::format::term::{Context, TermSink, put_entity, put_term, statement_form};
 
@@ -147,7 +147,7 @@ impl RecordBuilder {
         &mut self,
         graph: &Graph,
         owner: EntityId,
-        streams: &mut [StreamWriter; PARTS],
+        streams: &mut [StreamWriter; SECTIONS],
         mut post: impl FnMut(Posting),
     ) -> u64 {
         for pairs in [&mut self.data, &mut self.other, &mut self.claims] {
@@ -159,17 +159,17 @@ impl RecordBuilder {
                 self.newest_edit = self.newest_edit.max(Some(time));
             }
         }
-        let head = &mut streams[Part::Head as usize];
+        let head = &mut streams[Section::Head as usize];
         put_entity(head.bytes(), owner);
         put_varint(head.bytes(), self.data.len() as u64);
         put_pairs(head, Context::of(owner), graph, self.data.iter().chain(&self.other));
-        put_pairs(&mut streams[Part::Claims as usize], Context::of(owner), graph, &self.claims);
+        put_pairs(&mut streams[Section::Claims as usize], Context::of(owner), graph, &self.claims);
         let mut triples = (self.data.len() + self.other.len() + self.claims.len()) as u64;
 
-        for (terms, part) in self.terms.iter_mut().zip([Part::Labels, Part::Descriptions, Part::Aliases]) {
-            triples += put_terms(&mut streams[part as usize], graph, terms, term_predicates(part).len());
+        for (terms, section) in self.terms.iter_mut().zip([Section::Labels, Section::Descriptions, Section::Aliases]) {
+            triples += put_terms(&mut streams[section as usize], graph, terms, term_predicates(section).len());
         }
-        triples += self.put_statements(&mut streams[Part::Statements as usize], graph, owner);
+        triples += self.put_statements(&mut streams[Section::Statements as usize], graph, owner);
         streams.iter_mut().for_each(StreamWriter::end_slot);
 
         self.post_claims(owner, &mut post);

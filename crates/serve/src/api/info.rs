@@ -42,7 +42,7 @@ fn describe(store: &Store) -> Value {
         "name": store.path().file_name().map_or(".".into(), |name| name.to_string_lossy()),
         "date": manifest.date(),
         "holds": manifest.kinds(),
-        "languages": manifest.keep.languages,
+        "languages": manifest.filter.languages,
         "triples": manifest.counts.triples,
         "entities": manifest.counts.entities,
         "sitelinks": manifest.counts.sitelinks,

@@ -12,20 +12,20 @@ use wikimill_disk::PackedArray;
 use wikimill_model::EntityId;
 use wikimill_segment::Result;
 
-use crate::sitelinks::{Link, SiteLinks};
+use crate::sitelinks::{SiteIndex, Sitelink};
 
 /// How many letters a query needs for none, one and two typos. With fewer, nearly every title would match.
 const LETTERS_FOR_TYPOS: [usize; distance::MAX_TYPOS + 1] = [0, 4, 8];
 
 pub struct TitleHit<'s> {
     pub item: EntityId,
-    pub link: Link<'s>,
+    pub sitelink: Sitelink<'s>,
     /// How many sitelinks the item has.
     pub sitelinks: u64,
     pub typos: u16,
 }
 
-impl<'s> SiteLinks<'s> {
+impl<'s> SiteIndex<'s> {
     /// Up to `limit` titles that begin with `query`, whatever their case and accents.
     ///
     /// Those with fewer typos come first, then those whose item has more sitelinks. The first of the `exact` titles
@@ -51,7 +51,7 @@ impl<'s> SiteLinks<'s> {
         }
         let hit = |(title, typos)| {
             let item = self.store.resolve(links.item_of(title)?)?;
-            Ok(TitleHit { item, link: Link(links.link(title)?), sitelinks: ranks.get(title)?, typos })
+            Ok(TitleHit { item, sitelink: Sitelink(links.sitelink(title)?), sitelinks: ranks.get(title)?, typos })
         };
         found.into_iter().map(hit).collect()
     }

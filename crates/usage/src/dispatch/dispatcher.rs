@@ -142,7 +142,7 @@ impl<'a> Dispatcher<'a> {
             change.touched.aspects.iter().any(|key| matches!(key.code(), Code::Description | Code::Title));
         let mut linked = Vec::new();
         if let Some(store) = self.store.filter(|_| needs_links) {
-            for link in store.links_of(change.entity)? {
+            for link in store.sitelinks_of(change.entity)? {
                 let link = link?;
                 linked.extend(Site::from_host(link.host()).map(|site| (site.id, link.title().to_owned())));
             }

@@ -3,7 +3,7 @@
 //! An event's data may span several `data:` lines. An ordinary decoder would not do here: events are mixed with JSON
 //! lines, and `grep ^data:` removes the blank lines between them. So an event also ends when its JSON is complete.
 
-use crate::feed::{Batch, MAX_LINE_BYTES};
+use crate::feed::{LineBatch, MAX_LINE_BYTES};
 use serde::de::IgnoredAny;
 
 const FIELDS: [&str; 5] = ["data:", "event:", "id:", "retry:", ":"];
@@ -18,7 +18,7 @@ pub struct EventJoiner {
     /// From the `event:` field. Empty for an ordinary message.
     kind: Vec<u8>,
     /// The unfinished event: its lines, their number and size, and their data.
-    lines: Batch,
+    lines: LineBatch,
     line_count: usize,
     bytes: usize,
     data: Vec<u8>,
@@ -28,8 +28,8 @@ pub struct EventJoiner {
 
 impl EventJoiner {
     /// The changes that these lines complete. A gap in their numbers stands for a blank line.
-    pub fn join<'a>(&mut self, lines: impl IntoIterator<Item = (u64, &'a [u8])>) -> Batch {
-        let mut changes = Batch::default();
+    pub fn join<'a>(&mut self, lines: impl IntoIterator<Item = (u64, &'a [u8])>) -> LineBatch {
+        let mut changes = LineBatch::default();
         for (number, text) in lines {
             if number > std::mem::replace(&mut self.last_number, number) + 1 {
                 self.end_event(&mut changes);
@@ -49,13 +49,13 @@ impl EventJoiner {
     }
 
     /// What is left at the end of the input.
-    pub fn finish(&mut self) -> Batch {
-        let mut changes = Batch::default();
+    pub fn finish(&mut self) -> LineBatch {
+        let mut changes = LineBatch::default();
         self.end_event(&mut changes);
         changes
     }
 
-    fn add_field(&mut self, number: u64, line: &[u8], changes: &mut Batch) {
+    fn add_field(&mut self, number: u64, line: &[u8], changes: &mut LineBatch) {
         if line.is_empty() {
             self.end_event(changes);
         } else if let Some(kind) = line.strip_prefix(b"event:").map(<[u8]>::trim_ascii) {
@@ -67,7 +67,7 @@ impl EventJoiner {
         }
     }
 
-    fn add_data(&mut self, number: u64, line: &[u8], data: &[u8], changes: &mut Batch) {
+    fn add_data(&mut self, number: u64, line: &[u8], data: &[u8], changes: &mut LineBatch) {
         if self.kind == b"error" {
             let text = String::from_utf8_lossy(data.trim_ascii());
             self.errors.push(text.chars().take(400).collect::<String>().replace(char::is_control, " "));
@@ -87,7 +87,7 @@ impl EventJoiner {
         }
     }
 
-    fn end_event(&mut self, changes: &mut Batch) {
+    fn end_event(&mut self, changes: &mut LineBatch) {
         self.kind.clear();
         if self.line_count > 0 {
             self.pass_on(serde_json::from_slice::<IgnoredAny>(&self.data).is_ok(), changes);
@@ -95,7 +95,7 @@ impl EventJoiner {
     }
 
     /// Lines that make no JSON together are passed on one by one, so that a cut event does not take a whole one along.
-    fn pass_on(&mut self, is_json: bool, changes: &mut Batch) {
+    fn pass_on(&mut self, is_json: bool, changes: &mut LineBatch) {
         for (number, line) in std::mem::take(&mut self.lines).lines() {
             changes.push(number, if is_json { self.data.trim_ascii() } else { line });
             if is_json {
@@ -117,7 +117,7 @@ mod tests {
         let lines = (1..).zip(text.split('\n').map(str::as_bytes)).filter(|(_, line)| !line.is_empty());
         let mut batches: Vec<_> = lines.map(|line| joiner.join([line])).collect();
         batches.push(joiner.finish());
-        let lines = batches.iter().flat_map(Batch::lines);
+        let lines = batches.iter().flat_map(LineBatch::lines);
         lines.map(|(number, line)| format!("{number} {}", str::from_utf8(line).unwrap())).chain(joiner.errors).collect()
     }
 

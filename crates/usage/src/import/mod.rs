@@ -20,7 +20,7 @@ use crate::derived::with_real_ids;
 use crate::dump_date::DumpDate;
 use crate::fold::fold;
 use crate::rebuild::Rebuilt;
-use crate::table::Workshop;
+use crate::table::WorkDirectory;
 use crate::{Error, Result, Snapshot, Wiki, Wikis, check_wiki_name};
 
 /// What a file can hold.
@@ -113,16 +113,16 @@ impl Wikis {
         let mut done = Vec::new();
         let building = FileLock::exclusive(&self.directory().join(BUILD_LOCK))?;
         let _replacing = FileLock::exclusive(&self.directory().join(REPLACE_LOCK))?;
-        self.rebuild(building, resources, |snapshot, workshop| {
+        self.rebuild(building, resources, |snapshot, work_directory| {
             let mut imported = Rebuilt::new();
             for path in files {
-                let (tables, summary) = import_file(path, options, snapshot, &done, workshop, &mut listener)?;
+                let (tables, summary) = import_file(path, options, snapshot, &done, work_directory, &mut listener)?;
                 imported.entry(summary.wiki.clone()).or_default().replace(tables);
                 done.push(summary);
             }
             let folded = |(name, tables): (String, _)| {
                 let wiki = snapshot.wiki_or_empty(&name);
-                let tables = with_real_ids(wiki, fold(wiki, tables, workshop)?, workshop)?;
+                let tables = with_real_ids(wiki, fold(wiki, tables, work_directory)?, work_directory)?;
                 for file in done.iter_mut().filter(|file| file.wiki == name) {
                     file.notes.extend(note(wiki, file.table, &tables)?);
                 }
@@ -158,7 +158,7 @@ fn import_file(
     options: ImportOptions,
     snapshot: &Snapshot,
     earlier: &[Imported],
-    workshop: &Workshop,
+    work_directory: &WorkDirectory,
     listener: &mut Listener,
 ) -> Result<(WikiFiles, Imported)> {
     let mut reader = wikimill_dump::container::open_text(path).map_err(|error| Error::Read(error.into()))?;
@@ -190,14 +190,14 @@ fn import_file(
     let (mut files, summary) = if start.trim_ascii_start().starts_with(b"{") {
         let (namespaces, named) = siteinfo::parse(&start).map_err(|error| unusable(path, error))?;
         let summary = Imported { rows: namespaces.by_number.len() as u64, ..identify(named, Table::Namespaces)? };
-        (WikiFiles { namespaces: Some(namespaces.write(workshop)?), ..WikiFiles::default() }, summary)
+        (WikiFiles { namespaces: Some(namespaces.write(work_directory)?), ..WikiFiles::default() }, summary)
     } else {
         let dump = Dump::open(path, start, Box::new(reader))?;
         let (table, build) = builder_for(path, &dump.table)?;
         let summary = identify(dump.database.clone(), table)?;
         // Two names with dates settle it before an hour is spent on the rows.
         check_date(&summary, date, |held| held.run.is_some())?;
-        let (files, rows, scanned) = build(dump, workshop, listener)?;
+        let (files, rows, scanned) = build(dump, work_directory, listener)?;
         date.completed = scanned.completed;
         (files, Imported { rows, rejected: scanned.rejected, ..summary })
     };

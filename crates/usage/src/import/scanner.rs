@@ -81,7 +81,7 @@ pub enum Item<'a> {
 }
 
 #[derive(Debug, PartialEq, Eq)]
-pub enum Stop {
+pub enum ScanError {
     /// The text ends, between two items or within one.
     End,
     Syntax {
@@ -114,7 +114,7 @@ impl<'a> Scanner<'a> {
     }
 
     #[inline]
-    pub fn next(&mut self) -> Result<Item<'a>, Stop> {
+    pub fn next(&mut self) -> Result<Item<'a>, ScanError> {
         let item = if self.in_rows { self.row()? } else { self.statement()? };
         self.consumed = self.at;
         Ok(item)
@@ -122,9 +122,9 @@ impl<'a> Scanner<'a> {
 
     /// The next byte that is no white space.
     #[inline]
-    fn peek(&mut self) -> Result<u8, Stop> {
+    fn peek(&mut self) -> Result<u8, ScanError> {
         loop {
-            match *self.text.get(self.at).ok_or(Stop::End)? {
+            match *self.text.get(self.at).ok_or(ScanError::End)? {
                 ..=b' ' if self.text[self.at].is_ascii_whitespace() => self.at += 1,
                 byte => return Ok(byte),
             }
@@ -132,17 +132,17 @@ impl<'a> Scanner<'a> {
     }
 
     #[inline]
-    fn one_of(&mut self, bytes: [u8; 2], expected: &'static str) -> Result<u8, Stop> {
+    fn one_of(&mut self, bytes: [u8; 2], expected: &'static str) -> Result<u8, ScanError> {
         let byte = self.peek()?;
         if byte != bytes[0] && byte != bytes[1] {
-            return Err(Stop::Syntax { offset: self.at, expected });
+            return Err(ScanError::Syntax { offset: self.at, expected });
         }
         self.at += 1;
         Ok(byte)
     }
 
     #[inline]
-    fn row(&mut self) -> Result<Item<'a>, Stop> {
+    fn row(&mut self) -> Result<Item<'a>, ScanError> {
         self.one_of([b'('; 2], "`(` to start a row")?;
         let start = self.at - 1;
         self.fields.clear();
@@ -159,7 +159,7 @@ impl<'a> Scanner<'a> {
     }
 
     #[inline]
-    fn word(&mut self) -> Result<&'a [u8], Stop> {
+    fn word(&mut self) -> Result<&'a [u8], ScanError> {
         const IN_WORDS: [bool; 256] = {
             let (mut table, mut byte) = ([false; 256], 0);
             while byte < 128u8 {
@@ -169,15 +169,15 @@ impl<'a> Scanner<'a> {
             table
         };
         let rest = &self.text[self.at..];
-        let length = rest.iter().position(|&byte| !IN_WORDS[usize::from(byte)]).ok_or(Stop::End)?;
+        let length = rest.iter().position(|&byte| !IN_WORDS[usize::from(byte)]).ok_or(ScanError::End)?;
         self.at += length;
         Ok(&rest[..length])
     }
 
     #[inline]
-    fn bare(&mut self) -> Result<Field<'a>, Stop> {
+    fn bare(&mut self) -> Result<Field<'a>, ScanError> {
         match self.word()? {
-            [] => Err(Stop::Syntax { offset: self.at, expected: "a value" }),
+            [] => Err(ScanError::Syntax { offset: self.at, expected: "a value" }),
             // MySQL writes `_binary 'text'`.
             [b'_', ..] if self.peek()? == b'\'' => self.string(),
             word => Ok(Field::Bare(word)),
@@ -185,12 +185,12 @@ impl<'a> Scanner<'a> {
     }
 
     #[inline]
-    fn string(&mut self) -> Result<Field<'a>, Stop> {
+    fn string(&mut self) -> Result<Field<'a>, ScanError> {
         let start = self.at + 1;
         let (mut end, mut is_escaped) = (start, false);
         loop {
-            end += quote_or_backslash(self.text.get(end..).unwrap_or_default()).ok_or(Stop::End)?;
-            if self.text[end] == b'\'' && *self.text.get(end + 1).ok_or(Stop::End)? != b'\'' {
+            end += quote_or_backslash(self.text.get(end..).unwrap_or_default()).ok_or(ScanError::End)?;
+            if self.text[end] == b'\'' && *self.text.get(end + 1).ok_or(ScanError::End)? != b'\'' {
                 break;
             }
             (end, is_escaped) = (end + 2, true);
@@ -201,38 +201,38 @@ impl<'a> Scanner<'a> {
     }
 
     /// A keyword, a name, a string or one other byte.
-    fn token(&mut self) -> Result<&'a [u8], Stop> {
+    fn token(&mut self) -> Result<&'a [u8], ScanError> {
         let (byte, start) = (self.peek()?, self.at);
         match byte {
             b'\'' => _ = self.string()?,
-            b'`' | b'"' => self.at += 2 + memchr(byte, &self.text[start + 1..]).ok_or(Stop::End)?,
+            b'`' | b'"' => self.at += 2 + memchr(byte, &self.text[start + 1..]).ok_or(ScanError::End)?,
             _ => self.at += usize::from(self.word()?.is_empty()),
         }
         Ok(&self.text[start..self.at])
     }
 
-    fn statement(&mut self) -> Result<Item<'a>, Stop> {
+    fn statement(&mut self) -> Result<Item<'a>, ScanError> {
         self.peek()?;
         let (start, rest) = (self.at, &self.text[self.at..]);
         let item = match rest {
-            [b'-' | b'/'] => return Err(Stop::End),
+            [b'-' | b'/'] => return Err(ScanError::End),
             [b'-', b'-', ..] | [b'#', ..] => memchr(b'\n', rest).map(|end| (end, Item::Comment(&rest[..end]))),
             [b'/', b'*', ..] => memmem::find(rest, b"*/").map(|end| (end + 2, Item::Other(&rest[..end]))),
             [b';', ..] => Some((1, Item::Other(&[]))),
             _ => return self.command(start),
         };
-        let (length, item) = item.ok_or(Stop::End)?;
+        let (length, item) = item.ok_or(ScanError::End)?;
         self.at += length;
         Ok(item)
     }
 
-    fn command(&mut self, start: usize) -> Result<Item<'a>, Stop> {
+    fn command(&mut self, start: usize) -> Result<Item<'a>, ScanError> {
         let is_any =
             |token: &[u8], words: &[&str]| words.iter().any(|word| token.eq_ignore_ascii_case(word.as_bytes()));
         let first = self.token()?;
         let is_insert = is_any(first, &["INSERT", "REPLACE"]);
         if !is_insert && !is_any(first, &HARMLESS) {
-            return Err(Stop::Syntax { offset: start, expected: "a statement such as CREATE TABLE or INSERT" });
+            return Err(ScanError::Syntax { offset: start, expected: "a statement such as CREATE TABLE or INSERT" });
         }
         // The table's name is the last word before its columns, each of which starts after `(` or `,`.
         let name = |token: &[u8]| String::from_utf8_lossy(token).trim_matches(['`', '"']).to_ascii_lowercase();
@@ -243,7 +243,7 @@ impl<'a> Scanner<'a> {
             match token {
                 b"(" => depth += 1,
                 b")" => depth = depth.saturating_sub(1),
-                b";" if is_insert => return Err(Stop::Syntax { offset: self.at - 1, expected: "VALUES" }),
+                b";" if is_insert => return Err(ScanError::Syntax { offset: self.at - 1, expected: "VALUES" }),
                 b";" if is_table => return Ok(Item::Create { table, columns }),
                 b";" => return Ok(Item::Other(&self.text[start..self.at])),
                 _ if is_insert && depth == 0 && is_any(token, &["VALUES"]) => {

@@ -8,7 +8,7 @@ use memchr::{memchr_iter, memmem, memrchr_iter};
 use wikimill_disk::run_ordered;
 
 use super::pairs::Pairs;
-use super::scanner::{Field, Item, Scanner, Stop};
+use super::scanner::{Field, Item, ScanError, Scanner};
 use super::{ImportEvent, Listener, Rejected};
 use crate::dump_date::DumpDate;
 use crate::{Error, Invalid, Result, lock};
@@ -18,11 +18,11 @@ pub const CHUNK_BYTES: usize = 2 << 20;
 
 /// What a worker does with the rows of its chunks.
 pub trait RowSink {
-    type Batch: Send;
+    type Output: Send;
     /// [`Error::Invalid`] rejects the row alone.
     fn row(&mut self, fields: &[Field]) -> Result<()>;
     /// What the rows since the last call amount to.
-    fn take_batch(&mut self) -> Self::Batch;
+    fn take_output(&mut self) -> Self::Output;
 }
 
 /// A dump that was read up to the end of its `CREATE TABLE`.
@@ -112,8 +112,8 @@ impl<'a> Dump<'a> {
                     }
                 }
                 Ok(Item::Other(statement)) => pairs.read(statement),
-                Err(Stop::Syntax { offset, expected }) => return Err(rest.syntax_error(path, offset, expected)),
-                Err(Stop::End) if promises_end => return Err(rest.fault_at(path, rest.text.len(), TRUNCATED)),
+                Err(ScanError::Syntax { offset, expected }) => return Err(rest.syntax_error(path, offset, expected)),
+                Err(ScanError::End) if promises_end => return Err(rest.fault_at(path, rest.text.len(), TRUNCATED)),
                 _ => {
                     let what = "no CREATE TABLE names the columns; give a whole dump, made without --no-create-info";
                     return Err(rest.fault_at(path, scanner.consumed, what));
@@ -156,7 +156,9 @@ impl<'a> Dump<'a> {
             // Lines longer than any that `mysqldump` writes are scanned twice.
             let mut scanner = Scanner::new(&rest.text, rest.starts_in_rows);
             match std::iter::repeat_with(|| scanner.next()).find_map(Result::err) {
-                Some(Stop::Syntax { offset, expected }) => return Err(rest.syntax_error(self.path, offset, expected)),
+                Some(ScanError::Syntax { offset, expected }) => {
+                    return Err(rest.syntax_error(self.path, offset, expected));
+                }
                 _ if scanner.consumed == 0 => {
                     let what = format!("a row is longer than {} MiB, or a quote is missing", CHUNK_BYTES >> 20);
                     return Err(rest.fault_at(self.path, 0, what));
@@ -179,7 +181,7 @@ impl<'a> Dump<'a> {
         mut self,
         threads: usize,
         new_sink: impl Fn() -> S + Sync,
-        mut commit: impl FnMut(S::Batch) -> Result<()> + Send,
+        mut commit: impl FnMut(S::Output) -> Result<()> + Send,
         listener: &mut Listener,
     ) -> Result<Scanned> {
         let shape = Shape { path: self.path, table: self.table.clone(), columns: self.columns.clone() };
@@ -189,8 +191,8 @@ impl<'a> Dump<'a> {
             let spare = lock(&spares).pop().unwrap_or_default();
             self.next_chunk(spare)
         };
-        let scan = |sink: &mut S, chunk: Chunk| Ok((shape.scan(&chunk, sink)?, sink.take_batch(), chunk));
-        run_ordered(threads, next_chunk, new_sink, scan, |(tally, batch, chunk): (Tally, S::Batch, Chunk)| {
+        let scan = |sink: &mut S, chunk: Chunk| Ok((shape.scan(&chunk, sink)?, sink.take_output(), chunk));
+        run_ordered(threads, next_chunk, new_sink, scan, |(tally, batch, chunk): (Tally, S::Output, Chunk)| {
             total.has_ended = tally.has_ended || (total.has_ended && tally.rows == 0);
             total.completed = tally.completed.or(total.completed);
             total.pairs.append(tally.pairs);
@@ -278,15 +280,19 @@ impl Shape<'_> {
                 }
                 Ok(Item::Comment(_)) => {}
                 Ok(Item::Other(statement)) => tally.pairs.read(statement),
-                Err(Stop::Syntax { offset, .. }) if chunk.is_last && is_cut_word(&chunk.text[offset..]) => {
+                Err(ScanError::Syntax { offset, .. }) if chunk.is_last && is_cut_word(&chunk.text[offset..]) => {
                     return refuse(TRUNCATED);
                 }
-                Err(Stop::Syntax { offset, expected }) => return Err(chunk.syntax_error(self.path, offset, expected)),
-                Err(Stop::End) if scanner.is_finished() && scanner.in_rows == chunk.ends_in_rows => return Ok(tally),
-                Err(Stop::End) if chunk.is_last => {
+                Err(ScanError::Syntax { offset, expected }) => {
+                    return Err(chunk.syntax_error(self.path, offset, expected));
+                }
+                Err(ScanError::End) if scanner.is_finished() && scanner.in_rows == chunk.ends_in_rows => {
+                    return Ok(tally);
+                }
+                Err(ScanError::End) if chunk.is_last => {
                     return Err(chunk.fault_at(self.path, chunk.text.trim_ascii_end().len(), TRUNCATED));
                 }
-                Err(Stop::End) => return refuse("a string holds a raw line break, or a quote is missing"),
+                Err(ScanError::End) => return refuse("a string holds a raw line break, or a quote is missing"),
             }
         }
     }

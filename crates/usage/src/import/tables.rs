@@ -10,7 +10,9 @@ use super::sql::{CHUNK_BYTES, Dump, RowSink, Scanned};
 use super::{Listener, Table};
 use crate::catalog::WikiFiles;
 use crate::records::{Keys, PageRecord, Property, RedirectRecord};
-use crate::table::{AspectNumbers, PageTableBuilder, PageTableFiles, PageWriter, RowEncoder, UsageBuilder, Workshop};
+use crate::table::{
+    AspectNumbers, PageTableBuilder, PageTableFiles, PageWriter, RowEncoder, UsageBuilder, WorkDirectory,
+};
 use crate::{Aspect, Invalid, Result};
 
 #[inline]
@@ -40,7 +42,7 @@ struct UsageRows<'a> {
 }
 
 impl RowSink for UsageRows<'_> {
-    type Batch = Option<RowEncoder>;
+    type Output = Option<RowEncoder>;
 
     #[inline]
     fn row(&mut self, fields: &[Field]) -> Result<()> {
@@ -55,7 +57,7 @@ impl RowSink for UsageRows<'_> {
         Ok(())
     }
 
-    fn take_batch(&mut self) -> Self::Batch {
+    fn take_output(&mut self) -> Self::Output {
         self.rows.take()
     }
 }
@@ -63,19 +65,19 @@ impl RowSink for UsageRows<'_> {
 struct PageRows<'a, F>(PageWriter<'a>, &'a F);
 
 impl<F: Fn(&[Field], &mut PageWriter) -> Result<()>> RowSink for PageRows<'_, F> {
-    type Batch = ();
+    type Output = ();
 
     fn row(&mut self, fields: &[Field]) -> Result<()> {
         self.1(fields, &mut self.0)
     }
 
-    fn take_batch(&mut self) {}
+    fn take_output(&mut self) {}
 }
 
 /// A new table, with how many rows it holds.
 type Built = Result<(WikiFiles, u64, Scanned)>;
 
-pub type Builder = fn(Dump, &Workshop, &mut Listener) -> Built;
+pub type Builder = fn(Dump, &WorkDirectory, &mut Listener) -> Built;
 
 pub const BUILDERS: [(Table, Builder); 4] =
     [(Table::Usage, usage), (Table::Page, page), (Table::Redirect, redirect), (Table::PageProps, page_props)];
@@ -85,19 +87,19 @@ fn optional<'a>(fields: &[Field<'a>], column: Option<usize>) -> Cow<'a, [u8]> {
     column.and_then(|column| fields[column].bytes()).unwrap_or_default()
 }
 
-fn usage(dump: Dump, workshop: &Workshop, listener: &mut Listener) -> Built {
+fn usage(dump: Dump, work_directory: &WorkDirectory, listener: &mut Listener) -> Built {
     let columns = dump.required(["eu_entity_id", "eu_aspect", "eu_page_id"])?;
     let numbers = AspectNumbers::default();
-    let mut builder = UsageBuilder::new(workshop, &numbers, workshop.resources.memory / 2);
+    let mut builder = UsageBuilder::new(work_directory, &numbers, work_directory.resources.memory / 2);
     let new_sink = || UsageRows { columns, numbers: &numbers, known: HashMap::new(), rows: None };
     let commit = |rows: Option<RowEncoder>| rows.map_or(Ok(()), |rows| builder.extend(&rows));
-    let scanned = dump.read_rows(workshop.resources.threads, new_sink, commit, listener)?;
+    let scanned = dump.read_rows(work_directory.resources.threads, new_sink, commit, listener)?;
     let table = builder.finish()?;
     let rows = table.rows;
     Ok((WikiFiles { usage: Some(table), ..WikiFiles::default() }, rows, scanned))
 }
 
-fn page(dump: Dump, workshop: &Workshop, listener: &mut Listener) -> Built {
+fn page(dump: Dump, work_directory: &WorkDirectory, listener: &mut Listener) -> Built {
     let [id, ns, title] = dump.required(["page_id", "page_namespace", "page_title"])?;
     let (is_redirect, language) = (dump.column("page_is_redirect"), dump.column("page_lang"));
     let store = |fields: &[Field], writer: &mut PageWriter| {
@@ -109,10 +111,10 @@ fn page(dump: Dump, workshop: &Workshop, listener: &mut Listener) -> Built {
         };
         Ok(writer.push(page_id(fields[id])?, |out| record.encode(out))?)
     };
-    page_table(dump, workshop, listener, store, PageRecord::keys, |files| &mut files.pages)
+    page_table(dump, work_directory, listener, store, PageRecord::keys, |files| &mut files.pages)
 }
 
-fn redirect(dump: Dump, workshop: &Workshop, listener: &mut Listener) -> Built {
+fn redirect(dump: Dump, work_directory: &WorkDirectory, listener: &mut Listener) -> Built {
     let [from, ns, title] = dump.required(["rd_from", "rd_namespace", "rd_title"])?;
     let (interwiki, fragment) = (dump.column("rd_interwiki"), dump.column("rd_fragment"));
     let store = |fields: &[Field], writer: &mut PageWriter| {
@@ -124,10 +126,10 @@ fn redirect(dump: Dump, workshop: &Workshop, listener: &mut Listener) -> Built {
         };
         Ok(writer.push(page_id(fields[from])?, |out| record.encode(out))?)
     };
-    page_table(dump, workshop, listener, store, |_| Ok([None; 2]), |files| &mut files.redirects)
+    page_table(dump, work_directory, listener, store, |_| Ok([None; 2]), |files| &mut files.redirects)
 }
 
-fn page_props(dump: Dump, workshop: &Workshop, listener: &mut Listener) -> Built {
+fn page_props(dump: Dump, work_directory: &WorkDirectory, listener: &mut Listener) -> Built {
     let [page, name, value] = dump.required(["pp_page", "pp_propname", "pp_value"])?;
     let store = |fields: &[Field], writer: &mut PageWriter| {
         let property = match fields[name].bytes().as_deref() {
@@ -137,19 +139,20 @@ fn page_props(dump: Dump, workshop: &Workshop, listener: &mut Listener) -> Built
         };
         Ok(writer.push(page_id(fields[page])?, |out| property.encode(out))?)
     };
-    page_table(dump, workshop, listener, store, Property::keys, |files| &mut files.properties)
+    page_table(dump, work_directory, listener, store, Property::keys, |files| &mut files.properties)
 }
 
 fn page_table(
     dump: Dump,
-    workshop: &Workshop,
+    work_directory: &WorkDirectory,
     listener: &mut Listener,
     store: impl Fn(&[Field], &mut PageWriter) -> Result<()> + Sync,
     keys_of: fn(&[u8]) -> Keys,
     slot: fn(&mut WikiFiles) -> &mut Option<PageTableFiles>,
 ) -> Built {
-    let (builder, kind, mut files) = (PageTableBuilder::new(workshop), dump.table.clone(), WikiFiles::default());
-    let scanned = dump.read_rows(workshop.resources.threads, || PageRows(builder.writer(), &store), Ok, listener)?;
+    let (builder, kind, mut files) = (PageTableBuilder::new(work_directory), dump.table.clone(), WikiFiles::default());
+    let scanned =
+        dump.read_rows(work_directory.resources.threads, || PageRows(builder.writer(), &store), Ok, listener)?;
     let rows = slot(&mut files).insert(builder.finish(&kind, keys_of)?).rows;
     Ok((files, rows, scanned))
 }

@@ -7,7 +7,7 @@ use wikimill_disk::bytes::{Cursor, put_prefixed, put_varint};
 use wikimill_disk::{BlobTable, BlobWriter, IoContext, Malformed, Result};
 
 use super::rows::RowSorter;
-use super::{TableFile, Workshop};
+use super::{TableFile, WorkDirectory};
 
 /// A look-up walks half a block, and each block costs 16 bytes in the directory.
 const BLOCK_BYTES: usize = 256;
@@ -148,11 +148,11 @@ impl Lookup {
 }
 
 /// Takes the pairs of a [`Lookup`] in any order.
-pub struct LookupBuilder<'a>(RowSorter<'a>, &'a Workshop);
+pub struct LookupBuilder<'a>(RowSorter<'a>, &'a WorkDirectory);
 
 impl<'a> LookupBuilder<'a> {
-    pub fn new(workshop: &'a Workshop) -> Self {
-        Self(RowSorter::new(workshop, workshop.resources.memory / 4, None), workshop)
+    pub fn new(work_directory: &'a WorkDirectory) -> Self {
+        Self(RowSorter::new(work_directory, work_directory.resources.memory / 4, None), work_directory)
     }
 
     pub fn push(&mut self, key: u64, number: u32) -> Result<()> {

@@ -13,7 +13,7 @@ use wikimill_disk::{BlobTable, BlobWriter, Error, FileDigest, IoContext, Resourc
 pub struct TableFile {
     pub name: String,
     #[serde(flatten)]
-    pub seal: FileDigest,
+    pub digest: FileDigest,
 }
 
 impl TableFile {
@@ -21,12 +21,12 @@ impl TableFile {
         if self.name.contains(['/', '\\']) {
             return Err(Error::damaged(directory, "its catalog names a file elsewhere"));
         }
-        BlobTable::open(&directory.join(&self.name), self.seal)
+        BlobTable::open(&directory.join(&self.name), self.digest)
     }
 }
 
 /// Where and within what limits tables are built.
-pub struct Workshop {
+pub struct WorkDirectory {
     pub directory: PathBuf,
     pub resources: Resources,
     scratch: TempDir,
@@ -34,7 +34,7 @@ pub struct Workshop {
     files: AtomicU32,
 }
 
-impl Workshop {
+impl WorkDirectory {
     pub fn new(directory: PathBuf, generation: u64, resources: &Resources) -> Result<Self> {
         // A worker holds up to two chunks of input or batches of rows, and what it made of them.
         let resources = Resources { threads: resources.threads_within(32 << 20), ..resources.clone() };
@@ -51,8 +51,8 @@ impl Workshop {
         let path = self.directory.join(&name);
         let mut writer = BlobWriter::create(&path)?;
         fill(&mut writer)?;
-        let seal = writer.finish()?;
+        let digest = writer.finish()?;
         File::options().append(true).open(&path).and_then(|file| file.sync_data()).at(&path)?;
-        Ok(TableFile { name, seal })
+        Ok(TableFile { name, digest })
     }
 }

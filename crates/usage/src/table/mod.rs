@@ -12,7 +12,7 @@ mod usage_codec;
 use std::ops::Range;
 
 pub use blocks::{Lookup, LookupBuilder};
-pub use files::{TableFile, Workshop};
+pub use files::{TableFile, WorkDirectory};
 pub use pages::{PageTable, PageTableBuilder, PageTableFiles, PageWriter};
 pub use usage::{UsageFiles, UsageTable};
 pub use usage_builder::{AspectNumbers, RowEncoder, UsageBuilder};

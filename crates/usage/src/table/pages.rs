@@ -7,7 +7,7 @@ use wikimill_disk::bytes::Cursor;
 use wikimill_disk::{IoContext, Malformed, Result, SortWriter, Sorter};
 
 use super::blocks::{BlockBuffer, Blocks};
-use super::{Lookup, LookupBuilder, TableFile, Workshop};
+use super::{Lookup, LookupBuilder, TableFile, WorkDirectory};
 
 /// A page table, as the catalog describes it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -38,7 +38,7 @@ impl PageTable {
 
 /// Takes records in any order, from any number of threads.
 pub struct PageTableBuilder<'a> {
-    workshop: &'a Workshop,
+    work_directory: &'a WorkDirectory,
     sorter: Sorter,
 }
 
@@ -54,9 +54,9 @@ impl PageWriter<'_> {
 }
 
 impl<'a> PageTableBuilder<'a> {
-    pub fn new(workshop: &'a Workshop) -> Self {
-        let resources = &workshop.resources;
-        Self { workshop, sorter: Sorter::new(workshop.scratch(), resources.memory / 4, resources.threads) }
+    pub fn new(work_directory: &'a WorkDirectory) -> Self {
+        let resources = &work_directory.resources;
+        Self { work_directory, sorter: Sorter::new(work_directory.scratch(), resources.memory / 4, resources.threads) }
     }
 
     pub fn writer(&self) -> PageWriter<'_> {
@@ -69,15 +69,15 @@ impl<'a> PageTableBuilder<'a> {
         kind: &str,
         keys_of: impl Fn(&[u8]) -> Result<[Option<u64>; 2], Malformed>,
     ) -> Result<PageTableFiles> {
-        let (workshop, mut sorted) = (self.workshop, self.sorter.finish()?);
-        let (mut lookup, mut rows) = (LookupBuilder::new(workshop), 0);
-        let records = workshop.write(kind, |writer| {
+        let (work_directory, mut sorted) = (self.work_directory, self.sorter.finish()?);
+        let (mut lookup, mut rows) = (LookupBuilder::new(work_directory), 0);
+        let records = work_directory.write(kind, |writer| {
             let mut blocks = BlockBuffer::default();
             while let Some(record) = sorted.peek() {
                 let mut record = Cursor(record);
-                let page = u32::from_be_bytes(*record.array().at(workshop.scratch())?);
+                let page = u32::from_be_bytes(*record.array().at(work_directory.scratch())?);
                 blocks.push(page.into(), record.0);
-                for key in keys_of(record.0).at(workshop.scratch())?.into_iter().flatten() {
+                for key in keys_of(record.0).at(work_directory.scratch())?.into_iter().flatten() {
                     lookup.push(key, page)?;
                 }
                 rows += 1;

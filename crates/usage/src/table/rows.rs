@@ -11,7 +11,7 @@ use std::path::Path;
 use wikimill_disk::bytes::{Cursor, put_varint};
 use wikimill_disk::{IoContext, Malformed, Result, run_ordered};
 
-use super::Workshop;
+use super::WorkDirectory;
 use crate::frame;
 
 /// Rows that a worker encodes at a time.
@@ -24,7 +24,7 @@ const BLOCK_ROWS: usize = 1 << 11;
 pub type Reorder = fn(u128) -> u128;
 
 pub struct RowSorter<'a> {
-    workshop: &'a Workshop,
+    work_directory: &'a WorkDirectory,
     rows: Vec<u128>,
     limit: usize,
     reorder: Option<Reorder>,
@@ -36,9 +36,9 @@ pub struct RowSorter<'a> {
 }
 
 impl<'a> RowSorter<'a> {
-    pub fn new(workshop: &'a Workshop, memory: usize, reorder: Option<Reorder>) -> Self {
+    pub fn new(work_directory: &'a WorkDirectory, memory: usize, reorder: Option<Reorder>) -> Self {
         let limit = (memory.min(1 << 30) / size_of::<u128>()).max(1);
-        Self { workshop, rows: Vec::new(), limit, reorder, spill: None, runs: Default::default(), passes: 0 }
+        Self { work_directory, rows: Vec::new(), limit, reorder, spill: None, runs: Default::default(), passes: 0 }
     }
 
     #[inline]
@@ -59,7 +59,7 @@ impl<'a> RowSorter<'a> {
         if let (1, Some(reorder)) = (order, self.reorder) {
             self.rows.iter_mut().for_each(|row| *row = reorder(*row));
         }
-        sort_in_parallel(&mut self.rows, self.workshop.resources.threads);
+        sort_in_parallel(&mut self.rows, self.work_directory.resources.threads);
         if order == 0 {
             self.rows.dedup();
         }
@@ -67,7 +67,7 @@ impl<'a> RowSorter<'a> {
 
     #[cold]
     fn spill(&mut self) -> Result<()> {
-        let scratch = self.workshop.scratch();
+        let scratch = self.work_directory.scratch();
         let mut file = self.spill.take().map_or_else(|| tempfile::tempfile_in(scratch), Ok).at(scratch)?;
         for order in 0..1 + usize::from(self.reorder.is_some()) {
             self.sort(order);
@@ -75,7 +75,7 @@ impl<'a> RowSorter<'a> {
             let mut batches = self.rows.chunks(BATCH_ROWS);
             let write = |bytes: Vec<u8>| file.write_all(&bytes).at(scratch);
             run_ordered(
-                self.workshop.resources.threads,
+                self.work_directory.resources.threads,
                 || Ok(batches.next()),
                 || (),
                 |(), rows| Ok(pack(rows)),
@@ -95,7 +95,7 @@ impl<'a> RowSorter<'a> {
         encode: impl Fn(&[u128]) -> R + Sync,
         commit: impl FnMut(R) -> Result<()> + Send,
     ) -> Result<()> {
-        let (order, threads) = (self.passes, self.workshop.resources.threads);
+        let (order, threads) = (self.passes, self.work_directory.resources.threads);
         self.passes += 1;
         let work = |(): &mut (), mut rows: Cow<[u128]>| {
             if let Cow::Owned(merged) = &mut rows {
@@ -110,7 +110,7 @@ impl<'a> RowSorter<'a> {
         if let Some(file) = &self.spill {
             self.rows = Vec::new();
             let runs = self.runs[order].iter().map(|bytes| Run { unread: bytes.clone(), rows: Vec::new() }).collect();
-            let mut merge = Merge { file, scratch: self.workshop.scratch(), runs };
+            let mut merge = Merge { file, scratch: self.work_directory.scratch(), runs };
             return run_ordered(threads, || Ok(merge.next_batch()?.map(Cow::Owned)), || (), work, commit);
         }
         self.sort(order);

@@ -84,7 +84,7 @@ impl UsageTable {
     #[inline]
     pub fn list_pages(&self, entity: EntityId, wanted: impl Fn(&Aspect) -> bool, out: &mut Vec<u32>) -> Result<()> {
         self.by_entity.find(entity_key(entity), |value| {
-            let (seam, mut bitmaps) = (out.len(), Vec::new());
+            let (boundary, mut bitmaps) = (out.len(), Vec::new());
             take_pages(value, self.widths, |rank, pages| {
                 match pages {
                     _ if !wanted(self.aspect(rank)?) => {}
@@ -96,8 +96,8 @@ impl UsageTable {
             })?;
             if !bitmaps.is_empty() {
                 list_bitmaps(&bitmaps, out)?;
-                if seam > 0 && out.get(seam) == out.get(seam - 1) {
-                    out.remove(seam);
+                if boundary > 0 && out.get(boundary) == out.get(boundary - 1) {
+                    out.remove(boundary);
                 }
             }
             Ok(())

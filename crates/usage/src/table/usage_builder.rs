@@ -10,7 +10,7 @@ use wikimill_model::EntityId;
 use super::blocks::BlockBuffer;
 use super::rows::RowSorter;
 use super::usage_codec::{Encoder, MAX_POPULAR, Widths, page_first, row};
-use super::{UsageFiles, Workshop, entity_key};
+use super::{UsageFiles, WorkDirectory, entity_key};
 use crate::{Aspect, Invalid, Result, lock};
 
 /// Wikidata's languages and properties make about 30,000. The limit keeps the dictionary small enough for memory.
@@ -62,7 +62,7 @@ impl RowEncoder {
 }
 
 pub struct UsageBuilder<'a> {
-    workshop: &'a Workshop,
+    work_directory: &'a WorkDirectory,
     numbers: &'a AspectNumbers,
     sorter: RowSorter<'a>,
     /// The rows pushed singly and not yet sorted, and the statistics of all rows.
@@ -71,7 +71,7 @@ pub struct UsageBuilder<'a> {
 
 /// One batch of one direction. A key may span batches.
 #[derive(Default)]
-struct Batch {
+struct EncodedRows {
     blocks: BlockBuffer,
     first_key: u64,
     last_key: u64,
@@ -88,7 +88,7 @@ struct Totals {
 }
 
 impl Totals {
-    fn add(&mut self, batch: &Batch) {
+    fn add(&mut self, batch: &EncodedRows) {
         self.keys += batch.keys - u64::from(self.last_key == Some(batch.first_key));
         self.rows += batch.rows;
         self.last_key = Some(batch.last_key);
@@ -96,8 +96,13 @@ impl Totals {
 }
 
 impl<'a> UsageBuilder<'a> {
-    pub fn new(workshop: &'a Workshop, numbers: &'a AspectNumbers, memory: usize) -> Self {
-        Self { workshop, numbers, sorter: RowSorter::new(workshop, memory, Some(page_first)), own: Default::default() }
+    pub fn new(work_directory: &'a WorkDirectory, numbers: &'a AspectNumbers, memory: usize) -> Self {
+        Self {
+            work_directory,
+            numbers,
+            sorter: RowSorter::new(work_directory, memory, Some(page_first)),
+            own: Default::default(),
+        }
     }
 
     pub fn push(&mut self, entity: EntityId, page: u32, aspect: u32) -> Result<()> {
@@ -139,7 +144,7 @@ impl<'a> UsageBuilder<'a> {
             let mut encoder = encoder();
             encode_batch(rows, 64, |rows, value| encoder.put_pages(rows, value))
         };
-        let by_entity = self.workshop.write("by-entity", |writer| {
+        let by_entity = self.work_directory.write("by-entity", |writer| {
             self.sorter.next_pass(encode, |batch| {
                 entities.add(&batch);
                 popular.extend_from_slice(&batch.popular);
@@ -163,14 +168,14 @@ impl<'a> UsageBuilder<'a> {
                 1
             })
         };
-        let by_page = self.workshop.write("by-page", |writer| {
+        let by_page = self.work_directory.write("by-page", |writer| {
             self.sorter.next_pass(encode, |batch| {
                 pages.add(&batch);
                 batch.blocks.write_to(writer)
             })
         })?;
 
-        let dictionary = self.workshop.write("dictionary", |writer| {
+        let dictionary = self.work_directory.write("dictionary", |writer| {
             writer.push(0, &aspect_names)?;
             writer.push(1, &popular.iter().flat_map(|(_, key)| key.to_le_bytes()).collect::<Vec<_>>())
         })?;
@@ -180,9 +185,9 @@ impl<'a> UsageBuilder<'a> {
 }
 
 /// `put` encodes the rows of one key and says how many pages they name.
-fn encode_batch(rows: &[u128], key_shift: u32, mut put: impl FnMut(&[u128], &mut Vec<u8>) -> usize) -> Batch {
+fn encode_batch(rows: &[u128], key_shift: u32, mut put: impl FnMut(&[u128], &mut Vec<u8>) -> usize) -> EncodedRows {
     let key = |row: &u128| (row >> key_shift) as u64;
-    let mut batch = Batch { first_key: key(&rows[0]), rows: rows.len() as u64, ..Batch::default() };
+    let mut batch = EncodedRows { first_key: key(&rows[0]), rows: rows.len() as u64, ..EncodedRows::default() };
     let mut value = Vec::new();
     for group in rows.chunk_by(|a, b| key(a) == key(b)) {
         value.clear();

@@ -1,5 +1,5 @@
 //! A stream's CRC folds in each block's, in order. This keeps that fold in a form that joins in any grouping, so
-//! that stretches and parts can check a stream whose start they never saw.
+//! that chunks and parts can check a stream whose start they never saw.
 
 use serde::{Deserialize, Serialize};
 

@@ -16,10 +16,10 @@ use decode::{Block, Failure};
 use magic::{BLOCK, END, MAGIC_BITS, bits_at};
 
 use super::Bzip2Decoder;
+use super::boundary::{ChunkBoundary, Span};
+use super::chunk::{Halt, Sink, deliver};
 use super::error::Fault;
-use super::seam::{Seam, Span};
 use super::source::Source;
-use super::stretch::{Halt, Sink, deliver};
 
 /// No block is longer: 900,000 symbols of 20 bits, and the tables.
 const LONGEST_BLOCK: usize = 2_400_000;
@@ -36,7 +36,7 @@ pub(super) fn stops_within_a_stream(tail: &[u8]) -> bool {
     })
 }
 
-/// Compressed bytes that several stretches share.
+/// Compressed bytes that several chunks share.
 #[derive(Default)]
 struct Window {
     bytes: Vec<u8>,
@@ -91,10 +91,10 @@ pub(super) struct Blocks {
 }
 
 impl Blocks {
-    pub fn read(&self, scratch: &mut Scratch, sink: &mut Sink) -> (Seam, Result<(), Halt>) {
+    pub fn read(&self, scratch: &mut Scratch, sink: &mut Sink) -> (ChunkBoundary, Result<(), Halt>) {
         let mut span = Span { covered: self.range.end, ..Span::default() };
         let outcome = self.follow(&mut span, scratch, sink);
-        (Seam { span, resumable: self.resumable, ..Seam::default() }, outcome)
+        (ChunkBoundary { span, resumable: self.resumable, ..ChunkBoundary::default() }, outcome)
     }
 
     fn follow(&self, span: &mut Span, scratch: &mut Scratch, sink: &mut Sink) -> Result<(), Halt> {

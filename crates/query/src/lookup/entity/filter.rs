@@ -63,7 +63,7 @@ impl EntityFilter {
     /// No parts means all that the store holds, and no languages means all. `mul` comes with any language, and claims
     /// come with qualifiers or references.
     pub fn new(store: &Store, parts: &[Part], languages: &[impl AsRef<str>]) -> Result<Self> {
-        let (keep, kinds) = (&store.manifest().keep, store.manifest().kinds());
+        let (filter, kinds) = (&store.manifest().filter, store.manifest().kinds());
         let mut bits = 0;
         for part in Part::ALL {
             if parts.contains(&part) {
@@ -75,7 +75,7 @@ impl EntityFilter {
             }
         }
         let languages: Vec<_> = languages.iter().map(|tag| tag.as_ref().trim().to_lowercase()).collect();
-        if let Some(dropped) = languages.iter().find(|tag| !keep.keeps_language(tag)) {
+        if let Some(dropped) = languages.iter().find(|tag| !filter.keeps_language(tag)) {
             return Err(Error::unanswerable(format!(
                 "the store was converted without the language {dropped:?}; convert again with it in --languages"
             )));

@@ -133,7 +133,7 @@ impl Writer<'_, '_> {
     fn sitelinks(&mut self, item: EntityId) -> Result<()> {
         let mut previous_host = None;
         self.json.key("sitelinks").open(b'{');
-        for link in self.reader.store().links_of(item)? {
+        for link in self.reader.store().sitelinks_of(item)? {
             let link = link?;
             if previous_host.replace(link.host()) == Some(link.host()) {
                 continue;

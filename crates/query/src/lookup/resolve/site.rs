@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 
 use wikimill_model::site::Site;
 use wikimill_model::{EntityId, RedirectChains};
-use wikimill_store::{Link, SiteLinks};
+use wikimill_store::{SiteIndex, Sitelink};
 use wikimill_usage::{Namespaces, Wiki};
 
 use super::Sources;
@@ -17,7 +17,7 @@ const CASE_SENSITIVE: [&str; 5] = ["jbowiki", "pwnwiki", "szywiki", "taywiki", "
 
 pub struct SitePages<'a> {
     pub site: Site,
-    pub links: Option<SiteLinks<'a>>,
+    pub links: Option<SiteIndex<'a>>,
     pub wiki: Option<Wiki<'a>>,
     pub sources: Sources<'a>,
     redirects: RedirectChains<u32, Option<EntityId>>,
@@ -155,7 +155,7 @@ impl<'a> SitePages<'a> {
     /// The wiki's id of the page that the store links the item to, or else of the one that the wiki connects to it.
     pub fn page_id_of_item(&self, item: EntityId) -> Result<Option<u32>> {
         let Some(wiki) = self.wiki else { return Ok(None) };
-        let link = self.link_of_item(item)?;
+        let link = self.sitelink_of_item(item)?;
         let title = match (&link, link.is_none().then(|| wiki.page_of_item(item)).transpose()?.flatten()) {
             (Some(link), _) => Cow::from(link.title()),
             (None, Some(page)) if !wiki.is_made_up(page)? => return Ok(Some(page)),
@@ -183,8 +183,8 @@ impl<'a> SitePages<'a> {
     }
 
     #[inline]
-    pub fn link_of_item(&self, item: EntityId) -> Result<Option<Link<'a>>> {
-        Ok(self.links.map_or(Ok(None), |links| links.link_of(item))?)
+    pub fn sitelink_of_item(&self, item: EntityId) -> Result<Option<Sitelink<'a>>> {
+        Ok(self.links.map_or(Ok(None), |links| links.sitelink_of(item))?)
     }
 }
 

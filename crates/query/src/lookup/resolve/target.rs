@@ -108,7 +108,7 @@ fn write_page(pages: &SitePages<'_>, field: PageField, item: EntityId, out: &mut
         if let Some(page) = pages.page_id_of_item(item)? {
             _ = write!(out, "{page}");
         }
-    } else if let Some(link) = pages.link_of_item(item)? {
+    } else if let Some(link) = pages.sitelink_of_item(item)? {
         match field {
             PageField::Url => link.write_url(out),
             _ => out.extend_from_slice(link.title().as_bytes()),

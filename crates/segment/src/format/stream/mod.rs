@@ -3,7 +3,7 @@
 mod read;
 mod write;
 
-pub use read::{Fault, Links, Slot, Stream};
+pub use read::{Fault, SharedTables, Slot, Stream};
 use wikimill_disk::Malformed;
 use wikimill_disk::bytes::{Cursor, put_varint};
 pub use write::StreamWriter;

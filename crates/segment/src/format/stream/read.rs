@@ -47,18 +47,18 @@ struct Structure {
 
 struct Texts {
     bytes: Vec<u8>,
-    places: Vec<TextPlace>,
+    places: Vec<TextLocation>,
 }
 
 #[derive(Clone, Copy)]
-enum TextPlace {
+enum TextLocation {
     Span(u32, u32),
     Common(u32),
 }
 
 /// The tables of a store that its streams refer to.
 #[derive(Clone, Copy)]
-pub struct Links<'s> {
+pub struct SharedTables<'s> {
     pub uses: &'s PackedArray,
     pub common_texts: &'s BlobTable,
 }
@@ -71,7 +71,7 @@ pub struct Stream<'s> {
     text_frame: Frame<'s>,
     uuids: &'s [u8],
     /// Without them, a stored term's ordinal is its position instead.
-    links: Option<Links<'s>>,
+    shared: Option<SharedTables<'s>>,
     first_use: u64,
     structure: OnceCell<Result<Structure, Malformed>>,
     texts: OnceCell<Result<Texts, Malformed>>,
@@ -82,13 +82,13 @@ impl<'s> Stream<'s> {
     pub fn take(
         bytes: &mut Cursor<'s>,
         slots: usize,
-        links: Option<Links<'s>>,
+        shared: Option<SharedTables<'s>>,
         next_use: &mut u64,
     ) -> Result<Self, Malformed> {
         let first_use = *next_use;
         *next_use = first_use.checked_add(bytes.varint()?).ok_or(Malformed)?;
         let (structure_frame, text_frame, uuids) = (Frame::take(bytes)?, Frame::take(bytes)?, bytes.prefixed()?);
-        Ok(Self { slots, structure_frame, text_frame, uuids, links, first_use, ..Self::default() })
+        Ok(Self { slots, structure_frame, text_frame, uuids, shared, first_use, ..Self::default() })
     }
 
     fn read_structure(&self) -> Result<Structure, Malformed> {
@@ -115,7 +115,8 @@ impl<'s> Stream<'s> {
         let (mut places, mut start, mut expected) = (Vec::with_capacity(bytes.len() / 4), 0, 0);
         for text in texts(&bytes) {
             let end = start + text.len() as u32;
-            places.push(common_number(text, &mut expected).map_or(TextPlace::Span(start, end), TextPlace::Common));
+            places
+                .push(common_number(text, &mut expected).map_or(TextLocation::Span(start, end), TextLocation::Common));
             start = end + 1;
         }
         Ok(Texts { bytes, places })
@@ -126,8 +127,8 @@ impl<'s> Stream<'s> {
     pub fn text(&self, number: usize) -> Result<&str, Fault> {
         let texts = self.texts.get_or_init(|| self.read_texts()).as_ref().map_err(|_| Malformed)?;
         let bytes = match *texts.places.get(number).ok_or(Malformed)? {
-            TextPlace::Span(start, end) => &texts.bytes[start as usize..end as usize],
-            TextPlace::Common(number) => common_text(self.links.ok_or(Malformed)?.common_texts, number)?,
+            TextLocation::Span(start, end) => &texts.bytes[start as usize..end as usize],
+            TextLocation::Common(number) => common_text(self.shared.ok_or(Malformed)?.common_texts, number)?,
         };
         simdutf8::basic::from_utf8(bytes).map_err(|_| Fault::Malformed)
     }
@@ -179,7 +180,7 @@ impl<'a> TermSource<'a> for Slot<'a> {
     #[inline]
     fn stored(&mut self, kind: StoredKind) -> Result<Term<'a>, Fault> {
         let position = self.stream.first_use.saturating_add(self.stored.take(&mut self.bytes)? as u64);
-        let ordinal = self.stream.links.map_or(Ok(position), |links| links.uses.get(position))?;
+        let ordinal = self.stream.shared.map_or(Ok(position), |shared| shared.uses.get(position))?;
         Ok(Term::Stored(StoredId { kind, ordinal }))
     }
 }

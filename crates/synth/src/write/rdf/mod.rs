@@ -12,7 +12,7 @@ use super::{Chunk, Writer};
 use crate::entity::{Datatype, Entity, Id, Page, Rank, Statement, Time};
 use crate::random::scramble;
 use crate::world::World;
-use values::{Node, Place, key};
+use values::{Node, SnakRole, key};
 
 pub struct RdfWriter<'a, const TURTLE: bool> {
     world: &'a World,
@@ -57,7 +57,7 @@ impl<const TURTLE: bool> Writer for RdfWriter<'_, TURTLE> {
         self.out.about((WD, id));
         for (statements, best) in entity.claims() {
             for statement in statements.iter().filter(|statement| statement.rank == best) {
-                self.snak(entity, statement.main, Place::Truthy, Some((id, statement.guid)));
+                self.snak(entity, statement.main, SnakRole::Truthy, Some((id, statement.guid)));
             }
         }
         if !self.truthy {
@@ -137,9 +137,9 @@ impl<'a, const TURTLE: bool> RdfWriter<'a, TURTLE> {
             Rank::Preferred => "PreferredRank",
         };
         self.out.say((WIKIBASE, "rank"), (WIKIBASE, rank));
-        self.snak(entity, statement.main, Place::Main, Some((id, statement.guid)));
+        self.snak(entity, statement.main, SnakRole::Main, Some((id, statement.guid)));
         for &qualifier in entity.qualifiers(statement) {
-            self.snak(entity, qualifier, Place::Qualifier, Some((id, statement.guid)));
+            self.snak(entity, qualifier, SnakRole::Qualifier, Some((id, statement.guid)));
         }
         for reference in entity.references_of(statement) {
             self.out.say((PROV, "wasDerivedFrom"), (WDREF, reference.hash));
@@ -174,7 +174,7 @@ impl<'a, const TURTLE: bool> RdfWriter<'a, TURTLE> {
             if let Some(start) = self.out.open_shared(key(&reference.hash)) {
                 self.out.about((WDREF, reference.hash)).say(Type, (WIKIBASE, "Reference"));
                 for &snak in &entity.snaks[reference.snaks.clone()] {
-                    self.snak(entity, snak, Place::Reference, None);
+                    self.snak(entity, snak, SnakRole::Reference, None);
                 }
                 self.out.close_shared(key(&reference.hash), start);
             }

@@ -16,7 +16,7 @@ const FILE_NAME_ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_')
 const NO_UNIT: u32 = 199;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Place {
+pub enum SnakRole {
     Truthy,
     Main,
     Qualifier,
@@ -55,12 +55,12 @@ fn encoded_iri(prefix: &str, text: &str, escaped: &'static AsciiSet) -> impl Spe
 
 impl<const TURTLE: bool> RdfWriter<'_, TURTLE> {
     /// Says a snak of the current subject. Unknown values are named after their `statement`.
-    pub(super) fn snak(&mut self, entity: &Entity, snak: Snak, place: Place, statement: Option<(Id, Guid)>) {
-        let (simple, full, normalised) = match place {
-            Place::Truthy => (WDT, None, WDTN),
-            Place::Main => (PS, Some(PSV), PSN),
-            Place::Qualifier => (PQ, Some(PQV), PQN),
-            Place::Reference => (PR, Some(PRV), PRN),
+    pub(super) fn snak(&mut self, entity: &Entity, snak: Snak, role: SnakRole, statement: Option<(Id, Guid)>) {
+        let (simple, full, normalised) = match role {
+            SnakRole::Truthy => (WDT, None, WDTN),
+            SnakRole::Main => (PS, Some(PSV), PSN),
+            SnakRole::Qualifier => (PQ, Some(PQV), PQN),
+            SnakRole::Reference => (PR, Some(PRV), PRN),
         };
         let id = Id::Property(snak.property);
         let (predicate, out) = ((simple, id), &mut self.out);

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use crossbeam::queue::SegQueue;
 
+use super::boundary::{ChunkBoundary, Span};
 use super::error::Fault;
 use super::frames::{Frames, Pause};
-use super::seam::{Seam, Span};
 use super::source::SharedFile;
 use super::{PIECE_BYTES, bzip2};
 
@@ -36,7 +36,7 @@ impl Drop for Text {
     }
 }
 
-/// One worker's buffers, to be reused from stretch to stretch.
+/// One worker's buffers, to be reused from chunk to chunk.
 #[derive(Default)]
 pub struct Scratch {
     piece: Vec<u8>,
@@ -48,12 +48,12 @@ pub(super) enum Job {
     Plain { file: SharedFile, range: Range<u64> },
     Gzip { file: SharedFile, range: Range<u64> },
     Bzip2(bzip2::Blocks),
-    Decoded(Arc<Text>, Seam),
+    Decoded(Arc<Text>, ChunkBoundary),
 }
 
 /// A clone is cheap, and reads the same text again.
 #[derive(Clone)]
-pub struct Stretch {
+pub struct Chunk {
     pub(super) job: Job,
     pub(super) number: u128,
 }
@@ -74,31 +74,31 @@ pub(super) fn deliver(text: &[u8], sink: &mut Sink) -> Result<(), Halt> {
     if text.chunks(PIECE_BYTES).try_for_each(sink).is_break() { Err(Halt::Abandoned) } else { Ok(()) }
 }
 
-impl Stretch {
-    /// Tells it from the input's other stretches, and is the same in a part or a resumed run. It is below 2^127.
+impl Chunk {
+    /// Tells it from the input's other chunks, and is the same in a part or a resumed run. It is below 2^127.
     pub fn number(&self) -> u128 {
         self.number
     }
 
-    /// Gives the stretch's text to `sink` in order, in pieces that are cut anywhere. There may be none.
-    pub fn read(self, scratch: &mut Scratch, sink: &mut dyn FnMut(&[u8]) -> ControlFlow<()>) -> Seam {
-        let of_file = |file: &SharedFile, range: &Range<u64>| Seam {
+    /// Gives the chunk's text to `sink` in order, in pieces that are cut anywhere. There may be none.
+    pub fn read(self, scratch: &mut Scratch, sink: &mut dyn FnMut(&[u8]) -> ControlFlow<()>) -> ChunkBoundary {
+        let of_file = |file: &SharedFile, range: &Range<u64>| ChunkBoundary {
             span: Span::bytes(range.start, range.end, range.end == file.size),
             resumable: true,
-            ..Seam::default()
+            ..ChunkBoundary::default()
         };
-        let (mut seam, outcome) = match self.job {
+        let (mut boundary, outcome) = match self.job {
             Job::Plain { file, range } => (of_file(&file, &range), read_plain(&file, range, scratch.piece(), sink)),
             Job::Gzip { file, range } => (of_file(&file, &range), read_members(&file, range, scratch.piece(), sink)),
             Job::Bzip2(blocks) => blocks.read(&mut scratch.bzip2, sink),
-            Job::Decoded(text, seam) => (seam, deliver(&text.buffer[..text.length], sink)),
+            Job::Decoded(text, boundary) => (boundary, deliver(&text.buffer[..text.length], sink)),
         };
         match outcome {
             Ok(()) => {}
-            Err(Halt::Fault(fault)) => seam.fault = Some(fault),
-            Err(Halt::Abandoned) => seam.abandoned = true,
+            Err(Halt::Fault(fault)) => boundary.fault = Some(fault),
+            Err(Halt::Abandoned) => boundary.abandoned = true,
         }
-        seam
+        boundary
     }
 }
 

@@ -153,7 +153,7 @@ impl fmt::Display for Kinds {
 
 /// What a conversion keeps. `None` stands for all, and the default keeps everything.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Keep {
+pub struct InputFilter {
     pub kinds: Kinds,
     /// Languages of labels, descriptions and aliases.
     pub languages: Option<BTreeSet<String>>,
@@ -167,7 +167,7 @@ pub struct Keep {
     pub every_entity: bool,
 }
 
-impl Default for Keep {
+impl Default for InputFilter {
     fn default() -> Self {
         Self {
             kinds: Kinds::ALL,
@@ -184,7 +184,7 @@ fn allows<T: Ord + std::borrow::Borrow<K>, K: Ord + ?Sized>(set: &Option<BTreeSe
     set.as_ref().is_none_or(|set| set.contains(member))
 }
 
-impl Keep {
+impl InputFilter {
     /// Some kinds and languages. `mul` is added, since it holds the label of every language that has none of its own.
     pub fn slim(kinds: Kinds, languages: Option<Vec<String>>) -> Self {
         let with_mul =

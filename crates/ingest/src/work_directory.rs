@@ -25,7 +25,7 @@ pub fn sibling(path: &Path, suffix: &str) -> Result<PathBuf> {
     Ok(path)
 }
 
-pub struct Workshop {
+pub struct WorkDirectory {
     pub directory: PathBuf,
     /// For files that no later run needs.
     pub scratch: PathBuf,
@@ -34,16 +34,17 @@ pub struct Workshop {
     _lock: FileLock,
 }
 
-impl Workshop {
+impl WorkDirectory {
     /// Runs `work` as the only writer of `output`. The directory stays only if the same command could continue from it.
     pub fn run<T>(output: &Path, options: &Options, work: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
-        let workshop = Self::open(output, options)?;
-        let outcome = work(&workshop);
+        let work_directory = Self::open(output, options)?;
+        let outcome = work(&work_directory);
         // Failing to clean up must not hide the outcome, and the next run cleans up too.
-        let _ = fs::remove_dir_all(&workshop.scratch);
-        let _ = fs::remove_dir_all(workshop.staging());
-        if !(outcome.as_ref().is_err_and(Error::is_passing) && workshop.directory.join(CHECKPOINT_FILE).exists()) {
-            let _ = workshop.forget_checkpoint().map(|()| workshop.empty());
+        let _ = fs::remove_dir_all(&work_directory.scratch);
+        let _ = fs::remove_dir_all(work_directory.staging());
+        if !(outcome.as_ref().is_err_and(Error::is_passing) && work_directory.directory.join(CHECKPOINT_FILE).exists())
+        {
+            let _ = work_directory.forget_checkpoint().map(|()| work_directory.empty());
         }
         outcome
     }
@@ -70,16 +71,16 @@ impl Workshop {
         let name =
             xxhash_rust::xxh3::xxh3_64(fs::canonicalize(&directory).at(&directory)?.as_os_str().as_encoded_bytes());
         let scratch = options.resources.temp_dir.as_ref().unwrap_or(&directory).join(format!("wikimill-{name:016x}"));
-        let workshop = Self { directory, scratch, output, _lock: lock };
-        for fresh in [&workshop.scratch, &workshop.staging()] {
+        let work_directory = Self { directory, scratch, output, _lock: lock };
+        for fresh in [&work_directory.scratch, &work_directory.staging()] {
             let _ = fs::remove_dir_all(fresh);
             fs::create_dir_all(fresh).at(fresh).inspect_err(|_| {
-                if !workshop.directory.join(CHECKPOINT_FILE).exists() {
-                    let _ = workshop.empty();
+                if !work_directory.directory.join(CHECKPOINT_FILE).exists() {
+                    let _ = work_directory.empty();
                 }
             })?;
         }
-        Ok(workshop)
+        Ok(work_directory)
     }
 
     /// The lock goes last, so that a crash on the way still leaves the directory marked as ours.
@@ -128,7 +129,7 @@ impl Workshop {
             let manifest = link(&LinkJob {
                 logs,
                 namespaces: &options.namespaces,
-                keep: &options.keep,
+                filter: &options.filter,
                 index: &options.index,
                 inputs: &inputs,
                 resources: &options.resources,

@@ -1,4 +1,4 @@
-//! The proof that stretches, read apart, make up the whole input.
+//! The proof that chunks, read apart, make up the whole input.
 
 use serde::{Deserialize, Serialize};
 
@@ -57,10 +57,10 @@ impl Span {
     }
 }
 
-/// What reading a stretch leaves, for [`Seams::accept`].
+/// What reading a chunk leaves, for [`BoundaryChecker::accept`].
 #[derive(Clone, Debug, Default)]
-#[must_use = "a stretch's text is unchecked until its seam is accepted"]
-pub struct Seam {
+#[must_use = "a chunk's text is unchecked until its boundary is accepted"]
+pub struct ChunkBoundary {
     pub(super) span: Span,
     pub(super) fault: Option<Fault>,
     /// Whether a splitter can start afresh at `span.covered`.
@@ -69,18 +69,18 @@ pub struct Seam {
     pub(super) abandoned: bool,
 }
 
-/// A place between two stretches from which [`Input::resume`](super::Input::resume) can go on.
+/// A place between two chunks from which [`Input::resume`](super::Input::resume) can go on.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Checkpoint(pub(super) Span);
 
 /// What one part of an input has proved, for [`join_parts`].
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Part {
+pub struct PartBoundary {
     span: Span,
     fault: Option<Fault>,
 }
 
-pub struct Seams {
+pub struct BoundaryChecker {
     name: String,
     span: Span,
     /// Whether this is one part of several, which need not reach the end.
@@ -90,7 +90,7 @@ pub struct Seams {
     fault: Option<Fault>,
 }
 
-impl Seams {
+impl BoundaryChecker {
     pub(super) fn new(name: String, so_far: Option<Span>, first_byte: u64, partial: bool) -> Self {
         let fresh =
             || if first_byte == 0 { Span::before_input() } else { Span { covered: first_byte, ..Span::default() } };
@@ -98,45 +98,45 @@ impl Seams {
         Self { name, span: so_far.unwrap_or_else(fresh), partial, resumable, abandoned: false, fault: None }
     }
 
-    /// Takes the next stretch's seam. If the sink stopped that stretch, nothing more is checked and `finish` fails.
-    pub fn accept(&mut self, seam: Seam) -> Result<(), Error> {
-        self.abandoned |= seam.abandoned;
+    /// Takes the next chunk's boundary. If the sink stopped that chunk, nothing more is checked and `finish` fails.
+    pub fn accept(&mut self, boundary: ChunkBoundary) -> Result<(), Error> {
+        self.abandoned |= boundary.abandoned;
         if self.fault.is_none() && !self.abandoned {
-            self.resumable = seam.resumable;
-            self.fault = self.span.append(seam.span).err().or(seam.fault);
+            self.resumable = boundary.resumable;
+            self.fault = self.span.append(boundary.span).err().or(boundary.fault);
         }
         self.fault.clone().map_or(Ok(()), |fault| Err(fault.named(&self.name)))
     }
 
-    /// The offset in the input that the accepted stretches reach.
+    /// The offset in the input that the accepted chunks reach.
     pub fn position(&self) -> u64 {
         self.span.covered
     }
 
-    /// The place after the last accepted stretch, unless reading cannot start there.
+    /// The place after the last accepted chunk, unless reading cannot start there.
     pub fn checkpoint(&self) -> Option<Checkpoint> {
         (self.resumable && !self.abandoned && self.fault.is_none()).then(|| Checkpoint(self.span.clone()))
     }
 
     /// Fails unless the input, or this part of it, was read to its end.
     pub fn finish(self) -> Result<(), Error> {
-        let Part { span, fault } = self.part();
+        let PartBoundary { span, fault } = self.part();
         let outcome = fault.map_or_else(|| if self.partial { Ok(()) } else { span.check_complete() }, Err);
         outcome.map_err(|fault| fault.named(&self.name))
     }
 
-    /// What [`join_parts`] needs, once the last seam is in. It remembers a failure, such as truncation.
-    pub fn part(&self) -> Part {
+    /// What [`join_parts`] needs, once the last boundary is in. It remembers a failure, such as truncation.
+    pub fn part(&self) -> PartBoundary {
         let abandoned = self.abandoned.then(|| Fault::Refused("reading was stopped before the end".into()));
-        Part { span: self.span.clone(), fault: self.fault.clone().or(abandoned) }
+        PartBoundary { span: self.span.clone(), fault: self.fault.clone().or(abandoned) }
     }
 }
 
 /// Checks that `parts`, in order, are the whole of the input called `name`, and the CRCs that span them.
-pub fn join_parts<'a>(name: &str, parts: impl IntoIterator<Item = &'a Part>) -> Result<(), Error> {
-    let mut seams = Seams::new(name.to_owned(), None, 0, false);
-    for Part { span, fault } in parts {
-        seams.accept(Seam { span: span.clone(), fault: fault.clone(), ..Seam::default() })?;
+pub fn join_parts<'a>(name: &str, parts: impl IntoIterator<Item = &'a PartBoundary>) -> Result<(), Error> {
+    let mut boundaries = BoundaryChecker::new(name.to_owned(), None, 0, false);
+    for PartBoundary { span, fault } in parts {
+        boundaries.accept(ChunkBoundary { span: span.clone(), fault: fault.clone(), ..ChunkBoundary::default() })?;
     }
-    seams.finish()
+    boundaries.finish()
 }
