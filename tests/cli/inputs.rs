@@ -82,6 +82,62 @@ fn ranks_alone_give_the_best_values() {
     assert_eq!(table(&sandbox, &["ranks.ttl", "--where", "P17"], "id"), "Q1\nQ4\n");
 }
 
+/// Q1 has a statement of each rank, Q2 only a deprecated one, and Q3 a class that a preferred one outranks.
+fn ranked_entities() -> String {
+    let mut text = String::new();
+    for (index, (id, property, value, rank, is_best)) in [
+        (1, 1082, "100", "Normal", false),
+        (1, 1082, "200", "Preferred", true),
+        (1, 1082, "300", "Deprecated", false),
+        (1, 31, "wd:Q7", "Normal", true),
+        (2, 31, "wd:Q7", "Deprecated", false),
+        (3, 31, "wd:Q7", "Normal", false),
+        (3, 31, "wd:Q8", "Preferred", true),
+    ]
+    .into_iter()
+    .enumerate()
+    {
+        let node = format!("s:Q{id}-{index}");
+        text += &format!("wd:Q{id} p:P{property} {node} .\n{node} ps:P{property} {value} .\n");
+        text += &format!("{node} wikibase:rank wikibase:{rank}Rank .\n");
+        if is_best {
+            text += &format!("{node} a wikibase:BestRank .\nwd:Q{id} wdt:P{property} {value} .\n");
+        }
+    }
+    text
+}
+
+#[test]
+fn the_best_values_survive_the_loss_of_ranks() {
+    let sandbox = Sandbox::new();
+    let rank = "wikibase:rank";
+    for dropped in
+        [&[][..], &[rank], &[rank, "BestRank"], &[rank, "wdt:"], &["PreferredRank"], &["DeprecatedRank", "NormalRank"]]
+    {
+        turtle(&sandbox, "in.ttl", &without(&ranked_entities(), dropped));
+        sandbox.ok(&["convert", "in.ttl", "-o", "wd", "--force"]);
+        let expected = "Q1,200,200,Q7\nQ2,,,\nQ3,,,Q8\n";
+        assert_eq!(table(&sandbox, &["wd"], "id,P1082,P1082:one,P31"), expected, "{dropped:?}");
+        assert_eq!(table(&sandbox, &["wd", "--class", "Q7"], "id"), "Q1\nQ3\n", "{dropped:?}");
+        assert!(sandbox.ok(&["get", "wd", "Q2"]).contains(r#""rank":"deprecated""#), "{dropped:?}");
+        assert_eq!(sandbox.ok(&["get", "wd", "Q3"]).matches(r#""rank":"preferred""#).count(), 1, "{dropped:?}");
+    }
+}
+
+#[test]
+fn claims_stand_in_for_statements_that_lost_their_values() {
+    let sandbox = Sandbox::new();
+    for dropped in [&["ps:", "wikibase:"][..], &["ps:"], &["ps:P1082"], &["ps:P1082 200"]] {
+        turtle(&sandbox, "in.ttl", &without(&ranked_entities(), dropped));
+        sandbox.ok(&["convert", "in.ttl", "-o", "wd", "--force"]);
+        let expected = "Q1,200,200,Q7\nQ2,,,\nQ3,,,Q8\n";
+        assert_eq!(table(&sandbox, &["wd"], "id,P1082,P1082:one,P31:one"), expected, "{dropped:?}");
+        let entity: serde_json::Value = serde_json::from_str(&sandbox.ok(&["get", "wd", "Q1"])).unwrap();
+        let [population, class] = ["P1082", "P31"].map(|property| entity["claims"][property].to_string());
+        assert!(population.contains("200") && !population.contains("100") && class.contains("Q7"), "{entity}");
+    }
+}
+
 #[test]
 fn https_in_place_of_http_is_named() {
     let sandbox = Sandbox::new();

@@ -48,6 +48,14 @@ fn the_store_and_the_wikis_give_the_recorded_answers() {
 }
 
 #[test]
+fn the_store_equals_a_new_conversion_of_its_dump() {
+    let sandbox = released();
+    ask(&sandbox, "convert inputs/dump.ttl -o new");
+    assert_eq!(ask(&sandbox, "diff store new"), "");
+    assert_eq!(ask(&sandbox, "diff new store"), "");
+}
+
+#[test]
 fn the_wikis_take_every_kind_of_write() {
     let sandbox = released();
     let before = ask(&sandbox, "usage export wikis");

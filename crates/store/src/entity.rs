@@ -83,19 +83,19 @@ impl Entity<'_, '_> {
         })
     }
 
-    /// Stops at the visitor's first error.
+    /// Stops at the visitor's first error. A property that gets no visit may still have [`Self::best_values`].
     pub fn statements(&self, mut visit: impl FnMut(Statement<'_>) -> Result<()>) -> Result<()> {
-        self.0.statements(None, |statement| visit(Statement(statement)))
+        self.0.ranked_statements(None, |statement, standing| visit(Statement(statement, standing.rank)))
     }
 
-    /// The best values of every property, which are all that a truthy dump has of statements.
-    pub fn best_values(&self, decoder: &mut Decoder<'_, '_>) -> Result<Vec<Snak>> {
-        self.0.best_values(decoder)
+    /// The best values of the `wanted` properties, which are all that a truthy dump has of statements.
+    pub fn best_values(&self, wanted: impl Fn(u32) -> bool, decoder: &mut Decoder<'_, '_>) -> Result<Vec<Snak>> {
+        self.0.best_values(wanted, decoder)
     }
 }
 
 #[derive(Clone, Copy)]
-pub struct Statement<'a>(&'a wikimill_segment::Statement<'a, 'a>);
+pub struct Statement<'a>(&'a wikimill_segment::Statement<'a, 'a>, Rank);
 
 impl Statement<'_> {
     pub fn property(self) -> u32 {
@@ -103,7 +103,7 @@ impl Statement<'_> {
     }
 
     pub fn rank(self) -> Rank {
-        self.0.rank()
+        self.1
     }
 
     /// As Wikibase's JSON spells it, with a `$` after the entity.

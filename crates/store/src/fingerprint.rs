@@ -96,7 +96,7 @@ impl<'a> Fingerprinter<'a> {
             entity.terms(term_kind, |_| true, each)?;
         }
         let mut claims = Vec::new();
-        entity.claims(|predicate, object| claims.push((predicate, object)))?;
+        entity.comparable_claims(|predicate, object| claims.push((predicate, object)))?;
         for (predicate, object) in claims {
             if let (Term::Property(Family::Wdt, property), _) | (_, Term::Property(Family::Wdno, property)) =
                 (predicate, object)
@@ -107,7 +107,8 @@ impl<'a> Fingerprinter<'a> {
         entity.statements(None, |statement| {
             let (name, snaks) =
                 (self.pair(dictionary, statement.node, Term::Integer(0))?, self.snaks(dictionary, statement)?);
-            visit(Piece::Statement { property: statement.property, name, snaks, rank: statement.rank() });
+            let rank = statement.stated_rank().unwrap_or(Rank::Normal);
+            visit(Piece::Statement { property: statement.property, name, snaks, rank });
             Ok(())
         })?;
         for [subject, predicate, object] in entity.head()? {

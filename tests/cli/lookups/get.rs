@@ -21,6 +21,8 @@ fn an_entity_has_its_ranks_qualifiers_references_and_links() {
             {"type": "entity", "value": "Q3", "rank": "deprecated", "id": "Q1$a"},
         ],
         "P40": [{"type": "none", "rank": "normal", "id": "Q1$d"}],
+        "P345": [{"type": "string", "value": "nm1"}],
+        "P373": [{"type": "string", "value": "not an id"}],
         "P571": [
             {"type": "time", "value": "1973-11", "precision": 10, "calendar": "Q1985727", "rank": "normal", "id": "Q1$c"},
         ],

@@ -171,7 +171,7 @@ impl Reader<'_> {
         Ok(())
     }
 
-    /// Returns whether the entity has statements of the property. One from a truthy dump has only its claims.
+    /// Returns whether the entity has statements of the property. One from a truthy or filtered dump has only claims.
     fn read_statements(
         &self,
         entity: &Entity<'_, '_>,
@@ -180,16 +180,9 @@ impl Reader<'_> {
         row: usize,
         facts: &mut Facts,
     ) -> Result<bool> {
-        // The best rank is known only after the last statement, and decoding the outranked ones would be wasted.
-        let mut ranks = Vec::new();
-        entity.statements(Some(wanted.property), |statement| {
-            ranks.extend((!ranks.contains(&statement.rank())).then(|| statement.rank()));
-            Ok(())
-        })?;
-        let (best, mut decoder) = (Rank::best(ranks.iter().copied()), Decoder::new(self, &mut facts.text));
-        let mut dates = Vec::new();
-        entity.statements(Some(wanted.property), |statement| {
-            let standing = Standing { rank: statement.rank(), is_best: Some(statement.rank()) == best };
+        let (mut decoder, mut dates, mut has_any) = (Decoder::new(self, &mut facts.text), Vec::new(), false);
+        entity.ranked_statements(Some(wanted.property), |statement, standing| {
+            has_any = true;
             let counts = match wanted.scope {
                 RankScope::Best => standing.is_best,
                 RankScope::NotDeprecated => standing.rank != Rank::Deprecated,
@@ -210,7 +203,7 @@ impl Reader<'_> {
             Ok(())
         })?;
         facts.merged_ids.extend(decoder.merged_ids.iter().map(|&id| (row as u32, id)));
-        Ok(!ranks.is_empty())
+        Ok(has_any)
     }
 }
 

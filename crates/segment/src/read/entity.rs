@@ -29,13 +29,21 @@ pub struct Entity<'r, 's> {
     pub(super) first: (Rc<Page<'s>>, usize),
     /// A huge entity goes on in slot 0 of further pages.
     pub(super) continued: Vec<Rc<Page<'s>>>,
-    /// Its statements may imply claims. A piece of a huge entity cannot tell.
-    pub(super) may_imply_claims: bool,
-    /// Holds the nodes that implied claims borrow their values from.
-    pub(super) unowned_statements: OnceCell<Vec<(u32, Node<'s>)>>,
+    /// False for one page's piece of a huge entity, which is too little to derive claims from.
+    pub(super) is_whole: bool,
+    /// Where its stray statements are, in the order of their links in the head.
+    pub(super) strays: OnceCell<Vec<Stray<'s>>>,
 }
 
-impl Entity<'_, '_> {
+/// A statement whose name does not start with its entity's id is stored wherever that name belongs.
+pub(super) enum Stray<'s> {
+    /// It is a blank node, or its name starts with no entity's id.
+    Node(Node<'s>),
+    /// It is among the statements of another entity, whose records are in these pages and slots.
+    InEntity(EntityId, Vec<(Rc<Page<'s>>, usize)>),
+}
+
+impl<'s> Entity<'_, 's> {
     pub fn id(&self) -> EntityId {
         self.id
     }
@@ -56,11 +64,15 @@ impl Entity<'_, '_> {
         records.try_for_each(|record| visit(&self.reader.store().reader().piece_in(self.id, record)?))
     }
 
+    /// The page and slot of each of its records.
     #[inline]
-    pub(super) fn each_record<'a>(&'a self, mut read: impl FnMut(Record<'a>) -> Result<(), Fault>) -> Result<()> {
-        let places = std::iter::once((&self.first.0, self.first.1)).chain(self.continued.iter().map(|page| (page, 0)));
-        places
-            .into_iter()
+    fn places(&self) -> impl Iterator<Item = (&Rc<Page<'s>>, usize)> {
+        std::iter::once((&self.first.0, self.first.1)).chain(self.continued.iter().map(|page| (page, 0)))
+    }
+
+    #[inline]
+    fn each_record<'a>(&'a self, mut read: impl FnMut(Record<'a>) -> Result<(), Fault>) -> Result<()> {
+        self.places()
             .try_for_each(|(page, slot)| read(page.record_of(self.id, slot)))
             .map_err(|fault| fault.at(self.reader.store().pages.path()))
     }
@@ -112,9 +124,21 @@ impl Entity<'_, '_> {
     ///
     /// Where a property has statements but no such triples, it visits those that Wikibase would have written.
     #[inline]
-    pub fn claims<'a>(&'a self, mut visit: impl FnMut(Term<'a>, Term<'a>)) -> Result<()> {
+    pub fn claims<'a>(&'a self, visit: impl FnMut(Term<'a>, Term<'a>)) -> Result<()> {
+        self.claims_and_implied(self.segment().manifest().has_implied_claims, visit)
+    }
+
+    /// As [`Self::claims`], but also derives the implied claims in a store of release 0.1.0, which does not record
+    /// whether it has any. That is slower, and makes it comparable with a later conversion of the same dump.
+    pub fn comparable_claims<'a>(&'a self, visit: impl FnMut(Term<'a>, Term<'a>)) -> Result<()> {
+        let manifest = self.segment().manifest();
+        self.claims_and_implied(manifest.has_implied_claims || manifest.newest_edit.is_none(), visit)
+    }
+
+    #[inline]
+    fn claims_and_implied<'a>(&'a self, with_implied: bool, mut visit: impl FnMut(Term<'a>, Term<'a>)) -> Result<()> {
         self.stated_claims(&mut visit)?;
-        if self.may_imply_claims {
+        if with_implied && self.is_whole {
             for (property, value) in self.implied_claims()? {
                 match value {
                     Some(value) => visit(Term::Property(Family::Wdt, property), value),
@@ -135,49 +159,70 @@ impl Entity<'_, '_> {
         })
     }
 
-    /// The best values of every property, which are all that a truthy dump has of statements.
-    pub fn best_values(&self, decoder: &mut Decoder<'_, '_>) -> Result<Vec<Snak>> {
+    /// The best values of the `wanted` properties, which are all that a truthy dump has of statements.
+    pub fn best_values(&self, wanted: impl Fn(u32) -> bool, decoder: &mut Decoder<'_, '_>) -> Result<Vec<Snak>> {
         let mut pairs = Vec::new();
-        self.claims(|predicate, object| pairs.push((predicate, object)))?;
+        self.claims(|predicate, object| match (predicate, object) {
+            (Term::Property(_, property), _) | (_, Term::Property(_, property)) if !wanted(property) => {}
+            pair => pairs.push(pair),
+        })?;
         decoder.snaks(&pairs, SnakRole::Direct)
     }
 
-    /// Visits the statements of one property, or of all. Stops at the visitor's first error.
-    pub fn statements(&self, only: Option<u32>, mut visit: impl FnMut(&Statement<'_, '_>) -> Result<()>) -> Result<()> {
-        let mut visit = |statement: &Statement<'_, '_>| visit(statement).map_err(|error| Fault::Store(error.into()));
+    /// Visits the statements of one property, or of all, as the input has them. Stops at the visitor's first error.
+    ///
+    /// To read values, use [`Self::ranked_statements`].
+    pub fn statements<'a>(
+        &'a self,
+        only: Option<u32>,
+        mut visit: impl FnMut(&Statement<'a, '_>) -> Result<()>,
+    ) -> Result<()> {
+        let mut visit = |statement: &Statement<'a, '_>| visit(statement).map_err(|error| Fault::Store(error.into()));
         self.each_record(|record| {
             record.statements(only, |found| if found.property == 0 { Ok(()) } else { visit(found) })
         })?;
-        if !self.reader.store().manifest().has_stray_statements {
+        if !self.segment().manifest().has_stray_statements {
             return Ok(());
         }
-        self.each_record(|record| {
-            record.head(|triple| match triple {
-                [Term::Entity(_), Term::Property(Family::P, property), node]
-                    if only.is_none_or(|only| only == property) =>
-                {
-                    self.stray_statement(node, |pairs| visit(&Statement { node, property, pairs }))
-                }
-                _ => Ok(()),
-            })
-        })
+        let links = self.stray_links()?;
+        for (&(property, node), stray) in links.iter().zip(self.strays(&links)?) {
+            let mut visit = |pairs: &[Pair<'a>]| visit(&Statement { node, property, pairs });
+            let visited = match stray {
+                _ if only.is_some_and(|only| only != property) => Ok(()),
+                Stray::Node(found) => visit(&found.pairs()?),
+                Stray::InEntity(owner, records) => records.iter().try_for_each(|(page, slot)| {
+                    let record = page.record_of(*owner, *slot);
+                    record.statements(None, |found| if found.node == node { visit(found.pairs) } else { Ok(()) })
+                }),
+            };
+            visited.map_err(|fault| fault.at(self.segment().pages.path()))?;
+        }
+        Ok(())
     }
 
-    /// A statement whose name does not start with this entity's id is stored wherever that name belongs.
-    fn stray_statement(
-        &self,
-        node: Term<'_>,
-        mut visit: impl FnMut(&[Pair<'_>]) -> Result<(), Fault>,
-    ) -> Result<(), Fault> {
-        let boxed = |error| Fault::Store(Box::new(error));
-        let Some(owner) = node.owner() else {
-            return visit(&self.reader.node(node).map_err(boxed)?.pairs().map_err(boxed)?);
+    /// The property and name of each stray statement.
+    fn stray_links(&self) -> Result<Vec<(u32, Term<'_>)>> {
+        let links = self.head()?.into_iter().filter_map(|triple| match triple {
+            [Term::Entity(_), Term::Property(Family::P, property), node] => Some((property, node)),
+            _ => None,
+        });
+        Ok(links.collect())
+    }
+
+    fn strays(&self, links: &[(u32, Term<'_>)]) -> Result<&[Stray<'s>]> {
+        if let Some(strays) = self.strays.get() {
+            return Ok(strays);
+        }
+        let locate = |&(_, node): &(u32, Term<'_>)| {
+            let Some(owner) = node.owner() else { return self.reader.node(node).map(Stray::Node) };
+            let mut records = Vec::new();
+            if let Some(entity) = self.reader.entity(owner)? {
+                records.extend(entity.places().map(|(page, slot)| (page.clone(), slot)));
+            }
+            Ok(Stray::InEntity(owner, records))
         };
-        let Some(owner) = self.reader.entity(owner).map_err(boxed)? else { return Ok(()) };
-        let each = |record: Record<'_>| {
-            record.statements(None, |found| if found.node == node { visit(found.pairs) } else { Ok(()) })
-        };
-        owner.each_record(each).map_err(boxed)
+        let strays = links.iter().map(locate).collect::<Result<_>>()?;
+        Ok(self.strays.get_or_init(|| strays))
     }
 
     /// Visits every triple about the entity, its `data:` node and its statements, each once.

@@ -68,10 +68,10 @@ impl<'s> Reader<'s> {
 
     /// The entity `id`, whose [`Segment::record_of`] the caller already has.
     pub fn entity_in(&self, id: EntityId, record: u64) -> Result<Entity<'_, 's>> {
-        let mut entity = self.piece_in(id, record)?;
-        entity.may_imply_claims = self.store.manifest().has_implied_claims;
-        if entity.first.1 + 1 == entity.first.0.slots {
-            let pages = self.store.pages_continuing(id, self.store.pages.locate(record)?.0)?;
+        let (number, slot) = self.store.pages.locate(record)?;
+        let mut entity = Entity { is_whole: true, ..self.piece_at(id, record, number, slot)? };
+        if slot + 1 == entity.first.0.slots {
+            let pages = self.store.pages_continuing(id, number)?;
             entity.continued = pages.map(|number| self.page(number)).collect::<Result<_>>()?;
         }
         Ok(entity)
@@ -80,15 +80,13 @@ impl<'s> Reader<'s> {
     /// What one record holds of the entity `id`, which is all of it unless it is huge.
     pub(super) fn piece_in(&self, id: EntityId, record: u64) -> Result<Entity<'_, 's>> {
         let (number, slot) = self.store.pages.locate(record)?;
-        Ok(Entity {
-            reader: self,
-            id,
-            record,
-            first: (self.page(number)?, slot),
-            continued: Vec::new(),
-            may_imply_claims: false,
-            unowned_statements: OnceCell::new(),
-        })
+        self.piece_at(id, record, number, slot)
+    }
+
+    #[inline]
+    fn piece_at(&self, id: EntityId, record: u64, page: u64, slot: usize) -> Result<Entity<'_, 's>> {
+        let first = (self.page(page)?, slot);
+        Ok(Entity { reader: self, id, record, first, continued: Vec::new(), is_whole: false, strays: OnceCell::new() })
     }
 
     pub(crate) fn value_node(&self, name: Term<'_>) -> Result<Rc<ValueNode>> {

@@ -40,6 +40,7 @@ pub struct Segment {
     redirect_chains: RedirectChains<EntityId, EntityId>,
     pub(super) postings: BlobTable,
     pub(super) today: OnceLock<Date>,
+    pub(super) has_dropped_ranks: OnceLock<bool>,
 }
 
 impl Segment {
@@ -107,6 +108,7 @@ impl Segment {
             redirect_chains: RedirectChains::default(),
             postings: blobs(Table::Postings)?,
             today: OnceLock::new(),
+            has_dropped_ranks: OnceLock::new(),
             manifest,
         })
     }

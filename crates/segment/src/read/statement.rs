@@ -82,13 +82,27 @@ impl<'a> Statement<'a, '_> {
         self.pairs.iter().filter(move |pair| pair.0.vocab() == Some(predicate)).map(|pair| pair.1)
     }
 
-    /// Normal if the dump does not say, and the lowest if it contradicts itself.
-    pub fn rank(&self) -> Rank {
+    /// The main value, or `Some(None)` for "no value". It is `None` if a filter dropped the main snak.
+    #[inline]
+    pub(super) fn main_snak(&self) -> Option<Option<Term<'a>>> {
+        let is_no_value = || self.pairs.iter().any(|pair| denied(pair) == Some(self.property));
+        self.value().map(Some).or_else(|| is_no_value().then_some(None))
+    }
+
+    #[inline]
+    pub(super) fn is_marked_best(&self) -> bool {
+        self.vocab_objects(Vocab::Type).any(|class| class.vocab() == Some(Vocab::BestRank))
+    }
+
+    /// Its `wikibase:rank`, or the lowest of several. [`Entity::ranked_statements`](super::Entity::ranked_statements)
+    /// also gives a rank to those that state none.
+    #[inline]
+    pub fn stated_rank(&self) -> Option<Rank> {
         let ranks = self.vocab_objects(Vocab::Rank).map(|rank| match rank.vocab() {
             Some(Vocab::PreferredRank) => Rank::Preferred,
             Some(Vocab::DeprecatedRank) => Rank::Deprecated,
             _ => Rank::Normal,
         });
-        ranks.min().unwrap_or(Rank::Normal)
+        ranks.min()
     }
 }

@@ -33,8 +33,12 @@ struct Draft {
 }
 
 impl Draft {
+    fn rank(&self) -> Option<Vocab> {
+        RANKS.get(usize::from(self.flags & RANK_MASK).wrapping_sub(1)).copied()
+    }
+
     fn is_deprecated(&self) -> bool {
-        RANKS.get(usize::from(self.flags & RANK_MASK).wrapping_sub(1)) == Some(&Vocab::DeprecatedRank)
+        self.rank() == Some(Vocab::DeprecatedRank)
     }
 }
 
@@ -265,13 +269,16 @@ impl RecordBuilder {
         }
     }
 
-    /// Whether some property has a statement that is not deprecated, and no claim. The claims must be sorted.
+    /// Whether the entity has neither a `wdt:` triple nor "no value" for the property. The claims must be sorted.
+    fn is_unclaimed(&self, property: u32) -> bool {
+        let [wdt, wdno] = [Family::Wdt, Family::Wdno].map(|family| TermId::property(family, property));
+        self.claims.binary_search_by_key(&wdt, |claim| claim.0).is_err()
+            && self.claims.binary_search(&(TYPE, wdno)).is_err()
+    }
+
+    /// Whether some property has a statement that is not deprecated, and no claim.
     fn may_imply_claims(&self) -> bool {
-        let is_unclaimed = |property: u32| {
-            let [wdt, wdno] = [Family::Wdt, Family::Wdno].map(|family| TermId::property(family, property));
-            self.claims.binary_search_by_key(&wdt, |claim| claim.0).is_err()
-                && self.claims.binary_search(&(TYPE, wdno)).is_err()
-        };
+        let is_unclaimed = |property| self.is_unclaimed(property);
         let is_unrepeated = |draft: &&Draft| draft.claim.is_none() && draft.property != 0 && !draft.is_deprecated();
         let is_unclaimed_stray =
             |pair: &IdPair| matches!(pair.0.as_property(), Some((Family::P, property)) if is_unclaimed(property));
@@ -282,10 +289,22 @@ impl RecordBuilder {
     fn post_outranked_classes(&self, post: &mut impl FnMut(Posting)) {
         let is_outranked =
             |draft: &&Draft| matches!(draft.property, INSTANCE_OF | SUBCLASS_OF) && draft.claim.is_none();
+        let mut known = [None; 2];
+        let mut has_best = |property| {
+            let is_best = |draft: &Draft| {
+                draft.property == property && (draft.flags & BEST != 0 || draft.rank() == Some(Vocab::PreferredRank))
+            };
+            *known[usize::from(property == SUBCLASS_OF)]
+                .get_or_insert_with(|| !self.is_unclaimed(property) || self.statements.iter().any(is_best))
+        };
         for draft in self.statements.iter().filter(is_outranked) {
             let pairs = || self.statement_pairs[draft.pairs.clone()].iter().map(|(_, pair)| pair);
             let deprecated = Some(Vocab::DeprecatedRank);
             if draft.is_deprecated() || pairs().any(|pair| pair.1.as_vocab() == deprecated) {
+                continue;
+            }
+            // With no rank and no better statement, it is either deprecated or an implied claim.
+            if draft.flags & RANK_MASK == 0 && !has_best(draft.property) {
                 continue;
             }
             let values = pairs().filter(|pair| pair.0 == TermId::property(Family::Ps, draft.property));

@@ -23,24 +23,29 @@ impl Writer<'_, '_> {
                 Ok(())
             })?;
         }
-        self.json.key("claims");
-        if spans.is_empty() {
-            // A store can unite a full dump with a truthy one, whose entities have only their best values.
-            self.json.snaks(entity.best_values(&mut decoder)?, decoder.text);
-            return Ok(());
-        }
         // Storage order depends on the dump's, so it is not shown.
         spans.sort_by(|a, b| {
             (a.0, a.1, a.2).cmp(&(b.0, b.1, b.2)).then_with(|| json[a.3.clone()].cmp(&json[b.3.clone()]))
         });
-        self.json.open(b'{');
+        // A truthy or filtered dump has only the best values of a property.
+        let lacks_statements = |property| spans.binary_search_by_key(&property, |span| span.0).is_err();
+        let mut best_values = entity.best_values(lacks_statements, &mut decoder)?;
+        sort_snaks(&mut best_values, decoder.text);
+        let mut best_values = &best_values[..];
+
+        self.json.key("claims").open(b'{');
         for statements in spans.chunk_by(|a, b| a.0 == b.0) {
-            self.json.property_key(statements[0].0).open(b'[');
+            let property = statements[0].0;
+            let (earlier, later) = best_values.split_at(best_values.partition_point(|snak| snak.property < property));
+            self.json.snak_lists(earlier, decoder.text);
+            best_values = later;
+            self.json.property_key(property).open(b'[');
             for (.., span) in statements {
                 self.json.open(b'{').0.extend_from_slice(&json[span.start + 1..span.end]);
             }
             self.json.close(b']');
         }
+        self.json.snak_lists(best_values, decoder.text);
         self.json.close(b'}');
         Ok(())
     }
@@ -73,20 +78,28 @@ impl Writer<'_, '_> {
     }
 }
 
+fn sort_snaks(snaks: &mut [Snak], text: &Arena) {
+    let value = |snak: &Snak| snak.value.map(|span| text.get(span));
+    snaks.sort_by(|a, b| a.property.cmp(&b.property).then_with(|| value(a).order(value(b))));
+}
+
 impl Json<'_> {
     /// An object with a list of values for each property.
     fn snaks(&mut self, mut snaks: Vec<Snak>, text: &Arena) {
-        let value = |snak: &Snak| snak.value.map(|span| text.get(span));
-        snaks.sort_by(|a, b| a.property.cmp(&b.property).then_with(|| value(a).order(value(b))));
-        self.open(b'{');
+        sort_snaks(&mut snaks, text);
+        self.open(b'{').snak_lists(&snaks, text);
+        self.close(b'}');
+    }
+
+    /// The members of such an object, from sorted snaks.
+    fn snak_lists(&mut self, snaks: &[Snak], text: &Arena) {
         for snaks in snaks.chunk_by(|a, b| a.property == b.property) {
             self.property_key(snaks[0].property).open(b'[');
             for snak in snaks {
-                self.open(b'{').value_fields(value(snak));
+                self.open(b'{').value_fields(snak.value.map(|span| text.get(span)));
                 self.close(b'}');
             }
             self.close(b']');
         }
-        self.close(b'}');
     }
 }
