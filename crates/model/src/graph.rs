@@ -196,13 +196,13 @@ impl Graph {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn language(&self, tagged: TermId) -> &str {
         let code = (tagged.payload() >> 32) as u32;
         language::tag(code).unwrap_or_else(|| self.texts.get((code - language::CODES) as usize))
     }
 
-    #[inline]
+    #[inline(always)]
     fn statement(&self, index: usize) -> StatementId<'_> {
         let PackedStatement(owner, [low, high]) = self.statements.get(index);
         let uuid = (u128::from(high) << 64 | u128::from(low)).to_le_bytes();
@@ -266,8 +266,10 @@ impl Graph {
 
     /// Adds a triple of another graph, which has already decided to keep it.
     pub fn copy_from(&mut self, other: &Self, triple: Triple) {
-        let [subject, predicate, object] =
-            [triple.subject, triple.predicate, triple.object].map(|id| self.intern(other.term(id)));
+        // Not `map`: the compiler may leave its closure as a call for each term.
+        let subject = self.intern(other.term(triple.subject));
+        let predicate = self.intern(other.term(triple.predicate));
+        let object = self.intern(other.term(triple.object));
         self.triples.push(Triple { subject, predicate, object });
     }
 

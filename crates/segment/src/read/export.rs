@@ -1,6 +1,7 @@
 //! The store as N-Triples, written on every core.
 
 use std::io::Write;
+use std::mem::discriminant;
 use std::ops::{ControlFlow, Range};
 
 use crossbeam::queue::SegQueue;
@@ -40,6 +41,16 @@ impl<'s> TripleWriter<'s> {
         Ok(start..self.text.len())
     }
 
+    /// Writes `term`, by copying its spelling if it is the `last` one.
+    #[inline(always)]
+    fn term_or_copy<'a>(&mut self, term: &Term<'a>, last: &mut Option<(Term<'a>, Range<usize>)>) -> Result<()> {
+        match last {
+            Some((known, spelling)) if is_same(known, term) => self.text.extend_from_within(spelling.clone()),
+            _ => *last = Some((*term, self.term(*term)?)),
+        }
+        Ok(())
+    }
+
     #[inline]
     fn end_line(&mut self) {
         self.text.extend_from_slice(b".\n");
@@ -55,17 +66,12 @@ impl<'s> TripleWriter<'s> {
     /// Writes a run of triples, copying the spelling of a subject or object that the last one had too.
     #[inline]
     pub(super) fn write_run<'a>(&mut self) -> impl FnMut([Term<'a>; 3]) -> Result<(), Fault> {
-        let mut last: [Option<(Term<'a>, Range<usize>)>; 2] = [None, None];
+        let (mut last_subject, mut last_object) = (None, None);
         move |[subject, predicate, object]| {
-            let mut write = |writer: &mut Self, term: Term<'a>, place: usize| {
-                match &last[place] {
-                    Some((known, spelling)) if *known == term => writer.text.extend_from_within(spelling.clone()),
-                    _ => last[place] = Some((term, writer.term(term)?)),
-                }
-                Ok(())
-            };
-            let written =
-                write(self, subject, 0).and_then(|()| self.term(predicate)).and_then(|_| write(self, object, 1));
+            let written = self
+                .term_or_copy(&subject, &mut last_subject)
+                .and_then(|()| self.term(predicate))
+                .and_then(|_| self.term_or_copy(&object, &mut last_object));
             self.end_line();
             written.map_err(|error: Error| Fault::Store(error.into()))
         }
@@ -145,6 +151,16 @@ impl<'s> TripleWriter<'s> {
                 .map_err(|fault| fault.at(nodes.path()))?;
         }
         Ok(())
+    }
+}
+
+/// `left == right`, without a call in the common cases. The derived comparison is too large to be inlined.
+#[inline(always)]
+fn is_same(left: &Term<'_>, right: &Term<'_>) -> bool {
+    match (left, right) {
+        (Term::Entity(left), Term::Entity(right)) => left == right,
+        (Term::Stored(left), Term::Stored(right)) => left == right,
+        _ => discriminant(left) == discriminant(right) && left == right,
     }
 }
 
