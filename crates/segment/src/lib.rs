@@ -1,6 +1,6 @@
 //! The wikimill store: Wikidata as compressed pages of interned triples, with mapped indexes.
 //!
-//! [`write`] turns graphs into segments, [`link`] turns segments into a store, and [`Segment`] reads one.
+//! [`mod@write`] encodes the tables of a segment, and [`Segment`] reads them.
 //! `formats/store.md` specifies the bytes.
 
 mod comparable;

@@ -12,7 +12,7 @@ const ASPECTS = {
 /** Every id in an entity, as a key or as a value. */
 function idsIn(value, ids = new Set()) {
   if (typeof value === "string" && ENTITY_ID.test(value)) ids.add(value);
-  if (value && typeof value === "object") for (const pair of Object.entries(value)) pair.forEach((part) => idsIn(part, ids));
+  if (value && typeof value === "object") for (const part of Object.entries(value).flat()) idsIn(part, ids);
   return ids;
 }
 
@@ -23,7 +23,7 @@ function inLanguage(byLanguage = {}) {
 
 const tag = (...content) => element("span", { class: "tag" }, content);
 
-function valueOf(snak, link) {
+function snakValue(snak, link) {
   switch (snak.type) {
     case "entity": return link(snak.value);
     case "url": return outsideLink(snak.value, snak.value);
@@ -38,14 +38,14 @@ function valueOf(snak, link) {
 
 function snakList(byProperty, link) {
   const rows = Object.entries(byProperty).flatMap(([property, snaks]) =>
-    snaks.map((snak) => element("li", {}, link(property), ": ", valueOf(snak, link))));
+    snaks.map((snak) => element("li", {}, link(property), ": ", snakValue(snak, link))));
   return element("ul", { class: "snaks" }, rows);
 }
 
 function statementList(claims, link) {
   const statement = ({ rank = "normal", qualifiers, references, ...snak }) =>
     element("dd", { class: rank },
-      element("span", {}, valueOf(snak, link)), rank !== "normal" && tag(rank),
+      element("span", {}, snakValue(snak, link)), rank !== "normal" && tag(rank),
       qualifiers && snakList(qualifiers, link),
       references && element("details", {},
         element("summary", {}, counted(references.length, "reference")), references.map((one) => snakList(one, link))));
@@ -86,7 +86,7 @@ function wikiUsage(id, { wiki, pages, aspects }, labels, isOpen) {
     }
   }
   function choose(button) {
-    buttons.forEach((other) => other.setAttribute("aria-pressed", other === button));
+    for (const other of buttons) other.setAttribute("aria-pressed", other === button);
     listing = { aspect: button.value, next: "" };
     list.replaceChildren();
     load();

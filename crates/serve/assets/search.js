@@ -20,7 +20,7 @@ function showHits(found, message = "") {
 
 function activate(index) {
   active = (index + hits.length) % hits.length;
-  [...list.children].forEach((option, at) => option.setAttribute("aria-selected", at === active));
+  for (const [at, option] of [...list.children].entries()) option.setAttribute("aria-selected", at === active);
   if (hits.length) query.setAttribute("aria-activedescendant", `hit-${active}`);
   else query.removeAttribute("aria-activedescendant");
 }
@@ -54,7 +54,9 @@ async function search() {
     showHits(found, found.length ? "" : site.value ? `Nothing on ${site.value} starts like that.` : "Type an id like Q42.");
     // Descriptions only help, so the hits do not wait for them.
     terms(found.map((hit) => hit.id), "description", signal).then((descriptions) => {
-      found.forEach(({ id }, index) => descriptions.has(id) && $("small", list.children[index]).prepend(text(descriptions.get(id)), " · "));
+      for (const [index, { id }] of found.entries()) {
+        if (descriptions.has(id)) $("small", list.children[index]).prepend(text(descriptions.get(id)), " · ");
+      }
     }, () => {});
   } catch (error) {
     if (!signal.aborted) showHits([], error.message);
@@ -82,7 +84,11 @@ export function setUpSearch() {
   query.addEventListener("input", () => (searching = search()));
   query.addEventListener("keydown", onKey);
   query.addEventListener("blur", close);
-  site.addEventListener("change", () => query.value && (query.focus(), (searching = search())));
+  site.addEventListener("change", () => {
+    if (!query.value) return;
+    query.focus();
+    searching = search();
+  });
   // Pressing a hit must not take the focus, which would close the list before the click.
   list.addEventListener("mousedown", (event) => event.preventDefault());
   $("#search").addEventListener("submit", (event) => event.preventDefault());

@@ -97,7 +97,7 @@ impl Change {
 
     /// Parses a line of `wikimill diff`, a row or job of Wikibase's `wb_changes`, or an event of the streams
     /// `recentchange` and `page-properties-change`. `None` is a line that changes no entity of the wiki named
-    /// `repository`. Server-sent events that span lines must go through an [`EventJoiner`](crate::EventJoiner) first.
+    /// `repository`. Server-sent events that span lines must go through an [`EventJoiner`](super::EventJoiner) first.
     pub fn parse(line: &[u8], repository: &str) -> Result<Option<Self>, Invalid> {
         if [":", "event:", "id:", "retry:"].iter().any(|field| line.starts_with(field.as_bytes()))
             && !line.trim_ascii_end().contains(&b'\n')
