@@ -85,6 +85,7 @@ fn oversized_heads_chunks_and_lists_are_refused() {
         String::from_utf8_lossy(&start[9..]).into_owned()
     };
     assert_eq!(status(format!("GET /healthz HTTP/1.1\r\nX: {}", "x".repeat(140_000))), "431");
+    assert_eq!(status(format!("GET /healthz?{} HTTP/1.1\r\n\r\n", "x".repeat(65_530))), "414");
     let chunked = |size: usize| {
         let head = "POST /v1/resolve HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n";
         status(format!("{head}{size:x}\r\n{}\r\n0\r\n\r\n", padded(r#"{"keys":[]}"#, size)))
@@ -189,6 +190,34 @@ fn a_table_ends_when_its_time_is_up_or_its_reader_pauses() {
     let mut rest = Vec::new();
     let _ = paused.read_to_end(&mut rest);
     assert!(!rest.ends_with(b"\r\n0\r\n\r\n"), "a table with missing rows looks complete");
+}
+
+#[test]
+fn a_table_whose_time_ends_midway_is_broken_off() {
+    let sandbox = with_long_labels();
+    let server = Server::start(&sandbox, "--store wd --table-timeout 5 --timeout 1000");
+    let columns = Vec::from_iter((0..50).map(|column| format!("c{column}=label"))).join(",");
+    let (mut slow, mut status) = (begin_body(&server, &format!("GET /v1/table?columns={columns}"), 0, ""), [0; 12]);
+    slow.read_exact(&mut status).unwrap();
+    assert_eq!(&status, b"HTTP/1.1 200");
+    // The table is larger than the socket's buffers, so it cannot end before it is read.
+    std::thread::sleep(std::time::Duration::from_secs(5));
+    let mut rest = Vec::new();
+    let _ = slow.read_to_end(&mut rest);
+    assert!(!rest.ends_with(b"\r\n0\r\n\r\n"), "a table with missing rows looks complete");
+}
+
+#[test]
+fn a_mediawiki_parameter_takes_500_values() {
+    let sandbox = Sandbox::new();
+    let server = Server::start(&sandbox, "--wikis wikis --token secret");
+    server.post("/v1/usage", UPDATE).json();
+    let ask = |count: u32| {
+        let ids = Vec::from_iter((1..=count).map(|item| format!("Q{item}"))).join("|");
+        server.post("/w/api.php", &format!("action=query&list=wbsubscribers&wblsentities={ids}")).json()
+    };
+    assert_eq!(ask(500)["query"]["wbsubscribers"]["Q2"]["subscribers"], json!([{"site": "enwiki"}]));
+    assert_eq!(ask(501)["error"]["code"], "toomanyvalues");
 }
 
 #[cfg(feature = "parquet")]
