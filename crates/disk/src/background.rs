@@ -1,16 +1,16 @@
-//! Waiting for the disk on another thread, while the work goes on.
+//! Runs slow disk operations, such as syncing a file, on other threads.
 
 use std::thread::JoinHandle;
 
 use crate::Result;
 
-/// Dropping it waits too, so that nothing touches a file after its owner has moved on.
+/// A set of running tasks. Dropping it waits for them, so that no task touches a file after its owner is gone.
 #[derive(Default)]
 pub struct Background(Vec<JoinHandle<Result<()>>>);
 
 impl Background {
     pub fn start(&mut self, task: impl FnOnce() -> Result<()> + Send + 'static) {
-        // A thread's stack counts against a limit on the heap.
+        // The stack is small because it counts against a limit on the process's memory.
         let thread = std::thread::Builder::new().stack_size(256 << 10).spawn(task);
         self.0.push(thread.expect("the system has room for a thread"));
     }

@@ -1,4 +1,4 @@
-//! The one file layout: a sequence of byte strings, each with a 64-bit key.
+//! The layout of every table file: a sequence of byte strings, called blobs, each with a 64-bit key.
 
 use std::io::{BufWriter, Write};
 use std::ops::Range;
@@ -63,7 +63,7 @@ impl BlobTable {
         let file = CheckedFile::open(path, digest)?;
         let footer = file.len().saturating_sub(16);
         let (count, items) = (file.u64_at(footer)?, file.u64_at(footer + 8)?);
-        // A column of equal values takes a seventh of a byte for each, and nothing takes less.
+        // No valid table is this dense: the densest, an array of equal values, takes a seventh of a byte for each.
         if items / 8 > footer {
             return Err(Error::damaged(path, "it counts more items than it can hold"));
         }
@@ -97,7 +97,8 @@ impl BlobTable {
         self.file.u64_at(self.entry(index)?)
     }
 
-    /// A blob's key and place. The end of the blob before directly precedes its entry.
+    /// A blob's key and byte range. A directory entry holds a key and an end offset, so the blob's start is the last
+    /// word of the entry before.
     #[inline]
     fn keyed_span(&self, index: u64) -> Result<(u64, Range<u64>)> {
         let entry = self.entry(index)?;
@@ -118,7 +119,7 @@ impl BlobTable {
         Ok((key, self.file.get(span)?))
     }
 
-    /// As much of `part` as the blob has, without reading or checking the rest of it.
+    /// The byte range `part` of a blob, cut to the blob's length. The rest of the blob is not read or checked.
     #[inline]
     pub fn get_part(&self, index: u64, part: Range<u64>) -> Result<&[u8]> {
         let (_, span) = self.keyed_span(index)?;
@@ -132,7 +133,8 @@ impl BlobTable {
         self.count_keys(|other| other < key)
     }
 
-    /// How many keys are before a point. Once few entries are left, their checksums are looked at just once.
+    /// Counts the leading keys for which `is_before` is true, by binary search. The last steps search one slice, so
+    /// that its checksums are tested only once.
     #[inline]
     fn count_keys(&self, is_before: impl Fn(u64) -> bool) -> Result<u64> {
         let (mut start, mut length) = (0, self.count);
@@ -152,7 +154,8 @@ impl BlobTable {
         Ok(self.count_keys(|other| other <= key)?.checked_sub(1))
     }
 
-    /// Where keys count the items of earlier blobs: the blob that holds `item`, and its place there.
+    /// Finds an item in a table whose keys are the number of items in earlier blobs. Returns the index of the blob, and
+    /// the item's index within it.
     #[inline]
     pub fn locate(&self, item: u64) -> Result<(u64, usize)> {
         let index = self

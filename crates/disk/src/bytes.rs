@@ -25,13 +25,13 @@ pub fn put_prefixed(out: &mut Vec<u8>, bytes: &[u8]) {
     out.extend_from_slice(bytes);
 }
 
-/// Starts loading every cache line of `bytes`, so that a search through them waits for memory once and not for each.
+/// Starts loading every cache line of `bytes`, so that a search through them waits for memory only once.
 #[inline]
 pub(crate) fn prefetch(bytes: &[u8]) {
     bytes.iter().step_by(64).for_each(|&byte| _ = std::hint::black_box(byte));
 }
 
-/// The bytes not yet read.
+/// Reads values from the front of a byte slice. The field holds the bytes not yet read.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Cursor<'a>(pub &'a [u8]);
 

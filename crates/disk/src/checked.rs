@@ -32,7 +32,8 @@ impl FileDigest {
     }
 }
 
-/// Bytes that belong at the end of a file, held in memory while few and beside the file otherwise.
+/// A buffer for bytes that go at the end of the file at `path`. Beyond 1 MiB it moves to a temporary file in the same
+/// directory.
 pub(crate) fn spool_beside(path: &Path) -> BufWriter<SpooledTempFile> {
     BufWriter::new(tempfile::spooled_tempfile_in(1 << 20, path.parent().unwrap_or(Path::new("."))))
 }
@@ -45,7 +46,7 @@ pub(crate) fn drain_spool(spool: &mut BufWriter<SpooledTempFile>, into: &mut imp
 pub(crate) struct CheckedWriter {
     pub path: PathBuf,
     file: File,
-    /// Starts at a chunk boundary.
+    /// Bytes not yet written to the file. They start at a chunk boundary.
     unwritten: Vec<u8>,
     chunks: u64,
     length: u64,
@@ -111,7 +112,7 @@ pub(crate) struct CheckedFile {
     pub path: PathBuf,
     map: Mmap,
     digest: FileDigest,
-    /// One bit per chunk: 0.5 MB for a file of 64 GB.
+    /// Which chunks have passed their checksum. One bit for each takes 0.5 MB for a file of 64 GB.
     checked: Box<[AtomicU64]>,
 }
 
@@ -137,7 +138,7 @@ impl CheckedFile {
 
     #[inline(always)]
     pub fn get(&self, range: Range<u64>) -> Result<&[u8]> {
-        // Nearly always, one word says that every chunk of the range was checked before.
+        // The fast path: one word of the bitmap shows that every chunk of the range has been checked.
         let (first, last) = (range.start as usize / CHUNK, range.end as usize / CHUNK);
         if range.end <= self.digest.payload
             && let Some(bytes) = self.map.get(range.start as usize..range.end as usize)

@@ -23,7 +23,8 @@ impl Error {
     }
 }
 
-/// Bytes that break their format. It is free to return from hot loops; the caller adds the file's name.
+/// The error for bytes that break their format. It has no fields, so it costs nothing in hot loops. The caller adds the
+/// file's name with [`IoContext::at`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("a record breaks the format")]
 pub struct Malformed;

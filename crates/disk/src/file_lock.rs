@@ -1,4 +1,4 @@
-//! Locks that threads and processes alike respect, and that end with their process at the latest.
+//! File locks that exclude other threads and other processes. The system releases them if the process dies.
 
 use std::fs::{File, TryLockError};
 use std::io;
@@ -42,7 +42,7 @@ impl FileLock {
     }
 }
 
-/// Closing the file is not enough: a process that was forked meanwhile has it open too.
+/// Unlocks explicitly. Closing the file would not release the lock while a forked child still has it open.
 impl Drop for FileLock {
     fn drop(&mut self) {
         let _ = self.0.unlock();

@@ -86,7 +86,7 @@ impl Block<'_> {
             .wrapping_add(((u128::from_le_bytes(window) >> (bit % 8) & ((1 << self.width) - 1)) as u64) << self.shift)
     }
 
-    /// In a `range` that ascends, the index of the first value that is at least `value`, or else its end.
+    /// The index of the first value in `range` that is at least `value`, or `range.end`. The values must ascend.
     #[inline]
     fn lower_bound(&self, range: Range<u64>, value: u64) -> Result<u64> {
         let [start, end] = [range.start, range.end].map(|index| index as usize * self.width / 8);
@@ -134,15 +134,15 @@ impl PackedArray {
             return Err(Error::damaged(self.0.path(), "something refers to a value past its end"));
         }
         let (base, blob) = self.0.get_keyed(index / BLOCK as u64)?;
-        // The blob's length tells where the value is before its width has come from memory.
+        // Estimate the value's position from the blob's length, so that it loads in parallel with the block's header.
         prefetch(
             blob.get(index as usize % BLOCK * blob.len() / BLOCK..).map_or(&[], |rest| &rest[..rest.len().min(1)]),
         );
         Ok(self.parse(base, blob)?.get(index as usize % BLOCK))
     }
 
-    /// Visits index and value of the values in `range` that are at least `least`, which each visit may raise. Blocks
-    /// that are too narrow to hold one are skipped.
+    /// Calls `visit(index, value)` for each value in `range` that is at least `least`. `visit` returns the new `least`.
+    /// Blocks whose bit width allows no such value are skipped.
     pub fn visit_at_least(
         &self,
         range: Range<u64>,
@@ -164,14 +164,14 @@ impl PackedArray {
         Ok(())
     }
 
-    /// In an ascending column, how many values are below `value`.
+    /// How many values are below `value`. The array must ascend.
     pub fn lower_bound(&self, value: u64) -> Result<u64> {
         let Some(index) = self.0.lower_bound(value)?.checked_sub(1) else { return Ok(0) };
         let first = index * BLOCK as u64;
         Ok(first + self.block(index)?.lower_bound(0..(self.count() - first).min(BLOCK as u64), value)?)
     }
 
-    /// In a `range` that ascends and spans a few blocks, the first value that is at least `least`.
+    /// The first value in `range` that is at least `least`. The values must ascend, and should span only a few blocks.
     #[inline]
     pub fn first_at_least(&self, range: Range<u64>, least: u64) -> Result<Option<u64>> {
         for number in range.start / BLOCK as u64..range.end.div_ceil(BLOCK as u64) {
@@ -185,7 +185,7 @@ impl PackedArray {
         Ok(None)
     }
 
-    /// In an ascending column, the first index of `value`.
+    /// The first index of `value`. The array must ascend.
     pub fn position(&self, value: u64) -> Result<Option<u64>> {
         let index = self.lower_bound(value)?;
         Ok((index < self.count() && self.get(index)? == value).then_some(index))

@@ -14,8 +14,8 @@ pub fn available_threads() -> usize {
 
 static PARALLEL_NANOSECONDS: AtomicU64 = AtomicU64::new(0);
 
-/// The time that this process has spent in the part of [`run_ordered`] that spreads over cores. What is left of a
-/// one-thread run is its serial share.
+/// The total time that this process has spent in the `work` step of [`run_ordered`]. In a run with one thread, the
+/// remaining time is the serial part.
 pub fn parallel_time() -> Duration {
     Duration::from_nanos(PARALLEL_NANOSECONDS.load(Relaxed))
 }
@@ -26,11 +26,12 @@ fn count_as_parallel<T>(work: impl FnOnce() -> T) -> T {
     result
 }
 
-/// A poisoned lock means that another thread panicked, which its scope reports.
+/// Locks a mutex even if it is poisoned. The panic that poisoned it is reported when its thread is joined.
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+/// Finished jobs that wait for their turn to be committed.
 struct Line<R, E, C> {
     finished: BTreeMap<u64, Result<R, E>>,
     next: u64,
@@ -106,7 +107,7 @@ pub fn run_ordered<J, S, R: Send, E: Send>(
     lock(&line).failure.take().map_or(Ok(()), Err)
 }
 
-/// Files a result, then commits whatever is next in line unless another thread is already doing so.
+/// Stores a result, then commits all results that are next in order, unless another thread is already committing.
 fn hand_in<R, E, C: FnMut(R) -> Result<(), E>>(shared: &Mutex<Line<R, E, C>>, number: u64, result: Result<R, E>) {
     let mut line = lock(shared);
     line.finished.insert(number, result);

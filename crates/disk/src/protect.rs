@@ -9,7 +9,8 @@ use same_file::Handle;
 use crate::publish::parent_of;
 use crate::{Error, Result};
 
-/// The file that marks each kind of directory, the name of its format, and what messages call the directory.
+/// How to recognise wikimill's directories: a marker file's name, the text that it starts with, and what error messages
+/// call the directory.
 const MARKS: [(&str, &str, &str); 4] = [
     ("manifest", "wikimill-store ", "store"),
     ("head", "wikimill-wikis ", "wikis directory"),
@@ -31,7 +32,7 @@ pub fn check_file(path: &Path, inputs: &[PathBuf]) -> Result<()> {
     if path.is_dir() {
         return Err(refusal(path, "it is a directory".to_owned()));
     }
-    // A store's file may be a link to another disk, so the link's own place counts as well as its target's.
+    // A store's file may be a symbolic link to another disk, so check the link's location as well as its target's.
     let link = real_path(parent_of(path)).join(path.file_name().unwrap_or_default());
     [link, real_path(path)].iter().try_for_each(|place| match owner(place) {
         Some((directory, kind)) if !is_users_file(place, directory) => Err(belongs(path, kind, directory)),
@@ -40,10 +41,11 @@ pub fn check_file(path: &Path, inputs: &[PathBuf]) -> Result<()> {
     check_inputs(path, inputs)
 }
 
-/// As [`check_file`], for a file that rejected lines are appended to. It may be among the others in a wikis directory.
+/// As [`check_file`], for a file that rejected lines are appended to. It also allows a file in the `rejected` folder of
+/// a wikis directory.
 pub fn check_rejects(path: &Path, inputs: &[PathBuf]) -> Result<()> {
     let place = real_path(path);
-    // Appending changes the file under its other names too, and those cannot be found.
+    // Appending would also change the file under its other names, and there is no way to find those.
     #[cfg(unix)]
     if place.metadata().is_ok_and(|found| found.is_file() && std::os::unix::fs::MetadataExt::nlink(&found) > 1) {
         return Err(refusal(path, "it is a hard link, and the other file would change too".to_owned()));
@@ -112,7 +114,8 @@ fn check_identity(name: &Path, output: &Handle, inputs: &[PathBuf]) -> Result<()
     Ok(())
 }
 
-/// Only of a regular file. Opening a named pipe would wait, and a terminal is rightly both input and output.
+/// Identifies a regular file. Other kinds give `None`: opening a named pipe would block, and a terminal may be both
+/// input and output.
 fn identity(path: &Path) -> Option<Handle> {
     path.is_file().then(|| Handle::from_path(path).ok()).flatten()
 }
@@ -121,7 +124,7 @@ fn only_file(handle: std::io::Result<Handle>) -> Option<Handle> {
     handle.ok().filter(|handle| handle.as_file().metadata().is_ok_and(|found| found.is_file()))
 }
 
-/// Whether `file` is, under any name, among the files that `top` has in `directory` or below.
+/// Whether `directory` or a folder below it holds `file`, under any name. The user's own files in `top` do not count.
 fn holds(top: &Path, directory: &Path, file: &Handle) -> bool {
     fs::read_dir(directory).into_iter().flatten().flatten().any(|entry| {
         let path = entry.path();
@@ -132,7 +135,7 @@ fn holds(top: &Path, directory: &Path, file: &Handle) -> bool {
     })
 }
 
-/// The nearest directory of wikimill's above `place`, and its kind.
+/// The nearest store, part or wikis directory that contains `place`, and what kind it is.
 fn owner(place: &Path) -> Option<(&Path, &'static str)> {
     place.ancestors().skip(1).find_map(|directory| Some((directory, kind_of(directory)?)))
 }

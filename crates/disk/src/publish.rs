@@ -21,7 +21,7 @@ pub fn parent_of(path: &Path) -> &Path {
 pub fn draft(path: &Path) -> Result<NamedTempFile> {
     let mut options = File::options();
     options.read(true).write(true).create_new(true);
-    // Nobody else may open it before it has those permissions.
+    // Keep the draft private until it has the permissions of the old file.
     #[cfg(unix)]
     if path.exists() {
         std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
@@ -39,7 +39,7 @@ pub fn copy_permissions(old: &Path, new: &Path) {
         use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
         let mut mode = old.mode() & if old.is_dir() { 0o7777 } else { 0o777 };
         if chown(new, Some(old.uid()), Some(old.gid())).or_else(|_| chown(new, None, Some(old.gid()))).is_err() {
-            // The members of another group get no more than everyone had.
+            // The file now belongs to another group, which must get no more rights than "others" had.
             mode &= !0o070 | (mode & 0o007) << 3;
         }
         let _ = fs::set_permissions(new, fs::Permissions::from_mode(mode));

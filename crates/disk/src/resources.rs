@@ -31,12 +31,13 @@ impl Resources {
         if bytes < Self::LEAST_MEMORY { Err("the least is 256MiB".into()) } else { Ok(bytes) }
     }
 
-    /// The thread count, lowered until threads of `bytes_each` take at most half the memory.
+    /// The thread count, reduced so that threads which need `bytes_each` use at most half the memory.
     pub fn threads_within(&self, bytes_each: usize) -> usize {
         self.threads.min(self.memory / 2 / bytes_each).max(1)
     }
 
-    /// A directory that is removed when dropped. The system's own is never used: it is often in RAM.
+    /// Creates a temporary directory that is removed when dropped. It is never in the system's temporary directory,
+    /// which is often in RAM.
     pub fn scratch(&self, output_directory: &Path) -> Result<TempDir> {
         let parent = self.temp_dir.as_deref().unwrap_or(output_directory);
         TempDir::with_prefix_in(".wikimill-", parent).at(parent)

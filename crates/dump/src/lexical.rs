@@ -25,7 +25,7 @@ impl Lexer {
     #[inline(always)]
     pub fn iri<'a>(&mut self, text: &'a str, graph: &mut Graph) -> Result<(TermId, &'a str), Reason> {
         let (raw, rest) = split_iri(text)?;
-        // Whatever is recognised has matched byte for byte, so only other IRIs need checking.
+        // An IRI that is recognised has only valid characters, so only the others are checked and unescaped.
         let mut other = Term::Iri(raw);
         let inline = graph.namespaces().with_term(
             raw,
@@ -96,7 +96,8 @@ pub fn unescape_iri<'a>(raw: &'a str, strict: bool, buffer: &'a mut String) -> R
             (character, rest) = match rest.as_bytes()[at..] {
                 [b'\\', b'u' | b'U', ..] if strict => code_point(&rest[at + 1..], strict)?,
                 [b'\\', b'u' | b'U', ..] => code_point(&rest[at + 1..], strict).unwrap_or(('\\', &rest[at + 1..])),
-                // These two mean that a line was cut and another follows.
+                // A space or `<` usually means that a line was cut and the next one follows, so even lenient mode
+                // refuses them.
                 [b' ' | b'<', ..] => return Err("an IRI holds a space or a <"),
                 _ if strict => return Err("an IRI holds a character that must be escaped"),
                 _ => (char::from(rest.as_bytes()[at]), &rest[at + 1..]),
@@ -132,7 +133,7 @@ pub fn unquote<'a: 'b, 'b>(text: &'a str, strict: bool, buffer: &'b mut String) 
         }
         buffer.push_str(plain);
         rest = marked;
-        // Non-Latin text is one escape after another.
+        // Decode consecutive escapes in a tight loop, since N-Triples escapes every character of non-Latin text.
         while let Some(escape) = rest.strip_prefix('\\') {
             let character;
             (character, rest) = string_escape(escape, strict)?;

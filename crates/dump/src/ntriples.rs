@@ -10,7 +10,7 @@ use wikimill_model::{Family, Graph, Kind, TermId, Vocab, simd};
 
 use crate::lexical::{Lexer, Reason, blank_label};
 
-/// A line that is not a triple.
+/// A line that is not a valid triple.
 #[derive(Debug)]
 pub struct BadLine<'a> {
     /// How many line feeds of the scanned text precede it.
@@ -25,16 +25,17 @@ pub struct Scanner {
     lexer: Lexer,
 }
 
-/// A term as the last line spelled it, with the space after it.
+/// A cached term of the previous line. Its text includes the space after it.
 #[derive(Clone, Copy, Default)]
 struct Recent<'a> {
     spelling: &'a str,
-    /// `None` if nothing about it is to be kept.
+    /// `None` if the filter drops every triple with this subject.
     id: Option<TermId>,
 }
 
 impl<'a> Recent<'a> {
-    /// The term that `text` starts with and `rest` follows. Without a space, its end could be another term's middle.
+    /// Caches the term that lies between the start of `text` and `rest`. It is cached only if a space follows, because
+    /// it could otherwise match the start of a longer term.
     #[inline]
     fn between(text: &'a str, rest: &'a str, id: Option<TermId>) -> Self {
         Self { spelling: if rest.starts_with(' ') { &text[..=text.len() - rest.len()] } else { "" }, id }
@@ -61,7 +62,7 @@ impl Scanner {
         Self { lexer: Lexer::new(strict) }
     }
 
-    /// Adds the triples of `lines` to `graph` and returns the number of line feeds passed. The last line needs none.
+    /// Adds the triples of `lines` to `graph` and returns the number of line feeds. The last line need not end in one.
     pub fn scan(
         &mut self,
         lines: &[u8],
@@ -169,7 +170,7 @@ impl Scanner {
     }
 }
 
-/// Passes an object that is not to be kept. If it is a statement, so are the lines about it that follow.
+/// Skips an object that the filter drops. If it is a statement node, the following lines about it are skipped too.
 #[inline]
 fn skip_object<'a>(text: &'a str, predicate: TermId, last: &mut LastLine<'a>) -> &'a str {
     let end = line_end(text);
@@ -182,7 +183,7 @@ fn skip_object<'a>(text: &'a str, predicate: TermId, last: &mut LastLine<'a>) ->
     end
 }
 
-/// Passes a label, description or alias in a language that is not to be kept, without unescaping it.
+/// Skips a label, description or alias in a language that the filter drops, without unescaping it.
 #[inline]
 fn skip_language<'a>(text: &'a str, subject: TermId, predicate: TermId, graph: &Graph) -> Option<&'a str> {
     let filter = graph.filter().filter(|filter| filter.languages.is_some())?;

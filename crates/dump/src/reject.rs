@@ -1,4 +1,4 @@
-//! Input that a scanner sets aside.
+//! Input that a scanner could not parse.
 
 use std::ops::ControlFlow;
 

@@ -21,9 +21,10 @@ pub enum Syntax {
 }
 
 impl Syntax {
-    /// The syntax of the input called `name` whose text starts with `head`.
+    /// Detects the syntax of the input called `name`, whose text starts with `head`.
     ///
-    /// N-Triples is also Turtle, and a mistake in one may be valid in the other, so between those the name decides.
+    /// N-Triples is a subset of Turtle, so the content cannot always tell them apart. There the file's extension
+    /// decides.
     pub fn detect(name: &str, head: &[u8], strict: bool) -> Self {
         let start = head.strip_prefix("\u{feff}".as_bytes()).unwrap_or(head).trim_ascii_start();
         let named =
@@ -66,7 +67,8 @@ impl Syntax {
         (rejects, scanner.context().clone())
     }
 
-    /// Whether `reject`, from the `last` text of an input, means that the input stops early rather than holds a slip.
+    /// Whether `reject` shows that the input is truncated, and not just that one line is bad. `last` is the final text
+    /// of the input, in which the reject was found.
     pub fn shows_cut(self, reject: &Reject, last: &[u8]) -> bool {
         let reaches_end = reject.offset + reject.bytes.len() >= last.trim_ascii_end().len();
         // A dot at the very end may be one within an IRI or a number.
@@ -78,8 +80,8 @@ impl Syntax {
         }
     }
 
-    /// The first line of `text` at which a scan can probably start, given a guess at its [`Context`].
-    /// The first line never counts, since `text` may begin anywhere.
+    /// The offset of the first line of `text` at which a scan can probably start. The first line is skipped, since
+    /// `text` may begin in mid-line.
     pub fn first_start(self, text: &[u8]) -> Option<usize> {
         match self {
             Self::NTriples => memchr(b'\n', text).map(|at| at + 1),
@@ -109,7 +111,7 @@ impl std::fmt::Display for Syntax {
     }
 }
 
-/// How much of its text a scan is done with.
+/// How much text a scan consumed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Scanned {
     pub bytes: usize,
@@ -132,24 +134,27 @@ impl Scanner {
         Self { syntax, ntriples, turtle, json: json::Scanner::default() }
     }
 
-    /// Begins a run of text. Each run of a file needs a `number` of its own, which names its anonymous nodes.
+    /// Resets the scanner for a new piece of text. `number` must be unique within the file, because the labels of
+    /// anonymous nodes are made from it.
     pub fn start(&mut self, context: Context, number: u128) {
         self.turtle.start(context, number);
         self.json.start();
     }
 
-    /// What the run so far means for the text after it.
+    /// The Turtle context at the end of the text scanned so far.
     pub fn context(&self) -> &Context {
         self.turtle.context()
     }
 
-    /// The brackets that the run so far has around its JSON entities.
+    /// The brackets around the JSON entities scanned so far.
     pub fn brackets(&self) -> json::Brackets {
         self.json.brackets
     }
 
-    /// Adds the triples of whole `lines` to `graph`. What is left of them is a statement or value that needs the
-    /// lines after it, and must be offered again with them. The `last` text of a file leaves none.
+    /// Adds the triples of `lines`, which must be whole lines, to `graph`.
+    ///
+    /// What is not consumed is an incomplete statement or value: pass it again with the lines that follow. If this is
+    /// the `last` text of a file, everything is consumed.
     pub fn scan(&mut self, lines: &[u8], last: bool, graph: &mut Graph, on_reject: &mut OnLine) -> Scanned {
         let (mut counted, mut line_feeds) = (0, 0);
         let mut line_feeds_before = |offset: usize| {

@@ -8,7 +8,7 @@ use crate::syntax::{Context, Syntax};
 #[error("a concept URI is what precedes an entity's id and ends in entity/, like http://www.wikidata.org/entity/")]
 pub struct NotAConceptUri;
 
-/// The namespaces of the Wikibase whose entities are `concept_uri` plus an id, as it sets them by default.
+/// The default namespaces of a Wikibase, from its concept URI such as `https://example.org/entity/`.
 pub fn namespaces_of(concept_uri: &str) -> Result<Namespaces, NotAConceptUri> {
     let base = concept_uri.trim().trim_end_matches('/').strip_suffix("entity");
     let base = base.filter(|base| base.ends_with('/') && crate::lexical::has_scheme(base)).ok_or(NotAConceptUri)?;
@@ -20,7 +20,7 @@ pub fn namespaces_of(concept_uri: &str) -> Result<Namespaces, NotAConceptUri> {
     })
 }
 
-/// The namespaces that the first entity of an RDF dump shows in its `data:Q1 schema:about wd:Q1`.
+/// Detects the namespaces of an RDF dump from its first triple like `data:Q1 schema:about wd:Q1`.
 pub fn namespaces_in(syntax: Syntax, head: &[u8]) -> Option<Namespaces> {
     if syntax == Syntax::Json {
         return None;

@@ -24,7 +24,7 @@ impl EntityKind {
         ["item", "property", "lexeme", "form", "sense", "entity-schema", "mediainfo"][self as usize]
     }
 
-    /// Forms and senses are parts of a lexeme and have a second number.
+    /// Whether this is a form or a sense. Those belong to a lexeme and have a second number, as in `L1-F2`.
     pub const fn is_part(self) -> bool {
         matches!(self, Self::Form | Self::Sense)
     }
@@ -60,12 +60,12 @@ impl EntityId {
         EntityKind::ALL[(self.0 >> PART_BITS) as usize & 7]
     }
 
-    /// The 2 of `L1-F2`, and 0 for an entity that is no part.
+    /// The second number of a form or sense: 2 for `L1-F2`. It is 0 for other entities.
     pub const fn part(self) -> u32 {
         self.0 as u32 & ((1 << PART_BITS) - 1)
     }
 
-    /// The entity whose page holds this one: the lexeme of a form or sense, else itself.
+    /// The lexeme of a form or sense: `L1` for `L1-F2`. Any other entity is its own root.
     pub const fn root(self) -> Self {
         if self.kind().is_part() { Self::pack(EntityKind::Lexeme, self.number(), 0) } else { self }
     }
@@ -81,7 +81,7 @@ impl EntityId {
         Self::from_head(bits >> PART_BITS, bits & ((1 << PART_BITS) - 1))
     }
 
-    /// Number and kind without the part number: the compact form that files hold.
+    /// The number and kind without the part number. Files store this, because it makes a shorter varint.
     pub const fn head(self) -> u64 {
         self.0 >> PART_BITS
     }
@@ -94,14 +94,14 @@ impl EntityId {
         (part < 1 << PART_BITS && kind.is_part() == (part != 0)).then(|| Self::pack(kind, number, part as u32))
     }
 
-    /// Parses the one spelling that dumps use. See [`FromStr`] for what people type.
+    /// Parses an id exactly as dumps write it, such as `Q42`. [`FromStr`] also accepts what people type.
     #[inline]
     pub fn parse(text: &[u8]) -> Option<Self> {
         let (&letter, rest) = text.split_first()?;
         Self::parse_after(letter, rest).and_then(|(id, rest)| rest.is_empty().then_some(id))
     }
 
-    /// Parses the longest id that starts with `letter` and goes on in `text`; returns what follows.
+    /// Parses the longest id that starts with `letter` and continues in `text`. Returns the id and the rest of `text`.
     #[inline]
     pub(crate) fn parse_after(letter: u8, text: &[u8]) -> Option<(Self, &[u8])> {
         let kind = match letter {
@@ -113,7 +113,7 @@ impl EntityId {
             _ => return None,
         };
         let (number, rest) = leading_number(text)?;
-        // `L1-F2345678-…` may be a statement of L1 whose UUID starts with F; such a part number is too large.
+        // `L1-F2345678-…` is a statement of L1 whose UUID starts with F, not a form. The limit tells them apart.
         if kind == EntityKind::Lexeme
             && let [b'-', mark @ (b'F' | b'S'), digits @ ..] = rest
             && let Some((part, after @ ([] | [b'-', ..]))) = leading_number(digits)
@@ -138,7 +138,7 @@ impl EntityId {
     }
 }
 
-/// A positive number without leading zeros, and the text after it.
+/// Parses a positive number without leading zeros. Returns it and the text after it.
 #[inline]
 pub(crate) fn leading_number(text: &[u8]) -> Option<(u32, &[u8])> {
     let mut value = 0u64;
@@ -172,7 +172,7 @@ impl FromStr for EntityId {
     }
 }
 
-/// The id within an upper-cased prefixed name or URL.
+/// Extracts the id from an upper-cased prefixed name or URL: `Q42` from `WD:Q42`.
 fn local_name(typed: &str) -> Option<String> {
     let typed = typed.strip_prefix('<').and_then(|iri| iri.strip_suffix('>')).unwrap_or(typed);
     let Some((host, path)) = typed.split_once("://").map_or(typed, |(_, rest)| rest).split_once('/') else {

@@ -29,7 +29,7 @@ impl Kind {
         ["terms", "claims", "statements", "references", "sitelinks"][self as usize]
     }
 
-    /// The kind of a triple that starts like this. Revisions, types, redirects and definitions have none.
+    /// The kind of a triple with this subject and predicate. Revisions, types, redirects and definitions have none.
     #[inline]
     pub fn of(subject: Tag, predicate: TermId) -> Option<Self> {
         use Vocab::*;
@@ -76,7 +76,8 @@ impl Kinds {
         Kind::ALL.into_iter().filter(move |&kind| self.contains(kind))
     }
 
-    /// The kinds that an input with this predicate evidently carries. The counts say so even where they are 0.
+    /// The kinds of data that an input must contain if it uses this predicate. For example, `wikibase:sitelinks 0`
+    /// shows that the dump includes sitelinks, although this entity has none.
     #[inline]
     pub(crate) fn shown_by(predicate: TermId) -> Self {
         const FULL: u8 = Kinds::of(Kind::Statements).0 | Kinds::of(Kind::References).0;
@@ -151,7 +152,7 @@ impl fmt::Display for Kinds {
     }
 }
 
-/// What a conversion keeps. `None` stands for all, and the default keeps everything.
+/// Which triples a conversion keeps. A set that is `None` allows everything, and so does the default filter.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct InputFilter {
     pub kinds: Kinds,
@@ -163,7 +164,7 @@ pub struct InputFilter {
     pub statements_of: Option<BTreeSet<u32>>,
     /// Hosts whose articles are kept.
     pub hosts: Option<BTreeSet<String>>,
-    /// Keep an unwanted triple rather than lose an entity that has no other, so that every table row survives.
+    /// Whether to keep one unwanted triple of an entity that has no wanted one, so that it still gets a table row.
     pub every_entity: bool,
 }
 
@@ -185,7 +186,7 @@ fn allows<T: Ord + std::borrow::Borrow<K>, K: Ord + ?Sized>(set: &Option<BTreeSe
 }
 
 impl InputFilter {
-    /// Some kinds and languages. `mul` is added, since it holds the label of every language that has none of its own.
+    /// Keeps only these kinds and languages. `mul` is always added, since it is the fallback label of every language.
     pub fn slim(kinds: Kinds, languages: Option<Vec<String>>) -> Self {
         let with_mul =
             |tags: Vec<String>| tags.iter().map(|tag| tag.trim().to_lowercase()).chain(["mul".into()]).collect();
@@ -195,12 +196,13 @@ impl InputFilter {
     #[inline]
     pub fn keeps_language(&self, language: &str) -> bool {
         match &self.languages {
-            // A table keeps two or three, and comparing so few bytes in place beats calling `memcmp`.
+            // Usually only two or three languages are kept, and comparing a few bytes inline beats calling `memcmp`.
             Some(few) if few.len() <= 4 => few.iter().any(|kept| kept.bytes().eq(language.bytes())),
             many => allows(many, language),
         }
     }
 
+    /// Whether a triple with this subject and predicate may be kept.
     #[inline]
     pub(crate) fn admits<'a>(&self, subject: TermId, predicate: TermId, subject_iri: impl FnOnce() -> &'a str) -> bool {
         let kind = Kind::of(subject.tag(), predicate);
@@ -212,14 +214,14 @@ impl InputFilter {
             Some((Family::P | Family::Ps | Family::Psv | Family::Psn, number)) => allows(&self.statements_of, &number),
             _ if subject.tag() == Tag::Iri && self.hosts.is_some() => {
                 let host = subject_iri().strip_prefix("https://").and_then(|rest| rest.split_once('/'));
-                // Entities misspelled with `https` must get as far as the check that refuses them.
+                // An entity IRI wrongly written with `https` is kept, so that a later check can report it.
                 host.is_none_or(|(host, path)| allows(&self.hosts, host) || path.starts_with("entity/"))
             }
             _ => true,
         }
     }
 
-    /// The rest of the decision, for triples that only their object gives away.
+    /// The second half of the test after [`Self::admits`], for what depends on the object, such as a label's language.
     #[inline]
     pub(crate) fn admits_object<'a>(&self, triple: Triple, language: impl FnOnce() -> &'a str) -> bool {
         let Triple { subject, predicate, object } = triple;

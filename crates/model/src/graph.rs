@@ -15,13 +15,15 @@ pub struct Triple {
     pub object: TermId,
 }
 
-/// A [`StatementId`] in three words: the owner with the name's form in its spare top bits, then the name.
+/// A [`StatementId`] in 24 bytes: the owner's id, then the name. The spare top bits of the owner say which
+/// [`StatementName`] variant it is, and whether the owner is in lower case.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct PackedStatement(u64, [u64; 2]);
 
 const FORM_SHIFT: u32 = 56;
 
-/// A few thousand triples of one thread, small enough to stay in its cache. It is cleared and reused.
+/// A buffer of a few thousand triples with their interned terms. Each thread clears and reuses its own, which is small
+/// enough to stay in the CPU's cache.
 #[derive(Default)]
 pub struct Graph {
     namespaces: Arc<Namespaces>,
@@ -37,7 +39,7 @@ pub struct Graph {
 }
 
 impl Graph {
-    /// A graph for the input file with this number, which scopes its blank nodes.
+    /// A graph for the input file with number `input`. Blank nodes of different inputs stay distinct.
     pub fn new(namespaces: &Namespaces, filter: &InputFilter, input: u16) -> Self {
         let filter = (*filter != InputFilter::default()).then(|| Arc::new(filter.clone()));
         Self { namespaces: Arc::new(namespaces.clone()), filter, input, ..Self::default() }
@@ -52,7 +54,7 @@ impl Graph {
         &self.namespaces
     }
 
-    /// What is to be kept, unless that is everything.
+    /// The input filter, or `None` if everything is kept.
     pub fn filter(&self) -> Option<&InputFilter> {
         self.filter.as_deref()
     }
@@ -66,14 +68,14 @@ impl Graph {
         self.seen
     }
 
-    /// Whether `triple` ties a wiki's page to an entity, which makes a sitelink even if nothing else is said of the page.
+    /// Whether `triple` says that a wiki page is `schema:about` an entity. That triple alone makes a sitelink.
     pub fn is_sitelink(&self, triple: &Triple) -> bool {
         triple.predicate == TermId::vocab(Vocab::About)
             && triple.object.tag() == Tag::Entity
             && matches!(self.term(triple.subject), Term::Iri(url) if crate::title::wiki_host_in_url(url).is_some())
     }
 
-    /// Notes that the input carries this kind, though it may have no triple of it.
+    /// Records that the input includes this kind of data, even if it has no such triple.
     pub fn show(&mut self, kind: Kind) {
         self.seen |= Kinds::of(kind);
     }
@@ -96,7 +98,7 @@ impl Graph {
         }
     }
 
-    /// Forgets everything but the settings. Ids of terms that are not inline become invalid.
+    /// Removes all triples and terms. Ids that index the graph's tables become invalid.
     pub fn clear(&mut self) {
         self.seen = Kinds::NONE;
         self.last_kept_entity = None;
@@ -107,7 +109,7 @@ impl Graph {
         self.values.clear();
     }
 
-    /// Drops the triples after the first `count`, for a parser that meets an error within a unit.
+    /// Drops the triples after the first `count`, so that a parser can undo a partly read entity.
     pub fn truncate(&mut self, count: usize) {
         self.triples.truncate(count);
         self.last_kept_entity = None;
@@ -224,7 +226,7 @@ impl Graph {
         }
     }
 
-    /// Whether a triple that starts like this may be kept. A parser can ask so as not to read the object at all.
+    /// Whether the filter may keep a triple with this subject and predicate. If not, a parser can skip the object.
     #[inline]
     pub fn admits(&mut self, subject: TermId, predicate: TermId) -> bool {
         self.seen |= Kinds::shown_by(predicate);
@@ -233,7 +235,7 @@ impl Graph {
         })
     }
 
-    /// Whether a triple with this subject must be kept for the sake of [`InputFilter::every_entity`].
+    /// Whether [`InputFilter::every_entity`] applies: `subject` is an entity of which no triple has been kept yet.
     #[inline]
     pub fn may_be_only_triple(&self, subject: TermId) -> bool {
         subject.tag() == Tag::Entity
@@ -241,7 +243,7 @@ impl Graph {
             && self.filter.as_ref().is_some_and(|filter| filter.every_entity)
     }
 
-    /// Adds a triple, unless it is not to be kept.
+    /// Adds a triple if the filter keeps it.
     #[inline]
     pub fn push(&mut self, subject: TermId, predicate: TermId, object: TermId) {
         if self.admits(subject, predicate) {
@@ -249,7 +251,7 @@ impl Graph {
         }
     }
 
-    /// [`Self::push`] after [`Self::admits`] said yes.
+    /// As [`Self::push`], for a caller that has already checked [`Self::admits`].
     #[inline]
     pub fn push_admitted(&mut self, subject: TermId, predicate: TermId, object: TermId) {
         let triple = Triple { subject, predicate, object };
@@ -264,7 +266,7 @@ impl Graph {
         self.triples.push(triple);
     }
 
-    /// Adds a triple of another graph, which has already decided to keep it.
+    /// Copies a triple from another graph, without filtering it again.
     pub fn copy_from(&mut self, other: &Self, triple: Triple) {
         // Not `map`: the compiler may leave its closure as a call for each term.
         let subject = self.intern(other.term(triple.subject));

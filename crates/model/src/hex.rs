@@ -1,6 +1,6 @@
 //! Hashes and UUIDs between text and bytes. The loops have no branches, so the compiler vectorises them.
 
-/// Which letters some hex digits used.
+/// Whether decoded hex digits included lower-case or upper-case letters.
 #[derive(Clone, Copy)]
 pub(crate) struct Case {
     pub lower: bool,

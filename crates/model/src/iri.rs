@@ -1,4 +1,4 @@
-//! From an IRI to the [`Term`] it spells, and back.
+//! Converts between IRIs and [`Term`]s.
 
 use crate::entity::leading_number;
 use crate::vocab::{BETA_ONTOLOGY, ONTOLOGY};
@@ -22,13 +22,14 @@ impl Default for Namespaces {
 }
 
 impl Namespaces {
-    /// The term that an unescaped IRI spells.
+    /// Parses an unescaped IRI. One that is not recognised becomes [`Term::Iri`].
     #[inline(always)]
     pub fn term<'a>(&self, iri: &'a str) -> Term<'a> {
         self.with_term(iri, |term| term)
     }
 
-    /// Passes [`Self::term`] to `take`. That is inlined for each kind of term, which so never goes through memory.
+    /// Calls `take` with [`Self::term`] of `iri`. `take` is inlined once for each kind of term, so the term stays in
+    /// registers.
     #[inline(always)]
     pub fn with_term<'a, T>(&self, iri: &'a str, mut take: impl FnMut(Term<'a>) -> T) -> T {
         if crate::simd::starts_with::<2>(iri.as_bytes(), self.base.as_bytes())
@@ -110,7 +111,7 @@ impl Namespaces {
     }
 }
 
-/// The family that the text after `prop/` starts with, and what follows its `P`.
+/// Splits the text after `prop/` into the family and the property's digits: `direct/P31` gives `Wdt` and `31`.
 #[inline(always)]
 fn split_family(local: &[u8]) -> Option<(Family, &[u8])> {
     use Family::*;
@@ -133,7 +134,7 @@ fn split_family(local: &[u8]) -> Option<(Family, &[u8])> {
 }
 
 impl<'a> Term<'a> {
-    /// The statement with this local name, if the name starts with its owner.
+    /// Parses the local name of a statement, such as `Q42-F078E5B3-…`. `None` unless it starts with an entity id.
     #[inline]
     pub fn statement(local: &'a str) -> Option<Self> {
         let (&letter, rest) = local.as_bytes().split_first()?;

@@ -3,7 +3,7 @@
 /// One more than the largest code.
 pub const CODES: u32 = 27 * 27 * 27;
 
-/// Every code's three letters, with a backquote for "none", so that a tag can be borrowed instead of built.
+/// Three bytes for each code, so that [`tag`] can return a borrowed string. A backquote stands for "no letter".
 static TAGS: &str = {
     static BYTES: [u8; 3 * CODES as usize] = {
         let mut bytes = [0; 3 * CODES as usize];

@@ -18,14 +18,14 @@ impl<T> Default for Lists<T> {
 }
 
 impl<T> Lists<T> {
-    /// Adds a list of the members pushed since the last list was made.
+    /// Adds a list that holds the members pushed since the last list ended.
     #[inline]
     pub fn end_list(&mut self) {
         let bounds = self.close();
         self.bounds.push(bounds);
     }
 
-    /// Makes list `index` of the members pushed since the last list was made.
+    /// As [`Self::end_list`], but replaces list `index` instead of adding a list.
     #[inline]
     pub fn end_list_at(&mut self, index: usize) {
         self.bounds[index] = self.close();
@@ -37,13 +37,13 @@ impl<T> Lists<T> {
         [std::mem::replace(&mut self.open, end), end]
     }
 
-    /// Adds a list of members that are already there.
+    /// Adds a list that refers to this range of existing members.
     #[inline]
     pub fn share(&mut self, members: Range<usize>) {
         self.bounds.push([members.start as u32, members.end as u32]);
     }
 
-    /// Replaces the lists by those with these numbers. No member is copied.
+    /// Makes list `i` what list `indexes[i]` was before. No member is copied.
     pub fn rearrange(&mut self, indexes: impl IntoIterator<Item = usize>) {
         self.bounds = indexes.into_iter().map(|index| self.bounds[index]).collect();
     }
@@ -88,7 +88,7 @@ impl<T> Lists<T> {
         size_of_val(&*self.members) + size_of_val(&*self.bounds)
     }
 
-    /// Leaves `count` empty lists, and keeps the allocations.
+    /// Clears all members and leaves `count` empty lists. The allocations are kept.
     pub fn reset(&mut self, count: usize) {
         self.members.clear();
         self.bounds.clear();
@@ -126,7 +126,7 @@ impl Arena {
         self.write(|out| out.push_str(text))
     }
 
-    /// Keeps what `write` appends as one text.
+    /// Adds the text that `write` appends.
     #[inline]
     pub fn write(&mut self, write: impl FnOnce(&mut String)) -> Span {
         let start = self.0.len() as u32;

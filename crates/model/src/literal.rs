@@ -1,4 +1,6 @@
-//! Numbers and dates that fit in a term id. Each parser accepts only what its writer would spell the same way.
+//! Numbers and dates that fit in a term id.
+//!
+//! A literal is parsed only if writing it back gives the same text. So `+1.50` is accepted, and `+01.5` stays text.
 
 /// Fifteen digits fit in 50 bits.
 const MAX_DIGITS: usize = 15;
@@ -19,7 +21,7 @@ pub struct Decimal {
     pub negative: bool,
     /// All digits as one number.
     pub digits: u64,
-    /// How many of them follow the point.
+    /// How many of the digits follow the decimal point.
     pub scale: u8,
 }
 

@@ -1,6 +1,6 @@
 //! The ranks of statements.
 
-/// In ascending order of importance.
+/// A statement's rank. A higher rank compares as greater.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Rank {
     Deprecated,

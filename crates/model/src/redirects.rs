@@ -6,10 +6,10 @@ use std::sync::{Mutex, PoisonError};
 
 use hashbrown::HashMap;
 
-/// Bots straighten double redirects, so real chains end within this many steps and never take the lock.
+/// Bots fix double redirects, so real chains end within this many steps and never need the cache or its lock.
 const UNCACHED_STEPS: usize = 8;
 
-/// Remembers where long chains end, so that following every member of one takes linear time in all.
+/// Caches where long chains end, so that following a chain from each of its members takes linear time in total.
 pub struct RedirectChains<Key, End> {
     ends: Mutex<HashMap<Key, Option<End>>>,
 }
@@ -21,8 +21,9 @@ impl<Key, End> Default for RedirectChains<Key, End> {
 }
 
 impl<Key: Copy + Eq + Hash, End: Copy> RedirectChains<Key, End> {
-    /// Takes steps from `key` until one breaks, and gives `None` if they run into a cycle. Every call on the same
-    /// value must pass an equivalent `step`.
+    /// Calls `step` from `key` on until it returns `Break`. Returns `None` if the chain is a cycle.
+    ///
+    /// Results are cached, so every call must pass a `step` that follows the same redirects.
     #[inline]
     pub fn follow<E>(
         &self,

@@ -23,7 +23,7 @@ pub fn starts_with<const VECTORS: usize>(text: &[u8], prefix: &[u8]) -> bool {
     same.fold(u8x16::splat(0xff), |all, same| all & same).to_bitmask() == 0xffff
 }
 
-/// The first place of any of two or three bytes.
+/// The index of the first byte of `text` that is one of the two or three `wanted` bytes.
 #[inline(always)]
 pub fn find_any<const N: usize>(wanted: [u8; N], text: &[u8]) -> Option<usize> {
     const { assert!(N == 2 || N == 3) };

@@ -1,4 +1,4 @@
-//! Wikimedia sites: the way between a site id such as `enwiki` and its host.
+//! Wikimedia sites: converts between a site id such as `enwiki` and its host.
 
 /// A wiki that sitelinks can point to.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -86,7 +86,7 @@ impl Site {
         if !subdomain.split('-').all(|part| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_lowercase())) {
             return None;
         }
-        // The one wiki that was renamed and kept its id.
+        // This wiki moved to a new subdomain but kept its old id.
         let (code, subdomain) = match subdomain {
             "be-x-old" | "be-tarask" => ("be_x_old".to_owned(), "be-tarask"),
             other => (other.replace('-', "_"), other),

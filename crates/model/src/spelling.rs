@@ -13,7 +13,8 @@ impl Namespaces {
             Term::Iri(iri) => write_iri(iri, out),
             Term::Blank(input, label) => {
                 out.extend_from_slice(b"_:");
-                // Labels from later files get a prefix; one from the first file that looks prefixed does too.
+                // Labels from the second input on get a prefix such as `file1-`, to keep them distinct. A label from
+                // the first input gets one only if it could be mistaken for a prefixed label.
                 if input > 0 || label.starts_with("file") {
                     out.extend_from_slice(format!("file{input}-").as_bytes());
                 }

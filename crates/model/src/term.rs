@@ -1,18 +1,20 @@
-//! RDF terms, taken apart as far as that loses nothing.
+//! RDF terms, parsed into ids and numbers wherever the original text can be written back exactly.
 
 use std::borrow::Cow;
 
 use crate::{DateTime, Decimal, EntityId, Family, Vocab};
 
-/// An RDF term. Each has exactly one form, so equal terms are equal values: get them from
-/// [`Namespaces::term`](crate::Namespaces::term) and [`Term::typed`] rather than by picking a variant.
+/// An RDF term.
+///
+/// Each term has exactly one representation, so `==` compares terms. To keep it so, make terms with
+/// [`Namespaces::term`](crate::Namespaces::term) and [`Term::typed`] and not by picking a variant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Term<'a> {
     /// `wd:Q42`
     Entity(EntityId),
     /// `data:Q42`
     Data(EntityId),
-    /// `wdt:P31` and its siblings.
+    /// A property's IRI in one of its namespaces, such as `wdt:P31` or `pq:P580`.
     Property(Family, u32),
     Vocab(Vocab),
     /// A `wikibase:` term in the namespace of old dumps.
@@ -25,9 +27,9 @@ pub enum Term<'a> {
     Value([u8; 16]),
     /// Any other IRI.
     Iri(&'a str),
-    /// The number of the input file, and the label within it.
+    /// A blank node: the number of its input file, and its label in that file.
     Blank(u16, &'a str),
-    /// A reference, value, other IRI or blank node as a store returns it; its dictionary has the spelling.
+    /// A reference, value, other IRI or blank node that was read from a store. The store's dictionary has its text.
     Stored(StoredId),
     /// An `xsd:integer` without sign or leading zeros.
     Integer(u64),
@@ -45,12 +47,12 @@ pub enum Term<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct StatementId<'a> {
     pub owner: EntityId,
-    /// Old statements start with `q42`.
+    /// Whether the owner is written in lower case, as in old statements: `q42-…`.
     pub lower_case_owner: bool,
     pub name: StatementName<'a>,
 }
 
-/// What follows the owner and a hyphen.
+/// The part of a statement's name after the owner and the hyphen, usually a UUID.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum StatementName<'a> {
     LowerUuid([u8; 16]),

@@ -72,7 +72,8 @@ impl TermId {
         self.0 & ((1 << PAYLOAD_BITS) - 1)
     }
 
-    /// For a term that is not inline, its dense index in the graph's table for its tag. All text shares one table.
+    /// The term's index in the graph's table for its tag. All kinds of text share one table. It has no meaning for a
+    /// term that fits in the id itself.
     #[inline]
     pub const fn index(self) -> usize {
         self.0 as u32 as usize

@@ -32,17 +32,17 @@ pub fn write_article_url(host: &str, title: &str, out: &mut Vec<u8>) {
     }
 }
 
-/// The title that the path of an article's URL spells, if it has the usual `/wiki/` form.
+/// The title in an article's URL: `New York` from `https://en.wikipedia.org/wiki/New_York`.
 pub fn title_in_url(url: &str) -> Option<String> {
     let (_, encoded) = url.split_once("/wiki/")?;
     Some(percent_encoding::percent_decode_str(encoded).decode_utf8().ok()?.replace('_', " "))
 }
 
-/// The host of `url`, if that is all it takes to know it for the page of a Wikimedia wiki.
+/// The host of `url`, if the URL is that of an ordinary page on a Wikimedia wiki.
 pub fn wiki_host_in_url(url: &str) -> Option<&str> {
     let (host, path) = url.strip_prefix("https://").or_else(|| url.strip_prefix("http://"))?.split_once('/')?;
     let title = path.strip_prefix("wiki/")?;
-    // `Special:EntityData` is about an entity too.
+    // `Special:EntityData` pages are also `schema:about` an entity, but are not sitelinks.
     let is_page = !title.is_empty() && !title.starts_with("Special:") && !title.contains(['?', '#']);
     (is_page && crate::site::Site::from_host(host).is_some()).then_some(host)
 }

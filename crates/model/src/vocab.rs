@@ -2,7 +2,7 @@
 
 macro_rules! vocabulary {
     ($($namespace:literal { $($name:ident = $local:literal,)* })*) => {
-        /// An IRI that dumps use whatever their content.
+        /// A fixed IRI of Wikibase's RDF, such as `rdfs:label`.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub enum Vocab { $($($name,)*)* }
 
@@ -91,13 +91,13 @@ pub(crate) const BETA_ONTOLOGY: &str = "http://wikiba.se/ontology-beta#";
 const SLOTS: usize = 2048;
 const EMPTY: u8 = u8::MAX;
 
-/// The ends and lengths of these IRIs tell nearly all of them apart.
+/// Hashes only the length and the last eight bytes, which tell nearly all of these IRIs apart.
 const fn slot_of(iri: &[u8]) -> usize {
     let Some(end) = iri.last_chunk() else { return 0 };
     ((u64::from_le_bytes(*end) ^ iri.len() as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 53) as usize
 }
 
-/// An open-addressing table, built by the compiler, of indexes into `Vocab::ALL`.
+/// A hash table from IRI to index in `Vocab::ALL`, with linear probing. It is built at compile time.
 static BY_IRI: [u8; SLOTS] = {
     let mut table = [EMPTY; SLOTS];
     let mut index = 0;
@@ -140,7 +140,7 @@ pub enum Family {
     Wdtn,
     /// From an entity to a statement.
     P,
-    /// The class of whatever has "no value" for the property.
+    /// The class of entities and statements that have "no value" for the property.
     Wdno,
     /// From a statement to its main value, that value's node, and its normalised form.
     Ps,

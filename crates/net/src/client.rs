@@ -51,7 +51,7 @@ impl Default for Settings {
 /// Makes requests through the proxies and with the certificates that the environment names.
 pub struct Client {
     settings: Settings,
-    /// By proxy and by whether TLS is needed. Each is made on first use, as reading certificates takes time.
+    /// One agent for each combination of proxy and TLS. Each is made on first use, as reading certificates takes time.
     agents: Mutex<HashMap<(Option<Proxy>, bool), Agent>>,
 }
 
@@ -85,7 +85,7 @@ impl Client {
         let mut config = Agent::config_builder()
             .proxy(key.0.clone())
             .user_agent(user_agent)
-            // Ranges and checksums count the bytes as stored.
+            // Ranges and checksums refer to the bytes as stored, so the server must not compress them again.
             .accept_encoding("identity")
             .http_status_as_error(false)
             .max_redirects(0)
@@ -99,11 +99,12 @@ impl Client {
         Ok(agents.entry(key).or_insert(config.build().new_agent()).clone())
     }
 
-    /// One attempt, whatever its status. Redirects are followed here, because each may need another proxy.
+    /// Makes one GET request, and returns the response whatever its status. Redirects are followed here and not by
+    /// `ureq`, because each may need another proxy.
     pub(crate) fn get(&self, url: &str, headers: &[(&str, String)]) -> Result<Response<Body>, Failure> {
         let mut url = url.to_owned();
         for _ in 0..=MOST_REDIRECTS {
-            // These requests are few, and the server would often have closed a kept connection by the next.
+            // Do not keep the connection: requests are so far apart that the server would often have closed it.
             let request = self.agent_for(&url)?.get(&url).header("connection", "close");
             let response =
                 headers.iter().fold(request, |request, (name, value)| request.header(*name, value)).call()?;

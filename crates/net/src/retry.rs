@@ -8,7 +8,7 @@ use ureq::http::Response;
 
 /// Pauses double up to this, before jitter.
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
-/// A command that is meant to finish gives up rather than wait longer than this.
+/// A command that does not run for ever, such as a download, gives up instead of waiting longer than this.
 const LONGEST_WAIT_TO_FINISH: Duration = Duration::from_secs(3600);
 const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(24 * 3600);
 const LONGEST_CAUSE: usize = 400;
@@ -38,7 +38,7 @@ impl Failure {
         Self::temporary(format!("the connection broke off ({cause})"))
     }
 
-    /// For a response whose status the caller has no use for.
+    /// The failure for a response with an unexpected status.
     pub(crate) fn of_status<B>(response: &Response<B>) -> Self {
         let status = response.status();
         let is_temporary = matches!(status.as_u16(), 408 | 429 | 500..600);
@@ -55,7 +55,7 @@ impl Failure {
         failure
     }
 
-    /// Whether the server asks for a longer wait than a command that is meant to finish should sit through.
+    /// Whether `Retry-After` asks for more than an hour. A command such as a download should then give up.
     pub fn asks_for_long_wait(&self) -> bool {
         self.retry_after > LONGEST_WAIT_TO_FINISH
     }

@@ -1,4 +1,4 @@
-//! One entity, in no syntax. Its buffers are reused for the next.
+//! One entity, independent of any syntax. Its buffers are reused for the next entity.
 
 use std::ops::Range;
 
@@ -51,7 +51,7 @@ impl Time {
         9 + u32::from(self.month > 0) + u32::from(self.day > 0)
     }
 
-    /// The calendar's item. Dates this old are only ever years, which need no conversion.
+    /// The item of the calendar. Generated Julian dates are always whole years, so they need no conversion.
     pub fn calendar(self) -> u32 {
         if self.year < 1583 { 1_985_786 } else { 1_985_727 }
     }
@@ -151,7 +151,7 @@ pub struct Sitelink {
     pub badge: Option<u32>,
 }
 
-/// What the page says about itself. A redirect has no more than this.
+/// A page's metadata, such as its revision. A redirect has nothing else.
 #[derive(Clone, Copy)]
 pub struct Page {
     pub id: Id,

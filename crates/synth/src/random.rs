@@ -10,7 +10,7 @@ pub fn scramble(mut x: u64) -> u64 {
 }
 
 impl Random {
-    /// The stream that belongs to these two numbers.
+    /// A generator whose sequence depends only on these two numbers.
     pub fn keyed(first: u64, second: u64) -> Self {
         Self(scramble(scramble(first ^ 0x5851_F42D_4C95_7F2D).wrapping_add(second)))
     }
@@ -47,7 +47,7 @@ impl Random {
         self.count(mean * factor)
     }
 
-    /// A rank below `bound` by Zipf's law: every octave of ranks is as likely as any other.
+    /// A rank below `bound`, by Zipf's law: ranks 1–2, 2–4, 4–8 and so on are equally likely.
     pub fn skewed(&mut self, bound: u32) -> u32 {
         loop {
             let octave = 1 << self.below(bound.ilog2() + 1);
@@ -62,7 +62,7 @@ impl Random {
         choices[self.below(choices.len() as u32) as usize]
     }
 
-    /// One of `choices`, the earlier the likelier.
+    /// One of `choices`. Earlier ones are more likely.
     pub fn favour<T: Copy>(&mut self, choices: &[T]) -> T {
         choices[self.skewed(choices.len() as u32) as usize]
     }

@@ -1,7 +1,7 @@
-//! Arranges pages as Wikimedia does: eight shards one after another, each in batches that stand alone.
+//! Arranges pages as Wikimedia does: eight shards one after another, each made of self-contained batches.
 //!
-//! A batch is over a gigabyte, so threads work on chunks of it. A chunk has every shared node that it mentions, and
-//! those that the batch already has are cut out as the chunks are written in order.
+//! A batch is over a gigabyte, so threads generate it in chunks. Each chunk includes every reference and value node
+//! that it mentions. As the chunks are written in order, the nodes that the batch already has are cut out.
 
 use std::io::{self, Write};
 use std::ops::Range;
@@ -18,7 +18,7 @@ use crate::{Generator, Syntax, Written, compose};
 
 const SHARDS: u32 = 8;
 const PAGES_IN_BATCH: u32 = 520_000;
-/// About 600 kB of N-Triples, which stays in a core's cache. It divides a batch.
+/// About 600 kB of N-Triples, which stays in a core's cache. It must divide `PAGES_IN_BATCH`.
 const PAGES_IN_CHUNK: u32 = 200;
 
 struct Job {
@@ -109,7 +109,8 @@ fn fill(world: &World, job: &Job, entity: &mut Entity, mut writer: impl Writer) 
     entities
 }
 
-/// Which shared nodes a batch has. Like Wikibase's table it forgets on a collision, so a few nodes come twice.
+/// The shared nodes already written in a batch. Like Wikibase's cache, it forgets on a collision, so a few nodes are
+/// written twice.
 struct SeenInBatch(Vec<u64>);
 
 impl SeenInBatch {

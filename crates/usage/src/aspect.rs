@@ -7,7 +7,7 @@ use wikimill_model::{EntityId, EntityKind};
 
 use crate::Invalid;
 
-/// An aspect without its modifier.
+/// An aspect without its modifier, which is the language or property: the `L` of `L.en`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Code {
     /// `A`
@@ -67,12 +67,12 @@ pub struct Aspect {
 }
 
 impl Aspect {
-    /// The key without a modifier, which stands for every language or property.
+    /// The aspect without a modifier, such as `L`. It stands for every language or property.
     pub const fn bare(code: Code) -> Self {
         Self { code, modifier: [0; MAX_MODIFIER], length: 0 }
     }
 
-    /// `None` unless the code takes this language or property.
+    /// The aspect with this language or property, such as `L.en`. `None` if the code takes no such modifier.
     pub fn modified(code: Code, modifier: impl AsRef<[u8]>) -> Option<Self> {
         let text = modifier.as_ref();
         code.takes(text).then(|| {
@@ -114,7 +114,8 @@ impl Aspect {
         self == other || self.code == Code::Everything || (self.is_bare() && self.code == other.code)
     }
 
-    /// Whether it is one of `asked`, or if `overlapping` overlaps one. Asking for none asks for all.
+    /// Whether this aspect is one of `asked` or, with `overlapping`, overlaps one. An empty `asked` matches every
+    /// aspect.
     pub fn is_among(&self, asked: &[Self], overlapping: bool) -> bool {
         asked.is_empty() || asked.iter().any(|asked| asked == self || overlapping && asked.overlaps(self))
     }

@@ -30,7 +30,8 @@ fn read_manifest<T: DeserializeOwned>(format: Format, path: &Path) -> Result<T> 
 pub const HEAD_FILE: &str = "head";
 pub const TABLES: &str = "tables";
 pub const WRITE_LOCK: &str = "write.lock";
-/// Held by a build that changes what pages use, and shared by updates that start from what a page uses.
+/// A build that changes what pages use holds this lock exclusively. Live updates that read a page's stored usages hold
+/// it shared.
 pub const REPLACE_LOCK: &str = "replace.lock";
 pub const BUILD_LOCK: &str = "build.lock";
 
@@ -42,7 +43,7 @@ pub fn journal_path(directory: &Path, generation: u64) -> PathBuf {
     directory.join(format!("journal-{generation}"))
 }
 
-/// Replacing this file is the one way in which anything is committed.
+/// Names the current generation and the committed length of its journal. Every commit replaces this file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Head {
     pub generation: u64,
@@ -61,6 +62,7 @@ impl Head {
     }
 }
 
+/// The table files of one generation.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Catalog {
     pub epoch: u64,
@@ -83,12 +85,13 @@ pub struct WikiFiles {
     pub dates: BTreeMap<String, DumpDate>,
 }
 
-/// A group of wikis with one index from entities to those of them that use it or have a page connected to it.
+/// One level of the subscription index: a group of wikis, with a map from each entity to the wikis that use it or have
+/// a page connected to it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct IndexLevel {
-    /// By the number that the index gives them. A wiki that was rebuilt since has left a gap.
+    /// The wikis, by their number in the index. `None` is a wiki that was rebuilt and has moved to another level.
     pub members: Vec<Option<String>>,
-    /// A single wiki needs none: its own tables answer.
+    /// `None` for a level of one wiki, whose own tables serve as the index.
     pub index: Option<TableFile>,
 }
 
@@ -103,7 +106,7 @@ impl WikiFiles {
         self.files().map(|file| file.digest.file_bytes()).sum()
     }
 
-    /// Takes the tables that `newer` has.
+    /// Replaces each table that `newer` has, and keeps the others.
     pub fn replace(&mut self, newer: Self) {
         self.usage = newer.usage.or(self.usage.take());
         self.pages = newer.pages.or(self.pages.take());

@@ -1,10 +1,10 @@
-//! Wikibase's rules for replacing many modified keys with one bare key.
+//! Wikibase's rules for replacing many aspects such as `L.en`, `L.de` and `L.fr` with the bare aspect `L`.
 
 use std::str::FromStr;
 
 use crate::{Aspect, Code, Invalid, Usage};
 
-/// How many keys of one code a page may hold on one entity before they become the bare key.
+/// How many aspects of one code a page may have on one entity before the bare aspect replaces them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Limits {
     pub labels: usize,
@@ -61,7 +61,8 @@ impl Limits {
         kept
     }
 
-    /// `CQR` implies `C`, and the two share one limit.
+    /// Drops each `C` aspect that a `CQR` aspect implies. If the two together pass the limit, a bare `CQR` replaces
+    /// them.
     fn merge_claims(self, aspects: &mut Vec<Aspect>) {
         let full: Vec<Aspect> = aspects.iter().copied().filter(|key| key.code() == Code::FullClaims).collect();
         let Some(first) = full.first() else { return };
@@ -83,7 +84,8 @@ impl Default for Limits {
     }
 }
 
-/// Adds a further rendering's usages to the stored ones. Limits do not apply to the union, but a bare key absorbs.
+/// Adds the usages of another rendering to the stored ones. The limits do not apply here, but a bare aspect such as `L`
+/// still replaces `L.en`.
 pub(crate) fn unite(stored: &mut Vec<Usage>, added: &[Usage]) {
     stored.extend_from_slice(added);
     stored.sort_unstable();

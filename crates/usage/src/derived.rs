@@ -19,7 +19,7 @@ fn made_up_id(item: EntityId) -> Option<u32> {
     FIRST_DERIVED_PAGE.checked_add(item.number())
 }
 
-/// The item that the page's id was made from, if it was.
+/// The item from which this page's id was made up, or `None` if the id is real.
 fn made_up_for(page: u32, facts: Facts) -> Option<EntityId> {
     facts.item.flatten().filter(|&item| made_up_id(item) == Some(page))
 }
@@ -37,12 +37,13 @@ pub(crate) struct PageUsages {
     /// From a dump or a live update.
     pub reported: Vec<Usage>,
     pub derived: Vec<Usage>,
-    /// Set whenever `derived` has anything.
+    /// The item that the derived usages were rendered for. It is set whenever `derived` is not empty.
     pub derived_for: Option<EntityId>,
 }
 
 impl PageUsages {
-    /// Calls `store` with all the usages, and with `facts` that mark those which were only derived.
+    /// Calls `store` with the reported and derived usages merged, and with `facts` extended by a bitmap of the usages
+    /// that are only derived.
     pub fn store<T>(self, facts: Facts, store: impl FnOnce(Facts, &[Usage]) -> T) -> T {
         let Some(item) = self.derived_for else { return store(Facts { derivation: None, ..facts }, &self.reported) };
         let mut all = self.derived;
@@ -63,12 +64,12 @@ impl<'a> Wiki<'a> {
         Ok(page >= FIRST_DERIVED_PAGE && made_up_for(page, self.facts(page)?).is_some())
     }
 
-    /// The wiki's own id for the article that an item links to: the page with the link's title, unless that has moved
-    /// on and left a redirect; else the one connected to the item.
+    /// The wiki's real id for the article that `item` has a sitelink to. It is the page with that title, unless the
+    /// page was moved and left a redirect. Then it is the page connected to the item.
     pub fn real_page(&self, item: EntityId, title: &str) -> Result<Option<u32>> {
         let titled = first_real(self.pages_titled(title)?);
         match titled {
-            // Without a `page` table the title may be from an earlier run, and says less than the page's item does.
+            // Without a `page` table, the title may be stale, so the page must also be connected to the item.
             Some(page) if !self.is_redirect(page)? && (self.has_page_table() || self.item(page)? == Some(item)) => {
                 Ok(titled)
             }
@@ -87,7 +88,7 @@ impl<'a> Wiki<'a> {
         })
     }
 
-    /// The usages of `page`, together with those under the id that was `made_up` for the same article.
+    /// The usages of `page`, merged with those stored under `made_up`, an earlier made-up id of the same article.
     pub(crate) fn page_usages(&self, page: u32, made_up: Option<u32>) -> Result<PageUsages> {
         let (facts, all) = (self.facts(page)?, self.usages(page)?);
         let mut usages = match (facts.derivation, made_up_for(page, facts)) {
@@ -99,7 +100,7 @@ impl<'a> Wiki<'a> {
                 }
                 usages
             }
-            // Format version 1 and exports mark no rows, but only a derivation makes up an id.
+            // Format version 1 and exports have no bitmap. But all usages of a page with a made-up id are derived.
             (None, Some(item)) => PageUsages { derived: all, derived_for: Some(item), reported: Vec::new() },
             (None, None) => PageUsages { reported: all, ..PageUsages::default() },
         };
@@ -136,7 +137,8 @@ impl<'a> Wiki<'a> {
         Ok((made_up_for(page, self.facts(page)?) == Some(item)).then_some(page))
     }
 
-    /// The made-up page whose real id this update tells, by naming its item or else its title.
+    /// The page with a made-up id that is the same article as this update's page. It is found by item, or else by
+    /// title.
     pub(crate) fn page_replaced_by(&self, update: &Update) -> Result<Option<u32>> {
         if update.page >= FIRST_DERIVED_PAGE || update.op == Operation::Delete {
             return Ok(None);
@@ -174,8 +176,9 @@ fn first_real(pages: Vec<u32>) -> Option<u32> {
 }
 
 impl Bulk<'_> {
-    /// Replaces what was derived for an article, or `adds` to it. `real` is its [`Wiki::real_page`]. Returns the id
-    /// that the article got, or `None` if it needs a made-up one and its item's number is too large for that.
+    /// Replaces the derived usages of an article, or with `adds` extends them. `real` is its [`Wiki::real_page`].
+    ///
+    /// Returns the article's page id, or `None` if it needs a made-up id and its item's number is too large for one.
     pub fn derive(&mut self, article: Article, real: Option<u32>, adds: bool) -> Result<Option<u32>> {
         let (wiki, Article { item, title, usages: read }) = (self.wiki(), article);
         // Stale tables can give two articles the same page.
@@ -191,7 +194,7 @@ impl Bulk<'_> {
         unite(&mut usages.derived, &self.limits.collapse(read));
         usages.derived_for = Some(item);
 
-        // What the wiki's own tables say already is not stored again.
+        // Store the title and item only if the wiki's own tables lack them.
         let mut facts = Facts { deleted: false, ..wiki.facts(page)? };
         if real.is_none() || !wiki.has_page_table() || !wiki.knows_title(page)? {
             facts.title = Some(&title);

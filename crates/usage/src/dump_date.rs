@@ -4,10 +4,10 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-/// What turns `YYYYMMDD` into `YYYYMMDDhhmmss`.
+/// The factor that turns `YYYYMMDD` into `YYYYMMDD000000`.
 const DAY: u64 = 1_000_000;
 
-/// A file may tell either time, both or neither.
+/// The two times that a dump file can give. Either may be missing.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct DumpDate {
     /// The day on which the run of dumps began, from the file's name: `YYYYMMDD`.
@@ -30,7 +30,8 @@ impl DumpDate {
         self.completed.map(|time| time / DAY).or(self.run)
     }
 
-    /// False if either has no date. A run takes days, so times of the same kind are compared where there are any.
+    /// Whether this dump is older than `other`, or `false` if either has no date. A run of dumps takes days, so start
+    /// and completion times are compared with each other only as a last resort.
     pub fn is_before(self, other: Self) -> bool {
         let pairs = [self.completed.zip(other.completed), self.run.zip(other.run), self.day().zip(other.day())];
         pairs.into_iter().flatten().next().is_some_and(|(own, other)| own < other)

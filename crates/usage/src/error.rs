@@ -44,7 +44,7 @@ pub fn input_name(path: &Path) -> Cow<'_, str> {
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// A value or request that is wrong whatever the directory holds. The text says what is expected.
+/// The error for a value or request that is invalid in itself. The text says what is expected.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
 pub struct Invalid(pub String);

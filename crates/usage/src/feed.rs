@@ -15,16 +15,16 @@ pub const MAX_LINE_BYTES: usize = 16 << 20;
 const BATCH_LINES: usize = 20_000;
 const BATCH_BYTES: usize = 4 << 20;
 
-/// A live batch ends after a pause this long, or when it is this old.
+/// A batch from a pipe or stream ends after a `PAUSE` without input, or when it is `MAX_WAIT` old.
 const PAUSE: Duration = Duration::from_millis(50);
 const MAX_WAIT: Duration = Duration::from_secs(1);
 
-/// Lines without the white space around them.
+/// Numbered lines, without the white space around them.
 #[derive(Default)]
 pub struct LineBatch {
     texts: Records,
     numbers: Vec<u64>,
-    /// How many steps a stream's position takes with these lines.
+    /// How many updates of an event stream's position belong to these lines.
     pub steps: usize,
 }
 
@@ -40,7 +40,7 @@ impl LineBatch {
     }
 }
 
-/// Refuses a line that [`read_line`] had to cut, and one that shows that its file is no JSON lines.
+/// Refuses a line that [`read_line`] had to cut, and a line that shows that the file is not JSON Lines.
 pub fn check_line(line: &[u8]) -> Result<&[u8], Invalid> {
     match line {
         _ if line.len() > MAX_LINE_BYTES => {
@@ -62,11 +62,11 @@ pub fn read_line(reader: &mut impl BufRead, line: &mut Vec<u8>) -> io::Result<bo
     Ok(!line.is_empty())
 }
 
-/// Where a producer puts what it has read.
+/// The producer's end of a [`Feed`].
 pub struct Inlet(SyncSender<Result<LineBatch>>);
 
 impl Inlet {
-    /// False once nobody listens.
+    /// Returns `false` if the feed has been dropped.
     pub fn send(&self, batch: LineBatch) -> bool {
         self.0.send(Ok(batch)).is_ok()
     }
@@ -76,7 +76,7 @@ impl Inlet {
 pub struct Feed {
     pieces: Receiver<Result<LineBatch>>,
     is_live: bool,
-    /// Held back until the lines before it are handed out.
+    /// The producer's error, which is returned after the lines that came before it.
     failure: Option<Error>,
 }
 
@@ -97,7 +97,7 @@ impl Feed {
             let mut reader = wikimill_dump::container::open_user_text(&path).map_err(Error::Read)?;
             let (mut piece, mut line, mut number) = (LineBatch::default(), Vec::new(), 0);
             loop {
-                // The next read may wait, or fail.
+                // Send the lines so far if no whole line is buffered, because the next read may block or fail.
                 if memchr::memchr(b'\n', reader.buffer()).is_none() && !inlet.send(std::mem::take(&mut piece)) {
                     return Ok(());
                 }

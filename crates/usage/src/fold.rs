@@ -1,4 +1,4 @@
-//! Rewrites one wiki's tables with its part of the journal, and any bulk updates, folded in.
+//! Compaction: rewrites one wiki's tables to include its journal records and any bulk updates.
 
 use hashbrown::HashMap;
 use roaring::RoaringBitmap;
@@ -18,7 +18,7 @@ pub struct Bulk<'a> {
     known_numbers: HashMap<Aspect, u32>,
     usage: UsageBuilder<'a>,
     facts: PageWriter<'a>,
-    /// Pages whose older state no longer counts.
+    /// The pages that were replaced or removed, whose old rows must not be copied.
     done: RoaringBitmap,
 }
 
@@ -33,12 +33,12 @@ impl<'a> Bulk<'a> {
         self.done.contains(page)
     }
 
-    /// The update's `wiki` must be valid, and is otherwise ignored. A page may come only once.
+    /// Applies an update to this wiki, whichever wiki the update names. Each page may be updated only once.
     pub fn push(&mut self, update: &Update) -> Result<()> {
         update.resolve(self.wiki, None, self.limits, |facts, usages| self.put(update.page, facts, usages))?
     }
 
-    /// Gives the page its whole new state.
+    /// Replaces all the facts and usages of a page.
     pub(crate) fn put(&mut self, page: u32, facts: Facts, usages: &[Usage]) -> Result<()> {
         if !self.done.insert(page) {
             return Err(Invalid(format!("page {page} comes twice in one bulk update")).into());
@@ -47,7 +47,7 @@ impl<'a> Bulk<'a> {
         self.push_usages(page, usages)
     }
 
-    /// Leaves no trace of the page.
+    /// Removes the page's facts and usages, without marking it as deleted.
     pub(crate) fn remove(&mut self, page: u32) {
         self.done.insert(page);
     }
@@ -89,7 +89,7 @@ impl<'a> Bulk<'a> {
         })
     }
 
-    /// Adds the pages that no update touched.
+    /// Copies the pages that no update touched, and finishes the usage table.
     fn finish(mut self) -> Result<crate::table::UsageFiles> {
         let (wiki, mut done) = (self.wiki, std::mem::take(&mut self.done));
         for_each_facts(
@@ -122,7 +122,7 @@ fn push_facts(writer: &mut PageWriter, page: u32, facts: Facts) -> Result<()> {
     Ok(())
 }
 
-/// Visits each page of which live updates said something.
+/// Visits each page that has facts from live updates.
 pub(crate) fn for_each_facts<E: From<Error>>(
     wiki: Wiki,
     mut visit: impl FnMut(u32, Facts) -> Result<(), E>,
@@ -157,7 +157,7 @@ pub(crate) fn fold(wiki: Wiki, imported: WikiFiles, work_directory: &WorkDirecto
     Ok(files)
 }
 
-/// A dump overrules what earlier live updates said, wherever it speaks of the same page or title.
+/// Removes the facts that newly imported dumps override: those about the same page, and a title that another page has.
 fn superseded<'a>(wiki: Wiki, dumps: &Tables, page: u32, mut facts: Facts<'a>) -> Result<Facts<'a>> {
     let has_page = |table: Option<&PageTable>| table.map_or(Ok(None), |table| table.get(page, |_| Ok(())));
     if has_page(dumps.pages()?)?.is_some() {

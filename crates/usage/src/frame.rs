@@ -12,7 +12,8 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 /// A 32-bit length and a 64-bit checksum.
 pub const HEADER_BYTES: usize = 12;
 
-/// Appends the record that `write` appends. The `seed` ties it to its place, so that a moved record is noticed.
+/// Appends a header and the record that `write` appends. The checksum's `seed` should depend on the record's position,
+/// so that a moved record is noticed.
 pub fn put(out: &mut Vec<u8>, seed: u64, write: impl FnOnce(&mut Vec<u8>)) {
     let start = out.len();
     out.extend_from_slice(&[0; HEADER_BYTES]);
@@ -54,7 +55,7 @@ pub fn read_next(mut file: impl Read, seed: u64, path: &Path) -> Result<Vec<u8>>
     Ok(body)
 }
 
-/// Passes a record unchecked. If its length is damaged, the next one that is read fails its checksum.
+/// Skips a record without checking it. If its length is damaged, the next record read fails its checksum.
 pub fn skip(file: &mut BufReader<File>, path: &Path) -> Result<()> {
     let header = read_header(file, path)?;
     file.seek_relative(body_length(&header) as i64).at(path)

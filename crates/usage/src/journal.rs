@@ -1,4 +1,4 @@
-//! The journal's records, and the overlay that readers make of them.
+//! The journal of live updates, and the in-memory overlay that readers build from it.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{BuildHasher, Hash};
@@ -62,7 +62,7 @@ impl<'a> Record<'a> {
     }
 }
 
-/// Records framed for the journal of `epoch`, from byte `start` on.
+/// Framed records of the journal with this `epoch`. `bytes` lie at offset `start` of the file.
 pub struct Framed {
     pub epoch: u64,
     pub start: u64,
@@ -89,7 +89,7 @@ impl Framed {
     }
 }
 
-/// A collection that is cheap to clone and then to change a little: only the shards touched are copied.
+/// A copy-on-write collection. A clone shares all shards, and a change copies only the shard that it touches.
 #[derive(Clone)]
 struct Sharded<T> {
     shards: Vec<Arc<T>>,
@@ -118,7 +118,7 @@ impl<T: Clone> Sharded<T> {
     }
 }
 
-/// The pages of one wiki that the journal speaks for.
+/// The pages of one wiki that have a record in the journal, which overrides their rows in the tables.
 #[derive(Clone)]
 pub struct Changed {
     pub name: Arc<str>,
@@ -136,7 +136,7 @@ pub struct Overlay {
     wikis: Vec<Arc<Changed>>,
     /// By wiki number and page.
     records: Sharded<Records>,
-    /// The entity and title keys that each wiki's pages mention, or did in an earlier record.
+    /// An index of (entity or title key, wiki number, page). Entries are never removed, so some are out of date.
     mentions: Sharded<BTreeSet<(u64, u32, u32)>>,
 }
 
@@ -176,7 +176,7 @@ impl Overlay {
         self.records.of(page).get(&(wiki.number, page)).map(Arc::as_ref)
     }
 
-    /// Pages that may mention `key`; their records decide.
+    /// The pages that may mention `key`. The caller must check each page's record.
     pub fn pages_mentioning(&self, wiki: &Changed, key: u64) -> impl Iterator<Item = u32> {
         self.mentions
             .of(family_key(key))
@@ -184,7 +184,7 @@ impl Overlay {
             .map(|&(.., page)| page)
     }
 
-    /// The keys that pages may mention, among those of one lexeme's forms or senses.
+    /// The keys in the range that pages may mention. The range must be the forms, or the senses, of one lexeme.
     pub fn parts_mentioned(&self, keys: &Range<u64>) -> impl Iterator<Item = u64> {
         self.mentions.of(keys.start).range((keys.start, 0, 0)..(keys.end, 0, 0)).map(|&(key, ..)| key)
     }

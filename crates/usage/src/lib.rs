@@ -66,7 +66,7 @@ pub use update::{Operation, Update, check_wiki_name};
 pub use wiki::Wiki;
 pub use wikis::Wikis;
 
-/// Nothing here is left half-changed under a lock, so another thread's panic need not spread.
+/// Locks a mutex even if it is poisoned. No code here leaves data half-changed under a lock.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,4 +1,5 @@
-//! A wiki's namespace names, which join `page`'s numbers and bare titles to the prefixed titles of sitelinks.
+//! A wiki's namespace names. They convert between the `page` table's (14, `Physics`) and a sitelink's
+//! `Category:Physics`.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -60,7 +61,7 @@ pub struct Namespaces {
 }
 
 impl Namespaces {
-    /// The names that hold for a wiki whose own were not imported.
+    /// The default names, for a wiki whose siteinfo file was not imported.
     pub fn canonical() -> &'static Self {
         static NAMES: LazyLock<Namespaces> = LazyLock::new(|| {
             let namespace = |name: &str| {
@@ -104,7 +105,8 @@ impl Namespaces {
         prefixed.map_or((0, title), |(number, name)| (number, name.trim_start_matches([' ', '_'])))
     }
 
-    /// The title `name` under each name of the namespace, unless that is the article namespace.
+    /// The title `name` with each prefix of the namespace, such as `File:A` and `Image:A`. Articles have no prefix, and
+    /// give nothing.
     pub(crate) fn spellings(&self, number: i32, name: &str) -> impl Iterator<Item = Cow<'_, str>> {
         let namespace = self.by_number.get(&number).filter(|_| number != 0);
         let prefixes = namespace.into_iter().flat_map(|namespace| namespace.aliases.iter().chain([&namespace.name]));
@@ -122,7 +124,7 @@ impl Namespaces {
     }
 }
 
-/// What cannot be known about a wiki whose siteinfo file was not imported.
+/// Titles on a wiki whose siteinfo file may not have been imported, so that its namespace names are unknown.
 impl Wiki<'_> {
     pub fn has_namespaces(&self) -> bool {
         self.tables.files.namespaces.is_some()
@@ -143,7 +145,7 @@ impl Wiki<'_> {
         Ok(number == 0 || self.has_namespaces() || is_standard(number) && !PROJECT.contains(&number) && is_english()?)
     }
 
-    /// Whether the page's title cannot be spelled as the wiki and its sitelinks spell it.
+    /// Whether the page is in a namespace whose local name is unknown, so that its full title is unknown too.
     pub fn lacks_namespace_name(&self, page: u32) -> crate::Result<bool> {
         if self.has_namespaces() || self.facts(page)?.title.is_some() {
             return Ok(false);
@@ -151,7 +153,8 @@ impl Wiki<'_> {
         self.record(page)?.map_or(Ok(false), |record| self.knows_namespace(record.namespace).map(|knows| !knows))
     }
 
-    /// The pages that `title` would name if its prefix were one of the namespace names that are not known.
+    /// Guesses the pages for a `title` whose prefix is not a known namespace name. It looks for the rest of the title
+    /// in every namespace whose name is unknown.
     pub fn pages_in_unnamed_namespaces(&self, title: &str) -> crate::Result<Vec<u32>> {
         let mut pages = Vec::new();
         if let Some((prefix, name)) = title.split_once(':')
@@ -169,7 +172,7 @@ impl Wiki<'_> {
         Ok(pages)
     }
 
-    /// As [`Self::pages_titled`], for a caller that would sooner have a page too many than miss one.
+    /// As [`Self::pages_titled`], but guesses if the prefix is unknown. It may give a wrong page, but misses none.
     pub fn pages_possibly_titled(&self, title: &str) -> crate::Result<Vec<u32>> {
         let pages = self.pages_titled(title)?;
         if pages.is_empty() { self.pages_in_unnamed_namespaces(title) } else { Ok(pages) }

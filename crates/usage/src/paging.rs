@@ -94,7 +94,7 @@ impl Wiki<'_> {
                     Some(from) => pages.remove_range(..from.page),
                     None => 0,
                 };
-                // Only what can be reached is kept, so that fifty hot entities do not stay in memory together.
+                // Keep only the pages that can be in this slice, so that many large bitmaps are not in memory at once.
                 let mut pages = pages.iter().take(limit.saturating_add(1)).collect::<Vec<_>>().into_iter();
                 heap.extend(pages.next().map(|page| Reverse((page, streams.len()))));
                 streams.push((entity, aspect, pages));

@@ -15,8 +15,10 @@ use crate::subscriptions::merge_levels;
 use crate::table::{AspectNumbers, WorkDirectory};
 use crate::{Error, Limits, Result, Snapshot, Wikis, check_wiki_name, frame};
 
-/// Every process that opens the directory replays the journal, and every compaction rewrites whole wikis. So the
-/// journal may grow to a byte for each row that compacting would rewrite, within these bounds.
+/// The least and greatest journal size at which compaction is due.
+///
+/// A long journal slows every process that opens the directory, but compaction rewrites whole wikis. So between these
+/// bounds, the journal may have one byte for each row that compaction would rewrite.
 const JOURNAL_BYTES: [u64; 2] = [2 << 20, 16 << 20];
 
 /// The complete new tables of each wiki that was rebuilt, with its part of the journal folded in.
@@ -90,7 +92,7 @@ impl Wikis {
             Ok(count)
         };
         let outcome = attempt();
-        // The outcome is settled, and what cannot be removed now is removed after the next build.
+        // Ignore errors: the build's outcome stands, and the next build removes any files that are left.
         let _ = self.remove_unused_files();
         outcome
     }
@@ -162,7 +164,8 @@ fn remove(path: &Path) -> Result<()> {
     Ok(if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) }.at(path)?)
 }
 
-/// Nothing while the journal is small; then the wikis that shrink it to a quarter with the least rewriting.
+/// The wikis to compact. There are none while the journal is small. After that, they are those that shrink it to a
+/// quarter with the least rewriting.
 fn due(snapshot: &Snapshot) -> Vec<&str> {
     let rows = |name: &str| snapshot.wiki_or_empty(name).tables.files.usage.as_ref().map_or(0, |usage| usage.rows);
     let mut wikis: Vec<_> = snapshot.overlay.wikis().map(|wiki| (rows(&wiki.name), wiki)).collect();

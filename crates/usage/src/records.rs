@@ -6,7 +6,7 @@ use wikimill_model::EntityId;
 
 use crate::table::{entity_key, entity_of_key, title_key};
 
-/// The keys under which a record's page is found.
+/// The look-up keys of a record: up to two, for its title and its item.
 pub type Keys = Result<[Option<u64>; 2], Malformed>;
 
 /// Titles are kept as they are shown: with spaces.
@@ -98,7 +98,7 @@ impl Property {
     }
 }
 
-/// What live updates said about a page. Where they said nothing, the imported tables hold.
+/// What live updates said about a page. Where a field is `None`, the imported tables apply.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Facts<'a> {
     pub deleted: bool,

@@ -65,7 +65,7 @@ impl Wiki<'_> {
         })
     }
 
-    /// One stream for the table, one for the journal.
+    /// The page counts in two streams: one from the table, and one from the journal.
     fn page_counts(&self) -> Result<[PageCounts<'_>; 2]> {
         let mut journaled = BTreeMap::new();
         for page in self.changed.into_iter().flat_map(|changed| &changed.pages) {
@@ -82,7 +82,8 @@ impl Wiki<'_> {
 }
 
 impl Snapshot {
-    /// The `limit` entities on the most pages of these wikis; of equals, the lower id first. It reads all their usage.
+    /// The `limit` entities that the most pages of these wikis use. Ties go to the lower id. It reads the whole usage
+    /// tables.
     pub fn top(&self, wikis: &[Wiki], limit: usize) -> Result<Vec<Popularity>> {
         let mut streams = Vec::new();
         for wiki in wikis {

@@ -131,7 +131,8 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    /// Reads no more of the journal than was added since `earlier`.
+    /// Loads the state that `head` describes. If `earlier` has the same generation, only the newer journal records are
+    /// read.
     pub(crate) fn load(directory: &Path, head: Head, earlier: Option<&Self>) -> Result<Self> {
         let earlier =
             earlier.filter(|old| old.head.epoch == head.epoch && old.head.journal_bytes <= head.journal_bytes);
@@ -195,7 +196,7 @@ impl Snapshot {
         Some(Wiki { name, tables, changed, snapshot: self })
     }
 
-    /// For a wiki that is about to be written, and may be new.
+    /// As [`Self::wiki`], but gives an empty wiki for an unknown name. It is for a wiki that is about to be written.
     pub fn wiki_or_empty<'a>(&'a self, name: &'a str) -> Wiki<'a> {
         self.find_wiki(name).unwrap_or(Wiki { name, tables: &self.generation.no_tables, changed: None, snapshot: self })
     }

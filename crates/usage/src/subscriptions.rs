@@ -1,7 +1,7 @@
-//! From an entity to the wikis that care about it.
+//! The subscription index, which maps an entity to the wikis that use it.
 //!
-//! The index is derived from the wikis' own tables and committed with them. It is cut into levels of growing size,
-//! so that rebuilding one wiki does not rewrite the entries of all others, and a look-up reads only a few.
+//! It is derived from the wikis' own tables and committed with them. As in an LSM tree, it has levels of growing size.
+//! So rebuilding one wiki does not rewrite the entries of all others, and a look-up reads only a few levels.
 
 use std::collections::BTreeSet;
 
@@ -25,8 +25,8 @@ impl Snapshot {
         Ok(names)
     }
 
-    /// Every wiki that uses `entity` or has a page connected to it, in ascending order, among a few that do not.
-    /// The cost follows their number, and the logarithm of the number of wikis.
+    /// Every wiki that uses `entity` or has a page connected to it, in ascending order. It may include a few others.
+    /// The cost grows with the result, and with the logarithm of the number of wikis.
     pub fn candidates(&self, entity: EntityId) -> Result<Vec<Wiki<'_>>> {
         let key = entity_key(entity);
         let mut names: Vec<&str> = self.overlay.wikis_mentioning(key).map(|changed| &*changed.name).collect();
@@ -43,7 +43,7 @@ impl Snapshot {
         Ok(names.into_iter().filter_map(|name| self.find_wiki(name)).collect())
     }
 
-    /// Every form and sense of the lexeme that some page uses, among a few that none does any more.
+    /// Every form and sense of the lexeme that some page uses. It may include a few that are no longer used.
     pub fn used_parts(&self, lexeme: EntityId) -> Result<BTreeSet<EntityId>> {
         let mut parts = BTreeSet::new();
         let mut add = |key| entity_of_key(key).map(|part| _ = parts.insert(part)).at(&self.generation.directory);
@@ -73,7 +73,8 @@ impl Snapshot {
     }
 }
 
-/// About how many entries a wiki adds to a level. Tiny wikis count alike, so that they share one.
+/// About how many entries a wiki adds to a level. The constant makes tiny wikis weigh the same, so that they share a
+/// level.
 fn weight(files: &WikiFiles) -> u64 {
     let connected: u64 = [&files.properties, &files.facts].into_iter().flatten().map(|table| table.rows).sum();
     files.usage.as_ref().map_or(0, |usage| usage.entities) + connected + 1000

@@ -104,7 +104,7 @@ impl<'a> Wiki<'a> {
         look_up(self.tables.facts()?, key, &mut pages).map(|()| pages)
     }
 
-    /// Whether a live update deleted the page. One that no table mentions is not known to be deleted.
+    /// Whether a live update deleted the page. An unknown page does not count as deleted.
     pub fn is_deleted(&self, page: u32) -> Result<bool> {
         Ok(self.facts(page)?.deleted)
     }
@@ -131,14 +131,16 @@ impl<'a> Wiki<'a> {
         })
     }
 
-    /// The page with this prefixed title. Underscores stand for spaces and any name of the namespace will do; the
-    /// rest must match exactly, so a caller that forgives a lower-case first letter asks twice. Redirects are not
-    /// followed.
+    /// The id of the page with this prefixed title. Redirects are not followed.
+    ///
+    /// Underscores stand for spaces, and any name of the namespace will do. The rest must match exactly, including the
+    /// case of the first letter.
     pub fn page_id(&self, title: &str) -> Result<Option<u32>> {
         Ok(self.pages_titled(title)?.first().copied())
     }
 
-    /// As [`Self::page_id`], with any pages that are stale and still claim the title after the likeliest one.
+    /// As [`Self::page_id`], but gives every page with the title, the likeliest first. There are several only if some
+    /// data is stale.
     pub fn pages_titled(&self, title: &str) -> Result<Vec<u32>> {
         let title = if title.contains('_') { Cow::from(title.replace('_', " ")) } else { title.into() };
         let namespaces = self.namespaces()?;
@@ -194,7 +196,7 @@ impl<'a> Wiki<'a> {
         Ok(pages.first().copied())
     }
 
-    /// By `page` or by `redirect`, whichever was imported.
+    /// Whether the page is a redirect, according to the `page` table or else the `redirect` table.
     pub fn is_redirect(&self, page: u32) -> Result<bool> {
         match self.record(page)? {
             Some(record) => Ok(record.is_redirect && !self.is_deleted(page)?),

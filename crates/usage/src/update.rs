@@ -45,7 +45,7 @@ pub struct Update {
     pub local_description: Option<bool>,
 }
 
-/// Database drivers write numbers as text, and data frames as `7.0`.
+/// Also accepts `"7"` and `7.0`, which is how database drivers and data frames write numbers.
 fn page_id<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u32, D::Error> {
     let value = serde_json::Value::deserialize(deserializer)?;
     let number = value.as_f64().or_else(|| value.as_str()?.parse().ok());
@@ -57,7 +57,7 @@ fn present<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Option<E
     Option::deserialize(deserializer).map(Some)
 }
 
-/// Names become directory names and TSV cells, so they are kept plain.
+/// Refuses a wiki name that is not safe as a directory name and as a TSV cell.
 pub fn check_wiki_name(name: &str) -> Result<(), Invalid> {
     let is_plain = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || b"_-".contains(&byte);
     if (1..=64).contains(&name.len()) && name.bytes().all(is_plain) {
@@ -92,7 +92,8 @@ impl Update {
         }
     }
 
-    /// Calls `store` with the page's facts and usages after this update. The page takes over from the `made_up` one.
+    /// Calls `store` with the page's facts and usages after this update. If the article had a `made_up` id before, it
+    /// inherits that page's data.
     pub(crate) fn resolve<T>(
         &self,
         wiki: Wiki,

@@ -24,7 +24,7 @@ pub struct Wikis {
 }
 
 impl Wikis {
-    /// Whether `directory` is meant to be a wikis directory, sound or not.
+    /// Whether `directory` is a wikis directory, even a damaged one.
     pub fn is_at(directory: &Path) -> bool {
         [HEAD_FILE, WRITE_LOCK].iter().any(|name| directory.join(name).exists())
     }
@@ -70,7 +70,7 @@ impl Wikis {
         Ok(snapshot)
     }
 
-    /// As [`Self::snapshot`], but without touching the disk if that was done within `age`. Writes through this
+    /// As [`Self::snapshot`], but reuses the last snapshot if it was current less than `age` ago. Writes through this
     /// `Wikis` are always seen at once.
     pub fn recent(&self, age: Duration) -> Result<Arc<Snapshot>> {
         if let (known, checked) = &*lock(&self.latest)
@@ -87,7 +87,8 @@ impl Wikis {
         if updates.is_empty() {
             return Ok(());
         }
-        // A record holds a page's whole state, so one made from rows that an import is replacing would bring them back.
+        // An update that reads stored usages must wait for a running import. Its journal record holds the page's whole
+        // state, and would bring back the rows that the import replaces.
         let settled = updates.iter().any(Update::reads_stored_usages).then(|| self.directory.join(REPLACE_LOCK));
         let _settled = settled.as_deref().map(FileLock::shared).transpose()?;
         let _writing = FileLock::exclusive(&self.directory.join(WRITE_LOCK))?;
@@ -145,7 +146,7 @@ fn set_up(directory: &Path) -> Result<()> {
     fs::create_dir_all(directory).at(directory)?;
     let holds_more_than = |allowed: &[&str]| -> Result<bool> {
         let mut names = fs::read_dir(directory).at(directory)?.flatten().map(|entry| entry.file_name());
-        // Hidden files are the drafts of a killed writer, or a file manager's.
+        // Ignore hidden files, which a killed writer or a file manager may have left.
         Ok(names.any(|name| name.to_str().is_none_or(|name| !name.starts_with('.') && !allowed.contains(&name))))
     };
     if holds_more_than(&["lost+found"])? && !Wikis::is_at(directory) {
@@ -153,7 +154,8 @@ fn set_up(directory: &Path) -> Result<()> {
     }
     let _writing = FileLock::exclusive(&directory.join(WRITE_LOCK))?;
     let journal = journal_path(directory, 0);
-    // Anything but an interrupted set-up is complete, or has lost its head, which opening it then reports.
+    // Go on only if the directory is new or its set-up was interrupted. Otherwise another process has set it up, or its
+    // head file is lost, which opening it will report.
     if holds_more_than(&["lost+found", WRITE_LOCK, TABLES, "catalog-0", "journal-0"])?
         || fs::metadata(&journal).is_ok_and(|journal| journal.len() > 0)
     {

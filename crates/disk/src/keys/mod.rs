@@ -1,5 +1,7 @@
-//! A sorted set of byte strings in shards. An FST leads from the beginning of a key to a few ordinals, and blocks of
-//! compressed keys settle which it is, and are the way back.
+//! A sorted set of byte strings that maps each key to its ordinal and back.
+//!
+//! The keys are divided into shards. Each shard stores its keys compressed in small blocks, and has an FST of key
+//! prefixes. A look-up follows the FST to the right block and then scans that block.
 
 mod shard;
 mod write;
@@ -15,7 +17,7 @@ use crate::blobs::partition_point;
 use crate::bytes::Cursor;
 use crate::{BlobTable, FileDigest, IoContext, Result};
 
-/// A block spans three or four cache lines.
+/// At this size a block fills three or four cache lines.
 const KEYS_PER_BLOCK: usize = 16;
 
 #[inline]
@@ -26,8 +28,8 @@ fn shared_length(one: &[u8], other: &[u8]) -> usize {
 /// Mapped keys, numbered from 0 in byte order.
 pub struct KeyTable {
     blobs: BlobTable,
-    /// The [`prefix_of`] each shard's first key once it has been read, else 0. The keys themselves lie a shard apart,
-    /// so that every step of a search among them would miss the CPU's caches.
+    /// A cache of the [`prefix_of`] each shard's first key, or 0 if it has not been read. The keys themselves are far
+    /// apart in the file, so a binary search over them would miss the CPU's cache at every step.
     prefixes: Box<[AtomicU64]>,
 }
 
@@ -53,7 +55,7 @@ impl KeyTable {
         self.blobs.items()
     }
 
-    /// A shard and its first ordinal.
+    /// The ordinal of a shard's first key, and the shard.
     #[inline]
     pub fn shard(&self, index: u64) -> Result<(u64, Shard<'_>)> {
         let (first, blob) = self.blobs.get_keyed(index)?;
@@ -84,7 +86,7 @@ impl KeyTable {
         Ok(partition_point(1..self.blobs.count().max(1), starts_no_later)? - 1)
     }
 
-    /// The ordinal of the first key in a shard that begins with `prefix`, and whether that is all of it.
+    /// The ordinal of the shard's first key that begins with `prefix`, and whether that key equals `prefix`.
     #[inline]
     fn find_in(&self, shard: u64, prefix: &[u8]) -> Result<Option<(u64, bool)>> {
         if shard >= self.blobs.count() {

@@ -22,7 +22,7 @@ pub struct Shard<'a> {
     entries: &'a [u8],
 }
 
-/// A key as the bytes that it shares with the one before, and the codes of the rest.
+/// A front-coded key: how many bytes it shares with the key before, and the FSST codes of the rest.
 #[derive(Clone, Copy, Default)]
 struct Entry<'a> {
     shared: usize,
@@ -36,7 +36,7 @@ impl<'a> Entry<'a> {
     }
 }
 
-/// The first key that begins with some bytes.
+/// The result of a search for a prefix.
 pub(super) struct Found {
     pub ordinal: usize,
     pub is_exact: bool,
@@ -63,8 +63,10 @@ impl<'a> Shard<'a> {
         self.count
     }
 
-    /// The automaton of the keys' stems. The outputs on the way to a node add up to the first ordinal below it. A node
-    /// without transitions stands for all keys that begin with its stem, which [`Self::scan`] spells out.
+    /// The FST of stems. A stem is a prefix that is long enough to narrow the search to a few keys.
+    ///
+    /// The outputs along the path to a node add up to the ordinal of the first key with that prefix. At a node without
+    /// transitions, use [`Self::scan`] to read the whole keys.
     #[inline]
     pub fn stems(&self) -> Result<Fst<&'a [u8]>, Malformed> {
         Fst::new(self.fst).map_err(|_| Malformed)
@@ -79,7 +81,7 @@ impl<'a> Shard<'a> {
         Ok(Cursor(entries))
     }
 
-    /// The next code's bytes, padded, and how many there are.
+    /// Decodes the next FSST code. Returns its bytes, padded to eight, and their number.
     #[inline(always)]
     fn symbol(&self, codes: &mut Cursor<'_>) -> Result<([u8; 8], usize), Malformed> {
         match codes.byte()? {
@@ -91,7 +93,7 @@ impl<'a> Shard<'a> {
         }
     }
 
-    /// Turns the key that starts at `out[start]` into that of the next `entry`, or into at least `needed` bytes of it.
+    /// Replaces the previous key, at `out[start..]`, with the key of `entry`. It may stop after `needed` bytes.
     #[inline]
     fn advance(&self, mut entry: Entry<'_>, needed: usize, out: &mut Vec<u8>, start: usize) -> Result<(), Malformed> {
         if entry.shared > out.len() - start {
@@ -106,7 +108,7 @@ impl<'a> Shard<'a> {
         Ok(())
     }
 
-    /// Appends a key. Of those before it in its block, only the bytes that it shares are spelled out.
+    /// Appends the key with this ordinal. Earlier keys of its block are decoded only as far as it shares their bytes.
     #[inline]
     pub(super) fn key_into(&self, ordinal: usize, out: &mut Vec<u8>) -> Result<(), Malformed> {
         if ordinal >= self.count {
@@ -126,7 +128,7 @@ impl<'a> Shard<'a> {
         contributing.try_for_each(|&(entry, needed)| self.advance(entry, needed, out, start))
     }
 
-    /// Visits the keys in a range with their ordinals, until `visit` breaks. `key` is for its use.
+    /// Visits the keys in a range with their ordinals, until `visit` breaks. `key` is a scratch buffer.
     pub fn scan(
         &self,
         ordinals: Range<usize>,
@@ -165,8 +167,10 @@ impl<'a> Shard<'a> {
         self.find_from(start, prefix)
     }
 
-    /// Goes through the entries from `start`'s block on. `matched` is how much of `prefix` the last key had, which was
-    /// smaller, so only a key that shares just that much with it needs a look.
+    /// Scans for `prefix` from the start of the block that holds ordinal `start`.
+    ///
+    /// `matched` is how many bytes of `prefix` the previous key had. A key that shares more than that with the previous
+    /// key is still too small, and one that shares less is too large. So only the others are decoded.
     #[inline]
     fn find_from(&self, start: usize, prefix: &[u8]) -> Result<Option<Found>, Malformed> {
         let (mut rest, mut matched) = (self.block_of(start)?, 0);

@@ -9,13 +9,13 @@ use super::{KEYS_PER_BLOCK, shared_length};
 use crate::bytes::{put_prefixed, put_varint};
 use crate::{BlobWriter, FileDigest, Malformed, Result};
 
-/// The FST stops where no more keys than this begin alike. Spelling out the rest would make it ten times as large.
+/// The FST stores a prefix only until at most this many keys share it. Whole keys would make it ten times as large.
 const KEYS_PER_STEM: usize = 16;
 
 /// Bounds the depth of the FST, and of every walk through it.
 const MAX_STEM_BYTES: usize = 256;
 
-/// Symbols are learnt from about this many keys.
+/// The FSST symbol table is trained on about this many keys.
 const SAMPLED_KEYS: usize = 1024;
 
 /// A run of consecutive keys. Shards are built apart from the writer so that every core can build one.
@@ -41,7 +41,8 @@ impl KeyShard {
                 shared_length(keys[if index.is_multiple_of(KEYS_PER_BLOCK) { 0 } else { index - 1 }], keys[index]);
             (shared, &keys[index][shared..])
         };
-        // The compressor pads its input with zeros, which a symbol that ends in one would match.
+        // The compressor pads its input with zeros, and a symbol that ends in zero would match the padding. So zeros
+        // are left out of the sample.
         let sample = (0..keys.len()).step_by((keys.len() / SAMPLED_KEYS) | 1).map(|index| split(index).1);
         let sample = sample.flat_map(|tail| tail.split(|&byte| byte == 0)).filter(|piece| !piece.is_empty());
         let compressor = Compressor::train(&sample.collect());
@@ -65,7 +66,7 @@ impl KeyShard {
     }
 }
 
-/// Adds the stems of `keys`, which are all that begin with the same `depth` bytes, and start at `ordinal`.
+/// Adds the stems of `keys` to the FST. The keys share their first `depth` bytes, and the first has `ordinal`.
 fn insert_stems(fst: &mut Builder<Vec<u8>>, keys: &[&[u8]], depth: usize, mut ordinal: u64) -> fst::Result<()> {
     if keys.len() <= KEYS_PER_STEM {
         return fst.insert(&keys[0][..depth], ordinal);

@@ -9,7 +9,7 @@ use crate::Result;
 /// Distinct records in ascending order.
 pub struct Sorted {
     readers: Vec<Option<RunReader>>,
-    /// A min-heap of each live reader's prefix and index.
+    /// A min-heap with an entry for each unfinished reader: the prefix of its current record, and its index.
     heap: Vec<(u128, usize)>,
     previous: Vec<u8>,
     decompressor: Decompressor<'static>,
@@ -54,13 +54,13 @@ impl Sorted {
         }
     }
 
-    /// The smallest record not yet passed.
+    /// The current record, which is the smallest that is left.
     #[inline]
     pub fn peek(&self) -> Option<&[u8]> {
         self.record_at(0)
     }
 
-    /// Passes the record that [`Self::peek`] shows.
+    /// Moves past the current record and any duplicates of it.
     #[inline]
     pub fn advance(&mut self) -> Result<()> {
         let Some(&(prefix, index)) = self.heap.first() else { return Ok(()) };
@@ -84,7 +84,7 @@ impl Sorted {
         }
     }
 
-    /// The next records, until `is_full(batch, next record)`; `None` at the end. A batch is never empty.
+    /// Takes records until `is_full(batch, next_record)` is true. A batch is never empty, and `None` is the end.
     pub fn next_batch(&mut self, mut is_full: impl FnMut(&Records, &[u8]) -> bool) -> Result<Option<Records>> {
         let mut batch = Records::default();
         while let Some(record) = self.peek() {

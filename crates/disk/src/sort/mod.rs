@@ -24,7 +24,7 @@ const MAX_BUFFER_BYTES: usize = 256 << 20;
 struct Collected {
     runs: Vec<Run>,
     bytes_in_memory: usize,
-    /// A writer that is dropped cannot return its error.
+    /// The error of a writer that failed while being dropped. [`Sorter::finish`] returns it.
     failure: Option<Error>,
 }
 
@@ -54,7 +54,7 @@ impl Sorter {
         let Collected { mut runs, failure, .. } = std::mem::take(&mut *lock(&self.collected));
         failure.map_or(Ok(()), Err)?;
         while runs.len() > FAN_IN {
-            // Merge no more runs than it takes to get down to one last pass.
+            // Merge just enough runs to leave `FAN_IN` for the final merge.
             let (mut excess, mut merged) = (runs.len() - FAN_IN, Vec::new());
             let next_group = || {
                 let size = (excess + 1).min(FAN_IN).min(runs.len());
@@ -78,7 +78,7 @@ impl Sorter {
     }
 }
 
-/// One thread's way into a [`Sorter`].
+/// Buffers one thread's records for a [`Sorter`].
 pub struct SortWriter<'a> {
     sorter: &'a Sorter,
     buffer: Buffer,

@@ -84,7 +84,7 @@ impl Buffer {
         self.entries.dedup_by(|a, b| a.prefix == b.prefix && arena[a.span()] == arena[b.span()]);
     }
 
-    /// Lays the records out in order now, on this thread, so that the one merging thread misses no cache.
+    /// Sorts the records and copies them into that order, so that the single merging thread reads memory in sequence.
     pub fn into_run(mut self) -> Run {
         self.sort_distinct();
         let mut block = Vec::with_capacity(self.arena.len() + 2 * self.entries.len());
@@ -103,7 +103,7 @@ impl Buffer {
     }
 }
 
-/// A spilled run keeps no file open until it is merged.
+/// Sorted records. A spilled run keeps no file open until it is merged.
 pub(super) enum Run {
     Memory(Vec<u8>),
     File(TempPath),
@@ -145,7 +145,7 @@ impl RunWriter {
         self.file.write_all(&packed)
     }
 
-    /// An empty block ends the run, so that a cut file is an error.
+    /// Ends the run with an empty block, so that a truncated file is noticed.
     fn finish(mut self) -> io::Result<Run> {
         if !self.block.is_empty() {
             self.write_block()?;

@@ -1,23 +1,25 @@
-//! The proof that chunks, read apart, make up the whole input.
+//! Checks that chunks which were decoded separately cover the whole input, with no gap or overlap.
 
 use serde::{Deserialize, Serialize};
 
 use super::bzip2::StreamCrcs;
 use super::error::{Error, Fault};
 
-/// What has been decoded of a run of the input. Places are in bits, since that is how bzip2 blocks are aligned.
+/// The range of the input that one or more consecutive chunks decoded. Positions are in bits, because a bzip2 block can
+/// start at any bit.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Span {
-    /// Absent if no block or member starts in the run.
+    /// Where the first block or gzip member starts. `None` if none starts in the range.
     pub start_bit: Option<u64>,
     /// Where the next block or member must start.
     pub end_bit: u64,
-    /// The byte up to which the run answers for starts.
+    /// The end of the assigned byte range. Every block that starts before it is decoded, even if it ends later.
     pub covered: u64,
     /// Whether the input's proper end was reached.
     pub complete: bool,
     pub crcs: StreamCrcs,
-    /// Block magics before `start_bit` that did not decode: chance or damage, as the span before will tell.
+    /// Block markers before `start_bit` that failed to decode. If the previous span ends at one of them, the block is
+    /// damaged. Otherwise the bits only looked like a marker.
     pub passed_over: Vec<(u64, Fault)>,
 }
 
@@ -57,7 +59,7 @@ impl Span {
     }
 }
 
-/// What reading a chunk leaves, for [`BoundaryChecker::accept`].
+/// Where a chunk really started and ended, and whether reading it failed. Pass it to [`BoundaryChecker::accept`].
 #[derive(Clone, Debug, Default)]
 #[must_use = "a chunk's text is unchecked until its boundary is accepted"]
 pub struct ChunkBoundary {
@@ -73,13 +75,14 @@ pub struct ChunkBoundary {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Checkpoint(pub(super) Span);
 
-/// What one part of an input has proved, for [`join_parts`].
+/// As [`ChunkBoundary`], for a whole part of an input. Pass those of all parts to [`join_parts`].
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct PartBoundary {
     span: Span,
     fault: Option<Fault>,
 }
 
+/// Takes the boundaries of an input's chunks in order, and checks that each chunk starts where the last one ended.
 pub struct BoundaryChecker {
     name: String,
     span: Span,
@@ -125,14 +128,15 @@ impl BoundaryChecker {
         outcome.map_err(|fault| fault.named(&self.name))
     }
 
-    /// What [`join_parts`] needs, once the last boundary is in. It remembers a failure, such as truncation.
+    /// The boundary of this part, after its last chunk was accepted. It includes any failure, such as truncation.
     pub fn part(&self) -> PartBoundary {
         let abandoned = self.abandoned.then(|| Fault::Refused("reading was stopped before the end".into()));
         PartBoundary { span: self.span.clone(), fault: self.fault.clone().or(abandoned) }
     }
 }
 
-/// Checks that `parts`, in order, are the whole of the input called `name`, and the CRCs that span them.
+/// Checks that `parts`, in order, make up the whole input called `name`. Also checks the CRCs of bzip2 streams that
+/// span several parts.
 pub fn join_parts<'a>(name: &str, parts: impl IntoIterator<Item = &'a PartBoundary>) -> Result<(), Error> {
     let mut boundaries = BoundaryChecker::new(name.to_owned(), None, 0, false);
     for PartBoundary { span, fault } in parts {

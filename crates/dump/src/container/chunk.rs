@@ -1,4 +1,4 @@
-//! A worker's share of the input.
+//! A chunk: the piece of the input that one worker decodes at a time.
 
 use std::ops::{ControlFlow, Range};
 use std::sync::Arc;
@@ -13,7 +13,7 @@ use super::{PIECE_BYTES, bzip2};
 
 pub(super) type Sink<'a> = dyn FnMut(&[u8]) -> ControlFlow<()> + 'a;
 
-/// Buffers for text that the splitter decodes, which come back once it has been read.
+/// Reusable buffers for text that the splitter decodes itself.
 #[derive(Default)]
 pub(super) struct Buffers(SegQueue<Vec<u8>>);
 
@@ -23,7 +23,7 @@ impl Buffers {
     }
 }
 
-/// The first `length` bytes of a buffer that goes `home` when nobody needs it.
+/// Decoded text: the first `length` bytes of `buffer`. Dropping it returns the buffer to its pool.
 pub(super) struct Text {
     pub buffer: Vec<u8>,
     pub length: usize,
@@ -51,7 +51,7 @@ pub(super) enum Job {
     Decoded(Arc<Text>, ChunkBoundary),
 }
 
-/// A clone is cheap, and reads the same text again.
+/// A piece of the input that any thread can read. A clone is cheap, and reads the same text again.
 #[derive(Clone)]
 pub struct Chunk {
     pub(super) job: Job,
@@ -75,12 +75,12 @@ pub(super) fn deliver(text: &[u8], sink: &mut Sink) -> Result<(), Halt> {
 }
 
 impl Chunk {
-    /// Tells it from the input's other chunks, and is the same in a part or a resumed run. It is below 2^127.
+    /// A number below 2^127 that is unique among the input's chunks. It is the same in a part or a resumed run.
     pub fn number(&self) -> u128 {
         self.number
     }
 
-    /// Gives the chunk's text to `sink` in order, in pieces that are cut anywhere. There may be none.
+    /// Passes the chunk's text to `sink` in order. The pieces may end in mid-line, and a chunk may have no text.
     pub fn read(self, scratch: &mut Scratch, sink: &mut dyn FnMut(&[u8]) -> ControlFlow<()>) -> ChunkBoundary {
         let of_file = |file: &SharedFile, range: &Range<u64>| ChunkBoundary {
             span: Span::bytes(range.start, range.end, range.end == file.size),
@@ -118,7 +118,7 @@ fn read_plain(file: &SharedFile, range: Range<u64>, piece: &mut [u8], sink: &mut
     Ok(())
 }
 
-/// `range` ends at the start of another member.
+/// Decodes the gzip members in `range`, which must end where a member ends.
 fn read_members(file: &SharedFile, range: Range<u64>, piece: &mut [u8], sink: &mut Sink) -> Result<(), Halt> {
     let (mut frames, mut length) = (Frames::gzip(file.range(range)), 0);
     loop {

@@ -1,4 +1,4 @@
-//! Whether a compressed file is cut short, as far as that shows without decoding it all.
+//! Detects a truncated compressed file early, without decoding all of it.
 
 use std::io::{self, BufReader, Read};
 
@@ -7,7 +7,7 @@ use super::frames::{Frames, Pause};
 use super::source::SharedFile;
 use super::{Container, PIECE_BYTES, bzip2, gzip};
 
-/// A smaller file is decoded in a moment, and the decoder tells a cut from damage more surely.
+/// Smaller files are not checked. They decode in a moment, and the decoder is better at telling truncation from damage.
 const SMALL_FILE_BYTES: u64 = 16 << 10;
 
 /// The first look at a file's end covers this much.
@@ -16,7 +16,7 @@ const TAIL_BYTES: u64 = 128 << 10;
 /// A zstd file has no end marker, so its block headers are followed from the start. That reads the whole file.
 const LARGEST_WALKED_ZSTD: u64 = 1 << 30;
 
-/// `false` means only that no cut shows. Damage of any other kind is left for the decoder to report.
+/// Whether the file is certainly truncated. It may still be truncated or damaged if this returns `false`.
 pub(super) fn shows_cut(file: &SharedFile, container: Container) -> Result<bool, Fault> {
     match container {
         _ if file.size < SMALL_FILE_BYTES => Ok(false),
@@ -34,7 +34,8 @@ pub(super) fn shows_cut(file: &SharedFile, container: Container) -> Result<bool,
     }
 }
 
-/// Decodes the last members, if they start within the file's last fiftieth.
+/// Decodes the last gzip members to see whether they end properly. It gives up if none starts in the last 2% of the
+/// file.
 fn stops_within_a_member(file: &SharedFile) -> Result<bool, Fault> {
     let reach = (file.size / 50).clamp(TAIL_BYTES, gzip::LONGEST_MEMBER).min(file.size / 2);
     let (mut searched, mut start) = (0, None);

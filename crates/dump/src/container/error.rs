@@ -45,7 +45,7 @@ impl Error {
         Self { io_kind: Some(cause.kind()), ..Fault::Refused(cause.to_string()).named(name) }
     }
 
-    /// Set if the system could not open or read the input, and not if its content is at fault.
+    /// The kind of I/O error, if opening or reading failed. `None` if the input's content is at fault.
     pub fn io_kind(&self) -> Option<io::ErrorKind> {
         self.io_kind
     }
@@ -55,7 +55,7 @@ impl Error {
         matches!(self.fault, Fault::Truncated { .. })
     }
 
-    /// The place in the input, before decompression.
+    /// The byte offset of the error in the compressed input.
     pub fn offset(&self) -> Option<u64> {
         match self.fault {
             Fault::Truncated { offset } | Fault::Corrupt { offset, .. } | Fault::Unreadable { offset, .. } => {

@@ -1,4 +1,4 @@
-//! Serial decoding of the containers that are a row of self-contained frames: gzip's members and zstd's frames.
+//! Serial decoding of formats that are a sequence of self-contained frames: gzip's members and zstd's frames.
 
 use flate2::{Decompress, FlushDecompress, Status};
 use zstd::stream::raw::Operation;
@@ -12,13 +12,13 @@ const INPUT_BYTES: usize = 64 << 10;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Pause {
     Full,
-    /// A frame ended, and its checksum held.
+    /// A frame ended, and its checksum was right.
     FrameEnd,
     InputEnd,
 }
 
 enum Codec {
-    /// A decompressor serves one member.
+    /// Each member needs a new decompressor, so this is `None` between members.
     Gzip(Option<Decompress>),
     Zstd(zstd::stream::raw::Decoder<'static>),
 }

@@ -1,7 +1,7 @@
 //! Finds where gzip members start, without decoding what lies between them.
 //!
-//! A *cut* is a member's start that [`is_cut`] vouches for, from the file's bytes alone. Passing over a true start
-//! costs only parallelism: the worker before it reads on, and reports any damage there. So the test leans to "no".
+//! A split point is an offset at which [`is_cut`] is confident that a member starts. The test is cautious, because
+//! missing a real start only costs parallelism: the previous worker reads on through that member.
 
 use std::ops::Range;
 
@@ -11,21 +11,23 @@ use super::error::Fault;
 use super::frames::{Frames, Pause};
 use super::source::SharedFile;
 
-/// With no cut this near, a member is decoded serially and only its parsing is shared. Real ones are about 110 MB.
+/// If there is no split point within this many bytes, one thread decodes the member and the others only parse. The
+/// members of real dumps are about 110 MB.
 pub(super) const LONGEST_MEMBER: u64 = 1 << 30;
 const MAGIC: [u8; 3] = [0x1f, 0x8b, 8];
 const HEADER_BYTES: usize = 10;
 const SEARCH_BYTES: usize = 256 << 10;
-/// Deflate's stored blocks and gzip's extra field hold up to this many bytes verbatim, a whole member perhaps.
+/// Deflate's stored blocks and gzip's extra field hold up to this many bytes verbatim. They could contain what looks
+/// like a member.
 const LONGEST_VERBATIM: u64 = 65_535;
-/// A cut must decode for longer than anything verbatim lasts.
+/// A candidate must decode without error for this many bytes, which is more than any verbatim section.
 const TRIAL_BYTES: u64 = LONGEST_VERBATIM + (8 << 10);
 
 pub(super) fn first_cut(file: &SharedFile, range: Range<u64>) -> Result<Option<u64>, Fault> {
     first_start(file, range, false)
 }
 
-/// Like [`first_cut`], but the member may be one that the file stops in.
+/// Like [`first_cut`], but also accepts a start from which the file is truncated a few members later.
 pub(super) fn first_start_near_end(file: &SharedFile, range: Range<u64>) -> Result<Option<u64>, Fault> {
     first_start(file, range, true)
 }
@@ -63,7 +65,7 @@ fn survives_trial(file: &SharedFile, offset: u64, may_stop: bool) -> Result<bool
         match frames.fill(&mut text, &mut 0) {
             Ok(Pause::InputEnd) => break,
             Ok(pause) => has_whole_member |= pause == Pause::FrameEnd,
-            // Chance bytes can look like a member's start, but hardly like a whole one.
+            // Random bytes can look like the start of a member, but hardly like a whole member.
             Err(Fault::Truncated { .. }) => return Ok(may_stop && has_whole_member),
             Err(fault @ Fault::Unreadable { .. }) => return Err(fault),
             Err(_) => return Ok(false),
@@ -72,7 +74,7 @@ fn survives_trial(file: &SharedFile, offset: u64, may_stop: bool) -> Result<bool
     Ok(true)
 }
 
-/// Whether the header of a stored block covers `offset`, as when a large gzip file was itself compressed.
+/// Whether `offset` lies within one of deflate's stored blocks, as happens when a gzip file is compressed again.
 fn in_stored_block(file: &SharedFile, offset: u64) -> Result<bool, Fault> {
     let mut before = Vec::new();
     let count = offset.min(LONGEST_VERBATIM + 5);

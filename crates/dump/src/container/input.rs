@@ -43,7 +43,7 @@ impl Input {
         }
     }
 
-    /// Reads from anything, as from a pipe.
+    /// Reads from any reader, which is treated like a pipe.
     pub fn from_reader(name: &str, reader: impl io::Read + Send + 'static, options: &Options) -> Result<Self, Error> {
         Self::new(name, Origin::Pipe(Source::new(reader)), options)
     }
@@ -82,17 +82,18 @@ impl Input {
         self.container
     }
 
-    /// About the first megabyte of the text, for any part too. It is less if the input is shorter or damaged.
+    /// About the first megabyte of the whole input's text, even for a later part. It is less if the input is short or
+    /// damaged.
     pub fn head(&self) -> &[u8] {
         &self.head
     }
 
-    /// The bytes of the input that this part answers for, if the size is known.
+    /// The byte range of the input that is assigned to this part, if the size is known.
     pub fn range(&self) -> Option<Range<u64>> {
         self.size().map(|size| self.range.start.min(size)..self.range.end.min(size))
     }
 
-    /// Fails if a look at the file shows that it is cut short, which decoding would find only at its end.
+    /// Fails early if the file is visibly truncated. Decoding would find that out only at the very end.
     pub fn check_ending(&self) -> Result<(), Error> {
         let Origin::File(file) = &self.origin else { return Ok(()) };
         match ending::shows_cut(file, self.container) {
@@ -102,7 +103,7 @@ impl Input {
         }
     }
 
-    /// Why reading can only start at the beginning, which rules out parts and checkpoints.
+    /// The reason why this input can only be read from its start, if so. It then allows no parts or checkpoints.
     pub fn why_unskippable(&self) -> Result<Option<&'static str>, Error> {
         Ok(match (&self.origin, self.container) {
             (Origin::Pipe(_), _) => Some("a pipe can only be read from its start"),
@@ -115,8 +116,10 @@ impl Input {
         })
     }
 
-    /// Narrows the input to part `k` of `n`, counted from 1. Together the parts have the same chunks as the whole,
-    /// so a part of a small input may have none. Keep each part's [`BoundaryChecker::part`] for [`join_parts`](super::join_parts).
+    /// Narrows the input to part `k` of `n`, counted from 1.
+    ///
+    /// Together the parts have the same chunks as the whole input, so a part of a small input may have none. Keep each
+    /// part's [`BoundaryChecker::part`] for [`join_parts`](super::join_parts).
     pub fn part(mut self, k: u32, n: u32) -> Result<Self, Error> {
         let refused = |why: String| Err(Fault::Refused(why).named(&self.name));
         if !(1..=n).contains(&k) {
@@ -140,7 +143,8 @@ impl Input {
         self.start(None)
     }
 
-    /// Gives the chunks after `checkpoint`. The caller vouches that the input, part and options are the same.
+    /// Gives the chunks after `checkpoint`. The input, part and options must be those that the checkpoint was made
+    /// with.
     pub fn resume(self, checkpoint: &Checkpoint) -> (Splitter, BoundaryChecker) {
         self.start(Some(checkpoint.0.clone()))
     }
@@ -152,7 +156,7 @@ impl Input {
     }
 }
 
-/// Faults are left for the real reading to report.
+/// Decodes the start of the input. Errors are ignored here, and reported when the input is really read.
 fn decode_head(mut prefix: Vec<u8>, container: Container, options: &Options) -> Vec<u8> {
     if container == Container::Plain {
         prefix.truncate(HEAD_BYTES);

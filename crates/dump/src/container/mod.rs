@@ -1,8 +1,9 @@
-//! Bytes of a file or pipe to text, on every core: plain, bzip2, gzip and zstd, told apart by their magic bytes.
+//! Decompresses a file or pipe on every core. Plain text, bzip2, gzip and zstd are told apart by their magic bytes.
 //!
-//! A [`Splitter`] cuts the input into [`Chunk`]s at offsets that depend on nothing but the input and the
-//! [`Options`]. Any thread reads a chunk, which leaves a [`ChunkBoundary`]. [`BoundaryChecker`] takes those in order and proves that
-//! every byte was decoded exactly once and that every checksum holds. Text is only good once its boundary is accepted.
+//! A [`Splitter`] cuts the input into [`Chunk`]s at offsets that depend only on the input and the [`Options`]. Any
+//! thread can read a chunk, and gets a [`ChunkBoundary`] back. A [`BoundaryChecker`] takes those in order, and checks
+//! that every byte was decoded exactly once and that every checksum is right. A chunk's text must not be trusted until
+//! its boundary is accepted.
 
 mod boundary;
 mod bzip2;
@@ -49,7 +50,7 @@ pub enum Bzip2Decoder {
 #[derive(Clone, Debug)]
 pub struct Options {
     pub bzip2: Bzip2Decoder,
-    /// About this much text per chunk. Smaller ones balance the cores better; larger ones have fewer edges.
+    /// About this much text per chunk. Smaller chunks balance the cores better, and larger ones have fewer boundaries.
     pub chunk_bytes: usize,
 }
 
@@ -60,7 +61,7 @@ impl Default for Options {
 }
 
 impl Container {
-    /// The error is the name of a format that is recognised but not read.
+    /// Detects the container from the first bytes. The error names a format that is recognised but not supported.
     fn of(bytes: &[u8]) -> Result<Self, &'static str> {
         match bytes {
             [b'B', b'Z', b'h'] | [b'B', b'Z', b'h', b'0'..=b'9', ..] => Ok(Self::Bzip2),
@@ -75,7 +76,7 @@ impl Container {
         }
     }
 
-    /// The distance between cuts in the input, from the ratio at which dumps usually compress.
+    /// How many bytes of input make one chunk, given the ratio at which dumps usually compress.
     fn step(self, options: &Options) -> u64 {
         let ratio = if self == Self::Plain { 1 } else { 12 };
         (options.chunk_bytes as u64 / ratio).max(1)

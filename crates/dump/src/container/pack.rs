@@ -1,4 +1,4 @@
-//! The way back: text to a container, a piece at a time so that every core can take one.
+//! Compresses output in independent pieces, so that every core can compress one.
 
 use std::io::{self, Write};
 use std::path::Path;
@@ -21,7 +21,7 @@ impl Container {
         }
     }
 
-    /// Replaces `text` with a whole stream, member or frame. Several of them end to end are a valid file.
+    /// Compresses `text` in place into one whole stream, member or frame. Several of them end to end are a valid file.
     pub fn pack(self, text: &mut Vec<u8>) -> io::Result<()> {
         let packed = match self {
             Self::Plain => return Ok(()),

@@ -68,12 +68,12 @@ impl Source {
         self.reader
     }
 
-    /// Starts again, given everything that has been read.
+    /// Goes back to the start of a pipe. `consumed` must be all the bytes read so far.
     pub fn rewound(self, consumed: Vec<u8>) -> Self {
         Self::new(io::Cursor::new(consumed).chain(self.reader))
     }
 
-    /// Falls short of filling `buffer` only at the end of the input.
+    /// Fills `buffer` and returns the number of bytes read, which is less only at the end of the input.
     pub fn fill(&mut self, buffer: &mut [u8]) -> Result<usize, Fault> {
         let mut filled = 0;
         while filled < buffer.len() {

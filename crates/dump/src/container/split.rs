@@ -21,9 +21,10 @@ enum State {
     PlainFile(SharedFile),
     PlainPipe(Source),
     Bzip2(Windows),
-    /// At a cut between members.
+    /// At the start of a gzip member.
     GzipFile(SharedFile),
-    /// Decoding here. A gzip file goes back to its members at the first cut from `until` on.
+    /// The splitter decodes the input itself. For a gzip file, it goes back to handing out members at the first split
+    /// point from offset `until` on.
     Serial {
         frames: Box<Frames>,
         file: Option<SharedFile>,
@@ -36,7 +37,7 @@ pub struct Splitter {
     name: String,
     container: Container,
     options: Options,
-    /// The chunks still to give are those that start here.
+    /// The byte range in which the remaining chunks start.
     left: Range<u64>,
     state: State,
     buffers: Arc<Buffers>,
@@ -58,12 +59,13 @@ impl Splitter {
 
     pub fn next_chunk(&mut self) -> Result<Option<Chunk>, Error> {
         let job = self.next_job().map_err(|fault| fault.named(&self.name))?;
-        // The offset of its end, and a count for the chunks that a few very compressible bytes make.
+        // The high half is the chunk's end offset. The low half counts chunks that end at the same offset, which
+        // happens when a few bytes expand to a lot of text.
         self.last_number = (u128::from(self.left.start) << 64).max(self.last_number + 1);
         Ok(job.map(|job| Chunk { job, number: self.last_number }))
     }
 
-    /// Each arm puts its state back unless the input has ended or failed.
+    /// The state is set to `Done` first, and each arm restores it unless the input has ended or failed.
     fn next_job(&mut self) -> Result<Option<Job>, Fault> {
         let start = self.left.start;
         let step = self.container.step(&self.options);
@@ -135,7 +137,8 @@ impl Splitter {
         })
     }
 
-    /// A fault travels with the text before it, so that a truncated input still yields all of that.
+    /// Decodes one chunk on this thread. An error goes into the chunk's boundary, so that the text before a truncation
+    /// is still delivered.
     fn decode(&mut self, mut frames: Box<Frames>, file: Option<SharedFile>, until: u64) -> Job {
         let (mut text, mut length) = (self.buffers.take(self.options.chunk_bytes.max(1)), 0);
         let mut fill = || loop {

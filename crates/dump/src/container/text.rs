@@ -9,7 +9,7 @@ use crossbeam::channel::{Receiver, Sender, bounded, unbounded};
 use super::error::{Error, Fault};
 use super::{Input, Options, PIECE_BYTES, Scratch};
 
-/// A piece of text; an empty one is the proper end.
+/// A piece of text from the decoding thread. An empty piece marks the end of the input.
 type Message = Result<Vec<u8>, Error>;
 
 /// The text of a file or pipe, decoded ahead on a thread of its own. A read fails with an [`Error`] inside the

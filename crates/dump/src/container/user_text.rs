@@ -9,7 +9,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use super::error::{Error, Fault};
 use super::{Container, Input, Options};
 
-/// Enough to tell every container.
+/// Enough bytes to detect every container.
 const MAGIC_BYTES: usize = 6;
 
 const BYTE_ORDER_MARK_BYTES: usize = 3;
@@ -24,7 +24,7 @@ pub fn open_user_text(path: &Path) -> io::Result<BufReader<Box<dyn Read + Send>>
     let source: Box<dyn Read + Send> =
         if path == Path::new("-") { Box::new(io::stdin()) } else { Box::new(File::open(path).map_err(unreadable)?) };
 
-    // The writer of a pipe may wait for an answer to its first line, so nothing past that line is waited for.
+    // A program that writes to the pipe may wait for an answer to its first line, so do not wait for more than that.
     let (mut source, mut start) = (BufReader::new(source), Vec::new());
     source.by_ref().take(MAGIC_BYTES as u64).read_until(b'\n', &mut start).map_err(unreadable)?;
     let container = Container::of(&start).map_err(|format| {

@@ -9,10 +9,10 @@ use super::sitelink::Sites;
 use super::tape::Json;
 use crate::lexical::{Reason, language_tag};
 
-/// Slots for the reference and value nodes that a run has written. A collision only costs writing one again.
+/// The size of the cache of reference and value nodes already written. After a collision, a node is written again.
 const NODE_SLOTS: usize = 1 << 14;
 
-/// What is kept from one entity to the next.
+/// The caches and buffers that a [`Mapper`] keeps from one entity to the next.
 #[derive(Default)]
 pub(super) struct Memory {
     written: Vec<u128>,
@@ -27,7 +27,8 @@ impl Memory {
         self.sites.forget_groups();
     }
 
-    /// JSON repeats a node wherever it is used; like the RDF dump, this writes it about once.
+    /// Whether the node with this hash still has to be written. JSON repeats a node at every use, but like the RDF dump
+    /// we write it about once.
     pub fn is_new(&mut self, hash: &[u8; 16]) -> bool {
         self.written.resize(NODE_SLOTS, 0);
         let hash = u128::from_le_bytes(*hash);
@@ -35,15 +36,16 @@ impl Memory {
     }
 }
 
+/// Turns one JSON document into triples.
 pub(super) struct Mapper<'a, 'j> {
     pub graph: &'a mut Graph,
     pub memory: &'a mut Memory,
-    /// The parts that were left out, and why.
+    /// The JSON values that were rejected, each with the reason.
     pub flaws: Vec<(Json<'j>, String)>,
     owner: Option<EntityId>,
 }
 
-/// What `data:` nodes count.
+/// The counts for an entity's `wikibase:statements` and `wikibase:identifiers` triples.
 #[derive(Default)]
 pub(super) struct Counts {
     pub statements: u64,
@@ -85,7 +87,7 @@ impl<'a, 'j> Mapper<'a, 'j> {
         self.flaws.push((part, format!("{what}{owner} has {reason}")));
     }
 
-    /// The members of what should be a list or a map.
+    /// The members of a list or map. Any other value is rejected, with `what` as its description.
     #[inline]
     pub fn members(
         &mut self,
@@ -98,7 +100,7 @@ impl<'a, 'j> Mapper<'a, 'j> {
         json.members()
     }
 
-    /// An entity, or a reply of `Special:EntityData` or the API.
+    /// Maps an entity, or the entities in a reply of `Special:EntityData` or the API.
     pub fn document(&mut self, document: Json<'j>) {
         let [id, entities, entity, error] = document.pick(["id", "entities", "entity", "error"]);
         if !id.exists() && entities.is_collection() {
@@ -113,7 +115,7 @@ impl<'a, 'j> Mapper<'a, 'j> {
     fn entity(&mut self, json: Json<'j>) {
         let (flaws, triples) = (self.flaws.len(), self.graph.triples().len());
         self.entity_triples(json);
-        // The REST API has `statements` in place of `claims`, which causes no flaw.
+        // The REST API has `statements` in place of `claims`. Nothing is rejected then, so test for that key too.
         if (self.flaws.len() > flaws || json.get("statements").exists()) && is_simplified(json) {
             self.graph.truncate(triples);
             self.flaws.truncate(flaws);
@@ -148,7 +150,7 @@ impl<'a, 'j> Mapper<'a, 'j> {
         if let Some(modified) = modified.text() {
             self.add(data, DateModified, Term::typed(modified, XsdDateTime.iri()));
         }
-        // `wbgetentities` says so when it has followed a redirect. Linking dates that by the revision before it.
+        // `wbgetentities` adds `redirects` when it followed one. Linking dates the redirect by the revision above.
         if let Some(from) = entity_id(redirect.get("from")) {
             self.add(TermId::entity(from), SameAs, Term::Entity(id));
         }
@@ -197,7 +199,7 @@ impl<'a, 'j> Mapper<'a, 'j> {
         self.add(subject, predicate, Term::typed(itoa::Buffer::new().format(value), XsdInteger.iri()));
     }
 
-    /// Terms by language: one each, or a list.
+    /// Maps an object from language to term, or from language to a list of terms.
     fn terms(&mut self, subject: TermId, terms: Json<'j>, predicates: &[Vocab]) {
         for (key, terms) in self.members(terms, "a list of terms") {
             if terms.is_collection() && !terms.is_object() {
@@ -212,7 +214,7 @@ impl<'a, 'j> Mapper<'a, 'j> {
     fn term(&mut self, subject: TermId, key: &'j str, term: Json<'j>, predicates: &[Vocab]) {
         let [language, value, transliterated] = term.pick(["language", "value", "source-language"]);
         match tagged(value, language.text().or(Some(key))) {
-            // The API's language fallback made this one up.
+            // The API's language fallback transliterated this term, so it is not stored in Wikidata.
             _ if transliterated.exists() => {}
             Ok(text) => {
                 let text = self.graph.intern(text);
@@ -234,7 +236,7 @@ impl<'a, 'j> Mapper<'a, 'j> {
         }
     }
 
-    /// Returns the number of statements on its forms and senses.
+    /// Maps a lexeme. Returns the number of statements on its forms and senses.
     fn lexeme(&mut self, id: EntityId, json: Json<'j>) -> u64 {
         let subject = TermId::entity(id);
         let [lemmas, language, category, forms, senses] =
@@ -259,7 +261,7 @@ impl<'a, 'j> Mapper<'a, 'j> {
         statements
     }
 
-    /// A form or sense. Returns the number of its statements.
+    /// Maps a form or sense. Returns the number of its statements.
     fn part(&mut self, id: EntityId, json: Json<'j>) -> u64 {
         let subject = TermId::entity(id);
         let [representations, features, glosses, claims] =

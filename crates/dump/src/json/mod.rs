@@ -24,14 +24,14 @@ use wikimill_model::Graph;
 
 use crate::reject::{OnReject, Reject};
 
-/// Buffers that one outsized entity made larger than this are given back.
+/// After an entity larger than this, the parser's buffers are freed.
 const KEPT_BYTES: usize = 4 << 20;
 /// Each key or value takes 24 bytes of tape. Wikibase's limit of 3 MB an entity allows far fewer.
 const MOST_NODES: usize = 4_000_000;
 
 #[derive(Default)]
 pub struct Scanner {
-    /// simd-json unescapes in place.
+    /// A copy of the value, because simd-json unescapes in place.
     copy: Vec<u8>,
     buffers: Buffers,
     tape: Option<Tape<'static>>,
@@ -39,25 +39,28 @@ pub struct Scanner {
     pub(crate) brackets: Brackets,
 }
 
-/// The first line of `text` that probably starts an entity. The first line itself never counts.
+/// The offset of the first line of `text` that probably starts an entity. The first line is skipped, since it may be
+/// partial.
 pub fn first_start(text: &[u8]) -> Option<usize> {
     memmem::find(text, b"\n{").map(|at| at + 1)
 }
 
-/// Whether `text` is the start of a value and lacks only the rest.
+/// Whether `text` is the start of an object that is cut off.
 pub(crate) fn is_unfinished(text: &[u8]) -> bool {
     text.starts_with(b"{") && extent(text).is_none()
 }
 
 impl Scanner {
-    /// Begins a run of text that shares nothing with those before it.
+    /// Resets the scanner for text that does not follow what it scanned before.
     pub fn start(&mut self) {
         self.memory.forget_nodes();
         self.brackets = Brackets::default();
     }
 
-    /// Adds the triples of `lines` to `graph` and returns how many bytes it is done with. The rest is a value that
-    /// needs the lines after it, and must be offered again with them. The `last` text of a file leaves none.
+    /// Adds the triples of `lines` to `graph`, and returns how many bytes were consumed.
+    ///
+    /// The rest is an incomplete value: pass it again with the lines that follow. If this is the `last` text of a file,
+    /// everything is consumed.
     pub fn scan(&mut self, lines: &[u8], last: bool, graph: &mut Graph, reject: &mut OnReject) -> usize {
         let mut at = 0;
         loop {
@@ -83,7 +86,8 @@ impl Scanner {
         }
     }
 
-    /// Reads or rejects the value that `text` starts with, and returns it. It breaks if it needs more text.
+    /// Reads or rejects the value that `text` starts with, and returns its text. Returns `Break` if the value is
+    /// incomplete.
     fn value<'a>(
         &mut self,
         text: &'a [u8],
@@ -92,7 +96,7 @@ impl Scanner {
         graph: &mut Graph,
         reject: &mut dyn FnMut(&[u8], &str) -> ControlFlow<()>,
     ) -> ControlFlow<(), &'a [u8]> {
-        // In a dump the value is the line, which saves finding its end.
+        // In a dump each line is one value, so try that before searching for the value's end.
         if starts_line {
             let line = first_line(text).trim_ascii_end();
             let line = line.strip_suffix(b",").unwrap_or(line);
@@ -104,7 +108,7 @@ impl Scanner {
             }
         }
         let Some(mut value) = extent(text).or(last.then_some(text)) else { return ControlFlow::Break(()) };
-        // A brace too many must not pass off the start of a damaged line as a whole entity.
+        // If junk follows, a stray `}` closed the value early. Take the whole line, so that it is rejected as a whole.
         let follows = text[value.len()..].iter().find(|byte| !b" \t,".contains(byte));
         if !matches!(follows, None | Some(b'\r' | b'\n' | b'{' | b']')) {
             value = &text[..value.len() + first_line(&text[value.len()..]).len()];
@@ -159,7 +163,8 @@ fn first_line(text: &[u8]) -> &[u8] {
     &text[..memchr(b'\n', text).unwrap_or(text.len())]
 }
 
-/// The value that `text` starts with, if it ends there. A damaged one ends as soon as the damage shows.
+/// The text of the value that `text` starts with, or `None` if it is incomplete. A damaged value ends where the damage
+/// becomes clear.
 fn extent(text: &[u8]) -> Option<&[u8]> {
     if text[0] != b'{' {
         return Some(first_line(text));
@@ -173,7 +178,8 @@ fn extent(text: &[u8]) -> Option<&[u8]> {
             b'\\' => escaped = in_string,
             b'"' => in_string = !in_string,
             _ if in_string => {}
-            // A brace at the margin starts the next value, unless this one is spread over unindented lines.
+            // A `{` at the start of a line begins the next value, unless this value is pretty-printed without
+            // indentation.
             b'{' if at > 0 && text[at - 1] == b'\n' && !(spread_out && b"[,:".contains(&previous)) => {
                 return Some(&text[..at - 1]);
             }

@@ -24,7 +24,7 @@ fn hex(bytes: &[u8]) -> String {
         .collect()
 }
 
-/// PHP's form of an object that serialises itself as `body`.
+/// Writes PHP's serialisation of an object: `C:LENGTH:"CLASS":LENGTH:{BODY}`.
 fn write_object(class: &str, body: &str, out: &mut String) {
     let (mut a, mut b) = (itoa::Buffer::new(), itoa::Buffer::new());
     out.extend(["C:", a.format(class.len()), ":\"", class, "\":", b.format(body.len()), ":{", body, "}"]);
@@ -34,7 +34,7 @@ fn write_string(text: &str, out: &mut String) {
     out.extend(["s:", itoa::Buffer::new().format(text.len()), ":\"", text, "\";"]);
 }
 
-/// A stand-in for a missing hash: equal references still share a node, though not Wikibase's.
+/// A hash for a reference whose JSON has none. Equal references still share a node, but its name is not Wikibase's.
 pub(super) fn reference_hash(snaks: Json) -> String {
     let mut text = String::new();
     snaks.write(&mut text);
@@ -108,7 +108,7 @@ impl NodeNames {
         hex(&Md5::digest(format!("{parent}-{base}prop/{path}-{base}value/-{snak}")))
     }
 
-    /// The class that a property's "no value" is the complement of.
+    /// The label of the `owl:Restriction` blank node in the definition of a property's "no value" class.
     pub fn restriction(&self, property: EntityId) -> String {
         hex(&Md5::digest(format!("owl:complementOf-wikidata-{property}")))
     }

@@ -58,7 +58,7 @@ impl Mapper<'_, '_> {
     }
 }
 
-/// `external-id` is `wikibase:ExternalId`.
+/// The IRI of a datatype: `external-id` gives `wikibase:ExternalId`.
 fn type_iri(datatype: &str) -> String {
     let name = if datatype == "entity-schema" { "wikibase-entity-schema" } else { datatype };
     let mut iri = Item.iri().trim_end_matches("Item").to_owned();

@@ -4,7 +4,8 @@
 
 use super::tape::Json;
 
-/// The reason given for such an entity. It shows the file's format and not a slip, so a conversion stops at it.
+/// The reason with which such an entity is rejected. It means that the whole file has the wrong format, so a conversion
+/// stops.
 pub const SIMPLIFIED: &str = "an entity in simplified JSON";
 
 /// Whether all of the entity's labels, descriptions, statements or sitelinks have a simplified form.

@@ -9,7 +9,7 @@ use wikimill_model::{Term, TermId};
 use super::entity::Mapper;
 use super::tape::Json;
 
-/// Far more sites than there are, in case the input makes them up.
+/// Bounds the cache, in case the input has endless invalid site ids. There are far fewer real sites.
 const MOST_SITES: usize = 10_000;
 
 struct Known {
@@ -32,7 +32,7 @@ impl Sites {
 }
 
 impl<'j> Mapper<'_, 'j> {
-    /// Returns how many there are.
+    /// Maps an item's sitelinks, and returns their number.
     pub(super) fn sitelinks(&mut self, item: TermId, sitelinks: Json<'j>) -> u64 {
         let mut sites = std::mem::take(&mut self.memory.sites);
         if sites.by_id.len() > MOST_SITES {

@@ -9,7 +9,8 @@ use super::tape::Json;
 use super::value::Value;
 use crate::lexical::Reason;
 
-/// Where a snak stands.
+/// The subject and predicates of a snak's triples. They differ for truthy values, main snaks, qualifiers and
+/// references.
 #[derive(Clone, Copy)]
 struct SnakTarget<'a> {
     subject: TermId,
@@ -41,7 +42,7 @@ fn rank_of(rank: Json<'_>) -> Option<Rank> {
     if rank.exists() { Rank::from_name(rank.text()?) } else { Some(Rank::Normal) }
 }
 
-/// The snak, and whether its property is an external identifier.
+/// Parses a snak, and also returns whether its property is an external identifier.
 #[inline]
 fn parse_snak(json: Json<'_>) -> (Result<Parsed<'_>, Reason>, bool) {
     let [kind, property, datatype, value] = json.pick(["snaktype", "property", "datatype", "datavalue"]);
@@ -76,7 +77,7 @@ impl<'j> Mapper<'_, 'j> {
         counts
     }
 
-    /// Says whether it is an external identifier.
+    /// Maps one statement. Returns whether it is an external identifier.
     fn statement(
         &mut self,
         owner: EntityId,
@@ -183,7 +184,7 @@ impl<'j> Mapper<'_, 'j> {
     }
 }
 
-/// RDF's spelling of a statement's id. One that has none is named after its position.
+/// Writes a statement's id as RDF has it, with `-` for `$`. A statement without an id is named after its position.
 fn write_local_name(id: Option<&str>, owner: EntityId, position: u64, name: &mut String) {
     name.clear();
     let is_kept = |byte: u8| byte.is_ascii_alphanumeric() | (byte == b'_') | (byte == b'-');

@@ -1,4 +1,4 @@
-//! A cursor over simd-json's tape that takes `[]` and `{}` for each other, as PHP writes them.
+//! A cursor over simd-json's tape. It treats `[]` and `{}` alike, because PHP writes an empty map as `[]`.
 
 use simd_json::StaticNode;
 use simd_json::value::tape::Node;
@@ -72,7 +72,7 @@ impl<'a> Json<'a> {
         if let Some(&Node::String(text)) = self.0.first() { Some(text) } else { None }
     }
 
-    /// Data-frame tools write `11` back as `11.0` or `"11"`.
+    /// Also accepts `11.0` and `"11"`, which is how data-frame tools write `11` back.
     #[inline]
     pub fn integer(self) -> Option<i64> {
         match *self.0.first()? {

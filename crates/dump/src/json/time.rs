@@ -1,4 +1,4 @@
-//! Dates: JSON has them as they were entered, RDF as XSD 1.1 wants them.
+//! Converts dates from JSON, which has them as they were entered, to the XSD 1.1 form of the RDF.
 
 use wikimill_model::value::Date;
 use wikimill_model::value::calendar::{CONVERTED_YEARS, days_in_month, julian_to_gregorian};
@@ -59,7 +59,7 @@ impl<'j> Time<'j> {
         })
     }
 
-    /// As Wikibase stores it today. Dumps before 2015 pad the year to eleven digits.
+    /// Writes the timestamp as Wikibase stores it, without the padding to eleven digits that dumps before 2015 have.
     pub fn write_stored(&self, out: &mut String) {
         out.push(if self.negative { '-' } else { '+' });
         Date::year(self.year).write(out);

@@ -13,7 +13,7 @@ use super::tape::Json;
 use super::time::Time;
 use crate::lexical::Reason;
 
-/// Every Wikibase uses Wikidata's items for these.
+/// The default globe and unit. Every Wikibase uses Wikidata's items for these.
 const EARTH: &str = "http://www.wikidata.org/entity/Q2";
 const NO_UNIT: &str = "http://www.wikidata.org/entity/Q199";
 const FILE_NAME_ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
@@ -62,7 +62,7 @@ impl fmt::Display for PhpFloat {
 }
 
 impl<'j> Value<'j> {
-    /// Without a datatype, as for a deleted property, the value's own type decides.
+    /// Parses a `datavalue`. If the datatype is missing, as for a deleted property, the value's own type decides.
     #[inline]
     pub fn parse(json: Json<'j>, datatype: Option<&str>) -> Result<Self, Reason> {
         let [value, kind] = json.pick(["value", "type"]);
@@ -103,7 +103,7 @@ impl<'j> Value<'j> {
     }
 }
 
-/// Old dumps have only a type and a number.
+/// Parses an entity value. Old dumps have no `id`, only a type and a number.
 #[inline]
 fn entity(value: Json) -> Option<EntityId> {
     let [id, kind, number] = value.pick(["id", "entity-type", "numeric-id"]);
@@ -119,7 +119,7 @@ fn entity(value: Json) -> Option<EntityId> {
     }
 }
 
-/// Always with a sign, as Wikibase stores it.
+/// Parses an amount, and adds the `+` that Wikibase stores if the sign is missing.
 fn decimal(json: Json<'_>) -> Result<Cow<'_, str>, Reason> {
     const BAD: Reason = "an amount that is not like \"+12.5\"";
     let text = json.text().ok_or(BAD)?;
@@ -171,7 +171,8 @@ impl Mapper<'_, '_> {
         graph.iri(text)
     }
 
-    /// Links `subject` to the value's node, if it has one. `simple` is its simple form.
+    /// Adds the triple from `subject` to the value's node, and the node's own triples. Only times, quantities and
+    /// coordinates have a node. `simple` is the result of [`Self::simple_value`].
     pub(super) fn value_node(&mut self, subject: TermId, predicate: TermId, value: &Value, simple: TermId) {
         let names = &mut self.memory.names;
         let hash = match value {

@@ -1,4 +1,5 @@
-//! What earlier text means for later text: the prefixes, the base and any unfinished statement.
+//! The parser state that carries over from one piece of Turtle to the next: prefixes, base and any unfinished
+//! statement.
 
 use std::collections::BTreeMap;
 
@@ -14,13 +15,13 @@ pub(super) enum Expect {
     Statement,
     Predicate,
     Object,
-    /// After a rejected line, the next line's indentation decides.
+    /// A line was rejected. The next line's indentation will tell what to expect.
     Resync {
         after_comma: bool,
     },
 }
 
-/// An unfinished statement, as spelled. A term is empty if it was on a rejected line and could not be read.
+/// An unfinished statement, with its terms as text. A term is empty if it was on a rejected line and could not be read.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Open<S> {
     pub expect: Expect,
@@ -28,7 +29,9 @@ pub(super) struct Open<S> {
     pub predicate: S,
 }
 
-/// A scan that starts in mid-file has to guess its prefixes. It notes each guess that it relies on, so that
+/// The parser's state between two pieces of text.
+///
+/// A scan that starts in mid-file has to guess the prefixes. It records each guess that it uses, so that
 /// [`Context::then`] can check them once the text before it has been read.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Context {
@@ -44,12 +47,13 @@ impl Context {
         Self { declared: base.map(|base| (BASE.into(), base.into())).into_iter().collect(), ..Self::default() }
     }
 
-    /// A guess at the context between two later statements.
+    /// A context for a scan that starts later in the file. It guesses that the prefixes known so far still hold.
     pub fn guess(&self) -> Self {
         Self { guessed: self.guessed.clone().into_iter().chain(self.declared.clone()).collect(), ..Self::default() }
     }
 
-    /// Also guesses the names that Wikibase has used over the years, for a reader that cannot wait to learn them.
+    /// Also guesses the prefixes that Wikibase has used over the years, in case their declarations have not been read
+    /// yet.
     pub fn with_usual_names(mut self, namespaces: &Namespaces) -> Self {
         let (statement, reference, value) = ("entity/statement/", "reference/", "value/");
         let nodes = [
@@ -68,7 +72,8 @@ impl Context {
         self
     }
 
-    /// Moves on to where `next` ended, if its scan began between statements and guessed right.
+    /// Advances to the end of the following text, whose scan ended with the context `next`. Returns `false` and stays
+    /// where it is if that scan guessed a prefix wrongly, or started within a statement.
     pub fn then(&mut self, next: &Self) -> bool {
         let fits = self.open.expect == Expect::Statement
             && next.relied_on.iter().all(|(name, guess)| self.lookup(name) == guess.as_deref());
@@ -90,7 +95,7 @@ impl Context {
         guess.map(String::as_str)
     }
 
-    /// Says whether that changed what the name means.
+    /// Declares a prefix, and returns whether its IRI changed.
     pub(super) fn declare(&mut self, name: &str, iri: &str) -> bool {
         let changed = self.declared.get(name).or(self.guessed.get(name)).is_none_or(|known| known != iri);
         self.declared.insert(name.to_owned(), iri.to_owned());

@@ -1,4 +1,4 @@
-//! Any Turtle that is not regular, read by `oxttl` a statement at a time.
+//! The slow path: `oxttl` parses whatever the fast path cannot, one statement at a time.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt::Write;
@@ -10,10 +10,11 @@ use wikimill_model::{Graph, Term, TermId};
 use super::context::{BASE, Context, Expect};
 use super::outline::Outline;
 
-/// A name may follow another token with no space. Its prefix is sought in this many bytes before the colon.
+/// A prefixed name may directly follow another token, as in `1ex:a`. So every suffix of the text before the colon, up
+/// to this length, is tried as the prefix.
 const PARTIAL_NAME_BYTES: usize = 32;
 
-/// A statement is applied whole or not at all, and takes about 400 bytes a triple until then.
+/// Bounds memory: a statement's triples are buffered until it ends, at about 400 bytes each.
 const MAX_TRIPLES: usize = 200_000;
 
 pub(super) struct Parsed {
@@ -21,7 +22,8 @@ pub(super) struct Parsed {
     declared: Vec<(String, String)>,
 }
 
-/// Parses the outlined text as the continuation of the context's statement. Unless `whole`, more may follow it.
+/// Parses the text that `outline` covers, continuing any unfinished statement in `context`. `whole` says that the
+/// statement must end within this text.
 pub(super) fn parse(text: &[u8], outline: &Outline, whole: bool, context: &mut Context) -> Result<Parsed, String> {
     let text = &text[..outline.length];
     str::from_utf8(text).map_err(|_| "the line is not UTF-8")?;
@@ -49,7 +51,7 @@ pub(super) fn parse(text: &[u8], outline: &Outline, whole: bool, context: &mut C
     let base = context.lookup(BASE).map(str::to_owned);
     base.iter().for_each(|iri| write_directive("@base", iri, &mut preamble));
 
-    // Lenient, because dumps hold IRIs that break RFC 3987. The outline has checked what else that lets pass.
+    // Lenient, because dumps hold IRIs that break RFC 3987. The outline has caught the other errors that this allows.
     let mut parser = TurtleParser::new().lenient().low_level();
     [preamble.as_bytes(), lead_in.as_bytes(), text, b"\n"].into_iter().for_each(|part| parser.extend_from_slice(part));
     if whole {
@@ -74,7 +76,8 @@ fn write_directive(keyword: &str, iri: &str, out: &mut String) {
 #[derive(Default)]
 pub(super) struct Anonymous {
     run: u128,
-    /// Also depends on the text, so that it differs from the labels that another file was given and exported with.
+    /// A hash of `run` and the first statement that needed a label. The text is included so that the labels differ from
+    /// those in an earlier export that is read again.
     stem: Option<u64>,
     count: u64,
 }
@@ -93,7 +96,7 @@ impl Anonymous {
 }
 
 impl Parsed {
-    /// Adds the triples of the statement that `text` starts with, and says whether a prefix changed.
+    /// Adds the triples of the statement that `text` starts with, and returns whether a prefix changed.
     pub fn apply(
         self,
         text: &[u8],

@@ -1,6 +1,7 @@
 //! The Turtle scanner: a fast path for what Wikibase writes, and `oxttl` for every other statement.
 //!
-//! A bad line costs only itself where the layout shows how to go on, and otherwise the rest of its statement.
+//! After a bad line, the indentation usually shows where to go on, and only that line is lost. Otherwise the rest of
+//! its statement is rejected too.
 
 mod context;
 mod general;
@@ -31,7 +32,7 @@ pub struct Scanner {
     mid_line: bool,
 }
 
-/// The first line of `text` that probably starts a statement. The first line itself never counts.
+/// The offset of the first line of `text` that follows a line ending in ` .`, and so probably starts a statement.
 pub fn first_start(text: &[u8]) -> Option<usize> {
     memchr_iter(b'\n', text).find(|&at| text[..at].ends_with(b" .") || text[..at].ends_with(b" .\r")).map(|at| at + 1)
 }
@@ -43,7 +44,7 @@ impl Scanner {
         scanner
     }
 
-    /// Begins a run of text. Each run of a file needs a `number` of its own.
+    /// As [`crate::syntax::Scanner::start`].
     pub fn start(&mut self, context: Context, number: u128) {
         self.regular.context = context;
         self.regular.names.forget();
@@ -54,8 +55,7 @@ impl Scanner {
         &self.regular.context
     }
 
-    /// Adds the triples of `lines` to `graph` and returns how many bytes it is done with. The rest is a statement
-    /// that needs the lines after it, and must be offered again with them. The `last` text of a file leaves none.
+    /// As [`crate::syntax::Scanner::scan`]. Returns how many bytes were consumed.
     pub fn scan(&mut self, lines: &[u8], last: bool, graph: &mut Graph, reject: &mut OnReject) -> usize {
         let done = self.scan_some(lines, last, graph, reject);
         self.mid_line = !self.starts_line(lines, done);
@@ -86,7 +86,7 @@ impl Scanner {
             }
             let indent = &lines[at..start][memrchr(b'\n', &lines[at..start]).map_or(0, |end| end + 1)..];
             if indent.len() < start - at && !lines[at..start].trim_ascii().is_empty() || indent.ends_with(BOM) {
-                // Past a comment, the fast path may well go on.
+                // A comment or byte-order mark was skipped, so try the fast path again.
                 at = start - if indent.ends_with(BOM) { 0 } else { indent.len() };
             } else if let Expect::Resync { after_comma } = self.regular.context.open.expect {
                 self.regular.context.open.expect = match indent {
@@ -103,7 +103,8 @@ impl Scanner {
         }
     }
 
-    /// Reads or rejects what follows `indent`, and returns where to go on. It breaks if it needs more text.
+    /// Reads or rejects the statement after `indent` on the slow path. Returns the offset at which to go on, or `Break`
+    /// if the statement is incomplete.
     #[cold]
     fn irregular(
         &mut self,
@@ -158,7 +159,8 @@ impl Scanner {
 }
 
 impl Open<String> {
-    /// Keeps for the lines after a rejected one only those terms that it leaves in no doubt.
+    /// Updates the state after a rejected line. The subject and predicate are kept for the following lines only if that
+    /// line cannot have changed them.
     fn survive(&mut self, line: &Outline, at_margin: bool) {
         let lacks_object = self.expect != Expect::Object && line.tokens < 3 && line.flaw.is_none();
         if line.has_semicolon || lacks_object {
@@ -179,7 +181,7 @@ fn valid_start(bytes: &[u8]) -> &str {
     simdutf8::compat::from_utf8(bytes).unwrap_or_else(before)
 }
 
-/// Passes spaces, comments, and the byte-order marks that `cat` leaves in mid-file.
+/// Skips spaces, comments, and the byte-order marks that `cat` leaves in mid-file.
 fn skip_trivia(mut text: &[u8]) -> &[u8] {
     loop {
         text = match text {

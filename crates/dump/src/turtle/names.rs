@@ -6,7 +6,7 @@ use wikimill_model::{EntityId, Graph, Namespaces, Tag, Term, TermId};
 
 use super::context::Context;
 
-/// What a prefix's local names are.
+/// Which kind of term a prefix's names are, such as entities for `wd:`.
 enum Space {
     Entity,
     Data,
@@ -18,7 +18,7 @@ enum Space {
 }
 
 impl Space {
-    /// Asks the model what a name in this namespace would be, so the two cannot disagree.
+    /// Classifies a prefix by parsing sample IRIs with it, so that the result always agrees with [`Namespaces::term`].
     fn of(iri: &str, namespaces: &Namespaces) -> Self {
         let is = |local: &str, term: Option<Term>| Some(namespaces.term(&[iri, local].concat())) == term;
         let (item, zeros) = (EntityId::item(1), "0".repeat(40));
@@ -42,10 +42,11 @@ struct Prefix {
 /// The prefixes that have been looked up in the context so far.
 #[derive(Default)]
 pub(super) struct Names {
-    /// By the bytes of the name, which is under 16 long.
+    /// The key is the prefix's name, which has fewer than 16 bytes, as a number.
     prefixes: HashMap<u128, Prefix>,
     iri: String,
-    /// Vocabulary terms and properties, whose ids outlive any one graph, by their whole spelling. A collision evicts.
+    /// A direct-mapped cache from a whole prefixed name to its id. It holds only vocabulary terms and properties, whose
+    /// ids stay valid when the graph is cleared.
     recent: Vec<Option<(Spelling, TermId)>>,
 }
 
@@ -54,7 +55,7 @@ type Spelling = [u64; 4];
 
 const RECENT_BITS: u32 = 10;
 
-/// The text up to the next space or comma, if that is near.
+/// The text up to the next space or comma, and its length. `None` unless that is within 32 bytes.
 #[inline(always)]
 fn spelling(text: &str) -> Option<(Spelling, usize)> {
     static KEPT: [[u8; 32]; 2] = [[0xff; 32], [0; 32]];
@@ -115,7 +116,8 @@ impl Names {
         (!local.starts_with('-')).then_some((prefix, local, rest))
     }
 
-    /// A name of ASCII letters, digits, `_` and `-`. The caller checks that what follows cannot be more of it.
+    /// Reads a prefixed name of ASCII letters, digits, `_` and `-`. The caller must check that the name really ends
+    /// there.
     pub fn term<'a>(&mut self, text: &'a str, context: &mut Context, graph: &mut Graph) -> Option<(TermId, &'a str)> {
         let (prefix, local, rest) = Self::split(&mut self.prefixes, text, context, graph)?;
         let entity = || EntityId::parse(local.as_bytes());
@@ -133,7 +135,7 @@ impl Names {
         Some((id.unwrap_or_else(|| spelled_out(prefix, local, &mut self.iri, graph)), rest))
     }
 
-    /// A datatype's IRI.
+    /// Reads a prefixed name and returns its full IRI. It is used for datatypes.
     #[inline]
     pub fn iri<'a>(&mut self, text: &'a str, context: &mut Context, graph: &Graph) -> Option<(&str, &'a str)> {
         let (prefix, local, rest) = Self::split(&mut self.prefixes, text, context, graph)?;

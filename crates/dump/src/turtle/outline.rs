@@ -1,6 +1,6 @@
 //! Finds where a statement ends, so that `oxttl` can be given one at a time. It knows tokens but no grammar.
 //!
-//! On the way it notes what `oxttl` would lose or, being lenient about IRIs and language tags, let pass.
+//! It also records what `oxttl` would lose, such as the case of language tags, and the errors that lenient mode misses.
 
 use memchr::{memchr2, memchr3};
 
@@ -18,9 +18,9 @@ pub(super) struct Outline<'a> {
     pub tokens: usize,
     pub has_semicolon: bool,
     pub flaw: Option<Reason>,
-    /// The runs of name characters that stand before a colon. Each ends with a prefix's name.
+    /// The name characters before each colon. Each ends with the name of a prefix.
     pub prefixes: Vec<&'a [u8]>,
-    /// Each starts with a blank node's label.
+    /// The text after each `_:`, which starts with a blank node's label.
     pub labels: Vec<&'a [u8]>,
     /// Language tags, in order and in their own case.
     pub tags: Vec<&'a [u8]>,
@@ -35,10 +35,10 @@ fn line_length(text: &[u8]) -> usize {
 }
 
 impl<'a> Outline<'a> {
-    /// The rest of the statement that `text` starts in, but at most `lines` lines that are not blank.
+    /// Outlines `text` up to the end of its first statement, but at most `lines` lines that are not blank.
     pub fn of(text: &'a [u8], mut lines: usize, strict: bool) -> Self {
         let (mut outline, mut depth, mut tokens_above) = (Self::default(), 0usize, 0);
-        // SPARQL's form of these has no final dot.
+        // The SPARQL-style directives `PREFIX` and `BASE` have no final dot.
         let word = &text[..run(text, b"_-.:")];
         let ends_with_iri = word.eq_ignore_ascii_case(b"prefix") || word.eq_ignore_ascii_case(b"base");
         while let (rest @ &[first, ..], false) = (&text[outline.length..], outline.complete) {
@@ -78,7 +78,7 @@ impl<'a> Outline<'a> {
         outline
     }
 
-    /// A token that the line's end cuts short swallows the line's terminator.
+    /// Handles an IRI or string that is not closed on its line: it takes the rest of the line. Returns its length.
     fn unclosed(&mut self, text: &[u8], reason: Reason) -> usize {
         let line = text[..line_length(text)].trim_ascii_end();
         self.flaw.get_or_insert(reason);
@@ -128,7 +128,7 @@ impl<'a> Outline<'a> {
         text.len()
     }
 
-    /// A name, keyword or number, if one starts here. It may hold dots, but not at either end.
+    /// The length of the name, keyword or number that starts here, or 0. It may hold dots, but not at either end.
     fn name(&mut self, text: &'a [u8]) -> usize {
         if text[0] == b'.' {
             return 0;

@@ -20,7 +20,7 @@ pub(super) struct Regular {
     datatype: String,
 }
 
-/// The statement under way. After a miss, its terms are those that were read before it.
+/// The statement being read. If the fast path gives up, this holds the terms read up to that point.
 struct Statement<'a> {
     expect: Expect,
     subject: Option<Spelled<'a>>,
@@ -54,7 +54,8 @@ impl Regular {
                 if let Some(declaration) = text.strip_prefix("@prefix ") {
                     return self.prefix(declaration);
                 }
-                // A statement node is described right after it is named.
+                // The subject is often the previous object, because a statement node is described right after it is
+                // named.
                 let named = statement.object.filter(|_| !text.starts_with('"')).and_then(|last| repeated(last, text));
                 let (id, rest) = named.or_else(|| self.node(text, graph))?;
                 (statement.subject, text) = (Some((id, before(text, rest))), after_gap(rest)?);
@@ -70,7 +71,7 @@ impl Regular {
         }
         let predicate = statement.predicate?.0;
 
-        // A label is written three times.
+        // `skos:prefLabel` and `schema:name` repeat the text of the `rdfs:label` before them.
         let repeats = predicate == TermId::vocab(Vocab::PrefLabel) || predicate == TermId::vocab(Vocab::Name);
         let (object, rest) = match statement.object.filter(|_| repeats).and_then(|last| repeated(last, text)) {
             Some(label) => label,
@@ -99,7 +100,8 @@ impl Regular {
         Some(rest)
     }
 
-    /// The text after the `<` of an IRI that needs no base. Turtle's grammar limits escapes more than N-Triples'.
+    /// The text after the `<` of an absolute IRI. In strict mode, an IRI with escapes is left to the slow path, because
+    /// Turtle allows fewer of them than N-Triples.
     #[inline]
     fn absolute<'a>(&self, text: &'a str) -> Option<&'a str> {
         let iri = text.strip_prefix('<').filter(|iri| iri.starts_with("https:") || has_scheme(iri))?;
@@ -158,7 +160,7 @@ fn repeated<'a>((id, spelling): Spelled, text: &'a str) -> Option<(TermId, &'a s
     if text.as_bytes().get(spelling.len()) == Some(&b' ') { Some((id, text.strip_prefix(spelling)?)) } else { None }
 }
 
-/// The next term on the line. Only a space shows that the term before it has ended.
+/// Skips the spaces before the next term on the line. `None` if there are none, since the last term may not have ended.
 #[inline(always)]
 fn after_gap(text: &str) -> Option<&str> {
     match text.as_bytes() {

@@ -38,7 +38,7 @@ pub fn day_after_1970(days: i64) -> Date {
     gregorian_day(days + UNIX_EPOCH)
 }
 
-/// In the Gregorian calendar.
+/// The length of a month in the Gregorian calendar.
 pub fn days_in_month(year: i64, month: u8) -> u8 {
     match month {
         2 => 28 + u8::from(year % 4 == 0 && (year % 100 != 0 || year % 400 == 0)),

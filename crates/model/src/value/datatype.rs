@@ -3,7 +3,7 @@
 use super::DataValue;
 use crate::{Term, Vocab};
 
-/// A property's datatype, as far as its values differ in their parts.
+/// A property's datatype, simplified: all datatypes whose values are plain strings are `Text`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Datatype {
     Entity,
@@ -13,7 +13,7 @@ pub enum Datatype {
     Text,
 }
 
-/// A date that XML Schema cannot express is written as a plain literal, so such text may be either.
+/// Wikibase writes a date that XML Schema cannot express as a plain literal, so such text may be a date.
 fn may_be_a_date(text: &str) -> bool {
     text.ends_with("T00:00:00Z")
 }
@@ -30,7 +30,7 @@ impl Datatype {
         }
     }
 
-    /// `None` if the value could be of several.
+    /// The datatype that has this value, or `None` if the value does not tell.
     pub fn of(value: DataValue<&str>) -> Option<Self> {
         match value {
             DataValue::Entity(_) => Some(Self::Entity),

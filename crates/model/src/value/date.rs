@@ -45,7 +45,7 @@ impl Date {
         Self { month: self.month.max(1), day: self.day.max(1), ..self }
     }
 
-    /// Without the parts that `other` lacks.
+    /// Cuts this date to the precision of `other`: `1952-03-11` with `2000` gives `1952`.
     #[inline]
     pub fn as_coarse_as(self, other: Self) -> Self {
         Self { month: self.month * u8::from(other.month > 0), day: self.day * u8::from(other.day > 0), ..self }

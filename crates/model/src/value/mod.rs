@@ -41,7 +41,7 @@ pub enum DataValue<T> {
     NoValue,
 }
 
-/// A text that the input lacks is empty.
+/// An amount with its unit and bounds. A field that the input lacks is empty.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Quantity<T> {
     pub amount: T,
@@ -112,8 +112,8 @@ impl<T> DataValue<T> {
 }
 
 impl DataValue<&str> {
-    /// Entities by number, quantities by amount, dates by time, and text by code point. Unknown values follow, and
-    /// "no value" is last.
+    /// The sort order of values: entities by number, quantities by amount, dates by time, and text by code point.
+    /// Unknown values come after those, and "no value" is last.
     pub fn order(self, other: Self) -> Ordering {
         let kind = |value| match value {
             Self::Entity(_) => 0,

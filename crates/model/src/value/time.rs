@@ -14,14 +14,14 @@ const DAY: u8 = 11;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Time<T> {
-    /// The timestamp of the RDF. It spells a coarse date as a day, and a Julian day as the Gregorian one.
+    /// The timestamp as the RDF has it: always a full day, and converted to the Gregorian calendar.
     pub literal: T,
     /// Absent, like the calendar, if the input has only the timestamp.
     pub precision: Option<u8>,
     pub calendar: Option<EntityId>,
 }
 
-/// As much as is known of when something was.
+/// A date, or a span of years if the precision is coarser than a year.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum When {
     On(Date),
@@ -35,8 +35,8 @@ impl Time<&str> {
         Date::parse(self.literal).unwrap_or_default()
     }
 
-    /// Whether the precision is stated or evident. Dumps write coarse dates as the first of a month, so any later day
-    /// is a real day.
+    /// Whether the precision is stated or can be inferred. Dumps write a year or a month as its first day, so any later
+    /// day of a month must have day precision.
     #[inline]
     pub fn has_precision(self) -> bool {
         self.precision.is_some() || self.timestamp().day > 1
@@ -53,7 +53,7 @@ impl Time<&str> {
         }
     }
 
-    /// In the Gregorian calendar, so that all times can be compared.
+    /// The time in the Gregorian calendar, in which all times can be compared.
     #[inline]
     pub fn instant(self) -> When {
         match self.precision {
@@ -62,7 +62,7 @@ impl Time<&str> {
         }
     }
 
-    /// In its own calendar, as Wikidata shows it.
+    /// The time in its own calendar, as Wikidata shows it.
     #[inline]
     pub fn stated(self) -> When {
         match self.instant() {
@@ -76,7 +76,8 @@ impl Time<&str> {
     }
 }
 
-/// The years that Wikidata means by a coarse date. Unlike finer dates, `stored` counts without a year 0: -500 is 500 BCE.
+/// The span of years that a date coarser than a year stands for. Unlike in finer dates, `stored` has no year 0, so -500
+/// is 500 BCE.
 fn years_around(stored: i64, precision: u8) -> When {
     let (year, length) = (stored.abs().max(1), 10i64.pow((YEAR - precision).into()));
     let first = match precision {

@@ -3,7 +3,7 @@
 use md5::{Digest, Md5};
 use sha1::Sha1;
 
-/// A checksum in the making.
+/// The running checksum of a download.
 #[derive(Clone)]
 pub enum Hasher {
     Sha1(Sha1),
@@ -11,7 +11,7 @@ pub enum Hasher {
 }
 
 impl Hasher {
-    /// Each kind with the name of its list, the preferred one first.
+    /// Each algorithm with the name of its checksum list, the preferred one first.
     pub fn kinds() -> [(&'static str, Self); 2] {
         [("sha1sums.txt", Self::Sha1(Sha1::new())), ("md5sums.txt", Self::Md5(Md5::new()))]
     }

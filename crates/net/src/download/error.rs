@@ -33,7 +33,7 @@ pub enum Error {
 }
 
 impl Error {
-    /// For a file or directory that the mirror denied having with this status.
+    /// The error for a file or directory that the mirror answered with 403, 404 or 410.
     pub(super) fn absent(url: String, status: u16) -> Self {
         if status == 403 {
             let cause = "the server answered HTTP 403, so it lacks this or refuses this client (see --contact)".into();

@@ -3,7 +3,7 @@
 /// What a download is doing, for a progress display.
 #[derive(Debug)]
 pub enum Event<'a> {
-    /// Reading back what an earlier run wrote.
+    /// The checksum of a file from an earlier run is being computed.
     Checking {
         name: &'a str,
         size: u64,
@@ -13,7 +13,7 @@ pub enum Event<'a> {
         from: u64,
         size: Option<u64>,
     },
-    /// How far into the file the latest of those two has come.
+    /// How many bytes of the file have been checked or received.
     At(u64),
     Note(String),
 }

@@ -12,7 +12,7 @@ use super::event::Event;
 use crate::client::Client;
 use crate::retry::{Backoff, Failure};
 
-/// A mirror that cannot be reached at the very start is more often a typing error than an outage.
+/// Lists are fetched first, and get few retries: a failure that early is more often a mistyped mirror than an outage.
 const MOST_RETRIES_FOR_LISTS: u32 = 5;
 const LONGEST_LIST: u64 = 16 << 20;
 
@@ -43,7 +43,7 @@ impl fmt::Display for Mirror {
     }
 }
 
-/// A directory's index or a checksum list, or else the status with which the mirror denied having it.
+/// The text of a directory index or checksum list, or the HTTP status if the mirror does not have it.
 pub type Listing = Result<String, u16>;
 
 /// A client, and how many times in a row it may try again.
@@ -82,7 +82,7 @@ impl Requests<'_> {
         }
     }
 
-    /// Pauses before the next attempt, or returns why there will be none.
+    /// Sleeps before the next attempt, or returns an error if there should be none.
     pub fn wait_after(
         &self,
         url: &str,

@@ -1,7 +1,8 @@
-//! Downloads Wikimedia's dumps: resumably, politely and verified.
+//! Downloads Wikimedia's dumps, with resuming, retries and checksums.
 //!
-//! `latest` files change under a reader's feet, so they are never requested. A short name ([`Dump`]) is resolved to the
-//! dated files in the mirror's checksum lists, and each grows as `NAME.part` until its checksum is right.
+//! The `latest` files can be replaced during a download, so they are never requested. A short name ([`Dump`]) is
+//! resolved to the dated files in the mirror's checksum lists. Each is saved as `NAME.part`, and renamed once its
+//! checksum is right.
 
 mod checksum;
 mod dump;

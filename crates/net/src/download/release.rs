@@ -33,9 +33,9 @@ pub struct Search<'a> {
     report: &'a mut dyn FnMut(Event),
     /// The URLs under which the mirror may keep the dump's directories.
     roots: Vec<String>,
-    /// What their indexes list, the newest first.
+    /// The dated directories that the roots' indexes list, the newest first.
     directories: Vec<Directory>,
-    /// Why nothing is listed, if no root has an index.
+    /// The error to report if no root has an index.
     no_index: Option<Error>,
 }
 
@@ -173,7 +173,7 @@ impl<'a> Search<'a> {
                 return Ok(files.into_iter().collect());
             }
         }
-        // The list that could not be read may name the newest dump, so an older one must not be taken in its place.
+        // The unreadable list may name the newest dump, so fail instead of silently taking an older one.
         if let Some(error) = unreadable {
             return Err(error);
         }

@@ -1,4 +1,4 @@
-//! Brings one file across, in as many requests as it takes. Bytes are only ever appended, and hashed as they pass.
+//! Downloads one file, resuming after each failure. Bytes are only ever appended, and are hashed as they arrive.
 
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Read, Write};
@@ -23,7 +23,7 @@ pub struct RemoteFile {
     pub name: String,
     pub url: String,
     pub checksum: String,
-    /// Of the checksum's kind, and empty.
+    /// A new hasher of the algorithm that `checksum` was made with.
     pub hasher: Hasher,
 }
 
@@ -73,7 +73,7 @@ pub fn fetch(
     Ok(path)
 }
 
-/// As much of a remote file as is on the disk.
+/// The local copy of a remote file, which may be incomplete.
 struct Local<'a> {
     remote: &'a RemoteFile,
     file: File,
@@ -96,7 +96,7 @@ impl<'a> Local<'a> {
         Ok(local)
     }
 
-    /// Takes note of the buffer's first `count` bytes, which the file now ends in.
+    /// Hashes and counts the first `count` bytes of the buffer, which were just read from or appended to the file.
     fn count(&mut self, count: usize, report: &mut dyn FnMut(Event)) {
         self.hasher.update(&self.buffer[..count]);
         self.length += count as u64;
@@ -134,7 +134,7 @@ impl<'a> Local<'a> {
         Ok(())
     }
 
-    /// Makes one request. Success means that the server has no more.
+    /// Requests the rest of the file once. `Ok` means that the server has no more bytes.
     fn receive(&mut self, requests: &Requests, report: &mut dyn FnMut(Event)) -> Result<(), Interruption> {
         let before = self.length;
         let response = requests.get(&self.remote.url, before)?;
@@ -150,7 +150,7 @@ impl<'a> Local<'a> {
 
         let mut body = response.into_body().into_reader();
         if start < before {
-            // Reading past what is here, rather than starting over, means that a broken attempt loses nothing.
+            // Skip the bytes that we have instead of starting over, so that a failed attempt loses nothing.
             report(Event::Note("The mirror ignores ranges, so the start of the file must come again".into()));
             let skipped =
                 io::copy(&mut (&mut body).take(before - start), &mut io::sink()).map_err(Failure::interrupted)?;
@@ -166,14 +166,15 @@ impl<'a> Local<'a> {
                 .map_err(|error| Interruption::Local(error.into()))?;
             self.count(count, report);
         }
-        // Without a stated size, a cut looks like the end. Only a request that brings nothing new tells them apart.
+        // Without a stated size, a broken connection looks like the end. So ask again until a request brings nothing
+        // new.
         let ended = size.map_or(self.length == before, |size| self.length >= size);
         if ended { Ok(()) } else { Err(Failure::temporary("the connection closed early").into()) }
     }
 
     fn check_space(&self, needed: u64) -> Result<(), Error> {
         let directory = publish::parent_of(&self.path);
-        // A file system that cannot tell is no reason to refuse.
+        // If the file system cannot report its free space, go ahead.
         match fs4::available_space(directory) {
             Ok(free) if free < needed => {
                 Err(Error::NoSpace { name: self.remote.name.clone(), directory: directory.to_owned(), needed, free })

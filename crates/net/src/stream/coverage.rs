@@ -1,7 +1,7 @@
-//! Watches what a resumed stream sends, to notice a gap in its history and a topic that has gone idle.
+//! Detects a gap in the history of a resumed stream, and a Kafka topic that has gone idle.
 //!
-//! A stream does not say when it was asked for more history than it has. But it is always resumed before an event
-//! that it has sent already, so there is a gap if it starts well after that event.
+//! The server reports no error when it is asked for more history than it has kept. But we always resume shortly before
+//! an event that we have seen. If the stream starts well after that event, events are missing.
 
 use std::collections::{HashMap, HashSet};
 use std::fmt;
@@ -12,17 +12,17 @@ use chrono::{DateTime, SecondsFormat};
 use super::event_id::Millis;
 use super::position::{Position, Topic};
 
-/// How much later than a known event a stream may start.
+/// How long after a known event a resumed stream may start without that counting as a gap.
 pub const TOLERANCE: Millis = 2 * 60_000;
-/// The same before any event is known, when the stream may only have been quiet.
+/// The tolerance if no event was ever seen. It is long, because the stream may simply have been quiet.
 const TOLERANCE_AT_START: Millis = 24 * 3_600_000;
 
-/// A topic has no backlog if the reader has waited this long for the network without an event from it.
+/// A topic is idle once the reader has spent this long waiting for the network without an event from it.
 const IDLE: Duration = Duration::from_secs(30);
 /// One wait counts for no more than this, so that a stalled server does not make topics look idle.
 const LONGEST_WAIT: Duration = Duration::from_secs(1);
 
-/// A time for which the stream has no events left.
+/// A period whose events the server has already discarded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Gap {
     pub from: Millis,
@@ -45,10 +45,10 @@ impl fmt::Display for Gap {
 
 #[derive(Default)]
 pub struct Coverage {
-    /// The time spent waiting on this connection, and what it was at each topic's last event.
+    /// The total time spent waiting on this connection, and that total at each topic's last event.
     waited: Duration,
     waited_at_event: HashMap<String, Duration>,
-    /// The topics heard and the earliest event, since the stream last began with a topic that was new.
+    /// The topics seen, and the time of the earliest event. Both are reset when a connection starts with a new topic.
     heard: HashSet<String>,
     earliest: Option<Millis>,
 }
@@ -63,7 +63,8 @@ impl Coverage {
         self.waited += wait.min(LONGEST_WAIT);
     }
 
-    /// Notes an event that `position` has not yet taken in. The first of a topic on a connection can show a gap.
+    /// Records an event before `position` advances over it. Returns the gap, if it is its topic's first event on this
+    /// connection and comes too late.
     pub fn add_event(&mut self, position: &Position, topic: &str, time: Millis) -> Option<Gap> {
         if self.waited_at_event.is_empty() && !position.topics.contains_key(topic) {
             self.heard.clear();
@@ -83,13 +84,14 @@ impl Coverage {
         Gap::beyond(TOLERANCE, known.map(|(_, known)| known.time).max()?, time)
     }
 
-    /// A topic that should stop holding the position back.
+    /// A topic that has gone idle. It should be dropped from the position, since the stream resumes from its oldest
+    /// topic.
     pub fn idle_topic<'a>(&self, position: &'a Position) -> Option<(&'a String, &'a Topic)> {
         let silence = |name| self.waited - self.waited_at_event.get(name).copied().unwrap_or_default();
         position.topics.iter().find(|(name, _)| position.topics.len() > 1 && silence(*name) >= IDLE)
     }
 
-    /// The gap after a topic that the stream has stopped sending, if the other topics do not reach back to its end.
+    /// The gap for a topic that the stream has stopped sending, if the other topics start well after its last event.
     pub fn gap_after(&self, name: &str, topic: &Topic) -> Option<Gap> {
         Gap::beyond(TOLERANCE, topic.time, self.earliest?).filter(|_| topic.has_event && !self.heard.contains(name))
     }

@@ -14,7 +14,7 @@ pub struct Assignment {
     /// The last event's time plus one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub timestamp: Option<Millis>,
-    /// -1 stands for the topic's end, whenever the id is used.
+    /// The Kafka offset. -1 stands for the end of the topic at the time when the id is sent back.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub offset: Option<i64>,
 }
@@ -25,7 +25,7 @@ impl Assignment {
     }
 }
 
-/// `None` for the id of another kind of server.
+/// Parses an event id of EventStreams. `None` for the id of another kind of server.
 pub fn parse(id: &str) -> Option<Vec<Assignment>> {
     serde_json::from_str(id).ok().filter(|assignments: &Vec<_>| !assignments.is_empty())
 }
@@ -40,7 +40,7 @@ pub fn with_times(mut assignments: Vec<Assignment>, start: impl Fn(&Assignment) 
     serde_json::to_string(&assignments).expect("an id always serializes")
 }
 
-/// An id that could not be sent back would end every later connection.
+/// Whether an id can be sent in a `Last-Event-ID` header. Keeping one that cannot would make every reconnection fail.
 pub fn fits_in_header(id: &str) -> bool {
     (1..=4096).contains(&id.len()) && id.bytes().all(|byte| (b' '..=b'~').contains(&byte))
 }

@@ -37,12 +37,12 @@ const CLOCK_TOLERANCE: Millis = 30_000;
 /// What a stream passes to its reader, in order.
 #[derive(Debug)]
 pub enum Item {
-    /// An event's data. Once it is dealt with, the reader's own [`Position`] can take the step.
+    /// An event's data. After processing it, the reader should advance its own [`Position`] by `step`.
     Event {
         data: String,
         step: Option<Step>,
     },
-    /// A step that comes with no event.
+    /// An update of the position that comes with no event.
     Step(Step),
     /// An event of more than 16 MiB, whose data was not kept.
     TooLong,
@@ -101,7 +101,7 @@ impl From<Failure> for End {
     }
 }
 
-/// What the latest connection brought.
+/// What happened on the current connection.
 #[derive(Default)]
 struct Connection {
     opened: Option<Instant>,
@@ -116,7 +116,7 @@ struct Reader<'a> {
     receive: &'a mut dyn FnMut(Item) -> bool,
     coverage: Coverage,
     connection: Connection,
-    /// The server's clock less ours.
+    /// The server's time minus ours.
     clock_offset: Millis,
     was_ahead_of_clock: bool,
 }
@@ -197,7 +197,8 @@ impl Reader<'_> {
     fn connect(&mut self) -> Result<Response<Body>, Failure> {
         let Subscription { client, url, position, .. } = &self.stream;
         let previous = std::mem::take(&mut self.connection);
-        // If connections break before the repeats are through, asking for the same again might never get further.
+        // If the last connection broke while it was still repeating old events, the same request might never get
+        // further. Resume each topic at its own time instead.
         let stuck_at = previous.last_id.filter(|_| previous.repeats > 0 && previous.new_events == 0);
         let mut headers = vec![("accept", "text/event-stream".to_owned())];
         let address = match stuck_at.and_then(|id| position.resume_by_topic(&id)).unwrap_or_else(|| position.resume()) {

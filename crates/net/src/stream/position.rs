@@ -16,11 +16,11 @@ const MOST_REMEMBERED: usize = 20_000;
 pub struct Position {
     /// The last event id of a stream that cannot resume by time.
     pub(super) event_id: Option<String>,
-    /// When the stream first answered. It counts only until there is a topic.
+    /// The time of the first connection. It is used only until the first event arrives.
     pub(super) start: Option<Millis>,
-    /// While a reader catches up, one topic can be hours ahead of another. The one that is furthest behind counts.
+    /// How far each topic has been read. One can be hours ahead of another, and the stream resumes from the oldest.
     pub(super) topics: BTreeMap<String, Topic>,
-    /// The time and digest of each event that the rewind will bring again.
+    /// The time and digest of each recent event, so that it is recognised when resuming repeats it.
     seen: BTreeSet<(Millis, u64)>,
 }
 
@@ -31,7 +31,7 @@ pub(super) struct Topic {
     pub has_event: bool,
 }
 
-/// One move of a [`Position`].
+/// One update of a [`Position`].
 #[derive(Clone, Debug)]
 pub struct Step(pub(super) Move);
 
@@ -49,7 +49,8 @@ pub(super) enum Move {
 }
 
 impl Step {
-    /// For an event whose repetition does no harm. Leaving it out keeps a stored position small.
+    /// Keeps this event out of the position's list of seen events, which keeps a stored position small. Use it for an
+    /// event that may safely be delivered twice.
     pub fn allow_repeat(&mut self) {
         if let Move::Event { digest, .. } = &mut self.0 {
             *digest = None;
@@ -73,7 +74,7 @@ impl Position {
         let Some(newest) = times.iter().map(|&(_, time)| time).max() else {
             return Self { event_id: Some(id.to_owned()), ..Self::default() };
         };
-        // An older time may be only where the reader was asked to start, in a topic that then sent nothing.
+        // An older time may not belong to an event: for a silent topic, the id repeats the time that was asked for.
         let topic = |time: Millis| Topic { time: time.saturating_sub(1), has_event: time == newest };
         Self { topics: times.into_iter().map(|(name, time)| (name.clone(), topic(time))).collect(), ..Self::default() }
     }
@@ -91,7 +92,8 @@ impl Position {
                     }
                 }
                 self.seen.extend(digest.map(|digest| (*time, digest)));
-                // A replay starts at the first event that is late enough, and some after that one are earlier.
+                // Remember events for one more `REWIND`, because a replay can include events from before the requested
+                // time.
                 let oldest = self.since().map_or(Millis::MIN, rewound);
                 while self.seen.len() > MOST_REMEMBERED || self.seen.first().is_some_and(|&(time, _)| time < oldest) {
                     self.seen.pop_first();
@@ -110,7 +112,8 @@ impl Position {
 
     pub(super) fn resume(&self) -> Resume {
         let Some(id) = &self.event_id else { return self.since().map_or(Resume::Fresh, Resume::Since) };
-        // Offsets are exact. But "from the end" would skip what arrived meanwhile, so that topic is read whole.
+        // Real offsets are exact, and are sent back. The offset -1 means "from the end" and would skip what arrived
+        // meanwhile, so such a topic resumes by time, or from its start.
         let start = |it: &Assignment| (!it.has_real_offset()).then(|| it.timestamp.map_or(0, rewound));
         Resume::LastEventId(event_id::parse(id).map_or_else(|| id.clone(), |all| event_id::with_times(all, start)))
     }

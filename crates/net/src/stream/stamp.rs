@@ -1,4 +1,4 @@
-//! What an event of Wikimedia's EventStreams says about its own place in the stream.
+//! The metadata of an event of Wikimedia's EventStreams: its topic, time and identity.
 
 use std::time::{SystemTime, UNIX_EPOCH};
 

@@ -12,9 +12,9 @@ const SAMPLES: usize = 3;
 pub struct Origin {
     /// From a requested class down to this one.
     pub path: Vec<EntityId>,
-    /// Its own instances, short of those that a nearer class has.
+    /// The number of its own instances, not counting those that a nearer class already has.
     pub direct: u64,
-    /// With those of its subclasses.
+    /// `direct` plus the totals of its subclasses.
     pub total: u64,
     pub samples: Vec<EntityId>,
 }
@@ -23,7 +23,7 @@ pub struct Origin {
 pub struct Origins {
     /// The largest classes as a tree, each before its subclasses.
     pub shown: Vec<Origin>,
-    /// How many classes lie on the way to some row.
+    /// How many classes have a row among their own instances or those of their subclasses.
     pub contributing: usize,
 }
 

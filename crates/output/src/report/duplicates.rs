@@ -28,7 +28,7 @@ fn parse(record: &[u8]) -> Option<(&[u8], EntityId)> {
 pub struct Duplicates {
     pub labels: u64,
     pub rows: u64,
-    /// The most shared first.
+    /// The labels that the most rows share, in descending order.
     pub commonest: Vec<(String, Finding)>,
 }
 

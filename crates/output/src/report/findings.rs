@@ -4,7 +4,7 @@ use wikimill_model::EntityId;
 
 pub const SAMPLES: usize = 8;
 
-/// Enough to recognise a value by.
+/// Longer values are cut to this many characters.
 const SHOWN_CHARACTERS: usize = 160;
 
 #[derive(Clone)]
@@ -14,7 +14,7 @@ pub struct Sample {
     pub detail: String,
 }
 
-/// How often something was seen, and where first.
+/// How often a problem was found, with the first few entities that have it.
 #[derive(Clone, Default)]
 pub struct Finding {
     pub count: u64,

@@ -1,4 +1,4 @@
-//! The columns that a report reads: the table's own, and what its checks need besides.
+//! The columns that a report reads: the table's own, and the extra ones that its checks need.
 
 use wikimill_model::site::Site;
 use wikimill_query::syntax::{Column, Path, Step, ValuePart};
@@ -21,9 +21,9 @@ pub struct Probes {
 pub struct ColumnProbe {
     pub name: String,
     pub cell: usize,
-    /// All values, for a column that keeps one of them.
+    /// A column with all the values, if this column keeps only one of them.
     pub choices: Option<usize>,
-    /// For quantities as the dump has them.
+    /// A column with the units, if this column holds amounts that are not normalised.
     pub units: Option<usize>,
 }
 
@@ -35,14 +35,15 @@ pub struct SitelinkProbe {
     pub label: ProbeColumn,
 }
 
-/// What a temporary store should keep for the report on `request`, as far as the dump has it.
+/// A request for the extra columns that a report on `request` reads, so that a temporary store keeps their data too.
 pub fn wishes(request: &Request) -> Result<Request> {
     let site = site_of(request);
     let columns = format!("label,label@{},{}", language_of(&site), site.id);
     Ok(Request { languages: request.languages.clone(), ..Request::new(&columns)? })
 }
 
-/// The key's, or that of the first link among the columns, or else the Wikipedia of the first language.
+/// The wiki whose articles are checked: that of the key, or else of the first sitelink column, or else the Wikipedia of
+/// the first language.
 fn site_of(request: &Request) -> Site {
     let in_columns = request.columns.iter().find_map(|column| match column.path.only_step()? {
         Step::Sitelink(site, _) => Some(site.clone()),

@@ -98,7 +98,8 @@ pub fn scan(table: &Table, probes: &Probes, labels: &Sorter, control: &Control<'
     Ok(all)
 }
 
-/// The entities that got no row for lack of a link to `site`, which is the key. Only selecting again tells which.
+/// The entities that got no row because they have no sitelink to `site`, which is the key. The table only counts them,
+/// so the selection is run again without the key to find samples.
 pub fn without_key(table: &Table, site: &Site, control: &Control<'_>) -> Result<Finding> {
     let (store, request, rows) = (table.store(), table.request(), table.rows());
     if rows.without_key == 0 {
@@ -145,7 +146,7 @@ fn listed(cell: Cell<'_>) -> String {
     members.chain((more > 0).then(|| format!("{more} more"))).collect::<Vec<_>>().join(" | ")
 }
 
-/// Case aside, a title is the label, perhaps with what tells it from others: `Mercury (planet)`, `Paris, Texas`.
+/// Whether the title is the label, ignoring case and a disambiguation as in `Mercury (planet)` or `Paris, Texas`.
 fn agree(label: &str, title: &str) -> bool {
     let mut rest = title.chars().flat_map(char::to_lowercase);
     let starts_with_label = label.chars().flat_map(char::to_lowercase).all(|character| rest.next() == Some(character));

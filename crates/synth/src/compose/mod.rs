@@ -19,12 +19,12 @@ struct Composer<'a> {
     random: Random,
     page: u32,
     name: Name,
-    /// The item that descriptions and claims place this one in.
+    /// The country that the entity's descriptions and statements refer to.
     country: u32,
     year: i32,
     /// The latest statement's id. Its successor was probably added by the same tool, in the same style.
     guid: Guid,
-    /// What new statements cite, and how likely.
+    /// The source that new statements cite, and the probability that they do.
     source: (Source, f64),
     /// The position of each reference made so far, by source.
     cited: [Option<usize>; Source::COUNT],

@@ -54,7 +54,7 @@ pub fn guid(random: &mut Random, previous: Option<Guid>) -> Guid {
 }
 
 impl Composer<'_> {
-    /// Adds a statement, which perhaps cites the current source.
+    /// Adds a statement, which may cite the current source.
     pub fn claim(&mut self, property: u32, value: impl FnOnce(&mut Self) -> Value) -> &mut Self {
         let main = Snak { property, value: value(self) };
         let same_tool = self.random.chance(0.7).then_some(self.guid);
@@ -78,7 +78,7 @@ impl Composer<'_> {
         self.claim(property, |_| Value::Item(item))
     }
 
-    /// Perhaps adds a statement. A few of these are deprecated, or have an unknown value.
+    /// Adds a statement with this probability. A few such statements are deprecated, or have an unknown value.
     pub fn maybe(&mut self, likelihood: f64, property: u32, value: impl FnOnce(&mut Self) -> Value) {
         if self.random.chance(likelihood) {
             match self.random.below(1000) {

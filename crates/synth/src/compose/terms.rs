@@ -27,7 +27,7 @@ const MONTHS: [&str; 12] = [
 /// What an entity is called.
 #[derive(Clone, Copy, Default)]
 pub struct Name {
-    /// How many common words come before the last, which is unique to the page and so makes titles unique.
+    /// How many common words the name starts with. The last word is unique to the page, which makes titles unique.
     pub leading_words: u32,
     pub is_category: bool,
     /// Used in every language of the Latin script.
@@ -55,7 +55,8 @@ impl Taken {
         fresh
     }
 
-    /// Takes a rank below `bound`, of which one must be free. Beyond the first 64, use falls faster than Zipf's law.
+    /// Draws a rank below `bound` that is not yet taken. One must be free. Beyond rank 64, the probability falls faster
+    /// than by Zipf's law.
     fn draw(&mut self, random: &mut Random, bound: usize) -> usize {
         let mut rank = random.skewed(bound as u32) as usize;
         if rank >= 64 && random.chance(0.8) {
@@ -218,7 +219,7 @@ impl Composer<'_> {
                     }
                     _ => {}
                 }
-                // Now and then a person wrote it.
+                // Some descriptions are written by people, and are not stock phrases.
                 if detail != Detail::Date && rank < 8 && this.random.chance(0.15) {
                     for _ in 0..this.random.between(1, 4) {
                         this.put(" ");

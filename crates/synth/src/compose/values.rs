@@ -32,7 +32,7 @@ impl Composer<'_> {
         Value::Item(merged.unwrap_or_else(|| layout.item(ordinal)))
     }
 
-    /// An item of a kind in which a few get most of the links.
+    /// An item of this kind, drawn so that a few items get most of the references.
     pub fn popular(&mut self, kind: Kind) -> Value {
         self.ranked(kind, Random::skewed)
     }
@@ -82,7 +82,7 @@ impl Composer<'_> {
         let mut degrees = |range: u32| {
             let corner = i64::from(centre.below(2 * range - 10)) - i64::from(range);
             let at = corner * steps + i64::from(self.random.below(10 * steps as u32));
-            // PHP would spell an angle this near zero with an exponent.
+            // Avoid angles so near zero that PHP would write them with an exponent.
             let at = if at.abs() * 1000 < steps { steps } else { at };
             Decimal { digits: at * 10i64.pow(scale) / steps, scale }.without_trailing_zeros()
         };
@@ -97,7 +97,7 @@ impl Composer<'_> {
         self.string(|this| this.put_number(number))
     }
 
-    /// An external id that looks random, and that no other among 99,999,989 pages has.
+    /// An external id that looks random, and is unique among the first 99,999,989 pages.
     pub fn serial(&mut self, prefix: &str, property: u32) -> Value {
         let offset = scramble(self.world.seed ^ u64::from(property)) >> 32;
         let number = (u64::from(self.page) * 61_803_399 + offset) % 99_999_989 + 1_000_000;
@@ -163,7 +163,7 @@ impl Composer<'_> {
         })
     }
 
-    /// A value for a property of the long tail, each of which has habits of its own.
+    /// A value for one of the rare, invented properties. Each property has its own typical values.
     pub fn value_for(&mut self, property: u32) -> Value {
         let mut habit = Random::keyed(property.into(), 6);
         match self.world.properties.get(property).datatype {

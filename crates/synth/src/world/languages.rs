@@ -14,7 +14,7 @@ const EDITIONS: &str = "en ceb de fr sv nl es ru it pl ja zh ar uk arz vi pt fa 
     fo hsb ilo mai eml wa nap sa hif mzn bat-smg km lo so se gv co rm kw tk ug mt zu xh ha ig ln wo mi sm gn ay bo \
     dv as fur lij lmo sc rue udm kv mhr myv bh nds-nl vls zea stq dsb csb ext lad frp pcd pam bcl ace min ban gan";
 
-/// Codes of terms that have no wiki, and the rank that each takes.
+/// Language codes that have no wiki, each with its rank in the order of use.
 const VARIANTS: [(&str, usize); 14] = [
     ("mul", 9),
     ("en-gb", 14),

@@ -64,7 +64,7 @@ pub struct Layout {
     /// The pages before the first invented item.
     opening: Vec<Content>,
     cycle: Vec<Kind>,
-    /// Each kind's places in the cycle, and its count in the dump.
+    /// For each kind: its positions in `cycle`, and how many items of it the dump has.
     places: Vec<(Vec<u32>, u32)>,
     run_stride: u32,
     /// For each well-known id in ascending order, how many free ids lie below it.

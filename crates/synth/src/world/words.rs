@@ -33,7 +33,7 @@ const KATAKANA: &str = "ナ ニ ヌ ネ ノ ラ リ ル レ ロ ア イ ウ エ 
     カ キ ク ケ コ バ ビ ブ ベ ボ ガ ギ グ ゲ ゴ パ ピ プ ペ ポ ヴァ ヴィ ヴ ヴェ ヴォ ハ ヒ フ ヘ ホ チャ ファ チュ チェ チョ \
     ザ ジ ズ ゼ ゾ ジャ シャ ジュ ジェ ジョ";
 
-/// A syllable is a sound, which any spelling keeps, and an ending, which some drop.
+/// A syllable has a consonant and a vowel, which every script writes, and an ending, which some scripts drop.
 const SOUNDS: u32 = 16 * 5;
 const ENDINGS: u32 = 32;
 /// Endings below this add a consonant, and this one adds an accent.

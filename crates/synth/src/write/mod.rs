@@ -17,7 +17,7 @@ use crate::entity::{Entity, Id, Page};
 #[derive(Default)]
 pub struct Chunk {
     pub bytes: Vec<u8>,
-    /// The parts of `bytes` that a batch has only once, in order, each with a hash of what it describes.
+    /// The ranges of `bytes` that describe a shared node, which a batch writes only once. Each has the node's hash.
     pub shared: Vec<(u64, Range<usize>)>,
     pub hashes: HashSet<u64>,
     pub entities: u64,

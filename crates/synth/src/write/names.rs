@@ -81,7 +81,7 @@ pub fn restriction(property: u32) -> Md5Hash {
     Md5::digest(format!("owl:complementOf-wikidata-P{property}")).into()
 }
 
-/// Stands in for the SHA-1 of a reference or qualifier, which JSON states and so no reader computes.
+/// A cheap substitute for the SHA-1 of a reference or qualifier. JSON states these hashes, so no reader computes them.
 pub fn content_hash(entity: &Entity, snaks: &[Snak]) -> [u8; 20] {
     let (mut state, mut halves) = (0u64, [0u64; 2]);
     let mut add = |number: u64| {

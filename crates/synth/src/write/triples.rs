@@ -75,7 +75,7 @@ impl<'a, const TURTLE: bool> Triples<'a, TURTLE> {
         }
     }
 
-    /// Where such triples start, if they are to be written.
+    /// Starts triples that a batch has only once. Returns their offset, or `None` if this chunk has them already.
     pub fn open_shared(&mut self, hash: u64) -> Option<usize> {
         self.chunk.hashes.insert(hash).then(|| {
             self.close();

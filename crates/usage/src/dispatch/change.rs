@@ -31,15 +31,15 @@ impl Action {
 /// The parts of an entity that a change touched, or may have.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Touched {
-    /// A bare key stands for every language or property, and `T` for the title on every wiki.
+    /// A bare aspect stands for every language or property, and `T` for the title on every wiki.
     pub aspects: BTreeSet<Aspect>,
     /// The wikis whose sitelink got another title, each with the old and new titles that are known.
     pub titles: BTreeMap<String, BTreeSet<String>>,
     /// Pages that were connected to the item or disconnected from it, as wiki and page id. `titles` has their wikis.
     pub linked_pages: BTreeSet<(String, u32)>,
-    /// Any of a lexeme's forms and senses may have changed in the same way.
+    /// Whether the change may also affect the forms and senses of a lexeme.
     pub parts: bool,
-    /// `titles` may lack a former title, so the page that is connected to the item stands in for it.
+    /// Whether `titles` may lack an old title. If so, the page that is connected to the item is notified in its place.
     pub hides_old_titles: bool,
 }
 
@@ -49,7 +49,7 @@ impl Touched {
         Self { aspects: codes.map(Aspect::bare).collect(), parts: true, ..Self::default() }
     }
 
-    /// Notes one language or property of `code`, or all of them if `modifier` is none that a usage can have.
+    /// Adds the aspect with this language or property. An empty or invalid `modifier` adds the bare aspect.
     pub fn add(&mut self, code: Code, modifier: &str) {
         self.aspects.insert(Aspect::modified(code, modifier).unwrap_or(Aspect::bare(code)));
         if code == Code::Claims {
@@ -87,7 +87,7 @@ pub struct Change {
 
 impl Change {
     pub fn new(entity: EntityId, action: Action, mut touched: Touched) -> Self {
-        // Wikibase leaves pages stale that only checked whether the entity exists.
+        // Also touch `O`, to reach pages that only checked whether the entity exists. Wikibase leaves those stale.
         if action != Action::Update || touched.aspects.is_empty() {
             touched.aspects.insert(Aspect::bare(Code::Other));
         }
@@ -136,7 +136,7 @@ impl Change {
         let info = decoded(column(row, "info"))?;
         let diff = decoded(row.get("compactDiff").or(info.get("compactDiff")))?;
         let mut touched = if diff.is_null() { Touched::everything() } else { CompactDiff::from_json(&diff)?.touched() };
-        // The id now shows whatever its target has, which may be more than it had itself.
+        // A redirected id shows all the data of its target, so any aspect may have changed.
         if row.get("redirect").is_some_and(Value::is_string) {
             touched.unite(Touched::everything());
         }
@@ -171,12 +171,12 @@ impl Change {
     }
 }
 
-/// The table's columns have a prefix that the fields of jobs lack.
+/// Gets a field by its name in a job, such as `type`, or by its name in the table, such as `change_type`.
 fn column<'a>(row: &'a Value, name: &str) -> Option<&'a Value> {
     row.get(name).or_else(|| row.get(format!("change_{name}")))
 }
 
-/// Wikibase nests JSON as strings within JSON.
+/// Parses a value that is a string of JSON, which is how Wikibase nests it. Other values are returned as they are.
 fn decoded(value: Option<&Value>) -> Result<Cow<'_, Value>, Invalid> {
     match value {
         Some(Value::String(json)) if !json.is_empty() => serde_json::from_str(json)

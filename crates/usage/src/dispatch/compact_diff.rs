@@ -22,7 +22,7 @@ pub struct CompactDiff {
     pub qualifiers_or_references: BTreeSet<String>,
     pub sitelinks: BTreeMap<String, SitelinkChange>,
     pub other: bool,
-    /// What the diff's shape leaves open.
+    /// Aspects that may have changed although the diff does not list them, because it has an old or unknown format.
     unsaid: Touched,
 }
 

@@ -30,7 +30,7 @@ pub struct Notice<'a> {
     pub entity: EntityId,
     /// Ascending.
     pub pages: Vec<u32>,
-    /// If any page has a made-up id, which means nothing to its wiki: the title of each page.
+    /// The title of each page, if any of them has a made-up id, which its wiki would not know. Otherwise empty.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub titles: Vec<Option<Cow<'a, str>>>,
     /// The changed aspects that these pages depend on.
@@ -47,22 +47,22 @@ pub struct Notice<'a> {
 
 pub struct Dispatcher<'a> {
     snapshot: &'a Snapshot,
-    /// Finds an item's own pages where neither `page_props` nor a live update connected them.
+    /// If set, its sitelinks find an item's own pages even where neither `page_props` nor a live update connected them.
     pub store: Option<&'a Store>,
     /// Whether a connected page without a local description depends on the description in its language.
     pub implicit_descriptions: bool,
     pub threads: usize,
 }
 
-/// A change on its way to one wiki.
+/// A change and one wiki that it may affect.
 struct Route<'a, 'c> {
     change: &'c Change,
     wiki: Wiki<'a>,
-    /// By the store.
+    /// The title of the item's sitelink to this wiki, according to the store.
     linked_title: Option<String>,
 }
 
-/// The pages that hold each matching usage, stored or not.
+/// The affected pages, by the aspect that they use. It includes implicit usages, which are not stored.
 type Hits = BTreeMap<Aspect, RoaringBitmap>;
 
 impl<'a> Dispatcher<'a> {
@@ -70,8 +70,10 @@ impl<'a> Dispatcher<'a> {
         Self { snapshot, store: None, implicit_descriptions: true, threads: 1 }
     }
 
-    /// Coalesces the changes and emits their notices in order, except that a change with more than [`NOTICE_PAGES`]
-    /// pages on a wiki waits until the others are through. The notices of one entity on one wiki are always in order.
+    /// Coalesces the changes and emits their notices in order.
+    ///
+    /// A change that affects more than [`NOTICE_PAGES`] pages of a wiki is postponed until the other changes are
+    /// emitted. The notices of one entity on one wiki always stay in order.
     pub fn dispatch<E: From<Error> + Send>(
         &self,
         changes: Vec<Change>,
@@ -105,7 +107,7 @@ impl<'a> Dispatcher<'a> {
         postponed.iter().try_for_each(|route| route.notices(&self.hits(route)?).try_for_each(|notice| emit(notice?)))
     }
 
-    /// Follows each change that may concern forms and senses with a change to those of them that are in use.
+    /// After each change to a lexeme, inserts the same change for each of its forms and senses that a page uses.
     fn with_parts(&self, changes: Vec<Change>) -> Result<Vec<Change>> {
         let mut all = Vec::with_capacity(changes.len());
         for change in changes {
@@ -117,7 +119,7 @@ impl<'a> Dispatcher<'a> {
         Ok(all)
     }
 
-    /// Each route that reaches a page, with its notice if one is enough.
+    /// The routes that affect at least one page. Each comes with its notice, or with `None` if it needs several.
     fn first_notices<'c>(&self, changes: &'c [Change]) -> Result<Vec<(Route<'a, 'c>, Option<Notice<'a>>)>> {
         let mut found = Vec::new();
         for change in changes {
@@ -134,7 +136,8 @@ impl<'a> Dispatcher<'a> {
         Ok(found)
     }
 
-    /// The subscribers, and the wikis whose sitelink changed: that is how a newly linked wiki hears of an item.
+    /// A route to each subscribed wiki, and to each wiki whose sitelink changed, since that one may not be subscribed
+    /// yet.
     fn routes<'c>(&self, change: &'c Change) -> Result<Vec<Route<'a, 'c>>> {
         let route = |wiki| Route { change, wiki, linked_title: None };
         let mut routes: Vec<_> = self.snapshot.candidates(change.entity)?.into_iter().map(route).collect();
@@ -202,7 +205,7 @@ fn of_code(touched: &Touched, code: Code) -> impl Iterator<Item = &Aspect> {
 }
 
 impl<'a> Route<'a, '_> {
-    /// The changed aspects that a page which holds `held` depends on.
+    /// The changed aspects that affect a page which uses the aspect `held`.
     fn matches(&self, held: Aspect) -> impl Iterator<Item = Aspect> {
         let touched = &self.change.touched;
         let is_renamed = held.covers(&TITLE) && touched.titles.contains_key(self.wiki.name());

@@ -16,13 +16,13 @@ use crate::{Error, Result};
 
 const STATE: Format = Format { name: "wikimill-outbox", version: 1 };
 
-/// A file's name follows from a cursor, and a file is removed once all its messages are acknowledged.
+/// Messages are stored in files of this many. A file is removed once all its messages are acknowledged.
 const MESSAGES_PER_FILE: u64 = 1024;
 
 /// A queue commits by itself when it holds this much.
 const QUEUE_BYTES: usize = 16 << 20;
 
-/// Threads that wait for the disk, each for another wiki's file.
+/// How many wikis' files are written and synced in parallel.
 const SYNCING_THREADS: usize = 8;
 
 /// How far one wiki's outbox is written and acknowledged. Cursors count messages from 1.
@@ -43,7 +43,7 @@ impl Backlog {
 #[derive(Default, Serialize, Deserialize)]
 struct State {
     wikis: BTreeMap<String, Backlog>,
-    /// How far each stream is dispatched. Its follower chooses the key and the text.
+    /// The position up to which each event stream has been dispatched. The caller chooses the key and the format.
     streams: BTreeMap<String, String>,
 }
 
@@ -75,7 +75,7 @@ impl Outbox {
     }
 
     fn state(&self) -> Result<State> {
-        // `wikis` is made after the first state, so a lost state is not taken for an empty outbox.
+        // The `wikis` folder is created after the first state file. If it exists, a missing state file is an error.
         let path = self.directory.join("state");
         if !self.directory.join("wikis").exists() && !path.exists() {
             return Ok(State::default());
@@ -93,7 +93,7 @@ impl Outbox {
         Ok(FileLock::try_exclusive(&self.lock_path(&format!("{job}.lock"))?)?)
     }
 
-    /// Commits what `change` does to the state and the files.
+    /// Under the lock, lets `change` edit the state and write message files, and then commits the state.
     fn update(&self, change: impl FnOnce(&mut State) -> Result<()>) -> Result<()> {
         let (_lock, path) = (FileLock::exclusive(&self.lock_path("state.lock")?)?, self.directory.join("state"));
         let mut state = self.state()?;
@@ -191,7 +191,7 @@ impl Outbox {
         Ok(())
     }
 
-    /// Writes notices after the committed ones, and returns the backlog that commits them.
+    /// Writes notices after the committed messages. They become visible when the caller stores the returned backlog.
     fn append(&self, wiki: &str, mut backlog: Backlog, notices: &Records) -> Result<Backlog> {
         let (mut bytes, mut is_new) = (Vec::new(), false);
         let folder = self.directory.join("wikis").join(wiki);

@@ -19,7 +19,8 @@ pub fn check_repository(repository: &str) -> Result<(), Invalid> {
     Ok(())
 }
 
-/// A page that gains or loses its item. It may have no usage yet, and the item's edit summary may not name it.
+/// Parses an event in which a page gains or loses its item. Such a page may have no usage yet, and the item's edit
+/// summary may not name it.
 pub fn parse_page_properties(event: &Value) -> Result<Option<Change>, Invalid> {
     // A page that moves to another item is refreshed once, as the new item's.
     let item = ["added_properties", "removed_properties"].iter().find_map(|key| event[key]["wikibase_item"].as_str());

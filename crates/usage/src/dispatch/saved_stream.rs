@@ -27,7 +27,7 @@ pub struct EventJoiner {
 }
 
 impl EventJoiner {
-    /// The changes that these lines complete. A gap in their numbers stands for a blank line.
+    /// Takes numbered lines, and returns the changes that are complete. A gap in the numbers stands for a blank line.
     pub fn join<'a>(&mut self, lines: impl IntoIterator<Item = (u64, &'a [u8])>) -> LineBatch {
         let mut changes = LineBatch::default();
         for (number, text) in lines {
@@ -48,7 +48,7 @@ impl EventJoiner {
         changes
     }
 
-    /// What is left at the end of the input.
+    /// Returns the unfinished event, if any, at the end of the input.
     pub fn finish(&mut self) -> LineBatch {
         let mut changes = LineBatch::default();
         self.end_event(&mut changes);
@@ -94,7 +94,8 @@ impl EventJoiner {
         }
     }
 
-    /// Lines that make no JSON together are passed on one by one, so that a cut event does not take a whole one along.
+    /// Emits the buffered event as one line if it is valid JSON. Otherwise emits its lines one by one, so that a
+    /// truncated event does not spoil a whole one that follows it.
     fn pass_on(&mut self, is_json: bool, changes: &mut LineBatch) {
         for (number, line) in std::mem::take(&mut self.lines).lines() {
             changes.push(number, if is_json { self.data.trim_ascii() } else { line });

@@ -8,7 +8,8 @@ use super::change::Touched;
 /// A title has at most 255 bytes after its namespace's name.
 const LONGEST_TITLE: usize = 512;
 
-/// `/* key:count|language or site|more */ text`. The text is `count` values from Wikibase, then the editor's words.
+/// An edit summary of the form `/* key:count|language or site|more */ text`. The text has `count` values that Wikibase
+/// wrote, and then the editor's own words.
 pub struct Summary<'a> {
     pub key: &'a str,
     arguments: Vec<&'a str>,
@@ -26,22 +27,23 @@ impl<'a> Summary<'a> {
         self.arguments.get(index).copied().unwrap_or_default()
     }
 
-    /// The property that the text starts with; empty, and so any property, if it names none. With a count of 0,
-    /// the text is only the editor's words, which may link to any property.
+    /// The property that the text starts with, or `""`, which stands for any property. If the count is 0, the text is
+    /// only the editor's words, and a property in it is ignored.
     fn property(&self) -> &'a str {
         let link = self.text.strip_prefix("[[Property:").and_then(|rest| rest.split_once("]]"));
         link.filter(|_| self.argument(0).parse::<u32>().is_ok_and(|count| count > 0))
             .map_or("", |(property, _)| property)
     }
 
-    /// The user's own words follow a title after a comma, so the title is one of these. Its old title is never given.
+    /// The possible titles in the text. The editor's words follow the title after a comma, and a title may hold commas
+    /// too. So `Paris, Texas, typo` gives `Paris`, `Paris, Texas` and the whole text.
     fn titles(&self) -> impl Iterator<Item = &'a str> {
         let text = self.text;
         let prefixes = text.match_indices(", ").map(move |(at, _)| &text[..at]).chain([text]);
         prefixes.take_while(|title| title.len() <= LONGEST_TITLE).filter(|title| !title.is_empty())
     }
 
-    /// `None` unless the summary rules something out.
+    /// What the edit may have touched. `None` if that could be anything.
     pub fn touched(self) -> Option<Touched> {
         const TERMS: [Code; 3] = [Code::Label, Code::Description, Code::Aliases];
         let mut touched = Touched::default();
@@ -99,7 +101,7 @@ impl<'a> Summary<'a> {
                 let title = |index| self.argument(index).split_once(':').map(|(_, title)| title);
                 touched.add_titles(named(self.argument(1))?, [title(2)?, title(3)?]);
             }
-            // Merges and redirects are among the rest: a page that uses a merged id shows all the target's data.
+            // This includes merges and redirects, since a page that uses a merged id shows all the data of the target.
             _ => return None,
         }
         Some(touched)

@@ -47,7 +47,7 @@ impl fmt::Display for Table {
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ImportOptions<'a> {
-    /// Whose the files are. Without it, each file's header or name tells.
+    /// The wiki that the files belong to. If `None`, it is taken from each file's header or name.
     pub wiki: Option<&'a str>,
     /// Lets an older dump replace a newer one.
     pub force: bool,
@@ -59,7 +59,7 @@ pub struct Imported {
     pub path: PathBuf,
     pub wiki: String,
     pub table: Table,
-    /// The distinct rows kept. Of `page_props`, only items and local descriptions are.
+    /// The number of distinct rows kept. Of `page_props`, only items and local descriptions are kept.
     pub rows: u64,
     pub rejected: u64,
     /// What the user should know, a line each.
@@ -106,7 +106,7 @@ impl Wikis {
         mut listener: impl FnMut(ImportEvent) -> Result<()> + Send,
     ) -> Result<Vec<Imported>> {
         options.wiki.map_or(Ok(()), check_wiki_name)?;
-        // A mistyped last name should not be found only after an hour.
+        // Check that all files exist first, so that a mistyped name is not found only after an hour.
         for path in files.iter().filter(|path| path.as_os_str() != "-") {
             wikimill_disk::IoContext::at(std::fs::metadata(path), path)?;
         }
@@ -134,7 +134,7 @@ impl Wikis {
     }
 }
 
-/// What importing `table` leaves to do on a wiki that was `before`, and has the files `after`.
+/// Advice for the user after `table` was imported, if any. `before` is the wiki's old state, and `after` its new files.
 fn note(before: Wiki, table: Table, after: &WikiFiles) -> Result<Option<String>> {
     let mut had_derived = false;
     if table == Table::Usage {
@@ -195,7 +195,7 @@ fn import_file(
         let dump = Dump::open(path, start, Box::new(reader))?;
         let (table, build) = builder_for(path, &dump.table)?;
         let summary = identify(dump.database.clone(), table)?;
-        // Two names with dates settle it before an hour is spent on the rows.
+        // If both dumps have a date in their name, an older one can be refused before its rows are read.
         check_date(&summary, date, |held| held.run.is_some())?;
         let (files, rows, scanned) = build(dump, work_directory, listener)?;
         date.completed = scanned.completed;

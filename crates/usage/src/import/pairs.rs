@@ -13,7 +13,7 @@ const KEYS: u8 = 2;
 const TRANSACTION: u8 = 4;
 const SETTINGS: u8 = 8;
 
-/// What one part of a dump does to the pairs.
+/// Which pairs a piece of a dump opens and closes, as bit sets.
 #[derive(Clone, Copy, Default)]
 pub struct Pairs {
     /// Opened in this part, and still open at its end.
@@ -22,7 +22,7 @@ pub struct Pairs {
 }
 
 impl Pairs {
-    /// Takes in the next statement or conditional comment.
+    /// Records the next statement or conditional comment.
     pub fn read(&mut self, statement: &[u8]) {
         let text = String::from_utf8_lossy(statement).to_ascii_uppercase().replace(char::is_whitespace, "");
         let bit = |pair, is_there: bool| if is_there { pair } else { 0 };
@@ -38,13 +38,14 @@ impl Pairs {
         self.append(Self { open, closed });
     }
 
-    /// Takes in the next part of the dump.
+    /// Adds the effect of the piece of the dump that follows.
     pub fn append(&mut self, next: Self) {
         self.open = self.open & !next.closed | next.open;
         self.closed |= next.closed;
     }
 
-    /// Says which statement is missing, if any. An excerpt made by hand often keeps `DISABLE KEYS` alone.
+    /// Describes the missing statement, if any. An excerpt made by hand often has `DISABLE KEYS` alone, which is
+    /// allowed.
     pub fn missing(self, is_hand_made: bool) -> Option<String> {
         let open = if is_hand_made { self.open & !KEYS } else { self.open };
         let (first, second) = NAMES.get(open.trailing_zeros() as usize)?;

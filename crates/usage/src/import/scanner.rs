@@ -1,4 +1,4 @@
-//! The part of SQL that `mysqldump` writes, read from a slice that may stop anywhere.
+//! A scanner for the subset of SQL that `mysqldump` writes. Its input may end in mid-statement.
 
 use std::borrow::Cow;
 

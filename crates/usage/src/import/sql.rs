@@ -13,15 +13,15 @@ use super::{ImportEvent, Listener, Rejected};
 use crate::dump_date::DumpDate;
 use crate::{Error, Invalid, Result, lock};
 
-/// Text that a worker takes at a time: two of the longest lines that dumps have. No row or header may be longer.
+/// How much text a worker takes at a time. It is twice the longest line in real dumps. No row or header may be longer.
 pub const CHUNK_BYTES: usize = 2 << 20;
 
 /// What a worker does with the rows of its chunks.
 pub trait RowSink {
     type Output: Send;
-    /// [`Error::Invalid`] rejects the row alone.
+    /// Takes one row. [`Error::Invalid`] rejects only that row, and any other error ends the import.
     fn row(&mut self, fields: &[Field]) -> Result<()>;
-    /// What the rows since the last call amount to.
+    /// Returns what was built from the rows since the last call.
     fn take_output(&mut self) -> Self::Output;
 }
 
@@ -30,13 +30,13 @@ pub struct Dump<'a> {
     path: &'a Path,
     pub table: String,
     columns: Vec<String>,
-    /// From the header.
+    /// The database that the header names.
     pub database: Option<String>,
-    /// Whether the header is that of a program which ends its dumps with a line of its own.
+    /// Whether the header names a program that ends its dumps with `-- Dump completed`.
     promises_end: bool,
-    /// Whether the header has comments. Dump programs write none, or start them with their own name.
+    /// Whether the header has comments. Comments that do not name a dump program mark a file as made by hand.
     has_comments: bool,
-    /// What the header opened.
+    /// The paired statements, such as `LOCK TABLES`, that the header opened.
     pairs: Pairs,
     reader: Box<dyn Read + Send>,
     /// Text read and not yet given to a worker.
@@ -63,7 +63,8 @@ fn count_lines(text: &[u8]) -> u64 {
     memchr_iter(b'\n', text).count() as u64
 }
 
-/// Whether the end of the last chunk is the start of a keyword or comment, and the line break added to it.
+/// Whether `end`, the rest of the last chunk, is a keyword or comment mark that was cut off. It includes the line break
+/// that every chunk gets.
 fn is_cut_word(end: &[u8]) -> bool {
     end.strip_suffix(b"\n")
         .is_some_and(|word| word.iter().all(|byte| byte.is_ascii_alphabetic() || b"-/".contains(byte)))
@@ -85,7 +86,8 @@ impl Chunk {
         self.fault_at(path, offset, format!("expected {expected}, and found {found:?}; is this a whole MySQL dump?"))
     }
 
-    /// The last line break after a row, with whether more rows follow. Dumps write none within strings.
+    /// The offset of the last line break after a row, and whether more rows of that `INSERT` follow. Dumps have no raw
+    /// line breaks within strings, so a chunk can end there.
     fn last_break(&self) -> Option<(usize, bool)> {
         memrchr_iter(b'\n', &self.text).find_map(|at| match self.text[at.saturating_sub(8)..at].trim_ascii_end() {
             [.., b')', mark @ (b',' | b';')] => Some((at, *mark == b',')),
@@ -138,7 +140,7 @@ impl<'a> Dump<'a> {
         }
     }
 
-    /// Cuts off the text up to the end of a row. `spare` becomes the buffer for what follows.
+    /// Reads the next chunk, which ends after a row. `spare` is reused as the buffer for the text after it.
     fn next_chunk(&mut self, mut spare: Vec<u8>) -> Result<Option<Chunk>> {
         let rest = &mut self.rest;
         if rest.is_last {
@@ -153,7 +155,7 @@ impl<'a> Dump<'a> {
         } else if let Some(found) = rest.last_break() {
             found
         } else {
-            // Lines longer than any that `mysqldump` writes are scanned twice.
+            // No line ends in this chunk, which `mysqldump` would not write. Scan it here to find the end of a row.
             let mut scanner = Scanner::new(&rest.text, rest.starts_in_rows);
             match std::iter::repeat_with(|| scanner.next()).find_map(Result::err) {
                 Some(ScanError::Syntax { offset, expected }) => {
@@ -170,13 +172,13 @@ impl<'a> Dump<'a> {
         rest.text.truncate(cut);
         rest.ends_in_rows = ends_in_rows;
         let first_line = rest.first_line + count_lines(&rest.text);
-        // Ends the last word or comment.
+        // The line break tells the scanner that the last word or comment is complete.
         rest.text.push(b'\n');
         let next = Chunk { text: spare, first_line, starts_in_rows: ends_in_rows, ..*rest };
         Ok(Some(std::mem::replace(rest, next)))
     }
 
-    /// Passes every row to a sink, and the sinks' batches to `commit`.
+    /// Passes every row to a worker's sink, and the output of each chunk to `commit`, in order.
     pub fn read_rows<S: RowSink>(
         mut self,
         threads: usize,
@@ -231,7 +233,7 @@ impl<'a> Dump<'a> {
 struct Tally {
     rows: u64,
     rejected_rows: u64,
-    /// Each with its line and its place in the chunk.
+    /// The line number, byte range in the chunk and reason of each rejected row.
     rejected: Vec<(u64, std::ops::Range<usize>, Invalid)>,
     /// Whether the dump's closing line follows the last row.
     has_ended: bool,

@@ -1,4 +1,4 @@
-//! From the rows of each MediaWiki table to the table that holds them here.
+//! Converts the rows of each MediaWiki table to wikimill's table for them.
 
 use std::borrow::Cow;
 
@@ -82,7 +82,7 @@ pub type Builder = fn(Dump, &WorkDirectory, &mut Listener) -> Built;
 pub const BUILDERS: [(Table, Builder); 4] =
     [(Table::Usage, usage), (Table::Page, page), (Table::Redirect, redirect), (Table::PageProps, page_props)];
 
-/// Empty for `NULL`, and in dumps from before the column.
+/// The bytes of an optional column. They are empty for `NULL`, and in old dumps that lack the column.
 fn optional<'a>(fields: &[Field<'a>], column: Option<usize>) -> Cow<'a, [u8]> {
     column.and_then(|column| fields[column].bytes()).unwrap_or_default()
 }

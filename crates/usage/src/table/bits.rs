@@ -2,7 +2,7 @@
 
 use wikimill_disk::Malformed;
 
-/// The widest field: what one unaligned 64-bit load is sure to hold.
+/// The most bits read at once. An unaligned 64-bit load always holds this many.
 const MAX_WIDTH: u32 = 56;
 
 pub struct BitWriter<'a> {
@@ -28,7 +28,8 @@ impl<'a> BitWriter<'a> {
         }
     }
 
-    /// Takes `order + 1` bits for a value below `2^order`, and two more for each doubling.
+    /// Writes an exponential Golomb code. It takes `order + 1` bits for a value below `2^order`, and two more for each
+    /// doubling.
     #[inline]
     pub fn golomb(&mut self, value: u64, order: u32) {
         let shifted = value + (1 << order);
@@ -44,7 +45,7 @@ impl<'a> BitWriter<'a> {
     }
 }
 
-/// Reads zeros past the end, which no Golomb code survives.
+/// Reads zeros past the end of its bytes. Those are no valid Golomb code, so truncated input gives an error.
 pub struct BitReader<'a> {
     bytes: &'a [u8],
     position: usize,

@@ -9,7 +9,7 @@ use wikimill_disk::{BlobTable, BlobWriter, IoContext, Malformed, Result};
 use super::rows::RowSorter;
 use super::{TableFile, WorkDirectory};
 
-/// A look-up walks half a block, and each block costs 16 bytes in the directory.
+/// A trade-off: a look-up scans half a block on average, and each block costs 16 bytes in the directory.
 const BLOCK_BYTES: usize = 256;
 
 /// Entries encoded in memory, so that every core can encode its own range of keys.
@@ -96,7 +96,8 @@ impl Blocks {
 
 #[inline(always)]
 fn next_entry<'a>(block: &mut Cursor<'a>, key: &mut u64) -> Result<&'a [u8], Malformed> {
-    // Steps of one and two bytes alternate unpredictably, so those are told apart without a branch.
+    // The fast path for a key delta of one or two bytes and a length of one byte. It has no branch on the delta's size,
+    // which is unpredictable.
     if let Some(&start) = block.0.first_chunk() {
         let word = u32::from_le_bytes(start);
         let is_long = word >> 7 & 1;

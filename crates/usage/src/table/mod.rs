@@ -23,7 +23,7 @@ use wikimill_model::{EntityId, EntityKind};
 const KIND_SHIFT: u32 = 52;
 const PART_BITS: u32 = 20;
 
-/// An entity as tables hold it: kind first, so that neighbouring ids of one kind differ little.
+/// The key under which tables store an entity. The kind is in the top bits, so that ids of one kind have small gaps.
 #[inline]
 pub fn entity_key(id: EntityId) -> u64 {
     let number = u64::from(id.number());
@@ -45,7 +45,7 @@ pub fn part_keys(lexeme: u32) -> [Range<u64>; 2] {
     [EntityKind::Form, EntityKind::Sense].map(|kind| first(kind)..first(kind) + (1 << PART_BITS))
 }
 
-/// The first of the [`part_keys`] that `key` is among, or else `key`.
+/// A key that all forms of a lexeme share, and one that all its senses share. Any other key is returned unchanged.
 pub fn family_key(key: u64) -> u64 {
     let is_part = [EntityKind::Form as u64, EntityKind::Sense as u64].contains(&(key >> KIND_SHIFT));
     if is_part { key >> PART_BITS << PART_BITS } else { key }
@@ -54,7 +54,8 @@ pub fn family_key(key: u64) -> u64 {
 /// Keys from here on stand for titles, and those below for entities.
 pub const FIRST_TITLE_KEY: u64 = 1 << 56;
 
-/// A title's look-up key. Titles that share one are told apart by their records.
+/// A title's look-up key, which is a 32-bit hash. The caller must compare the title in the record to rule out a
+/// collision.
 pub fn title_key(namespace: i32, title: &[u8]) -> u64 {
     FIRST_TITLE_KEY | xxhash_rust::xxh3::xxh3_64_with_seed(title, namespace as u64) >> 32
 }

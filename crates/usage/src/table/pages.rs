@@ -1,4 +1,4 @@
-//! Records by page id, with a way back from a title or an item.
+//! A table of records by page id, with an index from title or item to page id.
 
 use std::path::Path;
 

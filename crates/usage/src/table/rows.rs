@@ -17,7 +17,7 @@ use crate::frame;
 /// Rows that a worker encodes at a time.
 const BATCH_ROWS: usize = 1 << 17;
 
-/// Rows of each spilled run that a merge holds.
+/// How many rows of each spilled run a merge holds in memory.
 const BLOCK_ROWS: usize = 1 << 11;
 
 /// Turns a row of the first order into one of the second.
@@ -43,7 +43,8 @@ impl<'a> RowSorter<'a> {
 
     #[inline]
     pub fn extend(&mut self, mut rows: &[u128]) -> Result<()> {
-        // Past a small size, one allocation whose pages are touched only as rows arrive: growing needs room for two.
+        // Allocate the whole buffer at once, because growing it would need the old and the new one together. The system
+        // commits its pages only as they are written.
         if self.rows.len() + rows.len() > BATCH_ROWS {
             self.rows.reserve_exact(self.limit - self.rows.len());
         }
@@ -88,8 +89,8 @@ impl<'a> RowSorter<'a> {
         Ok(())
     }
 
-    /// Encodes the distinct rows in ascending batches on every core, and commits the results in order.
-    /// The first call gives the first order, and the second call the second.
+    /// Calls `encode` on batches of the sorted, distinct rows on every core, and `commit` on the results in order. The
+    /// first call uses the first sort order, and the second call the order of [`Reorder`].
     pub fn next_pass<R: Send>(
         &mut self,
         encode: impl Fn(&[u128]) -> R + Sync,
@@ -120,7 +121,7 @@ impl<'a> RowSorter<'a> {
     }
 }
 
-/// Quicksort's first levels, with a thread for each side.
+/// Partitions the rows around a sampled pivot, as quicksort does, and sorts each side on its share of the threads.
 fn sort_in_parallel(rows: &mut [u128], threads: usize) {
     if threads < 2 || rows.len() < BATCH_ROWS {
         return rows.sort_unstable();
@@ -141,7 +142,8 @@ fn sort_in_parallel(rows: &mut [u128], threads: usize) {
     });
 }
 
-/// Frames of rows, each row as the step of its upper half and its two lower quarters.
+/// Encodes sorted rows in frames. Each row is three varints: the delta of its upper 64 bits, and its two lower 32-bit
+/// words.
 fn pack(rows: &[u128]) -> Vec<u8> {
     let mut bytes = Vec::with_capacity(rows.len() * 8);
     for block in rows.chunks(BLOCK_ROWS) {
@@ -180,7 +182,7 @@ struct Merge<'a> {
 }
 
 impl Merge<'_> {
-    /// The smallest rows left, unsorted: sorting them is the workers' job.
+    /// The next batch of the smallest remaining rows. It is unsorted, so that the workers share the sorting.
     fn next_batch(&mut self) -> Result<Option<Vec<u128>>> {
         let mut batch = Vec::new();
         while batch.len() < BATCH_ROWS {
@@ -190,7 +192,7 @@ impl Merge<'_> {
                 unpack(Cursor(&block), &mut run.rows).at(self.scratch)?;
                 run.unread.start += (frame::HEADER_BYTES + block.len()) as u64;
             }
-            // No unread row is below the smallest of the last rows read.
+            // Every unread row is at least `bound`, the smallest of the runs' last buffered rows.
             let Some(&bound) = self.runs.iter().filter_map(|run| run.rows.last()).min() else { break };
             for run in &mut self.runs {
                 batch.extend(run.rows.drain(..run.rows.partition_point(|&row| row <= bound)));

@@ -34,7 +34,7 @@ pub struct UsageTable {
     by_page: Blocks,
     dictionary: BlobTable,
     widths: Widths,
-    /// By rank.
+    /// The aspects, the most frequent first. An aspect's index here is its rank.
     aspects: Vec<Aspect>,
 }
 
@@ -80,7 +80,8 @@ impl UsageTable {
         Ok(all)
     }
 
-    /// Appends what [`Self::pages`] gives. The values of an entity hold ascending ranges of pages.
+    /// Appends the pages that [`Self::pages`] gives, in ascending order. A large entity has several values in the
+    /// table, and a page may end one value and start the next.
     #[inline]
     pub fn list_pages(&self, entity: EntityId, wanted: impl Fn(&Aspect) -> bool, out: &mut Vec<u32>) -> Result<()> {
         self.by_entity.find(entity_key(entity), |value| {

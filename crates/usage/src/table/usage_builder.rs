@@ -16,7 +16,7 @@ use crate::{Aspect, Invalid, Result, lock};
 /// Wikidata's languages and properties make about 30,000. The limit keeps the dictionary small enough for memory.
 const MAX_ASPECTS: usize = 1 << 17;
 
-/// An entity on fewer pages saves less by a short code than its place in the dictionary costs.
+/// Popular entities get a short code from the dictionary. Below this many pages, the entry costs more than it saves.
 const LEAST_POPULAR_PAGES: usize = 12;
 
 /// Numbers aspects in order of arrival, for all threads.
@@ -34,7 +34,7 @@ impl AspectNumbers {
     }
 }
 
-/// Rows on their way to a [`UsageBuilder`], with what it must know about them.
+/// A batch of rows for a [`UsageBuilder`], with the statistics that choose its codes.
 #[derive(Default)]
 pub struct RowEncoder {
     rows: Vec<u128>,
@@ -69,7 +69,7 @@ pub struct UsageBuilder<'a> {
     own: RowEncoder,
 }
 
-/// One batch of one direction. A key may span batches.
+/// A batch of rows, encoded by entity or by page. The rows of one key may span batches.
 #[derive(Default)]
 struct EncodedRows {
     blocks: BlockBuffer,
@@ -184,7 +184,7 @@ impl<'a> UsageBuilder<'a> {
     }
 }
 
-/// `put` encodes the rows of one key and says how many pages they name.
+/// Encodes sorted rows. `put` encodes the rows of one key, and returns the number of pages in them.
 fn encode_batch(rows: &[u128], key_shift: u32, mut put: impl FnMut(&[u128], &mut Vec<u8>) -> usize) -> EncodedRows {
     let key = |row: &u128| (row >> key_shift) as u64;
     let mut batch = EncodedRows { first_key: key(&rows[0]), rows: rows.len() as u64, ..EncodedRows::default() };

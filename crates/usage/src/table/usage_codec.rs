@@ -15,10 +15,10 @@ const BITMAP_PAGES: usize = 4096;
 /// The first byte of a value that holds bitmaps. A list starts with a zero bit.
 const BITMAPS: u8 = 1;
 
-/// Ranks of popular entities take a 4-bit width and that many more bits.
+/// The most entities that get a short code. The code is a 4-bit width, and then that many bits of the rank.
 pub const MAX_POPULAR: usize = (1 << 16) - 1;
 
-/// A row in the first order.
+/// Packs a row so that it sorts by entity, page and aspect.
 #[inline]
 pub fn row(entity: u64, page: u32, aspect: u32) -> u128 {
     u128::from(entity) << 64 | u128::from(page) << 32 | u128::from(aspect)
@@ -29,20 +29,20 @@ pub fn page_first(row: u128) -> u128 {
     u128::from((row >> 32) as u32) << 96 | (row >> 64) << 32 | u128::from(row as u32)
 }
 
-/// The widths of a table's largest page id and entity number, from which the codes' orders follow.
+/// The bit widths of a table's largest page id and entity number. They determine the orders of the Golomb codes.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Widths {
     pub page_bits: u32,
     pub entity_bits: u32,
 }
 
-/// The order that suits the gaps between `count` numbers of `bits` bits.
+/// The Golomb order that suits the gaps between `count` sorted numbers of `bits` bits.
 #[inline]
 fn gap_order(bits: u32, count: u64) -> u32 {
     bits.min(32).saturating_sub(64 - count.leading_zeros())
 }
 
-/// Rows that differ only in their aspect.
+/// Groups sorted rows by their pair of entity and page.
 fn pairs(rows: &[u128]) -> impl Iterator<Item = &[u128]> + Clone {
     rows.chunk_by(|a, b| a >> 32 == b >> 32)
 }
@@ -133,7 +133,8 @@ impl Encoder<'_> {
                 bits.put(kind, 3);
                 previous = kind << KIND_SHIFT;
             }
-            // Never 0, since entity numbers start at 1.
+            // A real gap is never 0, since entity numbers start at 1. That leaves 0 free to mark a change of kind
+            // above.
             bits.golomb(entity(pair) - previous, order);
             self.put_aspects(pair, &mut bits);
             previous = entity(pair);
@@ -166,7 +167,7 @@ impl Pages<'_> {
     #[inline]
     pub fn add_to(self, pages: &mut RoaringBitmap) -> Result<(), Malformed> {
         match self {
-            // Pages come in ascending order, so one that is refused is the last one again.
+            // Pages come in ascending order, so `try_push` fails only for a repeat of the last page.
             Self::One(page) => _ = pages.try_push(page),
             Self::Bitmap(bytes) => *pages |= RoaringBitmap::deserialize_from(bytes).map_err(|_| Malformed)?,
         }
@@ -174,7 +175,8 @@ impl Pages<'_> {
     }
 }
 
-/// Appends the union of serialized bitmaps. A lone one is read where it lies, which is several times faster.
+/// Appends the union of serialized bitmaps. A single bitmap is read without deserializing it, which is several times
+/// faster.
 pub fn list_bitmaps(bitmaps: &[&[u8]], out: &mut Vec<u32>) -> Result<(), Malformed> {
     let &[bitmap] = bitmaps else {
         let mut all = RoaringBitmap::new();

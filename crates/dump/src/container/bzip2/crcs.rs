@@ -1,5 +1,7 @@
-//! A stream's CRC folds in each block's, in order. This keeps that fold in a form that joins in any grouping, so
-//! that chunks and parts can check a stream whose start they never saw.
+//! Checks the CRC of a bzip2 stream whose blocks were decoded by different workers.
+//!
+//! A stream's CRC is a fold over its blocks: `crc = crc.rotate_left(1) ^ block_crc`. [`StreamCrcs`] summarises any
+//! range of blocks so that neighbouring ranges can be joined, even if they lack the stream's start.
 
 use serde::{Deserialize, Serialize};
 
@@ -7,11 +9,12 @@ use crate::container::error::Fault;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(in crate::container) struct StreamCrcs {
-    /// If a stream ends in this run: what the fold must be where the run starts, and the offset of that end.
+    /// Set if a stream ends in this range: the value that the fold must have at the start of the range for that
+    /// stream's CRC to match, and the offset of the stream's end.
     demand: Option<(u32, u64)>,
-    /// The fold of the blocks since the last stream end, or else since the start of the run.
+    /// The fold of the blocks since the last stream end, or else since the start of the range.
     fold: u32,
-    /// How far those blocks rotate what came before.
+    /// The number of those blocks, which is how many bits they rotate an earlier fold.
     turns: u32,
 }
 

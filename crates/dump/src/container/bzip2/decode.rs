@@ -1,4 +1,4 @@
-//! One block to text, by either decoder. Both check the block's CRC.
+//! Decodes one bzip2 block with either decoder. Both check the block's CRC.
 
 use mibz2::bits::Bits;
 use mibz2::block::{Item, read_item};
@@ -8,7 +8,7 @@ use crate::container::Bzip2Decoder;
 
 /// A worker has not seen its stream's header, so it allows the largest blocks.
 const LEVEL: u32 = 9;
-/// Long runs let one block grow to 45 MB. A buffer that did is not kept.
+/// Run-length encoding lets one block expand to 45 MB. The buffer is shrunk to this size afterwards.
 const KEPT_TEXT_BYTES: usize = 4 << 20;
 
 pub struct Block {
@@ -17,7 +17,7 @@ pub struct Block {
 }
 
 pub enum Failure {
-    /// The bytes ran out first.
+    /// The input ended before the block did.
     Endless,
     Corrupt(String),
 }
@@ -32,7 +32,7 @@ pub(in crate::container) struct Scratch {
 }
 
 impl Scratch {
-    /// A block magic starts at `bit`.
+    /// Decodes the block whose marker starts at `bit` into `self.text`.
     pub(super) fn decode(&mut self, decoder: Bzip2Decoder, bytes: &[u8], bit: u64) -> Result<Block, Failure> {
         self.text.clear();
         self.text.shrink_to(KEPT_TEXT_BYTES);
@@ -57,8 +57,10 @@ impl Scratch {
         Ok(Block { crc: crc.map_err(|kind| Failure::Corrupt(kind.to_string()))?, end_bit: bits.bit_pos() })
     }
 
-    /// The `bzip2` crate reads only streams and does not say where a block ends. So it gets a header, then the block
-    /// moved to a byte boundary, up to one magic after another. It gives text once it has the whole block.
+    /// Decodes with the `bzip2` crate, which reads only whole streams and does not say where a block ends.
+    ///
+    /// It is fed a stream header and then the block, shifted to a byte boundary, up to each following marker in turn.
+    /// The block ends at the first marker at which text comes out.
     fn reference(&mut self, bytes: &[u8], bit: u64) -> Result<Block, Failure> {
         let crc = bits_at(bytes, bit + MAGIC_BITS, 32).ok_or(Failure::Endless)? as u32;
         let mut stream = bzip2::Decompress::new(false);
@@ -74,7 +76,8 @@ impl Scratch {
             self.feed(&mut stream, &shifted)?;
             self.shifted = shifted;
             if self.text.is_empty() && fed < end_bit {
-                // The input's last few bits, padded with zeros that may well be wrong.
+                // Feed the input's last few bits, padded with zeros. An error may be due to the padding, so it means
+                // "incomplete".
                 let last = bytes[bytes.len() - 1] << (fed % 8);
                 self.feed(&mut stream, &[last]).map_err(|_| Failure::Endless)?;
             }

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use memchr::memmem::Finder;
 
 pub const MAGIC_BITS: u64 = 48;
-/// All eight shifts search this much before any goes on, so a near match ends the search early.
+/// The input is searched in windows of this size, for all eight bit shifts, so that a near match ends the search early.
 const SWEEP_BYTES: usize = 8 << 10;
 
 pub static BLOCK: LazyLock<Magic> = LazyLock::new(|| Magic::new(0x3141_5926_5359));
@@ -24,7 +24,7 @@ impl Magic {
         Self { value, middles: std::array::from_fn(middle) }
     }
 
-    /// The first of `bits` at which the magic starts.
+    /// The first position in the range `bits` at which the marker starts.
     pub fn find(&self, bytes: &[u8], bits: Range<u64>) -> Option<u64> {
         let end = (bits.end.div_ceil(8) as usize).min(bytes.len());
         (bits.start as usize / 8..end).step_by(SWEEP_BYTES).find_map(|start| {
@@ -38,7 +38,7 @@ impl Magic {
     }
 }
 
-/// Up to 56 bits, most significant first, if `bytes` has them all.
+/// Reads `count` bits, at most 56, with the most significant first. `None` if `bytes` ends too early.
 pub fn bits_at(bytes: &[u8], bit: u64, count: u64) -> Option<u64> {
     let end = bit + count;
     let word =

@@ -1,7 +1,8 @@
-//! bzip2 on every core: each worker finds and decodes the blocks that start in its range of bytes.
+//! Parallel bzip2: each worker finds and decodes the blocks that start in its range of bytes.
 //!
-//! A worker takes the first block magic in its range that decodes with a good CRC, and from there follows the
-//! stream. Whether the magics it passed over were chance or damage is settled by where the worker before it ended.
+//! A worker starts at the first block marker in its range that decodes with a good CRC, and follows the stream from
+//! there. A marker that it skipped is either a chance bit pattern or a damaged block. The boundary check tells which,
+//! from where the previous worker ended.
 
 mod crcs;
 mod decode;
@@ -26,7 +27,8 @@ const LONGEST_BLOCK: usize = 2_400_000;
 /// How far a window moves. Its last `LONGEST_BLOCK` bytes are copied each time.
 const WINDOW_STRIDE: usize = 4 << 20;
 
-/// Whether a file that ends with `tail` lacks its last end marker. Other bytes after a whole stream are not a cut.
+/// Whether a file that ends with `tail` is truncated within a stream. Trailing junk after a whole stream does not
+/// count.
 pub(super) fn stops_within_a_stream(tail: &[u8]) -> bool {
     let bits = tail.len() as u64 * 8;
     let markers = std::iter::successors(END.find(tail, 0..bits), |bit| END.find(tail, bit + 1..bits));
@@ -62,7 +64,7 @@ impl Windows {
         Self { window: Arc::new(Window { offset: source.offset, ..Window::default() }), source, resumable }
     }
 
-    /// Ranges must follow one another. There is nothing to give past the end of the input.
+    /// The blocks that start in `range`, or `None` past the end of the input. Each range must follow the one before.
     pub fn blocks(&mut self, range: Range<u64>, decoder: Bzip2Decoder) -> Result<Option<Blocks>, Fault> {
         let needed = range.end + LONGEST_BLOCK as u64;
         if self.window.end() < needed && !self.window.reaches_end {
@@ -81,7 +83,7 @@ impl Windows {
     }
 }
 
-/// The blocks that start in `range`. Bits are counted from the start of the window unless they go into a span.
+/// The blocks that start in `range`. Bit positions count from the start of the window, except those in a [`Span`].
 #[derive(Clone)]
 pub(super) struct Blocks {
     window: Arc<Window>,
@@ -131,7 +133,7 @@ impl Blocks {
         let bytes = &bytes[..bytes.len().min(bit as usize / 8 + LONGEST_BLOCK)];
         scratch.decode(self.decoder, bytes, bit).map_err(|failure| match failure {
             Failure::Corrupt(what) => self.corrupt(bit, &what),
-            // Damage can hide a block's end, but a file that was cut has no end marker.
+            // If more input follows or the file has its end marker, the block is damaged and not truncated.
             Failure::Endless if bytes.len() < self.window.bytes.len() || self.ends_with_marker() => {
                 self.corrupt(bit, "a block has no end")
             }

@@ -6,7 +6,7 @@ use wikimill_model::EntityId;
 
 use crate::report::Report;
 
-/// Shows text as it is, in an element or in a quoted attribute.
+/// Displays text with HTML escapes, for use in an element or in a quoted attribute.
 pub struct Text<'a>(pub &'a str);
 
 impl Display for Text<'_> {
@@ -22,12 +22,12 @@ impl Display for Text<'_> {
     }
 }
 
-/// With commas between thousands.
+/// Formats a number with commas between thousands.
 pub fn count(number: u64) -> String {
     if number < 1000 { number.to_string() } else { format!("{},{:03}", count(number / 1000), number % 1000) }
 }
 
-/// Never rounded to none or all.
+/// Formats a percentage. It is never rounded to 0% or 100%.
 pub fn percent(part: u64, whole: u64) -> String {
     match part {
         0 => "0%".to_owned(),
@@ -37,7 +37,7 @@ pub fn percent(part: u64, whole: u64) -> String {
     }
 }
 
-/// Three cells: a bar, a count and a percentage. The first `dark` of the bar is set off.
+/// Three table cells: a bar, a count and a percentage. The first `dark` of the `part` are drawn darker.
 pub fn share(part: u64, dark: u64, whole: u64) -> String {
     bar(part, dark, whole) + &percent(part, whole)
 }
@@ -56,7 +56,7 @@ fn bar(part: u64, dark: u64, whole: u64) -> String {
     format!(r#"<td class="chart"><span class="bar">{bar}</span><td class="number">{count}<td class="number muted">"#)
 }
 
-/// A dump may name any scheme, and only the web's get a link.
+/// Links to `url` only if it is `http` or `https`, because a dump could hold a `javascript:` URL.
 fn link(url: &str, content: impl Display) -> String {
     let is_web = url.starts_with("https://") || url.starts_with("http://");
     if is_web { format!(r#"<a href="{}">{content}</a>"#, Text(url)) } else { content.to_string() }

@@ -41,7 +41,7 @@ pub fn write_html(reports: &[Report<'_>], out: &mut dyn Write) -> io::Result<()>
 struct Page<'a> {
     report: &'a Report<'a>,
     out: &'a mut dyn Write,
-    /// Keeps anchors apart.
+    /// The report's index on the page, which makes its anchors unique.
     number: usize,
     rows: u64,
 }
@@ -125,7 +125,7 @@ impl<'a> Page<'a> {
         writeln!(self.out, r#"<p class="note">Not checked: {}.</p>"#, Text(why))
     }
 
-    /// A table of a finding's first rows. `detail` heads their details, if they have any.
+    /// Writes a table of a finding's samples. `detail` is the heading of a column for their details, if they have any.
     fn samples(&mut self, finding: &Finding, detail: Option<&str>) -> io::Result<()> {
         let has_articles = finding.ids().any(|id| self.report.names.articles.contains_key(&id));
         let article = if has_articles { format!("<th>{}", Text(&self.report.probes.site.id)) } else { String::new() };
@@ -147,7 +147,7 @@ impl<'a> Page<'a> {
         writeln!(self.out, "</table>")
     }
 
-    /// A cell whose samples unfold.
+    /// Writes a table cell with a `<details>` element that expands to the samples.
     fn folded(&mut self, summary: &str, finding: &Finding, detail: Option<&str>) -> io::Result<()> {
         write!(self.out, "<td>")?;
         if finding.count == 0 {

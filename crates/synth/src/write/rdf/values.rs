@@ -31,12 +31,12 @@ pub struct Node {
     normalised: Option<(Md5Hash, Quantity)>,
 }
 
-/// Enough of a node's name to tell it from all others.
+/// The first eight bytes of a node's name, which are enough to identify it.
 pub fn key<const N: usize>(name: &[u8; N]) -> u64 {
     name[..8].iter().fold(0, |key, &byte| key << 8 | u64::from(byte))
 }
 
-/// In RDF, what is unknown is 1, and there is a year 0.
+/// The time as RDF writes it: an unknown month or day is 1, and 1 BCE is year 0.
 fn simple_time(time: Time) -> impl Spell {
     date_time(Time { year: time.year + i32::from(time.year < 0), month: time.month.max(1), day: time.day.max(1) }, 0)
 }
@@ -54,7 +54,7 @@ fn encoded_iri(prefix: &str, text: &str, escaped: &'static AsciiSet) -> impl Spe
 }
 
 impl<const TURTLE: bool> RdfWriter<'_, TURTLE> {
-    /// Says a snak of the current subject. Unknown values are named after their `statement`.
+    /// Writes the triples of a snak about the current subject. The label of an unknown value is made from `statement`.
     pub(super) fn snak(&mut self, entity: &Entity, snak: Snak, role: SnakRole, statement: Option<(Id, Guid)>) {
         let (simple, full, normalised) = match role {
             SnakRole::Truthy => (WDT, None, WDTN),
