@@ -27,12 +27,12 @@ fn count_as_parallel<T>(work: impl FnOnce() -> T) -> T {
 }
 
 /// Locks a mutex even if it is poisoned. The panic that poisoned it is reported when its thread is joined.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Finished jobs that wait for their turn to be committed.
-struct Line<R, E, C> {
+struct CommitQueue<R, E, C> {
     finished: BTreeMap<u64, Result<R, E>>,
     next: u64,
     /// Absent while a thread is committing.
@@ -43,7 +43,7 @@ struct Line<R, E, C> {
 }
 
 /// Releases the other workers if this one unwinds.
-struct StopOnPanic<'a, R, E, C>(&'a Mutex<Line<R, E, C>>);
+struct StopOnPanic<'a, R, E, C>(&'a Mutex<CommitQueue<R, E, C>>);
 
 impl<R, E, C> Drop for StopOnPanic<'_, R, E, C> {
     fn drop(&mut self) {
@@ -67,7 +67,7 @@ pub fn run_ordered<J, S, R: Send, E: Send>(
 ) -> Result<(), E> {
     let (take_permit, permits) = bounded(2 * threads.max(1));
     let source = Mutex::new((Some(next_job), 0u64));
-    let line = Mutex::new(Line {
+    let queue = Mutex::new(CommitQueue {
         finished: BTreeMap::new(),
         next: 0,
         commit: Some(commit),
@@ -75,7 +75,7 @@ pub fn run_ordered<J, S, R: Send, E: Send>(
         failure: None,
     });
     let worker = || {
-        let _stop = StopOnPanic(&line);
+        let _stop = StopOnPanic(&queue);
         let mut state = None;
         loop {
             let Ok(mut source) = source.lock() else { break };
@@ -90,8 +90,8 @@ pub fn run_ordered<J, S, R: Send, E: Send>(
             }
             drop(source);
             let Some(job) = job else { break };
-            hand_in(
-                &line,
+            submit(
+                &queue,
                 number,
                 job.and_then(|job| count_as_parallel(|| work(state.get_or_insert_with(&new_state), job))),
             );
@@ -104,26 +104,26 @@ pub fn run_ordered<J, S, R: Send, E: Send>(
         }
         worker();
     });
-    lock(&line).failure.take().map_or(Ok(()), Err)
+    lock(&queue).failure.take().map_or(Ok(()), Err)
 }
 
 /// Stores a result, then commits all results that are next in order, unless another thread is already committing.
-fn hand_in<R, E, C: FnMut(R) -> Result<(), E>>(shared: &Mutex<Line<R, E, C>>, number: u64, result: Result<R, E>) {
-    let mut line = lock(shared);
-    line.finished.insert(number, result);
-    let Some(mut commit) = line.commit.take() else { return };
+fn submit<R, E, C: FnMut(R) -> Result<(), E>>(shared: &Mutex<CommitQueue<R, E, C>>, number: u64, result: Result<R, E>) {
+    let mut queue = lock(shared);
+    queue.finished.insert(number, result);
+    let Some(mut commit) = queue.commit.take() else { return };
     loop {
-        let next = line.next;
-        let Some(result) = line.finished.remove(&next) else { break };
-        drop(line);
+        let next = queue.next;
+        let Some(result) = queue.finished.remove(&next) else { break };
+        drop(queue);
         let outcome = result.and_then(&mut commit);
-        line = lock(shared);
-        line.next += 1;
+        queue = lock(shared);
+        queue.next += 1;
         if let Err(error) = outcome {
-            (line.failure, line.permits) = (Some(error), None);
+            (queue.failure, queue.permits) = (Some(error), None);
             return;
         }
-        line.permits.as_ref().map(Receiver::try_recv);
+        queue.permits.as_ref().map(Receiver::try_recv);
     }
-    line.commit = Some(commit);
+    queue.commit = Some(commit);
 }

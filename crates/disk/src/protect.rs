@@ -1,21 +1,20 @@
 //! Keeps an output that the user names from destroying the job's inputs, a store or a wikis directory.
 
-use std::fs::{self, File};
-use std::io::Read;
+use std::fs::{self};
 use std::path::{Component, Path, PathBuf};
 
 use same_file::Handle;
 
-use crate::publish::parent_of;
+use crate::publish::{parent_of, starts_with_name};
 use crate::{Error, Result};
 
-/// How to recognise wikimill's directories: a marker file's name, the text that it starts with, and what error messages
+/// How to recognise wikimill's directories: a marker file's name, the name of its format, and what error messages
 /// call the directory.
-const MARKS: [(&str, &str, &str); 4] = [
-    ("manifest", "wikimill-store ", "store"),
-    ("head", "wikimill-wikis ", "wikis directory"),
-    ("part", "wikimill-part ", "part"),
-    ("checkpoint", "wikimill-checkpoint ", "unfinished store"),
+const MARKER_FILES: [(&str, &str, &str); 4] = [
+    ("manifest", "wikimill-store", "store"),
+    ("head", "wikimill-wikis", "wikis directory"),
+    ("part", "wikimill-part", "part"),
+    ("checkpoint", "wikimill-checkpoint", "unfinished store"),
 ];
 
 /// No format gives these extensions to a file at the top of its directory, so users may keep their own there.
@@ -30,7 +29,7 @@ const MAX_LINKS: usize = 40;
 /// identity, so no link or other spelling of a path gets past.
 pub fn check_file(path: &Path, inputs: &[PathBuf]) -> Result<()> {
     if path.is_dir() {
-        return Err(refusal(path, "it is a directory".to_owned()));
+        return Err(protected(path, "it is a directory".to_owned()));
     }
     // A store's file may be a symbolic link to another disk, so check the link's location as well as its target's.
     let link = real_path(parent_of(path)).join(path.file_name().unwrap_or_default());
@@ -48,7 +47,7 @@ pub fn check_rejects(path: &Path, inputs: &[PathBuf]) -> Result<()> {
     // Appending would also change the file under its other names, and there is no way to find those.
     #[cfg(unix)]
     if place.metadata().is_ok_and(|found| found.is_file() && std::os::unix::fs::MetadataExt::nlink(&found) > 1) {
-        return Err(refusal(path, "it is a hard link, and the other file would change too".to_owned()));
+        return Err(protected(path, "it is a hard link, and the other file would change too".to_owned()));
     }
     if owner(&place).is_some_and(|(directory, _)| parent_of(&place) == directory.join("rejected")) {
         return check_inputs(path, &Vec::from_iter(inputs.iter().filter(|input| !input.is_dir()).cloned()));
@@ -87,12 +86,12 @@ pub fn real_path(path: &Path) -> PathBuf {
     resolve(Path::new(".").canonicalize().unwrap_or_default(), path, &mut { MAX_LINKS })
 }
 
-fn refusal(path: &Path, why: String) -> Error {
+fn protected(path: &Path, why: String) -> Error {
     Error::Protected { path: path.to_owned(), why }
 }
 
 fn belongs(path: &Path, kind: &str, directory: &Path) -> Error {
-    refusal(path, format!("it would be part of the {kind} {}", directory.display()))
+    protected(path, format!("it would be part of the {kind} {}", directory.display()))
 }
 
 fn check_inputs(path: &Path, inputs: &[PathBuf]) -> Result<()> {
@@ -103,10 +102,10 @@ fn check_identity(name: &Path, output: &Handle, inputs: &[PathBuf]) -> Result<()
     for input in inputs {
         if input == Path::new("-") {
             if only_file(Handle::stdin()).as_ref() == Some(output) {
-                return Err(refusal(name, "it is an input, on standard input".to_owned()));
+                return Err(protected(name, "it is an input, on standard input".to_owned()));
             }
         } else if identity(input).as_ref() == Some(output) {
-            return Err(refusal(name, format!("it is an input, {}", input.display())));
+            return Err(protected(name, format!("it is an input, {}", input.display())));
         } else if let Some(kind) = kind_of(input).filter(|_| holds(input, input, output)) {
             return Err(belongs(name, kind, input));
         }
@@ -141,13 +140,8 @@ fn owner(place: &Path) -> Option<(&Path, &'static str)> {
 }
 
 fn kind_of(directory: &Path) -> Option<&'static str> {
-    let begins = |mark: PathBuf, format: &str| {
-        let mut start = vec![0; format.len()];
-        mark.is_file()
-            && File::open(mark).and_then(|mut file| file.read_exact(&mut start)).is_ok()
-            && start == format.as_bytes()
-    };
-    MARKS.iter().find(|(mark, format, _)| begins(directory.join(mark), format)).map(|&(.., kind)| kind)
+    let is_marked = |marker: PathBuf, format| marker.is_file() && starts_with_name(&marker, format);
+    MARKER_FILES.iter().find(|(marker, format, _)| is_marked(directory.join(marker), format)).map(|&(.., kind)| kind)
 }
 
 fn is_users_file(path: &Path, directory: &Path) -> bool {

@@ -86,9 +86,7 @@ pub enum ManifestError {
 impl Format {
     /// Whether the file at `path` starts like a manifest of this format, in any version.
     pub fn begins(self, path: &Path) -> bool {
-        let mut start = vec![0; self.name.len() + 1];
-        File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
-            && start == format!("{} ", self.name).as_bytes()
+        starts_with_name(path, self.name)
     }
 
     /// Atomically replaces `path` with one line of name, version and checksum, then `content` as JSON.
@@ -119,4 +117,10 @@ impl Format {
         }
         Ok(serde_json::from_str(body).map_err(|error| Error::damaged(path, error))?)
     }
+}
+
+/// Whether the file at `path` starts like a manifest of the format called `name`.
+pub(crate) fn starts_with_name(path: &Path, name: &str) -> bool {
+    let mut start = vec![0; name.len() + 1];
+    File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == format!("{name} ").as_bytes()
 }

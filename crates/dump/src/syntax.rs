@@ -69,7 +69,7 @@ impl Syntax {
 
     /// Whether `reject` shows that the input is truncated, and not just that one line is bad. `last` is the final text
     /// of the input, in which the reject was found.
-    pub fn shows_cut(self, reject: &Reject, last: &[u8]) -> bool {
+    pub fn shows_truncation(self, reject: &Reject, last: &[u8]) -> bool {
         let reaches_end = reject.offset + reject.bytes.len() >= last.trim_ascii_end().len();
         // A dot at the very end may be one within an IRI or a number.
         let is_closed = reject.bytes.ends_with(b" .") || reject.bytes.ends_with(b".") && last.ends_with(b"\n");

@@ -166,6 +166,6 @@ fn a_guessed_context_is_checked_only_where_it_was_used() {
         ("PREFIX b: <x:2>", false),
         ("@prefix b: <x:2> .\na:s a:p b:o .", true),
     ] {
-        assert_eq!(truth.clone().then(&after(guess.clone(), text)), fits, "{text}");
+        assert_eq!(truth.clone().advance_to(&after(guess.clone(), text)), fits, "{text}");
     }
 }

@@ -76,7 +76,7 @@ impl Reader {
 impl InputProgress {
     /// Moves on to the context in which a run ended, if it was right to start here.
     pub fn fits(&mut self, ended_in: &Context) -> bool {
-        self.open.is_empty() && self.context.then(ended_in)
+        self.open.is_empty() && self.context.advance_to(ended_in)
     }
 
     /// The text before a part's first start is left for `link`, which has the part before it.

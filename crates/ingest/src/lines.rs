@@ -4,12 +4,12 @@ use std::mem::{replace, take};
 use std::ops::ControlFlow::{self, Break, Continue};
 use std::path::{Path, PathBuf};
 
-use crate::first_pass::{ChunkEncoder, EncodedChunk};
 use memchr::{memchr, memrchr};
 use wikimill_dump::json::Brackets;
 use wikimill_dump::syntax::{Context, Scanner, Syntax};
 use wikimill_model::Graph;
 
+use crate::first_pass::{ChunkEncoder, EncodedChunk};
 use crate::rejects::Rejected;
 use crate::{Options, Result};
 
@@ -174,7 +174,7 @@ impl LineParser {
     fn scan(&mut self, lines: &[u8], last: bool) -> ControlFlow<(), usize> {
         let Self { syntax, rejected, failure, strict, lines: before, cut, .. } = self;
         let scanned = self.scanner.scan(lines, last, self.builder.graph(), &mut |index, reject| {
-            *cut |= last && syntax.shows_cut(&reject, lines);
+            *cut |= last && syntax.shows_truncation(&reject, lines);
             *failure = rejected.push(*before + index, reject.reason, reject.bytes).err();
             if *strict || failure.is_some() { Break(()) } else { Continue(()) }
         });

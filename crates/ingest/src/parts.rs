@@ -4,16 +4,15 @@ use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::first_pass::{ChunkLog, LogLength, LogSpan};
 use wikimill_disk::IoContext;
 use wikimill_disk::publish::{Format, ManifestError, parent_of, sync_directory};
 use wikimill_dump::container::join_parts;
 
 use crate::chunk_reader::Reader;
+use crate::first_pass::{ChunkLog, LogLength, LogSpan};
 use crate::lines::LineParser;
 use crate::pass::PassWriter;
-use crate::rejects::REJECTS_FILE;
-use crate::run::publish_rejects;
+use crate::rejects::{REJECTS_FILE, publish_rejects};
 use crate::state::{InputProgress, State, Task};
 use crate::work_directory::WorkDirectory;
 use crate::{Error, Observer, Options, Report, Result};

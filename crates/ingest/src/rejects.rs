@@ -9,7 +9,8 @@ use std::path::{Path, PathBuf};
 use tempfile::SpooledTempFile;
 use wikimill_disk::IoContext;
 
-use crate::Result;
+use crate::work_directory::sibling;
+use crate::{Options, Result};
 
 /// One chunk's rejected lines, waiting to learn their line numbers.
 pub struct Rejected {
@@ -96,10 +97,30 @@ impl RejectsFile {
 }
 
 /// Joins the rejects files of `directories` into `destination`.
-pub fn publish<'a>(directories: impl IntoIterator<Item = &'a Path>, destination: &Path) -> Result<()> {
+fn publish<'a>(directories: impl IntoIterator<Item = &'a Path>, destination: &Path) -> Result<()> {
     let mut draft = wikimill_disk::publish::draft(destination)?;
     for path in directories.into_iter().map(|directory| directory.join(REJECTS_FILE)) {
         io::copy(&mut File::open(&path).at(&path)?, &mut draft).at(destination)?;
     }
     Ok(wikimill_disk::publish::commit(draft, destination)?)
+}
+
+/// Comes before the store is published, so that no store ever lacks lines that are kept nowhere.
+pub fn publish_rejects<'a>(
+    from: impl IntoIterator<Item = &'a Path>,
+    count: u64,
+    inputs: &[PathBuf],
+    output: &Path,
+    options: &Options,
+) -> Result<Option<(u64, PathBuf)>> {
+    if count == 0 {
+        return Ok(None);
+    }
+    let mut path = options.rejects.clone().map_or_else(|| sibling(output, ".rejects"), Ok)?;
+    // The rejects of an earlier run may have been mended and given as an input.
+    while path.is_file() && wikimill_disk::protect::check_file(&path, inputs).is_err() {
+        path.as_mut_os_string().push(".new");
+    }
+    publish(from, &path)?;
+    Ok(Some((count, path)))
 }

@@ -3,15 +3,16 @@
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use crate::first_pass::LogSpan;
-use crate::link::check_destination;
 use wikimill_disk::IoContext;
 use wikimill_dump::container::{Container, Input};
 use wikimill_dump::syntax::Syntax;
 use wikimill_dump::wikibase::namespaces_in;
 use wikimill_model::{Kind, Kinds, Namespaces};
 
+use crate::first_pass::LogSpan;
+use crate::link::check_destination;
 use crate::pass::PassWriter;
+use crate::rejects::publish_rejects;
 use crate::state::{Identity, Settings, State, Task};
 use crate::work_directory::{WorkDirectory, sibling};
 use crate::{Error, Event, Observer, Options, Report, Result, parts, rejects, sniff};
@@ -84,26 +85,6 @@ fn remove_old_rejects(output: &Path, dumps: &[PathBuf]) -> Result<()> {
         return Ok(());
     }
     Ok(std::fs::remove_file(&path).at(&path)?)
-}
-
-/// Comes before the store is published, so that no store ever lacks lines that are kept nowhere.
-pub fn publish_rejects<'a>(
-    from: impl IntoIterator<Item = &'a Path>,
-    count: u64,
-    inputs: &[PathBuf],
-    output: &Path,
-    options: &Options,
-) -> Result<Option<(u64, PathBuf)>> {
-    if count == 0 {
-        return Ok(None);
-    }
-    let mut path = options.rejects.clone().map_or_else(|| sibling(output, ".rejects"), Ok)?;
-    // The rejects of an earlier run may have been mended and given as an input.
-    while path.is_file() && wikimill_disk::protect::check_file(&path, inputs).is_err() {
-        path.as_mut_os_string().push(".new");
-    }
-    rejects::publish(from, &path)?;
-    Ok(Some((count, path)))
 }
 
 fn open(path: &Path, options: &Options) -> Result<Input> {

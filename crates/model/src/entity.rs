@@ -101,6 +101,12 @@ impl EntityId {
         Self::parse_after(letter, rest).and_then(|(id, rest)| rest.is_empty().then_some(id))
     }
 
+    /// As [`Self::parse`], but also accepts the lower-case ids of old dumps, such as `q42`.
+    #[inline]
+    pub fn parse_ignoring_case(text: &[u8]) -> Option<Self> {
+        Self::parse(text).or_else(|| Self::parse(&text.to_ascii_uppercase()))
+    }
+
     /// Parses the longest id that starts with `letter` and continues in `text`. Returns the id and the rest of `text`.
     #[inline]
     pub(crate) fn parse_after(letter: u8, text: &[u8]) -> Option<(Self, &[u8])> {

@@ -79,7 +79,7 @@ impl Kinds {
     /// The kinds of data that an input must contain if it uses this predicate. For example, `wikibase:sitelinks 0`
     /// shows that the dump includes sitelinks, although this entity has none.
     #[inline]
-    pub(crate) fn shown_by(predicate: TermId) -> Self {
+    pub(crate) fn implied_by(predicate: TermId) -> Self {
         const FULL: u8 = Kinds::of(Kind::Statements).0 | Kinds::of(Kind::References).0;
         static BY_VOCAB: [u8; 256] = {
             let mut kinds = [0; 256];

@@ -5,15 +5,8 @@ use std::sync::Arc;
 use crate::pool::{Pool, TextPool};
 use crate::{
     DateTime, Decimal, EntityId, InputFilter, Kind, Kinds, Namespaces, StatementId, StatementName, Tag, Term, TermId,
-    Vocab, language,
+    Triple, Vocab, language,
 };
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Triple {
-    pub subject: TermId,
-    pub predicate: TermId,
-    pub object: TermId,
-}
 
 /// A [`StatementId`] in 24 bytes: the owner's id, then the name. The spare top bits of the owner say which
 /// [`StatementName`] variant it is, and whether the owner is in lower case.
@@ -46,7 +39,7 @@ impl Graph {
     }
 
     /// An empty graph with the same settings.
-    pub fn sibling(&self) -> Self {
+    pub fn empty_like(&self) -> Self {
         Self { namespaces: self.namespaces.clone(), filter: self.filter.clone(), input: self.input, ..Self::default() }
     }
 
@@ -76,7 +69,7 @@ impl Graph {
     }
 
     /// Records that the input includes this kind of data, even if it has no such triple.
-    pub fn show(&mut self, kind: Kind) {
+    pub fn mark_seen(&mut self, kind: Kind) {
         self.seen |= Kinds::of(kind);
     }
 
@@ -229,7 +222,7 @@ impl Graph {
     /// Whether the filter may keep a triple with this subject and predicate. If not, a parser can skip the object.
     #[inline]
     pub fn admits(&mut self, subject: TermId, predicate: TermId) -> bool {
-        self.seen |= Kinds::shown_by(predicate);
+        self.seen |= Kinds::implied_by(predicate);
         self.filter.as_ref().is_none_or(|filter| {
             filter.admits(subject, predicate, || self.texts.get(subject.index())) || self.may_be_only_triple(subject)
         })

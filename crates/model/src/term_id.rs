@@ -2,6 +2,13 @@
 
 use crate::{EntityId, Family, Vocab};
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Triple {
+    pub subject: TermId,
+    pub predicate: TermId,
+    pub object: TermId,
+}
+
 /// What the top bits of a [`TermId`] say it is. The variants mirror [`Term`](crate::Term).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tag {

@@ -7,12 +7,10 @@ use std::sync::mpsc::{Receiver, channel};
 use wikimill_disk::FileLock;
 use wikimill_net::stream::{self, Item, Position, Step, Subscription};
 use wikimill_net::{Client, Url};
+use wikimill_usage::Error;
+use wikimill_usage::dispatch::{Change, Outbox, Queue};
 use wikimill_usage::feed::{Feed, LineBatch};
 use xxhash_rust::xxh3::xxh3_128;
-
-use wikimill_usage::Error;
-use wikimill_usage::dispatch::Change;
-use wikimill_usage::dispatch::{Outbox, Queue};
 
 #[derive(Debug, thiserror::Error)]
 pub enum FollowError {
@@ -82,7 +80,7 @@ impl Follower {
         let subscription = Subscription { client, url, position: position.clone(), skips_gaps };
 
         let (step_sender, steps) = channel();
-        let feed = Feed::spawn(true, move |inlet| {
+        let feed = Feed::spawn(true, move |sender| {
             let mut events = 0;
             let outcome = subscription.read(|item| {
                 let (line, step) = line_and_step(item, &repository, &warn);
@@ -92,7 +90,7 @@ impl Follower {
                     piece.push(events, line.trim().as_bytes());
                 }
                 piece.steps = usize::from(step.is_some());
-                step.is_none_or(|step| step_sender.send(step).is_ok()) && inlet.send(piece)
+                step.is_none_or(|step| step_sender.send(step).is_ok()) && sender.send(piece)
             });
             outcome.map_err(|error| wikimill_usage::Error::Read(io::Error::other(with_remedy(&error))))
         });

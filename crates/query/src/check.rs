@@ -6,9 +6,9 @@ use wikimill_model::{EntityId, EntityKind, Kind};
 use wikimill_store::{Access, Detail, RankScope, Reader, StatementsWanted, Store, Wanted};
 
 use crate::error::{Error, Fragment, Result};
-use crate::request::{Languages, Ranks};
 use crate::syntax::{Check, Path, PathStep, Pick, SitelinkPart, Step, ValuePart, View};
 use crate::value::Type;
+use crate::{Languages, Ranks};
 
 pub(crate) const INSTANCE_OF: u32 = 31;
 pub(crate) const SUBCLASS_OF: u32 = 279;

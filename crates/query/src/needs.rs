@@ -8,8 +8,8 @@ use wikimill_model::{InputFilter, Kind, Kinds};
 use crate::check::{INSTANCE_OF, SUBCLASS_OF, truthy_has_no_dates};
 use crate::error::{Error, Fragment};
 use crate::evaluate::ENDINGS;
-use crate::request::{Ranks, Request};
 use crate::syntax::{self, Condition, PathStep, Pick, Step, ValuePart, View};
+use crate::{Ranks, Request};
 
 #[derive(Clone, Default)]
 pub struct Needs {

@@ -1,13 +1,12 @@
 //! Everything that defines a table, whatever the store.
 
 use std::fmt;
-use std::str::FromStr;
 
 use wikimill_model::site::Site;
-use wikimill_store::{ALL_LANGUAGES, RankScope, TermKind};
 
-use crate::syntax::{Column, Step, language_tag, parse_columns, suggest};
-use crate::{Fragment, QueryError, Selection};
+use crate::select::shell_word;
+use crate::syntax::{Column, Step, parse_columns, suggest};
+use crate::{Fragment, Languages, QueryError, Selection};
 
 #[derive(Clone, Debug)]
 pub struct Request {
@@ -56,96 +55,5 @@ impl fmt::Display for Request {
         let list = self.columns.first().map_or("", |column| &column.path.place.whole);
         write!(formatter, "{}--columns {} --lang {}", self.selection, shell_word(list), self.languages)?;
         self.explode.map_or(Ok(()), |index| write!(formatter, " --explode {}", shell_word(&self.columns[index].name)))
-    }
-}
-
-pub(crate) fn shell_word(text: &str) -> String {
-    let is_plain = text.chars().all(|character| character.is_ascii_alphanumeric() || "=,.:/@_-".contains(character));
-    if is_plain { text.to_owned() } else { format!("'{}'", text.replace('\'', r"'\''")) }
-}
-
-/// Which statements count.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Ranks {
-    /// As [`Self::Best`], but an entity belongs to a class by any P31 that is not deprecated.
-    #[default]
-    Usual,
-    /// The preferred ones, or else the normal ones.
-    Best,
-    /// All that are not deprecated.
-    All,
-}
-
-impl Ranks {
-    /// The statements that a step takes.
-    pub fn scope(self) -> RankScope {
-        if self == Self::All { RankScope::NotDeprecated } else { RankScope::Best }
-    }
-
-    /// The P31 statements that make an entity an instance of a class.
-    pub fn of_instances(self) -> RankScope {
-        if self == Self::Best { RankScope::Best } else { RankScope::NotDeprecated }
-    }
-}
-
-impl FromStr for Ranks {
-    type Err = QueryError;
-
-    fn from_str(text: &str) -> Result<Self, QueryError> {
-        match text {
-            "best" => Ok(Self::Best),
-            "all" => Ok(Self::All),
-            _ => Err(QueryError::new("the ranks are best or all")),
-        }
-    }
-}
-
-/// The languages wanted for terms, in order of preference.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Languages(Vec<String>);
-
-impl Languages {
-    /// The tags to try for a term, in order: `only` that language if given, else these.
-    pub fn chain(&self, only: Option<&str>) -> Vec<String> {
-        let mut chain = only.map_or_else(|| self.0.clone(), |tag| vec![tag.to_owned()]);
-        if !chain.iter().any(|tag| tag == ALL_LANGUAGES) {
-            let ends_in_fallback = matches!(&chain[..], [_, .., last] if last == "en");
-            chain.insert(chain.len() - usize::from(ends_in_fallback), ALL_LANGUAGES.to_owned());
-        }
-        chain
-    }
-
-    /// As [`Self::chain`]. Aliases in `mul` are added to those of another language, so there it is never tried first.
-    pub(crate) fn chain_for(&self, kind: TermKind, only: Option<&str>) -> Vec<String> {
-        let mut chain = self.chain(only);
-        chain.sort_by_key(|tag| kind == TermKind::Alias && tag == ALL_LANGUAGES);
-        chain
-    }
-}
-
-impl Default for Languages {
-    fn default() -> Self {
-        Self(vec!["en".to_owned()])
-    }
-}
-
-impl FromStr for Languages {
-    type Err = QueryError;
-
-    fn from_str(list: &str) -> Result<Self, QueryError> {
-        let mut tags = Vec::new();
-        for place in Fragment::new(list).split(',') {
-            let tag = language_tag(&place)?;
-            if !tags.contains(&tag) {
-                tags.push(tag);
-            }
-        }
-        Ok(Self(tags))
-    }
-}
-
-impl fmt::Display for Languages {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&self.0.join(","))
     }
 }

@@ -8,8 +8,6 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 use wikimill_model::{EntityId, Kind, Kinds};
 
-use crate::{Manifest, NORMALISED_VALUES, REDIRECTS};
-
 /// What precedes the name of each predicate.
 pub const NAMESPACE: &str = "urn:wikimill:";
 
@@ -110,37 +108,5 @@ impl Declaration {
         for (name, text) in other.pairs() {
             self.add(name, &text);
         }
-    }
-
-    /// What an export of a store declares: all of it, or the entities of a `selection`.
-    pub fn of(manifest: &Manifest, selection: Option<&str>) -> Self {
-        let mut declared = Self { source_entities: manifest.counts.entities, ..Self::default() };
-        for input in manifest.inputs.iter().filter(|_| manifest.is_subset) {
-            declared.selections.extend(input.declared.selections.iter().cloned());
-            declared.source_entities = declared.source_entities.max(input.declared.source_entities);
-            declared.class_edges |= input.declared.class_edges;
-        }
-        if let Some(selection) = selection {
-            let within = declared.selections.iter().flat_map(|earlier| [", within ", earlier]);
-            declared.selections = BTreeSet::from([[selection].into_iter().chain(within).collect()]);
-        }
-        if !declared.is_subset() {
-            declared.source_entities = 0;
-        }
-        let is_left_out = |kind: Kind| {
-            !manifest.filter.kinds.contains(kind)
-                || manifest.inputs.iter().any(|input| input.declared.without.contains(kind))
-        };
-        declared.without =
-            Kinds::ALL.iter().filter(|&kind| is_left_out(kind) && !manifest.kinds().contains(kind)).collect();
-        declared.languages = manifest.filter.languages.clone().unwrap_or_default();
-        declared.partial = manifest.is_partial();
-        declared.cut_entity = manifest.inputs.iter().filter_map(|input| input.cut_entity).max();
-        // The export of a whole store is nothing but its triples.
-        if !declared.is_empty() {
-            let lacking = [REDIRECTS, NORMALISED_VALUES].into_iter().filter(|what| manifest.lacks(what));
-            declared.lacks = lacking.map(str::to_owned).collect();
-        }
-        declared
     }
 }

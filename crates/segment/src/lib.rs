@@ -8,6 +8,7 @@ pub mod declaration;
 mod error;
 mod facts;
 pub mod format;
+mod index;
 pub mod manifest;
 pub mod read;
 pub mod write;
@@ -20,8 +21,9 @@ pub use facts::{
     Standing, StatementsWanted, Wanted,
 };
 pub use format::posting::Posting;
+pub use index::Index;
 pub use manifest::{Counts, InputInfo, Manifest, NORMALISED_VALUES, REDIRECTS, SiteEntry, Table};
 pub use read::{
-    ClassEdges, Dictionary, Entity, ExternalIds, Index, Node, Pair, Rank, Reader, Segment, Sitelink, Sitelinks,
-    Statement, Subset, TermKind, TripleWriter,
+    ClassEdges, Dictionary, Entity, ExternalIds, Node, Pair, Rank, Reader, Segment, Sitelink, Sitelinks, Statement,
+    Subset, TermKind, TripleWriter,
 };

@@ -4,31 +4,21 @@
 
 use wikimill_model::EntityId;
 
-use crate::catalog::WikiFiles;
 use crate::collapse::unite;
-use crate::fold::{Bulk, for_each_facts};
 use crate::records::{Derivation, Facts};
-use crate::snapshot::Tables;
-use crate::table::{AspectNumbers, WorkDirectory};
-use crate::{Error, Limits, Operation, Result, Update, Usage, Wiki};
+use crate::titles::for_each_facts;
+use crate::{Error, Result, Usage, Wiki};
 
 /// MediaWiki's page ids stay far below this. From here on they are made up, for pages whose real id is unknown.
 pub const FIRST_DERIVED_PAGE: u32 = 3_000_000_000;
 
-fn made_up_id(item: EntityId) -> Option<u32> {
+pub(crate) fn made_up_id(item: EntityId) -> Option<u32> {
     FIRST_DERIVED_PAGE.checked_add(item.number())
 }
 
 /// The item from which this page's id was made up, or `None` if the id is real.
 fn made_up_for(page: u32, facts: Facts) -> Option<EntityId> {
     facts.item.flatten().filter(|&item| made_up_id(item) == Some(page))
-}
-
-/// What an infobox reads on an item's article.
-pub struct Article {
-    pub item: EntityId,
-    pub title: String,
-    pub usages: Vec<Usage>,
 }
 
 /// One page's usages by their origin. Each list is in ascending order.
@@ -128,32 +118,16 @@ impl<'a> Wiki<'a> {
         Ok(facts)
     }
 
-    fn knows_title(&self, page: u32) -> Result<bool> {
+    pub(crate) fn knows_title(&self, page: u32) -> Result<bool> {
         Ok(self.title(page)?.is_some() && !self.lacks_namespace_name(page)?)
     }
 
-    fn made_up_page(&self, item: EntityId) -> Result<Option<u32>> {
+    pub(crate) fn made_up_page(&self, item: EntityId) -> Result<Option<u32>> {
         let Some(page) = made_up_id(item) else { return Ok(None) };
         Ok((made_up_for(page, self.facts(page)?) == Some(item)).then_some(page))
     }
 
-    /// The page with a made-up id that is the same article as this update's page. It is found by item, or else by
-    /// title.
-    pub(crate) fn page_replaced_by(&self, update: &Update) -> Result<Option<u32>> {
-        if update.page >= FIRST_DERIVED_PAGE || update.op == Operation::Delete {
-            return Ok(None);
-        }
-        match (update.item.flatten(), &update.title) {
-            (Some(item), _) => self.made_up_page(item),
-            (None, Some(title)) if self.may_have_made_up_pages()? => {
-                let highest = self.pages_titled(title)?.into_iter().max();
-                Ok(if highest.map_or(Ok(false), |page| self.is_made_up(page))? { highest } else { None })
-            }
-            _ => Ok(None),
-        }
-    }
-
-    fn may_have_made_up_pages(&self) -> Result<bool> {
+    pub(crate) fn may_have_made_up_pages(&self) -> Result<bool> {
         if self.changed.is_some_and(|changed| changed.pages.max() >= Some(FIRST_DERIVED_PAGE)) {
             return Ok(true);
         }
@@ -162,7 +136,7 @@ impl<'a> Wiki<'a> {
     }
 
     /// The real id of a made-up page. The wiki's `page_props` is newer than the derived title, so it is asked first.
-    fn real_id_of(&self, page: u32, facts: Facts) -> Result<Option<u32>> {
+    pub(crate) fn real_id_of(&self, page: u32, facts: Facts) -> Result<Option<u32>> {
         let Some(item) = made_up_for(page, facts) else { return Ok(None) };
         match first_real(self.pages_of_item(item)?) {
             Some(connected) if !self.is_redirect(connected)? => Ok(Some(connected)),
@@ -173,72 +147,4 @@ impl<'a> Wiki<'a> {
 
 fn first_real(pages: Vec<u32>) -> Option<u32> {
     pages.into_iter().find(|&page| page < FIRST_DERIVED_PAGE)
-}
-
-impl Bulk<'_> {
-    /// Replaces the derived usages of an article, or with `adds` extends them. `real` is its [`Wiki::real_page`].
-    ///
-    /// Returns the article's page id, or `None` if it needs a made-up id and its item's number is too large for one.
-    pub fn derive(&mut self, article: Article, real: Option<u32>, adds: bool) -> Result<Option<u32>> {
-        let (wiki, Article { item, title, usages: read }) = (self.wiki(), article);
-        // Stale tables can give two articles the same page.
-        let real = real.filter(|&page| !self.has(page));
-        let Some(page) = real.or(made_up_id(item)) else { return Ok(None) };
-        let replaced = if real.is_some() { wiki.made_up_page(item)? } else { None };
-        replaced.into_iter().for_each(|made_up| self.remove(made_up));
-
-        let mut usages = wiki.page_usages(page, replaced)?;
-        if !adds || usages.derived_for != Some(item) {
-            usages.derived.clear();
-        }
-        unite(&mut usages.derived, &self.limits.collapse(read));
-        usages.derived_for = Some(item);
-
-        // Store the title and item only if the wiki's own tables lack them.
-        let mut facts = Facts { deleted: false, ..wiki.facts(page)? };
-        if real.is_none() || !wiki.has_page_table() || !wiki.knows_title(page)? {
-            facts.title = Some(&title);
-        }
-        if wiki.item(page)? != Some(item) {
-            facts.item = Some(Some(item));
-        }
-        usages.store(facts, |facts, usages| self.put(page, facts, usages))?;
-        Ok(Some(page))
-    }
-
-    /// Drops what was derived for a page, and the whole page if its id is made up.
-    pub fn clear_derived(&mut self, page: u32) -> Result<()> {
-        let wiki = self.wiki();
-        if wiki.is_made_up(page)? {
-            self.remove(page);
-            return Ok(());
-        }
-        let (mut facts, usages) = (wiki.facts(page)?, wiki.page_usages(page, None)?);
-        facts.item.take_if(|item| item.is_some() && *item == usages.derived_for);
-        self.put(page, Facts { derivation: None, ..facts }, &usages.reported)
-    }
-}
-
-/// Moves each made-up page to its real id, where the wiki's new `files` know that.
-pub(crate) fn with_real_ids(wiki: Wiki, files: WikiFiles, work_directory: &WorkDirectory) -> Result<WikiFiles> {
-    let tables = Tables::new(work_directory.directory.clone(), files);
-    let wiki = Wiki { tables: &tables, changed: None, ..wiki };
-    let mut has_moves = false;
-    if wiki.may_have_made_up_pages()? {
-        for_each_facts(wiki, |page, facts| -> Result<()> {
-            has_moves = has_moves || wiki.real_id_of(page, facts)?.is_some();
-            Ok(())
-        })?;
-    }
-    if !has_moves {
-        return Ok(tables.files);
-    }
-    Bulk::run(wiki, Limits::NONE, work_directory, &AspectNumbers::default(), |bulk| {
-        for_each_facts(wiki, |made_up, facts| {
-            let Some(page) = wiki.real_id_of(made_up, facts)?.filter(|&page| !bulk.has(page)) else { return Ok(()) };
-            bulk.remove(made_up);
-            let (facts, usages) = (wiki.page_facts(page, Some(made_up))?, wiki.page_usages(page, Some(made_up))?);
-            usages.store(facts, |facts, usages| bulk.put(page, facts, usages))
-        })
-    })
 }

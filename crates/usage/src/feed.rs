@@ -63,9 +63,9 @@ pub fn read_line(reader: &mut impl BufRead, line: &mut Vec<u8>) -> io::Result<bo
 }
 
 /// The producer's end of a [`Feed`].
-pub struct Inlet(SyncSender<Result<LineBatch>>);
+pub struct FeedSender(SyncSender<Result<LineBatch>>);
 
-impl Inlet {
+impl FeedSender {
     /// Returns `false` if the feed has been dropped.
     pub fn send(&self, batch: LineBatch) -> bool {
         self.0.send(Ok(batch)).is_ok()
@@ -93,12 +93,12 @@ impl Feed {
 
     fn read(path: &Path, keeps_blank_lines: bool) -> Self {
         let (path, is_live) = (path.to_owned(), !path.is_file());
-        Self::spawn(is_live, move |inlet| {
+        Self::spawn(is_live, move |sender| {
             let mut reader = wikimill_dump::container::open_user_text(&path).map_err(Error::Read)?;
             let (mut piece, mut line, mut number) = (LineBatch::default(), Vec::new(), 0);
             loop {
                 // Send the lines so far if no whole line is buffered, because the next read may block or fail.
-                if memchr::memchr(b'\n', reader.buffer()).is_none() && !inlet.send(std::mem::take(&mut piece)) {
+                if memchr::memchr(b'\n', reader.buffer()).is_none() && !sender.send(std::mem::take(&mut piece)) {
                     return Ok(());
                 }
                 if !read_line(&mut reader, &mut line).map_err(Error::Read)? {
@@ -114,11 +114,11 @@ impl Feed {
     }
 
     /// Runs `produce` on a thread. Batches of a feed that `is_live` do not wait to be full.
-    pub fn spawn(is_live: bool, produce: impl FnOnce(&Inlet) -> Result<()> + Send + 'static) -> Self {
+    pub fn spawn(is_live: bool, produce: impl FnOnce(&FeedSender) -> Result<()> + Send + 'static) -> Self {
         let (send, pieces) = sync_channel(8);
         std::thread::spawn(move || {
-            let inlet = Inlet(send);
-            produce(&inlet).or_else(|error| inlet.0.send(Err(error)).map_err(drop))
+            let sender = FeedSender(send);
+            produce(&sender).or_else(|error| sender.0.send(Err(error)).map_err(drop))
         });
         Self { pieces, is_live, failure: None }
     }

@@ -2,12 +2,13 @@
 
 use hashbrown::HashMap;
 use roaring::RoaringBitmap;
-use wikimill_disk::{IoContext, Malformed};
+use wikimill_disk::Malformed;
 
 use crate::catalog::WikiFiles;
 use crate::records::{Facts, PageRecord};
 use crate::snapshot::Tables;
 use crate::table::{AspectNumbers, PageTable, PageTableBuilder, PageWriter, UsageBuilder, WorkDirectory, title_key};
+use crate::titles::for_each_facts;
 use crate::{Aspect, Error, Invalid, Limits, Result, Update, Usage, Wiki};
 
 /// Collects the updates of [`crate::Wikis::apply_in_bulk`].
@@ -120,22 +121,6 @@ fn push_facts(writer: &mut PageWriter, page: u32, facts: Facts) -> Result<()> {
         writer.push(page, |out| facts.encode(out))?;
     }
     Ok(())
-}
-
-/// Visits each page that has facts from live updates.
-pub(crate) fn for_each_facts<E: From<Error>>(
-    wiki: Wiki,
-    mut visit: impl FnMut(u32, Facts) -> Result<(), E>,
-) -> Result<(), E> {
-    if let Some(table) = wiki.tables.facts().map_err(Error::from)? {
-        let mut entries = table.records.entries();
-        while let Some((page, record)) = entries.next().map_err(Error::from)? {
-            if wiki.changed.is_none_or(|changed| !changed.pages.contains(page as u32)) {
-                visit(page as u32, Facts::decode(record).at(table.records.path()).map_err(Error::from)?)?;
-            }
-        }
-    }
-    wiki.changed.into_iter().flat_map(|changed| &changed.pages).try_for_each(|page| visit(page, wiki.facts(page)?))
 }
 
 /// The wiki's tables after the journal is folded in and the `imported` ones replace their predecessors.

@@ -120,7 +120,7 @@ impl<T: Clone> Sharded<T> {
 
 /// The pages of one wiki that have a record in the journal, which overrides their rows in the tables.
 #[derive(Clone)]
-pub struct Changed {
+pub struct WikiOverlay {
     pub name: Arc<str>,
     number: u32,
     pub pages: RoaringBitmap,
@@ -133,7 +133,7 @@ type Records = HashMap<(u32, u32), Arc<[u8]>>;
 #[derive(Clone, Default)]
 pub struct Overlay {
     numbers: BTreeMap<Arc<str>, u32>,
-    wikis: Vec<Arc<Changed>>,
+    wikis: Vec<Arc<WikiOverlay>>,
     /// By wiki number and page.
     records: Sharded<Records>,
     /// An index of (entity or title key, wiki number, page). Entries are never removed, so some are out of date.
@@ -146,7 +146,7 @@ impl Overlay {
         let number = self.numbers.get(record.wiki).copied().unwrap_or_else(|| {
             let (name, number) = (Arc::<str>::from(record.wiki), self.wikis.len() as u32);
             self.numbers.insert(name.clone(), number);
-            self.wikis.push(Arc::new(Changed { name, number, pages: RoaringBitmap::new(), journal_bytes: 0 }));
+            self.wikis.push(Arc::new(WikiOverlay { name, number, pages: RoaringBitmap::new(), journal_bytes: 0 }));
             number
         });
         let changed = Arc::make_mut(&mut self.wikis[number as usize]);
@@ -164,20 +164,20 @@ impl Overlay {
         record.visit(mention, drop)
     }
 
-    pub fn wikis(&self) -> impl Iterator<Item = &Changed> {
+    pub fn wikis(&self) -> impl Iterator<Item = &WikiOverlay> {
         self.wikis.iter().map(Arc::as_ref)
     }
 
-    pub fn wiki(&self, name: &str) -> Option<&Changed> {
+    pub fn wiki(&self, name: &str) -> Option<&WikiOverlay> {
         self.numbers.get(name).map(|&number| &*self.wikis[number as usize])
     }
 
-    pub fn record(&self, wiki: &Changed, page: u32) -> Option<&[u8]> {
+    pub fn record(&self, wiki: &WikiOverlay, page: u32) -> Option<&[u8]> {
         self.records.of(page).get(&(wiki.number, page)).map(Arc::as_ref)
     }
 
     /// The pages that may mention `key`. The caller must check each page's record.
-    pub fn pages_mentioning(&self, wiki: &Changed, key: u64) -> impl Iterator<Item = u32> {
+    pub fn pages_mentioning(&self, wiki: &WikiOverlay, key: u64) -> impl Iterator<Item = u32> {
         self.mentions
             .of(family_key(key))
             .range((key, wiki.number, 0)..=(key, wiki.number, u32::MAX))
@@ -190,7 +190,7 @@ impl Overlay {
     }
 
     /// Wikis with a page that may mention `key`.
-    pub fn wikis_mentioning(&self, key: u64) -> impl Iterator<Item = &Changed> {
+    pub fn wikis_mentioning(&self, key: u64) -> impl Iterator<Item = &WikiOverlay> {
         let first_from =
             move |number| self.mentions.of(family_key(key)).range((key, number, 0)..(key + 1, 0, 0)).next();
         std::iter::successors(first_from(0), move |&&(_, number, _)| first_from(number + 1))

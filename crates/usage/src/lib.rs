@@ -22,6 +22,7 @@
 mod aspect;
 mod catalog;
 mod collapse;
+mod derive_in_bulk;
 mod derived;
 pub mod dispatch;
 mod dump_date;
@@ -42,31 +43,26 @@ mod snapshot;
 mod subscriptions;
 mod table;
 mod titles;
+mod unknown_namespaces;
 mod update;
 mod wiki;
 mod wikis;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
 pub use aspect::{Aspect, Code, Usage};
 pub use collapse::Limits;
-pub use derived::{Article, FIRST_DERIVED_PAGE};
+pub use derive_in_bulk::Article;
+pub use derived::FIRST_DERIVED_PAGE;
 pub use error::{Error, Invalid, Result, input_name};
 pub use export::{CREATE_TABLE, ExportFormat};
 pub use fold::Bulk;
 pub use import::{ImportEvent, ImportOptions, Imported, Rejected, Table};
-pub use namespaces::{Namespace, Namespaces};
+pub use namespaces::{Namespace, Namespaces, Title};
 pub use paging::{Row, Slice};
 pub use rejects::RejectFile;
 pub use report::{Popularity, WikiInfo};
 pub use roaring::RoaringBitmap;
 pub use snapshot::Snapshot;
-pub use titles::{Redirect, Title};
+pub use titles::Redirect;
 pub use update::{Operation, Update, check_wiki_name};
 pub use wiki::Wiki;
 pub use wikis::Wikis;
-
-/// Locks a mutex even if it is poisoned. No code here leaves data half-changed under a lock.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}

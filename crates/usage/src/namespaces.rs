@@ -10,7 +10,6 @@ use serde::{Deserialize, Serialize};
 use wikimill_disk::Error;
 
 use crate::table::{TableFile, WorkDirectory};
-use crate::{Title, Wiki};
 
 /// The English names that every Wikimedia wiki accepts.
 const CANONICAL: [(i32, &str); 20] = [
@@ -37,7 +36,7 @@ const CANONICAL: [(i32, &str); 20] = [
 ];
 
 /// `Project` and its talk namespace, which every wiki names after itself.
-const PROJECT: [i32; 2] = [4, 5];
+pub(crate) const PROJECT: [i32; 2] = [4, 5];
 
 pub(crate) fn is_standard(number: i32) -> bool {
     Namespaces::canonical().by_number.contains_key(&number)
@@ -58,6 +57,14 @@ pub struct Namespaces {
     pub by_number: BTreeMap<i32, Namespace>,
     /// The content language, if the siteinfo file gave it.
     pub language: Option<String>,
+}
+
+/// A page's name.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Title<'a> {
+    pub namespace: i32,
+    /// As a sitelink spells it: with spaces and the namespace's local name.
+    pub prefixed: Cow<'a, str>,
 }
 
 impl Namespaces {
@@ -121,60 +128,5 @@ impl Namespaces {
             None => format!("NS{namespace}:{name}").into(),
         };
         Title { namespace, prefixed }
-    }
-}
-
-/// Titles on a wiki whose siteinfo file may not have been imported, so that its namespace names are unknown.
-impl Wiki<'_> {
-    pub fn has_namespaces(&self) -> bool {
-        self.tables.files.namespaces.is_some()
-    }
-
-    /// The error for an answer that needs the names.
-    pub fn missing_namespaces(&self) -> crate::Error {
-        let name = self.name();
-        crate::Error::NotImported(format!(
-            "titles outside the article namespace need {name}'s namespace names; import its siteinfo-namespaces.json \
-             file, which `wikimill download {name}-pages` fetches"
-        ))
-    }
-
-    /// Whether the name that this wiki itself gives a namespace is known.
-    fn knows_namespace(&self, number: i32) -> crate::Result<bool> {
-        let is_english = || self.language().map(|language| language.as_deref() == Some("en"));
-        Ok(number == 0 || self.has_namespaces() || is_standard(number) && !PROJECT.contains(&number) && is_english()?)
-    }
-
-    /// Whether the page is in a namespace whose local name is unknown, so that its full title is unknown too.
-    pub fn lacks_namespace_name(&self, page: u32) -> crate::Result<bool> {
-        if self.has_namespaces() || self.facts(page)?.title.is_some() {
-            return Ok(false);
-        }
-        self.record(page)?.map_or(Ok(false), |record| self.knows_namespace(record.namespace).map(|knows| !knows))
-    }
-
-    /// Guesses the pages for a `title` whose prefix is not a known namespace name. It looks for the rest of the title
-    /// in every namespace whose name is unknown.
-    pub fn pages_in_unnamed_namespaces(&self, title: &str) -> crate::Result<Vec<u32>> {
-        let mut pages = Vec::new();
-        if let Some((prefix, name)) = title.split_once(':')
-            && !self.has_namespaces()
-            && Namespaces::canonical().number(prefix).is_none()
-        {
-            let name = name.replace('_', " ");
-            for &number in self.tables.namespaces_in_use()?.into_iter().flatten() {
-                let found = self.imported_pages(number, name.trim_start())?;
-                if !found.is_empty() && !self.knows_namespace(number)? {
-                    pages.extend(found);
-                }
-            }
-        }
-        Ok(pages)
-    }
-
-    /// As [`Self::pages_titled`], but guesses if the prefix is unknown. It may give a wrong page, but misses none.
-    pub fn pages_possibly_titled(&self, title: &str) -> crate::Result<Vec<u32>> {
-        let pages = self.pages_titled(title)?;
-        if pages.is_empty() { self.pages_in_unnamed_namespaces(title) } else { Ok(pages) }
     }
 }

@@ -12,7 +12,7 @@ use crate::catalog::{Catalog, Head, TABLES, WikiFiles, catalog_path, journal_pat
 use crate::journal::{Framed, Overlay};
 use crate::records::PageRecord;
 use crate::table::{Lookup, PageTable, PageTableFiles, UsageTable};
-use crate::{Error, Namespaces, Result, Wiki, frame};
+use crate::{Error, Namespaces, Result, frame};
 
 /// Opens a table when it is first needed, so that a look-up costs the same with one wiki or a thousand.
 #[inline]
@@ -93,8 +93,8 @@ pub(crate) struct Generation {
     pub journal: PathBuf,
     pub catalog: Catalog,
     pub levels: Vec<OnceLock<Lookup>>,
-    wikis: HashMap<String, Tables>,
-    no_tables: Tables,
+    pub wikis: HashMap<String, Tables>,
+    pub no_tables: Tables,
     /// A shared lock on the catalog keeps writers from removing the files that it names.
     _pin: File,
 }
@@ -172,32 +172,5 @@ impl Snapshot {
              `wikimill usage derive`"
                 .into(),
         ))
-    }
-
-    /// The named wikis, or all of them, in ascending order.
-    pub fn wikis(&self, names: &[String]) -> Result<Vec<Wiki<'_>>> {
-        let mut names = if names.is_empty() { self.wiki_names() } else { names.iter().map(String::as_str).collect() };
-        names.sort_unstable();
-        names.dedup();
-        names.into_iter().map(|name| self.wiki(name)).collect()
-    }
-
-    /// Fails with [`Error::UnknownWiki`] if nothing was ever imported or set for this wiki.
-    pub fn wiki(&self, name: &str) -> Result<Wiki<'_>> {
-        let unknown = || Error::UnknownWiki { directory: self.generation.directory.clone(), wiki: name.to_owned() };
-        self.find_wiki(name).ok_or_else(unknown)
-    }
-
-    #[inline]
-    pub fn find_wiki(&self, name: &str) -> Option<Wiki<'_>> {
-        let (built, changed) = (self.generation.wikis.get_key_value(name), self.overlay.wiki(name));
-        let name = built.map(|(name, _)| name.as_str()).or(changed.map(|changed| &*changed.name))?;
-        let tables = built.map_or(&self.generation.no_tables, |(_, tables)| tables);
-        Some(Wiki { name, tables, changed, snapshot: self })
-    }
-
-    /// As [`Self::wiki`], but gives an empty wiki for an unknown name. It is for a wiki that is about to be written.
-    pub fn wiki_or_empty<'a>(&'a self, name: &'a str) -> Wiki<'a> {
-        self.find_wiki(name).unwrap_or(Wiki { name, tables: &self.generation.no_tables, changed: None, snapshot: self })
     }
 }

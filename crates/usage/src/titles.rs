@@ -2,21 +2,14 @@
 
 use std::borrow::Cow;
 
+use wikimill_disk::IoContext;
 use wikimill_model::EntityId;
 use wikimill_model::site::Site;
 
-use crate::namespaces::is_standard;
+use crate::namespaces::{Title, is_standard};
 use crate::records::{Facts, PageRecord, Property, RedirectRecord};
 use crate::table::{PageTable, entity_key, title_key};
-use crate::{Namespaces, Result, Wiki};
-
-/// A page's name.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Title<'a> {
-    pub namespace: i32,
-    /// As a sitelink spells it: with spaces and the namespace's local name.
-    pub prefixed: Cow<'a, str>,
-}
+use crate::{Error, Namespaces, Result, Wiki};
 
 /// Where a redirect page points.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -245,4 +238,20 @@ impl<'a> Wiki<'a> {
             tag => tag.to_ascii_lowercase().into(),
         }))
     }
+}
+
+/// Visits each page that has facts from live updates.
+pub(crate) fn for_each_facts<E: From<Error>>(
+    wiki: Wiki,
+    mut visit: impl FnMut(u32, Facts) -> Result<(), E>,
+) -> Result<(), E> {
+    if let Some(table) = wiki.tables.facts().map_err(Error::from)? {
+        let mut entries = table.records.entries();
+        while let Some((page, record)) = entries.next().map_err(Error::from)? {
+            if wiki.changed.is_none_or(|changed| !changed.pages.contains(page as u32)) {
+                visit(page as u32, Facts::decode(record).at(table.records.path()).map_err(Error::from)?)?;
+            }
+        }
+    }
+    wiki.changed.into_iter().flat_map(|changed| &changed.pages).try_for_each(|page| visit(page, wiki.facts(page)?))
 }

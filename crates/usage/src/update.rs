@@ -7,7 +7,7 @@ use crate::collapse::unite;
 use crate::derived::PageUsages;
 use crate::feed::check_line;
 use crate::records::Facts;
-use crate::{Aspect, Code, Invalid, Limits, Result, Usage, Wiki};
+use crate::{Aspect, Code, FIRST_DERIVED_PAGE, Invalid, Limits, Result, Usage, Wiki};
 
 /// MediaWiki allows 255 bytes after the namespace prefix.
 const MAX_TITLE_BYTES: usize = 512;
@@ -132,5 +132,23 @@ impl Update {
 
     pub(crate) fn reads_stored_usages(&self) -> bool {
         !matches!((self.op, &self.usages), (Operation::Delete, _) | (Operation::Replace, Some(_)))
+    }
+}
+
+impl Wiki<'_> {
+    /// The page with a made-up id that is the same article as this update's page. It is found by item, or else by
+    /// title.
+    pub(crate) fn page_replaced_by(&self, update: &Update) -> Result<Option<u32>> {
+        if update.page >= FIRST_DERIVED_PAGE || update.op == Operation::Delete {
+            return Ok(None);
+        }
+        match (update.item.flatten(), &update.title) {
+            (Some(item), _) => self.made_up_page(item),
+            (None, Some(title)) if self.may_have_made_up_pages()? => {
+                let highest = self.pages_titled(title)?.into_iter().max();
+                Ok(if highest.map_or(Ok(false), |page| self.is_made_up(page))? { highest } else { None })
+            }
+            _ => Ok(None),
+        }
     }
 }

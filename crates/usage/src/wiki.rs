@@ -6,7 +6,7 @@ use roaring::RoaringBitmap;
 use wikimill_disk::{IoContext, Malformed};
 use wikimill_model::EntityId;
 
-use crate::journal::{Changed, Record};
+use crate::journal::{Record, WikiOverlay};
 use crate::snapshot::Tables;
 use crate::table::{entity_key, list_bitmap};
 use crate::{Aspect, Error, Result, Snapshot, Usage};
@@ -16,7 +16,7 @@ use crate::{Aspect, Error, Result, Snapshot, Usage};
 pub struct Wiki<'a> {
     pub(crate) name: &'a str,
     pub(crate) tables: &'a Tables,
-    pub(crate) changed: Option<&'a Changed>,
+    pub(crate) changed: Option<&'a WikiOverlay>,
     pub(crate) snapshot: &'a Snapshot,
 }
 
@@ -149,5 +149,34 @@ impl<'a> Wiki<'a> {
             })?;
         }
         changed.try_for_each(|page| visit(page, &self.usages(page)?))
+    }
+}
+
+impl Snapshot {
+    /// The named wikis, or all of them, in ascending order.
+    pub fn wikis(&self, names: &[String]) -> Result<Vec<Wiki<'_>>> {
+        let mut names = if names.is_empty() { self.wiki_names() } else { names.iter().map(String::as_str).collect() };
+        names.sort_unstable();
+        names.dedup();
+        names.into_iter().map(|name| self.wiki(name)).collect()
+    }
+
+    /// Fails with [`Error::UnknownWiki`] if nothing was ever imported or set for this wiki.
+    pub fn wiki(&self, name: &str) -> Result<Wiki<'_>> {
+        let unknown = || Error::UnknownWiki { directory: self.generation.directory.clone(), wiki: name.to_owned() };
+        self.find_wiki(name).ok_or_else(unknown)
+    }
+
+    #[inline]
+    pub fn find_wiki(&self, name: &str) -> Option<Wiki<'_>> {
+        let (built, changed) = (self.generation.wikis.get_key_value(name), self.overlay.wiki(name));
+        let name = built.map(|(name, _)| name.as_str()).or(changed.map(|changed| &*changed.name))?;
+        let tables = built.map_or(&self.generation.no_tables, |(_, tables)| tables);
+        Some(Wiki { name, tables, changed, snapshot: self })
+    }
+
+    /// As [`Self::wiki`], but gives an empty wiki for an unknown name. It is for a wiki that is about to be written.
+    pub fn wiki_or_empty<'a>(&'a self, name: &'a str) -> Wiki<'a> {
+        self.find_wiki(name).unwrap_or(Wiki { name, tables: &self.generation.no_tables, changed: None, snapshot: self })
     }
 }

@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use wikimill_disk::{FileLock, IoContext, publish};
+use wikimill_disk::{FileLock, IoContext, lock, publish};
 
 use crate::catalog::{
     BUILD_LOCK, Catalog, HEAD_FILE, Head, REPLACE_LOCK, TABLES, WRITE_LOCK, catalog_path, journal_path,
 };
 use crate::journal::{Framed, Record};
 use crate::records::Facts;
-use crate::{Error, Limits, Result, Snapshot, Update, frame, lock};
+use crate::{Error, Limits, Result, Snapshot, Update, frame};
 
 /// A wikis directory. Share one between threads; other processes may read and write the directory at the same time.
 pub struct Wikis {

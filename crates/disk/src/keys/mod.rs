@@ -20,8 +20,9 @@ use crate::{BlobTable, FileDigest, IoContext, Result};
 /// At this size a block fills three or four cache lines.
 const KEYS_PER_BLOCK: usize = 16;
 
+/// The length of the longest common prefix.
 #[inline]
-fn shared_length(one: &[u8], other: &[u8]) -> usize {
+pub fn shared_length(one: &[u8], other: &[u8]) -> usize {
     one.iter().zip(other).take_while(|(a, b)| a == b).count()
 }
 

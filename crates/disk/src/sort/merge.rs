@@ -1,10 +1,12 @@
 //! The k-way merge of sorted runs.
 
+use std::path::Path;
+
 use zstd::bulk::Decompressor;
 
 use super::Records;
-use super::run::{Run, RunReader, prefix_of};
-use crate::Result;
+use super::run::{Run, RunReader, RunWriter, prefix_of};
+use crate::{IoContext, Result};
 
 /// Distinct records in ascending order.
 pub struct Sorted {
@@ -31,6 +33,16 @@ impl Sorted {
     }
 
     #[inline]
+    /// Writes the merged records to a file in `scratch`, as one run.
+    pub(super) fn spill(mut self, scratch: &Path) -> Result<Run> {
+        let mut file = RunWriter::create(scratch).at(scratch)?;
+        while let Some(record) = self.peek() {
+            file.push(record).at(scratch)?;
+            self.advance()?;
+        }
+        file.finish().at(scratch)
+    }
+
     fn record_at(&self, at: usize) -> Option<&[u8]> {
         self.readers[self.heap.get(at)?.1].as_ref().map(RunReader::record)
     }

@@ -61,7 +61,7 @@ impl Sorter {
                 excess -= size.saturating_sub(1);
                 Ok((size > 1).then(|| runs.drain(..size).collect()))
             };
-            let merge = |(): &mut (), group| Run::spill_sorted(Sorted::new(group)?, &self.scratch);
+            let merge = |(): &mut (), group| Sorted::new(group)?.spill(&self.scratch);
             run_ordered(
                 self.threads.min(4),
                 next_group,

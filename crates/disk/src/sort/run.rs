@@ -8,7 +8,6 @@ use std::path::Path;
 use tempfile::{NamedTempFile, TempPath};
 use zstd::bulk::{Compressor, Decompressor};
 
-use super::Sorted;
 use crate::bytes::{Cursor, put_prefixed};
 use crate::{IoContext, Result};
 
@@ -109,31 +108,20 @@ pub(super) enum Run {
     File(TempPath),
 }
 
-impl Run {
-    pub fn spill_sorted(mut records: Sorted, scratch: &Path) -> Result<Self> {
-        let mut file = RunWriter::create(scratch).at(scratch)?;
-        while let Some(record) = records.peek() {
-            file.push(record).at(scratch)?;
-            records.advance()?;
-        }
-        file.finish().at(scratch)
-    }
-}
-
-struct RunWriter {
+pub(super) struct RunWriter {
     file: NamedTempFile,
     block: Vec<u8>,
     compressor: Compressor<'static>,
 }
 
 impl RunWriter {
-    fn create(scratch: &Path) -> io::Result<Self> {
+    pub fn create(scratch: &Path) -> io::Result<Self> {
         let mut compressor = Compressor::new(-1)?;
         compressor.include_checksum(true)?;
         Ok(Self { file: NamedTempFile::with_prefix_in("run-", scratch)?, block: Vec::new(), compressor })
     }
 
-    fn push(&mut self, record: &[u8]) -> io::Result<()> {
+    pub fn push(&mut self, record: &[u8]) -> io::Result<()> {
         put_prefixed(&mut self.block, record);
         if self.block.len() >= BLOCK_BYTES { self.write_block() } else { Ok(()) }
     }
@@ -146,7 +134,7 @@ impl RunWriter {
     }
 
     /// Ends the run with an empty block, so that a truncated file is noticed.
-    fn finish(mut self) -> io::Result<Run> {
+    pub fn finish(mut self) -> io::Result<Run> {
         if !self.block.is_empty() {
             self.write_block()?;
         }

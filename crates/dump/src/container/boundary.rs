@@ -46,8 +46,8 @@ impl Span {
             None if self.complete || self.end_bit >= next.covered * 8 => {}
             _ => {
                 let damaged = next.passed_over.into_iter().find(|(bit, _)| *bit == self.end_bit);
-                let astray = || Fault::corrupt(self.end_bit / 8, "its blocks do not follow one another");
-                return Err(damaged.map_or_else(astray, |(_, fault)| fault));
+                let misaligned = || Fault::corrupt(self.end_bit / 8, "its blocks do not follow one another");
+                return Err(damaged.map_or_else(misaligned, |(_, fault)| fault));
             }
         }
         self.covered = self.covered.max(next.covered);

@@ -7,17 +7,16 @@ use crossbeam::queue::SegQueue;
 
 use super::boundary::{ChunkBoundary, Span};
 use super::error::Fault;
-use super::frames::{Frames, Pause};
+use super::frames::{FillStatus, Frames};
+use super::sink::{ReadError, Sink, deliver};
 use super::source::SharedFile;
 use super::{PIECE_BYTES, bzip2};
 
-pub(super) type Sink<'a> = dyn FnMut(&[u8]) -> ControlFlow<()> + 'a;
-
 /// Reusable buffers for text that the splitter decodes itself.
 #[derive(Default)]
-pub(super) struct Buffers(SegQueue<Vec<u8>>);
+pub(super) struct BufferPool(SegQueue<Vec<u8>>);
 
-impl Buffers {
+impl BufferPool {
     pub fn take(&self, length: usize) -> Vec<u8> {
         self.0.pop().unwrap_or_else(|| vec![0; length])
     }
@@ -27,12 +26,12 @@ impl Buffers {
 pub(super) struct Text {
     pub buffer: Vec<u8>,
     pub length: usize,
-    pub home: Arc<Buffers>,
+    pub pool: Arc<BufferPool>,
 }
 
 impl Drop for Text {
     fn drop(&mut self) {
-        self.home.0.push(std::mem::take(&mut self.buffer));
+        self.pool.0.push(std::mem::take(&mut self.buffer));
     }
 }
 
@@ -58,22 +57,6 @@ pub struct Chunk {
     pub(super) number: u128,
 }
 
-/// Why reading ended early.
-pub(super) enum Halt {
-    Fault(Fault),
-    Abandoned,
-}
-
-impl From<Fault> for Halt {
-    fn from(fault: Fault) -> Self {
-        Self::Fault(fault)
-    }
-}
-
-pub(super) fn deliver(text: &[u8], sink: &mut Sink) -> Result<(), Halt> {
-    if text.chunks(PIECE_BYTES).try_for_each(sink).is_break() { Err(Halt::Abandoned) } else { Ok(()) }
-}
-
 impl Chunk {
     /// A number below 2^127 that is unique among the input's chunks. It is the same in a part or a resumed run.
     pub fn number(&self) -> u128 {
@@ -95,8 +78,8 @@ impl Chunk {
         };
         match outcome {
             Ok(()) => {}
-            Err(Halt::Fault(fault)) => boundary.fault = Some(fault),
-            Err(Halt::Abandoned) => boundary.abandoned = true,
+            Err(ReadError::Fault(fault)) => boundary.fault = Some(fault),
+            Err(ReadError::Abandoned) => boundary.abandoned = true,
         }
         boundary
     }
@@ -109,7 +92,7 @@ impl Scratch {
     }
 }
 
-fn read_plain(file: &SharedFile, range: Range<u64>, piece: &mut [u8], sink: &mut Sink) -> Result<(), Halt> {
+fn read_plain(file: &SharedFile, range: Range<u64>, piece: &mut [u8], sink: &mut Sink) -> Result<(), ReadError> {
     let mut source = file.range(range.clone());
     while source.offset < range.end {
         let length = source.fill(piece)?;
@@ -119,13 +102,13 @@ fn read_plain(file: &SharedFile, range: Range<u64>, piece: &mut [u8], sink: &mut
 }
 
 /// Decodes the gzip members in `range`, which must end where a member ends.
-fn read_members(file: &SharedFile, range: Range<u64>, piece: &mut [u8], sink: &mut Sink) -> Result<(), Halt> {
+fn read_members(file: &SharedFile, range: Range<u64>, piece: &mut [u8], sink: &mut Sink) -> Result<(), ReadError> {
     let (mut frames, mut length) = (Frames::gzip(file.range(range)), 0);
     loop {
         match frames.fill(piece, &mut length) {
-            Ok(Pause::FrameEnd) => {}
-            Ok(Pause::Full) => deliver(&piece[..std::mem::take(&mut length)], sink)?,
-            Ok(Pause::InputEnd) => return deliver(&piece[..length], sink),
+            Ok(FillStatus::FrameEnd) => {}
+            Ok(FillStatus::Full) => deliver(&piece[..std::mem::take(&mut length)], sink)?,
+            Ok(FillStatus::InputEnd) => return deliver(&piece[..length], sink),
             Err(Fault::Truncated { offset }) => {
                 return Err(Fault::corrupt(offset, "a gzip member does not end where the next one starts").into());
             }

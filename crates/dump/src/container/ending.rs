@@ -3,7 +3,7 @@
 use std::io::{self, BufReader, Read};
 
 use super::error::Fault;
-use super::frames::{Frames, Pause};
+use super::frames::{FillStatus, Frames};
 use super::source::SharedFile;
 use super::{Container, PIECE_BYTES, bzip2, gzip};
 
@@ -17,7 +17,7 @@ const TAIL_BYTES: u64 = 128 << 10;
 const LARGEST_WALKED_ZSTD: u64 = 1 << 30;
 
 /// Whether the file is certainly truncated. It may still be truncated or damaged if this returns `false`.
-pub(super) fn shows_cut(file: &SharedFile, container: Container) -> Result<bool, Fault> {
+pub(super) fn is_truncated(file: &SharedFile, container: Container) -> Result<bool, Fault> {
     match container {
         _ if file.size < SMALL_FILE_BYTES => Ok(false),
         Container::Bzip2 => {
@@ -48,7 +48,7 @@ fn stops_within_a_member(file: &SharedFile) -> Result<bool, Fault> {
     let (mut frames, mut text) = (Frames::gzip(file.from(start)), vec![0; PIECE_BYTES]);
     loop {
         match frames.fill(&mut text, &mut 0) {
-            Ok(Pause::InputEnd) => return Ok(false),
+            Ok(FillStatus::InputEnd) => return Ok(false),
             Ok(_) => {}
             Err(fault) => return Ok(matches!(fault, Fault::Truncated { .. })),
         }

@@ -10,7 +10,7 @@ const INPUT_BYTES: usize = 64 << 10;
 
 /// Why [`Frames::fill`] returned.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Pause {
+pub(super) enum FillStatus {
     Full,
     /// A frame ended, and its checksum was right.
     FrameEnd,
@@ -82,14 +82,14 @@ impl Frames {
     }
 
     /// Decodes into `text[*filled..]`. After a failure, `filled` still counts what was decoded.
-    pub fn fill(&mut self, text: &mut [u8], filled: &mut usize) -> Result<Pause, Fault> {
+    pub fn fill(&mut self, text: &mut [u8], filled: &mut usize) -> Result<FillStatus, Fault> {
         while *filled < text.len() {
             if self.used == self.input.len() {
                 self.input.clear();
                 self.used = 0;
                 self.source.append(INPUT_BYTES, &mut self.input)?;
                 if self.input.is_empty() && !self.in_frame {
-                    return Ok(Pause::InputEnd);
+                    return Ok(FillStatus::InputEnd);
                 }
             }
             let step = self.codec.step(&self.input[self.used..], &mut text[*filled..]);
@@ -98,13 +98,13 @@ impl Frames {
             *filled += step.written;
             self.in_frame = !step.frame_ended;
             if step.frame_ended {
-                return Ok(Pause::FrameEnd);
+                return Ok(FillStatus::FrameEnd);
             }
             if step.read + step.written == 0 {
                 return Err(Fault::Truncated { offset: self.offset() });
             }
         }
-        Ok(Pause::Full)
+        Ok(FillStatus::Full)
     }
 
     #[cold]

@@ -1,6 +1,6 @@
 //! Finds where gzip members start, without decoding what lies between them.
 //!
-//! A split point is an offset at which [`is_cut`] is confident that a member starts. The test is cautious, because
+//! A split point is an offset at which [`is_split_point`] is confident that a member starts. The test is cautious, because
 //! missing a real start only costs parallelism: the previous worker reads on through that member.
 
 use std::ops::Range;
@@ -8,7 +8,7 @@ use std::ops::Range;
 use memchr::memmem;
 
 use super::error::Fault;
-use super::frames::{Frames, Pause};
+use super::frames::{FillStatus, Frames};
 use super::source::SharedFile;
 
 /// If there is no split point within this many bytes, one thread decodes the member and the others only parse. The
@@ -23,11 +23,11 @@ const LONGEST_VERBATIM: u64 = 65_535;
 /// A candidate must decode without error for this many bytes, which is more than any verbatim section.
 const TRIAL_BYTES: u64 = LONGEST_VERBATIM + (8 << 10);
 
-pub(super) fn first_cut(file: &SharedFile, range: Range<u64>) -> Result<Option<u64>, Fault> {
+pub(super) fn first_split_point(file: &SharedFile, range: Range<u64>) -> Result<Option<u64>, Fault> {
     first_start(file, range, false)
 }
 
-/// Like [`first_cut`], but also accepts a start from which the file is truncated a few members later.
+/// Like [`first_split_point`], but also accepts a start from which the file is truncated a few members later.
 pub(super) fn first_start_near_end(file: &SharedFile, range: Range<u64>) -> Result<Option<u64>, Fault> {
     first_start(file, range, true)
 }
@@ -47,7 +47,7 @@ fn first_start(file: &SharedFile, range: Range<u64>, may_stop: bool) -> Result<O
     Ok(None)
 }
 
-pub(super) fn is_cut(file: &SharedFile, offset: u64) -> Result<bool, Fault> {
+pub(super) fn is_split_point(file: &SharedFile, offset: u64) -> Result<bool, Fault> {
     is_start(file, offset, false)
 }
 
@@ -63,8 +63,8 @@ fn survives_trial(file: &SharedFile, offset: u64, may_stop: bool) -> Result<bool
     let mut has_whole_member = false;
     while frames.offset() < offset + TRIAL_BYTES {
         match frames.fill(&mut text, &mut 0) {
-            Ok(Pause::InputEnd) => break,
-            Ok(pause) => has_whole_member |= pause == Pause::FrameEnd,
+            Ok(FillStatus::InputEnd) => break,
+            Ok(status) => has_whole_member |= status == FillStatus::FrameEnd,
             // Random bytes can look like the start of a member, but hardly like a whole member.
             Err(Fault::Truncated { .. }) => return Ok(may_stop && has_whole_member),
             Err(fault @ Fault::Unreadable { .. }) => return Err(fault),

@@ -96,7 +96,7 @@ impl Input {
     /// Fails early if the file is visibly truncated. Decoding would find that out only at the very end.
     pub fn check_ending(&self) -> Result<(), Error> {
         let Origin::File(file) = &self.origin else { return Ok(()) };
-        match ending::shows_cut(file, self.container) {
+        match ending::is_truncated(file, self.container) {
             Ok(false) => Ok(()),
             Ok(true) => Err(Fault::Truncated { offset: file.size }.named(&self.name)),
             Err(fault) => Err(fault.named(&self.name)),
@@ -104,13 +104,14 @@ impl Input {
     }
 
     /// The reason why this input can only be read from its start, if so. It then allows no parts or checkpoints.
-    pub fn why_unskippable(&self) -> Result<Option<&'static str>, Error> {
+    pub fn why_not_seekable(&self) -> Result<Option<&'static str>, Error> {
         Ok(match (&self.origin, self.container) {
             (Origin::Pipe(_), _) => Some("a pipe can only be read from its start"),
             (_, Container::Zstd) => Some("a zstd file can only be read from its start"),
             (Origin::File(file), Container::Gzip) => {
-                let cut = gzip::first_cut(file, 1..gzip::LONGEST_MEMBER).map_err(|fault| fault.named(&self.name))?;
-                cut.is_none().then_some("it is one long gzip member, which can only be read from its start")
+                let split_point =
+                    gzip::first_split_point(file, 1..gzip::LONGEST_MEMBER).map_err(|fault| fault.named(&self.name))?;
+                split_point.is_none().then_some("it is one long gzip member, which can only be read from its start")
             }
             _ => None,
         })
@@ -128,7 +129,7 @@ impl Input {
         if n == 1 {
             return Ok(self);
         }
-        if let Some(reason) = self.why_unskippable()? {
+        if let Some(reason) = self.why_not_seekable()? {
             let advice = "read it whole, or use a file that is plain, bzip2 or gzip with many members";
             return refused(format!("cannot be split into parts: {reason}; {advice}"));
         }

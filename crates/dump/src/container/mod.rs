@@ -14,6 +14,7 @@ mod frames;
 mod gzip;
 mod input;
 mod pack;
+mod sink;
 mod source;
 mod split;
 mod text;

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use super::boundary::{ChunkBoundary, Span};
 use super::bzip2::Windows;
-use super::chunk::{Buffers, Chunk, Job, Text};
+use super::chunk::{BufferPool, Chunk, Job, Text};
 use super::error::{Error, Fault};
-use super::frames::{Frames, Pause};
+use super::frames::{FillStatus, Frames};
 use super::source::{SharedFile, Source};
 use super::{Container, Options, gzip};
 
@@ -40,7 +40,7 @@ pub struct Splitter {
     /// The byte range in which the remaining chunks start.
     left: Range<u64>,
     state: State,
-    buffers: Arc<Buffers>,
+    buffers: Arc<BufferPool>,
     last_number: u128,
 }
 
@@ -100,10 +100,11 @@ impl Splitter {
                 (self.left.start, self.state) = (next_step, State::Bzip2(windows));
                 Job::Bzip2(blocks)
             }
-            State::GzipFile(file) => match gzip::first_cut(&file, next_step..next_step + gzip::LONGEST_MEMBER)? {
-                Some(cut) => {
-                    (self.left.start, self.state) = (cut, State::GzipFile(file.clone()));
-                    Job::Gzip { file, range: start..cut }
+            State::GzipFile(file) => match gzip::first_split_point(&file, next_step..next_step + gzip::LONGEST_MEMBER)?
+            {
+                Some(split_point) => {
+                    (self.left.start, self.state) = (split_point, State::GzipFile(file.clone()));
+                    Job::Gzip { file, range: start..split_point }
                 }
                 None => {
                     self.decode(Frames::gzip(file.from(start)).into(), Some(file), next_step + gzip::LONGEST_MEMBER)
@@ -121,9 +122,9 @@ impl Splitter {
             (Origin::File(file), Container::Plain) => State::PlainFile(file),
             (Origin::File(file), Container::Bzip2) => State::Bzip2(Windows::new(file.from(start), true)),
             (Origin::File(file), Container::Gzip) if start == 0 => State::GzipFile(file),
-            (Origin::File(file), Container::Gzip) => match gzip::first_cut(&file, self.left.clone())? {
-                Some(cut) => {
-                    self.left.start = cut;
+            (Origin::File(file), Container::Gzip) => match gzip::first_split_point(&file, self.left.clone())? {
+                Some(split_point) => {
+                    self.left.start = split_point;
                     State::GzipFile(file)
                 }
                 None => State::Done,
@@ -143,26 +144,28 @@ impl Splitter {
         let (mut text, mut length) = (self.buffers.take(self.options.chunk_bytes.max(1)), 0);
         let mut fill = || loop {
             match (frames.fill(&mut text, &mut length)?, &file) {
-                (Pause::FrameEnd, Some(file)) if frames.offset() >= until && gzip::is_cut(file, frames.offset())? => {
-                    return Ok(Pause::FrameEnd);
+                (FillStatus::FrameEnd, Some(file))
+                    if frames.offset() >= until && gzip::is_split_point(file, frames.offset())? =>
+                {
+                    return Ok(FillStatus::FrameEnd);
                 }
-                (Pause::FrameEnd, _) => {}
-                (pause, _) => return Ok(pause),
+                (FillStatus::FrameEnd, _) => {}
+                (status, _) => return Ok(status),
             }
         };
-        let pause = fill();
-        let span = Span::bytes(self.left.start, frames.offset(), pause == Ok(Pause::InputEnd));
-        let resumable = file.is_some() && matches!(pause, Ok(Pause::FrameEnd | Pause::InputEnd));
+        let status = fill();
+        let span = Span::bytes(self.left.start, frames.offset(), status == Ok(FillStatus::InputEnd));
+        let resumable = file.is_some() && matches!(status, Ok(FillStatus::FrameEnd | FillStatus::InputEnd));
         self.left.start = frames.offset();
-        self.state = match (&pause, file) {
-            (Ok(Pause::Full), file) => State::Serial { frames, file, until },
-            (Ok(Pause::FrameEnd), Some(file)) => State::GzipFile(file),
+        self.state = match (&status, file) {
+            (Ok(FillStatus::Full), file) => State::Serial { frames, file, until },
+            (Ok(FillStatus::FrameEnd), Some(file)) => State::GzipFile(file),
             _ => State::Done,
         };
-        self.decoded(text, length, ChunkBoundary { span, fault: pause.err(), resumable, abandoned: false })
+        self.decoded(text, length, ChunkBoundary { span, fault: status.err(), resumable, abandoned: false })
     }
 
     fn decoded(&self, buffer: Vec<u8>, length: usize, boundary: ChunkBoundary) -> Job {
-        Job::Decoded(Arc::new(Text { buffer, length, home: self.buffers.clone() }), boundary)
+        Job::Decoded(Arc::new(Text { buffer, length, pool: self.buffers.clone() }), boundary)
     }
 }

@@ -5,23 +5,23 @@ use wikimill_model::{EntityId, EntityKind, Graph, Kind, Term, TermId};
 
 use super::names::NodeNames;
 use super::simplified::{SIMPLIFIED, is_simplified};
-use super::sitelink::Sites;
+use super::sites::Sites;
 use super::tape::Json;
-use crate::lexical::{Reason, language_tag};
+use super::value::{entity_id, tagged};
 
 /// The size of the cache of reference and value nodes already written. After a collision, a node is written again.
 const NODE_SLOTS: usize = 1 << 14;
 
 /// The caches and buffers that a [`Mapper`] keeps from one entity to the next.
 #[derive(Default)]
-pub(super) struct Memory {
+pub(super) struct MapperCache {
     written: Vec<u128>,
     pub sites: Sites,
     pub names: NodeNames,
     pub text: String,
 }
 
-impl Memory {
+impl MapperCache {
     pub fn forget_nodes(&mut self) {
         self.written.clear();
         self.sites.forget_groups();
@@ -39,9 +39,9 @@ impl Memory {
 /// Turns one JSON document into triples.
 pub(super) struct Mapper<'a, 'j> {
     pub graph: &'a mut Graph,
-    pub memory: &'a mut Memory,
+    pub cache: &'a mut MapperCache,
     /// The JSON values that were rejected, each with the reason.
-    pub flaws: Vec<(Json<'j>, String)>,
+    pub rejects: Vec<(Json<'j>, String)>,
     owner: Option<EntityId>,
 }
 
@@ -52,39 +52,26 @@ pub(super) struct Counts {
     pub identifiers: u64,
 }
 
-pub(super) fn entity_id(json: Json) -> Option<EntityId> {
-    let text = json.text()?.as_bytes();
-    // Some ids in old dumps are in lower case.
-    EntityId::parse(text).or_else(|| EntityId::parse(&text.to_ascii_uppercase()))
-}
-
-pub(super) fn tagged<'j>(text: Json<'j>, language: Option<&'j str>) -> Result<Term<'j>, Reason> {
-    let Some(Ok((tag, ""))) = language.map(|tag| language_tag(tag, false)) else {
-        return Err("no valid language code");
-    };
-    Ok(Term::Tagged(text.text().ok_or("no text")?, tag))
-}
-
 impl<'a, 'j> Mapper<'a, 'j> {
-    pub fn new(graph: &'a mut Graph, memory: &'a mut Memory) -> Self {
-        Self { graph, memory, flaws: Vec::new(), owner: None }
+    pub fn new(graph: &'a mut Graph, cache: &'a mut MapperCache) -> Self {
+        Self { graph, cache, rejects: Vec::new(), owner: None }
     }
 
     #[inline(always)]
     pub fn add<'t>(&mut self, subject: TermId, predicate: Vocab, object: impl Into<Term<'t>>) {
         let object = self.graph.intern(object.into());
-        self.link(subject, predicate, object);
+        self.add_id(subject, predicate, object);
     }
 
     #[inline(always)]
-    pub fn link(&mut self, subject: TermId, predicate: Vocab, object: TermId) {
+    pub fn add_id(&mut self, subject: TermId, predicate: Vocab, object: TermId) {
         self.graph.push(subject, TermId::vocab(predicate), object);
     }
 
     #[cold]
-    pub fn flaw(&mut self, part: Json<'j>, what: &str, reason: &str) {
+    pub fn reject(&mut self, part: Json<'j>, what: &str, reason: &str) {
         let owner = self.owner.map_or_else(String::new, |id| format!(" of {id}"));
-        self.flaws.push((part, format!("{what}{owner} has {reason}")));
+        self.rejects.push((part, format!("{what}{owner} has {reason}")));
     }
 
     /// The members of a list or map. Any other value is rejected, with `what` as its description.
@@ -95,7 +82,7 @@ impl<'a, 'j> Mapper<'a, 'j> {
         what: &str,
     ) -> impl Iterator<Item = (&'j str, Json<'j>)> + Clone + use<'j> {
         if !json.is_collection() && json.exists() {
-            self.flaw(json, what, "the wrong JSON type");
+            self.reject(json, what, "the wrong JSON type");
         }
         json.members()
     }
@@ -106,20 +93,20 @@ impl<'a, 'j> Mapper<'a, 'j> {
         if !id.exists() && entities.is_collection() {
             entities.values().for_each(|entity| self.entity(entity));
         } else if !id.exists() && error.exists() {
-            self.flaw(document, "this API reply", "an error in place of entities");
+            self.reject(document, "this API reply", "an error in place of entities");
         } else {
             self.entity(if !id.exists() && entity.exists() { entity } else { document });
         }
     }
 
     fn entity(&mut self, json: Json<'j>) {
-        let (flaws, triples) = (self.flaws.len(), self.graph.triples().len());
+        let (rejects, triples) = (self.rejects.len(), self.graph.triples().len());
         self.entity_triples(json);
         // The REST API has `statements` in place of `claims`. Nothing is rejected then, so test for that key too.
-        if (self.flaws.len() > flaws || json.get("statements").exists()) && is_simplified(json) {
+        if (self.rejects.len() > rejects || json.get("statements").exists()) && is_simplified(json) {
             self.graph.truncate(triples);
-            self.flaws.truncate(flaws);
-            self.flaws.push((json, SIMPLIFIED.to_owned()));
+            self.rejects.truncate(rejects);
+            self.rejects.push((json, SIMPLIFIED.to_owned()));
         }
     }
 
@@ -132,7 +119,7 @@ impl<'a, 'j> Mapper<'a, 'j> {
         }
         let Some(id) = entity_id(id).filter(|id| !matches!(id.kind(), EntityKind::Schema | EntityKind::MediaInfo))
         else {
-            return self.flaw(json, "this value", "no \"id\" of an item, property or lexeme");
+            return self.reject(json, "this value", "no \"id\" of an item, property or lexeme");
         };
         self.owner = Some(id);
         if id.kind().is_part() {
@@ -141,10 +128,10 @@ impl<'a, 'j> Mapper<'a, 'j> {
         }
         let (data, subject) = (TermId::data(id), TermId::entity(id));
         self.add(data, Type, Dataset);
-        self.link(data, About, subject);
+        self.add_id(data, About, subject);
         match revision.integer() {
             Some(revision) => self.integer(data, Version, revision),
-            None if revision.exists() => self.flaw(revision, "the lastrevid", "no whole number"),
+            None if revision.exists() => self.reject(revision, "the lastrevid", "no whole number"),
             None => {}
         }
         if let Some(modified) = modified.text() {
@@ -174,7 +161,7 @@ impl<'a, 'j> Mapper<'a, 'j> {
             let [labels, descriptions, aliases, datatype] =
                 json.pick(["labels", "descriptions", "aliases", "datatype"]);
             if labels.exists() {
-                self.graph.show(Kind::Terms);
+                self.graph.mark_seen(Kind::Terms);
             }
             self.terms(subject, labels, &[Label, PrefLabel, Name]);
             self.terms(subject, descriptions, &[Description]);
@@ -218,20 +205,20 @@ impl<'a, 'j> Mapper<'a, 'j> {
             _ if transliterated.exists() => {}
             Ok(text) => {
                 let text = self.graph.intern(text);
-                predicates.iter().for_each(|&predicate| self.link(subject, predicate, text));
+                predicates.iter().for_each(|&predicate| self.add_id(subject, predicate, text));
             }
             // Old dumps give some lists as maps from "0", "1" and so on.
             Err(_) if term.is_object() && !value.exists() && term.values().all(|term| term.get("value").exists()) => {
                 term.values().for_each(|term| self.term(subject, key, term, predicates));
             }
-            Err(reason) => self.flaw(term, "a term", reason),
+            Err(reason) => self.reject(term, "a term", reason),
         }
     }
 
-    pub fn entity_link(&mut self, subject: TermId, predicate: Vocab, json: Json<'j>) {
+    pub fn add_entity(&mut self, subject: TermId, predicate: Vocab, json: Json<'j>) {
         match entity_id(json) {
             Some(id) => self.add(subject, predicate, Term::Entity(id)),
-            None if json.exists() => self.flaw(json, "a link to an entity", "no valid id"),
+            None if json.exists() => self.reject(json, "a link to an entity", "no valid id"),
             None => {}
         }
     }
@@ -243,8 +230,8 @@ impl<'a, 'j> Mapper<'a, 'j> {
             json.pick(["lemmas", "language", "lexicalCategory", "forms", "senses"]);
         self.add(subject, Type, LexicalEntry);
         self.terms(subject, lemmas, &[Label, Lemma]);
-        self.entity_link(subject, Language, language);
-        self.entity_link(subject, LexicalCategory, category);
+        self.add_entity(subject, Language, language);
+        self.add_entity(subject, LexicalCategory, category);
         let mut statements = 0;
         for (parts, predicate, kind) in [(forms, LexicalForm, EntityKind::Form), (senses, HasSense, EntityKind::Sense)]
         {
@@ -254,7 +241,7 @@ impl<'a, 'j> Mapper<'a, 'j> {
                         self.add(subject, predicate, Term::Entity(id));
                         statements += self.part(id, part);
                     }
-                    None => self.flaw(part, "a form or sense", "no valid id"),
+                    None => self.reject(part, "a form or sense", "no valid id"),
                 }
             }
         }
@@ -272,7 +259,7 @@ impl<'a, 'j> Mapper<'a, 'j> {
         self.terms(subject, representations, &[Label, Representation]);
         self.terms(subject, glosses, &[Label, Definition]);
         for (_, feature) in self.members(features, "a list of features") {
-            self.entity_link(subject, GrammaticalFeature, feature);
+            self.add_entity(subject, GrammaticalFeature, feature);
         }
         self.statements(id, claims).statements
     }

@@ -6,15 +6,17 @@ mod names;
 mod property;
 mod simplified;
 mod sitelink;
+mod sites;
 mod statement;
 mod tape;
 mod time;
 mod value;
+mod value_triples;
 
 use std::ops::ControlFlow;
 
 pub use brackets::Brackets;
-use entity::{Mapper, Memory};
+use entity::{Mapper, MapperCache};
 use memchr::{memchr, memchr3_iter, memmem};
 use simd_json::Buffers;
 use simd_json::value::tape::Tape;
@@ -35,7 +37,7 @@ pub struct Scanner {
     copy: Vec<u8>,
     buffers: Buffers,
     tape: Option<Tape<'static>>,
-    memory: Memory,
+    cache: MapperCache,
     pub(crate) brackets: Brackets,
 }
 
@@ -53,7 +55,7 @@ pub(crate) fn is_unfinished(text: &[u8]) -> bool {
 impl Scanner {
     /// Resets the scanner for text that does not follow what it scanned before.
     pub fn start(&mut self) {
-        self.memory.forget_nodes();
+        self.cache.forget_nodes();
         self.brackets = Brackets::default();
     }
 
@@ -140,9 +142,9 @@ impl Scanner {
         let mut tape = self.tape.take().unwrap_or_else(Tape::null).reset();
         let flow = simd_json::fill_tape(&mut self.copy, &mut self.buffers, &mut tape).map(|()| {
             let document = Json(&tape.0);
-            let mut mapper = Mapper::new(graph, &mut self.memory);
+            let mut mapper = Mapper::new(graph, &mut self.cache);
             mapper.document(document);
-            mapper.flaws.iter().try_for_each(|(part, reason)| {
+            mapper.rejects.iter().try_for_each(|(part, reason)| {
                 let mut text = String::new();
                 if part.0.len() == document.0.len() {
                     return reject(value, reason);

@@ -9,7 +9,7 @@ impl Mapper<'_, '_> {
     pub(super) fn property(&mut self, id: EntityId, datatype: &str) {
         let (subject, sibling) = (TermId::entity(id), |family| TermId::property(family, id.number()));
         let type_iri = self.graph.iri(&type_iri(datatype));
-        self.link(subject, PropertyType, type_iri);
+        self.add_id(subject, PropertyType, type_iri);
 
         // Wikibase leaves lexemes, forms and senses out of this list, though their values are IRIs too.
         let has_iri_values = matches!(
@@ -45,13 +45,13 @@ impl Mapper<'_, '_> {
             (ReferenceValueNormalized, Family::Prn, ObjectProperty),
         ];
         let normalized = if matches!(datatype, "quantity" | "external-id") { &normalized[..] } else { &[] };
-        for &(link, family, class) in predicates.iter().chain(normalized) {
-            self.link(subject, link, sibling(family));
+        for &(predicate, family, class) in predicates.iter().chain(normalized) {
+            self.add_id(subject, predicate, sibling(family));
             self.add(sibling(family), Type, class);
         }
 
-        let restriction = self.graph.blank(&self.memory.names.restriction(id));
-        self.link(sibling(Family::Wdno), ComplementOf, restriction);
+        let restriction = self.graph.blank(&self.cache.names.restriction(id));
+        self.add_id(sibling(Family::Wdno), ComplementOf, restriction);
         self.add(restriction, Type, Restriction);
         self.add(restriction, OnProperty, Term::Property(Family::Wdt, id.number()));
         self.add(restriction, SomeValuesFrom, Thing);

@@ -1,57 +1,42 @@
 //! Sitelinks: JSON has a site id and a title, RDF an article's URL, host and language.
 
-use hashbrown::HashMap;
 use wikimill_model::Vocab::*;
 use wikimill_model::site::Site;
 use wikimill_model::title::write_article_url;
 use wikimill_model::{Term, TermId};
 
 use super::entity::Mapper;
+use super::sites::{KnownSite, Sites};
 use super::tape::Json;
 
 /// Bounds the cache, in case the input has endless invalid site ids. There are far fewer real sites.
 const MOST_SITES: usize = 10_000;
 
-struct Known {
-    site: Site,
-    /// `https://host/`
-    root: String,
-    group_written: bool,
-}
-
-#[derive(Default)]
-pub(super) struct Sites {
-    by_id: HashMap<Box<str>, Option<Known>>,
-    url: Vec<u8>,
-}
-
-impl Sites {
-    pub fn forget_groups(&mut self) {
-        self.by_id.values_mut().flatten().for_each(|known| known.group_written = false);
-    }
-}
-
 impl<'j> Mapper<'_, 'j> {
     /// Maps an item's sitelinks, and returns their number.
     pub(super) fn sitelinks(&mut self, item: TermId, sitelinks: Json<'j>) -> u64 {
-        let mut sites = std::mem::take(&mut self.memory.sites);
+        let mut sites = std::mem::take(&mut self.cache.sites);
         if sites.by_id.len() > MOST_SITES {
             sites.by_id.clear();
         }
-        let links = self.members(sitelinks, "the list of sitelinks");
-        let count = links.map(|(key, link)| self.sitelink(item, key, link, &mut sites)).count();
-        self.memory.sites = sites;
+        let members = self.members(sitelinks, "the list of sitelinks");
+        let count = members.map(|(key, json)| self.sitelink(item, key, json, &mut sites)).count();
+        self.cache.sites = sites;
         count as u64
     }
 
-    fn sitelink(&mut self, item: TermId, key: &str, link: Json<'j>, sites: &mut Sites) {
-        let [id, title, badges, url] = link.pick(["site", "title", "badges", "url"]);
+    fn sitelink(&mut self, item: TermId, key: &str, json: Json<'j>, sites: &mut Sites) {
+        let [id, title, badges, url] = json.pick(["site", "title", "badges", "url"]);
         let Some(title) = title.text().filter(|title| !title.is_empty()) else {
-            return self.flaw(link, "a sitelink", "no title");
+            return self.reject(json, "a sitelink", "no title");
         };
         let id = id.text().unwrap_or(key);
         let known = sites.by_id.entry_ref(id).or_insert_with(|| {
-            Site::from_id(id).map(|site| Known { root: format!("https://{}/", site.host), site, group_written: false })
+            Site::from_id(id).map(|site| KnownSite {
+                root: format!("https://{}/", site.host),
+                site,
+                group_written: false,
+            })
         });
         // API replies have URLs, which matter where a site id is not Wikimedia's.
         let given = url.text().and_then(|url| Some((url, url.split_once("//")?.1.split('/').next()?)));
@@ -74,20 +59,20 @@ impl<'j> Mapper<'_, 'j> {
                 self.article(article, item, root, Term::Text(title));
                 article
             }
-            _ => return self.flaw(link, "a sitelink", "no URL, and a site id that is not Wikimedia's"),
+            _ => return self.reject(json, "a sitelink", "no URL, and a site id that is not Wikimedia's"),
         };
         for (_, badge) in self.members(badges, "a list of badges") {
-            self.entity_link(article, Badge, badge);
+            self.add_entity(article, Badge, badge);
         }
     }
 
     fn article(&mut self, article: TermId, item: TermId, root: TermId, title: Term<'_>) {
         self.add(article, Type, Article);
-        self.link(article, About, item);
+        self.add_id(article, About, item);
         if let Term::Tagged(_, language) = title {
             self.add(article, InLanguage, Term::Text(language));
         }
-        self.link(article, IsPartOf, root);
+        self.add_id(article, IsPartOf, root);
         self.add(article, Name, title);
     }
 }

@@ -3,10 +3,10 @@
 use wikimill_model::Vocab::*;
 use wikimill_model::{EntityId, EntityKind, Family, Kind, Rank, Term, TermId};
 
-use super::entity::{Counts, Mapper, entity_id};
+use super::entity::{Counts, Mapper};
 use super::names::reference_hash;
 use super::tape::Json;
-use super::value::Value;
+use super::value::{Value, entity_id};
 use crate::lexical::Reason;
 
 /// The subject and predicates of a snak's triples. They differ for truthy values, main snaks, qualifiers and
@@ -27,7 +27,7 @@ enum Snak<'j> {
     None,
 }
 
-struct Parsed<'j> {
+struct ParsedSnak<'j> {
     property: EntityId,
     snak: Snak<'j>,
 }
@@ -44,7 +44,7 @@ fn rank_of(rank: Json<'_>) -> Option<Rank> {
 
 /// Parses a snak, and also returns whether its property is an external identifier.
 #[inline]
-fn parse_snak(json: Json<'_>) -> (Result<Parsed<'_>, Reason>, bool) {
+fn parse_snak(json: Json<'_>) -> (Result<ParsedSnak<'_>, Reason>, bool) {
     let [kind, property, datatype, value] = json.pick(["snaktype", "property", "datatype", "datavalue"]);
     let parsed = || {
         let snak = match kind.text() {
@@ -53,7 +53,7 @@ fn parse_snak(json: Json<'_>) -> (Result<Parsed<'_>, Reason>, bool) {
             Some("novalue") => Snak::None,
             _ => return Err("no valid snaktype"),
         };
-        Ok(Parsed { property: property_id(property).ok_or("no valid property")?, snak })
+        Ok(ParsedSnak { property: property_id(property).ok_or("no valid property")?, snak })
     };
     (parsed(), datatype.text() == Some("external-id"))
 }
@@ -70,7 +70,7 @@ impl<'j> Mapper<'_, 'j> {
                 write_local_name(id, owner, counts.statements, &mut name);
                 match self.statement(owner, key, statement, &name, best) {
                     Ok(is_identifier) => counts.identifiers += u64::from(is_identifier),
-                    Err(reason) => self.flaw(statement, "a statement", reason),
+                    Err(reason) => self.reject(statement, "a statement", reason),
                 }
             }
         }
@@ -96,7 +96,7 @@ impl<'j> Mapper<'_, 'j> {
             Err(reason) => property_id(main.get("property")).or(EntityId::parse(key.as_bytes())).ok_or(*reason)?,
         };
         let snak =
-            snak.map_err(|reason| self.flaw(main, &format!("the main snak of {name}, a statement"), reason)).ok();
+            snak.map_err(|reason| self.reject(main, &format!("the main snak of {name}, a statement"), reason)).ok();
 
         let entity = TermId::entity(owner);
         if let (Some(snak), true) = (&snak, is_best) {
@@ -130,7 +130,7 @@ impl<'j> Mapper<'_, 'j> {
 
     fn reference(&mut self, statement: TermId, json: Json<'j>) {
         if !json.is_object() {
-            return self.flaw(json, "a reference", "the wrong JSON type");
+            return self.reject(json, "a reference", "the wrong JSON type");
         }
         let [hash, snaks] = json.pick(["hash", "snaks"]);
         let stand_in;
@@ -142,9 +142,9 @@ impl<'j> Mapper<'_, 'j> {
             }
         };
         let subject = self.graph.intern(term);
-        self.link(statement, WasDerivedFrom, subject);
+        self.add_id(statement, WasDerivedFrom, subject);
         if let Term::Reference([_, _, _, _, hash @ ..]) = term
-            && self.memory.is_new(&hash)
+            && self.cache.is_new(&hash)
         {
             self.add(subject, Type, Reference);
             self.snaks(SnakTarget { subject, simple: Family::Pr, full: Some(Family::Prv), name }, snaks);
@@ -158,21 +158,21 @@ impl<'j> Mapper<'_, 'j> {
                 match parse_snak(json).0 {
                     Ok(snak) => self.snak(target, &snak),
                     Err(reason) => {
-                        self.flaw(json, &format!("a snak of {}, a statement or reference", target.name), reason)
+                        self.reject(json, &format!("a snak of {}, a statement or reference", target.name), reason)
                     }
                 }
             }
         }
     }
 
-    fn snak(&mut self, target: SnakTarget, Parsed { property, snak }: &Parsed) {
+    fn snak(&mut self, target: SnakTarget, ParsedSnak { property, snak }: &ParsedSnak) {
         let predicate = |family| TermId::property(family, property.number());
         let object = match snak {
-            Snak::None => return self.link(target.subject, Type, predicate(Family::Wdno)),
+            Snak::None => return self.add_id(target.subject, Type, predicate(Family::Wdno)),
             _ if !self.graph.admits(target.subject, predicate(target.simple)) => return,
             Snak::Unknown => {
                 let label =
-                    self.memory.names.unknown_value(target.name, target.simple, *property, self.graph.namespaces());
+                    self.cache.names.unknown_value(target.name, target.simple, *property, self.graph.namespaces());
                 self.graph.blank(&label)
             }
             Snak::Value(value) => self.simple_value(value),

@@ -23,7 +23,7 @@ pub(super) enum Expect {
 
 /// An unfinished statement, with its terms as text. A term is empty if it was on a rejected line and could not be read.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) struct Open<S> {
+pub(super) struct OpenStatement<S> {
     pub expect: Expect,
     pub subject: S,
     pub predicate: S,
@@ -32,13 +32,13 @@ pub(super) struct Open<S> {
 /// The parser's state between two pieces of text.
 ///
 /// A scan that starts in mid-file has to guess the prefixes. It records each guess that it uses, so that
-/// [`Context::then`] can check them once the text before it has been read.
+/// [`Context::advance_to`] can check them once the text before it has been read.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Context {
     declared: BTreeMap<String, String>,
     guessed: BTreeMap<String, String>,
     relied_on: BTreeMap<String, Option<String>>,
-    pub(super) open: Open<String>,
+    pub(super) open: OpenStatement<String>,
 }
 
 impl Context {
@@ -74,7 +74,7 @@ impl Context {
 
     /// Advances to the end of the following text, whose scan ended with the context `next`. Returns `false` and stays
     /// where it is if that scan guessed a prefix wrongly, or started within a statement.
-    pub fn then(&mut self, next: &Self) -> bool {
+    pub fn advance_to(&mut self, next: &Self) -> bool {
         let fits = self.open.expect == Expect::Statement
             && next.relied_on.iter().all(|(name, guess)| self.lookup(name) == guess.as_deref());
         if fits {

@@ -27,8 +27,8 @@ pub(super) struct Parsed {
 pub(super) fn parse(text: &[u8], outline: &Outline, whole: bool, context: &mut Context) -> Result<Parsed, String> {
     let text = &text[..outline.length];
     str::from_utf8(text).map_err(|_| "the line is not UTF-8")?;
-    if let Some(flaw) = outline.flaw {
-        return Err(flaw.into());
+    if let Some(error) = outline.error {
+        return Err(error.into());
     }
     let open = &context.open;
     let (lead_in, placeholders) = match (open.expect, &*open.subject, &*open.predicate) {

@@ -12,7 +12,7 @@ mod regular;
 use std::ops::ControlFlow::{self, Break, Continue};
 
 pub use context::Context;
-use context::{Expect, Open};
+use context::{Expect, OpenStatement};
 use memchr::{memchr_iter, memchr2, memrchr};
 use outline::Outline;
 use regular::Regular;
@@ -132,10 +132,10 @@ impl Scanner {
         if let (Err(reason), false) = (&parsed, line.nested && !line.complete) {
             let open = &mut context.open;
             if at_margin && open.expect != Expect::Statement {
-                *open = Open::default();
+                *open = OpenStatement::default();
                 return set_aside(0, UNFINISHED).map_continue(|()| indent.end);
             }
-            open.survive(&line, at_margin);
+            open.recover(&line, at_margin);
             return set_aside(line.length, reason).map_continue(|()| indent.end + line.length);
         }
 
@@ -148,7 +148,7 @@ impl Scanner {
             parsed = general::parse(text, &statement, true, context);
         }
         let outcome = parsed.map(|parsed| parsed.apply(text, &statement, &mut self.anonymous, context, graph));
-        context.open = Open::default();
+        context.open = OpenStatement::default();
         match outcome {
             Ok(true) => self.regular.names.forget(),
             Ok(false) => {}
@@ -158,11 +158,11 @@ impl Scanner {
     }
 }
 
-impl Open<String> {
+impl OpenStatement<String> {
     /// Updates the state after a rejected line. The subject and predicate are kept for the following lines only if that
     /// line cannot have changed them.
-    fn survive(&mut self, line: &Outline, at_margin: bool) {
-        let lacks_object = self.expect != Expect::Object && line.tokens < 3 && line.flaw.is_none();
+    fn recover(&mut self, line: &Outline, at_margin: bool) {
+        let lacks_object = self.expect != Expect::Object && line.tokens < 3 && line.error.is_none();
         if line.has_semicolon || lacks_object {
             self.predicate.clear();
         }

@@ -7,7 +7,7 @@ use wikimill_model::{EntityId, Graph, Namespaces, Tag, Term, TermId};
 use super::context::Context;
 
 /// Which kind of term a prefix's names are, such as entities for `wd:`.
-enum Space {
+enum PrefixKind {
     Entity,
     Data,
     Property(wikimill_model::Family),
@@ -17,7 +17,7 @@ enum Space {
     Other,
 }
 
-impl Space {
+impl PrefixKind {
     /// Classifies a prefix by parsing sample IRIs with it, so that the result always agrees with [`Namespaces::term`].
     fn of(iri: &str, namespaces: &Namespaces) -> Self {
         let is = |local: &str, term: Option<Term>| Some(namespaces.term(&[iri, local].concat())) == term;
@@ -36,7 +36,7 @@ impl Space {
 
 struct Prefix {
     iri: String,
-    space: Space,
+    kind: PrefixKind,
 }
 
 /// The prefixes that have been looked up in the context so far.
@@ -109,7 +109,7 @@ impl Names {
             hashbrown::hash_map::Entry::Occupied(known) => known.into_mut(),
             hashbrown::hash_map::Entry::Vacant(new) => {
                 let iri = context.lookup(&text[..length])?;
-                new.insert(Prefix { iri: iri.to_owned(), space: Space::of(iri, graph.namespaces()) })
+                new.insert(Prefix { iri: iri.to_owned(), kind: PrefixKind::of(iri, graph.namespaces()) })
             }
         };
         let (local, rest) = split_name(&text[length + 1..]);
@@ -121,16 +121,16 @@ impl Names {
     pub fn term<'a>(&mut self, text: &'a str, context: &mut Context, graph: &mut Graph) -> Option<(TermId, &'a str)> {
         let (prefix, local, rest) = Self::split(&mut self.prefixes, text, context, graph)?;
         let entity = || EntityId::parse(local.as_bytes());
-        let id = match &prefix.space {
-            Space::Entity => entity().map(TermId::entity),
-            Space::Data => entity().map(TermId::data),
-            Space::Property(family) => {
+        let id = match &prefix.kind {
+            PrefixKind::Entity => entity().map(TermId::entity),
+            PrefixKind::Data => entity().map(TermId::data),
+            PrefixKind::Property(family) => {
                 entity().filter(|_| local.starts_with('P')).map(|id| TermId::property(*family, id.number()))
             }
-            Space::Statement => Term::statement(local).map(|term| graph.intern(term)),
-            Space::Reference => Term::reference(local).map(|term| graph.intern(term)),
-            Space::Value => Term::value(local).map(|term| graph.intern(term)),
-            Space::Other => None,
+            PrefixKind::Statement => Term::statement(local).map(|term| graph.intern(term)),
+            PrefixKind::Reference => Term::reference(local).map(|term| graph.intern(term)),
+            PrefixKind::Value => Term::value(local).map(|term| graph.intern(term)),
+            PrefixKind::Other => None,
         };
         Some((id.unwrap_or_else(|| spelled_out(prefix, local, &mut self.iri, graph)), rest))
     }

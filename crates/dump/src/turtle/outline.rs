@@ -17,7 +17,7 @@ pub(super) struct Outline<'a> {
     pub last: u8,
     pub tokens: usize,
     pub has_semicolon: bool,
-    pub flaw: Option<Reason>,
+    pub error: Option<Reason>,
     /// The name characters before each colon. Each ends with the name of a prefix.
     pub prefixes: Vec<&'a [u8]>,
     /// The text after each `_:`, which starts with a blank node's label.
@@ -81,7 +81,7 @@ impl<'a> Outline<'a> {
     /// Handles an IRI or string that is not closed on its line: it takes the rest of the line. Returns its length.
     fn unclosed(&mut self, text: &[u8], reason: Reason) -> usize {
         let line = text[..line_length(text)].trim_ascii_end();
-        self.flaw.get_or_insert(reason);
+        self.error.get_or_insert(reason);
         self.complete = line.ends_with(b" .");
         line.len()
     }
@@ -92,11 +92,11 @@ impl<'a> Outline<'a> {
         };
         let (raw, mut buffer) = (String::from_utf8_lossy(&text[1..end]), String::new());
         let forbidden = |character: char| character <= ' ' || "<>\"{}|^`\\".contains(character);
-        let flaw = match unescape_iri(&raw, false, &mut buffer) {
+        let error = match unescape_iri(&raw, false, &mut buffer) {
             Ok(iri) => (strict && iri.contains(forbidden)).then_some("an IRI holds a character that Turtle forbids"),
             Err(reason) => Some(reason),
         };
-        self.flaw = self.flaw.or(flaw);
+        self.error = self.error.or(error);
         end + 1
     }
 
@@ -108,13 +108,13 @@ impl<'a> Outline<'a> {
             match &text[at..] {
                 rest if rest.starts_with(quotes) => {
                     if strict && quotes.len() == 1 && text[..at].contains(&b'\r') {
-                        self.flaw.get_or_insert("a literal has no closing quote");
+                        self.error.get_or_insert("a literal has no closing quote");
                     }
                     return at + quotes.len();
                 }
                 [b'\n', ..] if quotes.len() == 1 => break,
                 [b'\\', b'u', b'd' | b'D', b'8'..=b'f', ..] if strict => {
-                    self.flaw = Some("a \\u escape names no character")
+                    self.error = Some("a \\u escape names no character")
                 }
                 [b'\\', b'\\' | b'"' | b'\'', ..] => at += 1,
                 _ => {}
@@ -140,7 +140,7 @@ impl<'a> Outline<'a> {
             at += plain.len();
             let [b'\\', escaped, ..] = &text[at..] else { break };
             if !b"_~.-!$&'()*+,;=/?#@%".contains(escaped) {
-                self.flaw.get_or_insert("a name has an unknown escape");
+                self.error.get_or_insert("a name has an unknown escape");
                 break;
             }
             at += 2;

@@ -4,7 +4,7 @@
 
 use wikimill_model::{Graph, Term, TermId, Vocab};
 
-use super::context::{Context, Expect, Open};
+use super::context::{Context, Expect, OpenStatement};
 use super::names::{Names, split_name};
 use crate::lexical::{Lexer, blank_label, has_scheme, language_tag, split_iri, unescape_iri, unquote};
 
@@ -41,7 +41,7 @@ impl Regular {
         }
         let spelling = |term: Option<Spelled>| term.map_or("", |term| term.1).to_owned();
         let Statement { expect, subject, predicate, .. } = statement;
-        self.context.open = Open { expect, subject: spelling(subject), predicate: spelling(predicate) };
+        self.context.open = OpenStatement { expect, subject: spelling(subject), predicate: spelling(predicate) };
         text
     }
 

@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 use wikimill_disk::Result;
 use wikimill_disk::bytes::put_prefixed;
 use wikimill_model::{EntityId, Graph, Kind, Kinds, Tag, Term, TermId, Triple, Vocab};
-
-use super::log::{EncodedChunk, FrameKind};
-use super::loose::{Origin, is_entity_type, is_opening, put_entity_triple, put_subject, put_target_revision};
-use super::spelling;
 use wikimill_segment::declaration;
 use wikimill_segment::format::frame::put_frame;
 use wikimill_segment::format::term::put_entity;
 use wikimill_segment::write::page::PageBuilder;
+
+use super::log::{EncodedChunk, FrameKind};
+use super::loose::{Origin, is_entity_type, is_opening, put_entity_triple, put_subject, put_target_revision};
+use super::spelling;
 
 /// A look-up decompresses a page, so small ones are quick; large ones compress better.
 pub const PAGE_TRIPLES: usize = 12_000;
@@ -144,7 +144,7 @@ impl ChunkEncoder {
     /// `graph` is empty and has the input's settings. `page_triples` is [`PAGE_TRIPLES`] outside tests.
     pub fn new(graph: Graph, page_triples: usize, scratch: &Path) -> Self {
         Self {
-            spare: graph.sibling(),
+            spare: graph.empty_like(),
             graph,
             page_triples,
             openings: Vec::new(),

@@ -7,12 +7,15 @@ use wikimill_disk::SortWriter;
 use wikimill_model::site::Site;
 use wikimill_model::title::{title_in_url, wiki_host_in_url, write_article_url};
 use wikimill_model::{EntityKind, Term, Vocab};
-
-use super::subjects::Said;
-use super::superseded::Superseded;
-use wikimill_segment::Result;
 use wikimill_segment::format::key::put_text_key;
 use wikimill_segment::format::posting::title_flags::{DESCRIBED, IMPLIED, IMPLIED_TRIPLES};
+use wikimill_segment::{Pair, Result};
+
+use super::superseded::Superseded;
+use crate::first_pass::loose::Origin;
+
+/// A predicate and object, and where they stand.
+pub type Said<'a> = (Origin, Pair<'a>);
 
 pub struct ArticleJoin<'a> {
     superseded: &'a Superseded,

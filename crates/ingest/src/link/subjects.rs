@@ -5,17 +5,17 @@ use std::collections::BTreeMap;
 use wikimill_disk::bytes::{Cursor, put_varint};
 use wikimill_disk::{Malformed, Records, SortWriter, Sorted, Sorter, run_ordered};
 use wikimill_model::{Family, Graph, StoredKind, Term, Vocab};
-
-use super::Linker;
-use super::articles::{ArticleJoin, item_of};
-use super::pages::{AS_SUBJECT, Positions, UseKeys};
-use super::superseded::Superseded;
-use crate::first_pass::loose::{Origin, ends_with_block, split_description, subject_marks};
 use wikimill_segment::format::key::{TermKey, put_term_key};
 use wikimill_segment::format::stream::StreamWriter;
 use wikimill_segment::format::term::{Context, take_loose};
 use wikimill_segment::write::record::{IdPair, put_pairs};
-use wikimill_segment::{Manifest, Pair, Result, Table};
+use wikimill_segment::{Manifest, Result, Table};
+
+use super::Linker;
+use super::articles::{ArticleJoin, Said, item_of};
+use super::pages::{AS_SUBJECT, Positions, UseKeys};
+use super::superseded::Superseded;
+use crate::first_pass::loose::{Origin, ends_with_block, split_description, subject_marks};
 
 const BATCH_BYTES: usize = 256 << 10;
 
@@ -239,9 +239,6 @@ impl Worker<'_> {
         pushed.map(|()| block)
     }
 }
-
-/// A predicate and object, and where they stand.
-pub type Said<'a> = (Origin, Pair<'a>);
 
 /// Each input gives a reference's unknown values blank nodes of its own, so only the first input's are kept.
 fn drop_repeated_unknown_values(said: &mut Vec<Said<'_>>) {

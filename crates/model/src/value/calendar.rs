@@ -17,15 +17,15 @@ pub const CONVERTED_YEARS: RangeInclusive<i64> = -4712..=1_465_072;
 const DAYS_IN_4_YEARS: i64 = 1461;
 const DAYS_IN_400_YEARS: i64 = 146_097;
 /// Julian 1 March of year 0 is two days before the Gregorian one.
-const JULIAN_LEAD: i64 = 2;
+const JULIAN_OFFSET: i64 = 2;
 const UNIX_EPOCH: i64 = 719_468;
 
 pub fn julian_to_gregorian(day: Date) -> Date {
-    gregorian_day(days_with_julian_leaps(day) - JULIAN_LEAD)
+    gregorian_day(days_with_julian_leaps(day) - JULIAN_OFFSET)
 }
 
 pub fn gregorian_to_julian(day: Date) -> Date {
-    day_with_julian_leaps(gregorian_number(day) + JULIAN_LEAD, 0)
+    day_with_julian_leaps(gregorian_number(day) + JULIAN_OFFSET, 0)
 }
 
 /// Days since 1 January 1970, for a Gregorian day.

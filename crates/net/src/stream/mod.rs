@@ -4,23 +4,23 @@
 //! whose ids hold a time that unread events may share or precede. Such a stream is asked for everything `since` a
 //! minute before its [`Position`], and the repeats are dropped. Any other stream gets its id back.
 
-mod coverage;
 mod event_id;
+mod event_meta;
+mod gaps;
 mod position;
-mod stamp;
 
 use std::io::{BufRead, BufReader};
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 use std::time::{Instant, SystemTime};
 
-use coverage::Coverage;
-pub use coverage::Gap;
 use event_id::Millis;
+use event_meta::EventMeta;
+pub use gaps::Gap;
+use gaps::GapDetector;
 use position::{Move, Resume};
 pub use position::{Position, Step};
 use sse_core::{MessageEvent, SseDecoder, SseEvent};
-use stamp::Stamp;
 use ureq::Body;
 use ureq::http::Response;
 
@@ -75,13 +75,13 @@ impl Subscription {
         let mut reader = Reader {
             stream: self,
             receive: &mut receive,
-            coverage: Coverage::default(),
+            gap_detector: GapDetector::default(),
             connection: Connection::default(),
             clock_offset: 0,
             was_ahead_of_clock: false,
         };
         match reader.run() {
-            Ok(()) | Err(End::NobodyListens) => Ok(()),
+            Ok(()) | Err(End::ReceiverGone) => Ok(()),
             Err(End::Failed(failure)) => Err(Error::Failed { origin, failure }),
             Err(End::Gap(gap)) => Err(Error::Gap { origin, gap }),
         }
@@ -92,7 +92,7 @@ impl Subscription {
 enum End {
     Failed(Failure),
     Gap(Gap),
-    NobodyListens,
+    ReceiverGone,
 }
 
 impl From<Failure> for End {
@@ -114,7 +114,7 @@ struct Connection {
 struct Reader<'a> {
     stream: Subscription,
     receive: &'a mut dyn FnMut(Item) -> bool,
-    coverage: Coverage,
+    gap_detector: GapDetector,
     connection: Connection,
     /// The server's time minus ours.
     clock_offset: Millis,
@@ -164,9 +164,9 @@ impl Reader<'_> {
             _ => return Err(Failure::of_status(&response).into()),
         }
         self.connection.opened = Some(Instant::now());
-        self.coverage.start_connection();
-        let now = stamp::millis(SystemTime::now());
-        self.clock_offset = date_in(&response, "date").map_or(0, |date| stamp::millis(date) - now);
+        self.gap_detector.start_connection();
+        let now = event_meta::millis(SystemTime::now());
+        self.clock_offset = date_in(&response, "date").map_or(0, |date| event_meta::millis(date) - now);
         // Without this, a break before the first event would lose whatever arrives until the next connection.
         if self.stream.position.resume() == Resume::Fresh && self.stream.url.parameter("since").is_none() {
             self.step(Move::Start(now + self.clock_offset))?;
@@ -178,7 +178,7 @@ impl Reader<'_> {
         loop {
             let wait = Instant::now();
             let mut bytes = body.fill_buf().map_err(Failure::interrupted)?;
-            self.coverage.add_wait(wait.elapsed());
+            self.gap_detector.add_wait(wait.elapsed());
             let length = bytes.len();
             if length == 0 {
                 return Err(Failure::temporary("the server closed the stream").into());
@@ -222,41 +222,46 @@ impl Reader<'_> {
         }
         let id = last_event_id.filter(|id| event_id::fits_in_header(id));
         let assignments = id.as_deref().and_then(event_id::parse);
-        let stamp = Stamp::of(&data, assignments.as_deref().unwrap_or_default());
+        let event_meta = EventMeta::of(&data, assignments.as_deref().unwrap_or_default());
         // A canary can be far ahead of the real events, so it must not move the position.
-        if stamp.is_canary {
+        if event_meta.is_canary {
             return Ok(());
         }
         let has_foreign_id = id.is_some() && assignments.is_none();
         self.connection.last_id.clone_from(&id);
-        match stamp.time {
-            Some(time) if !has_foreign_id => self.take_timed(data, stamp, time),
+        match event_meta.time {
+            Some(time) if !has_foreign_id => self.take_timed(data, event_meta, time),
             // An unreadable event in a stream that resumes by time leaves the position alone.
             _ if !has_foreign_id && !self.stream.position.topics.is_empty() => self.pass_event(data, None),
             _ => self.pass_event(data, id.map(|id| Move::EventId(id.to_string()))),
         }
     }
 
-    fn take_timed(&mut self, data: String, Stamp { topic, digest, .. }: Stamp, time: Millis) -> Result<(), End> {
+    fn take_timed(
+        &mut self,
+        data: String,
+        EventMeta { topic, digest, .. }: EventMeta,
+        time: Millis,
+    ) -> Result<(), End> {
         let Subscription { url, position, .. } = &self.stream;
-        let gap = self.coverage.add_event(position, &topic, time);
+        let gap = self.gap_detector.add_event(position, &topic, time);
         // One event from the future has a wrong time. Several in a row mean that the clock is wrong.
-        let is_ahead = time > stamp::millis(SystemTime::now()) + self.clock_offset + CLOCK_TOLERANCE;
+        let is_ahead = time > event_meta::millis(SystemTime::now()) + self.clock_offset + CLOCK_TOLERANCE;
         let is_trusted = std::mem::replace(&mut self.was_ahead_of_clock, is_ahead) || !is_ahead;
         if position.has_seen(time, digest) {
             self.connection.repeats += 1;
             return Ok(());
         }
         if position.resume() == Resume::Fresh
-            && let Some(asked) = url.parameter("since").as_deref().and_then(stamp::parse_time)
-            && let Some(gap) = Gap::beyond(coverage::TOLERANCE, asked, time)
+            && let Some(asked) = url.parameter("since").as_deref().and_then(event_meta::parse_time)
+            && let Some(gap) = Gap::beyond(gaps::TOLERANCE, asked, time)
         {
             self.pass(Item::Warning(format!("{url} starts later than `since` asks, so it may have {gap}")))?;
         }
         self.check(gap)?;
         self.pass_event(data, Some(Move::Event { topic: is_trusted.then_some(topic), time, digest: Some(digest) }))?;
-        if let Some((name, idle)) = self.coverage.idle_topic(&self.stream.position) {
-            let (name, gap) = (name.clone(), self.coverage.gap_after(name, idle));
+        if let Some((name, idle)) = self.gap_detector.idle_topic(&self.stream.position) {
+            let (name, gap) = (name.clone(), self.gap_detector.gap_after(name, idle));
             self.check(gap)?;
             self.step(Move::DropTopic(name))?;
         }
@@ -264,7 +269,9 @@ impl Reader<'_> {
     }
 
     fn check_silent_topics(&mut self) -> Result<(), End> {
-        self.check(self.stream.position.topics.iter().find_map(|(name, topic)| self.coverage.gap_after(name, topic)))
+        self.check(
+            self.stream.position.topics.iter().find_map(|(name, topic)| self.gap_detector.gap_after(name, topic)),
+        )
     }
 
     fn check(&mut self, gap: Option<Gap>) -> Result<(), End> {
@@ -288,6 +295,6 @@ impl Reader<'_> {
     }
 
     fn pass(&mut self, item: Item) -> Result<(), End> {
-        if (self.receive)(item) { Ok(()) } else { Err(End::NobodyListens) }
+        if (self.receive)(item) { Ok(()) } else { Err(End::ReceiverGone) }
     }
 }

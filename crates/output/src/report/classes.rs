@@ -9,7 +9,7 @@ use wikimill_query::{Control, Error, Progress, Result, Table};
 const SHOWN_CLASSES: usize = 200;
 const SAMPLES: usize = 3;
 
-pub struct Origin {
+pub struct ClassShare {
     /// From a requested class down to this one.
     pub path: Vec<EntityId>,
     /// The number of its own instances, not counting those that a nearer class already has.
@@ -20,14 +20,14 @@ pub struct Origin {
 }
 
 #[derive(Default)]
-pub struct Origins {
+pub struct ClassShares {
     /// The largest classes as a tree, each before its subclasses.
-    pub shown: Vec<Origin>,
+    pub shown: Vec<ClassShare>,
     /// How many classes have a row among their own instances or those of their subclasses.
     pub contributing: usize,
 }
 
-impl Origins {
+impl ClassShares {
     pub fn new(table: &Table, control: &Control<'_>) -> Result<Self> {
         let (store, closure) = (table.store(), &table.rows().closure);
         let classes = &closure.classes;
@@ -63,19 +63,19 @@ impl Origins {
         };
         let mut paths: Vec<_> = largest.iter().take(SHOWN_CLASSES).map(path_to).collect();
         paths.sort_unstable_by(|(a, _), (b, _)| a.iter().map(rank).cmp(b.iter().map(rank)));
-        let origin = |(path, index): (Vec<usize>, usize)| {
+        let class_share = |(path, index): (Vec<usize>, usize)| {
             let (direct, samples) = claimed.remove(&index).unwrap_or_default();
-            Origin {
+            ClassShare {
                 path: path.into_iter().map(|step| classes[step].id).collect(),
                 direct,
                 total: totals[index],
                 samples,
             }
         };
-        Ok(Self { shown: paths.into_iter().map(origin).collect(), contributing })
+        Ok(Self { shown: paths.into_iter().map(class_share).collect(), contributing })
     }
 
     pub fn ids(&self) -> impl Iterator<Item = EntityId> {
-        self.shown.iter().flat_map(|origin| origin.samples.iter().chain(origin.path.last())).copied()
+        self.shown.iter().flat_map(|class_share| class_share.samples.iter().chain(class_share.path.last())).copied()
     }
 }

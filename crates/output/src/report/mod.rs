@@ -13,7 +13,7 @@ mod scan;
 
 use std::path::Path;
 
-use classes::Origins;
+use classes::ClassShares;
 use duplicates::Duplicates;
 pub use html::write_html;
 use names::Names;
@@ -30,7 +30,7 @@ pub struct Report<'a> {
     probes: Probes,
     counts: Counts,
     duplicates: Duplicates,
-    origins: Origins,
+    class_shares: ClassShares,
     names: Names,
 }
 
@@ -42,9 +42,9 @@ impl<'a> Report<'a> {
         let mut counts = scan::scan(table, &probes, &labels, control)?;
         counts.unlinked.extend(scan::without_key(table, &probes.site, control)?);
         let duplicates = Duplicates::find(labels.finish()?)?;
-        let origins = Origins::new(table, control)?;
-        let shown = counts.ids().chain(duplicates.ids()).chain(origins.ids());
+        let class_shares = ClassShares::new(table, control)?;
+        let shown = counts.ids().chain(duplicates.ids()).chain(class_shares.ids());
         let names = Names::new(table, &probes, shown.collect())?;
-        Ok(Self { title: title.to_owned(), table, probes, counts, duplicates, origins, names })
+        Ok(Self { title: title.to_owned(), table, probes, counts, duplicates, class_shares, names })
     }
 }

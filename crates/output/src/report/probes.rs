@@ -14,7 +14,7 @@ pub struct Probes {
     pub label: ProbeColumn,
     /// The wiki whose articles are checked.
     pub site: Site,
-    pub link: Result<SitelinkProbe, String>,
+    pub sitelink: Result<SitelinkProbe, String>,
 }
 
 /// One of the table's columns.
@@ -105,7 +105,7 @@ impl Probes {
             None => builder.add_if_held("label".parse()?)?,
         };
         let site = site_of(table.request());
-        let link = match builder.add_if_held(format!("{}.title", site.id).parse()?)? {
+        let sitelink = match builder.add_if_held(format!("{}.title", site.id).parse()?)? {
             Err(why) => Err(why),
             Ok(title) => Ok(SitelinkProbe {
                 title,
@@ -113,6 +113,6 @@ impl Probes {
                 label: builder.add_if_held(format!("label@{}", language_of(&site)).parse()?)?,
             }),
         };
-        Ok(Self { plan: plan(table, &builder.columns)?, columns, label, site, link })
+        Ok(Self { plan: plan(table, &builder.columns)?, columns, label, site, sitelink })
     }
 }

@@ -53,19 +53,19 @@ impl Counts {
         samples.chain(self.columns.iter().flat_map(|column| column.units.keys().copied()))
     }
 
-    fn check_sitelinks(&mut self, batch: &Batch, link: &SitelinkProbe) {
+    fn check_sitelinks(&mut self, batch: &Batch, sitelink: &SitelinkProbe) {
         for (row, &id) in batch.ids().iter().enumerate() {
-            let Some(title) = text_in(batch.cell(row, link.title)) else {
+            let Some(title) = text_in(batch.cell(row, sitelink.title)) else {
                 self.unlinked.add(id);
                 continue;
             };
             if batch
-                .cell(row, link.badges)
+                .cell(row, sitelink.badges)
                 .any(|badge| badge.entity().is_some_and(|badge| REDIRECT_BADGES.contains(&badge)))
             {
                 self.redirects.add(id);
             }
-            let label = link.label.as_ref().ok().and_then(|&label| text_in(batch.cell(row, label)));
+            let label = sitelink.label.as_ref().ok().and_then(|&label| text_in(batch.cell(row, label)));
             if let Some(label) = label.filter(|label| !agree(label, title)) {
                 self.disagreeing.add_with(id, || label.to_owned());
             }
@@ -80,7 +80,7 @@ pub fn scan(table: &Table, probes: &Probes, labels: &Sorter, control: &Control<'
             columns: probes.columns.iter().map(|probe| count_column(&batch, probe)).collect(),
             ..Counts::default()
         };
-        probes.link.iter().for_each(|link| counts.check_sitelinks(&batch, link));
+        probes.sitelink.iter().for_each(|sitelink| counts.check_sitelinks(&batch, sitelink));
         let (mut records, mut record) = (Records::default(), Vec::new());
         for (cell, &id) in probes.label.iter().flat_map(|&label| batch.column(label)).zip(batch.ids()) {
             if let Some(label) = text_in(cell) {

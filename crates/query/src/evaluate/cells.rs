@@ -218,7 +218,7 @@ impl<'a> Evaluator<'a> {
     /// Has the next node evaluate the entities among `values`, and gives the slot of each member.
     fn slots_of(&mut self, facts: &Facts, reading: &Reading, values: &Lists<u32>) -> Result<Vec<u32>> {
         let Sink::Next { node, .. } = reading.sink else { return Ok(Vec::new()) };
-        let (all, mut known) = (choose::side(facts, reading), std::mem::take(&mut self.known[node]));
+        let (all, mut known) = (show::side(facts, reading), std::mem::take(&mut self.known[node]));
         let (mut slots, mut new) = (vec![NO_SLOT; values.members.len()], Vec::new());
         for at in values.ranges().flatten() {
             if let Some(id) = show::entity(&all[values.members[at] as usize], reading.part) {
@@ -243,7 +243,7 @@ impl<'a> Evaluator<'a> {
         trace: &mut Trace<'a>,
     ) -> Result<()> {
         let Source { facts, reading, values, row_of, lines, mut gaps } = *source;
-        let (slots, all) = (self.slots_of(facts, reading, values)?, choose::side(facts, reading));
+        let (slots, all) = (self.slots_of(facts, reading, values)?, show::side(facts, reading));
         let (is_test, mut buffer) = (reading.sink.is_test(), String::new());
         for (cell, range) in values.ranges().enumerate() {
             let start = out.members.len();

@@ -6,7 +6,7 @@ use wikimill_model::value::{DataValue, Date};
 use wikimill_model::{EntityId, Kind, Lists, Rank, Span};
 use wikimill_store::{Access, Facts, Period, Projection, Reader, StatementsWanted, Wanted};
 
-use super::show::Gap;
+use super::show::{Gap, side};
 use super::trace::Trace;
 use crate::check::need;
 use crate::error::Result;
@@ -196,12 +196,6 @@ fn order_of_statements(facts: &Facts, a: u32, b: u32) -> Ordering {
 fn same_main_value<'a>(facts: &'a Facts, statements: &'a [u32]) -> impl Iterator<Item = &'a [u32]> {
     let values = &facts.values.members;
     statements.chunk_by(|&a, &b| order(facts, &values[a as usize], &values[b as usize]).is_eq())
-}
-
-/// The main values or the values of one qualifier, whichever the reading takes.
-#[inline]
-pub fn side<'a>(facts: &'a Facts, reading: &Reading) -> &'a [DataValue<Span>] {
-    &reading.qualifier.map_or(&facts.values, |index| &facts.qualifiers[index]).members
 }
 
 /// A list for each statement, with only that statement.

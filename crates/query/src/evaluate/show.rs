@@ -59,7 +59,7 @@ pub fn part<'a>(
     index: usize,
     buffer: &'a mut String,
 ) -> Option<Result<Value<&'a str>, Gap>> {
-    let value = &super::choose::side(facts, reading)[index];
+    let value = &side(facts, reading)[index];
     match (value, entity(value, reading.part)) {
         (_, Some(id)) => Some(Ok(Value::Entity(id))),
         _ if reading.part == ValuePart::Rank => Some(Ok(Value::Text(facts.standings[index].rank.name()))),
@@ -118,4 +118,10 @@ fn number(text: &str) -> Option<Value<&str>> {
 fn integer(number: i64, buffer: &mut String) -> Option<Value<&str>> {
     buffer.push_str(itoa::Buffer::new().format(number));
     Some(Value::Number(buffer))
+}
+
+/// The main values or the values of one qualifier, whichever the reading takes.
+#[inline]
+pub fn side<'a>(facts: &'a Facts, reading: &Reading) -> &'a [DataValue<Span>] {
+    &reading.qualifier.map_or(&facts.values, |index| &facts.qualifiers[index]).members
 }

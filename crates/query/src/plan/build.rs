@@ -7,10 +7,10 @@ use super::node::{Choice, Filter, Node, Output, Reading, Sink, want_detail};
 use super::test::Test;
 use crate::check::Checker;
 use crate::error::Result;
-use crate::request::{Languages, Ranks};
 use crate::syntax::{
     Check, Condition, Operator, Path, PathStep, Pick, Property, Step, ValuePart, View, bind_to_statements,
 };
+use crate::{Languages, Ranks};
 
 pub struct Builder<'a> {
     store: &'a Store,

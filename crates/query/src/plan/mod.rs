@@ -5,6 +5,7 @@ mod explode;
 mod node;
 mod test;
 
+use build::Builder;
 pub(crate) use explode::align_with_exploded;
 pub(crate) use node::{Choice, Filter, Node, Reading, Sink};
 pub(crate) use test::Test;
@@ -13,10 +14,9 @@ use wikimill_model::value::Date;
 use wikimill_store::{Detail, Store};
 
 use crate::error::Result;
-use crate::request::{Languages, Ranks};
 use crate::syntax::{Check, Column, Path, ValuePart};
 use crate::value::Type;
-use build::Builder;
+use crate::{Languages, Ranks};
 
 /// One column of a schema.
 #[derive(Clone, Debug)]

@@ -15,7 +15,6 @@ use wikimill_model::{EntityId, EntityKind, Kind};
 use wikimill_store::{EntitySet, Store};
 
 use crate::check::{Checker, INSTANCE_OF};
-use crate::request::shell_word;
 use crate::syntax::{Condition, bind_to_statements};
 use crate::{Control, Fragment, Languages, QueryError, Ranks, Result};
 
@@ -155,4 +154,9 @@ impl fmt::Display for Selection {
             Ranks::All => option("ranks", "all"),
         }
     }
+}
+
+pub(crate) fn shell_word(text: &str) -> String {
+    let is_plain = text.chars().all(|character| character.is_ascii_alphanumeric() || "=,.:/@_-".contains(character));
+    if is_plain { text.to_owned() } else { format!("'{}'", text.replace('\'', r"'\''")) }
 }

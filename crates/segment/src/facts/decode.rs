@@ -1,8 +1,9 @@
 //! From the terms of a record to values. This is the only place that knows how RDF spells a value.
 
 use wikimill_model::value::{Coordinate, DataValue, Datatype, Date, EARTH, Number, Point, Quantity, Time};
-use wikimill_model::{Arena, EntityId, Family, Span, StoredId, Term, Vocab};
+use wikimill_model::{Arena, EntityId, Family, Span, Term, Vocab};
 
+use crate::read::value_node::ValueNode;
 use crate::{Pair, Reader, Result};
 
 /// The query service gives unknown values IRIs with this in them.
@@ -69,53 +70,6 @@ impl SnakRole {
             Self::Reference => (Family::Pr, Some([Family::Prv, Family::Prn])),
             Self::Direct => (Family::Wdt, None),
         }
-    }
-}
-
-/// What a literal does not say of a date, quantity or coordinate. A text that the node lacks is empty.
-#[derive(Default)]
-pub(crate) struct ValueNode {
-    /// The amount or the time, as the simple value spells it.
-    literal: Box<str>,
-    latitude: Box<str>,
-    longitude: Box<str>,
-    /// The unit or the calendar.
-    entity: Option<EntityId>,
-    precision: Box<str>,
-    lower: Box<str>,
-    upper: Box<str>,
-    normalised: Option<StoredId>,
-}
-
-impl ValueNode {
-    pub fn read(reader: &Reader<'_>, name: Term<'_>) -> Result<Self> {
-        let mut node = Self::default();
-        for (predicate, object) in reader.node(name)?.pairs()? {
-            let text = || object.lexical().map(Box::from).unwrap_or_default();
-            match (predicate.vocab(), object) {
-                (Some(Vocab::QuantityAmount | Vocab::TimeValue), _) => node.literal = text(),
-                (Some(Vocab::GeoLatitude), _) => node.latitude = text(),
-                (Some(Vocab::GeoLongitude), _) => node.longitude = text(),
-                (Some(Vocab::TimePrecision | Vocab::GeoPrecision), _) => node.precision = text(),
-                (Some(Vocab::QuantityLowerBound), _) => node.lower = text(),
-                (Some(Vocab::QuantityUpperBound), _) => node.upper = text(),
-                (Some(Vocab::QuantityNormalized), Term::Stored(id)) => node.normalised = Some(id),
-                (Some(Vocab::QuantityUnit | Vocab::TimeCalendarModel), Term::Entity(id)) => node.entity = Some(id),
-                // Other Wikibases name calendars, and the unit of a plain number, by Wikidata's IRIs.
-                (Some(Vocab::QuantityUnit | Vocab::TimeCalendarModel), _) => {
-                    node.entity = reader.store().dictionary().iri(object)?.and_then(|iri| iri.parse().ok());
-                }
-                _ => {}
-            }
-        }
-        Ok(node)
-    }
-
-    /// Nothing but their content ties the several values of one qualifier to their nodes.
-    fn describes(&self, value: Term<'_>) -> bool {
-        let literal = value.lexical().unwrap_or_default();
-        let is_same_place = |point: Point<'_>| (point.latitude, point.longitude) == (&*self.latitude, &*self.longitude);
-        !self.literal.is_empty() && *self.literal == *literal || Point::parse(&literal).is_some_and(is_same_place)
     }
 }
 

@@ -6,7 +6,7 @@ mod pages;
 use std::sync::OnceLock;
 
 pub use decode::{Decoder, Detail, Snak};
-pub(crate) use decode::{SnakRole, ValueNode, denied};
+pub(crate) use decode::{SnakRole, denied};
 use roaring::RoaringBitmap;
 use wikimill_model::value::{DataValue, Date};
 use wikimill_model::{Arena, EntityId, Lists, Rank, Span};

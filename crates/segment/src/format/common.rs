@@ -42,7 +42,7 @@ pub fn texts(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
     memchr::memchr_iter(TEXT_END, bytes).map(move |end| &bytes[std::mem::replace(&mut start, end + 1)..end])
 }
 
-pub fn common_text(table: &BlobTable, number: u32) -> Result<&[u8], super::stream::Fault> {
+pub fn common_text(table: &BlobTable, number: u32) -> Result<&[u8], super::fault::Fault> {
     let blob = table.get(u64::from(number) / TEXTS_PER_BLOB as u64)?;
     Ok(texts(blob).nth(number as usize % TEXTS_PER_BLOB).ok_or(Malformed)?)
 }

@@ -1,6 +1,7 @@
 //! The encodings that writing, linking and reading share.
 
 pub mod common;
+mod fault;
 pub mod frame;
 pub mod key;
 pub mod posting;

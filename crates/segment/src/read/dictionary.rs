@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 use std::path::Path;
 
-use wikimill_disk::{BlobTable, IoContext, KeyTable};
-use wikimill_model::{Namespaces, StoredId, StoredKind, Term};
+use wikimill_disk::{BlobTable, IoContext, KeyTable, Malformed, PackedArray};
+use wikimill_model::{EntityId, Namespaces, StoredId, StoredKind, Term};
 
 use super::Sitelinks;
 use crate::format::key::{HASHES_PER_BLOB, blank_key, hash_prefix, keyed_term};
@@ -113,4 +113,9 @@ fn find_hash<const N: usize>(table: &BlobTable, hash: &[u8; N]) -> Result<Option
         }
     }
     Ok(None)
+}
+
+#[inline]
+pub(super) fn entity_at(column: &PackedArray, index: u64) -> Result<EntityId> {
+    Ok(EntityId::from_bits(column.get(index)?).ok_or(Malformed).at(column.blobs().path())?)
 }

@@ -230,3 +230,34 @@ impl<'s> Entity<'_, 's> {
         self.each_record(|record| record.triples(|triple| visit(triple).map_err(|error| Fault::Store(error.into()))))
     }
 }
+
+impl<'s> Reader<'s> {
+    /// The entity with exactly this id: a merged id gives the redirect itself. See [`Segment::resolve`].
+    pub fn entity(&self, id: EntityId) -> Result<Option<Entity<'_, 's>>> {
+        let Some(ordinal) = self.store().ordinal_of(id)? else { return Ok(None) };
+        self.entity_in(id, self.store().record_of(ordinal)?).map(Some)
+    }
+
+    /// The entity `id`, whose [`Segment::record_of`] the caller already has.
+    pub fn entity_in(&self, id: EntityId, record: u64) -> Result<Entity<'_, 's>> {
+        let (number, slot) = self.store().pages.locate(record)?;
+        let mut entity = Entity { is_whole: true, ..self.piece_at(id, record, number, slot)? };
+        if slot + 1 == entity.first.0.slots {
+            let pages = self.store().pages_continuing(id, number)?;
+            entity.continued = pages.map(|number| self.page(number)).collect::<Result<_>>()?;
+        }
+        Ok(entity)
+    }
+
+    /// What one record holds of the entity `id`, which is all of it unless it is huge.
+    pub(super) fn piece_in(&self, id: EntityId, record: u64) -> Result<Entity<'_, 's>> {
+        let (number, slot) = self.store().pages.locate(record)?;
+        self.piece_at(id, record, number, slot)
+    }
+
+    #[inline]
+    fn piece_at(&self, id: EntityId, record: u64, page: u64, slot: usize) -> Result<Entity<'_, 's>> {
+        let first = (self.page(page)?, slot);
+        Ok(Entity { reader: self, id, record, first, continued: Vec::new(), is_whole: false, strays: OnceCell::new() })
+    }
+}

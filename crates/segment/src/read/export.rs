@@ -1,17 +1,18 @@
 //! The store as N-Triples, written on every core.
 
+use std::collections::BTreeSet;
 use std::io::Write;
 use std::mem::discriminant;
 use std::ops::{ControlFlow, Range};
 
 use crossbeam::queue::SegQueue;
 use wikimill_disk::{IoContext, Resources, run_ordered};
-use wikimill_model::{EntityId, Term, Vocab};
+use wikimill_model::{EntityId, Kind, Kinds, Term, Vocab};
 
 use super::{Segment, Sitelink};
 use crate::format::key::subject_of_value;
 use crate::format::stream::Fault;
-use crate::{Declaration, Error, Result, declaration};
+use crate::{Declaration, Error, Manifest, NORMALISED_VALUES, REDIRECTS, Result, declaration};
 
 /// Two jobs' text waits per thread, and a page of a huge entity can be 40 MB of it.
 const BYTES_PER_THREAD: usize = 96 << 20;
@@ -252,5 +253,39 @@ impl<'a> Pieces<'a> {
             Ok(())
         };
         run_ordered(self.threads, || jobs.next().transpose(), || (), work, commit)
+    }
+}
+
+impl Declaration {
+    /// What an export of a store declares: all of it, or the entities of a `selection`.
+    pub fn of(manifest: &Manifest, selection: Option<&str>) -> Self {
+        let mut declared = Self { source_entities: manifest.counts.entities, ..Self::default() };
+        for input in manifest.inputs.iter().filter(|_| manifest.is_subset) {
+            declared.selections.extend(input.declared.selections.iter().cloned());
+            declared.source_entities = declared.source_entities.max(input.declared.source_entities);
+            declared.class_edges |= input.declared.class_edges;
+        }
+        if let Some(selection) = selection {
+            let within = declared.selections.iter().flat_map(|earlier| [", within ", earlier]);
+            declared.selections = BTreeSet::from([[selection].into_iter().chain(within).collect()]);
+        }
+        if !declared.is_subset() {
+            declared.source_entities = 0;
+        }
+        let is_left_out = |kind: Kind| {
+            !manifest.filter.kinds.contains(kind)
+                || manifest.inputs.iter().any(|input| input.declared.without.contains(kind))
+        };
+        declared.without =
+            Kinds::ALL.iter().filter(|&kind| is_left_out(kind) && !manifest.kinds().contains(kind)).collect();
+        declared.languages = manifest.filter.languages.clone().unwrap_or_default();
+        declared.partial = manifest.is_partial();
+        declared.cut_entity = manifest.inputs.iter().filter_map(|input| input.cut_entity).max();
+        // The export of a whole store is nothing but its triples.
+        if !declared.is_empty() {
+            let lacking = [REDIRECTS, NORMALISED_VALUES].into_iter().filter(|what| manifest.lacks(what));
+            declared.lacks = lacking.map(str::to_owned).collect();
+        }
+        declared
     }
 }

@@ -12,17 +12,19 @@ mod segment;
 mod sitelinks;
 mod statement;
 mod subset;
+pub(crate) mod value_node;
 mod verify;
 
 pub use dictionary::Dictionary;
 pub use entity::{Entity, TermKind};
 pub use export::TripleWriter;
-pub use external_ids::{ExternalIds, Index};
+pub use external_ids::ExternalIds;
+pub use page::Statement;
 pub use reader::{Node, Reader};
 pub use segment::Segment;
 pub use sitelinks::{Sitelink, Sitelinks};
-pub use statement::{Rank, Statement};
 pub use subset::{ClassEdges, Subset};
+pub use wikimill_model::Rank;
 
 /// A predicate and an object.
 pub type Pair<'a> = (wikimill_model::Term<'a>, wikimill_model::Term<'a>);

@@ -5,12 +5,21 @@ use wikimill_disk::bytes::Cursor;
 use wikimill_model::value::Date;
 use wikimill_model::{EntityId, Family, Term, Vocab, language};
 
-use super::{Pair, Statement};
+use super::Pair;
 use crate::format::frame::Frame;
 use crate::format::record::statement_flags::{BEST, FORM_SHIFT, RANK_MASK, RANKS, REPEATS_CLAIM, TYPED};
 use crate::format::record::{CLAIM_OBJECT, SECTIONS, Section, language_marks, term_predicates};
 use crate::format::stream::{Fault, SharedTables, Slot, Stream};
 use crate::format::term::{Context, take_entity, take_statement, take_term};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Statement<'a, 'p> {
+    pub node: Term<'a>,
+    /// The property that links its entity to it; 0 if nothing does.
+    pub property: u32,
+    /// Every triple with the statement as its subject.
+    pub pairs: &'p [Pair<'a>],
+}
 
 pub struct Page<'s> {
     pub slots: usize,

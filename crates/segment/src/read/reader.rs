@@ -1,14 +1,14 @@
 //! One thread's way into a store, with the blocks it decompressed last.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::RefCell;
 use std::rc::Rc;
 
-use wikimill_model::{EntityId, StoredId, StoredKind, Term};
+use wikimill_model::{EntityId, StoredId, StoredKind, Term, Vocab};
 
 use super::page::{NodeBlock, Page};
-use super::{Entity, Pair, Segment};
+use super::value_node::ValueNode;
+use super::{Pair, Segment, Sitelink};
 use crate::Result;
-use crate::facts::ValueNode;
 use crate::format::key::subject_value;
 
 /// A page takes up to a few hundred kilobytes once all of it is decompressed, a node block a few.
@@ -48,58 +48,24 @@ pub struct Reader<'s> {
 }
 
 impl<'s> Reader<'s> {
-    pub(super) fn new(store: &'s Segment) -> Self {
-        Self { store, pages: Cache::new(), node_blocks: Cache::new(), value_nodes: Cache::new() }
-    }
-
     pub fn store(&self) -> &'s Segment {
         self.store
     }
 
-    fn page(&self, number: u64) -> Result<Rc<Page<'s>>> {
+    pub(super) fn page(&self, number: u64) -> Result<Rc<Page<'s>>> {
         self.pages.get(number, || self.store.page(number))
     }
 
-    /// The entity with exactly this id: a merged id gives the redirect itself. See [`Segment::resolve`].
-    pub fn entity(&self, id: EntityId) -> Result<Option<Entity<'_, 's>>> {
-        let Some(ordinal) = self.store.ordinal_of(id)? else { return Ok(None) };
-        self.entity_in(id, self.store.record_of(ordinal)?).map(Some)
-    }
-
-    /// The entity `id`, whose [`Segment::record_of`] the caller already has.
-    pub fn entity_in(&self, id: EntityId, record: u64) -> Result<Entity<'_, 's>> {
-        let (number, slot) = self.store.pages.locate(record)?;
-        let mut entity = Entity { is_whole: true, ..self.piece_at(id, record, number, slot)? };
-        if slot + 1 == entity.first.0.slots {
-            let pages = self.store.pages_continuing(id, number)?;
-            entity.continued = pages.map(|number| self.page(number)).collect::<Result<_>>()?;
-        }
-        Ok(entity)
-    }
-
-    /// What one record holds of the entity `id`, which is all of it unless it is huge.
-    pub(super) fn piece_in(&self, id: EntityId, record: u64) -> Result<Entity<'_, 's>> {
-        let (number, slot) = self.store.pages.locate(record)?;
-        self.piece_at(id, record, number, slot)
-    }
-
-    #[inline]
-    fn piece_at(&self, id: EntityId, record: u64, page: u64, slot: usize) -> Result<Entity<'_, 's>> {
-        let first = (self.page(page)?, slot);
-        Ok(Entity { reader: self, id, record, first, continued: Vec::new(), is_whole: false, strays: OnceCell::new() })
-    }
-
     pub(crate) fn value_node(&self, name: Term<'_>) -> Result<Rc<ValueNode>> {
+        let read = || ValueNode::parse(self.node(name)?.pairs()?, self.store.dictionary());
         match name {
-            Term::Stored(StoredId { kind: StoredKind::Value, ordinal }) => {
-                self.value_nodes.get(ordinal, || ValueNode::read(self, name))
-            }
-            _ => ValueNode::read(self, name).map(Rc::new),
+            Term::Stored(StoredId { kind: StoredKind::Value, ordinal }) => self.value_nodes.get(ordinal, || read()),
+            _ => read().map(Rc::new),
         }
     }
 
     /// What the store says about a subject that no entity owns: a reference, a value node, a blank node or any other IRI.
-    /// Of an article it has only what [`Sitelink`](super::Sitelink) does not imply.
+    /// Of an article it has only what [`Sitelink`] does not imply.
     pub fn node(&self, subject: Term<'_>) -> Result<Node<'s>> {
         let mut node = Node { store: self.store, places: Vec::new() };
         let Some(id) = self.store.dictionary().find(subject)? else { return Ok(node) };
@@ -133,5 +99,25 @@ impl Node<'_> {
             block.pairs(*slot, collect).map_err(|fault| fault.at(self.store.nodes.path()))?;
         }
         Ok(pairs)
+    }
+}
+
+impl Segment {
+    pub fn reader(&self) -> Reader<'_> {
+        Reader { store: self, pages: Cache::new(), node_blocks: Cache::new(), value_nodes: Cache::new() }
+    }
+}
+
+impl Sitelink<'_> {
+    /// In ascending order.
+    pub fn badges(&self, reader: &Reader<'_>) -> Result<Vec<EntityId>> {
+        if !self.is_described()? {
+            return Ok(Vec::new());
+        }
+        let node = reader.node(Term::Iri(&self.url()))?;
+        let badges = node.pairs()?.into_iter().filter(|pair| pair.0.vocab() == Some(Vocab::Badge));
+        let mut badges: Vec<_> = badges.filter_map(|pair| pair.1.entity()).collect();
+        badges.sort_unstable();
+        Ok(badges)
     }
 }

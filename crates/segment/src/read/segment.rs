@@ -10,8 +10,9 @@ use wikimill_disk::{BlobTable, IoContext, Malformed, PackedArray};
 use wikimill_model::value::Date;
 use wikimill_model::{EntityId, Namespaces, RedirectChains, StoredId};
 
+use super::dictionary::entity_at;
 use super::page::{NodeBlock, Page};
-use super::{Dictionary, ExternalIds, Reader, Sitelinks};
+use super::{Dictionary, ExternalIds, Sitelinks};
 use crate::format::key::subject_value;
 use crate::format::stream::SharedTables;
 use crate::manifest::{FORMAT, MANIFEST_FILE};
@@ -151,10 +152,6 @@ impl Segment {
         indexes.map(|index| Ok((self.postings.key(index)? - first) as u32)).collect()
     }
 
-    pub fn reader(&self) -> Reader<'_> {
-        Reader::new(self)
-    }
-
     fn shared_tables(&self) -> SharedTables<'_> {
         SharedTables { uses: &self.uses, common_texts: &self.common_texts }
     }
@@ -230,9 +227,4 @@ impl Segment {
         let step = |id| self.redirect_of(id).map(|target| target.map_or(ControlFlow::Break(id), ControlFlow::Continue));
         Ok(self.redirect_chains.follow(id, step)?.unwrap_or(id))
     }
-}
-
-#[inline]
-pub(super) fn entity_at(column: &PackedArray, index: u64) -> Result<EntityId> {
-    Ok(EntityId::from_bits(column.get(index)?).ok_or(Malformed).at(column.blobs().path())?)
 }

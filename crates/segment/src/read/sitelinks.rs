@@ -4,10 +4,9 @@ use std::ops::Range;
 use std::path::Path;
 
 use wikimill_disk::{IoContext, KeyTable, Malformed, PackedArray};
+use wikimill_model::EntityId;
 use wikimill_model::title::{title_in_url, write_article_url};
-use wikimill_model::{EntityId, Term, Vocab};
 
-use super::Reader;
 use crate::format::posting::title_flags::{DESCRIBED, IMPLIED, LANGUAGE_SHIFT};
 use crate::{Manifest, Result, SiteEntry, Table};
 
@@ -162,7 +161,7 @@ impl<'s> Sitelink<'s> {
         String::from_utf8(url).unwrap_or_default()
     }
 
-    /// Whether [`Reader::node`] has triples about the URL.
+    /// Whether [`Reader::node`](super::Reader::node) has triples about the URL.
     pub fn is_described(&self) -> Result<bool> {
         Ok(self.links.title_flags.get(self.number)? & DESCRIBED != 0)
     }
@@ -173,17 +172,5 @@ impl<'s> Sitelink<'s> {
         let language =
             || self.links.languages.get((flags >> LANGUAGE_SHIFT) as usize).map(String::as_str).ok_or(Malformed);
         Ok((flags & IMPLIED != 0).then(language).transpose().at(self.links.title_flags.blobs().path())?)
-    }
-
-    /// In ascending order.
-    pub fn badges(&self, reader: &Reader<'_>) -> Result<Vec<EntityId>> {
-        if !self.is_described()? {
-            return Ok(Vec::new());
-        }
-        let node = reader.node(Term::Iri(&self.url()))?;
-        let badges = node.pairs()?.into_iter().filter(|pair| pair.0.vocab() == Some(Vocab::Badge));
-        let mut badges: Vec<_> = badges.filter_map(|pair| pair.1.entity()).collect();
-        badges.sort_unstable();
-        Ok(badges)
     }
 }

@@ -1,21 +1,11 @@
 //! A statement node and what its triples say.
 
-pub use wikimill_model::Rank;
 use wikimill_model::value::DataValue;
-use wikimill_model::{Family, Span, Term, Vocab};
+use wikimill_model::{Family, Rank, Span, Term, Vocab};
 
-use super::Pair;
+use super::Statement;
 use crate::Result;
 use crate::facts::{Decoder, Detail, Snak, SnakRole, denied};
-
-#[derive(Clone, Copy, Debug)]
-pub struct Statement<'a, 'p> {
-    pub node: Term<'a>,
-    /// The property that links its entity to it; 0 if nothing does.
-    pub property: u32,
-    /// Every triple with the statement as its subject.
-    pub pairs: &'p [Pair<'a>],
-}
 
 impl<'a> Statement<'a, '_> {
     /// The objects of one predicate, such as `(Family::Pq, 585)`.

@@ -4,10 +4,10 @@
 use std::ops::{ControlFlow, Range};
 
 use fst::raw::{Fst, Node};
-use wikimill_disk::{IoContext, KeyTable, Malformed, Shard};
+use wikimill_disk::{IoContext, KeyTable, Malformed, Shard, shared_length};
+use wikimill_segment::Result;
 
 use super::distance::Distance;
-use wikimill_segment::Result;
 
 /// The bytes of a key before the title: the site's number.
 const SITE_BYTES: usize = 2;
@@ -47,8 +47,7 @@ impl Walk {
                 titles.blobs().key(shard)?..if is_last { titles.count() } else { titles.blobs().key(shard + 1)? };
             // Most shards are decided by what all their keys begin with, and are never read.
             let (first, next) = (titles.first_key(shard)?, if is_last { &[] } else { titles.first_key(shard + 1)? });
-            let shared = first.iter().zip(next).take_while(|(a, b)| a == b);
-            match walk.try_out(&first[..shared.count()]) {
+            match walk.try_out(&first[..shared_length(first, next)]) {
                 Verdict::Match => walk.found.push(numbers),
                 Verdict::Miss => {}
                 Verdict::Open => {

@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::{Aspect, Code, Invalid};
 use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::Value;
 
 use super::Touched;
+use crate::{Aspect, Code, Invalid};
 
 /// The old title, the new title, and whether the badges changed. Both titles are `None` if only the badges did.
 pub type SitelinkChange = (Option<String>, Option<String>, bool);
@@ -23,7 +23,7 @@ pub struct CompactDiff {
     pub sitelinks: BTreeMap<String, SitelinkChange>,
     pub other: bool,
     /// Aspects that may have changed although the diff does not list them, because it has an old or unknown format.
-    unsaid: Touched,
+    implied: Touched,
 }
 
 const STATEMENTS: &str = "statementChangesExcludingQualOrRefOnlyChanges";
@@ -60,7 +60,7 @@ impl CompactDiff {
                 _ => {
                     let is_blank = value.is_null() || *value == false || value.as_array().is_some_and(Vec::is_empty);
                     if !(is_blank || (key == "arrayFormatVersion" && *value == 1)) {
-                        diff.unsaid = Touched::everything();
+                        diff.implied = Touched::everything();
                     }
                     continue;
                 }
@@ -76,13 +76,13 @@ impl CompactDiff {
             }
         }
         if diff.other && fields.contains_key("statementChanges") && !fields.contains_key("aliasChanges") {
-            diff.unsaid.add(Code::Aliases, "");
+            diff.implied.add(Code::Aliases, "");
         }
         Ok(diff)
     }
 
     pub fn touched(self) -> Touched {
-        let mut touched = self.unsaid;
+        let mut touched = self.implied;
         for (code, list) in [
             (Code::Label, self.labels),
             (Code::Description, self.descriptions),

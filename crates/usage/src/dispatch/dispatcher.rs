@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::{Aspect, Code, FIRST_DERIVED_PAGE, RoaringBitmap, Snapshot, Wiki};
 use hashbrown::HashSet;
 use serde::Serialize;
 use wikimill_disk::run_ordered;
@@ -12,7 +11,7 @@ use wikimill_model::{EntityId, EntityKind};
 use wikimill_store::Store;
 
 use super::{Action, Change, Touched};
-use crate::{Error, Result};
+use crate::{Aspect, Code, Error, FIRST_DERIVED_PAGE, Result, RoaringBitmap, Snapshot, Wiki};
 
 /// The most pages in one notice.
 pub const NOTICE_PAGES: usize = 1000;
@@ -141,13 +140,13 @@ impl<'a> Dispatcher<'a> {
     fn routes<'c>(&self, change: &'c Change) -> Result<Vec<Route<'a, 'c>>> {
         let route = |wiki| Route { change, wiki, linked_title: None };
         let mut routes: Vec<_> = self.snapshot.candidates(change.entity)?.into_iter().map(route).collect();
-        let needs_links =
+        let needs_sitelinks =
             change.touched.aspects.iter().any(|key| matches!(key.code(), Code::Description | Code::Title));
         let mut linked = Vec::new();
-        if let Some(store) = self.store.filter(|_| needs_links) {
-            for link in store.sitelinks_of(change.entity)? {
-                let link = link?;
-                linked.extend(Site::from_host(link.host()).map(|site| (site.id, link.title().to_owned())));
+        if let Some(store) = self.store.filter(|_| needs_sitelinks) {
+            for sitelink in store.sitelinks_of(change.entity)? {
+                let sitelink = sitelink?;
+                linked.extend(Site::from_host(sitelink.host()).map(|site| (site.id, sitelink.title().to_owned())));
             }
         }
         let renamed = change.touched.titles.keys().map(|site| (site, None));

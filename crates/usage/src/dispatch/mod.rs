@@ -27,13 +27,16 @@ mod change;
 mod compact_diff;
 mod dispatcher;
 mod outbox;
+mod parse;
 mod recent_change;
 mod saved_stream;
 mod summary;
+mod touched;
 
-pub use change::{Action, Change, Touched};
+pub use change::{Action, Change};
 pub use compact_diff::{CompactDiff, SitelinkChange};
 pub use dispatcher::{Dispatcher, NOTICE_PAGES, Notice};
 pub use outbox::{Backlog, Message, Outbox, Queue};
 pub use recent_change::check_repository;
 pub use saved_stream::EventJoiner;
+pub use touched::Touched;

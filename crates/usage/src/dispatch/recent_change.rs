@@ -1,13 +1,13 @@
 //! Events of Wikimedia's streams: `recentchange`, which has an edit summary in place of a diff, and
 //! `page-properties-change`, which tells when a page is connected to an item.
 
-use crate::Invalid;
 use serde_json::Value;
 use wikimill_model::site::Site;
 use wikimill_model::{EntityId, EntityKind};
 
-use super::change::{Action, Change, Touched};
 use super::summary::Summary;
+use super::{Action, Change, Touched};
+use crate::Invalid;
 
 /// Refuses a repository whose events cannot be turned into changes.
 pub fn check_repository(repository: &str) -> Result<(), Invalid> {

@@ -1,9 +1,9 @@
 //! What Wikibase's automatic edit summary tells about an edit.
 
-use crate::Code;
 use wikimill_model::site::Site;
 
-use super::change::Touched;
+use super::Touched;
+use crate::Code;
 
 /// A title has at most 255 bytes after its namespace's name.
 const LONGEST_TITLE: usize = 512;

@@ -16,7 +16,7 @@ use wikimill_disk::{FileLock, Resources};
 use wikimill_model::site::Site;
 
 use crate::catalog::{BUILD_LOCK, REPLACE_LOCK, WikiFiles};
-use crate::derived::with_real_ids;
+use crate::derive_in_bulk::with_real_ids;
 use crate::dump_date::DumpDate;
 use crate::fold::fold;
 use crate::rebuild::Rebuilt;

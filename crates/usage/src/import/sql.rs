@@ -5,13 +5,13 @@ use std::path::Path;
 use std::sync::Mutex;
 
 use memchr::{memchr_iter, memmem, memrchr_iter};
-use wikimill_disk::run_ordered;
+use wikimill_disk::{lock, run_ordered};
 
 use super::pairs::Pairs;
 use super::scanner::{Field, Item, ScanError, Scanner};
 use super::{ImportEvent, Listener, Rejected};
 use crate::dump_date::DumpDate;
-use crate::{Error, Invalid, Result, lock};
+use crate::{Error, Invalid, Result};
 
 /// How much text a worker takes at a time. It is twice the longest line in real dumps. No row or header may be longer.
 pub const CHUNK_BYTES: usize = 2 << 20;
@@ -186,14 +186,14 @@ impl<'a> Dump<'a> {
         mut commit: impl FnMut(S::Output) -> Result<()> + Send,
         listener: &mut Listener,
     ) -> Result<Scanned> {
-        let shape = Shape { path: self.path, table: self.table.clone(), columns: self.columns.clone() };
+        let chunk_scanner = ChunkScanner { path: self.path, table: self.table.clone(), columns: self.columns.clone() };
         let (promises_end, spares) = (self.promises_end, Mutex::new(Vec::new()));
         let (mut total, has_comments) = (Tally { pairs: self.pairs, ..Tally::default() }, self.has_comments);
         let next_chunk = || {
             let spare = lock(&spares).pop().unwrap_or_default();
             self.next_chunk(spare)
         };
-        let scan = |sink: &mut S, chunk: Chunk| Ok((shape.scan(&chunk, sink)?, sink.take_output(), chunk));
+        let scan = |sink: &mut S, chunk: Chunk| Ok((chunk_scanner.scan(&chunk, sink)?, sink.take_output(), chunk));
         run_ordered(threads, next_chunk, new_sink, scan, |(tally, batch, chunk): (Tally, S::Output, Chunk)| {
             total.has_ended = tally.has_ended || (total.has_ended && tally.rows == 0);
             total.completed = tally.completed.or(total.completed);
@@ -202,13 +202,13 @@ impl<'a> Dump<'a> {
                 let last_line = promises_end.then(|| "there is no `-- Dump completed` line".to_owned());
                 if let Some(missing) = last_line.or(total.pairs.missing(has_comments)) {
                     let end = chunk.text.trim_ascii_end().len();
-                    return Err(chunk.fault_at(shape.path, end, format!("{missing}, so {TRUNCATED}")));
+                    return Err(chunk.fault_at(chunk_scanner.path, end, format!("{missing}, so {TRUNCATED}")));
                 }
             }
             total.rows += tally.rows;
             for (line, row, Invalid(reason)) in tally.rejected {
                 listener(ImportEvent::Rejected(Rejected {
-                    path: shape.path,
+                    path: chunk_scanner.path,
                     line,
                     reason: &reason,
                     text: &chunk.text[row],
@@ -217,13 +217,15 @@ impl<'a> Dump<'a> {
                 total.rejected.extend(total.rejected.is_empty().then_some((line, 0..0, Invalid(reason))));
             }
             lock(&spares).push(chunk.text);
-            listener(ImportEvent::Progress { path: shape.path, rows: total.rows })?;
+            listener(ImportEvent::Progress { path: chunk_scanner.path, rows: total.rows })?;
             commit(batch)
         })?;
         match total.rejected.first() {
-            Some((line, _, reason)) if total.rejected_rows == total.rows => {
-                Err(fault(shape.path, *line, format!("no row is usable, so nothing was imported; the first: {reason}")))
-            }
+            Some((line, _, reason)) if total.rejected_rows == total.rows => Err(fault(
+                chunk_scanner.path,
+                *line,
+                format!("no row is usable, so nothing was imported; the first: {reason}"),
+            )),
             _ => Ok(Scanned { rejected: total.rejected_rows, completed: total.completed }),
         }
     }
@@ -241,13 +243,13 @@ struct Tally {
     pairs: Pairs,
 }
 
-struct Shape<'a> {
+struct ChunkScanner<'a> {
     path: &'a Path,
     table: String,
     columns: Vec<String>,
 }
 
-impl Shape<'_> {
+impl ChunkScanner<'_> {
     fn scan(&self, chunk: &Chunk, sink: &mut impl RowSink) -> Result<Tally> {
         let (mut scanner, mut tally) = (Scanner::new(&chunk.text, chunk.starts_in_rows), Tally::default());
         let (mut line, mut counted) = (chunk.first_line, 0);

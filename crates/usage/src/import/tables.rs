@@ -23,8 +23,7 @@ fn page_id(field: Field) -> Result<u32, Invalid> {
 #[inline]
 fn entity(field: Field) -> Result<EntityId, Invalid> {
     let text = field.bytes().unwrap_or_default();
-    // Early rows have ids in lower case.
-    EntityId::parse(&text).or_else(|| EntityId::parse(&text.to_ascii_uppercase())).ok_or_else(|| {
+    EntityId::parse_ignoring_case(&text).ok_or_else(|| {
         Invalid(format!("{:?} is not an entity id such as Q42, P31, L7-S1 or M5", String::from_utf8_lossy(&text)))
     })
 }

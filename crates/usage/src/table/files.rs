@@ -1,12 +1,11 @@
 //! Names and creates the files of a new generation.
 
-use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
-use wikimill_disk::{BlobTable, BlobWriter, Error, FileDigest, IoContext, Resources, Result};
+use wikimill_disk::{BlobTable, BlobWriter, Error, FileDigest, Resources, Result};
 
 /// A finished table file, as the catalog names it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -52,7 +51,7 @@ impl WorkDirectory {
         let mut writer = BlobWriter::create(&path)?;
         fill(&mut writer)?;
         let digest = writer.finish()?;
-        File::options().append(true).open(&path).and_then(|file| file.sync_data()).at(&path)?;
+        wikimill_disk::publish::sync_file(&path)?;
         Ok(TableFile { name, digest })
     }
 }

@@ -85,7 +85,7 @@ impl UsageTable {
     #[inline]
     pub fn list_pages(&self, entity: EntityId, wanted: impl Fn(&Aspect) -> bool, out: &mut Vec<u32>) -> Result<()> {
         self.by_entity.find(entity_key(entity), |value| {
-            let (boundary, mut bitmaps) = (out.len(), Vec::new());
+            let (start, mut bitmaps) = (out.len(), Vec::new());
             take_pages(value, self.widths, |rank, pages| {
                 match pages {
                     _ if !wanted(self.aspect(rank)?) => {}
@@ -97,8 +97,8 @@ impl UsageTable {
             })?;
             if !bitmaps.is_empty() {
                 list_bitmaps(&bitmaps, out)?;
-                if boundary > 0 && out.get(boundary) == out.get(boundary - 1) {
-                    out.remove(boundary);
+                if start > 0 && out.get(start) == out.get(start - 1) {
+                    out.remove(start);
                 }
             }
             Ok(())

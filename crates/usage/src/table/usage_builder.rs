@@ -5,13 +5,14 @@ use std::sync::Mutex;
 
 use hashbrown::HashMap;
 use wikimill_disk::bytes::put_prefixed;
+use wikimill_disk::lock;
 use wikimill_model::EntityId;
 
 use super::blocks::BlockBuffer;
 use super::rows::RowSorter;
 use super::usage_codec::{Encoder, MAX_POPULAR, Widths, page_first, row};
 use super::{UsageFiles, WorkDirectory, entity_key};
-use crate::{Aspect, Invalid, Result, lock};
+use crate::{Aspect, Invalid, Result};
 
 /// Wikidata's languages and properties make about 30,000. The limit keeps the dictionary small enough for memory.
 const MAX_ASPECTS: usize = 1 << 17;

@@ -28,15 +28,15 @@ impl StreamCrcs {
     }
 
     pub fn append(&mut self, next: Self) -> Result<(), Fault> {
-        let Some((demanded, offset)) = next.demand else {
+        let Some((expected, offset)) = next.demand else {
             self.fold = self.fold.rotate_left(next.turns) ^ next.fold;
             self.turns = self.turns.wrapping_add(next.turns);
             return Ok(());
         };
-        if self.demand.is_some() && self.fold != demanded {
+        if self.demand.is_some() && self.fold != expected {
             return Err(Fault::corrupt(offset, "bzip2: a stream's CRC does not match its blocks"));
         }
-        self.demand.get_or_insert(((demanded ^ self.fold).rotate_right(self.turns), offset));
+        self.demand.get_or_insert(((expected ^ self.fold).rotate_right(self.turns), offset));
         (self.fold, self.turns) = (next.fold, next.turns);
         Ok(())
     }

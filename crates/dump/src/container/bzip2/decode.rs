@@ -18,7 +18,7 @@ pub struct Block {
 
 pub enum Failure {
     /// The input ended before the block did.
-    Endless,
+    Incomplete,
     Corrupt(String),
 }
 
@@ -46,7 +46,7 @@ impl Scratch {
         let mut bits = Bits::at(bytes, bit);
         let item = read_item(&mut bits, LEVEL, std::mem::take(&mut self.symbols));
         let (crc, symbols) = match item {
-            _ if bits.overran() => return Err(Failure::Endless),
+            _ if bits.overran() => return Err(Failure::Incomplete),
             Ok(Item::Block(block)) => {
                 (mibz2::decode_block(&block, mibz2::Kernels::detect(), &mut self.tables, &mut self.text), block.syms)
             }
@@ -62,7 +62,7 @@ impl Scratch {
     /// It is fed a stream header and then the block, shifted to a byte boundary, up to each following marker in turn.
     /// The block ends at the first marker at which text comes out.
     fn reference(&mut self, bytes: &[u8], bit: u64) -> Result<Block, Failure> {
-        let crc = bits_at(bytes, bit + MAGIC_BITS, 32).ok_or(Failure::Endless)? as u32;
+        let crc = bits_at(bytes, bit + MAGIC_BITS, 32).ok_or(Failure::Incomplete)? as u32;
         let mut stream = bzip2::Decompress::new(false);
         self.feed(&mut stream, b"BZh9")?;
         let (last_bit, mut fed, mut end_bit) = (bytes.len() as u64 * 8, bit, bit);
@@ -79,13 +79,13 @@ impl Scratch {
                 // Feed the input's last few bits, padded with zeros. An error may be due to the padding, so it means
                 // "incomplete".
                 let last = bytes[bytes.len() - 1] << (fed % 8);
-                self.feed(&mut stream, &[last]).map_err(|_| Failure::Endless)?;
+                self.feed(&mut stream, &[last]).map_err(|_| Failure::Incomplete)?;
             }
             if !self.text.is_empty() {
                 return Ok(Block { crc, end_bit });
             }
         }
-        Err(Failure::Endless)
+        Err(Failure::Incomplete)
     }
 
     fn feed(&mut self, stream: &mut bzip2::Decompress, mut input: &[u8]) -> Result<(), Failure> {

@@ -18,8 +18,8 @@ use magic::{BLOCK, END, MAGIC_BITS, bits_at};
 
 use super::Bzip2Decoder;
 use super::boundary::{ChunkBoundary, Span};
-use super::chunk::{Halt, Sink, deliver};
 use super::error::Fault;
+use super::sink::{ReadError, Sink, deliver};
 use super::source::Source;
 
 /// No block is longer: 900,000 symbols of 20 bits, and the tables.
@@ -93,13 +93,13 @@ pub(super) struct Blocks {
 }
 
 impl Blocks {
-    pub fn read(&self, scratch: &mut Scratch, sink: &mut Sink) -> (ChunkBoundary, Result<(), Halt>) {
+    pub fn read(&self, scratch: &mut Scratch, sink: &mut Sink) -> (ChunkBoundary, Result<(), ReadError>) {
         let mut span = Span { covered: self.range.end, ..Span::default() };
         let outcome = self.follow(&mut span, scratch, sink);
         (ChunkBoundary { span, resumable: self.resumable, ..ChunkBoundary::default() }, outcome)
     }
 
-    fn follow(&self, span: &mut Span, scratch: &mut Scratch, sink: &mut Sink) -> Result<(), Halt> {
+    fn follow(&self, span: &mut Span, scratch: &mut Scratch, sink: &mut Sink) -> Result<(), ReadError> {
         let base = self.window.offset * 8;
         let (mut bit, limit) = (self.range.start * 8 - base, self.range.end * 8 - base);
         if self.range.start == 0 {
@@ -134,10 +134,10 @@ impl Blocks {
         scratch.decode(self.decoder, bytes, bit).map_err(|failure| match failure {
             Failure::Corrupt(what) => self.corrupt(bit, &what),
             // If more input follows or the file has its end marker, the block is damaged and not truncated.
-            Failure::Endless if bytes.len() < self.window.bytes.len() || self.ends_with_marker() => {
+            Failure::Incomplete if bytes.len() < self.window.bytes.len() || self.ends_with_marker() => {
                 self.corrupt(bit, "a block has no end")
             }
-            Failure::Endless => self.ran_out(bit),
+            Failure::Incomplete => self.ran_out(bit),
         })
     }
 

@@ -52,7 +52,7 @@ impl<'a> Page<'a> {
         self.overview()?;
         self.fill()?;
         self.classes()?;
-        self.links()?;
+        self.sitelinks()?;
         self.duplicates()?;
         self.several()?;
         self.units()?;
@@ -88,13 +88,13 @@ impl<'a> Page<'a> {
 
     fn overview(&mut self) -> io::Result<()> {
         let Report { probes, counts, duplicates, .. } = self.report;
-        let of_links = |finding: &Finding| probes.link.is_ok().then_some(finding.count);
-        let compares_labels = probes.link.as_ref().is_ok_and(|link| link.label.is_ok());
+        let of_sitelinks = |finding: &Finding| probes.sitelink.is_ok().then_some(finding.count);
+        let compares_labels = probes.sitelink.as_ref().is_ok_and(|sitelink| sitelink.label.is_ok());
         let mixed = self.columns().filter(|(_, counts)| counts.units.len() > 1).count() as u64;
         let has_units = self.columns().any(|(probe, _)| probe.units.is_some());
         let tiles = [
-            ("unlinked", "with no link", of_links(&counts.unlinked)),
-            ("redirects", "linked to a redirect", of_links(&counts.redirects)),
+            ("unlinked", "with no link", of_sitelinks(&counts.unlinked)),
+            ("redirects", "linked to a redirect", of_sitelinks(&counts.redirects)),
             ("disagreeing", "whose label and title disagree", compares_labels.then_some(counts.disagreeing.count)),
             ("duplicates", "with a shared label", probes.label.is_ok().then_some(duplicates.rows)),
             (
@@ -175,29 +175,29 @@ impl<'a> Page<'a> {
             The dark part of a bar is the class's own instances, and the light part came through its subclasses. \
             An entity counts once, for its nearest class. Leave out a class that does not belong \
             with <code>--where 'not P31=Q…'</code>.";
-        if report.origins.shown.is_empty() {
+        if report.class_shares.shown.is_empty() {
             return Ok(());
         }
         self.heading("classes", "Which classes brought in the rows", lead)?;
         writeln!(self.out, "<table>")?;
-        for origin in &report.origins.shown {
-            let steps: Vec<String> = origin.path.iter().map(|&class| report.entity(class)).collect();
+        for class_share in &report.class_shares.shown {
+            let steps: Vec<String> = class_share.path.iter().map(|&class| report.entity(class)).collect();
             let (depth, class) = (steps.len() - 1, &steps[steps.len() - 1]);
             let (indent, mark) = (depth.min(INDENTED_LEVELS), if depth > 0 { "↳ " } else { "" });
             write!(
                 self.out,
                 r#"<tr><th style="padding-left:{indent}em">{mark}{class}{}<td>"#,
-                share(origin.total, origin.direct, self.rows)
+                share(class_share.total, class_share.direct, self.rows)
             )?;
-            if origin.direct > 0 {
-                write!(self.out, "{}", report.entities(origin.samples.iter().copied()))?;
+            if class_share.direct > 0 {
+                write!(self.out, "{}", report.entities(class_share.samples.iter().copied()))?;
             }
             if depth > 1 {
                 write!(self.out, r#"<div class="path">Path: {}</div>"#, steps.join(" › "))?;
             }
         }
         writeln!(self.out, "</table>")?;
-        let (shown, all) = (report.origins.shown.len(), report.origins.contributing);
+        let (shown, all) = (report.class_shares.shown.len(), report.class_shares.contributing);
         if shown < all {
             self.say(&format!("These are the {shown} largest of {} classes.", count(all as u64)))
         } else {
@@ -205,10 +205,10 @@ impl<'a> Page<'a> {
         }
     }
 
-    fn links(&mut self) -> io::Result<()> {
+    fn sitelinks(&mut self) -> io::Result<()> {
         let Report { probes, counts, .. } = self.report;
         let (site, language) = (Text(&probes.site.id), language_of(&probes.site));
-        let linked = probes.link.as_ref().map(drop);
+        let linked = probes.sitelink.as_ref().map(drop);
         let left_out = self.report.table.rows().without_key;
         let fate = if left_out > 0 { ", and were left out because that is the key" } else { "" };
         self.heading("unlinked", "Rows with no link", &format!("They have no article on {site}{fate}."))?;
@@ -219,7 +219,7 @@ impl<'a> Page<'a> {
         let lead =
             format!("The title on {site} is not the label, case aside, nor the label before a bracket or a comma.");
         self.heading("disagreeing", "Label and title disagree", &lead)?;
-        let compared = probes.link.as_ref().and_then(|link| link.label.as_ref()).map(drop);
+        let compared = probes.sitelink.as_ref().and_then(|sitelink| sitelink.label.as_ref()).map(drop);
         self.finding(compared, &counts.disagreeing, self.rows, Some(&format!("label@{language}")))
     }
 

@@ -3,7 +3,8 @@
 mod read;
 mod write;
 
-pub use read::{Fault, SharedTables, Slot, Stream};
+pub use super::fault::Fault;
+pub use read::{SharedTables, Slot, Stream};
 use wikimill_disk::Malformed;
 use wikimill_disk::bytes::{Cursor, put_varint};
 pub use write::StreamWriter;

@@ -1,7 +1,6 @@
 //! Reading a stream's slots.
 
 use std::cell::OnceCell;
-use std::path::Path;
 
 use wikimill_disk::bytes::Cursor;
 use wikimill_disk::{BlobTable, Malformed, PackedArray};
@@ -9,35 +8,9 @@ use wikimill_model::{StoredId, StoredKind, Term};
 
 use super::{Mentions, Offsets};
 use crate::format::common::{common_number, common_text, texts};
+use crate::format::fault::Fault;
 use crate::format::frame::Frame;
 use crate::format::term::TermSource;
-
-/// Why a slot could not be read. It is small, because every term is returned through it.
-pub enum Fault {
-    Malformed,
-    Store(Box<crate::Error>),
-}
-
-impl From<Malformed> for Fault {
-    fn from(_: Malformed) -> Self {
-        Self::Malformed
-    }
-}
-
-impl From<wikimill_disk::Error> for Fault {
-    fn from(error: wikimill_disk::Error) -> Self {
-        Self::Store(Box::new(error.into()))
-    }
-}
-
-impl Fault {
-    pub fn at(self, path: &Path) -> crate::Error {
-        match self {
-            Self::Malformed => wikimill_disk::Error::damaged(path, Malformed).into(),
-            Self::Store(error) => *error,
-        }
-    }
-}
 
 struct Structure {
     bytes: Vec<u8>,

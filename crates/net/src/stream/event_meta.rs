@@ -21,7 +21,7 @@ struct Meta {
     domain: Option<String>,
 }
 
-pub struct Stamp {
+pub struct EventMeta {
     /// Empty if the event names none.
     pub topic: String,
     /// When the event entered the stream.
@@ -32,7 +32,7 @@ pub struct Stamp {
     pub is_canary: bool,
 }
 
-impl Stamp {
+impl EventMeta {
     pub fn of(data: &str, id: &[Assignment]) -> Self {
         let Event { meta } = serde_json::from_str(data).unwrap_or_default();
         let own_places = id.iter().filter(|place| meta.topic.as_ref().is_none_or(|topic| *topic == place.topic));

@@ -44,7 +44,7 @@ impl fmt::Display for Gap {
 }
 
 #[derive(Default)]
-pub struct Coverage {
+pub struct GapDetector {
     /// The total time spent waiting on this connection, and that total at each topic's last event.
     waited: Duration,
     waited_at_event: HashMap<String, Duration>,
@@ -53,7 +53,7 @@ pub struct Coverage {
     earliest: Option<Millis>,
 }
 
-impl Coverage {
+impl GapDetector {
     pub fn start_connection(&mut self) {
         self.waited = Duration::ZERO;
         self.waited_at_event.clear();
@@ -104,15 +104,15 @@ mod tests {
     #[test]
     fn a_topic_is_idle_only_after_many_waits_without_it() {
         let position = Position::after_event_id(r#"[{"topic":"a","timestamp":9},{"topic":"b","timestamp":5}]"#);
-        let mut coverage = Coverage::default();
+        let mut gap_detector = GapDetector::default();
         for _ in 0..IDLE.as_secs() {
-            assert_eq!(coverage.idle_topic(&position), None);
-            coverage.add_wait(Duration::from_secs(50));
-            assert_eq!(coverage.add_event(&position, "b", 1_000_000), None);
+            assert_eq!(gap_detector.idle_topic(&position), None);
+            gap_detector.add_wait(Duration::from_secs(50));
+            assert_eq!(gap_detector.add_event(&position, "b", 1_000_000), None);
         }
-        let (name, topic) = coverage.idle_topic(&position).unwrap();
-        assert_eq!((&**name, coverage.gap_after(name, topic)), ("a", Some(Gap { from: 8, to: 1_000_000 })));
-        coverage.start_connection();
-        assert_eq!(coverage.idle_topic(&position), None);
+        let (name, topic) = gap_detector.idle_topic(&position).unwrap();
+        assert_eq!((&**name, gap_detector.gap_after(name, topic)), ("a", Some(Gap { from: 8, to: 1_000_000 })));
+        gap_detector.start_connection();
+        assert_eq!(gap_detector.idle_topic(&position), None);
     }
 }
