@@ -14,7 +14,7 @@ use xxhash_rust::xxh3::xxh3_128;
 
 #[derive(Debug, thiserror::Error)]
 pub enum FollowError {
-    #[error("another process is following this stream for this wikis directory; stop it first")]
+    #[error("another process is following one of these streams for this wikis directory; stop it first")]
     AlreadyFollowing,
     #[error("the stored position in this stream is unreadable ({0}); add --no-resume to start anew")]
     UnreadablePosition(#[source] serde_json::Error),
@@ -35,18 +35,31 @@ pub struct FollowOptions {
 }
 
 impl FollowOptions {
-    fn key(&self, url: &str) -> String {
+    /// One for each stream in the URL. Its position and its lock go by it.
+    fn keys(&self) -> Vec<String> {
         let destination = if self.is_queued { "queue" } else { "print" };
-        format!("{destination}-{}", digest(&format!("{} {url}", self.repository)))
+        let key = |name| format!("{destination}-{}", digest(&format!("{} {name}", self.repository)));
+        stream::stream_names(&self.url).into_iter().map(key).collect()
     }
 
+    /// The earliest of the streams' positions. A stream that has none starts with the others.
     fn stored_position(&self, outbox: &Outbox) -> Result<Position, FollowError> {
-        if let Some(json) = outbox.stream_position(&self.key(self.url.as_str()))? {
-            return serde_json::from_str(&json).map_err(FollowError::UnreadablePosition);
+        let mut positions = Vec::new();
+        for key in self.keys() {
+            if let Some(json) = outbox.stream_position(&key)? {
+                positions.push(serde_json::from_str(&json).map_err(FollowError::UnreadablePosition)?);
+            }
         }
-        // Release 0.1.0 stored the last event's id.
-        let id = outbox.stream_position(&digest(self.url.as_str()))?;
-        Ok(id.as_deref().map(Position::after_event_id).unwrap_or_default())
+        if let Some(position) = positions.into_iter().reduce(Position::earliest) {
+            return Ok(position);
+        }
+        // Release 0.1.0 stored the last event's id, under the URL as it was typed.
+        for url in stream::spellings(&self.url) {
+            if let Some(id) = outbox.stream_position(&digest(&url))? {
+                return Ok(Position::after_event_id(&id));
+            }
+        }
+        Ok(Position::default())
     }
 }
 
@@ -61,8 +74,8 @@ pub struct Follower {
     steps: Receiver<Step>,
     /// After the batches that were handed out. The thread that reads the stream is further on.
     position: Position,
-    key: String,
-    _lock: FileLock,
+    keys: Vec<String>,
+    _locks: Vec<FileLock>,
 }
 
 impl Follower {
@@ -72,10 +85,10 @@ impl Follower {
         options: FollowOptions,
         warn: impl Fn(&str) + Send + 'static,
     ) -> Result<Self, FollowError> {
-        let same_stream = options.key(options.url.with_parameter("since", None).trim_end_matches('/'));
-        let lock = outbox.try_lock(&format!("follow-{same_stream}"))?.ok_or(FollowError::AlreadyFollowing)?;
+        let keys = options.keys();
+        let lock = |key| outbox.try_lock(&format!("follow-{key}"))?.ok_or(FollowError::AlreadyFollowing);
+        let locks = keys.iter().map(lock).collect::<Result<_, _>>()?;
         let position = if options.resumes { options.stored_position(outbox)? } else { Position::default() };
-        let key = options.key(options.url.as_str());
         let FollowOptions { url, repository, skips_gaps, .. } = options;
         let subscription = Subscription { client, url, position: position.clone(), skips_gaps };
 
@@ -94,7 +107,7 @@ impl Follower {
             });
             outcome.map_err(|error| wikimill_usage::Error::Read(io::Error::other(with_remedy(&error))))
         });
-        Ok(Self { feed, steps, position, key, _lock: lock })
+        Ok(Self { feed, steps, position, keys, _locks: locks })
     }
 
     /// Waits for the next events, which are numbered from 1. `None` once the server has ended the stream for good.
@@ -109,7 +122,8 @@ impl Follower {
     /// Has the queue's next commit record that every batch so far is dispatched. Call it once their results are
     /// pushed or printed, so that a crash repeats events rather than loses them.
     pub fn save_position(&self, queue: &mut Queue) {
-        queue.set_stream_position(&self.key, serde_json::to_string(&self.position).expect("a position serializes"));
+        let json = serde_json::to_string(&self.position).expect("a position serializes");
+        self.keys.iter().for_each(|key| queue.set_stream_position(key, json.clone()));
     }
 }
 

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use wikimill_usage::dispatch::Outbox;
 
-use super::server::{edit_event, event_stream, header, serve, since, status};
+use super::server::{edit_event, event_stream, header, listen, respond, serve, since, status};
 use super::*;
 
 const START: i64 = 1_780_000_000_000;
@@ -85,7 +85,7 @@ fn wikimedias_stream_is_rewound_and_its_repeats_are_dropped() {
     let all = [(1, 0), (2, 10), (3, 10), (4, 8), (5, 20)];
     let answers = [edits("a", &[]), edits("a", &all[..2]), edits("a", &all[..4])];
     assert_eq!(script.answers(&answers).follow(&sandbox, " --contact me@example.org"), [1, 2, 3, 4]);
-    assert_eq!(script.asked(), ["-", "-60000", "-59990", "-59990"]);
+    assert_eq!(script.asked(), ["-", "-60000", "-60000", "-60000"]);
     assert!(script.requests.lock().unwrap().iter().all(|head| head.contains(" (me@example.org)\r\n")));
     assert_eq!(script.answers(&[edits("a", &all)]).follow(&sandbox, ""), [5]);
     assert_eq!(script.answers(&[edits("a", &all)]).follow(&sandbox, " --no-resume"), [1, 2, 3, 4, 5]);
@@ -118,10 +118,11 @@ fn a_second_follower_is_refused() {
         let _ = connected.send(());
         edits("a", &[(1, 0)])
     });
+    let url = url + "/v2/stream/a";
     let mut first =
         sandbox.command(&["dispatch", "w", "--queue", "--follow", &url]).stderr(Stdio::null()).spawn().unwrap();
     connection.recv().unwrap();
-    let second = sandbox.run(&["dispatch", "w", "--queue", "--follow", &format!("{url}/?since=5")]);
+    let second = sandbox.run(&["dispatch", "w", "--queue", "--follow", &format!("{url},b/?since=5")]);
     first.kill().and_then(|()| first.wait()).unwrap();
     assert!(second.code == 1 && second.stderr.contains("another process is following"), "{}", second.stderr);
 }
@@ -152,7 +153,7 @@ fn a_position_of_release_0_1_0_resumes_without_loss() {
     let mut queue = outbox.queue();
     queue.set_stream_position(&format!("{:032x}", xxhash_rust::xxh3::xxh3_128(script.url.as_bytes())), id.to_string());
     queue.commit().unwrap();
-    for options in ["", " --queue"] {
+    for options in ["", "/?since=5 --queue"] {
         script.answers(&[edits("a", &[(2, 10), (3, 10), (4, 8), (5, DAY)])]).follow(&sandbox, options);
         assert_eq!(script.asked()[0], "-59990");
     }
@@ -175,4 +176,60 @@ fn a_url_that_is_no_stream_fails_without_showing_its_secrets() {
     let error = sandbox.fails(1, &["dispatch", "w", "--follow", &(serve(|_, _| status(404)) + "/?key=secret")]);
     assert!(error.contains("404") && !error.contains("secret"), "{error}");
     sandbox.fails(2, &["dispatch", "w", "--follow", "stream.txt"]);
+}
+
+#[test]
+fn the_position_goes_by_the_stream_and_not_by_the_urls_spelling() {
+    let (sandbox, script) = (Sandbox::with_labels(&["enwiki"], 5), Script::new());
+    let event = |item, after| edit_event(item, "a", START + after, r#"[{"topic":"a"}]"#);
+    let run = |streams: &str, events: String| {
+        script
+            .answers(&[event_stream(START + DAY, &events)])
+            .follow(&sandbox, &format!("/v2/stream/{streams} --queue"));
+        script.asked().remove(0)
+    };
+    assert_eq!(run("a", event(1, DAY)), "-");
+    assert_eq!(run("a/?since=5", event(1, DAY)), (DAY - 60_000).to_string());
+    assert_eq!(run("b,a", event(1, DAY) + &event(2, DAY + 10)), (DAY - 60_000).to_string());
+    assert_eq!(run("a", event(2, DAY + 10) + &event(3, DAY + 20)), (DAY - 59_990).to_string());
+    // The second stream was left behind by the last run.
+    assert_eq!(run("a%2Cb", event(2, DAY + 10) + &event(3, DAY + 20)), (DAY - 59_990).to_string());
+    assert_eq!((run("c", String::new()), queued(&sandbox)), ("-".into(), vec![1, 2, 3]));
+}
+
+#[test]
+fn the_urls_since_holds_for_topics_that_have_not_been_heard() {
+    for since in [&*(START - 73_600_000).to_string(), "2026-05-28", "2026-05-28T00:00Z", "2026-05-28T02:00:00%2B02:00"]
+    {
+        let (sandbox, script) = (Sandbox::with_labels(&["enwiki"], 5), Script::new());
+        let first = event_stream(START, &edit_event(1, "a", START, r#"[{"topic":"a"}]"#));
+        script.answers(&[first]).follow(&sandbox, &format!("/?since={since}"));
+        script.answers(&[]).follow(&sandbox, "");
+        assert_eq!(script.asked(), ["-73660000"], "{since}");
+    }
+    let (sandbox, script) = (Sandbox::with_labels(&["enwiki"], 1), Script::new());
+    let url = format!("{}/?since=yesterday", script.answers(&[edits("a", &[(1, 0)])]).url);
+    assert!(sandbox.fails(1, &["dispatch", "w", "--follow", &url]).contains("write `since` as"));
+}
+
+#[test]
+fn a_gap_is_noticed_and_skipped_when_the_stream_comes_back_on_another_topic() {
+    let (sandbox, answer) = (Sandbox::with_labels(&["enwiki"], 5), Arc::new(Mutex::new((None::<String>, false))));
+    let served = answer.clone();
+    let address = listen(move |stream| {
+        let (events, stays_open) = std::mem::take(&mut *served.lock().unwrap());
+        respond(stream.try_clone()?, |_, _| events.clone().unwrap_or_else(|| status(204)))?;
+        if stays_open { std::io::copy(&mut &stream, &mut std::io::sink()).map(drop) } else { Ok(()) }
+    });
+    let run = |events: String, stays_open: bool, options: &[&str]| {
+        *answer.lock().unwrap() = (Some(events), stays_open);
+        sandbox.run(&[&["dispatch", "w", "--queue", "--follow", &format!("http://{address}")], options].concat())
+    };
+    assert_eq!(run(edits("eqiad", &[(1, 0)]), false, &[]).code, 0);
+    let stopped = run(edits("codfw", &[(2, 40 * DAY)]), true, &[]);
+    assert!(stopped.code == 1 && stopped.stderr.contains("a gap in its history"), "{}", stopped.stderr);
+    assert!(!stopped.stderr.contains("connecting again"), "{}", stopped.stderr);
+    assert_eq!(run(edits("codfw", &[(2, 40 * DAY)]), false, &["--skip-gap"]).code, 0);
+    assert_eq!(run(edits("codfw", &[(2, 40 * DAY), (3, 41 * DAY)]), false, &[]).code, 0);
+    assert_eq!(queued(&sandbox), [1, 2, 3]);
 }

@@ -15,6 +15,7 @@ use wikimill_usage::{Snapshot, Wikis};
 use super::server::{edit_event, event_stream, header, serve, since, status};
 use super::*;
 
+const START: i64 = 1_780_000_000_000;
 const EVENTS: u64 = 16;
 const TOPICS: [&str; 2] = ["eqiad", "codfw"];
 /// Ends a run that makes no progress, so that it fails rather than hangs.
@@ -31,8 +32,7 @@ struct Stream {
     random: Rng,
     now: i64,
     log: Vec<Event>,
-    /// From this event on, the second data centre takes over, and a reader may get either topic's backlog first.
-    /// Without it, both topics are in use and are read in order of arrival.
+    /// From this event on, the second data centre takes over. Without it, both topics are in use.
     switch: Option<u64>,
     /// Which follower is alive. It says so in its User-Agent.
     follower: u32,
@@ -46,7 +46,7 @@ impl Stream {
     fn new(seed: u64) -> Self {
         let mut random = Rng::with_seed(seed);
         let switch = random.bool().then(|| random.u64(2..EVENTS));
-        let now = 1_780_000_000_000;
+        let now = START;
         Self { random, now, log: Vec::new(), switch, follower: 0, is_open: false, has_sent_all: false, requests: 0 }
     }
 
@@ -74,11 +74,9 @@ impl Stream {
             return status(204);
         }
         let mut starts = Self::starts(head);
-        if !self.is_open {
-            self.publish(usize::from(self.switch.is_some() && self.log.is_empty()));
-        } else if self.random.u8(..8) == 0 {
+        if self.is_open && self.random.u8(..8) == 0 {
             return status([429, 503][self.random.usize(..2)]);
-        } else {
+        } else if self.is_open {
             // Most events arrive while nobody is connected.
             let count = self.random.usize(..8);
             self.publish(count);
@@ -91,8 +89,10 @@ impl Stream {
             has_started[event.topic]
         };
         let mut due: Vec<_> = self.log.iter().enumerate().filter(is_due).map(|(_, event)| event).collect();
-        if self.switch.is_some() && self.random.bool() {
-            due.sort_by_key(|event| std::cmp::Reverse(event.topic));
+        // A reader may get all of one topic's backlog first, even if it has never heard from the other.
+        if self.random.bool() {
+            let first = self.random.usize(..2);
+            due.sort_by_key(|event| event.topic != first);
         }
 
         let mut body = String::new();
@@ -120,17 +120,16 @@ impl Stream {
         event_stream(self.now, &body)
     }
 
-    /// Whether a follower has stored where it began, and so from where nothing may be lost.
-    fn has_first_position(&self, wikis: &Path) -> bool {
-        let state = std::fs::read_to_string(wikis.join("outbox/state")).unwrap_or_default();
-        state.contains(if self.switch.is_some() { TOPICS[0] } else { "queue-" })
-    }
-
     /// The contact by which the next follower is known.
     fn next_follower(&mut self) -> String {
         (self.follower, self.has_sent_all) = (self.follower + 1, false);
         format!("follower-{}", self.follower)
     }
+}
+
+/// Whether a follower has stored where it began, and so from where nothing may be lost.
+fn has_first_position(wikis: &Path) -> bool {
+    std::fs::read_to_string(wikis.join("outbox/state")).is_ok_and(|state| state.contains("queue-"))
 }
 
 fn start_server() -> (Arc<Mutex<Stream>>, String) {
@@ -170,7 +169,9 @@ fn follow(url: &str, contact: &str, outbox: &Outbox, snapshot: &Snapshot, mut di
     while !dies() {
         let Some(batch) = follower.next_batch().unwrap() else { return true };
         let changes = batch.lines().filter_map(|(_, line)| Change::parse(line, repository).unwrap()).collect();
-        Dispatcher::new(snapshot).dispatch(changes, |notice| queue.push(&notice)).unwrap();
+        let mut dispatcher = Dispatcher::new(snapshot);
+        dispatcher.threads = 1;
+        dispatcher.dispatch(changes, |notice| queue.push(&notice)).unwrap();
         follower.save_position(&mut queue);
         if dies() {
             break;
@@ -197,7 +198,8 @@ fn no_event_is_lost_in_a_thousand_runs() {
             let follower = stream.lock().unwrap().follower;
             *stream.lock().unwrap() = Stream { follower, ..Stream::new(seed) };
             let contact = || stream.lock().unwrap().next_follower();
-            follow(&url, &contact(), &outbox, &snapshot, || stream.lock().unwrap().has_first_position(&wikis));
+            let first_url = if seed % 2 == 0 { format!("{url}/?since={START}") } else { url.clone() };
+            follow(&first_url, &contact(), &outbox, &snapshot, || has_first_position(&wikis));
             let (mut random, mut next) = (Rng::with_seed(seed), contact());
             stream.lock().unwrap().is_open = true;
             while !follow(&url, &next, &outbox, &snapshot, || random.u8(..4) == 0) {
@@ -213,7 +215,7 @@ fn no_event_is_lost_in_a_thousand_runs() {
     });
     let (repeats, deaths) = totals.iter().fold((0, 0), |sum, total| (sum.0 + total.0, sum.1 + total.1));
     println!("{deaths} followers were abandoned, and {repeats} events were queued twice");
-    assert!(deaths >= 1000 && repeats <= 40);
+    assert!(deaths >= 1000 && repeats == 0);
 }
 
 #[test]
@@ -228,7 +230,7 @@ fn no_event_is_lost_when_the_process_is_killed() {
             sandbox.command(&arguments).stderr(Stdio::null()).spawn().unwrap()
         };
         let (mut child, mut random) = (start(false), Rng::with_seed(seed));
-        while !stream.lock().unwrap().has_first_position(&sandbox.path("w")) {
+        while !has_first_position(&sandbox.path("w")) {
             assert!(child.try_wait().unwrap().is_none());
             std::thread::sleep(Duration::from_millis(10));
         }

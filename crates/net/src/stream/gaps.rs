@@ -22,6 +22,10 @@ const IDLE: Duration = Duration::from_secs(30);
 /// One wait counts for no more than this, so that a stalled server does not make topics look idle.
 const LONGEST_WAIT: Duration = Duration::from_secs(1);
 
+/// A suspected gap is certain once the server has had nothing to send for this long, in pauses of at least `PAUSE`.
+const PATIENCE: Duration = Duration::from_secs(3);
+const PAUSE: Duration = Duration::from_millis(500);
+
 /// A period whose events the server has already discarded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Gap {
@@ -51,24 +55,49 @@ pub struct GapDetector {
     /// The topics seen, and the time of the earliest event. Both are reset when a connection starts with a new topic.
     heard: HashSet<String>,
     earliest: Option<Millis>,
+    /// What `LONGEST_WAIT` has cut from the waits since the last event.
+    uncounted: Duration,
+    /// The pauses since a gap was first suspected, on all connections.
+    paused: Duration,
 }
 
 impl GapDetector {
     pub fn start_connection(&mut self) {
-        self.waited = Duration::ZERO;
+        (self.waited, self.uncounted) = (Duration::ZERO, Duration::ZERO);
         self.waited_at_event.clear();
     }
 
     pub fn add_wait(&mut self, wait: Duration) {
         self.waited += wait.min(LONGEST_WAIT);
+        self.uncounted += wait.saturating_sub(LONGEST_WAIT);
+    }
+
+    /// Call it before each event. One that `is_live` shows that the stream was quiet before it, and not stalled.
+    pub fn end_wait(&mut self, is_live: bool) {
+        let uncounted = std::mem::take(&mut self.uncounted);
+        if is_live {
+            self.waited += uncounted;
+        }
+    }
+
+    /// Notes a wait during which a gap was suspected.
+    pub fn add_suspicious_wait(&mut self, wait: Duration) {
+        if wait >= PAUSE {
+            self.paused += wait;
+        }
+    }
+
+    /// How much longer the server may pause before a suspected gap is certain.
+    pub fn patience(&self) -> Duration {
+        PATIENCE.saturating_sub(self.paused).max(PAUSE)
     }
 
     /// Records an event before `position` advances over it. Returns the gap, if it is its topic's first event on this
     /// connection and comes too late.
     pub fn add_event(&mut self, position: &Position, topic: &str, time: Millis) -> Option<Gap> {
-        if self.waited_at_event.is_empty() && !position.topics.contains_key(topic) {
+        if self.waited_at_event.is_empty() && !position.topics.get(topic).is_some_and(|it| it.has_event) {
             self.heard.clear();
-            self.earliest = None;
+            (self.earliest, self.paused) = (None, Duration::ZERO);
         }
         self.earliest = Some(self.earliest.map_or(time, |earliest| earliest.min(time)));
         if self.waited_at_event.insert(topic.to_owned(), self.waited).is_some() {
@@ -89,6 +118,11 @@ impl GapDetector {
     pub fn idle_topic<'a>(&self, position: &'a Position) -> Option<(&'a String, &'a Topic)> {
         let silence = |name| self.waited - self.waited_at_event.get(name).copied().unwrap_or_default();
         position.topics.iter().find(|(name, _)| position.topics.len() > 1 && silence(*name) >= IDLE)
+    }
+
+    /// A topic that has not come back, and the gap that there is unless its backlog is still to come.
+    pub fn suspected_gap<'a>(&self, position: &'a Position) -> Option<(&'a String, Gap)> {
+        position.topics.iter().find_map(|(name, topic)| Some((name, self.gap_after(name, topic)?)))
     }
 
     /// The gap for a topic that the stream has stopped sending, if the other topics start well after its last event.
@@ -114,5 +148,17 @@ mod tests {
         assert_eq!((&**name, gap_detector.gap_after(name, topic)), ("a", Some(Gap { from: 8, to: 1_000_000 })));
         gap_detector.start_connection();
         assert_eq!(gap_detector.idle_topic(&position), None);
+    }
+
+    #[test]
+    fn one_long_wait_counts_in_full_if_a_live_event_ends_it() {
+        let position = Position::after_event_id(r#"[{"topic":"a","timestamp":9},{"topic":"b","timestamp":5}]"#);
+        let mut gap_detector = GapDetector::default();
+        for is_live in [false, true] {
+            gap_detector.add_wait(IDLE);
+            gap_detector.end_wait(is_live);
+            gap_detector.add_event(&position, "a", 9);
+            assert_eq!(gap_detector.idle_topic(&position).map(|(name, _)| &**name), is_live.then_some("b"));
+        }
     }
 }

@@ -7,22 +7,24 @@
 mod event_id;
 mod event_meta;
 mod gaps;
+mod names;
 mod position;
 
 use std::io::{BufRead, BufReader};
 use std::num::NonZeroUsize;
-use std::sync::Arc;
+use std::sync::{Arc, mpsc};
 use std::time::{Instant, SystemTime};
 
-use event_id::Millis;
+use event_id::{Assignment, Millis};
 use event_meta::EventMeta;
 pub use gaps::Gap;
 use gaps::GapDetector;
-use position::{Move, Resume};
+pub use names::{spellings, stream_names};
+use position::{Move, OTHER_TOPICS, Resume};
 pub use position::{Position, Step};
 use sse_core::{MessageEvent, SseDecoder, SseEvent};
-use ureq::Body;
 use ureq::http::Response;
+use ureq::{Body, BodyReader};
 
 use crate::client::Client;
 use crate::retry::{Failure, date_in};
@@ -105,6 +107,12 @@ impl From<Failure> for End {
 #[derive(Default)]
 struct Connection {
     opened: Option<Instant>,
+    /// The same moment by the server's clock.
+    opened_at: Millis,
+    /// The position that was asked for, until the first event. `None` if there can be no backlog.
+    backlog_from: Option<Millis>,
+    /// The position when it opened. One topic's repeats can still arrive after the current position has forgotten them.
+    resumed_from: Position,
     new_events: u64,
     repeats: u64,
     has_error_event: bool,
@@ -127,7 +135,7 @@ impl Reader<'_> {
         let is_resumed = self.stream.position.resume() != Resume::Fresh;
         loop {
             let failure = match self.connect_and_read() {
-                Ok(()) => return self.check_silent_topics(),
+                Ok(()) => return self.check(self.suspected_gap()),
                 Err(End::Failed(failure)) => failure,
                 Err(end) => return Err(end),
             };
@@ -167,18 +175,19 @@ impl Reader<'_> {
         self.gap_detector.start_connection();
         let now = event_meta::millis(SystemTime::now());
         self.clock_offset = date_in(&response, "date").map_or(0, |date| event_meta::millis(date) - now);
-        // Without this, a break before the first event would lose whatever arrives until the next connection.
-        if self.stream.position.resume() == Resume::Fresh && self.stream.url.parameter("since").is_none() {
-            self.step(Move::Start(now + self.clock_offset))?;
+        self.connection.opened_at = now + self.clock_offset;
+        self.connection.resumed_from = self.stream.position.clone();
+        self.connection.backlog_from = self.stream.position.time();
+        if self.stream.position.resume() == Resume::Fresh {
+            self.store_start()?;
         }
 
         let mut body = BufReader::new(response.into_body().into_reader());
         let mut decoder = SseDecoder::with_limit(LONGEST_EVENT);
         decoder.reconnect_with_id(self.stream.position.event_id.as_deref().map(Arc::from));
         loop {
-            let wait = Instant::now();
-            let mut bytes = body.fill_buf().map_err(Failure::interrupted)?;
-            self.gap_detector.add_wait(wait.elapsed());
+            body = self.wait_for_bytes(body)?;
+            let mut bytes = body.buffer();
             let length = bytes.len();
             if length == 0 {
                 return Err(Failure::temporary("the server closed the stream").into());
@@ -192,6 +201,42 @@ impl Reader<'_> {
             }
             body.consume(length);
         }
+    }
+
+    /// Without this, a break before a topic's first event would lose that topic's events up to the next connection.
+    fn store_start(&mut self) -> Result<(), End> {
+        let Some(since) = self.stream.url.parameter("since").filter(|since| !since.is_empty()) else {
+            return self.step(Move::Start(self.connection.opened_at));
+        };
+        let Some(since) = event_meta::parse_since(&since) else {
+            self.connection.opened = None;
+            let cause = "write `since` as milliseconds since 1970, or as a time like 2025-01-06T12:00:00Z";
+            return Err(Failure::permanent(cause).into());
+        };
+        self.connection.backlog_from = Some(since);
+        self.step(Move::HoldTopic(OTHER_TOPICS.into(), since))
+    }
+
+    /// Fills the body's buffer, which stays empty at the end of the connection.
+    fn wait_for_bytes(
+        &mut self,
+        mut body: BufReader<BodyReader<'static>>,
+    ) -> Result<BufReader<BodyReader<'static>>, End> {
+        let read = move || body.fill_buf().map(drop).map(|()| body);
+        let started = Instant::now();
+        let outcome = match self.suspected_gap() {
+            None => read(),
+            // A read cannot be given a shorter timeout in mid-connection, so another thread does it.
+            Some(gap) => {
+                let (sender, receiver) = mpsc::channel();
+                std::thread::spawn(move || sender.send(read()).is_ok());
+                let outcome = receiver.recv_timeout(self.gap_detector.patience()).map_err(|_| End::Gap(gap))?;
+                self.gap_detector.add_suspicious_wait(started.elapsed());
+                outcome
+            }
+        };
+        self.gap_detector.add_wait(started.elapsed());
+        Ok(outcome.map_err(Failure::interrupted)?)
     }
 
     fn connect(&mut self) -> Result<Response<Body>, Failure> {
@@ -230,35 +275,34 @@ impl Reader<'_> {
         let has_foreign_id = id.is_some() && assignments.is_none();
         self.connection.last_id.clone_from(&id);
         match event_meta.time {
-            Some(time) if !has_foreign_id => self.take_timed(data, event_meta, time),
+            Some(time) if !has_foreign_id => self.take_timed(data, event_meta, time, &assignments.unwrap_or_default()),
             // An unreadable event in a stream that resumes by time leaves the position alone.
             _ if !has_foreign_id && !self.stream.position.topics.is_empty() => self.pass_event(data, None),
             _ => self.pass_event(data, id.map(|id| Move::EventId(id.to_string()))),
         }
     }
 
-    fn take_timed(
-        &mut self,
-        data: String,
-        EventMeta { topic, digest, .. }: EventMeta,
-        time: Millis,
-    ) -> Result<(), End> {
-        let Subscription { url, position, .. } = &self.stream;
+    fn take_timed(&mut self, data: String, event_meta: EventMeta, time: Millis, id: &[Assignment]) -> Result<(), End> {
+        let (EventMeta { topic, digest, .. }, Subscription { url, position, .. }) = (event_meta, &self.stream);
+        self.gap_detector.end_wait(time > self.connection.opened_at);
         let gap = self.gap_detector.add_event(position, &topic, time);
         // One event from the future has a wrong time. Several in a row mean that the clock is wrong.
         let is_ahead = time > event_meta::millis(SystemTime::now()) + self.clock_offset + CLOCK_TOLERANCE;
         let is_trusted = std::mem::replace(&mut self.was_ahead_of_clock, is_ahead) || !is_ahead;
-        if position.has_seen(time, digest) {
-            self.connection.repeats += 1;
-            return Ok(());
-        }
-        if position.resume() == Resume::Fresh
-            && let Some(asked) = url.parameter("since").as_deref().and_then(event_meta::parse_time)
-            && let Some(gap) = Gap::beyond(gaps::TOLERANCE, asked, time)
+        let is_repeat = position.has_seen(time, digest) || self.connection.resumed_from.has_seen(time, digest);
+        if position.topics.len() == 1
+            && let Some(asked) = position.topics.get(OTHER_TOPICS)
+            && let Some(gap) = Gap::beyond(gaps::TOLERANCE, asked.time, time)
         {
             self.pass(Item::Warning(format!("{url} starts later than `since` asks, so it may have {gap}")))?;
         }
-        self.check(gap)?;
+        self.check(gap.filter(|_| !is_repeat))?;
+        self.hold_unheard_topics(id)?;
+        self.skip_suspected_gaps()?;
+        if is_repeat {
+            self.connection.repeats += 1;
+            return Ok(());
+        }
         self.pass_event(data, Some(Move::Event { topic: is_trusted.then_some(topic), time, digest: Some(digest) }))?;
         if let Some((name, idle)) = self.gap_detector.idle_topic(&self.stream.position) {
             let (name, gap) = (name.clone(), self.gap_detector.gap_after(name, idle));
@@ -268,10 +312,30 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn check_silent_topics(&mut self) -> Result<(), End> {
-        self.check(
-            self.stream.position.topics.iter().find_map(|(name, topic)| self.gap_detector.gap_after(name, topic)),
-        )
+    /// Any topic in a connection's first id may have a backlog that comes only after the other topics' events.
+    fn hold_unheard_topics(&mut self, id: &[Assignment]) -> Result<(), End> {
+        let Some(time) = self.connection.backlog_from.take() else { return Ok(()) };
+        for Assignment { topic, .. } in id {
+            if !self.stream.position.topics.contains_key(topic) {
+                self.step(Move::HoldTopic(topic.clone(), time))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn suspected_gap(&self) -> Option<Gap> {
+        self.gap_detector.suspected_gap(&self.stream.position).map(|(_, gap)| gap)
+    }
+
+    /// Stops expecting a topic's last event, but keeps its time in case its backlog comes after all.
+    fn skip_suspected_gaps(&mut self) -> Result<(), End> {
+        while self.stream.skips_gaps
+            && let Some((topic, gap)) = self.gap_detector.suspected_gap(&self.stream.position)
+        {
+            self.step(Move::HoldTopic(topic.clone(), gap.from))?;
+            self.pass(Item::Warning(format!("{} may have {gap}", self.stream.url)))?;
+        }
+        Ok(())
     }
 
     fn check(&mut self, gap: Option<Gap>) -> Result<(), End> {

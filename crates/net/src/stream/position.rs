@@ -11,6 +11,9 @@ const REWIND: Millis = 60_000;
 /// Beyond this, the oldest events are forgotten and may be given twice.
 const MOST_REMEMBERED: usize = 20_000;
 
+/// Stands for the topics that have not been heard since a reader was asked to start in the past.
+pub(super) const OTHER_TOPICS: &str = "*";
+
 /// `formats/wikis.md` specifies its JSON.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
 pub struct Position {
@@ -45,6 +48,8 @@ pub(super) enum Move {
         time: Millis,
         digest: Option<u64>,
     },
+    /// Keeps the position from passing this time until the topic sends an event or goes idle.
+    HoldTopic(String, Millis),
     DropTopic(String),
 }
 
@@ -79,15 +84,40 @@ impl Position {
         Self { topics: times.into_iter().map(|(name, time)| (name.clone(), topic(time))).collect(), ..Self::default() }
     }
 
+    /// A position from which nothing that follows either of the two is missed.
+    pub fn earliest(mut self, mut other: Self) -> Self {
+        if self.since().is_none() {
+            return if other.since().is_some() { other } else { self };
+        }
+        self.start = self.start.into_iter().chain(other.start).min();
+        self.seen.append(&mut other.seen);
+        for (name, topic) in other.topics {
+            let own = self.topics.entry(name).or_insert(topic);
+            if topic.time < own.time {
+                *own = topic;
+            }
+        }
+        if !self.topics.is_empty()
+            && let Some(start) = self.start.take()
+        {
+            let time = self.time().map_or(start, |time| time.min(start));
+            self.topics.insert(OTHER_TOPICS.into(), Topic { time, has_event: false });
+        }
+        self
+    }
+
     pub fn advance(&mut self, step: &Step) {
         match &step.0 {
             Move::Start(time) => self.start = Some(*time),
             Move::EventId(id) => *self = Self { event_id: Some(id.clone()), ..Self::default() },
+            Move::HoldTopic(name, time) => {
+                self.topics.insert(name.clone(), Topic { time: *time, has_event: false });
+            }
             Move::DropTopic(name) => _ = self.topics.remove(name),
             Move::Event { topic, time, digest } => {
                 if let Some(name) = topic {
                     (self.event_id, self.start) = (None, None);
-                    if self.topics.get(name).is_none_or(|known| known.time <= *time) {
+                    if self.topics.get(name).is_none_or(|known| !known.has_event || known.time <= *time) {
                         self.topics.insert(name.clone(), Topic { time: *time, has_event: true });
                     }
                 }
@@ -106,8 +136,13 @@ impl Position {
         self.seen.contains(&(time, digest))
     }
 
+    /// The time of the topic that is furthest behind.
+    pub(super) fn time(&self) -> Option<Millis> {
+        self.topics.values().map(|topic| topic.time).min().or(self.start)
+    }
+
     fn since(&self) -> Option<Millis> {
-        self.topics.values().map(|topic| topic.time).min().or(self.start).map(rewound)
+        self.time().map(rewound)
     }
 
     pub(super) fn resume(&self) -> Resume {

@@ -118,7 +118,7 @@ impl Outbox {
     }
 
     pub fn queue(&self) -> Queue<'_> {
-        Queue { outbox: self, notices: BTreeMap::new(), bytes: 0, stream: None, json: Vec::new() }
+        Queue { outbox: self, notices: BTreeMap::new(), bytes: 0, streams: BTreeMap::new(), json: Vec::new() }
     }
 
     /// Up to `limit` unacknowledged messages, in order, from the first or after the cursor `after`. Reading changes
@@ -226,7 +226,7 @@ pub struct Queue<'a> {
     outbox: &'a Outbox,
     notices: BTreeMap<String, Records>,
     bytes: usize,
-    stream: Option<(String, String)>,
+    streams: BTreeMap<String, String>,
     json: Vec<u8>,
 }
 
@@ -244,12 +244,12 @@ impl Queue<'_> {
 
     /// Has the next commit also record how far a stream is dispatched.
     pub fn set_stream_position(&mut self, key: &str, position: String) {
-        self.stream = Some((key.to_owned(), position));
+        self.streams.insert(key.to_owned(), position);
     }
 
     /// Makes everything pushed so far durable and visible, in all wikis at once.
     pub fn commit(&mut self) -> Result<()> {
-        if self.notices.is_empty() && self.stream.is_none() {
+        if self.notices.is_empty() && self.streams.is_empty() {
             return Ok(());
         }
         let outbox = self.outbox;
@@ -270,7 +270,7 @@ impl Queue<'_> {
                     Ok(())
                 },
             )?;
-            state.streams.extend(self.stream.clone());
+            state.streams.extend(self.streams.clone());
             Ok(())
         })?;
         *self = outbox.queue();
