@@ -6,18 +6,16 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use oxiri::Iri;
-use serde_json::Value;
 use ureq::http::{Response, Uri};
 use ureq::{Agent, Body, Proxy, ProxyProtocol};
 
 use crate::retry::{Backoff, Failure};
-use crate::{proxy, tls};
+use crate::{proxy, reply, tls};
 
 const PRODUCT: &str = concat!("wikimill/", env!("CARGO_PKG_VERSION"));
 const MOST_REDIRECTS: usize = 10;
 const CONNECT_TIME: Duration = Duration::from_secs(15);
 const POST_TIME: Duration = Duration::from_secs(30);
-const LONGEST_REPLY: u64 = 16 << 20;
 
 /// An e-mail address or URL at which a server's operators can reach the user.
 #[derive(Clone, Debug)]
@@ -127,30 +125,9 @@ impl Client {
         if !response.status().is_success() {
             return Err(Failure::of_status(&response));
         }
-        let reply =
-            response.body_mut().with_config().limit(LONGEST_REPLY).read_to_vec().map_err(Failure::interrupted)?;
-        match error_in(&reply).or_else(|| header(&response, "mediawiki-api-error").map(str::to_owned)) {
+        match reply::error_in(&mut response)? {
             Some(error) => Err(Failure::of_response(&response, format!("the server reported an error: {error}"))),
             None => Ok(()),
         }
     }
-}
-
-/// The error that a JSON reply reports. MediaWiki's API, like many others, sends its errors with status 200.
-fn error_in(reply: &[u8]) -> Option<String> {
-    let reply: Value = serde_json::from_slice(reply.strip_prefix("\u{feff}".as_bytes()).unwrap_or(reply)).ok()?;
-    let is_filled = |value: &&Value| match value {
-        Value::Null => false,
-        Value::Bool(flag) => *flag,
-        Value::Number(number) => number.as_u64() != Some(0),
-        Value::String(text) => !text.is_empty(),
-        Value::Array(members) => !members.is_empty(),
-        Value::Object(members) => !members.is_empty(),
-    };
-    let error = [&reply["error"], &reply["errors"]].into_iter().find(is_filled);
-    // MediaWiki only warns when a rate limit made it leave part of the work undone.
-    let rate_limit =
-        reply["warnings"].as_array().into_iter().flatten().find(|warning| warning["code"] == "ratelimited");
-    let says_failed = reply["ok"] == false || reply["success"] == false || reply["status"] == "error";
-    error.or(rate_limit).or(says_failed.then_some(&reply)).map(Value::to_string)
 }

@@ -5,6 +5,7 @@
 mod client;
 pub mod download;
 mod proxy;
+mod reply;
 mod retry;
 pub mod stream;
 mod tls;
