@@ -19,6 +19,11 @@ def keys(tmp_path_factory):
     for arguments in [
         "-subj /CN=authority -keyout authority.key -out authority.pem",
         "-subj /CN=stranger -keyout stranger.key -out stranger.pem",
+        "-subj /CN=marked -keyout marked.key -out marked.pem -addext subjectAltName=IP:127.0.0.1",
+        (
+            "-subj /CN=plain -keyout plain.key -out plain.pem "
+            "-addext basicConstraints=CA:FALSE -addext subjectAltName=IP:127.0.0.1"
+        ),
         (
             "-subj /CN=server -keyout server.key -out server.pem -CA authority.pem -CAkey authority.key "
             "-addext basicConstraints=CA:FALSE -addext subjectAltName=IP:127.0.0.1,DNS:wiki.test"
@@ -29,10 +34,11 @@ def keys(tmp_path_factory):
 
 
 @pytest.fixture
-def port(keys):
+def port(keys, request):
     """A stream that has ended. It is also a proxy that answers for wiki.test itself, and redirects to it."""
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(keys / "server.pem", keys / "server.key")
+    name = getattr(request, "param", "server")
+    context.load_cert_chain(keys / f"{name}.pem", keys / f"{name}.key")
 
     class Handler(http.server.BaseHTTPRequestHandler):
         def setup(self):
@@ -74,6 +80,12 @@ def test_only_the_named_certificates_are_trusted(keys, port, tmp_path):
         assert refused.returncode == 1
         assert cause in refused.stderr
         assert "SSL_CERT_FILE" in refused.stderr
+
+
+@pytest.mark.parametrize(("port", "name", "code"), [("marked", "marked", 1), ("plain", "plain", 0)], indirect=["port"])
+def test_the_advice_for_a_self_signed_certificate_works(keys, port, name, code, tmp_path):
+    done = follow(tmp_path / "wikis", f"https://127.0.0.1:{port}/", SSL_CERT_FILE=str(keys / f"{name}.pem"))
+    assert (done.returncode, "basicConstraints=CA:FALSE" in done.stderr) == (code, code == 1), done.stderr
 
 
 def test_a_redirect_to_https_goes_through_the_proxy_for_https(keys, port, tmp_path):

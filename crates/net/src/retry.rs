@@ -71,13 +71,10 @@ impl From<ureq::Error> for Failure {
     fn from(error: ureq::Error) -> Self {
         use ureq::Error::{ConnectProxyFailed, ConnectionFailed, HostNotFound, Io, Protocol, Timeout};
 
-        let is_untrusted = |error: &io::Error| {
-            matches!(error.get_ref().and_then(|inner| inner.downcast_ref()), Some(rustls::Error::InvalidCertificate(_)))
-        };
         match error {
-            Io(cause) if is_untrusted(&cause) => Self::permanent(format!(
-                "{cause}; to trust its issuer, add that to the system's certificates or name it in SSL_CERT_FILE"
-            )),
+            Io(cause) if certificate_advice(&cause).is_some() => {
+                Self::permanent(format!("{cause}; {}", certificate_advice(&cause).unwrap_or_default()))
+            }
             Io(cause) => Self::temporary(cause),
             Timeout(_) | HostNotFound | ConnectionFailed | ConnectProxyFailed(_) | Protocol(_) => {
                 Self::temporary(error)
@@ -85,6 +82,24 @@ impl From<ureq::Error> for Failure {
             _ => Self::permanent(error),
         }
     }
+}
+
+/// What to do about a refused certificate. `None` for any other error.
+fn certificate_advice(error: &io::Error) -> Option<&'static str> {
+    use rustls::CertificateError::{BadSignature, Other, UnknownIssuer};
+
+    let rustls::Error::InvalidCertificate(cause) = error.get_ref()?.downcast_ref()? else { return None };
+    Some(match cause {
+        UnknownIssuer | BadSignature => {
+            "to trust its issuer, add that to the system's certificates or name it in SSL_CERT_FILE"
+        }
+        // rustls has no variant for this, and `openssl req -x509` makes such certificates by default.
+        Other(cause) if format!("{cause:?}").contains("CaUsedAsEndEntity") => {
+            "the server's own certificate is marked as an authority's; make it again with `openssl req -x509 -addext \
+             basicConstraints=CA:FALSE -addext subjectAltName=DNS:HOST` (or IP:ADDRESS), and name that in SSL_CERT_FILE"
+        }
+        _ => "the server needs a certificate that is valid today and names this host",
+    })
 }
 
 /// The time in a response's header.

@@ -37,6 +37,8 @@ pub struct Search<'a> {
     directories: Vec<Directory>,
     /// The error to report if no root has an index.
     no_index: Option<Error>,
+    /// The URL of the newest file of namespaces that has no checksum.
+    unchecked_namespaces: Option<String>,
 }
 
 impl<'a> Search<'a> {
@@ -59,7 +61,7 @@ impl<'a> Search<'a> {
         }
         directories.sort_by_key(|directory| std::cmp::Reverse(directory.date));
         let no_index = no_index.filter(|_| directories.is_empty());
-        Ok(Self { requests, dump, report, roots, directories, no_index })
+        Ok(Self { requests, dump, report, roots, directories, no_index, unchecked_namespaces: None })
     }
 
     /// The dump's files: those of `date`, or else those that are unfinished in `local`, or else the newest.
@@ -69,9 +71,13 @@ impl<'a> Search<'a> {
             // Namespaces seldom change, so an earlier list serves while a run has not yet written its own.
             let earlier = self.directories.iter().filter(|other| other.date < directory.date).cloned();
             let candidates = [directory.clone()].into_iter().chain(earlier).collect();
-            match self.first_with(candidates, &[ending], |_, _| true)? {
-                Some((_, found)) => files.extend(found),
-                None => self.note(format!(
+            match (self.first_with(candidates, &[ending], |_, _| true)?, self.unchecked_namespaces.take()) {
+                (Some((_, found)), _) => files.extend(found),
+                (None, Some(url)) => self.note(format!(
+                    "{url} is in no checksum list, so it is not downloaded; fetch it with another tool and import it \
+                     with the tables, or titles outside the main namespace will lack their local prefixes"
+                )),
+                (None, None) => self.note(format!(
                     "The mirror has no {ending} for {}, so titles outside the main namespace will lack their local \
                      prefixes; try another --mirror",
                     self.dump.project
@@ -177,7 +183,13 @@ impl<'a> Search<'a> {
         if let Some(error) = unreadable {
             return Err(error);
         }
-        if names.iter().any(|name| endings.iter().any(|ending| dump.date_in(name, ending).is_some_and(is_wanted))) {
+        let is_sought = |name: &&String| endings.iter().any(|ending| dump.date_in(name, ending).is_some_and(is_wanted));
+        let unchecked = names.iter().find(is_sought);
+        if endings == dump.namespaces.as_slice() {
+            // The tables are settled by now, so no dump is passed over.
+            self.unchecked_namespaces =
+                self.unchecked_namespaces.take().or(unchecked.map(|name| format!("{url}{name}")));
+        } else if unchecked.is_some() {
             self.note(format!("Passing over {url}, where {dump} is unfinished or has no checksum yet"));
         } else if index.is_err() && !has_read_a_list && self.directories.iter().any(|listed| listed.url == *url) {
             self.note(format!("Passing over {url}, which the mirror lists but does not serve"));

@@ -73,3 +73,17 @@ fn a_wikis_pages_come_with_its_newest_namespaces() {
         assert_eq!(setup.download("dewiki-pages").unwrap(), [&tables[..], &[namespaces]].concat());
     }
 }
+
+#[test]
+fn namespaces_without_a_checksum_are_named_as_such() {
+    let setup = Setup::new(&[]);
+    for table in ["page", "page_props", "redirect"] {
+        setup.mirror.publish(&format!("dewiki/20250120/dewiki-20250120-{table}.sql.gz"), b"rows");
+    }
+    let path = "dewiki/20250120/dewiki-20250120-siteinfo-namespaces.json.gz";
+    setup.mirror.state().files.insert(path.into(), b"names".to_vec());
+    assert_eq!(setup.download("dewiki-pages").unwrap().len(), 3);
+    let notes = setup.notes.borrow();
+    assert!(notes.contains(&format!("{path} is in no checksum list")), "{notes}");
+    assert!(!notes.contains("Passing over") && !notes.contains("The mirror has no"), "{notes}");
+}
