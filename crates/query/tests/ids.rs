@@ -20,7 +20,7 @@ fn no_row_is_lost_to_a_quote() {
         "\"id\"\t\"note\"\n\"Q1\"\t\"two\nlines\"\n\"Q2\"\t\"a\tb\"\n",
         "?item\t?label\n<http://www.wikidata.org/entity/Q1>\t\"a\"@en\n<http://www.wikidata.org/entity/Q2>\t\"b\"@en\n",
         "\"Q1\nQ2\n",
-        "id,note\nQ1,\"two\nQ9,lines\"\nQ2,12\" single\n",
+        "id,note\nQ1,\"two\nQ9 and more,lines\"\nQ2,12\" single\n",
         "id,note\rQ1,\"Weird Al\" Yankovic\rQ2,\"a, \"\"b\"\"\" \r",
     ] {
         assert_eq!(ids(list), "Q1 Q2", "{list}");
@@ -37,6 +37,21 @@ fn a_stray_quote_in_csv_is_refused_with_its_line() {
         "id,note\nQ1,a\nQ2,\"last",
     ] {
         assert!(ids(list).starts_with("list:3: a cell opens a quote"), "{list}: {}", ids(list));
+    }
+}
+
+#[test]
+fn quotes_that_may_enclose_a_row_are_refused() {
+    for list in [
+        "id,note\nQ1,\"Heroes\nQ2,Vinyl 12\"\nQ3,c\n",
+        "id;note\r\nQ1;\"Heroes\r\nQ2\r\nQ3;Vinyl 12\"\r\n",
+        "note,id\n\"Heroes,Q2\nVinyl 12\",Q3\n",
+    ] {
+        assert!(
+            ids(list).starts_with("list:2: a quoted cell runs over several lines and encloses Q2,"),
+            "{}",
+            ids(list)
+        );
     }
 }
 

@@ -106,6 +106,12 @@ impl<R: BufRead> Rows<R> {
                  remove the quote, or write it twice and put the whole cell in quotes"
             ));
         }
+        if let Some(id) = quoted.iter().flat_map(|(cells, _)| cells).find_map(|cell| self.enclosed_id(cell)) {
+            return Err(format!(
+                ":{number}: a quoted cell runs over several lines and encloses {id}, which may be text or the id of \
+                 another row; remove the stray quotes, or the line breaks in the cell"
+            ));
+        }
         let (cells, lines) = quoted.unwrap_or_else(|| {
             let cells = self.ahead[0].split(self.delimiter).take(ROW_CELLS + 1);
             (cells.map(|cell| cell.trim().to_owned()).collect(), 1)
@@ -116,6 +122,12 @@ impl<R: BufRead> Rows<R> {
         self.ahead.drain(..lines);
         self.line += lines as u64;
         Ok(Some((number, cells)))
+    }
+
+    /// An id that would be a cell of its own if the quotes around `cell` were two stray ones on different rows.
+    fn enclosed_id<'a>(&self, cell: &'a str) -> Option<&'a str> {
+        let may_be_rows = cell.contains('\n') && cell.contains(self.delimiter);
+        may_be_rows.then(|| cell.split(['\n', self.delimiter]).skip(1).find(|piece| is_only_ids(piece)))?
     }
 
     /// The next row's cells by CSV's rules for quotes, and how many lines it takes. `None` if a quote is stray.
