@@ -26,6 +26,10 @@ impl DumpDate {
         Some([month, day].into_iter().chain(clock).fold(year, |time, part| time * 100 + part))
     }
 
+    pub fn is_known(self) -> bool {
+        self.day().is_some()
+    }
+
     fn day(self) -> Option<u64> {
         self.completed.map(|time| time / DAY).or(self.run)
     }

@@ -120,6 +120,17 @@ fn a_directory_without_usage_says_so() {
 }
 
 #[test]
+fn an_undated_dump_does_not_let_an_older_one_in() {
+    let sandbox = Sandbox::new();
+    for (run, code) in [("20250301", 0), ("latest", 0), ("20240301", 1), ("20250401", 0)] {
+        let file = format!("enwiki-{run}-wbc_entity_usage.sql");
+        sandbox.write(&file, usage_dump("enwiki", [("Q1".into(), "S".into(), 7)]));
+        assert_eq!(sandbox.run(&["import", "w", &file]).code, code, "{run}");
+        sandbox.ask("usage compact w");
+    }
+}
+
+#[test]
 fn an_older_dump_replaces_a_newer_one_only_by_force() {
     let dump = |entity: &str, completed: &str| {
         usage_dump("enwiki", [(entity.into(), "S".into(), 7)]).replace("completed", &format!("completed{completed}"))

@@ -188,6 +188,25 @@ fn a_page_is_cleared_when_its_items_link_leads_to_another() {
 }
 
 #[test]
+fn a_missing_item_counts_as_deleted_only_in_a_whole_store() {
+    let sandbox = Sandbox::new();
+    let convert = |store: &str, items: &[u32]| {
+        let item = |n| json!({"type": "item", "id": format!("Q{n}"), "labels": {}, "claims": {}, "sitelinks": {"enwiki": {"site": "enwiki", "title": format!("T{n}"), "badges": []}}});
+        sandbox.feed(&format!("convert - -o {store}"), &json_lines(items.iter().map(item)));
+    };
+    let pages_after = |store: &str| {
+        sandbox.ask(&format!("usage derive w {store} --wiki enwiki --columns id"));
+        sandbox.ask("usage export w").lines().count()
+    };
+    convert("all", &[1, 2, 3]);
+    convert("sample", &[4]);
+    convert("later", &[1, 2]);
+    sandbox.write("ids.txt", "Q1\nQ2\n");
+    sandbox.feed("convert - -o subset", &sandbox.ask("export all --ids ids.txt"));
+    assert_eq!(["all", "subset", "sample", "later"].map(pages_after), [3, 3, 4, 2]);
+}
+
+#[test]
 fn a_store_without_sitelinks_is_an_error() {
     let sandbox = Sandbox::new();
     sandbox.feed("convert - -o terms --only terms", &sample());

@@ -76,33 +76,60 @@ impl Infobox {
                 Ok(())
             })?;
             derived.notes = table.notes(&summary);
-            self.clear_outdated(bulk, table.store(), &items)
+            let kept = self.clear_outdated(bulk, table.store(), &items)?;
+            derived.notes.extend((kept > 0).then(|| {
+                format!("earlier usage was kept for {kept} of the pages, whose items this store may only have left out")
+            }));
+            Ok::<_, Error>(())
         })?;
         Ok(derived)
     }
 
     /// Clears the pages of earlier runs that are not their item's article any more.
-    fn clear_outdated(&self, bulk: &mut Bulk, store: &Store, rendered: &RoaringBitmap) -> Result<()> {
-        let wiki = bulk.wiki();
-        wiki.for_each_derived_page(|page, item| {
-            if !bulk.has(page) && (rendered.contains(item.number()) || self.has_lost_link(wiki, store, item, page)?) {
-                bulk.clear_derived(page)?;
+    /// Returns how many were kept because the store cannot tell.
+    fn clear_outdated(&self, bulk: &mut Bulk, store: &Store, rendered: &RoaringBitmap) -> Result<u64> {
+        let (wiki, mut earlier_pages, mut without_item) = (bulk.wiki(), 0, RoaringBitmap::new());
+        wiki.for_each_derived_page(|page, item| -> Result<()> {
+            earlier_pages += 1;
+            if bulk.has(page) {
+                return Ok(());
+            }
+            let is_replaced = rendered.contains(item.number());
+            match if is_replaced { Some(true) } else { self.has_lost_link(wiki, store, item, page)? } {
+                Some(true) => bulk.clear_derived(page)?,
+                Some(false) => {}
+                None => _ = without_item.insert(page),
             }
             Ok(())
-        })
+        })?;
+        if !shows_deletions(store, without_item.len(), earlier_pages) {
+            return Ok(without_item.len());
+        }
+        without_item.iter().try_for_each(|page| bulk.clear_derived(page))?;
+        Ok(0)
     }
 
-    fn has_lost_link(&self, wiki: Wiki, store: &Store, item: EntityId, page: u32) -> Result<bool> {
+    /// `None` if the store lacks the item, and no other item has its article.
+    fn has_lost_link(&self, wiki: Wiki, store: &Store, item: EntityId, page: u32) -> Result<Option<bool>> {
         let links = store.site(&self.site.host);
         if let Some(link) = links.map_or(Ok(None), |links| links.sitelink_of(item))? {
             let linked = wiki.real_page(item, link.title())?;
-            return Ok(page < FIRST_DERIVED_PAGE && linked.is_some_and(|linked| linked != page));
+            return Ok(Some(page < FIRST_DERIVED_PAGE && linked.is_some_and(|linked| linked != page)));
         }
         if store.contains(store.entities()?, item)? || store.redirect_of(item)?.is_some() {
-            return Ok(true);
+            return Ok(Some(true));
         }
-        // An item that the store lacks may only have been left out of its dump, unless another item has its article.
-        let Some((links, title)) = links.zip(wiki.title(page)?) else { return Ok(false) };
-        Ok(links.item_of(&title.prefixed)?.is_some())
+        let Some((links, title)) = links.zip(wiki.title(page)?) else { return Ok(None) };
+        Ok(links.item_of(&title.prefixed)?.map(|_| true))
     }
+}
+
+/// Whether the items that a store lacks were deleted, given that `missing` of the `earlier` pages have such an item.
+fn shows_deletions(store: &Store, missing: u64, earlier: u64) -> bool {
+    const LARGE_STORE: u64 = 1_000_000;
+    let manifest = store.manifest();
+    let has_rejects = manifest.inputs.iter().any(|input| input.rejected_lines > 0);
+    // A few entities that were fetched one by one do not declare themselves a subset.
+    let is_sample = manifest.counts.entities < LARGE_STORE && 2 * missing > earlier;
+    !(manifest.is_subset || manifest.is_partial() || has_rejects || is_sample)
 }

@@ -202,13 +202,16 @@ fn import_file(
         (files, Imported { rows, rejected: scanned.rejected, ..summary })
     };
     check_date(&summary, date, |_| true)?;
-    files.dates.insert(summary.table.name().to_owned(), date);
+    // An undated dump leaves the stored date, which goes on keeping older dumps out.
+    if date.is_known() || options.force {
+        files.dates.insert(summary.table.name().to_owned(), date);
+    }
     Ok((files, summary))
 }
 
 fn older_dump(Imported { wiki, table, .. }: &Imported, date: DumpDate, held: DumpDate) -> String {
     format!(
-        "this dump of {date} is older than the one of {held} that {wiki}'s {table} came from; \
+        "this dump of {date} is older than the one of {held} that was imported as {wiki}'s {table}; \
          add --force to go back to it"
     )
 }
