@@ -5,14 +5,28 @@ import os
 from collections.abc import Iterable, Mapping
 from io import IOBase
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
+from wikimill import _native
 from wikimill.errors import RequestError
 
 StrPath: TypeAlias = str | os.PathLike[str]
 Texts: TypeAlias = str | Iterable[str]
 # `resolve` gives None for an unknown key, which a data frame turns into NaN or NA.
 Ids: TypeAlias = str | Iterable[str | None]
+
+
+class OpenStore(Protocol):
+    """A `wikimill.Store`."""
+
+    _inner: _native.Store
+
+
+StoreOrPath: TypeAlias = OpenStore | StrPath
+
+
+def opened(store: StoreOrPath) -> _native.Store:
+    return _native.Store(path(store)) if isinstance(store, str | os.PathLike) else store._inner
 
 
 def path(given: StrPath) -> Path:

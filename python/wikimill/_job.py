@@ -4,7 +4,6 @@ import sys
 import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from pathlib import Path
 from types import TracebackType
 from typing import Any, TypeAlias
 
@@ -67,10 +66,8 @@ class Job:
             self._bar.update(done - self._bar.n)
 
 
-def warn(notes: Iterable[str], rejects: tuple[int, Path] | None = None) -> None:
+def warn(notes: Iterable[str], rejects: str | None = None) -> None:
     for note in notes:
         warnings.warn(note, WikimillWarning, stacklevel=3)
     if rejects:
-        lines = "line was" if rejects[0] == 1 else "lines were"
-        message = f"{rejects[0]:,} malformed {lines} rejected and kept in {rejects[1]}"
-        warnings.warn(message, RejectedLinesWarning, stacklevel=3)
+        warnings.warn(rejects, RejectedLinesWarning, stacklevel=3)

@@ -3,16 +3,14 @@
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from wikimill import _native
-from wikimill._arguments import Ids, StrPath, Texts, count, table_choices, words
+from wikimill._arguments import Ids, StrPath, Texts, count, opened, table_choices, words
 from wikimill._arguments import path as expanded
 from wikimill._job import Job, Progress, Resources
 from wikimill._table import Table
-
-if TYPE_CHECKING:
-    from wikimill._wikis import Wikis
+from wikimill._wikis import Wikis
 
 
 class Store(_native.Source):
@@ -23,11 +21,9 @@ class Store(_native.Source):
 
     path: Path
     _inner: _native.Store
-    _wikis: "Wikis | None"
+    _wikis: Wikis | None
 
-    def __new__(cls, path: StrPath, wikis: "Wikis | StrPath | None" = None) -> "Store":  # noqa: PYI034
-        from wikimill._wikis import Wikis
-
+    def __new__(cls, path: StrPath, wikis: Wikis | StrPath | None = None) -> "Store":  # noqa: PYI034
         native = _native.Store(expanded(path))
         if wikis is not None and not isinstance(wikis, Wikis):
             wikis = Wikis(wikis)
@@ -76,10 +72,6 @@ class Store(_native.Source):
         resources = Resources(memory, threads, None, progress)
         with Job(resources) as job:
             return Table(_native.Table(self._inner, earlier, choices, job), resources)
-
-
-def opened(store: Store | StrPath) -> _native.Store:
-    return store._inner if isinstance(store, Store) else _native.Store(expanded(store))
 
 
 def diff(

@@ -8,10 +8,9 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from wikimill import _native
-from wikimill._arguments import Ids, StrPath, Texts, count, is_frame, is_gap, paths, table_choices, words
+from wikimill._arguments import Ids, StoreOrPath, StrPath, Texts, count, is_frame, is_gap, opened, paths, table_choices, words
 from wikimill._arguments import path as expanded
 from wikimill._job import Job, Progress, Resources, warn
-from wikimill._store import Store, opened
 from wikimill.errors import MissingFileError
 
 # As a dictionary, or as a line of JSON.
@@ -20,6 +19,8 @@ Limits: TypeAlias = Literal["wikibase", "wikimedia", "none"]
 
 # Updates are committed, and changes coalesced, this many at a time.
 BATCH = 20_000
+# The empty batch that tells a dispatcher that no more changes follow.
+END: tuple[int, list[str]] = (0, [])
 
 
 class Page(NamedTuple):
@@ -119,7 +120,7 @@ class Wikis(_native.Source):
 
     def derive(
         self,
-        store: Store | StrPath,
+        store: StoreOrPath,
         wiki: str,
         columns: Texts,
         *,
@@ -146,48 +147,30 @@ class Wikis(_native.Source):
         self,
         changes: Record | Iterable[Record],
         *,
-        store: Store | StrPath | None = None,
+        store: StoreOrPath | None = None,
         repository: str = "wikidatawiki",
         implicit_descriptions: bool = True,
         batch_size: int = BATCH,
     ) -> Iterator[dict[str, Any]]:
         """Yields the pages that changes reach, as `wikimill dispatch` prints them."""
-        for _, notices in self._dispatched(changes, store, repository, implicit_descriptions, batch_size, queued=False):
-            yield from json.loads(notices)
+        dispatcher = _native.Dispatcher(self._inner, None if store is None else opened(store), repository, implicit_descriptions)
+        for first, batch in chain(_batches(changes, batch_size), [END]):
+            _, lines = dispatcher.run(batch, first, False)
+            # Parsing one array is quicker than parsing each line.
+            yield from json.loads(b"[" + b",".join(lines.splitlines()) + b"]")
 
     def queue(
         self,
         changes: Record | Iterable[Record],
         *,
-        store: Store | StrPath | None = None,
+        store: StoreOrPath | None = None,
         repository: str = "wikidatawiki",
         implicit_descriptions: bool = True,
         batch_size: int = BATCH,
     ) -> int:
         """As `dispatch`, but into each wiki's durable outbox. Gives the number of messages."""
-        batches = self._dispatched(changes, store, repository, implicit_descriptions, batch_size, queued=True)
-        return sum(messages for messages, _ in batches)
-
-    def _dispatched(
-        self,
-        changes: Record | Iterable[Record],
-        store: Store | StrPath | None,
-        repository: str,
-        implicit_descriptions: bool,
-        batch_size: int,
-        *,
-        queued: bool,
-    ) -> Iterator[tuple[int, str]]:
-        """For each batch, how many notices it made, and unless they were queued a JSON array of them."""
-        links = None if store is None else opened(store)
-        pending = _native.PendingEvent()
-        end: tuple[int, list[str]] = (0, [])
-        for first, batch in chain(_batches(changes, batch_size), [end]):
-            total, notices, warnings = self._inner.dispatch(
-                batch, first, pending, links, repository, implicit_descriptions, queued
-            )
-            warn(warnings)
-            yield total, notices
+        dispatcher = _native.Dispatcher(self._inner, None if store is None else opened(store), repository, implicit_descriptions)
+        return sum(dispatcher.run(batch, first, True)[0] for first, batch in chain(_batches(changes, batch_size), [END]))
 
     def outbox(self, wiki: str, *, after: int | None = None, limit: int = 100) -> list[dict[str, Any]]:
         """A wiki's unacknowledged messages in order, each with its `cursor`."""
@@ -202,7 +185,7 @@ class Wikis(_native.Source):
 
 
 def _batches(records: Record | Iterable[Record], size: int) -> Iterator[tuple[int, list[str]]]:
-    """JSON texts, after the number of the first. What a source gave before it failed is not lost."""
+    """Yields batches of JSON texts, each with its first record's number. A failing source loses no earlier record."""
     if is_frame(records) or isinstance(records, os.PathLike):
         raise TypeError("pass dictionaries or lines of JSON, such as frame.to_dict('records') or an open file")
     source = iter([records] if isinstance(records, str | bytes | Mapping) else records)

@@ -7,11 +7,12 @@ use std::time::Instant;
 use indicatif::{HumanBytes, HumanCount};
 use wikimill_dump::container::Bzip2Decoder;
 use wikimill_dump::syntax::Syntax;
-use wikimill_ingest::{Event, Options, Part, Report};
+use wikimill_ingest::{Event, Observer, Options, Part, Report};
 use wikimill_model::{InputFilter, Kind, Kinds, Namespaces};
+use wikimill_operations::{Error, Result};
 use wikimill_store::Index;
 
-use super::exit::{Outcome, WrongUsage};
+use super::exit::Outcome;
 use super::options::ResourceArgs;
 use super::progress::Progress;
 
@@ -114,41 +115,38 @@ impl InputArgs {
     }
 }
 
-pub fn run(args: Args) -> anyhow::Result<Outcome> {
+pub fn run(args: Args) -> Result<Outcome> {
     if args.destination.output.as_os_str() == "-" {
-        return Err(
-            WrongUsage("a store is a directory, and cannot go to standard output; name one with -o".into()).into()
-        );
+        return Err(Error::request("a store is a directory, and cannot go to standard output; name one with -o"));
     }
     let filter = InputFilter::slim(args.only.map_or(Kinds::ALL, Kinds::from), args.languages);
-    let options = Options {
-        filter,
-        index: args.destination.index.unwrap_or_default(),
-        force: args.destination.force,
-        part: args.part,
-        ..args.input.options(&args.resources)
-    };
-    let (started, output) = (Instant::now(), &args.destination.output);
-    let report = with_progress(|observe| wikimill_ingest::convert(&args.dumps, output, &options, observe))?;
-    summarise(&report, output, started);
-    Ok(outcome_of(&report))
+    let options = Options { filter, part: args.part, ..args.input.options(&args.resources) };
+    args.destination
+        .build(options, |output, options, observe| wikimill_ingest::convert(&args.dumps, output, options, observe))
 }
 
-pub fn link(args: LinkArgs) -> anyhow::Result<Outcome> {
-    let options = Options {
-        resources: args.resources.resources(),
-        index: args.destination.index.unwrap_or_default(),
-        force: args.destination.force,
-        ..Options::default()
-    };
-    let (started, output) = (Instant::now(), &args.destination.output);
-    let report = with_progress(|observe| wikimill_ingest::link_parts(&args.parts, output, &options, observe))?;
-    summarise(&report, output, started);
-    Ok(outcome_of(&report))
+pub fn link(args: LinkArgs) -> Result<Outcome> {
+    let options = Options { resources: args.resources.resources(), ..Options::default() };
+    args.destination
+        .build(options, |output, options, observe| wikimill_ingest::link_parts(&args.parts, output, options, observe))
+}
+
+impl Destination {
+    fn build(
+        self,
+        options: Options,
+        build: impl FnOnce(&Path, &Options, Observer<'_>) -> Result<Report, wikimill_ingest::Error>,
+    ) -> Result<Outcome> {
+        let options = Options { index: self.index.unwrap_or_default(), force: self.force, ..options };
+        let started = Instant::now();
+        let report = with_progress(|observe| build(&self.output, &options, observe))?;
+        summarise(&report, &self.output, started);
+        Ok(outcome_of(&report))
+    }
 }
 
 /// Runs a conversion with a bar for each input and one for linking.
-pub fn with_progress<T>(convert: impl FnOnce(wikimill_ingest::Observer<'_>) -> T) -> T {
+pub fn with_progress<T>(convert: impl FnOnce(Observer<'_>) -> T) -> T {
     const LINKING: &str = "linking";
     let shown: Mutex<Option<(String, Progress, u64)>> = Mutex::new(None);
     convert(&|event| {
@@ -178,8 +176,7 @@ pub fn with_progress<T>(convert: impl FnOnce(wikimill_ingest::Observer<'_>) -> T
 pub fn outcome_of(report: &Report) -> Outcome {
     report.notes().for_each(|note| say!("{note}"));
     let Some((count, path)) = &report.rejects else { return Outcome::Done };
-    let lines = if *count == 1 { "line was" } else { "lines were" };
-    say!("{} malformed {lines} rejected and kept in {}", HumanCount(*count), path.display());
+    say!("{}", wikimill_operations::messages::rejected_lines(*count, path));
     Outcome::Rejected
 }
 

@@ -1,23 +1,25 @@
 //! `wikimill dispatch`
 
-use std::io::{self, Write};
-use std::num::{NonZeroU32, NonZeroUsize};
+use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 use wikimill_net::{Client, Failure, Url};
+use wikimill_operations::Result;
 use wikimill_operations::deliver::{Delivery, Endpoint};
+use wikimill_operations::dispatch::{DEFAULT_REPOSITORY, Dispatch, Totals, stream_warnings};
 use wikimill_operations::follow::{FollowOptions, Follower};
+use wikimill_operations::messages::counted;
 use wikimill_store::Store;
-use wikimill_usage::dispatch::{Change, Dispatcher, EventJoiner, Notice, Outbox};
+use wikimill_usage::Wikis;
+use wikimill_usage::dispatch::{Change, EventJoiner, Outbox};
 use wikimill_usage::feed::{Feed, LineBatch};
-use wikimill_usage::{Invalid, Wikis};
 
 use super::exit::Outcome;
-use super::network::NetworkArgs;
-use super::output::Output;
-use super::rejects::{RejectArgs, Rejects, counted};
+use super::options::{NetworkArgs, Threads};
+use super::output::{Output, warn};
+use super::rejects::{RejectArgs, Rejects};
 
 /// Finds the pages that changes reach, on every wiki, as JSON lines.
 ///
@@ -45,7 +47,7 @@ pub struct Args {
     #[arg(long, requires = "follow")]
     skip_gap: bool,
     /// The wiki whose recentchange events are changes to entities
-    #[arg(long, value_name = "WIKI", default_value = "wikidatawiki", value_parser = repository)]
+    #[arg(long, value_name = "WIKI", default_value = DEFAULT_REPOSITORY, value_parser = repository)]
     repository: String,
     /// Do not assume that a page shows the description of its own item
     #[arg(long)]
@@ -63,9 +65,8 @@ pub struct Args {
     /// Once the input has ended, leave a wiki's messages queued after this many failed posts in a row
     #[arg(long, value_name = "N", default_value = "7", requires = "deliver")]
     tries: NonZeroU32,
-    /// Worker threads [default: one per core]
-    #[arg(long, value_name = "N")]
-    threads: Option<NonZeroUsize>,
+    #[command(flatten)]
+    threads: Threads,
     #[command(flatten)]
     network: NetworkArgs,
     #[command(flatten)]
@@ -78,7 +79,7 @@ impl Args {
     }
 }
 
-fn repository(name: &str) -> Result<String, Invalid> {
+fn repository(name: &str) -> Result<String, wikimill_usage::Invalid> {
     wikimill_usage::dispatch::check_repository(name).map(|()| name.to_owned())
 }
 
@@ -89,7 +90,7 @@ enum Input {
 }
 
 impl Input {
-    fn open(args: &Args, outbox: &Outbox, client: &Arc<Client>) -> anyhow::Result<Self> {
+    fn open(args: &Args, outbox: &Outbox, client: &Arc<Client>) -> Result<Self> {
         let Some(url) = args.follow.clone() else {
             return Ok(Self::Lines {
                 feed: Feed::open(&args.changes),
@@ -108,7 +109,7 @@ impl Input {
     }
 
     /// One change a line.
-    fn next_batch(&mut self) -> anyhow::Result<Option<LineBatch>> {
+    fn next_batch(&mut self) -> Result<Option<LineBatch>> {
         match self {
             Self::Stream(follower) => Ok(follower.next_batch()?),
             Self::Lines { has_ended: true, .. } => Ok(None),
@@ -119,41 +120,33 @@ impl Input {
                     Some(lines) => joiner.join(lines.lines()),
                     None => joiner.finish(),
                 };
-                joiner.errors.drain(..).for_each(|error| say!("warning: the stream reported an error: {error}"));
+                warn(stream_warnings(joiner));
                 Ok(Some(changes))
             }
         }
     }
 }
 
-#[derive(Default)]
-struct Totals {
-    changes: u64,
-    skipped: u64,
-    notices: u64,
-    pages: u64,
-}
-
-pub fn run(args: Args) -> anyhow::Result<Outcome> {
+pub fn run(args: Args) -> Result<Outcome> {
     let wikis = Wikis::open(&args.wikis)?;
     let (outbox, mut rejects) = (Outbox::of(&wikis), args.rejects.open(&args.wikis, "dispatch"));
     let client = Arc::new(args.network.client());
     let Some(url) = &args.deliver else {
         dispatch_all(&args, &wikis, &client, &mut rejects, || true)?;
-        return Ok(rejects.finish()?);
+        return rejects.finish();
     };
     let mut delivery = Delivery::new(&outbox, &client, url)?;
     let token = std::env::var("WIKIMILL_DELIVER_TOKEN").unwrap_or_default();
     delivery.token = Some(token.trim().to_owned()).filter(|token| !token.is_empty());
     delivery.tries = args.tries.get();
     let is_closing = AtomicBool::new(false);
-    let warn = |wiki: &str, failures: u32, cause: &Failure| {
+    let on_failure = |wiki: &str, failures: u32, cause: &Failure| {
         if failures.is_power_of_two() {
             say!("warning: posting to {url} for {wiki} has failed {}: {cause}", counted(failures.into(), "time"));
         }
     };
     let (dispatched, delivered) = std::thread::scope(|scope| {
-        let posting = scope.spawn(|| delivery.run(&is_closing, warn));
+        let posting = scope.spawn(|| delivery.run(&is_closing, on_failure));
         let dispatched = dispatch_all(&args, &wikis, &client, &mut rejects, || !posting.is_finished());
         is_closing.store(true, SeqCst);
         (dispatched, posting.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
@@ -170,44 +163,24 @@ fn dispatch_all(
     client: &Arc<Client>,
     rejects: &mut Rejects,
     goes_on: impl Fn() -> bool,
-) -> anyhow::Result<()> {
+) -> Result<()> {
     let (outbox, store) = (Outbox::of(wikis), args.store.as_deref().map(Store::open).transpose()?);
-    if store.as_ref().is_some_and(|store| store.manifest().counts.sitelinks == 0) {
-        say!("warning: the store has no sitelinks, so --store adds nothing; convert a full dump");
-    }
+    let dispatch = Dispatch {
+        wikis,
+        store: store.as_ref(),
+        implicit_descriptions: !args.no_implicit_descriptions,
+        threads: Some(args.threads.count()),
+    };
+    warn(dispatch.check(&args.repository)?);
     let (mut input, is_queued) = (Input::open(args, &outbox, client)?, args.is_queued());
     let source = if args.follow.is_some() { Path::new("the stream") } else { args.changes.as_path() };
-    let (mut output, mut queue, mut totals) =
-        (Output::create(args.output.as_deref())?, outbox.queue(), Totals::default());
+    let (mut output, mut totals) = (Output::create(args.output.as_deref())?, Totals::default());
     while goes_on()
         && let Some(batch) = input.next_batch()?
     {
-        let parsed = rejects.sift(source, &batch, |line| Change::parse(line, &args.repository))?;
-        totals.skipped += parsed.iter().filter(|change| change.is_none()).count() as u64;
-        let changes: Vec<_> = parsed.into_iter().flatten().collect();
-        totals.changes += changes.len() as u64;
-
-        let snapshot = wikis.snapshot()?;
-        let mut dispatcher = Dispatcher::new(&snapshot);
-        dispatcher.store = store.as_ref();
-        dispatcher.implicit_descriptions = !args.no_implicit_descriptions;
-        dispatcher.threads = args.threads.map_or_else(wikimill_disk::available_threads, usize::from);
-        dispatcher.dispatch(changes, |notice: Notice| -> anyhow::Result<()> {
-            totals.notices += 1;
-            totals.pages += notice.pages.len() as u64;
-            if is_queued {
-                return Ok(queue.push(&notice)?);
-            }
-            serde_json::to_writer(&mut output, &notice).map_err(io::Error::from)?;
-            Ok(output.write_all(b"\n")?)
-        })?;
-
-        // The position moves only after its results are out, so that a crash repeats them rather than loses them.
-        output.flush()?;
-        if let Input::Stream(follower) = &input {
-            follower.save_position(&mut queue);
-        }
-        queue.commit()?;
+        let parsed = rejects.parse_lines(source, &batch, |line| Change::parse(line, &args.repository))?;
+        let follower = if let Input::Stream(follower) = &input { Some(follower) } else { None };
+        dispatch.run(parsed, (!is_queued).then_some(&mut output), follower, &mut totals)?;
     }
     output.finish()?;
     let Totals { changes, skipped, notices, pages } = totals;

@@ -4,9 +4,10 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use wikimill_net::download::{Compression, Date, Dump, Event, Mirror, Options, download};
+use wikimill_operations::{Error, Result};
 
-use super::exit::{Outcome, WrongUsage};
-use super::network::NetworkArgs;
+use super::exit::Outcome;
+use super::options::NetworkArgs;
 use super::output::Output;
 use super::progress::Progress;
 
@@ -48,9 +49,9 @@ pub struct Args {
     retries: u32,
 }
 
-pub fn run(args: Args) -> anyhow::Result<Outcome> {
+pub fn run(args: Args) -> Result<Outcome> {
     let compression = if args.gzip { Compression::Gzip } else { Compression::Bzip2 };
-    let dump = Dump::named(&args.name, compression).map_err(WrongUsage)?;
+    let dump = Dump::named(&args.name, compression).map_err(Error::request)?;
     let options = Options { date: args.date, retries: args.retries, mirror: args.mirror };
 
     let mut progress = Progress::bytes(&format!("Looking for {dump}"), None);
@@ -59,7 +60,8 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         Event::Receiving { name, from, size } => progress = Progress::bytes(name, size).resumed_at(from),
         Event::At(position) => progress.set(position),
         Event::Note(line) => progress.note(&line),
-    })?;
+    })
+    .map_err(|error| Error::of(&error))?;
     progress.note(&format!("{dump} is complete, and has the published checksum"));
     drop(progress);
 

@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 
 use indicatif::HumanCount;
 use wikimill_dump::container::Container;
+use wikimill_operations::{Error, Result};
 use wikimill_query::Languages;
 use wikimill_store::Store;
 
-use super::exit::{Outcome, WrongUsage};
+use super::exit::Outcome;
 use super::options::ResourceArgs;
-use super::output::Output;
+use super::output::{Output, format_promised_by};
 use super::selection::{SelectionArgs, with_control};
 
 /// Writes a store's triples as N-Triples: all, or a dump of the chosen entities that stands alone.
@@ -31,18 +32,17 @@ pub struct Args {
     resources: ResourceArgs,
 }
 
-pub fn run(args: Args) -> anyhow::Result<Outcome> {
+pub fn run(args: Args) -> Result<Outcome> {
     let container = args.output.as_deref().map_or(Ok(Container::Plain), Container::for_name);
-    let container = container.map_err(|other| WrongUsage(format!("cannot write .{other}; use .gz, .bz2 or .zst")))?;
+    let container =
+        container.map_err(|other| Error::request(format!("cannot write .{other}; use .gz, .bz2 or .zst")))?;
     if let Some(other) = args.output.as_deref().and_then(other_format) {
-        return Err(WrongUsage(format!(
+        return Err(Error::request(format!(
             "export writes N-Triples, not {other}; name the file .nt, or use extract for a table"
-        ))
-        .into());
+        )));
     }
     let selection = args.selection.definition().selection()?;
-    let languages =
-        args.lang.map_or(Ok(Languages::default()), |list| list.parse()).map_err(wikimill_query::Error::from)?;
+    let languages = args.lang.map_or(Ok(Languages::default()), |list| list.parse())?;
     let (store, resources) = (Store::open(&args.store)?, args.resources.resources());
     let mut output = Output::create(args.output.as_deref())?;
     let pack = |text: &mut Vec<u8>| container.pack(text);
@@ -72,8 +72,8 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
 }
 
 /// A format that the file's name promises, and that N-Triples would not be.
-fn other_format(path: &Path) -> Option<&'static str> {
+fn other_format(path: &Path) -> Option<String> {
     let name = path.file_name()?.to_string_lossy().to_ascii_lowercase();
     let extension = name.split('.').skip(1).filter(|part| !["gz", "bz2", "zst"].contains(part)).last()?;
-    ["json", "jsonl", "csv", "tsv", "parquet", "sqlite"].into_iter().find(|&format| format == extension)
+    format_promised_by(extension).map(|_| extension.to_owned())
 }

@@ -1,13 +1,14 @@
 //! `wikimill generate`
 
-use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 use indicatif::{HumanBytes, HumanCount};
-use wikimill_synth::{Error, Generator};
+use wikimill_operations::{Error, Result};
+use wikimill_synth::Generator;
 
-use super::exit::{Outcome, WrongUsage};
+use super::exit::Outcome;
+use super::options::Threads;
 use super::output::Output;
 use super::progress::Progress;
 
@@ -35,9 +36,8 @@ pub struct Args {
     /// The mix of content
     #[arg(long, default_value = "wikidata")]
     profile: Profile,
-    /// Worker threads [default: one per core]
-    #[arg(long, value_name = "N")]
-    threads: Option<NonZeroUsize>,
+    #[command(flatten)]
+    threads: Threads,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -57,7 +57,7 @@ enum Profile {
     Sitelinks,
 }
 
-pub fn run(args: Args) -> anyhow::Result<Outcome> {
+pub fn run(args: Args) -> Result<Outcome> {
     let named = args.output.as_deref().map(syntax_by_extension).transpose()?.flatten();
     let generator = Generator {
         entities: args.entities,
@@ -73,7 +73,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
             Profile::Sitelinks => wikimill_synth::Profile::Sitelinks,
         },
         truthy: args.truthy,
-        threads: args.threads.map_or_else(wikimill_disk::available_threads, usize::from),
+        threads: args.threads.count(),
     };
     let mut output = Output::create(args.output.as_deref())?;
     // A pipe holds 64 KiB by default, and handing over so little at a time costs more than generating it.
@@ -83,8 +83,8 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     let progress = args.output.is_some().then(|| Progress::count("Generating", Some(args.entities), "entities"));
     let report = |written: wikimill_synth::Written| progress.iter().for_each(|bar| bar.set(written.entities));
     let written = generator.write_with_progress(&mut output, report).map_err(|error| match error {
-        Error::Write(_) => anyhow::Error::from(error),
-        Error::TooMany | Error::TruthyJson => WrongUsage(error.to_string()).into(),
+        wikimill_synth::Error::Write(_) => Error::of(&error),
+        _ => Error::request(error),
     })?;
     output.finish()?;
     if let Some(progress) = progress {
@@ -93,7 +93,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     Ok(Outcome::Done)
 }
 
-fn syntax_by_extension(path: &Path) -> Result<Option<Syntax>, WrongUsage> {
+fn syntax_by_extension(path: &Path) -> Result<Option<Syntax>> {
     let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     let compressor = match extension.as_str() {
         "bz2" => "lbzip2",
@@ -101,5 +101,8 @@ fn syntax_by_extension(path: &Path) -> Result<Option<Syntax>, WrongUsage> {
         "zst" => "zstd",
         other => return Ok(Syntax::from_str(other, false).ok()),
     };
-    Err(WrongUsage(format!("generate does not compress; leave out -o and add `| {compressor} > {}`", path.display())))
+    Err(Error::request(format!(
+        "generate does not compress; leave out -o and add `| {compressor} > {}`",
+        path.display()
+    )))
 }

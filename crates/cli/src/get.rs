@@ -6,13 +6,15 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 use wikimill_disk::{available_threads, run_ordered};
 use wikimill_model::EntityId;
+use wikimill_operations::messages::counted;
+use wikimill_operations::{Error, ErrorKind, Result};
 use wikimill_query::lookup::{EntityFilter, Part, require_entity, write_entity};
 use wikimill_store::{Reader, Store};
 use wikimill_usage::feed::{Feed, LineBatch};
 
-use super::exit::{Outcome, WrongUsage};
+use super::exit::Outcome;
+use super::options::OutputFile;
 use super::output::Output;
-use super::rejects::counted;
 
 /// An entity can take a megabyte as JSON.
 const IDS_PER_JOB: usize = 32;
@@ -35,15 +37,14 @@ pub struct Args {
     /// Only these of labels, descriptions, aliases, claims, qualifiers, references and sitelinks
     #[arg(long, value_name = "PART,...", value_delimiter = ',')]
     parts: Vec<Part>,
-    /// The file to write [default: standard output]
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
+    #[command(flatten)]
+    output: OutputFile,
 }
 
-pub fn run(args: Args) -> anyhow::Result<Outcome> {
+pub fn run(args: Args) -> Result<Outcome> {
     let store = Store::open(&args.store)?;
     let filter = EntityFilter::new(&store, &args.parts, &args.lang)?;
-    let mut output = Output::create_as(args.output.as_deref(), &["jsonl", "json"])?;
+    let mut output = Output::create_as(args.output.path(), "jsonl")?;
     if args.ids.is_empty() || args.ids == ["-"] {
         from_input(&store, &filter, &mut output)?;
     } else {
@@ -52,35 +53,33 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     output.finish().map(|()| Outcome::Done)
 }
 
-fn from_arguments(store: &Store, filter: &EntityFilter, ids: &[String], output: &mut Output) -> anyhow::Result<()> {
-    let ids = ids.iter().map(|id| id.parse::<EntityId>().map_err(|error| WrongUsage(error.to_string())));
-    let ids = ids.collect::<Result<Vec<_>, _>>()?;
+fn from_arguments(store: &Store, filter: &EntityFilter, ids: &[String], output: &mut Output) -> Result<()> {
+    let ids = ids.iter().map(|id| id.parse()).collect::<Result<Vec<EntityId>, _>>()?;
     ids.iter().try_for_each(|&id| require_entity(store, id))?;
-    let (reader, mut line) = (store.reader(), Vec::new());
     for id in ids {
-        line.clear();
-        write_entity(&reader, id, filter, &mut line)?;
-        line.push(b'\n');
-        output.write_all(&line)?;
+        output.write_all(&wikimill_operations::lookup::entity(store, id, filter)?)?;
+        output.write_all(b"\n")?;
     }
     Ok(())
 }
 
 /// Keys are echoed in the output, so a file of another kind is refused and not printed.
-pub fn check_key_lengths(batch: &LineBatch) -> anyhow::Result<()> {
+pub fn check_key_lengths(batch: &LineBatch) -> Result<()> {
     match batch.lines().find(|(_, key)| key.len() > 64 << 10) {
-        Some((line, _)) => anyhow::bail!("line {line} is longer than 64 KiB; put one key on each line"),
+        Some((line, _)) => {
+            Err(Error::new(ErrorKind::Input, format!("line {line} is longer than 64 KiB; put one key on each line")))
+        }
         None => Ok(()),
     }
 }
 
-fn from_input(store: &Store, filter: &EntityFilter, output: &mut Output) -> anyhow::Result<()> {
+fn from_input(store: &Store, filter: &EntityFilter, output: &mut Output) -> Result<()> {
     let (mut feed, mut missing) = (Feed::open(Path::new("-")), 0);
     while let Some(batch) = feed.next_batch()? {
         check_key_lengths(&batch)?;
         let keys: Vec<_> = batch.lines().map(|(_, key)| String::from_utf8_lossy(key)).collect();
         let mut jobs = keys.chunks(IDS_PER_JOB);
-        let write = |reader: &mut Reader<'_>, keys: &[std::borrow::Cow<'_, str>]| -> anyhow::Result<_> {
+        let write = |reader: &mut Reader<'_>, keys: &[std::borrow::Cow<'_, str>]| -> Result<_> {
             let (mut lines, mut missing) = (Vec::new(), 0);
             for key in keys {
                 if !key.parse().map_or(Ok(false), |id| write_entity(reader, id, filter, &mut lines))? {

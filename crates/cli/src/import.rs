@@ -2,13 +2,15 @@
 
 use std::path::PathBuf;
 
+use wikimill_operations::Result;
+use wikimill_operations::messages::counted;
 use wikimill_usage::{ImportEvent, ImportOptions, Imported, Table};
 
 use super::exit::Outcome;
 use super::options::ResourceArgs;
 use super::progress::Progress;
-use super::rejects::{RejectArgs, counted};
-use super::usage::{creating, wiki_name};
+use super::rejects::RejectArgs;
+use super::wikis::{creating, wiki_name};
 
 /// Imports a wiki's SQL dumps: entity usage, pages, redirects and page properties.
 ///
@@ -34,7 +36,7 @@ pub struct Args {
     resources: ResourceArgs,
 }
 
-pub fn run(args: Args) -> anyhow::Result<Outcome> {
+pub fn run(args: Args) -> Result<Outcome> {
     let mut rejects = args.rejects.open(&args.wikis, "import");
     creating(&args.wikis, |wikis| {
         let mut reading: Option<(PathBuf, Progress)> = None;
@@ -58,6 +60,6 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
             }
             notes.iter().for_each(|note| say!("  {note}"));
         }
-        Ok(rejects.finish()?)
+        rejects.finish()
     })
 }

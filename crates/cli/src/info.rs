@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use indicatif::{HumanBytes, HumanCount};
 use wikimill_model::InputFilter;
+use wikimill_operations::Result;
 use wikimill_store::{Manifest, Store};
 use wikimill_usage::Wikis;
 
@@ -23,7 +24,7 @@ pub struct Args {
     json: bool,
 }
 
-pub fn run(args: Args) -> anyhow::Result<Outcome> {
+pub fn run(args: Args) -> Result<Outcome> {
     if Wikis::is_at(&args.directory) {
         return super::usage::report::info(&args.directory, args.json);
     }

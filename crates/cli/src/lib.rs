@@ -21,7 +21,6 @@ mod import;
 mod info;
 mod interrupt;
 mod manual;
-mod network;
 mod options;
 mod outbox;
 mod output;
@@ -36,8 +35,10 @@ mod serve;
 mod terminal;
 mod usage;
 mod verify;
+mod wikis;
 
 use std::ffi::OsString;
+use wikimill_operations::Result;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use exit::Outcome;
@@ -86,7 +87,7 @@ enum Command {
 }
 
 impl Command {
-    fn run(self) -> anyhow::Result<Outcome> {
+    fn run(self) -> Result<Outcome> {
         match self {
             // Dumps and stores
             Self::Convert(args) => convert::run(args),
@@ -115,8 +116,8 @@ impl Command {
             Self::Generate(args) => generate::run(args),
 
             // The shell
-            Self::Completions(args) => manual::completions(args),
-            Self::Man(args) => manual::man(args),
+            Self::Completions(args) => manual::completions(args, definition()),
+            Self::Man(args) => manual::man(args, definition()),
         }
     }
 }

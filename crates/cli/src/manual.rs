@@ -8,8 +8,8 @@ use clap_complete::Shell;
 use clap_mangen::Man;
 use clap_mangen::roff::{Roff, roman};
 use wikimill_disk::IoContext;
+use wikimill_operations::Result;
 
-use super::definition;
 use super::exit::Outcome;
 use super::output::Output;
 
@@ -21,10 +21,10 @@ pub struct CompletionsArgs {
     shell: Shell,
 }
 
-pub fn completions(args: CompletionsArgs) -> anyhow::Result<Outcome> {
+pub fn completions(args: CompletionsArgs, mut definition: Command) -> Result<Outcome> {
     // The generator panics at a closed pipe.
     let (mut script, mut output) = (Vec::new(), Output::create(None)?);
-    clap_complete::generate(args.shell, &mut definition(), "wikimill", &mut script);
+    clap_complete::generate(args.shell, &mut definition, "wikimill", &mut script);
     output.write_all(&script)?;
     output.finish().map(|()| Outcome::Done)
 }
@@ -38,8 +38,8 @@ pub struct ManArgs {
     output: Option<PathBuf>,
 }
 
-pub fn man(args: ManArgs) -> anyhow::Result<Outcome> {
-    let (mut command, mut output) = (definition().disable_help_subcommand(true), Output::create(None)?);
+pub fn man(args: ManArgs, definition: Command) -> Result<Outcome> {
+    let (mut command, mut output) = (definition.disable_help_subcommand(true), Output::create(None)?);
     command.build();
     match args.output {
         Some(directory) => {
@@ -52,7 +52,7 @@ pub fn man(args: ManArgs) -> anyhow::Result<Outcome> {
     output.finish().map(|()| Outcome::Done)
 }
 
-fn write_pages(command: &Command, directory: &Path) -> anyhow::Result<()> {
+fn write_pages(command: &Command, directory: &Path) -> Result<()> {
     let (name, text) = page(command)?;
     let mut output = Output::create(Some(&directory.join(name)))?;
     output.write_all(&text)?;

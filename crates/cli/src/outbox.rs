@@ -1,17 +1,19 @@
 //! `wikimill outbox`
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
+use wikimill_operations::Result;
+use wikimill_operations::usage::outbox_for;
 use wikimill_usage::Wikis;
 use wikimill_usage::dispatch::Outbox;
 
 use super::exit::Outcome;
 use super::output::Output;
-use super::usage::wiki_name;
+use super::wikis::wiki_name;
 
 /// Messages held in memory at a time.
-const PORTION: usize = 1024;
+const MESSAGES_AT_A_TIME: usize = 1024;
 
 /// Reads and acknowledges what `dispatch --queue` has left for each wiki.
 #[derive(clap::Args)]
@@ -33,7 +35,7 @@ enum Command {
     #[command(after_help = "Example:\n  wikimill outbox read wikis --wiki enwiki --limit 100")]
     Read {
         #[command(flatten)]
-        place: Place,
+        outbox: OutboxArgs,
         /// Start after this cursor [default: the last one acknowledged]
         #[arg(long, value_name = "CURSOR")]
         after: Option<u64>,
@@ -45,14 +47,14 @@ enum Command {
     #[command(after_help = "Example:\n  wikimill outbox ack wikis 100 --wiki enwiki")]
     Ack {
         #[command(flatten)]
-        place: Place,
+        outbox: OutboxArgs,
         /// The "cursor" of the last message that is done with
         cursor: u64,
     },
 }
 
 #[derive(clap::Args)]
-struct Place {
+struct OutboxArgs {
     /// The wikis directory
     wikis: PathBuf,
     /// Whose outbox
@@ -60,32 +62,23 @@ struct Place {
     wiki: String,
 }
 
-/// A mistyped wiki is an error, not an empty outbox.
-fn open(path: &Path, wiki: Option<&str>) -> anyhow::Result<Outbox> {
-    let wikis = Wikis::open(path)?;
-    if let Some(wiki) = wiki {
-        wikis.snapshot()?.wiki(wiki)?;
-    }
-    Ok(Outbox::of(&wikis))
-}
-
-pub fn run(args: Args) -> anyhow::Result<Outcome> {
+pub fn run(args: Args) -> Result<Outcome> {
     let mut output = Output::create(None)?;
     match args.command {
         Command::Status { wikis } => {
-            for (wiki, backlog) in open(&wikis, None)?.backlogs()? {
+            for (wiki, backlog) in Outbox::of(&Wikis::open(wikis)?).backlogs()? {
                 writeln!(output, "{wiki}\t{}\t{}\t{}", backlog.pending(), backlog.acknowledged, backlog.last)?;
             }
         }
-        Command::Read { place: Place { wikis, wiki }, mut after, limit } => {
-            let (outbox, mut left) = (open(&wikis, Some(&wiki))?, limit.unwrap_or(usize::MAX));
-            while let messages @ [.., last] = outbox.read(&wiki, after, left.min(PORTION))?.as_slice() {
+        Command::Read { outbox: OutboxArgs { wikis, wiki }, mut after, limit } => {
+            let (outbox, mut left) = (outbox_for(&Wikis::open(wikis)?, &wiki)?, limit.unwrap_or(usize::MAX));
+            while let messages @ [.., last] = outbox.read(&wiki, after, left.min(MESSAGES_AT_A_TIME))?.as_slice() {
                 messages.iter().try_for_each(|message| writeln!(output, "{}", message.json))?;
                 (after, left) = (Some(last.cursor), left - messages.len());
             }
         }
-        Command::Ack { place: Place { wikis, wiki }, cursor } => {
-            open(&wikis, Some(&wiki))?.acknowledge(&[(&wiki, cursor)])?;
+        Command::Ack { outbox: OutboxArgs { wikis, wiki }, cursor } => {
+            outbox_for(&Wikis::open(wikis)?, &wiki)?.acknowledge(&[(&wiki, cursor)])?;
         }
     }
     output.finish().map(|()| Outcome::Done)

@@ -5,11 +5,11 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use anyhow::Context;
 use tempfile::NamedTempFile;
 use wikimill_disk::{IoContext, protect, publish};
+use wikimill_operations::{Context, Error, Result};
+use wikimill_output::Format;
 
-use super::exit::WrongUsage;
 use super::interrupt::RemoveOnInterrupt;
 use super::{paths, terminal};
 
@@ -28,7 +28,7 @@ pub struct Output {
 
 impl Output {
     /// Standard output for `None` or `-`. It refuses to write over an input, a store or a wikis directory.
-    pub fn create(path: Option<&Path>) -> anyhow::Result<Self> {
+    pub fn create(path: Option<&Path>) -> Result<Self> {
         let (path, mut draft) = (path.filter(|path| path.as_os_str() != "-"), None);
         paths::check_output(path)?;
         let writer: Box<dyn Write + Send> = match path {
@@ -44,25 +44,37 @@ impl Output {
         Ok(Self { writer: BufWriter::with_capacity(64 << 10, writer), draft })
     }
 
-    /// For a command with one format, which a file named for another must not get. `extensions` fit that format.
-    pub fn create_as(path: Option<&Path>, extensions: &[&str]) -> anyhow::Result<Self> {
-        const FORMATS: [&str; 11] =
-            ["csv", "tsv", "json", "jsonl", "parquet", "sqlite", "db", "xlsx", "gz", "bz2", "zst"];
+    /// For a command with one format, which a file named for another must not get. `format` is its name.
+    pub fn create_as(path: Option<&Path>, format: &str) -> Result<Self> {
+        let is_other = |extension: &str| {
+            ["xlsx", "gz", "bz2", "zst"].contains(&extension)
+                || format_promised_by(extension).is_some_and(|name| name != format)
+        };
         match path.and_then(Path::extension).and_then(|extension| extension.to_str()) {
-            Some(other) if FORMATS.contains(&other) && !extensions.contains(&other) => {
-                Err(WrongUsage(format!("this command cannot write .{other}; name a .{} file", extensions[0])).into())
+            Some(other) if is_other(other) => {
+                Err(Error::request(format!("this command cannot write .{other}; name a .{format} file")))
             }
             _ => Self::create(path),
         }
     }
 
-    pub fn finish(mut self) -> anyhow::Result<()> {
+    pub fn finish(mut self) -> Result<()> {
         self.flush().context("cannot write the output")?;
         if let Some((file, path, _guard)) = self.draft {
             file.persist(&path).map_err(io::Error::from).at(&path)?;
         }
         Ok(())
     }
+}
+
+/// The name of the format that a file with this extension must hold. A `.txt` file may hold any.
+pub fn format_promised_by(extension: &str) -> Option<&'static str> {
+    Format::named(extension).map(|format| format.name).filter(|&name| name != Format::ALIGNED.name)
+}
+
+/// Prints an operation's warnings.
+pub fn warn(warnings: Vec<String>) {
+    warnings.iter().for_each(|warning| say!("warning: {warning}"));
 }
 
 /// Whether `path` must be written to, not replaced: a device, a named pipe, or a file that the shell has opened.

@@ -7,8 +7,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use clap::ArgMatches;
 use wikimill_disk::protect;
-
-use super::exit::WrongUsage;
+use wikimill_operations::{Error, Result};
 
 /// The arguments that name something to write.
 const OUTPUTS: [&str; 4] = ["output", "report", "rejects", "temp_dir"];
@@ -20,7 +19,7 @@ fn inputs() -> MutexGuard<'static, Vec<PathBuf>> {
 }
 
 /// Takes note of the command line's inputs, and checks what is not written through `Output`.
-pub fn register(mut matches: &ArgMatches) -> anyhow::Result<()> {
+pub fn register(mut matches: &ArgMatches) -> Result<()> {
     while let Some((_, subcommand)) = matches.subcommand() {
         matches = subcommand;
     }
@@ -30,7 +29,7 @@ pub fn register(mut matches: &ArgMatches) -> anyhow::Result<()> {
     for rejects in paths("rejects") {
         protect::check_rejects(rejects, &inputs())?;
         if paths("output").any(|output| is_same_place(output, rejects)) {
-            return Err(WrongUsage("the results would replace the rejected lines; give each a file".into()).into());
+            return Err(Error::request("the results would replace the rejected lines; give each a file"));
         }
     }
     Ok(())

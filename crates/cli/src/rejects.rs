@@ -2,14 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use indicatif::HumanCount;
-use wikimill_disk::Result;
+use wikimill_operations::Result;
+use wikimill_operations::messages::counted;
 use wikimill_usage::feed::LineBatch;
 use wikimill_usage::{Invalid, RejectFile, Rejected, input_name};
 
 use super::exit::Outcome;
 
-/// The file has them all.
+/// How many rejected lines are printed. The file keeps all of them.
 const SHOWN: u64 = 20;
 
 #[derive(clap::Args)]
@@ -28,7 +28,7 @@ impl RejectArgs {
 }
 
 impl Rejects {
-    pub fn keep(&mut self, rejected: Rejected) -> Result<()> {
+    pub fn keep(&mut self, rejected: Rejected) -> wikimill_disk::Result<()> {
         if self.0.count() < SHOWN {
             let reason = rejected.reason[..rejected.reason.floor_char_boundary(400)].replace(char::is_control, " ");
             say!("rejected: {}, line {}: {reason}", input_name(rejected.path), rejected.line);
@@ -37,7 +37,7 @@ impl Rejects {
     }
 
     /// What `parse` makes of the batch's lines. The others are kept aside before this returns.
-    pub fn sift<T>(
+    pub fn parse_lines<T>(
         &mut self,
         path: &Path,
         batch: &LineBatch,
@@ -50,7 +50,8 @@ impl Rejects {
                 Err(Invalid(reason)) => self.keep(Rejected { path, line, reason: &reason, text })?,
             }
         }
-        self.0.flush().map(|()| parsed)
+        self.0.flush()?;
+        Ok(parsed)
     }
 
     pub fn finish(mut self) -> Result<Outcome> {
@@ -61,9 +62,4 @@ impl Rejects {
         say!("Rejected {}, kept in {}", counted(self.0.count(), "line"), self.0.path().display());
         Ok(Outcome::Rejected)
     }
-}
-
-/// `1 page`, `1,200 pages`
-pub fn counted(count: u64, thing: &str) -> String {
-    format!("{} {thing}{}", HumanCount(count), if count == 1 { "" } else { "s" })
 }

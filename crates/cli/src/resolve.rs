@@ -2,20 +2,21 @@
 
 use std::borrow::Cow;
 use std::io::Write;
-use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use anyhow::bail;
 use indicatif::HumanCount;
-use wikimill_disk::{available_threads, run_ordered};
+use wikimill_disk::run_ordered;
+use wikimill_operations::lookup::{bare_titles, site_advice};
+use wikimill_operations::messages::counted;
+use wikimill_operations::{Error, ErrorKind, Result};
 use wikimill_query::lookup::{Query, Resolver, Sources};
 use wikimill_store::Store;
 use wikimill_usage::Wikis;
 use wikimill_usage::feed::{Feed, LineBatch};
 
 use super::exit::Outcome;
-use super::output::{Output, tsv_cell};
-use super::rejects::counted;
+use super::options::{OutputFile, Threads};
+use super::output::{Output, tsv_cell, warn};
 
 /// Turns titles, URLs, page ids and external ids into entities, and entities into any column.
 ///
@@ -52,12 +53,10 @@ pub struct Args {
     /// The languages to try for labels, in order [default: en]
     #[arg(long, value_name = "de,en", value_delimiter = ',')]
     lang: Vec<String>,
-    /// The file to write [default: standard output]
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
-    /// Worker threads [default: one per core]
-    #[arg(long, value_name = "N")]
-    threads: Option<NonZeroUsize>,
+    #[command(flatten)]
+    output: OutputFile,
+    #[command(flatten)]
+    threads: Threads,
 }
 
 #[derive(Default)]
@@ -80,7 +79,7 @@ impl Tally {
     }
 }
 
-pub fn run(args: Args) -> anyhow::Result<Outcome> {
+pub fn run(args: Args) -> Result<Outcome> {
     let store = args.store.as_deref().map(Store::open).transpose()?;
     let wikis = args.wikis.as_ref().map(|path| Wikis::open(path)?.snapshot()).transpose()?;
     let query = Query {
@@ -91,15 +90,14 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         languages: &Vec::from_iter(args.lang.iter().map(String::as_str)),
     };
     let resolver = Resolver::new(Sources { store: store.as_ref(), wikis: wikis.as_deref() }, &query)?;
-    let (mut output, mut total) = (Output::create_as(args.output.as_deref(), &["tsv"])?, Tally::default());
-    let mut commit = |(lines, tally): (Vec<u8>, Tally)| -> anyhow::Result<()> {
+    let (mut output, mut total) = (Output::create_as(args.output.path(), "tsv")?, Tally::default());
+    let mut commit = |(lines, tally): (Vec<u8>, Tally)| -> Result<()> {
         total.add(&tally);
         // Whoever writes the keys may be waiting for these answers.
         Ok(output.write_all(&lines).and_then(|()| output.flush())?)
     };
     if args.keys.is_empty() || args.keys == ["-"] {
-        let (mut feed, threads) =
-            (Feed::with_blank_lines(Path::new("-")), args.threads.map_or_else(available_threads, usize::from));
+        let (mut feed, threads) = (Feed::with_blank_lines(Path::new("-")), args.threads.count());
         run_ordered(threads, || Ok(feed.next_batch()?), || (), |(), batch| answer(&resolver, &batch), commit)?;
         say!("{} of {} answered", HumanCount(total.keys - total.unanswered), counted(total.keys, "key"));
     } else {
@@ -108,22 +106,21 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         commit(answer(&resolver, &batch)?)?;
     }
     output.finish()?;
-    resolver.take_warnings().iter().for_each(|warning| say!("warning: {warning}"));
-    if total.bare_titles > 0 {
-        say!(
-            "found no entity id or URL in {}; for titles, add a site such as --site enwiki",
-            counted(total.bare_titles, "key")
-        );
-    }
+    warn(resolver.take_warnings());
+    site_advice(total.bare_titles, "--site enwiki").iter().for_each(|advice| say!("{advice}"));
     let Some((line, count)) = total.undecodable else { return Ok(Outcome::Done) };
     say!("could not read {}, the first at line {line}; save the keys as UTF-8", counted(count, "line"));
     Ok(Outcome::Rejected)
 }
 
-fn answer(resolver: &Resolver<'_>, batch: &LineBatch) -> anyhow::Result<(Vec<u8>, Tally)> {
+fn answer(resolver: &Resolver<'_>, batch: &LineBatch) -> Result<(Vec<u8>, Tally)> {
     super::get::check_key_lengths(batch)?;
     if let Some((line, _)) = batch.lines().find(|(_, key)| key.contains(&b'\r')) {
-        bail!("line {line} holds a carriage return, as old Mac files do; save the keys with LF or CRLF line ends");
+        let remedy = "save the keys with LF or CRLF line ends";
+        return Err(Error::new(
+            ErrorKind::Input,
+            format!("line {line} holds a carriage return, as old Mac files do; {remedy}"),
+        ));
     }
     let mut tally = Tally::default();
     let decode = |(line, key)| {
@@ -134,6 +131,7 @@ fn answer(resolver: &Resolver<'_>, batch: &LineBatch) -> anyhow::Result<(Vec<u8>
     };
     let keys: Vec<_> = batch.lines().map(decode).collect();
     let (answers, mut lines) = (resolver.resolve_all(&keys, 1)?, Vec::with_capacity(48 * keys.len()));
+    tally.bare_titles = bare_titles(resolver, &keys, &answers);
     for (index, key) in keys.iter().enumerate() {
         lines.extend_from_slice(tsv_cell(key).as_bytes());
         lines.push(b'\t');
@@ -141,10 +139,7 @@ fn answer(resolver: &Resolver<'_>, batch: &LineBatch) -> anyhow::Result<(Vec<u8>
         tally.keys += u64::from(!key.is_empty());
         match texts.len() {
             0 if key.is_empty() => {}
-            0 => {
-                tally.unanswered += 1;
-                tally.bare_titles += u64::from(resolver.needs_site(key));
-            }
+            0 => tally.unanswered += 1,
             1 => lines.extend_from_slice(tsv_cell(texts.next().unwrap_or_default()).as_bytes()),
             _ => {
                 let members: Vec<_> = texts.map(|text| text.replace('\\', r"\\").replace('|', r"\|")).collect();

@@ -3,9 +3,11 @@
 use std::io::Write;
 use std::path::PathBuf;
 
+use wikimill_operations::Result;
 use wikimill_store::Store;
 
 use super::exit::Outcome;
+use super::options::OutputFile;
 use super::output::{Output, tsv_cell};
 
 /// Finds a wiki's titles by their beginning, as TSV: entity, title, number of sitelinks.
@@ -28,14 +30,13 @@ pub struct Args {
     /// Print JSON lines, with each article's URL and number of typos
     #[arg(long)]
     json: bool,
-    /// The file to write [default: standard output]
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
+    #[command(flatten)]
+    output: OutputFile,
 }
 
-pub fn run(args: Args) -> anyhow::Result<Outcome> {
+pub fn run(args: Args) -> Result<Outcome> {
     let hits = wikimill_query::lookup::search(&Store::open(&args.store)?, &args.site, &args.query, args.limit)?;
-    let mut output = Output::create_as(args.output.as_deref(), &["tsv"])?;
+    let mut output = Output::create_as(args.output.path(), if args.json { "jsonl" } else { "tsv" })?;
     for hit in hits {
         if args.json {
             writeln!(output, "{}", serde_json::to_string(&hit)?)?;

@@ -1,14 +1,15 @@
 //! `wikimill serve`
 
-use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use bytesize::ByteSize;
+use wikimill_operations::{Error, Result};
 use wikimill_serve::{Config, Limits, Server};
 
-use super::exit::{Outcome, WrongUsage};
-use super::usage::set::LimitArgs;
+use super::exit::Outcome;
+use super::options::Threads;
+use super::wikis::LimitArgs;
 
 /// Serves look-ups, tables and usage over HTTP, with a web page.
 ///
@@ -35,9 +36,8 @@ pub struct Args {
     /// Turn writes on, for requests with this bearer token. Other users can see arguments, so prefer the variable
     #[arg(long, env = "WIKIMILL_TOKEN", hide_env_values = true)]
     token: Option<String>,
-    /// Worker threads [default: one per core]
-    #[arg(long, value_name = "N")]
-    threads: Option<NonZeroUsize>,
+    #[command(flatten)]
+    threads: Threads,
     #[command(flatten)]
     usage_limits: LimitArgs,
     #[command(flatten)]
@@ -83,11 +83,11 @@ fn host_name(text: &str) -> Result<String, &'static str> {
     }
 }
 
-pub fn run(args: Args) -> anyhow::Result<Outcome> {
+pub fn run(args: Args) -> Result<Outcome> {
     // An empty variable is an unset one, not a token that anyone can guess.
     let token = args.token.map(|token| token.trim().to_owned()).filter(|token| !token.is_empty());
     if token.as_ref().is_some_and(|token| !token.bytes().all(|byte| byte.is_ascii_graphic())) {
-        return Err(WrongUsage("a token travels in a header, so it has only ASCII and no spaces".into()).into());
+        return Err(Error::request("a token travels in a header, so it has only ASCII and no spaces"));
     }
     let RequestLimits { max_connections, max_body, max_body_memory, max_batch, max_tables, timeout, table_timeout } =
         args.limits;
@@ -98,7 +98,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         listen: args.listen,
         token,
         hosts: args.allow_host,
-        threads: args.threads.map_or_else(wikimill_disk::available_threads, usize::from),
+        threads: args.threads.count(),
         usage_limits: args.usage_limits.limits,
         limits: Limits {
             body_bytes: usize::try_from(max_body.0).unwrap_or(usize::MAX),

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use indicatif::HumanCount;
+use wikimill_operations::Result;
 use wikimill_store::Store;
 use wikimill_usage::Wikis;
 
@@ -20,7 +21,7 @@ pub struct Args {
     resources: ResourceArgs,
 }
 
-pub fn run(args: Args) -> anyhow::Result<Outcome> {
+pub fn run(args: Args) -> Result<Outcome> {
     if Wikis::is_at(&args.directory) {
         return super::usage::report::verify(&args.directory);
     }

@@ -9,9 +9,9 @@ use std::time::{Duration, Instant};
 
 use wikimill_disk::FileLock;
 use wikimill_net::{Backoff, Client, Failure, Url};
-
-use wikimill_usage::Error;
 use wikimill_usage::dispatch::{Backlog, Outbox};
+
+use crate::error::{Error, ErrorKind, Result};
 
 /// A batch ends at this many messages, or with the one that reaches this size.
 const BATCH_MESSAGES: u64 = 100;
@@ -23,16 +23,6 @@ const SLOW: Duration = Duration::from_secs(1);
 
 /// How often to look for new messages when there is nothing else to do.
 const POLL: Duration = Duration::from_millis(100);
-
-#[derive(Debug, thiserror::Error)]
-pub enum DeliveryError {
-    #[error("another process is delivering this outbox; stop it, or use --queue and leave delivery to it")]
-    AlreadyDelivering,
-    #[error("could not deliver to {}: {cause}; the messages stay in the outbox for the next --deliver", wikis.join(", "))]
-    Undelivered { wikis: Vec<String>, cause: String },
-    #[error(transparent)]
-    Outbox(#[from] Error),
-}
 
 /// A URL in which `{wiki}` stands for a wiki's name. It is displayed without the parts that may hold a secret.
 #[derive(Clone)]
@@ -85,14 +75,15 @@ impl WikiState {
 }
 
 impl<'a> Delivery<'a> {
-    pub fn new(outbox: &'a Outbox, client: &'a Client, endpoint: &'a Endpoint) -> Result<Self, DeliveryError> {
-        let lock = outbox.try_lock("deliver")?.ok_or(DeliveryError::AlreadyDelivering)?;
+    pub fn new(outbox: &'a Outbox, client: &'a Client, endpoint: &'a Endpoint) -> Result<Self> {
+        let busy = "another process is delivering this outbox; stop it, or use --queue and leave delivery to it";
+        let lock = outbox.try_lock("deliver")?.ok_or_else(|| Error::busy(busy))?;
         Ok(Self { outbox, client, endpoint, token: None, tries: 7, _lock: lock })
     }
 
     /// Delivers until `is_closing` is set and every outbox is empty or given up. Returns the number of messages.
     /// `warn` gets the wiki, its number of failures in a row, and the latest.
-    pub fn run(&self, is_closing: &AtomicBool, warn: impl Fn(&str, u32, &Failure)) -> Result<u64, DeliveryError> {
+    pub fn run(&self, is_closing: &AtomicBool, warn: impl Fn(&str, u32, &Failure)) -> Result<u64> {
         let (report, reports) = channel();
         let (mut states, mut delivered) = (BTreeMap::<String, WikiState>::new(), 0);
         let new_state =
@@ -105,8 +96,10 @@ impl<'a> Delivery<'a> {
                 let final_failures = backlogs.iter().map(|(wiki, _)| states.get(wiki)?.final_failure(self.tries));
                 if is_closing && let Some(failures) = final_failures.collect::<Option<Vec<_>>>() {
                     let Some(first) = failures.first() else { return Ok(delivered) };
-                    let wikis = backlogs.into_iter().map(|(wiki, _)| wiki).collect();
-                    return Err(DeliveryError::Undelivered { wikis, cause: format!("{}: {first}", self.endpoint) });
+                    let wikis = Vec::from_iter(backlogs.into_iter().map(|(wiki, _)| wiki)).join(", ");
+                    let remedy = "the messages stay in the outbox for the next --deliver";
+                    let message = format!("could not deliver to {wikis}: {}: {first}; {remedy}", self.endpoint);
+                    return Err(Error::new(ErrorKind::Other, message));
                 }
 
                 let is_prompt = |state: &&WikiState| state.in_flight_since.is_some_and(|since| since.elapsed() < SLOW);

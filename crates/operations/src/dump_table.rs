@@ -12,15 +12,7 @@ use wikimill_model::{Family, Graph, InputFilter, Kind, Kinds};
 use wikimill_query::{Needs, Request};
 use wikimill_store::Store;
 
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error(transparent)]
-    Convert(#[from] wikimill_ingest::Error),
-    #[error(transparent)]
-    Query(#[from] wikimill_query::Error),
-}
-
-type Result<T> = std::result::Result<T, Error>;
+use crate::error::{Error, Result};
 
 const SMALL_DUMP_BYTES: u64 = 1 << 20;
 
@@ -52,11 +44,11 @@ pub fn convert(
         wikimill_ingest::Error::Truthy { name, kind: Kind::Statements }
             if let Some(better) = required.date_error(name) =>
         {
-            Error::Query(better)
+            Error::from(better)
         }
         _ => error.into(),
     })?;
-    Ok((Store::open(&path).map_err(wikimill_query::Error::from)?, report))
+    Ok((Store::open(&path)?, report))
 }
 
 /// The datatypes of the properties that the first entities use. Most need no statements, which are most of a dump.

@@ -1,11 +1,147 @@
-//! Sorts the errors of every part by what a caller can do about them.
+//! The one error type of every operation, and how each front reports it.
 
-use std::error::Error;
+use std::fmt::Display;
 use std::io;
 
 use wikimill_disk::publish::ManifestError;
 
-/// What went wrong, in broad terms. Each module has an error type of its own, whose message has the details.
+type Cause = dyn std::error::Error + 'static;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A failure, with a message that names its cause and the remedy.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct Error {
+    kind: ErrorKind,
+    message: String,
+    /// Replaces `message` for a remote client, who should not learn the server's paths.
+    public_message: Option<String>,
+}
+
+impl Error {
+    pub fn new(kind: ErrorKind, message: impl Display) -> Self {
+        Self { kind, message: message.to_string(), public_message: None }
+    }
+
+    /// A request that is wrong whatever the data.
+    pub fn request(message: impl Display) -> Self {
+        Self::new(ErrorKind::Request, message)
+    }
+
+    pub(crate) fn busy(message: &str) -> Self {
+        Self::new(ErrorKind::Io(io::ErrorKind::ResourceBusy), message)
+    }
+
+    /// Classifies any error, and joins its chain of causes into one message.
+    pub fn of(error: &Cause) -> Self {
+        if let Some(own) = error.downcast_ref::<Self>() {
+            return own.clone();
+        }
+        let chain = std::iter::successors(Some(error), |cause| (*cause).source());
+        let kind = chain.clone().map(ErrorKind::of).find(|&kind| kind != ErrorKind::Other);
+        let converted =
+            Self::new(kind.unwrap_or(ErrorKind::Other), Vec::from_iter(chain.map(Cause::to_string)).join(": "));
+        let usage_error = match error.downcast_ref() {
+            Some(wikimill_query::Error::Usage(inner)) => Some(inner),
+            _ => error.downcast_ref(),
+        };
+        match usage_error {
+            Some(wikimill_usage::Error::UnknownWiki { wiki, .. }) => {
+                converted.in_public(format!("there is no wiki named {wiki:?}; /v1/info lists them"))
+            }
+            _ => converted,
+        }
+    }
+
+    pub(crate) fn in_public(self, message: String) -> Self {
+        Self { public_message: Some(message), ..self }
+    }
+
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    /// The message for a client of the server.
+    pub fn public_message(&self) -> &str {
+        self.public_message.as_ref().unwrap_or(&self.message)
+    }
+
+    pub fn exit_code(&self) -> u8 {
+        if self.kind == ErrorKind::Request { 2 } else { 1 }
+    }
+
+    pub fn http_status(&self) -> u16 {
+        match self.kind {
+            ErrorKind::Request | ErrorKind::Input => 400,
+            ErrorKind::Unknown => 404,
+            ErrorKind::Unavailable | ErrorKind::OutOfRange => 422,
+            ErrorKind::Interrupted => 503,
+            ErrorKind::Damaged | ErrorKind::Io(_) | ErrorKind::Other => 500,
+        }
+    }
+
+    /// The name of a class in `wikimill.errors`.
+    pub fn python_exception(&self) -> &'static str {
+        match self.kind {
+            ErrorKind::Request => "RequestError",
+            ErrorKind::Unavailable => "UnavailableError",
+            ErrorKind::Unknown | ErrorKind::OutOfRange => "UnknownError",
+            ErrorKind::Input => "InputError",
+            ErrorKind::Damaged => "DamagedError",
+            ErrorKind::Io(io::ErrorKind::NotFound) => "MissingFileError",
+            ErrorKind::Io(io::ErrorKind::AlreadyExists) => "ExistingFileError",
+            ErrorKind::Io(_) => "FileError",
+            ErrorKind::Interrupted | ErrorKind::Other => "Error",
+        }
+    }
+}
+
+/// Puts what was being done in front of an error's message.
+pub trait Context<T> {
+    fn context(self, doing: impl Display) -> Result<T>;
+}
+
+impl<T, E: Into<Error>> Context<T> for Result<T, E> {
+    fn context(self, doing: impl Display) -> Result<T> {
+        self.map_err(Into::into).map_err(|error: Error| Error { message: format!("{doing}: {error}"), ..error })
+    }
+}
+
+/// Lists the errors of the other crates, each with the function that gives its kind.
+macro_rules! classify {
+    ($($source:ty => $kind:expr,)*) => {
+        $(impl From<$source> for Error {
+            fn from(error: $source) -> Self {
+                Self::of(&error)
+            }
+        })*
+
+        impl ErrorKind {
+            /// The kind of an error that any function of wikimill returned.
+            pub fn of(error: &Cause) -> Self {
+                let kind = error.downcast_ref().map(Error::kind);
+                kind$(.or_else(|| error.downcast_ref::<$source>().map($kind)))*.unwrap_or(Self::Other)
+            }
+        }
+    };
+}
+
+classify! {
+    wikimill_disk::Error => disk,
+    wikimill_store::Error => store,
+    wikimill_ingest::Error => convert,
+    wikimill_query::Error => table,
+    wikimill_output::Error => formats,
+    wikimill_usage::Error => usage,
+    wikimill_query::QueryError => |_| ErrorKind::Request,
+    wikimill_usage::Invalid => |_| ErrorKind::Request,
+    wikimill_model::NotAnEntityId => |_| ErrorKind::Request,
+    serde_json::Error => |error| error.io_error_kind().map_or(ErrorKind::Other, ErrorKind::Io),
+    io::Error => |error| ErrorKind::Io(error.kind()),
+}
+
+/// What went wrong, in broad terms.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ErrorKind {
@@ -15,6 +151,8 @@ pub enum ErrorKind {
     Unavailable,
     /// An entity, page or wiki that had to be there is not.
     Unknown,
+    /// A cursor is past the end of its outbox.
+    OutOfRange,
     /// A dump or other input is malformed, cut short or past a limit.
     Input,
     /// A store or wikis directory is damaged, or in a format that this release does not read.
@@ -25,30 +163,6 @@ pub enum ErrorKind {
     Interrupted,
     /// Anything else, such as an error from outside wikimill.
     Other,
-}
-
-impl ErrorKind {
-    /// The kind of an error that any function of this crate returned.
-    pub fn of(error: &(dyn Error + 'static)) -> Self {
-        fn by<E: Error + 'static>(error: &(dyn Error + 'static), kind: fn(&E) -> ErrorKind) -> Option<ErrorKind> {
-            error.downcast_ref().map(kind)
-        }
-        let kinds = [
-            by(error, disk),
-            by(error, store),
-            by(error, convert),
-            by(error, table),
-            by(error, formats),
-            by(error, usage),
-            by(error, derive),
-            by(error, dump_table),
-            by(error, |error: &io::Error| Self::Io(error.kind())),
-            by(error, |_: &wikimill_query::QueryError| Self::Request),
-            by(error, |_: &wikimill_usage::Invalid| Self::Request),
-            by(error, |_: &wikimill_model::NotAnEntityId| Self::Request),
-        ];
-        kinds.into_iter().flatten().next().unwrap_or(Self::Other)
-    }
 }
 
 fn disk(error: &wikimill_disk::Error) -> ErrorKind {
@@ -122,27 +236,11 @@ fn usage(error: &wikimill_usage::Error) -> ErrorKind {
         NotWikis(_) => ErrorKind::Io(io::ErrorKind::NotFound),
         Occupied(_) => ErrorKind::Io(io::ErrorKind::AlreadyExists),
         Store(error) => store(error),
-        UnknownWiki { .. } | UnknownCursor { .. } => ErrorKind::Unknown,
+        UnknownWiki { .. } => ErrorKind::Unknown,
+        UnknownCursor { .. } => ErrorKind::OutOfRange,
         NotImported(_) => ErrorKind::Unavailable,
         Write(error) => ErrorKind::Io(error.kind()),
         Read(_) | Input { .. } => ErrorKind::Input,
         Invalid(_) => ErrorKind::Request,
-    }
-}
-
-fn dump_table(error: &crate::dump_table::Error) -> ErrorKind {
-    match error {
-        crate::dump_table::Error::Convert(error) => convert(error),
-        crate::dump_table::Error::Query(error) => table(error),
-    }
-}
-
-fn derive(error: &crate::derive::Error) -> ErrorKind {
-    use crate::derive::Error::*;
-    match error {
-        Table(error) => table(error),
-        Store(error) => store(error),
-        Usage(error) => usage(error),
-        NoPageId(_) => ErrorKind::Unavailable,
     }
 }

@@ -7,20 +7,11 @@ use std::sync::mpsc::{Receiver, channel};
 use wikimill_disk::FileLock;
 use wikimill_net::stream::{self, Item, Position, Step, Subscription};
 use wikimill_net::{Client, Url};
-use wikimill_usage::Error;
 use wikimill_usage::dispatch::{Change, Outbox, Queue};
 use wikimill_usage::feed::{Feed, LineBatch};
 use xxhash_rust::xxh3::xxh3_128;
 
-#[derive(Debug, thiserror::Error)]
-pub enum FollowError {
-    #[error("another process is following one of these streams for this wikis directory; stop it first")]
-    AlreadyFollowing,
-    #[error("the stored position in this stream is unreadable ({0}); add --no-resume to start anew")]
-    UnreadablePosition(#[source] serde_json::Error),
-    #[error(transparent)]
-    Dispatch(#[from] Error),
-}
+use crate::error::{Error, ErrorKind, Result};
 
 pub struct FollowOptions {
     pub url: Url,
@@ -43,11 +34,16 @@ impl FollowOptions {
     }
 
     /// The earliest of the streams' positions. A stream that has none starts with the others.
-    fn stored_position(&self, outbox: &Outbox) -> Result<Position, FollowError> {
+    fn stored_position(&self, outbox: &Outbox) -> Result<Position> {
+        let unreadable = |cause| {
+            let message =
+                format!("the stored position in this stream is unreadable ({cause}); add --no-resume to start anew");
+            Error::new(ErrorKind::Damaged, message)
+        };
         let mut positions = Vec::new();
         for key in self.keys() {
             if let Some(json) = outbox.stream_position(&key)? {
-                positions.push(serde_json::from_str(&json).map_err(FollowError::UnreadablePosition)?);
+                positions.push(serde_json::from_str(&json).map_err(unreadable)?);
             }
         }
         if let Some(position) = positions.into_iter().reduce(Position::earliest) {
@@ -84,9 +80,10 @@ impl Follower {
         client: Arc<Client>,
         options: FollowOptions,
         warn: impl Fn(&str) + Send + 'static,
-    ) -> Result<Self, FollowError> {
+    ) -> Result<Self> {
         let keys = options.keys();
-        let lock = |key| outbox.try_lock(&format!("follow-{key}"))?.ok_or(FollowError::AlreadyFollowing);
+        let busy = "another process is following one of these streams for this wikis directory; stop it first";
+        let lock = |key| outbox.try_lock(&format!("follow-{key}"))?.ok_or_else(|| Error::busy(busy));
         let locks = keys.iter().map(lock).collect::<Result<_, _>>()?;
         let position = if options.resumes { options.stored_position(outbox)? } else { Position::default() };
         let FollowOptions { url, repository, skips_gaps, .. } = options;

@@ -1,10 +1,18 @@
 //! What wikimill does, each operation written once. The command, the server and the Python package only parse their
 //! input, call an operation and show its result.
+//!
+//! An operation fails with [`Error`] and prints nothing: it returns its warnings as lines of text.
 
 pub mod deliver;
 pub mod derive;
+pub mod diff;
+pub mod dispatch;
 pub mod dump_table;
 mod error;
 pub mod follow;
+pub mod lookup;
+pub mod messages;
+pub mod table;
+pub mod usage;
 
-pub use error::ErrorKind;
+pub use error::{Context, Error, ErrorKind, Result};

@@ -42,6 +42,12 @@ impl From<parquet::errors::ParquetError> for Error {
 }
 
 impl Error {
+    pub(crate) fn not_built(feature: &str) -> Self {
+        Self::Refused(format!(
+            "this wikimill was built without its {feature} feature; install it with the default features"
+        ))
+    }
+
     pub(crate) fn bad_name(database: &str, why: &str, name: &str) -> Self {
         let name = wikimill_model::text::shortened(name, 200);
         Self::Refused(format!(

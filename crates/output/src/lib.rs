@@ -6,7 +6,9 @@
 
 #[cfg(feature = "arrow")]
 pub mod arrow;
+mod databases;
 mod error;
+mod format;
 mod layout;
 mod metadata;
 #[cfg(feature = "parquet")]
@@ -18,15 +20,11 @@ mod sql;
 #[cfg(feature = "sqlite")]
 pub mod sqlite;
 pub mod text;
+mod written;
 
+pub use databases::Databases;
 pub use error::{Error, Result};
+pub use format::{FORMATS, Format, Style};
 pub use layout::{Layout, Storage, Target};
 pub use metadata::metadata;
-
-/// What a writer did.
-#[derive(Clone, Debug)]
-pub struct Written {
-    pub summary: wikimill_query::Summary,
-    /// See [`Layout::notes`].
-    pub notes: Vec<String>,
-}
+pub use written::Written;

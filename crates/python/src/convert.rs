@@ -6,13 +6,14 @@ use std::sync::{Mutex, PoisonError};
 
 use pyo3::prelude::*;
 use wikimill::convert::{Event, InputFilter, Kind, Kinds, Options, absolute_iri, namespaces_of};
+use wikimill::operations::messages::rejected_lines;
 
 use crate::error::{Result, all_parsed, checked, parsed};
 use crate::job::Job;
 
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
-pub struct Choices {
+pub struct Arguments {
     languages: Option<Vec<String>>,
     only: Option<Vec<String>>,
     index: Option<Vec<String>>,
@@ -24,7 +25,7 @@ pub struct Choices {
     force: bool,
 }
 
-impl Choices {
+impl Arguments {
     fn options(self, job: &Job) -> Result<Options> {
         let Self { strict, allow_truncated, force, .. } = self;
         let only = self.only.map(|kinds| all_parsed::<Kind>("only", &kinds)).transpose()?;
@@ -45,23 +46,20 @@ impl Choices {
     }
 }
 
-/// How many lines were rejected, and the file that has them.
-pub type Rejects = Option<(u64, PathBuf)>;
-
-/// Returns what the user should know, a line each, and the rejects.
+/// Returns what the user should know, a line each, and a line on rejected input if there was any.
 #[pyfunction]
 pub fn convert(
     py: Python<'_>,
     dumps: Vec<PathBuf>,
     output: PathBuf,
-    choices: Choices,
+    arguments: Arguments,
     job: &Job,
-) -> Result<(Vec<String>, Rejects)> {
-    let (options, notes, batches) = (choices.options(job)?, Mutex::new(Vec::new()), AtomicU64::new(0));
-    let report = job.run(py, |watch| {
+) -> Result<(Vec<String>, Option<String>)> {
+    let (options, notes, batches) = (arguments.options(job)?, Mutex::new(Vec::new()), AtomicU64::new(0));
+    let report = job.run(py, |monitor| {
         let observe = |event: Event<'_>| match event {
-            Event::Reading { name, done, total } => watch.report(name, done, total, "B"),
-            Event::Linking(_) => watch.report("linking", batches.fetch_add(1, Relaxed), None, "batches"),
+            Event::Reading { name, done, total } => monitor.report(name, done, total, "B"),
+            Event::Linking(_) => monitor.report("linking", batches.fetch_add(1, Relaxed), None, "batches"),
             Event::Notice(text) => {
                 notes.lock().unwrap_or_else(PoisonError::into_inner).push(text.to_owned());
                 true
@@ -71,5 +69,5 @@ pub fn convert(
     })?;
     let mut notes = notes.into_inner().unwrap_or_default();
     notes.extend(report.notes());
-    Ok((notes, report.rejects))
+    Ok((notes, report.rejects.map(|(count, file)| rejected_lines(count, &file))))
 }

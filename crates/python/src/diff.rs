@@ -5,10 +5,10 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender, sync_channel};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use pyo3::prelude::*;
-use wikimill::dispatch::{DiffSummary, diff};
+use wikimill::operations::diff;
 
-use crate::error::{Failure, Result};
-use crate::job::{Job, PATIENCE, Watch};
+use crate::error::{Failure, Result, warn};
+use crate::job::{Job, Monitor, POLL_INTERVAL};
 use crate::store::Store;
 
 /// `None` is the end.
@@ -18,7 +18,7 @@ type Piece = Result<Option<Vec<u8>>>;
 #[pyclass(frozen, module = "wikimill._native")]
 pub struct Diff {
     pieces: Mutex<Receiver<Piece>>,
-    watch: Arc<Watch>,
+    monitor: Arc<Monitor>,
     job: Py<Job>,
 }
 
@@ -37,29 +37,25 @@ impl Write for Pipe {
 #[pymethods]
 impl Diff {
     #[new]
-    fn new(old: &Store, new: &Store, force: bool, job: Py<Job>) -> Result<Self> {
+    fn new(py: Python<'_>, old: &Store, new: &Store, force: bool, job: Py<Job>) -> Result<Self> {
         let (old, new, resources) = (old.0.clone(), new.0.clone(), job.get().resources.clone());
-        if !force {
-            old.check_comparable(&new)?;
-        }
-        let ((sender, pieces), watch) = (sync_channel(2), Arc::new(Watch::default()));
-        let (mut pipe, reporter) = (Pipe(sender), watch.clone());
+        warn(py, diff::check(&old, &new, force)?)?;
+        let ((sender, pieces), monitor) = (sync_channel(2), Arc::new(Monitor::default()));
+        let (mut pipe, reporter) = (Pipe(sender), monitor.clone());
         std::thread::spawn(move || {
-            let most = old.known_ids().len().max(new.known_ids().len()) as u64;
-            let report = |so_far: DiffSummary| {
-                _ = reporter.report("comparing", so_far.compared.min(most), Some(most), "entities")
-            };
-            let outcome = diff(&old, &new, &resources, &mut pipe, report);
+            let report = |done, total| _ = reporter.report("comparing", done, Some(total), "entities");
+            let outcome = diff::write(&old, &new, &resources, &mut pipe, report);
             _ = pipe.0.send(outcome.map(|_| None).map_err(Failure::from));
         });
-        Ok(Self { pieces: pieces.into(), watch, job })
+        Ok(Self { pieces: pieces.into(), monitor, job })
     }
 
     /// Some whole JSON lines, or `None` at the end.
     fn next_lines(&self, py: Python<'_>) -> Piece {
         loop {
-            let piece = py.detach(|| self.pieces.lock().unwrap_or_else(PoisonError::into_inner).recv_timeout(PATIENCE));
-            self.job.get().attend(py, &self.watch)?;
+            let piece =
+                py.detach(|| self.pieces.lock().unwrap_or_else(PoisonError::into_inner).recv_timeout(POLL_INTERVAL));
+            self.job.get().poll(py, &self.monitor)?;
             if !matches!(piece, Err(RecvTimeoutError::Timeout)) {
                 return piece?;
             }

@@ -1,16 +1,14 @@
 //! Errors as the exceptions of `wikimill.errors`, with the command line's messages.
 
-use std::error::Error;
 use std::ffi::CString;
 use std::fmt::Display;
-use std::io;
 use std::str::FromStr;
 
 use pyo3::prelude::*;
-use wikimill::ErrorKind;
+use wikimill::Error;
 
 pub enum Failure {
-    Ours(ErrorKind, String),
+    Ours(Error),
     Python(PyErr),
 }
 
@@ -18,35 +16,22 @@ pub type Result<T, E = Failure> = std::result::Result<T, E>;
 
 impl Failure {
     pub fn request(message: impl Display) -> Self {
-        Self::Ours(ErrorKind::Request, message.to_string())
+        Self::Ours(Error::request(message))
     }
 }
 
-impl<E: Error + 'static> From<E> for Failure {
+impl<E: std::error::Error + 'static> From<E> for Failure {
     fn from(error: E) -> Self {
-        let error: Box<dyn Error> = Box::new(error);
-        error
-            .downcast()
-            .map_or_else(|error| Self::Ours(ErrorKind::of(&*error), error.to_string()), |raised| Self::Python(*raised))
+        let error: Box<dyn std::error::Error> = Box::new(error);
+        error.downcast().map_or_else(|error| Self::Ours(Error::of(&*error)), |raised| Self::Python(*raised))
     }
 }
 
 impl From<Failure> for PyErr {
     fn from(failure: Failure) -> Self {
-        let (kind, message) = match failure {
-            Failure::Ours(kind, message) => (kind, message),
+        let (class, message) = match failure {
+            Failure::Ours(error) => (error.python_exception(), error.to_string()),
             Failure::Python(raised) => return raised,
-        };
-        let class = match kind {
-            ErrorKind::Request => "RequestError",
-            ErrorKind::Unavailable => "UnavailableError",
-            ErrorKind::Unknown => "UnknownError",
-            ErrorKind::Input => "InputError",
-            ErrorKind::Damaged => "DamagedError",
-            ErrorKind::Io(io::ErrorKind::NotFound) => "MissingFileError",
-            ErrorKind::Io(io::ErrorKind::AlreadyExists) => "ExistingFileError",
-            ErrorKind::Io(_) => "FileError",
-            _ => "Error",
         };
         Python::attach(|py| {
             let raised = py.import("wikimill.errors").and_then(|errors| errors.call_method1(class, (message,)));
@@ -68,8 +53,11 @@ pub fn all_parsed<T: FromStr<Err: Display>>(name: &str, texts: &[String]) -> Res
     texts.iter().map(|text| parsed(name, text)).collect()
 }
 
-/// Issues a `WikimillWarning`.
-pub fn warn(py: Python<'_>, message: &str) -> PyResult<()> {
-    let category = py.import("wikimill.errors")?.getattr("WikimillWarning")?;
-    PyErr::warn(py, &category, &CString::new(message)?, 1)
+/// Issues a `WikimillWarning` for each line.
+pub fn warn(py: Python<'_>, lines: Vec<String>) -> PyResult<()> {
+    for line in lines {
+        let category = py.import("wikimill.errors")?.getattr("WikimillWarning")?;
+        PyErr::warn(py, &category, &CString::new(line)?, 1)?;
+    }
+    Ok(())
 }

@@ -12,10 +12,10 @@ use wikimill::table::Control;
 
 use crate::error::{Failure, Result, checked};
 
-/// How long Ctrl-C and progress may wait.
-pub const PATIENCE: Duration = Duration::from_millis(50);
+/// How often the caller's thread checks for Ctrl-C and reports progress.
+pub const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
-/// What work may use, and who hears of it.
+/// The resources of one call, and its progress callback.
 #[pyclass(frozen, module = "wikimill._native")]
 pub struct Job {
     pub resources: Resources,
@@ -25,14 +25,14 @@ pub struct Job {
 
 type Status = (String, u64, Option<u64>, &'static str);
 
-/// The workers' side of a running job.
+/// What the workers share with the caller's thread: their latest progress, and whether to stop.
 #[derive(Default)]
-pub struct Watch {
+pub struct Monitor {
     latest: Mutex<Option<Status>>,
     is_stopped: AtomicBool,
 }
 
-impl Watch {
+impl Monitor {
     /// Returns whether to go on.
     pub fn report(&self, phase: &str, done: u64, total: Option<u64>, unit: &'static str) -> bool {
         *self.latest.lock().unwrap_or_else(PoisonError::into_inner) = Some((phase.to_owned(), done, total, unit));
@@ -61,42 +61,42 @@ pub fn thread_count(asked: Option<i64>) -> Result<usize> {
 }
 
 impl Job {
-    /// Runs Python's signal handlers, and passes on what `watch` has heard since the last time.
-    pub fn attend(&self, py: Python<'_>, watch: &Watch) -> PyResult<()> {
+    /// Runs Python's signal handlers, and passes the latest progress to the callback.
+    pub fn poll(&self, py: Python<'_>, monitor: &Monitor) -> PyResult<()> {
         py.check_signals()?;
-        let latest = watch.latest.lock().unwrap_or_else(PoisonError::into_inner).take();
+        let latest = monitor.latest.lock().unwrap_or_else(PoisonError::into_inner).take();
         latest.map_or(Ok(()), |status| self.progress.call1(py, status).map(drop))
     }
 
-    /// Says that a phase is over, however far it came.
+    /// Clears the progress bar, even if its phase is unfinished.
     pub fn end(&self, py: Python<'_>) {
         let _ = self.progress.call1(py, (py.None(), 0, 0, ""));
     }
 
     /// Runs `work` without the GIL. If a signal handler or the progress callback raises, it is stopped and waited for.
-    pub fn run<T: Send>(&self, py: Python<'_>, work: impl FnOnce(&Watch) -> Result<T> + Send) -> Result<T> {
-        let watch = &Watch::default();
+    pub fn run<T: Send>(&self, py: Python<'_>, work: impl FnOnce(&Monitor) -> Result<T> + Send) -> Result<T> {
+        let monitor = &Monitor::default();
         let outcome = py.detach(|| {
             std::thread::scope(|scope| {
                 let (running, ended) = channel::<()>();
-                let worker = scope.spawn(move || (work(watch), drop(running)).0);
-                let mut attended = Ok(());
-                while attended.is_ok() && ended.recv_timeout(PATIENCE) == Err(RecvTimeoutError::Timeout) {
-                    attended = Python::attach(|py| self.attend(py, watch));
+                let worker = scope.spawn(move || (work(monitor), drop(running)).0);
+                let mut polled = Ok(());
+                while polled.is_ok() && ended.recv_timeout(POLL_INTERVAL) == Err(RecvTimeoutError::Timeout) {
+                    polled = Python::attach(|py| self.poll(py, monitor));
                 }
-                watch.is_stopped.store(true, Relaxed);
+                monitor.is_stopped.store(true, Relaxed);
                 let outcome = worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-                attended.map_err(Failure::Python).and(outcome)
+                polled.map_err(Failure::Python).and(outcome)
             })
         })?;
-        self.attend(py, watch)?;
+        self.poll(py, monitor)?;
         Ok(outcome)
     }
 
     /// As [`Self::run`], for work on a table.
     pub fn control<T: Send>(&self, py: Python<'_>, work: impl FnOnce(&Control<'_>) -> Result<T> + Send) -> Result<T> {
-        self.run(py, |watch| {
-            work(&Control { resources: self.resources.clone(), observe: &|progress| watch.report_rows(progress) })
+        self.run(py, |monitor| {
+            work(&Control { resources: self.resources.clone(), observe: &|progress| monitor.report_rows(progress) })
         })
     }
 }

@@ -15,7 +15,7 @@ mod _native {
 
     #[pymodule_export]
     use crate::{
-        convert::convert, diff::Diff, job::Job, resolve::Source, store::Store, table::Table, wikis::PendingEvent,
+        convert::convert, diff::Diff, job::Job, resolve::Source, store::Store, table::Table, wikis::Dispatcher,
         wikis::Wikis,
     };
 

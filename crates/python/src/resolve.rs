@@ -8,6 +8,7 @@ use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 use pyo3::types::{PyBool, PyByteArray, PyBytes, PyFloat, PyInt, PyList, PyString};
 use wikimill::lookup::{Answers, Query, Resolver, Sources};
+use wikimill::operations::lookup::{bare_titles, resolve_warnings};
 use wikimill::usage::{Snapshot, Wikis};
 
 use crate::error::{Result, warn};
@@ -79,28 +80,29 @@ impl Source {
         let age = if single.is_some() { SNAPSHOT_AGE } else { Duration::ZERO };
         let prepared = self.prepare((site, page_ids, property, to, &lang), age)?;
         prepared.with_dependent(|asked, resolver| {
+            let warn_of = |titles| warn(py, resolve_warnings(resolver, titles, "site='enwiki'"));
             if let Some(key) = single {
                 let resolve = || resolver.resolve_all(&[&key], 1);
                 // Giving up the GIL and taking it back would cost more than a quick look-up.
                 let answers = if asked.is_quick { resolve() } else { py.detach(resolve) }?;
                 if answers.get(0).len() == 0 {
-                    warn_of_titles(py, resolver, &[key])?;
-                    warn_of_missing_tables(py, resolver)?;
+                    warn_of(bare_titles(resolver, &[key], &answers))?;
                 }
                 return Ok(answer(py, resolver, &answers, 0)?);
             }
             let (threads, mut keys, found) = (thread_count(threads)?, as_list(keys)?.into_iter(), PyList::empty(py));
             let at_a_time = if asked.is_quick { QUICK_KEYS_AT_A_TIME } else { SLOW_KEYS_AT_A_TIME };
+            let mut titles = 0;
             while keys.len() > 0 {
                 py.check_signals()?;
                 let key = |(key, index)| key_of(&key)?.ok_or_else(|| not_a_key(&key, &format!(" at position {index}")));
                 let portion =
                     keys.by_ref().take(at_a_time).zip(found.len()..).map(key).collect::<PyResult<Vec<_>>>()?;
-                warn_of_titles(py, resolver, &portion)?;
                 let answers = py.detach(|| resolver.resolve_all(&portion, threads))?;
+                titles += bare_titles(resolver, &portion, &answers);
                 (0..answers.len()).try_for_each(|index| found.append(answer(py, resolver, &answers, index)?))?;
             }
-            warn_of_missing_tables(py, resolver)?;
+            warn_of(titles)?;
             Ok(found.into_any())
         })
     }
@@ -177,19 +179,6 @@ fn key_of(value: &Bound<'_, PyAny>) -> PyResult<Option<Key>> {
         _ if value.len().is_err() && value.hasattr("item")? => return key_of(&value.call_method0("item")?),
         _ => None,
     })
-}
-
-/// Without a site, titles would all go unanswered in silence.
-fn warn_of_titles(py: Python<'_>, resolver: &Resolver<'_>, keys: &[Key]) -> PyResult<()> {
-    let mut given = keys.iter().map(Key::as_ref).filter(|key| !key.is_empty()).peekable();
-    if given.peek().is_none() || !given.all(|key| resolver.needs_site(key)) {
-        return Ok(());
-    }
-    warn(py, "found no entity id or URL; for titles, add a site such as site='enwiki'")
-}
-
-fn warn_of_missing_tables(py: Python<'_>, resolver: &Resolver<'_>) -> PyResult<()> {
-    resolver.take_warnings().iter().try_for_each(|warning| warn(py, warning))
 }
 
 fn not_a_key(value: &Bound<'_, PyAny>, place: &str) -> PyErr {

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use pyo3::prelude::*;
-use wikimill::lookup::{EntityFilter, require_entity, search, write_entity};
+use wikimill::lookup::{EntityFilter, search};
+use wikimill::operations::lookup::entity;
 
 use crate::error::{Result, all_parsed};
 
@@ -24,12 +25,8 @@ impl Store {
 
     fn get(&self, py: Python<'_>, id: &str, parts: Vec<String>, languages: Vec<String>) -> Result<Vec<u8>> {
         py.detach(|| {
-            let (id, mut json) = (id.parse()?, Vec::new());
             let filter = EntityFilter::new(&self.0, &all_parsed("parts", &parts)?, &languages)?;
-            if !write_entity(&self.0.reader(), id, &filter, &mut json)? {
-                require_entity(&self.0, id)?;
-            }
-            Ok(json)
+            Ok(entity(&self.0, id.parse()?, &filter)?)
         })
     }
 

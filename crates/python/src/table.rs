@@ -10,18 +10,20 @@ use arrow_schema::ffi::FFI_ArrowSchema;
 use arrow_schema::{ArrowError, SchemaRef};
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
+use wikimill::formats::Written;
 use wikimill::formats::arrow::{Encoder, Stream};
+use wikimill::operations::table::{notes, plan, request};
+use wikimill::table::Request;
 use wikimill::table::spec::Definition;
-use wikimill::table::{Request, Summary};
 
 use crate::error::{Failure, Result};
-use crate::job::{Job, PATIENCE, Watch};
+use crate::job::{Job, Monitor, POLL_INTERVAL};
 use crate::store::Store;
 
 /// The options of `wikimill extract`.
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
-pub struct Choices {
+pub struct Arguments {
     columns: Vec<String>,
     classes: Vec<String>,
     conditions: Vec<String>,
@@ -33,23 +35,22 @@ pub struct Choices {
     explode: Option<String>,
 }
 
-impl Choices {
+impl Arguments {
     pub fn request(self) -> Result<Request> {
         let Self { columns, classes: class, conditions, ids, limit, ranks, lang, key, explode } = self;
         let definition =
             Definition { columns, class, conditions, limit, ranks, lang, key, explode, ..Default::default() };
-        let mut request = definition.request()?;
-        request.selection.ids = ids.map(|ids| ids.iter().map(|id| id.parse()).collect()).transpose()?;
-        Ok(request)
+        Ok(request(&definition, ids.as_deref())?)
     }
 }
 
-#[pyclass(frozen, module = "wikimill._native")]
+#[pyclass(frozen, skip_from_py_object, module = "wikimill._native")]
+#[derive(Clone)]
 pub struct Table {
     table: Arc<wikimill::table::Table>,
     encoder: Arc<Encoder>,
     /// Of the last stream that was read to its end.
-    summary: Arc<Mutex<Summary>>,
+    summary: Arc<Mutex<wikimill::table::Summary>>,
     /// Why the last stream broke off. Arrow's interface carries only a message.
     failure: Arc<Mutex<Option<Failure>>>,
 }
@@ -57,13 +58,10 @@ pub struct Table {
 #[pymethods]
 impl Table {
     #[new]
-    fn new(py: Python<'_>, store: &Store, earlier: Option<&Store>, choices: Choices, job: &Job) -> Result<Self> {
-        let (request, store) = (choices.request()?, store.0.clone());
+    fn new(py: Python<'_>, store: &Store, earlier: Option<&Store>, arguments: Arguments, job: &Job) -> Result<Self> {
+        let (request, store) = (arguments.request()?, store.0.clone());
         job.control(py, |control| {
-            let table = match earlier {
-                None => wikimill::table::Table::new(store, &request, control)?,
-                Some(earlier) => wikimill::table::Table::changed_since(store, earlier.0.clone(), &request, control)?,
-            };
+            let table = plan(store, earlier.map(|earlier| earlier.0.clone()), &request, control)?;
             let encoder = Encoder::new(&table, control)?.into();
             Ok(Self { table: table.into(), encoder, summary: Arc::default(), failure: Arc::default() })
         })
@@ -74,8 +72,8 @@ impl Table {
     }
 
     fn notes(&self) -> Vec<String> {
-        let notes = self.table.notes(&self.summary.lock().unwrap_or_else(PoisonError::into_inner));
-        [self.encoder.notes(), &notes].concat()
+        let summary = self.summary.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        notes(&self.table, &Written { summary, notes: self.encoder.notes().to_vec() })
     }
 
     fn raise_failure(&self) -> Result<()> {
@@ -88,13 +86,10 @@ impl Table {
 
     fn stream<'py>(&self, py: Python<'py>, job: Py<Job>) -> PyResult<Bound<'py, PyCapsule>> {
         *self.failure.lock().unwrap_or_else(PoisonError::into_inner) = None;
-        let Self { table, encoder, summary, failure } = self;
-        let of =
-            Self { table: table.clone(), encoder: encoder.clone(), summary: summary.clone(), failure: failure.clone() };
         let reader = Reader {
-            of,
+            of: self.clone(),
             job,
-            watch: Arc::default(),
+            monitor: Arc::default(),
             stream: None,
             caller: thread::current().id(),
             process: process::id(),
@@ -106,10 +101,10 @@ impl Table {
 struct Reader {
     of: Table,
     job: Py<Job>,
-    watch: Arc<Watch>,
+    monitor: Arc<Monitor>,
     /// Started at the first batch, since some readers open a stream only for its schema.
     stream: Option<Stream>,
-    /// Another thread must not wait for the GIL: this one may hold it while it waits for that one.
+    /// Only this thread takes the GIL. It may hold the GIL while it waits for another, which would then deadlock.
     caller: ThreadId,
     process: u32,
 }
@@ -119,16 +114,16 @@ impl Reader {
         if self.stream.is_some() && self.process != process::id() {
             return Err(Failure::request("a stream cannot go on in a forked process; read the table anew there"));
         }
-        let (job, watch) = (self.job.get(), self.watch.clone());
+        let (job, monitor) = (self.job.get(), self.monitor.clone());
         let stream = self.stream.get_or_insert_with(|| {
-            let observe = move |progress| watch.report_rows(progress);
+            let observe = move |progress| monitor.report_rows(progress);
             Stream::start(self.of.table.clone(), self.of.encoder.clone(), job.resources.clone(), observe)
         });
         if thread::current().id() == self.caller {
             Python::attach(|py| {
                 loop {
-                    let is_ready = py.detach(|| stream.wait(PATIENCE));
-                    job.attend(py, &self.watch)?;
+                    let is_ready = py.detach(|| stream.wait(POLL_INTERVAL));
+                    job.poll(py, &self.monitor)?;
                     if is_ready {
                         return PyResult::Ok(());
                     }
@@ -136,9 +131,7 @@ impl Reader {
             })?;
         }
         match stream.next().transpose() {
-            Err(ArrowError::ExternalError(error)) => {
-                Err(Failure::Ours(wikimill::ErrorKind::of(&*error), error.to_string()))
-            }
+            Err(ArrowError::ExternalError(error)) => Err(Failure::Ours(wikimill::Error::of(&*error))),
             batch => {
                 if let Some(summary) = stream.summary() {
                     self.of.summary.lock().unwrap_or_else(PoisonError::into_inner).clone_from(summary);
@@ -155,7 +148,7 @@ impl Iterator for Reader {
     fn next(&mut self) -> Option<Self::Item> {
         let keep = |failure: Failure, of: &Table| {
             let message = match &failure {
-                Failure::Ours(_, message) => message.clone(),
+                Failure::Ours(error) => error.to_string(),
                 Failure::Python(raised) => raised.to_string(),
             };
             *of.failure.lock().unwrap_or_else(PoisonError::into_inner) = Some(failure);

@@ -5,18 +5,18 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use pyo3::prelude::*;
-use wikimill::dispatch::{Change, Dispatcher, EventJoiner, Notice, Outbox};
+use wikimill::dispatch::{Change, EventJoiner};
 use wikimill::lookup::require_page;
-use wikimill::usage::{
-    Aspect, Error, ImportEvent, ImportOptions, Infobox, Invalid, RejectFile, Update, default_languages,
-};
+use wikimill::operations::dispatch::{Dispatch, Totals, stream_warnings};
+use wikimill::operations::messages::rejected_lines;
+use wikimill::operations::usage::{UsageReader, outbox_for};
+use wikimill::usage::{Error, ImportEvent, ImportOptions, Infobox, Invalid, RejectFile, Update};
 use wikimill::{ErrorKind, Resources, Site};
 
-use crate::convert::Rejects;
 use crate::error::{Failure, Result, all_parsed, checked, parsed, warn};
 use crate::job::Job;
 use crate::store::Store;
-use crate::table::Choices;
+use crate::table::Arguments;
 
 #[pyclass(frozen, module = "wikimill._native")]
 pub struct Wikis(pub Arc<wikimill::usage::Wikis>);
@@ -30,19 +30,6 @@ enum Page {
 /// Wiki, table and rows.
 type Imported = (String, &'static str, u64);
 
-/// The unfinished server-sent event that one batch of changes leaves to the next.
-#[pyclass(module = "wikimill._native")]
-#[derive(Default)]
-pub struct PendingEvent(EventJoiner);
-
-#[pymethods]
-impl PendingEvent {
-    #[new]
-    fn new() -> Self {
-        Self::default()
-    }
-}
-
 /// The texts that are not blank, numbered from `first`.
 fn numbered(texts: &[String], first: u64) -> impl Iterator<Item = (u64, &[u8])> {
     let lines = (first..).zip(texts.iter().map(|text| text.trim_start_matches('\u{feff}').trim().as_bytes()));
@@ -54,7 +41,8 @@ fn records<'a, T>(
     thing: &str,
     parse: impl Fn(&[u8]) -> Result<T, Invalid>,
 ) -> Result<Vec<T>> {
-    let refuse = |number, why| Failure::Ours(ErrorKind::Input, format!("{thing} {number}: {why}"));
+    let refuse =
+        |number, why| Failure::Ours(wikimill::Error::new(ErrorKind::Input, format!("{thing} {number}: {why}")));
     lines.map(|(number, text)| parse(text).map_err(|why| refuse(number, why))).collect()
 }
 
@@ -80,30 +68,22 @@ impl Wikis {
         aspects: Vec<String>,
         is_exact: bool,
     ) -> Result<Vec<(String, Vec<u32>, Vec<Option<String>>)>> {
-        let mut warnings = Vec::new();
-        let found = py.detach(|| {
-            let (entity, aspects, snapshot) = (entity.parse()?, all_parsed("aspect", &aspects)?, self.0.snapshot()?);
-            let wikis = if wikis.is_empty() { snapshot.candidates(entity)? } else { snapshot.wikis(&wikis)? };
-            let list = |wiki: wikimill::usage::Wiki<'_>| {
-                let mut pages = Vec::new();
-                wiki.list_pages(entity, |held: &Aspect| held.is_among(&aspects, !is_exact), &mut pages)?;
-                let titles = pages.iter().map(|&page| Ok(wiki.title(page)?.map(|title| title.prefixed.into_owned())));
-                let titles = titles.collect::<Result<_>>()?;
-                if pages.iter().any(|&page| wiki.lacks_namespace_name(page).is_ok_and(|lacks| lacks)) {
-                    warnings.push(wiki.missing_namespaces().to_string());
-                }
-                Ok((wiki.name().to_owned(), pages, titles))
-            };
-            wikis.into_iter().map(list).collect()
-        });
-        warnings.iter().try_for_each(|warning| warn(py, warning))?;
-        found
+        let (entity, aspects) = (entity.parse()?, all_parsed("aspect", &aspects)?);
+        self.ask(py, |reader| {
+            let mut found = Vec::new();
+            for wiki in reader.wikis_to_search(entity, &wikis)? {
+                let pages = reader.pages(wiki, entity, &aspects, is_exact)?;
+                let titles = pages.iter().map(|&page| reader.title(wiki, page).map(|title| title.map(String::from)));
+                let titles = titles.collect::<Result<_, _>>()?;
+                found.push((wiki.name().to_owned(), pages, titles));
+            }
+            Ok(found)
+        })
     }
 
     fn entities(&self, py: Python<'_>, page: Page, wiki: &str) -> Result<Vec<(String, String)>> {
-        py.detach(|| {
-            let snapshot = self.0.snapshot()?;
-            let wiki = snapshot.wiki(wiki)?;
+        self.ask(py, |reader| {
+            let wiki = reader.snapshot.wiki(wiki)?;
             let page = match page {
                 Page::Id(page) => page,
                 Page::Title(title) => require_page(wiki, &title)?,
@@ -113,12 +93,11 @@ impl Wikis {
     }
 
     fn subscribers(&self, py: Python<'_>, entity: &str) -> Result<Vec<String>> {
-        py.detach(|| Ok(self.0.snapshot()?.subscribers(entity.parse()?)?.into_iter().map(String::from).collect()))
+        self.ask(py, |reader| Ok(reader.snapshot.subscribers(entity.parse()?)?.into_iter().map(String::from).collect()))
     }
 
     fn top(&self, py: Python<'_>, wikis: Vec<String>, limit: usize) -> Result<String> {
-        py.detach(|| {
-            let snapshot = self.0.snapshot()?;
+        self.ask(py, |UsageReader { snapshot, .. }| {
             Ok(serde_json::to_string(&snapshot.top(&snapshot.wikis(&wikis)?, limit)?)?)
         })
     }
@@ -137,14 +116,14 @@ impl Wikis {
         wiki: Option<&str>,
         force: bool,
         job: &Job,
-    ) -> Result<(Vec<Imported>, Vec<String>, Rejects)> {
-        job.run(py, |watch| {
+    ) -> Result<(Vec<Imported>, Vec<String>, Option<String>)> {
+        job.run(py, |monitor| {
             let mut rejects = RejectFile::within(self.0.directory(), "import");
             let imported =
                 self.0.import_with(&files, ImportOptions { wiki, force }, &job.resources, |event| match event {
                     ImportEvent::Rejected(rejected) => Ok(rejects.keep(rejected)?),
                     ImportEvent::Progress { path, rows }
-                        if watch.report(&path.to_string_lossy(), rows, None, "rows") =>
+                        if monitor.report(&path.to_string_lossy(), rows, None, "rows") =>
                     {
                         Ok(())
                     }
@@ -153,7 +132,7 @@ impl Wikis {
             rejects.flush()?;
             let notes = imported.iter().flat_map(|file| file.notes.clone()).collect();
             let imported = imported.into_iter().map(|file| (file.wiki, file.table.name(), file.rows)).collect();
-            Ok((imported, notes, (rejects.count() > 0).then(|| (rejects.count(), rejects.path().to_owned()))))
+            Ok((imported, notes, (rejects.count() > 0).then(|| rejected_lines(rejects.count(), rejects.path()))))
         })
     }
 
@@ -162,74 +141,87 @@ impl Wikis {
         &self,
         store: &Bound<'_, Store>,
         wiki: &str,
-        mut choices: Choices,
+        arguments: Arguments,
         limits: &str,
         adds: bool,
         job: &Job,
     ) -> Result<(u64, Vec<String>)> {
         let (py, store, site) = (store.py(), store.get().0.clone(), checked("wiki", wiki, Site::parse)?);
-        if choices.lang.is_empty() {
-            choices.lang = default_languages(self.0.snapshot()?.wiki_or_empty(&site.id), &store)?;
+        let has_languages = !arguments.lang.is_empty();
+        let mut infobox = Infobox { site, request: arguments.request()?, limits: parsed("limits", limits)?, adds };
+        if !has_languages {
+            infobox.use_default_languages(&self.0, &store)?;
         }
-        let infobox = Infobox { site, request: choices.request()?, limits: parsed("limits", limits)?, adds };
         let derived = job.control(py, |control| Ok(infobox.derive(&self.0, store, control)?))?;
         Ok((derived.pages, derived.notes))
     }
 
-    /// Returns how many notices there were, unless they were queued a JSON array of them, and warnings. An empty list
-    /// of changes ends the input.
-    #[allow(clippy::too_many_arguments)]
-    fn dispatch(
-        &self,
-        py: Python<'_>,
-        changes: Vec<String>,
-        first: u64,
-        pending: &mut PendingEvent,
-        store: Option<&Store>,
-        repository: &str,
-        implicit_descriptions: bool,
-        is_queued: bool,
-    ) -> Result<(u64, String, Vec<String>)> {
-        py.detach(|| {
-            let joiner = &mut pending.0;
-            let lines = if changes.is_empty() { joiner.finish() } else { joiner.join(numbered(&changes, first)) };
-            let changes = records(lines.lines(), "change", |line| Change::parse(line, repository))?;
-            let (snapshot, outbox) = (self.0.snapshot()?, Outbox::of(&self.0));
-            let (mut dispatcher, mut queue, mut count, mut notices) =
-                (Dispatcher::new(&snapshot), outbox.queue(), 0, Vec::new());
-            (dispatcher.store, dispatcher.implicit_descriptions) =
-                (store.map(|store| &*store.0), implicit_descriptions);
-            dispatcher.threads = if changes.len() > 64 { Resources::default().threads } else { 1 };
-            dispatcher.dispatch(changes.into_iter().flatten().collect(), |notice: Notice| -> Result<()> {
-                count += 1;
-                if is_queued {
-                    queue.push(&notice)?
-                } else {
-                    notices.push(notice)
-                }
-                Ok(())
-            })?;
-            queue.commit()?;
-            let warnings = joiner.errors.drain(..).map(|error| format!("the stream reported an error: {error}"));
-            Ok((count, serde_json::to_string(&notices)?, warnings.collect()))
-        })
-    }
-
     fn outbox(&self, py: Python<'_>, wiki: &str, after: Option<u64>, limit: usize) -> Result<Vec<String>> {
-        py.detach(|| {
-            Ok(self.outbox_of(wiki)?.read(wiki, after, limit)?.into_iter().map(|message| message.json).collect())
-        })
+        let messages = py.detach(|| Result::<_>::Ok(outbox_for(&self.0, wiki)?.read(wiki, after, limit)?))?;
+        Ok(messages.into_iter().map(|message| message.json).collect())
     }
 
     fn acknowledge(&self, py: Python<'_>, wiki: &str, cursor: u64) -> Result<()> {
-        py.detach(|| Ok(self.outbox_of(wiki)?.acknowledge(&[(wiki, cursor)])?))
+        py.detach(|| Ok(outbox_for(&self.0, wiki)?.acknowledge(&[(wiki, cursor)])?))
     }
 }
 
 impl Wikis {
-    /// A mistyped wiki is an error, not an empty outbox.
-    fn outbox_of(&self, wiki: &str) -> Result<Outbox> {
-        self.0.snapshot()?.wiki(wiki)?;
-        Ok(Outbox::of(&self.0))
+    /// Asks without the GIL, and then issues the warnings.
+    fn ask<T: Send>(
+        &self,
+        py: Python<'_>,
+        ask: impl FnOnce(&UsageReader) -> Result<T, wikimill::Error> + Send,
+    ) -> Result<T> {
+        let (answer, warnings) = py.detach(|| UsageReader::ask(&self.0, ask))?;
+        warn(py, warnings)?;
+        Ok(answer)
+    }
+}
+
+/// One call of `Wikis.dispatch` or `Wikis.queue`, which passes its changes in batches.
+#[pyclass(module = "wikimill._native")]
+pub struct Dispatcher {
+    wikis: Arc<wikimill::usage::Wikis>,
+    store: Option<Arc<wikimill::Store>>,
+    repository: String,
+    implicit_descriptions: bool,
+    /// Holds the unfinished server-sent event that one batch leaves to the next.
+    joiner: EventJoiner,
+}
+
+#[pymethods]
+impl Dispatcher {
+    #[new]
+    fn new(
+        py: Python<'_>,
+        wikis: &Wikis,
+        store: Option<&Store>,
+        repository: String,
+        implicit_descriptions: bool,
+    ) -> Result<Self> {
+        let (wikis, store) = (wikis.0.clone(), store.map(|store| store.0.clone()));
+        let new = Self { wikis, store, repository, implicit_descriptions, joiner: EventJoiner::default() };
+        warn(py, new.settings().check(&new.repository)?)?;
+        Ok(new)
+    }
+
+    /// Returns the number of notices and, unless they were queued, their JSON lines. An empty batch ends the input.
+    fn run(&mut self, py: Python<'_>, batch: Vec<String>, first: u64, is_queued: bool) -> Result<(u64, Vec<u8>)> {
+        let (mut totals, mut notices) = (Totals::default(), Vec::new());
+        py.detach(|| -> Result<()> {
+            let lines = if batch.is_empty() { self.joiner.finish() } else { self.joiner.join(numbered(&batch, first)) };
+            let changes = records(lines.lines(), "change", |line| Change::parse(line, &self.repository))?;
+            Ok(self.settings().run(changes, (!is_queued).then_some(&mut notices), None, &mut totals)?)
+        })?;
+        warn(py, stream_warnings(&mut self.joiner))?;
+        Ok((totals.notices, notices))
+    }
+}
+
+impl Dispatcher {
+    fn settings(&self) -> Dispatch<'_> {
+        let store = self.store.as_deref();
+        Dispatch { wikis: &self.wikis, store, implicit_descriptions: self.implicit_descriptions, threads: None }
     }
 }

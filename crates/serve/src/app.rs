@@ -9,19 +9,22 @@ use axum::body::{Body, Bytes};
 use axum::http::StatusCode;
 use tokio::sync::Semaphore;
 use tokio::time::{Instant, timeout_at};
+use wikimill_operations::Error;
 use wikimill_store::Store;
 use wikimill_usage::Wikis;
 
+use crate::config::Config;
 use crate::connections::{Connection, Connections};
 use crate::metrics::Metrics;
-use crate::refusal::{Refusal, Result, log};
-use crate::{Config, Error};
+use crate::response::{HttpError, Result, log};
 
-/// Reads that may take milliseconds or wait for the disk, at once.
+/// How many slow reads run at once. A read is slow if it may take milliseconds or wait for the disk.
 const READERS: usize = 16;
 
 /// Writers queue for one lock, so that more of them would only hold more bodies in memory.
 const WRITERS: usize = 2;
+
+pub type Shared = axum::extract::State<Arc<App>>;
 
 pub struct App {
     pub config: Config,
@@ -66,11 +69,11 @@ impl App {
     }
 
     pub fn store(&self) -> Result<Arc<Store>> {
-        self.current_store().ok_or_else(|| Refusal::unavailable("this needs a store; start the server with --store"))
+        self.current_store().ok_or_else(|| HttpError::unavailable("this needs a store; start the server with --store"))
     }
 
     pub fn wikis(&self) -> Result<&Wikis> {
-        self.wikis.as_ref().ok_or_else(|| Refusal::unavailable("this needs wikis; start the server with --wikis"))
+        self.wikis.as_ref().ok_or_else(|| HttpError::unavailable("this needs wikis; start the server with --wikis"))
     }
 
     /// Switches to whatever store is now at the path, if that is another one. If it is unusable, the old one stays.
@@ -108,16 +111,16 @@ impl App {
         let (app, time) = (self.clone(), self.config.limits.request_time);
         let (deadline, _working) = (Instant::now() + time, Connection::current().working());
         let turn = timeout_at(deadline, queue.clone().acquire_owned()).await;
-        let turn = turn.map_err(|_| Refusal::busy(format!("the request's turn did not come within {time:?}")))?;
+        let turn = turn.map_err(|_| HttpError::busy(format!("the request's turn did not come within {time:?}")))?;
         let task = tokio::task::spawn_blocking(move || {
             let _turn = turn;
             work(&app)
         });
         let late = |_| {
             let message = format!("no answer within {time:?}: ask for less at a time; a write may still take effect");
-            Refusal::new(StatusCode::SERVICE_UNAVAILABLE, message)
+            HttpError::new(StatusCode::SERVICE_UNAVAILABLE, message)
         };
-        timeout_at(deadline, task).await.map_err(late)?.map_err(|_| Refusal::panicked())?
+        timeout_at(deadline, task).await.map_err(late)?.map_err(|_| HttpError::panicked())?
     }
 
     pub async fn read<T: Send + 'static>(
@@ -133,17 +136,17 @@ impl App {
 
     pub fn check_batch(&self, count: usize, things: &str) -> Result<()> {
         let most = self.config.limits.batch;
-        let refusal = || {
-            Refusal::new(
+        let error = || {
+            HttpError::new(
                 StatusCode::PAYLOAD_TOO_LARGE,
                 format!("a request has at most {most} {things}; send fewer at a time"),
             )
         };
-        if count > most { Err(refusal()) } else { Ok(()) }
+        if count > most { Err(error()) } else { Ok(()) }
     }
 }
 
 /// Runs work that takes microseconds, which is less than handing it to another thread.
 pub fn inline<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
-    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(Refusal::panicked()))
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(HttpError::panicked()))
 }

@@ -10,8 +10,8 @@ use std::time::{Duration, Instant};
 
 use tokio::sync::Notify;
 
-use crate::Limits;
-use crate::refusal::{Refusal, Result};
+use crate::config::Limits;
+use crate::response::{HttpError, Result};
 
 /// A connection is not closed for a new one until it has had this long to send its request.
 const GRACE: Duration = Duration::from_millis(100);
@@ -50,9 +50,9 @@ pub struct Connection {
     all: Arc<Connections>,
     /// When the connection opened, or a request last began or was answered. Times count from the server's start.
     waiting_since: AtomicU64,
-    /// The same, or when more of a body arrived.
+    /// As above, but also updated whenever more of a body arrives.
     moved_at: AtomicU64,
-    /// How many [`Working`] there are.
+    /// How many [`Working`] guards exist for this connection.
     jobs: AtomicUsize,
     /// These two change only while the registry is locked.
     reserved_bytes: AtomicUsize,
@@ -80,7 +80,7 @@ impl Connections {
         (registry.open.len(), registry.reserved_bytes)
     }
 
-    /// Finds a place for a new connection. It waits only while the server is working for all the others.
+    /// Makes room for a new connection. It has to wait only if every open connection has a request in progress.
     pub async fn admit(self: &Arc<Self>) -> Arc<Connection> {
         while self.load().0 >= self.most && !self.evict_quietest() {
             tokio::time::sleep(RETRY).await;
@@ -205,7 +205,7 @@ impl Reservation {
         // A body larger than all the memory gets all of it, since it would otherwise never be served.
         while bytes > SMALL_BODY_BYTES && !self.try_grow_to(bytes.min(memory)) {
             if started.elapsed() > PATIENCE {
-                return Err(Refusal::busy(format!(
+                return Err(HttpError::busy(format!(
                     "other requests hold the {memory} bytes that the server has for bodies"
                 )));
             }

@@ -6,8 +6,8 @@ use axum::extract::Request;
 use axum::http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode, header};
 use subtle::ConstantTimeEq;
 
-use crate::Config;
-use crate::refusal::{Refusal, Result};
+use crate::config::Config;
+use crate::response::{HttpError, Result};
 
 /// On every response. They stop another origin from embedding it as a script, an image or a frame.
 pub const PROTECTIONS: [(HeaderName, HeaderValue); 3] = [
@@ -16,8 +16,8 @@ pub const PROTECTIONS: [(HeaderName, HeaderValue); 3] = [
     (HeaderName::from_static("cross-origin-resource-policy"), HeaderValue::from_static("same-origin")),
 ];
 
-fn forbidden(message: impl ToString) -> Refusal {
-    Refusal::new(StatusCode::FORBIDDEN, message)
+fn forbidden(message: impl ToString) -> HttpError {
+    HttpError::new(StatusCode::FORBIDDEN, message)
 }
 
 /// Whether only this server can be at `authority`. Anyone can point a name of their own at it, and a browser would
@@ -62,7 +62,7 @@ pub fn check_token(headers: &HeaderMap, config: &Config) -> Result<()> {
         {
             Ok(())
         }
-        _ => Err(Refusal::new(
+        _ => Err(HttpError::new(
             StatusCode::UNAUTHORIZED,
             "a write needs the header `Authorization: Bearer TOKEN` with the server's token",
         )),

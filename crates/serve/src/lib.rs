@@ -20,9 +20,10 @@ mod guard;
 mod mediawiki;
 mod metrics;
 mod params;
-mod refusal;
+mod response;
 mod routes;
 mod server;
 
 pub use config::{Config, Limits};
-pub use server::{Error, Server};
+pub use server::Server;
+pub use wikimill_operations::Error;

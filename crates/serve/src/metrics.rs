@@ -8,9 +8,6 @@ use std::time::Duration;
 
 use axum::http::StatusCode;
 
-use crate::app::App;
-use crate::refusal::Result;
-
 /// The upper bounds of the histogram, in microseconds.
 const BUCKETS: [u64; 9] = [10, 100, 1_000, 5_000, 25_000, 100_000, 500_000, 2_500_000, 10_000_000];
 
@@ -30,6 +27,13 @@ pub struct Metrics {
 }
 
 impl Metrics {
+    /// A page that starts with the counts and durations of requests.
+    pub fn page(&self) -> Page {
+        let mut page = Page(String::new());
+        render_requests(&self.routes.read().unwrap_or_else(PoisonError::into_inner), &mut page);
+        page
+    }
+
     pub fn record(&self, pattern: &str, status: StatusCode, duration: Duration) {
         if let Some(route) = self.routes.read().unwrap_or_else(PoisonError::into_inner).get(pattern) {
             let bucket = BUCKETS.partition_point(|&bound| Duration::from_micros(bound) < duration);
@@ -43,48 +47,22 @@ impl Metrics {
     }
 }
 
-struct Page(String);
+/// Metrics in Prometheus's text format.
+pub struct Page(pub String);
 
 impl Page {
-    fn family(&mut self, name: &str, kind: &str, help: &str) {
+    pub fn family(&mut self, name: &str, kind: &str, help: &str) {
         let _ = writeln!(self.0, "# HELP wikimill_{name} {help}\n# TYPE wikimill_{name} {kind}");
     }
 
-    fn sample(&mut self, series: std::fmt::Arguments<'_>, value: impl std::fmt::Display) {
+    pub fn sample(&mut self, series: std::fmt::Arguments<'_>, value: impl std::fmt::Display) {
         let _ = writeln!(self.0, "wikimill_{series} {value}");
     }
 
-    fn single(&mut self, name: &str, kind: &str, help: &str, value: u64) {
+    pub fn single(&mut self, name: &str, kind: &str, help: &str, value: u64) {
         self.family(name, kind, help);
         self.sample(format_args!("{name}"), value);
     }
-}
-
-pub fn render(app: &App) -> Result<String> {
-    let mut page = Page(String::new());
-    render_requests(&app.metrics.routes.read().unwrap_or_else(PoisonError::into_inner), &mut page);
-    let tables = app.config.limits.tables.saturating_sub(app.tables.available_permits());
-    page.single("tables_in_progress", "gauge", "Tables being streamed.", tables as u64);
-    let (connections, reserved) = app.connections.load();
-    page.single("connections", "gauge", "Open connections.", connections as u64);
-    page.single(
-        "body_memory_bytes",
-        "gauge",
-        "Memory reserved for the bodies of requests and responses.",
-        reserved as u64,
-    );
-    if let Some(store) = app.current_store() {
-        let switches = app.metrics.store_switches.load(Relaxed);
-        page.single("store_switches_total", "counter", "Switches to a newly converted store.", switches);
-        page.single("store_entities", "gauge", "Entities in the store being served.", store.manifest().counts.entities);
-    }
-    if let Some(wikis) = &app.wikis {
-        page.family("outbox_pending", "gauge", "Messages that a wiki has not acknowledged.");
-        for (wiki, backlog) in wikimill_usage::dispatch::Outbox::of(wikis).backlogs()? {
-            page.sample(format_args!("outbox_pending{{wiki={wiki:?}}}"), backlog.pending());
-        }
-    }
-    Ok(page.0)
 }
 
 fn render_requests(routes: &BTreeMap<String, Route>, page: &mut Page) {

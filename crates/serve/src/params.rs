@@ -1,10 +1,26 @@
-//! The parameters in a query string.
+//! The parameters in a path and in a query string.
 
 use std::borrow::Cow;
 use std::fmt::Display;
 use std::str::FromStr;
 
-use crate::refusal::{Refusal, Result};
+use axum::extract::{FromRequestParts, Path};
+use axum::http::request::Parts;
+
+use crate::response::{HttpError, Result};
+
+/// The one variable part of a route's path.
+pub struct PathParam(pub String);
+
+impl<S: Send + Sync> FromRequestParts<S> for PathParam {
+    type Rejection = HttpError;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, HttpError> {
+        let path =
+            Path::from_request_parts(parts, state).await.map_err(|error| HttpError::invalid(error.body_text()))?;
+        Ok(Self(path.0))
+    }
+}
 
 pub struct Params<'a>(pub Vec<(Cow<'a, str>, Cow<'a, str>)>);
 
@@ -14,10 +30,10 @@ impl<'a> Params<'a> {
         let pairs: Vec<_> = form_urlencoded::parse(query.unwrap_or_default().as_bytes()).collect();
         match pairs.iter().find(|(name, _)| !known.contains(&&**name)) {
             Some((name, _)) if known.is_empty() => {
-                Err(Refusal::invalid(format!("there is no parameter {name:?} here")))
+                Err(HttpError::invalid(format!("there is no parameter {name:?} here")))
             }
             Some((name, _)) => {
-                Err(Refusal::invalid(format!("there is no parameter {name:?}; use {}", known.join(", "))))
+                Err(HttpError::invalid(format!("there is no parameter {name:?}; use {}", known.join(", "))))
             }
             None => Ok(Self(pairs)),
         }
@@ -38,6 +54,10 @@ impl<'a> Params<'a> {
         self.all(name).flat_map(|list| list.split(',')).map(str::trim).filter(|member| !member.is_empty()).collect()
     }
 
+    pub fn owned(&self, name: &str) -> Result<Option<String>> {
+        Ok(self.text(name)?.map(String::from))
+    }
+
     pub fn parsed_list<T: FromStr<Err: Display>>(&self, name: &str) -> Result<Vec<T>> {
         self.list(name).into_iter().map(|member| parse(name, member)).collect()
     }
@@ -45,13 +65,13 @@ impl<'a> Params<'a> {
     pub fn text(&self, name: &str) -> Result<Option<&str>> {
         let mut values = self.all(name);
         match (values.next(), values.next()) {
-            (_, Some(_)) => Err(Refusal::invalid(format!("the parameter {name} is given more than once"))),
+            (_, Some(_)) => Err(HttpError::invalid(format!("the parameter {name} is given more than once"))),
             (value, None) => Ok(value),
         }
     }
 
     pub fn required(&self, name: &str) -> Result<&str> {
-        self.text(name)?.ok_or_else(|| Refusal::invalid(format!("the parameter {name} is missing")))
+        self.text(name)?.ok_or_else(|| HttpError::invalid(format!("the parameter {name} is missing")))
     }
 
     pub fn parsed<T: FromStr<Err: Display>>(&self, name: &str) -> Result<Option<T>> {
@@ -61,11 +81,11 @@ impl<'a> Params<'a> {
     /// The parameter `limit`.
     pub fn limit(&self, default: usize, most: usize) -> Result<usize> {
         let limit = self.text("limit")?.map_or(Some(default), |limit| limit.parse().ok());
-        let refusal = || Refusal::invalid(format!("limit is a number from 1 to {most}"));
-        limit.filter(|limit| (1..=most).contains(limit)).ok_or_else(refusal)
+        let error = || HttpError::invalid(format!("limit is a number from 1 to {most}"));
+        limit.filter(|limit| (1..=most).contains(limit)).ok_or_else(error)
     }
 }
 
 fn parse<T: FromStr<Err: Display>>(name: &str, value: &str) -> Result<T> {
-    value.parse().map_err(|error| Refusal::invalid(format!("{name}: {error}")))
+    value.parse().map_err(|error| HttpError::invalid(format!("{name}: {error}")))
 }

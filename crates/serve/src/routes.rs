@@ -13,8 +13,8 @@ use axum::routing::{MethodRouter, get, post};
 use crate::api::{info, lookups, table, usage, writes};
 use crate::app::App;
 use crate::connections::Connection;
-use crate::refusal::{JSON, Refusal, typed};
-use crate::{body, guard, mediawiki, metrics};
+use crate::response::{HttpError, JSON, typed};
+use crate::{body, guard, mediawiki};
 
 /// The page runs only its own script, and cannot be made to read markup from a string.
 const PAGE_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src 'self'; \
@@ -28,7 +28,7 @@ type Route = (&'static str, MethodRouter<Arc<App>>);
 fn api() -> Vec<Route> {
     vec![
         ("/healthz", get(async || typed("text/plain", "ok\n"))),
-        ("/metrics", get(prometheus)),
+        ("/metrics", get(info::metrics)),
         ("/v1/info", get(info::info)),
         ("/v1/entities/{id}", get(lookups::entity)),
         ("/v1/resolve", get(lookups::resolve).post(lookups::resolve_batch)),
@@ -73,9 +73,9 @@ pub fn router(app: Arc<App>) -> Router {
     let routes =
         api().into_iter().chain(assets()).fold(Router::new(), |router, (path, methods)| router.route(path, methods));
     routes
-        .fallback(async || Refusal::not_found("there is no such route; /openapi.json lists them"))
+        .fallback(async || HttpError::new(StatusCode::NOT_FOUND, "there is no such route; /openapi.json lists them"))
         .method_not_allowed_fallback(async || {
-            Refusal::new(StatusCode::METHOD_NOT_ALLOWED, "this route takes another method")
+            HttpError::new(StatusCode::METHOD_NOT_ALLOWED, "this route takes another method")
         })
         .layer(from_fn_with_state(app.clone(), guard_and_count))
         .with_state(app)
@@ -86,16 +86,12 @@ async fn guard_and_count(State(app): State<Arc<App>>, request: Request, next: Ne
     Connection::current().restart_clock();
     let outcome = match guard::check_origin(&request, &app.config) {
         Ok(()) => body::reserve_for(next.run(request).await).await,
-        Err(refusal) => Err(refusal),
+        Err(error) => Err(error),
     };
-    let mut response = outcome.unwrap_or_else(Refusal::into_response);
+    let mut response = outcome.unwrap_or_else(HttpError::into_response);
     response.headers_mut().extend(guard::PROTECTIONS);
     app.metrics.record(route.as_ref().map_or("other", MatchedPath::as_str), response.status(), started.elapsed());
     response
-}
-
-async fn prometheus(State(app): State<Arc<App>>) -> crate::refusal::Result {
-    Ok(typed("text/plain; version=0.0.4", app.read(metrics::render).await?))
 }
 
 #[cfg(test)]

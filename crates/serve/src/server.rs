@@ -13,28 +13,18 @@ use hyper_util::service::TowerToHyperService;
 use tokio::net::TcpListener;
 use tokio::runtime::Runtime;
 use wikimill_disk::Resources;
+use wikimill_operations::{Context, Error, ErrorKind};
 
 use crate::app::App;
-use crate::refusal::log;
-use crate::{Config, routes};
+use crate::config::Config;
+use crate::response::log;
+use crate::routes;
 
 /// How often the store's manifest and the size of the journal are looked at.
 const POLL: Duration = Duration::from_millis(250);
 
 /// Request line and headers together.
 const HEAD_BYTES: usize = 64 << 10;
-
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error(transparent)]
-    Store(#[from] wikimill_store::Error),
-    #[error(transparent)]
-    Usage(#[from] wikimill_usage::Error),
-    #[error("cannot listen on {address}: {cause}; choose another with --listen, like 127.0.0.1:8081")]
-    Listen { address: String, cause: io::Error },
-    #[error("cannot start the server: {0}")]
-    Start(#[from] io::Error),
-}
 
 /// A server that has its data and its port.
 pub struct Server {
@@ -47,11 +37,17 @@ pub struct Server {
 
 impl Server {
     pub fn bind(config: Config) -> Result<Self, Error> {
-        let runtime =
-            tokio::runtime::Builder::new_multi_thread().worker_threads(config.threads.max(1)).enable_all().build()?;
+        let runtime = tokio::runtime::Builder::new_multi_thread()
+            .worker_threads(config.threads.max(1))
+            .enable_all()
+            .build()
+            .context("cannot start the server")?;
         let listener = runtime.block_on(TcpListener::bind(&config.listen));
-        let listener = listener.map_err(|cause| Error::Listen { address: config.listen.clone(), cause })?;
-        let signals = runtime.block_on(async { Signals::new() })?;
+        let listener = listener.map_err(|cause| {
+            let remedy = "choose another with --listen, like 127.0.0.1:8081";
+            Error::new(ErrorKind::Io(cause.kind()), format!("cannot listen on {}: {cause}; {remedy}", config.listen))
+        })?;
+        let signals = runtime.block_on(async { Signals::new() }).context("cannot start the server")?;
         Ok(Self { app: Arc::new(App::open(config)?), address: listener.local_addr()?, listener, signals, runtime })
     }
 
@@ -63,7 +59,7 @@ impl Server {
     pub fn run(self) {
         let Self { app, listener, mut signals, runtime, .. } = self;
         runtime.spawn(repeat(app.clone(), App::follow_store));
-        runtime.spawn(repeat(app.clone(), tend_wikis));
+        runtime.spawn(repeat(app.clone(), maintain_wikis));
         runtime.block_on(async {
             let connections = GracefulShutdown::new();
             tokio::select! {
@@ -77,7 +73,7 @@ impl Server {
             }
         });
         app.is_stopped.store(true, Relaxed);
-        // All that can still be running survives being cut: a compaction, or a write that nobody was told is done.
+        // Only a compaction or an unanswered write can still be running, and both are safe to interrupt.
         runtime.shutdown_background();
     }
 }
@@ -106,16 +102,16 @@ async fn accept(listener: TcpListener, app: &Arc<App>, connections: &GracefulShu
     }
 }
 
-async fn repeat(app: Arc<App>, chore: fn(&App)) {
+async fn repeat(app: Arc<App>, task: fn(&App)) {
     loop {
         tokio::time::sleep(POLL).await;
         let app = app.clone();
-        let _ = tokio::task::spawn_blocking(move || chore(&app)).await;
+        let _ = tokio::task::spawn_blocking(move || task(&app)).await;
     }
 }
 
 /// Loads what other processes wrote before a request has to, and keeps the journal short if this server writes.
-fn tend_wikis(app: &App) {
+fn maintain_wikis(app: &App) {
     let Some(wikis) = &app.wikis else { return };
     let resources = Resources { memory: Resources::LEAST_MEMORY, threads: 1, temp_dir: None };
     let outcome = if app.config.token.is_some() {

@@ -50,10 +50,13 @@ pub use wikimill_cli as cli;
 pub use wikimill_disk::{Error as FileError, Resources};
 pub use wikimill_model::site::Site;
 pub use wikimill_model::{EntityId, EntityKind, NotAnEntityId};
-pub use wikimill_operations::ErrorKind;
+pub use wikimill_operations::{Error, ErrorKind};
 #[cfg(feature = "serve")]
 pub use wikimill_serve as serve;
 pub use wikimill_store::{Manifest, Store};
+
+/// What the command, the server and the Python package call: the same checks, warnings and [`Error`] for each.
+pub use wikimill_operations as operations;
 
 /// The read interface: sets of entities, one entity's statements, and values by the batch.
 pub use wikimill_store as store;
@@ -79,7 +82,7 @@ pub mod table {
     };
 }
 
-/// Tables with typed columns: Arrow, Parquet, SQLite, and PostgreSQL's definitions.
+/// Every table format by name, and the writers with typed columns: Arrow, Parquet, SQLite, and PostgreSQL's definitions.
 pub use wikimill_output as formats;
 
 /// Entities as JSON, keys to entities and columns, and title search.
@@ -106,7 +109,7 @@ pub mod lookup {
 
 /// Which pages use which entity. Write through [`Wikis`](usage::Wikis), and read a [`Snapshot`](usage::Snapshot) of it.
 pub mod usage {
-    pub use wikimill_operations::derive::{Derived, Error as DeriveError, Infobox, default_languages};
+    pub use wikimill_operations::derive::{Derived, Infobox, default_languages};
     pub use wikimill_usage::{
         Aspect, Code, Error, ExportFormat, ImportEvent, ImportOptions, Imported, Invalid, Limits, Operation,
         Popularity, Redirect, RejectFile, Rejected, RoaringBitmap, Row, Slice, Snapshot, Table, Title, Update, Usage,

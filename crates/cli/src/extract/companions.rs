@@ -3,14 +3,13 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::Context;
 use wikimill_disk::{Resources, publish};
+use wikimill_operations::{Context, Error, Result};
 use wikimill_output::postgres;
 use wikimill_output::report::Report;
 use wikimill_query::{Request, Table};
 
-use super::destination::check_place;
-use crate::exit::WrongUsage;
+use super::destination::check_writable;
 use crate::output::Output;
 use crate::paths::is_same_place;
 use crate::selection::with_control;
@@ -38,7 +37,7 @@ pub struct CompanionArgs {
 
 impl CompanionArgs {
     /// Takes `output` for the definition if it names a `.sql` file. Returns whether rows are still to be written.
-    pub fn claim(&mut self, output: &mut Option<PathBuf>) -> bool {
+    pub fn take_sql_output(&mut self, output: &mut Option<PathBuf>) -> bool {
         let is_sql =
             |path: &mut PathBuf| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("sql"));
         self.ddl_file = output.take_if(|path| self.ddl.is_some() && is_sql(path));
@@ -51,27 +50,26 @@ impl CompanionArgs {
         self.table_name.clone().or_else(of_file).unwrap_or_else(|| "wikidata".to_owned())
     }
 
-    /// Finds out before the work whether the files have a place. In `outputs`, `None` is standard output.
-    pub fn check<'a>(&self, mut outputs: impl Iterator<Item = Option<&'a Path>>) -> anyhow::Result<()> {
-        self.ddl.iter().try_for_each(|_| check_place(self.ddl_file.as_deref()))?;
+    /// Finds out before the work whether the files can be written. In `outputs`, `None` is standard output.
+    pub fn check<'a>(&self, mut outputs: impl Iterator<Item = Option<&'a Path>>) -> Result<()> {
+        self.ddl.iter().try_for_each(|_| check_writable(self.ddl_file.as_deref()))?;
         let Some(report) = &self.report else { return Ok(()) };
         let is_taken = |output: Option<&Path>| is_same_place(output.unwrap_or(Path::new("-")), report);
         if outputs.any(is_taken) || self.ddl.is_some() && is_taken(self.ddl_file.as_deref()) {
-            return Err(WrongUsage(
-                "the report and the table would go to the same place; give --report a file of its own".into(),
-            )
-            .into());
+            return Err(Error::request(
+                "the report and the table would go to the same place; give --report a file of its own",
+            ));
         }
-        check_place(Some(report.as_path()).filter(|path| path.as_os_str() != "-"))
+        check_writable(Some(report.as_path()).filter(|path| path.as_os_str() != "-"))
     }
 
     /// Finds out before the work whether a definition could have these names.
-    pub fn check_names(&self, table: &str, columns: &[&str]) -> anyhow::Result<()> {
+    pub fn check_names(&self, table: &str, columns: &[&str]) -> Result<()> {
         Ok(self.ddl.iter().try_for_each(|Dialect::Postgres| postgres::check_names(table, columns))?)
     }
 
     /// What the report reads besides `requests`.
-    pub fn wishes(&self, requests: &[&Request]) -> wikimill_query::Result<Vec<Request>> {
+    pub fn report_requests(&self, requests: &[&Request]) -> wikimill_query::Result<Vec<Request>> {
         requests
             .iter()
             .filter(|_| self.report.is_some())
@@ -79,8 +77,8 @@ impl CompanionArgs {
             .collect()
     }
 
-    /// They come before the rows, whose reader may leave early.
-    pub fn write(&self, tables: &[(String, &Table)], resources: &Resources) -> anyhow::Result<()> {
+    /// Call this before writing the rows: if their reader closes the pipe, the command ends there.
+    pub fn write(&self, tables: &[(String, &Table)], resources: &Resources) -> Result<()> {
         let mut sql = String::new();
         for (name, table) in tables.iter().filter(|_| self.ddl.is_some()) {
             let definition = with_control(resources.clone(), |control| postgres::definition(table, name, control))?;
@@ -97,7 +95,7 @@ impl CompanionArgs {
     }
 }
 
-fn write_report(path: &Path, tables: &[(String, &Table)], resources: &Resources) -> anyhow::Result<()> {
+fn write_report(path: &Path, tables: &[(String, &Table)], resources: &Resources) -> Result<()> {
     let is_device = path.metadata().is_ok_and(|found| !found.is_file());
     let scratch = resources.scratch(if is_device { Path::new(".") } else { publish::parent_of(path) })?;
     let mut reports = Vec::new();

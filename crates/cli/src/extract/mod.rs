@@ -3,25 +3,24 @@
 mod companions;
 mod destination;
 mod source;
-mod typed;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
-use anyhow::Context;
 use companions::CompanionArgs;
-use destination::{Destination, Format, Style};
-use indicatif::HumanCount;
+use destination::{Destination, Style};
 use source::Source;
-use typed::Databases;
-use wikimill_output::Written;
+use wikimill_operations::messages::counted;
+use wikimill_operations::table::plan;
+use wikimill_operations::{Context, Error, Result};
+use wikimill_output::{Databases, Format};
+use wikimill_query::Request;
 use wikimill_query::spec::{self, Definition};
-use wikimill_query::{Request, Table};
 use wikimill_store::Store;
 
 use super::convert::InputArgs;
-use super::exit::{Outcome, WrongUsage};
+use super::exit::Outcome;
 use super::options::ResourceArgs;
 use super::output::Output;
 use super::paths;
@@ -88,14 +87,14 @@ struct Job {
     destination: Destination,
 }
 
-pub fn run(args: Args) -> anyhow::Result<Outcome> {
+pub fn run(args: Args) -> Result<Outcome> {
     let started = Instant::now();
     let Args { columns, key, explode, mut output, mut companions, .. } = args;
-    let wants_rows = companions.claim(&mut output);
+    let wants_rows = companions.take_sql_output(&mut output);
     let lang = args.lang.into_iter().collect();
     let typed = Definition { columns, lang, key, explode, output, ..args.selection.definition() };
     if typed.ids.iter().chain(&args.spec).chain(&args.inputs).filter(|path| path.as_os_str() == "-").count() > 1 {
-        return Err(WrongUsage("standard input can be read only once".into()).into());
+        return Err(Error::request("standard input can be read only once"));
     }
     let jobs = match &args.spec {
         Some(path) => jobs_in(path, &typed, args.style.format)?,
@@ -118,7 +117,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     companions.check(row_jobs.iter().map(|job| job.destination.path()))?;
     let old = args.changed_since.as_deref().map(Store::open).transpose()?.map(Arc::new);
     let requests: Vec<&Request> = jobs.iter().map(|job| &job.request).collect();
-    let wishes = companions.wishes(&requests)?;
+    let wishes = companions.report_requests(&requests)?;
     let source = Source::open(
         &args.inputs,
         &requests,
@@ -130,9 +129,8 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     // Every table is planned before any is written, and written before any gets its name.
     let mut tables = Vec::new();
     for job in &jobs {
-        let table = with_control(args.resources.resources(), |control| match &old {
-            Some(old) => Table::changed_since(source.store.clone(), old.clone(), &job.request, control),
-            None => Table::new(source.store.clone(), &job.request, control),
+        let table = with_control(args.resources.resources(), |control| {
+            plan(source.store.clone(), old.clone(), &job.request, control)
         });
         tables.push(in_table(job.name.as_deref(), table)?);
     }
@@ -143,18 +141,17 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         written.push(in_table(job.name.as_deref(), draft)?);
     }
     databases.commit()?;
-    for ((job, table), (output, Written { summary, notes })) in jobs.iter().zip(&tables).zip(written) {
+    for ((job, table), (output, written)) in jobs.iter().zip(&tables).zip(written) {
         output.map_or(Ok(()), Output::finish)?;
         let place = job.destination.path().map(|path| format!("{}: ", path.display())).unwrap_or_default();
-        let rows = if summary.rows == 1 { "row" } else { "rows" };
-        say!("{place}{} {rows} in {:.2} s", HumanCount(summary.rows), started.elapsed().as_secs_f64());
-        table.notes(&summary).iter().chain(&notes).for_each(|note| say!("  {note}"));
+        say!("{place}{} in {:.2} s", counted(written.summary.rows, "row"), started.elapsed().as_secs_f64());
+        written.notes_on(table).iter().for_each(|note| say!("  {note}"));
     }
     Ok(source.outcome())
 }
 
 /// The tables of a spec file. Of the options `typed`, conditions and a limit apply to all, and languages are a default.
-fn jobs_in(path: &Path, typed: &Definition, format: Option<Format>) -> anyhow::Result<Vec<Job>> {
+fn jobs_in(path: &Path, typed: &Definition, format: Option<&'static Format>) -> Result<Vec<Job>> {
     let mut jobs: Vec<Job> = Vec::new();
     let is_database = |path: &&PathBuf| {
         path.extension().is_some()
@@ -169,9 +166,9 @@ fn jobs_in(path: &Path, typed: &Definition, format: Option<Format>) -> anyhow::R
         if table.lang.is_empty() {
             table.lang.clone_from(&typed.lang);
         }
-        let request = in_table(Some(&name), table.request()).with_context(|| path.display().to_string())?;
+        let request = in_table(Some(&name), table.request()).context(path.display())?;
         let file =
-            table.output.unwrap_or_else(|| format!("{name}.{}", format.unwrap_or(Format::Csv).extension()).into());
+            table.output.unwrap_or_else(|| format!("{name}.{}", format.unwrap_or(&Format::CSV).extensions[0]).into());
         let place = database.cloned().unwrap_or_else(|| typed.output.clone().unwrap_or_default().join(&file));
         let destination = Destination::new(Some(place), None)?;
         // SQLite's names know no case.
@@ -180,19 +177,18 @@ fn jobs_in(path: &Path, typed: &Definition, format: Option<Format>) -> anyhow::R
         let shares_file =
             |job: &Job| job.destination.path().zip(destination.path()).is_some_and(|(a, b)| paths::is_same_place(a, b));
         if jobs.iter().any(|job| shares_file(job) && clashes(job)) {
-            return Err(WrongUsage(format!("{}: two tables go to {}", path.display(), file.display())).into());
+            return Err(Error::request(format!("{}: two tables go to {}", path.display(), file.display())));
         }
         jobs.push(Job { name: Some(name), request, destination });
     }
     if let Some(directory) = typed.output.as_ref().filter(|_| database.is_none()) {
         wikimill_disk::protect::check_directory(directory)?;
-        std::fs::create_dir_all(directory)
-            .with_context(|| format!("cannot create the directory {}", directory.display()))?;
+        std::fs::create_dir_all(directory).context(format!("cannot create the directory {}", directory.display()))?;
     }
     Ok(jobs)
 }
 
-fn in_table<T>(name: Option<&str>, result: Result<T, impl Into<anyhow::Error>>) -> anyhow::Result<T> {
+fn in_table<T>(name: Option<&str>, result: Result<T, impl Into<Error>>) -> Result<T> {
     let result = result.map_err(Into::into);
-    if let Some(name) = name { result.with_context(|| format!("in [{name}]")) } else { result }
+    if let Some(name) = name { result.context(format!("in [{name}]")) } else { result }
 }

@@ -3,21 +3,21 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::Context;
 use tempfile::TempDir;
 use wikimill_disk::publish::parent_of;
 use wikimill_ingest::{Options, Report};
+use wikimill_operations::{Context, Error, Result};
 use wikimill_query::Request;
 use wikimill_store::Store;
 
 use crate::convert::{outcome_of, with_progress};
-use crate::exit::{Outcome, WrongUsage};
+use crate::exit::Outcome;
 use crate::interrupt::RemoveOnInterrupt;
 
 pub struct Source {
     pub store: Arc<Store>,
     report: Report,
-    /// It comes after the store, so that files are closed before they are removed.
+    /// Declared after `store`, so that its files are closed before they are removed.
     _scratch: Option<(TempDir, RemoveOnInterrupt)>,
 }
 
@@ -29,15 +29,16 @@ impl Source {
         wishes: &[Request],
         output: Option<&Path>,
         options: Options,
-    ) -> anyhow::Result<Self> {
+    ) -> Result<Self> {
         if let Some(directory) = inputs.iter().find(|input| input.is_dir()) {
             let store = Store::open(directory)?;
             if inputs.len() > 1 {
-                return Err(
-                    WrongUsage(format!("{} is a store; give one store, or only dumps", directory.display())).into()
-                );
+                return Err(Error::request(format!(
+                    "{} is a store; give one store, or only dumps",
+                    directory.display()
+                )));
             }
-            let report = Report { manifest: Some(store.manifest().clone()), ..Report::default() };
+            let report = wikimill_operations::table::conversion_report(&store);
             return Ok(Self { store: store.into(), report, _scratch: None });
         }
         let is_device = |path: &Path| path.metadata().is_ok_and(|found| !found.is_file());

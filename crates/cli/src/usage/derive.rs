@@ -3,18 +3,17 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use indicatif::HumanCount;
 use wikimill_model::site::Site;
-use wikimill_operations::derive::{Infobox, default_languages};
+use wikimill_operations::Result;
+use wikimill_operations::derive::Infobox;
+use wikimill_operations::messages::counted;
 use wikimill_query::spec::Definition;
 use wikimill_store::Store;
 
-use super::creating;
-use super::set::LimitArgs;
 use crate::exit::Outcome;
 use crate::options::ResourceArgs;
-use crate::rejects::counted;
 use crate::selection::{SelectionArgs, with_control};
+use crate::wikis::{LimitArgs, creating};
 
 /// Records usage without a MediaWiki, as if every linked article of a wiki showed some columns in an infobox.
 ///
@@ -50,23 +49,17 @@ pub struct Args {
     resources: ResourceArgs,
 }
 
-pub fn run(args: Args) -> anyhow::Result<Outcome> {
+pub fn run(args: Args) -> Result<Outcome> {
     let (site, name) = (args.wiki.clone(), args.wiki.id);
     let typed = Definition { columns: args.columns, lang: Vec::from_iter(args.lang), ..args.selection.definition() };
-    let (mut request, store) = (typed.request()?, Arc::new(Store::open(&args.store)?));
+    let (request, store) = (typed.request()?, Arc::new(Store::open(&args.store)?));
     creating(&args.wikis, |wikis| {
+        let mut infobox = Infobox { site, request, limits: args.limits.limits, adds: args.add };
         if typed.lang.is_empty() {
-            request.languages = default_languages(wikis.snapshot()?.wiki_or_empty(&name), &store)?.join(",").parse()?;
+            infobox.use_default_languages(wikis, &store)?;
         }
-        let infobox = Infobox { site, request, limits: args.limits.limits, adds: args.add };
         let derived = with_control(args.resources.resources(), |control| infobox.derive(wikis, store, control))?;
         say!("{name}: derived the usage of {}", counted(derived.pages, "page"));
-        if derived.made_up_ids > 0 {
-            say!(
-                "  {} with a made-up id; import `page` or `page_props` for real ones",
-                HumanCount(derived.made_up_ids)
-            );
-        }
         derived.notes.iter().for_each(|note| say!("  {note}"));
         Ok(Outcome::Done)
     })

@@ -3,12 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
+use wikimill_operations::messages::counted;
+use wikimill_operations::{Error, Result};
 use wikimill_usage::{ExportFormat, Wikis};
 
-use super::wiki_name;
-use crate::exit::{Outcome, WrongUsage};
+use crate::exit::Outcome;
 use crate::output::Output;
-use crate::rejects::counted;
+use crate::wikis::wiki_name;
 
 /// Writes the usage rows out again, in order of wiki and page.
 #[derive(clap::Args)]
@@ -39,12 +40,12 @@ enum Format {
     Sql,
 }
 
-pub fn run(args: Args) -> anyhow::Result<Outcome> {
+pub fn run(args: Args) -> Result<Outcome> {
     let format = match (args.format, args.output.as_deref().and_then(Path::extension)) {
         (Some(format), _) => format,
         (None, None) => Format::Tsv,
         (None, Some(extension)) => Format::from_str(&extension.to_string_lossy(), true)
-            .map_err(|_| WrongUsage("name a .tsv, .jsonl or .sql file, or add --format".into()))?,
+            .map_err(|_| Error::request("name a .tsv, .jsonl or .sql file, or add --format"))?,
     };
     let snapshot = Wikis::open(&args.wikis)?.snapshot()?;
     let wikis = snapshot.wikis(&args.wiki)?;
@@ -52,7 +53,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         Format::Tsv => ExportFormat::Tsv,
         Format::Jsonl => ExportFormat::JsonLines,
         Format::Sql if wikis.len() == 1 => ExportFormat::Sql,
-        Format::Sql => return Err(WrongUsage("an SQL dump holds one wiki; choose it with --wiki".into()).into()),
+        Format::Sql => return Err(Error::request("an SQL dump holds one wiki; choose it with --wiki")),
     };
     let mut output = Output::create(args.output.as_deref())?;
     let rows = wikis.iter().map(|wiki| wiki.export(format, &mut output)).sum::<Result<u64, _>>()?;

@@ -4,15 +4,16 @@ mod derive;
 mod export;
 mod query;
 pub mod report;
-pub(super) mod set;
+mod set;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use wikimill_usage::{Invalid, Wikis, check_wiki_name};
+use wikimill_operations::Result;
+use wikimill_operations::messages::counted;
+use wikimill_usage::Wikis;
 
 use super::exit::Outcome;
 use super::options::ResourceArgs;
-use super::rejects::counted;
 
 /// Asks and updates which pages use which entity.
 #[derive(clap::Args)]
@@ -46,7 +47,7 @@ struct CompactArgs {
     resources: ResourceArgs,
 }
 
-pub fn run(args: Args) -> anyhow::Result<Outcome> {
+pub fn run(args: Args) -> Result<Outcome> {
     match args.command {
         Command::Pages(args) => query::pages(args),
         Command::Entities(args) => query::entities(args),
@@ -61,20 +62,4 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
             Ok(Outcome::Done)
         }
     }
-}
-
-pub fn wiki_name(text: &str) -> Result<String, Invalid> {
-    check_wiki_name(text).map(|()| text.to_owned())
-}
-
-/// Runs `write` on a directory that is created if need be, and not left behind empty if `write` fails.
-pub fn creating(path: &Path, write: impl FnOnce(&Wikis) -> anyhow::Result<Outcome>) -> anyhow::Result<Outcome> {
-    let is_new = !path.exists();
-    let wikis = Wikis::create(path)?;
-    let outcome = write(&wikis);
-    if is_new && outcome.is_err() {
-        // The first failure is the one to report.
-        let _ = wikis.remove_if_unused();
-    }
-    outcome
 }

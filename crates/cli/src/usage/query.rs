@@ -2,23 +2,29 @@
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use wikimill_model::EntityId;
+use wikimill_operations::Result;
+use wikimill_operations::usage::UsageReader;
 use wikimill_query::lookup::require_page;
-use wikimill_usage::{Aspect, Popularity, Snapshot, Usage, Wikis};
+use wikimill_usage::{Aspect, Popularity, Usage, Wikis};
 
-use super::wiki_name;
 use crate::exit::Outcome;
-use crate::output::{Output, tsv_cell};
+use crate::options::OutputFile;
+use crate::output::{Output, tsv_cell, warn};
+use crate::wikis::wiki_name;
 
-/// Says why every answer will be empty, if the directory has no usage at all.
-fn open(wikis: &Path) -> anyhow::Result<Arc<Snapshot>> {
-    let snapshot = Wikis::open(wikis)?.snapshot()?;
-    if let Err(cause) = snapshot.require_usage() {
-        say!("warning: {cause}");
-    }
-    Ok(snapshot)
+/// Prints the lines that `write` makes, and then the warnings.
+fn print(
+    wikis: &Path,
+    output: &OutputFile,
+    write: impl FnOnce(&UsageReader, &mut Output) -> Result<()>,
+) -> Result<Outcome> {
+    let (wikis, mut output) = (Wikis::open(wikis)?, Output::create(output.path())?);
+    let ((), warnings) = UsageReader::ask(&wikis, |reader| write(reader, &mut output))?;
+    output.finish()?;
+    warn(warnings);
+    Ok(Outcome::Done)
 }
 
 /// Lists the pages that use an entity, as TSV: wiki, page id, and the title if it is known.
@@ -41,30 +47,20 @@ pub struct PagesArgs {
     /// The default, and the opposite of --exact
     #[arg(long, requires = "aspect")]
     overlapping: bool,
-    /// The file to write [default: standard output]
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
+    #[command(flatten)]
+    output: OutputFile,
 }
 
-pub fn pages(args: PagesArgs) -> anyhow::Result<Outcome> {
-    let snapshot = open(&args.wikis)?;
-    let wikis = if args.wiki.is_empty() { snapshot.candidates(args.entity)? } else { snapshot.wikis(&args.wiki)? };
-    let wanted = |held: &Aspect| held.is_among(&args.aspect, !args.exact);
-    let mut output = Output::create(args.output.as_deref())?;
-    let mut pages = Vec::new();
-    for wiki in wikis {
-        wiki.list_pages(args.entity, wanted, &mut pages)?;
-        let mut lacks_names = false;
-        for &page in &pages {
-            let title = wiki.title(page)?.map(|title| title.prefixed).unwrap_or_default();
-            lacks_names = lacks_names || wiki.lacks_namespace_name(page)?;
-            writeln!(output, "{}\t{page}\t{}", wiki.name(), tsv_cell(&title))?;
+pub fn pages(args: PagesArgs) -> Result<Outcome> {
+    print(&args.wikis, &args.output, |reader, output| {
+        for wiki in reader.wikis_to_search(args.entity, &args.wiki)? {
+            for page in reader.pages(wiki, args.entity, &args.aspect, args.exact)? {
+                let title = reader.title(wiki, page)?.unwrap_or_default();
+                writeln!(output, "{}\t{page}\t{}", wiki.name(), tsv_cell(&title))?;
+            }
         }
-        if lacks_names {
-            say!("warning: {}", wiki.missing_namespaces());
-        }
-    }
-    output.finish().map(|()| Outcome::Done)
+        Ok(())
+    })
 }
 
 /// Lists what a page uses, as TSV: entity, aspect.
@@ -81,23 +77,19 @@ pub struct EntitiesArgs {
     /// PAGE is a title, even if it is a number like 1984
     #[arg(long)]
     title: bool,
-    /// The file to write [default: standard output]
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
+    #[command(flatten)]
+    output: OutputFile,
 }
 
-pub fn entities(args: EntitiesArgs) -> anyhow::Result<Outcome> {
-    let snapshot = open(&args.wikis)?;
-    let (wiki, typed) = (snapshot.wiki(&args.wiki)?, args.page.trim());
-    let page = typed.parse().ok().filter(|_| !args.title).map_or_else(|| require_page(wiki, typed), Ok)?;
-    if typed.parse() == Ok(page) && wiki.page_id(typed)?.is_some_and(|titled| titled != page) {
-        say!("warning: {typed} was read as a page id; for the page with that title, add --title");
-    }
-    let mut output = Output::create(args.output.as_deref())?;
-    for Usage { entity, aspect } in wiki.usages(page)? {
-        writeln!(output, "{entity}\t{aspect}")?;
-    }
-    output.finish().map(|()| Outcome::Done)
+pub fn entities(args: EntitiesArgs) -> Result<Outcome> {
+    print(&args.wikis, &args.output, |reader, output| {
+        let (wiki, typed) = (reader.snapshot.wiki(&args.wiki)?, args.page.trim());
+        let page = typed.parse().ok().filter(|_| !args.title).map_or_else(|| require_page(wiki, typed), Ok)?;
+        if typed.parse() == Ok(page) && wiki.page_id(typed)?.is_some_and(|titled| titled != page) {
+            say!("warning: {typed} was read as a page id; for the page with that title, add --title");
+        }
+        Ok(wiki.usages(page)?.iter().try_for_each(|Usage { entity, aspect }| writeln!(output, "{entity}\t{aspect}"))?)
+    })
 }
 
 /// Lists the wikis on which some page uses an entity, one a line.
@@ -108,18 +100,14 @@ pub struct SubscribersArgs {
     wikis: PathBuf,
     /// An entity id or URL
     entity: EntityId,
-    /// The file to write [default: standard output]
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
+    #[command(flatten)]
+    output: OutputFile,
 }
 
-pub fn subscribers(args: SubscribersArgs) -> anyhow::Result<Outcome> {
-    let snapshot = open(&args.wikis)?;
-    let mut output = Output::create(args.output.as_deref())?;
-    for wiki in snapshot.subscribers(args.entity)? {
-        writeln!(output, "{wiki}")?;
-    }
-    output.finish().map(|()| Outcome::Done)
+pub fn subscribers(args: SubscribersArgs) -> Result<Outcome> {
+    print(&args.wikis, &args.output, |reader, output| {
+        Ok(reader.snapshot.subscribers(args.entity)?.iter().try_for_each(|wiki| writeln!(output, "{wiki}"))?)
+    })
 }
 
 /// Lists the most used entities, as TSV: entity, number of pages, number of wikis.
@@ -134,16 +122,15 @@ pub struct TopArgs {
     /// How many entities to list
     #[arg(short = 'n', long, value_name = "N", default_value_t = 20)]
     limit: usize,
-    /// The file to write [default: standard output]
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
+    #[command(flatten)]
+    output: OutputFile,
 }
 
-pub fn top(args: TopArgs) -> anyhow::Result<Outcome> {
-    let snapshot = open(&args.wikis)?;
-    let mut output = Output::create(args.output.as_deref())?;
-    for Popularity { entity, pages, wikis } in snapshot.top(&snapshot.wikis(&args.wiki)?, args.limit)? {
-        writeln!(output, "{entity}\t{pages}\t{wikis}")?;
-    }
-    output.finish().map(|()| Outcome::Done)
+pub fn top(args: TopArgs) -> Result<Outcome> {
+    print(&args.wikis, &args.output, |UsageReader { snapshot, .. }, output| {
+        for Popularity { entity, pages, wikis } in snapshot.top(&snapshot.wikis(&args.wiki)?, args.limit)? {
+            writeln!(output, "{entity}\t{pages}\t{wikis}")?;
+        }
+        Ok(())
+    })
 }

@@ -5,14 +5,15 @@ use std::path::Path;
 
 use indicatif::{HumanBytes, HumanCount};
 use serde_json::json;
+use wikimill_operations::Result;
+use wikimill_operations::messages::counted;
 use wikimill_usage::dispatch::Outbox;
 use wikimill_usage::{Wiki, WikiInfo, Wikis};
 
 use crate::exit::Outcome;
 use crate::output::Output;
-use crate::rejects::counted;
 
-pub fn info(path: &Path, as_json: bool) -> anyhow::Result<Outcome> {
+pub fn info(path: &Path, as_json: bool) -> Result<Outcome> {
     let wikis = Wikis::open(path)?;
     let (snapshot, backlogs) = (wikis.snapshot()?, Outbox::of(&wikis).backlogs()?);
     let infos = snapshot.wikis(&[])?.iter().map(Wiki::info).collect::<Result<Vec<_>, _>>()?;
@@ -48,7 +49,7 @@ pub fn info(path: &Path, as_json: bool) -> anyhow::Result<Outcome> {
     output.finish().map(|()| Outcome::Done)
 }
 
-pub fn verify(path: &Path) -> anyhow::Result<Outcome> {
+pub fn verify(path: &Path) -> Result<Outcome> {
     let wikis = Wikis::open(path)?;
     let snapshot = wikis.snapshot()?;
     snapshot.verify()?;

@@ -3,15 +3,16 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use anyhow::Context;
+use wikimill_operations::messages::counted;
+use wikimill_operations::{Context, Error, ErrorKind, Result};
 use wikimill_usage::feed::Feed;
-use wikimill_usage::{Limits, Update, Wikis};
+use wikimill_usage::{Update, Wikis};
 
-use super::creating;
 use crate::exit::Outcome;
 use crate::options::ResourceArgs;
 use crate::progress::Progress;
-use crate::rejects::{RejectArgs, Rejects, counted};
+use crate::rejects::{RejectArgs, Rejects};
+use crate::wikis::{LimitArgs, creating};
 
 /// Updates pages' usages from JSON lines, as rendering or deleting a page does.
 ///
@@ -38,40 +39,29 @@ pub struct Args {
     resources: ResourceArgs,
 }
 
-#[derive(clap::Args)]
-pub struct LimitArgs {
-    /// How many languages or properties of one entity a page may use before it counts as using all
-    ///
-    /// wikibase allows 30 labels, 30 descriptions and 10 properties; wikimedia 10 of each term and 33 properties.
-    #[arg(long, value_name = "wikibase|wikimedia|none", default_value = "wikibase")]
-    pub limits: Limits,
-}
-
-pub fn run(args: Args) -> anyhow::Result<Outcome> {
+pub fn run(args: Args) -> Result<Outcome> {
     let (mut rejects, mut safe_line) = (args.rejects.open(&args.wikis, "set"), 0);
     creating(&args.wikis, |wikis| {
-        let count = match apply_all(&args, wikis, &mut rejects, &mut safe_line) {
-            Err(error) if safe_line > 0 => {
-                return Err(error.context(format!("stopped after applying line {safe_line}")));
-            }
-            outcome => outcome?,
-        };
+        let applied = apply_all(&args, wikis, &mut rejects, &mut safe_line);
+        let count =
+            if safe_line > 0 { applied.context(format!("stopped after applying line {safe_line}")) } else { applied }?;
         say!("Applied {}", counted(count, "update"));
-        Ok(rejects.finish()?)
+        rejects.finish()
     })
 }
 
-fn apply_all(args: &Args, wikis: &Wikis, rejects: &mut Rejects, safe_line: &mut u64) -> anyhow::Result<u64> {
+fn apply_all(args: &Args, wikis: &Wikis, rejects: &mut Rejects, safe_line: &mut u64) -> Result<u64> {
     let (mut feed, resources, mut count) = (Feed::open(&args.file), args.resources.resources(), 0);
     let progress = args.file.is_file().then(|| Progress::count("Applying", None, "updates"));
     while let Some(batch) = feed.next_batch()? {
-        let updates = rejects.sift(&args.file, &batch, Update::parse)?;
+        let updates = rejects.parse_lines(&args.file, &batch, Update::parse)?;
         wikis.apply(&updates, args.limits.limits)?;
         count += updates.len() as u64;
         *safe_line = batch.lines().last().map_or(*safe_line, |(line, _)| line);
         if args.ack {
             // Not a normal end: the rest of the input would be dropped in silence.
-            writeln!(std::io::stdout(), "{safe_line}").ok().context("nothing reads the acknowledgements")?;
+            let unread = |_| Error::new(ErrorKind::Other, "nothing reads the acknowledgements");
+            writeln!(std::io::stdout(), "{safe_line}").map_err(unread)?;
         }
         progress.iter().for_each(|progress| progress.set(count));
         wikis.compact_if_due(&resources)?;

@@ -12,19 +12,8 @@ use wikimill_query::{Control, Request, Table};
 use wikimill_store::Store;
 use wikimill_usage::{Article, Bulk, FIRST_DERIVED_PAGE, Limits, RoaringBitmap, Wiki, Wikis};
 
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error(transparent)]
-    Table(#[from] wikimill_query::Error),
-    #[error(transparent)]
-    Store(#[from] wikimill_store::Error),
-    #[error(transparent)]
-    Usage(#[from] wikimill_usage::Error),
-    #[error("{0}'s number is too large to make a page id from; import the wiki's `page` table first")]
-    NoPageId(EntityId),
-}
-
-pub type Result<T, E = Error> = std::result::Result<T, E>;
+use crate::error::{Error, ErrorKind, Result};
+use crate::messages::grouped;
 
 /// Columns shown on each article of one wiki.
 pub struct Infobox {
@@ -41,7 +30,7 @@ pub struct Derived {
     pub pages: u64,
     /// Of those, the pages whose real id is unknown.
     pub made_up_ids: u64,
-    /// What the user should know about the table, a line each.
+    /// What the user should know about the pages and the table, a line each.
     pub notes: Vec<String>,
 }
 
@@ -52,7 +41,19 @@ pub fn default_languages(wiki: Wiki, store: &Store) -> Result<Vec<String>> {
     Ok(own.into_iter().chain(keeps_english.then(|| "en".to_owned())).collect())
 }
 
+fn no_page_id(item: EntityId) -> Error {
+    let message = format!("{item}'s number is too large to make a page id from; import the wiki's `page` table first");
+    Error::new(ErrorKind::Unavailable, message)
+}
+
 impl Infobox {
+    /// Shows terms in the [`default_languages`] of the wiki.
+    pub fn use_default_languages(&mut self, wikis: &Wikis, store: &Store) -> Result<()> {
+        let languages = default_languages(wikis.snapshot()?.wiki_or_empty(&self.site.id), store)?;
+        self.request.languages = languages.join(",").parse()?;
+        Ok(())
+    }
+
     /// Records the usage of every selected article, in one commit.
     pub fn derive(mut self, wikis: &Wikis, store: Arc<Store>, control: &Control) -> Result<Derived> {
         self.request.selection.key = Some(self.site.clone());
@@ -68,14 +69,18 @@ impl Infobox {
             let summary = table.stream(&control, render, |articles| {
                 for (real_page, article) in articles {
                     let item = article.item;
-                    let page = bulk.derive(article, real_page, self.adds)?.ok_or(Error::NoPageId(item))?;
+                    let page = bulk.derive(article, real_page, self.adds)?.ok_or_else(|| no_page_id(item))?;
                     items.insert(item.number());
                     derived.pages += 1;
                     derived.made_up_ids += u64::from(page >= FIRST_DERIVED_PAGE);
                 }
                 Ok(())
             })?;
-            derived.notes = table.notes(&summary);
+            if derived.made_up_ids > 0 {
+                let count = grouped(derived.made_up_ids);
+                derived.notes.push(format!("{count} with a made-up id; import `page` or `page_props` for real ones"));
+            }
+            derived.notes.extend(table.notes(&summary));
             let kept = self.clear_outdated(bulk, table.store(), &items)?;
             derived.notes.extend((kept > 0).then(|| {
                 format!("earlier usage was kept for {kept} of the pages, whose items this store may only have left out")

@@ -9,7 +9,7 @@ use wikimill_query::{Batch, Plan, Ranks, Read, Table};
 use wikimill_store::TermKind;
 use wikimill_usage::{Article, Aspect, Code, Usage};
 
-use crate::derive::Result;
+use crate::error::Result;
 
 pub struct Renderer<'a> {
     table: &'a Table,

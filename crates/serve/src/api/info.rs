@@ -1,12 +1,14 @@
-//! What this server has and allows.
+//! What this server has and allows, and its metrics.
+
+use std::sync::atomic::Ordering::Relaxed;
 
 use serde_json::{Value, json};
 use wikimill_model::EntityId;
 use wikimill_model::site::Site;
 use wikimill_store::Store;
 
-use super::Shared;
-use crate::refusal::{Result, json};
+use crate::app::{App, Shared};
+use crate::response::{Result, json, typed};
 
 pub async fn info(app: Shared) -> Result {
     app.read(|app| {
@@ -16,7 +18,7 @@ pub async fn info(app: Shared) -> Result {
             "store": app.current_store().as_deref().map(describe),
             "wikis": snapshot.as_ref().map(|snapshot| snapshot.wiki_names()),
             "writes": app.config.token.is_some(),
-            "formats": Vec::from_iter(super::table::FORMATS.iter().map(|format| format.name)),
+            "formats": Vec::from_iter(wikimill_output::Format::served().map(|(format, _)| format.name)),
             "limits": {
                 "connections": app.connections.most,
                 "body_bytes": limits.body_bytes,
@@ -49,4 +51,34 @@ fn describe(store: &Store) -> Value {
         "indexed": Vec::from_iter(manifest.index.properties.iter().copied().map(EntityId::property)),
         "sites": Vec::from_iter(sites),
     })
+}
+
+pub async fn metrics(app: Shared) -> Result {
+    Ok(typed("text/plain; version=0.0.4", app.read(render_metrics).await?))
+}
+
+fn render_metrics(app: &App) -> Result<String> {
+    let mut page = app.metrics.page();
+    let tables = app.config.limits.tables.saturating_sub(app.tables.available_permits());
+    page.single("tables_in_progress", "gauge", "Tables being streamed.", tables as u64);
+    let (connections, reserved) = app.connections.load();
+    page.single("connections", "gauge", "Open connections.", connections as u64);
+    page.single(
+        "body_memory_bytes",
+        "gauge",
+        "Memory reserved for the bodies of requests and responses.",
+        reserved as u64,
+    );
+    if let Some(store) = app.current_store() {
+        let switches = app.metrics.store_switches.load(Relaxed);
+        page.single("store_switches_total", "counter", "Switches to a newly converted store.", switches);
+        page.single("store_entities", "gauge", "Entities in the store being served.", store.manifest().counts.entities);
+    }
+    if let Some(wikis) = &app.wikis {
+        page.family("outbox_pending", "gauge", "Messages that a wiki has not acknowledged.");
+        for (wiki, backlog) in wikimill_usage::dispatch::Outbox::of(wikis).backlogs()? {
+            page.sample(format_args!("outbox_pending{{wiki={wiki:?}}}"), backlog.pending());
+        }
+    }
+    Ok(page.0)
 }

@@ -8,27 +8,25 @@ use axum::http::Uri;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use wikimill_model::EntityId;
-use wikimill_query::lookup::{Answers, EntityFilter, Query, Resolver, Sources, write_entity};
+use wikimill_operations::lookup;
+use wikimill_query::lookup::{Answers, EntityFilter, Query, Resolver, Sources};
 
-use super::{Segment, Shared, without_mark};
-use crate::app::{App, inline};
-use crate::params::Params;
-use crate::refusal::{JSON, Refusal, Result, json, typed};
+use crate::app::{App, Shared, inline};
+use crate::body::without_bom;
+use crate::params::{Params, PathParam};
+use crate::response::{HttpError, JSON, Result, json, json_with, typed};
 
 const MAX_HITS: usize = 500;
 
 /// How long `resolve` may miss what another process wrote to the wikis. Asking the disk costs more than the look-up.
 const WIKIS_AGE: Duration = Duration::from_millis(1);
 
-pub async fn entity(app: Shared, Segment(id): Segment, uri: Uri) -> Result {
+pub async fn entity(app: Shared, PathParam(id): PathParam, uri: Uri) -> Result {
     app.read(move |app| {
         let (params, id) = (Params::parse(uri.query(), &["lang", "parts"])?, id.parse::<EntityId>()?);
-        let (store, mut body) = (app.store()?, Vec::with_capacity(8192));
+        let store = app.store()?;
         let filter = EntityFilter::new(&store, &params.parsed_list("parts")?, &params.list("lang"))?;
-        if !write_entity(&store.reader(), id, &filter, &mut body)? {
-            return Err(Refusal::not_found(format!("the store has no entity {id}")));
-        }
-        Ok(typed(JSON, body))
+        Ok(typed(JSON, lookup::entity(&store, id, &filter)?))
     })
     .await
 }
@@ -61,15 +59,6 @@ impl<'a> Resolved<'a> {
     }
 }
 
-/// A response of `resolve`, with the resolver's warnings if it has any.
-#[derive(Serialize)]
-struct WithWarnings<T> {
-    #[serde(flatten)]
-    response: T,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    warnings: Vec<String>,
-}
-
 fn with_resolver(app: &App, query: &Query<'_>, respond: impl FnOnce(&Resolver<'_>) -> Result) -> Result {
     let (store, wikis) = (app.current_store(), app.wikis.as_ref().map(|wikis| wikis.recent(WIKIS_AGE)).transpose()?);
     respond(&Resolver::new(Sources { store: store.as_deref(), wikis: wikis.as_deref() }, query)?.with_optional_wikis())
@@ -95,7 +84,7 @@ fn resolve_one(app: &App, params: &Params<'_>, uri: &Uri) -> Result {
     };
     let key = params.required("key")?;
     with_resolver(app, &query, |resolver| {
-        // In a query string `+` is a space. Where that leaves spaces which no key has, it was meant as typed.
+        // A query string reads `+` as a space, so `key=C++` arrives with spaces that no real key has. Try it as typed.
         let is_odd =
             key.trim() != key || key.contains("  ") || key.contains(" _") || key.contains(' ') && key.contains("://");
         let literal = is_odd.then(|| with_plus_signs("key", uri)).flatten();
@@ -104,10 +93,10 @@ fn resolve_one(app: &App, params: &Params<'_>, uri: &Uri) -> Result {
             _ => key,
         };
         if resolver.needs_site(key) {
-            return Err(Refusal::invalid(format!("{key:?} is no entity id or URL; for a title, add site=enwiki")));
+            return Err(HttpError::invalid(format!("{key:?} is no entity id or URL; for a title, add site=enwiki")));
         }
         let answers = resolver.resolve_all(&[key], 1)?;
-        Ok(json(&WithWarnings { response: Resolved::new(key, &answers, 0), warnings: resolver.take_warnings() }))
+        Ok(json_with(Resolved::new(key, &answers, 0), resolver.take_warnings()))
     })
 }
 
@@ -119,7 +108,7 @@ fn with_plus_signs(name: &str, uri: &Uri) -> Option<String> {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = r#"an object like {"site":"enwiki","keys":["Oslo"]}"#)]
-struct Batch<'a> {
+struct ResolveRequest<'a> {
     #[serde(borrow)]
     keys: Vec<Cow<'a, str>>,
     site: Option<String>,
@@ -131,7 +120,7 @@ struct Batch<'a> {
     lang: Vec<String>,
 }
 
-/// The lengths of a [`Batch`]'s lists, which take no memory to read.
+/// The lengths of a [`ResolveRequest`]'s lists, which take no memory to read.
 #[derive(Deserialize)]
 struct Lengths {
     keys: Vec<IgnoredAny>,
@@ -146,15 +135,15 @@ struct Results<'a> {
 
 pub async fn resolve_batch(app: Shared, uri: Uri, body: Body) -> Result {
     Params::parse(uri.query(), &[])
-        .map_err(|_| Refusal::invalid("a batch has its site and other options in the body"))?;
+        .map_err(|_| HttpError::invalid("a batch has its site and other options in the body"))?;
     let body = app.body(body).await?;
     app.read(move |app| {
         // Short strings take many times their size once parsed, so a large body is counted first.
         if body.len() > 1 << 20 {
-            let Lengths { keys, lang } = serde_json::from_slice(without_mark(&body)).map_err(Refusal::invalid)?;
+            let Lengths { keys, lang } = serde_json::from_slice(without_bom(&body)).map_err(HttpError::invalid)?;
             app.check_batch(keys.len(), "keys").and_then(|()| app.check_batch(lang.len(), "languages"))?;
         }
-        let batch: Batch = serde_json::from_slice(without_mark(&body)).map_err(Refusal::invalid)?;
+        let batch: ResolveRequest = serde_json::from_slice(without_bom(&body)).map_err(HttpError::invalid)?;
         app.check_batch(batch.keys.len(), "keys")?;
         let query = Query {
             site: batch.site.as_deref(),
@@ -166,10 +155,9 @@ pub async fn resolve_batch(app: Shared, uri: Uri, body: Body) -> Result {
         with_resolver(app, &query, |resolver| {
             let answers = resolver.resolve_all(&batch.keys, 1)?;
             let results = batch.keys.iter().enumerate().map(|(index, key)| Resolved::new(key, &answers, index));
-            Ok(json(&WithWarnings {
-                response: Results { results: results.collect() },
-                warnings: resolver.take_warnings(),
-            }))
+            let bare_titles = lookup::bare_titles(resolver, &batch.keys, &answers);
+            let warnings = lookup::resolve_warnings(resolver, bare_titles, r#""site":"enwiki""#);
+            Ok(json_with(Results { results: results.collect() }, warnings))
         })
     })
     .await

@@ -1,4 +1,4 @@
-//! Tables, streamed from threads of their own that yield to everything else.
+//! Tables, streamed from low-priority threads so that look-ups go first.
 
 use std::io::{self, Write};
 use std::pin::Pin;
@@ -8,151 +8,136 @@ use std::task::{Context, Poll, ready};
 use std::time::{Duration, Instant};
 
 use axum::body::{Body, Bytes, HttpBody};
-use axum::http::{StatusCode, Uri, header};
-use axum::response::IntoResponse;
+use axum::http::{HeaderMap, HeaderName, HeaderValue, StatusCode, Uri, header};
 use hyper::body::Frame;
+use serde_json::json;
 use tokio::runtime::Handle;
 use tokio::sync::mpsc::{Receiver, Sender, channel};
 use wikimill_disk::Resources;
-use wikimill_output::text;
-use wikimill_query::{Control, Request, Table};
+use wikimill_operations::table::{notes, plan, request};
+use wikimill_operations::{Error, ErrorKind};
+use wikimill_output::{Format, Style, Written};
+use wikimill_query::spec::Definition;
+use wikimill_query::{Control, Request};
 use wikimill_store::Store;
 
-use super::Shared;
-use crate::app::{App, inline};
+use crate::app::{Shared, inline};
 use crate::connections::{Connection, Reservation};
 use crate::params::Params;
-use crate::refusal::{Refusal, Result, typed};
+use crate::response::{HttpError, Result, ascii_json, typed};
 
 /// The heap of one table.
 const MEMORY: usize = 512 << 20;
 
-/// What is under way to a client at most: so many pieces of so many bytes.
-const PIECES: usize = 4;
-const PIECE_BYTES: usize = 256 << 10;
+/// How many chunks may wait for a client, and how large each may be.
+const CHUNKS: usize = 4;
+const CHUNK_BYTES: usize = 256 << 10;
 
-pub struct Format {
-    /// Also the file's extension.
-    pub name: &'static str,
-    media_type: &'static str,
-    /// The flag is `verbatim`.
-    write: fn(&Table, &Control<'_>, bool, &Outlet) -> Result<()>,
-}
+/// The header has the notes that are known before the first row. The trailer has all of them.
+const NOTES_HEADER: &str = "wikimill-notes";
+const NOTES_TRAILER: &str = "wikimill-all-notes";
 
-pub const FORMATS: &[Format] = &[
-    Format {
-        name: "csv",
-        media_type: "text/csv; charset=utf-8",
-        write: |table, control, verbatim, out| {
-            write_text(table, text::Options { verbatim, ..text::Format::Csv.into() }, control, out)
-        },
-    },
-    Format {
-        name: "tsv",
-        media_type: "text/tab-separated-values; charset=utf-8",
-        write: |table, control, _, out| write_text(table, text::Format::Tsv.into(), control, out),
-    },
-    Format {
-        name: "jsonl",
-        media_type: "application/x-ndjson",
-        write: |table, control, _, out| write_text(table, text::Format::JsonLines.into(), control, out),
-    },
-    #[cfg(feature = "parquet")]
-    Format {
-        name: "parquet",
-        media_type: "application/vnd.apache.parquet",
-        write: |table, control, _, out| write_parquet(table, control, out),
-    },
-];
-
-fn write_text(table: &Table, options: text::Options, control: &Control<'_>, mut out: &Outlet) -> Result<()> {
-    Ok(text::write(table, options, control, &mut out).map(drop)?)
-}
-
-/// Parquet's first bytes come before any row. They are held back, so that an early failure can still set the status.
-#[cfg(feature = "parquet")]
-fn write_parquet(table: &Table, control: &Control<'_>, out: &Outlet) -> Result<()> {
-    let mut held = io::BufWriter::new(out);
-    let outcome = wikimill_output::parquet::write(table, control, &mut held);
-    let (mut out, rest) = held.into_parts();
-    match outcome {
-        Ok(_) => Ok(out.write_all(&rest.unwrap_or_default()).map_err(wikimill_query::Error::Output)?),
-        Err(wikimill_output::Error::Table(error)) => Err(error.into()),
-        Err(error) => Err(Refusal::unavailable(error)),
-    }
-}
+/// Proxies commonly refuse a response whose headers pass 4 KiB.
+const NOTES_BYTES: usize = 3000;
 
 const PARAMS: &[&str] =
     &["columns", "class", "where", "ids", "limit", "ranks", "lang", "key", "explode", "format", "verbatim"];
 
 fn request_of(params: &Params<'_>) -> Result<Request> {
-    let mut request = Request::new(params.required("columns")?)?;
-    params.all("class").try_for_each(|classes| request.selection.add_classes(classes))?;
-    request.selection.conditions = params.all("where").map(str::parse).collect::<Result<_, _>>()?;
+    let all = |name| params.all(name).map(String::from).collect();
+    let definition = Definition {
+        columns: vec![params.required("columns")?.into()],
+        class: all("class"),
+        conditions: all("where"),
+        limit: params.parsed("limit")?,
+        ranks: params.owned("ranks")?,
+        lang: Vec::from_iter(params.owned("lang")?),
+        key: params.owned("key")?,
+        explode: params.owned("explode")?,
+        ..Definition::default()
+    };
     // An empty list chooses no row. Taken as absent, it would give every entity.
-    request.selection.ids = params.has("ids").then(|| params.parsed_list("ids")).transpose()?;
-    request.selection.limit = params.parsed("limit")?;
-    request.selection.ranks = params.parsed("ranks")?.unwrap_or_default();
-    request.languages = params.parsed("lang")?.unwrap_or_default();
-    params.text("key")?.map(|key| request.set_key(key)).transpose()?;
-    params.text("explode")?.map(|name| request.set_explode(name)).transpose()?;
-    Ok(request)
+    Ok(request(&definition, params.has("ids").then(|| params.list("ids")).as_deref())?)
 }
 
-pub async fn table(app: Shared, uri: Uri) -> Result {
+pub async fn table(app: Shared, uri: Uri, headers: HeaderMap) -> Result {
     let params = Params::parse(uri.query(), PARAMS)?;
-    let name = params.text("format")?.unwrap_or("csv");
-    let unknown = || {
-        Refusal::invalid(format!(
-            "the formats are {}",
-            Vec::from_iter(FORMATS.iter().map(|format| format.name)).join(", ")
-        ))
-    };
-    let format = FORMATS.iter().find(|format| format.name == name).ok_or_else(unknown)?;
-    let (request, verbatim, store) =
-        (inline(|| request_of(&params))?, params.parsed("verbatim")?.unwrap_or(false), app.store()?);
-    let slot = app.tables.clone().try_acquire_owned().map_err(|_| {
-        let message =
-            format!("the server streams at most {} tables at once; try again shortly", app.config.limits.tables);
-        Refusal::new(StatusCode::TOO_MANY_REQUESTS, message)
+    let name = params.text("format")?.unwrap_or(Format::CSV.name);
+    let (format, media_type) = Format::served().find(|(format, _)| format.name == name).ok_or_else(|| {
+        let names = Vec::from_iter(Format::served().map(|(format, _)| format.name));
+        HttpError::invalid(format!("the formats are {}", names.join(", ")))
     })?;
-    let (reservation, working) = (Reservation::of(PIECES * PIECE_BYTES).await?, Connection::current().working());
+    let style = Style { verbatim: params.parsed("verbatim")?.unwrap_or(false), ..Style::default() };
+    let (request, store, limits) = (inline(|| request_of(&params))?, app.store()?, app.config.limits);
+    let slot = app.tables.clone().try_acquire_owned().map_err(|_| {
+        let message = format!("the server streams at most {} tables at once; try again shortly", limits.tables);
+        HttpError::new(StatusCode::TOO_MANY_REQUESTS, message)
+    })?;
+    let (reservation, working) = (Reservation::of(CHUNKS * CHUNK_BYTES).await?, Connection::current().working());
 
-    let ((sender, mut pieces), app) = (channel(PIECES), app.0.clone());
-    let (patience, deadline) =
-        (app.config.limits.request_time, Instant::now().checked_add(app.config.limits.table_time));
-    let outlet = Outlet { sender, runtime: Handle::current(), patience, deadline };
+    let (sender, mut chunks) = channel(CHUNKS);
+    let deadline = Instant::now().checked_add(limits.table_time);
+    let writer = BodyWriter { sender, runtime: Handle::current(), send_timeout: limits.request_time, deadline };
     let produce = move || {
         lower_priority();
-        let outcome = inline(|| stream(&app, store, &request, format, verbatim, &outlet));
+        let control = Control {
+            resources: Resources { memory: MEMORY, threads: app.config.threads, temp_dir: None },
+            observe: &|_| !writer.sender.is_closed() && !app.is_stopped.load(Relaxed) && !writer.is_late(),
+        };
+        let outcome = inline(|| writer.write_table(store, &request, format, style, &control).map_err(explain_timeout));
         // A client that has the whole table may ask for the next at once.
         drop((slot, working));
-        let _ = outlet.send(outcome.map(|()| None));
+        let _ = writer.send(outcome.map(Chunk::End));
     };
-    std::thread::Builder::new().name("table".into()).spawn(produce).map_err(Refusal::internal)?;
+    std::thread::Builder::new().name("table".into()).spawn(produce).map_err(HttpError::internal)?;
 
     // The status waits for the first rows, since most failures come before them.
-    let body = match pieces.recv().await.unwrap_or_else(|| Err(Refusal::panicked()))? {
-        None => Body::empty(),
-        first => Body::new(Pieces { first, pieces, _reservation: reservation }),
+    let (mut notes, wants_trailer) = (Vec::new(), headers.get(header::TE).is_some_and(|value| value == "trailers"));
+    let body = loop {
+        match chunks.recv().await.unwrap_or_else(|| Err(HttpError::panicked()))? {
+            Chunk::Start(known) => notes = known,
+            Chunk::End(all) => {
+                notes = all;
+                break Body::empty();
+            }
+            first => {
+                break Body::new(TableBody { first: Some(first), chunks, wants_trailer, _reservation: reservation });
+            }
+        }
     };
-    let disposition = [(header::CONTENT_DISPOSITION, format!("attachment; filename=\"table.{}\"", format.name))];
-    Ok((disposition, typed(format.media_type, body)).into_response())
+    let (mut response, file) =
+        (typed(media_type, body), format!("attachment; filename=\"table.{}\"", format.extensions[0]));
+    let headers = response.headers_mut();
+    headers.insert(header::CONTENT_DISPOSITION, file.try_into().map_err(HttpError::internal)?);
+    headers.extend(notes_field(NOTES_HEADER, notes));
+    headers.extend(wants_trailer.then_some((header::TRAILER, HeaderValue::from_static(NOTES_TRAILER))));
+    Ok(response)
 }
 
-fn stream(
-    app: &App,
-    store: Arc<Store>,
-    request: &Request,
-    format: &Format,
-    verbatim: bool,
-    outlet: &Outlet,
-) -> Result<()> {
-    let control = Control {
-        resources: Resources { memory: MEMORY, threads: app.config.threads, temp_dir: None },
-        observe: &|_| !outlet.sender.is_closed() && !app.is_stopped.load(Relaxed) && !outlet.is_late(),
-    };
-    (format.write)(&Table::new(store, request, &control)?, &control, verbatim, outlet)
+/// A table stops, or cannot be sent, when its time is up or its client is gone or too slow.
+fn explain_timeout(error: Error) -> HttpError {
+    if !matches!(
+        error.kind(),
+        ErrorKind::Interrupted | ErrorKind::Io(io::ErrorKind::TimedOut | io::ErrorKind::BrokenPipe)
+    ) {
+        return error.into();
+    }
+    let message = "the table passed its time limit; select fewer rows, or use `wikimill extract`";
+    HttpError::new(StatusCode::SERVICE_UNAVAILABLE, message)
+}
+
+/// A header or trailer with the notes as a JSON array, so that no text from a dump or a request can end the line.
+fn notes_field(name: &'static str, mut notes: Vec<String>) -> HeaderMap {
+    let (total, mut bytes) = (notes.len(), 0);
+    notes.retain(|note| {
+        bytes += ascii_json(&json!(note).to_string()).len() + 1;
+        bytes <= NOTES_BYTES
+    });
+    if notes.len() < total {
+        notes.push(format!("{} more; `wikimill extract` shows all notes", total - notes.len()));
+    }
+    let value = ascii_json(&json!(notes).to_string()).try_into().expect("printable ASCII is valid in a header");
+    HeaderMap::from_iter([(HeaderName::from_static(name), value)])
 }
 
 /// On Linux this holds for the calling thread and those that it starts, and not for the process.
@@ -161,36 +146,62 @@ fn lower_priority() {
     let _ = rustix::process::nice(19);
 }
 
-/// `None` is the end of a complete table.
-type Piece = Result<Option<Bytes>>;
+enum Chunk {
+    /// The notes that are known before the first row.
+    Start(Vec<String>),
+    Data(Bytes),
+    /// The table is complete, and these are all of its notes.
+    End(Vec<String>),
+}
 
-struct Outlet {
-    sender: Sender<Piece>,
+/// The table thread's end of the response.
+struct BodyWriter {
+    sender: Sender<Result<Chunk>>,
     runtime: Handle,
-    /// A client that stops reading must not keep its slot.
-    patience: Duration,
+    /// A client that stops reading for this long loses its slot.
+    send_timeout: Duration,
     /// For the whole table.
     deadline: Option<Instant>,
 }
 
-impl Outlet {
+impl BodyWriter {
     fn is_late(&self) -> bool {
         self.deadline.is_some_and(|deadline| Instant::now() > deadline)
     }
 
-    fn send(&self, piece: Piece) -> io::Result<()> {
-        let sent = self.runtime.block_on(self.sender.send_timeout(piece, self.patience));
+    fn send(&self, chunk: Result<Chunk>) -> io::Result<()> {
+        let sent = self.runtime.block_on(self.sender.send_timeout(chunk, self.send_timeout));
         sent.map_err(|_| io::ErrorKind::BrokenPipe.into())
+    }
+
+    /// Returns the notes on the whole table.
+    fn write_table(
+        &self,
+        store: Arc<Store>,
+        request: &Request,
+        format: &Format,
+        style: Style,
+        control: &Control<'_>,
+    ) -> Result<Vec<String>, Error> {
+        let table = plan(store, None, request, control)?;
+        self.send(Ok(Chunk::Start(notes(&table, &Written::default()))))?;
+        // A binary format starts before its first row. Holding those bytes back lets an early failure set the status.
+        let mut held = io::BufWriter::with_capacity(if format.is_text() { 0 } else { 8 << 10 }, self);
+        let outcome = format.write(&table, style, control, &mut held);
+        let (mut out, rest) = held.into_parts();
+        let written = outcome?;
+        out.write_all(&rest.unwrap_or_default())?;
+        Ok(notes(&table, &written))
     }
 }
 
-impl Write for &Outlet {
+impl Write for &BodyWriter {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         if self.is_late() {
             return Err(io::ErrorKind::TimedOut.into());
         }
-        let piece = &bytes[..bytes.len().min(PIECE_BYTES)];
-        self.send(Ok(Some(Bytes::copy_from_slice(piece)))).map(|()| piece.len())
+        let chunk = &bytes[..bytes.len().min(CHUNK_BYTES)];
+        self.send(Ok(Chunk::Data(Bytes::copy_from_slice(chunk)))).map(|()| chunk.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -199,23 +210,27 @@ impl Write for &Outlet {
 }
 
 /// A table that fails midway breaks the connection, so that no client takes it for complete.
-struct Pieces {
-    first: Option<Bytes>,
-    pieces: Receiver<Piece>,
+struct TableBody {
+    first: Option<Chunk>,
+    chunks: Receiver<Result<Chunk>>,
+    wants_trailer: bool,
     _reservation: Reservation,
 }
 
-impl HttpBody for Pieces {
+impl HttpBody for TableBody {
     type Data = Bytes;
     type Error = io::Error;
 
     fn poll_frame(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<io::Result<Frame<Bytes>>>> {
-        let piece = match self.first.take() {
-            Some(first) => Some(Ok(Some(first))),
-            None => ready!(self.pieces.poll_recv(context)),
+        let chunk = match self.first.take() {
+            Some(first) => Some(Ok(first)),
+            None => ready!(self.chunks.poll_recv(context)),
         };
-        Poll::Ready(match piece {
-            Some(Ok(bytes)) => bytes.map(Frame::data).map(Ok),
+        Poll::Ready(match chunk {
+            Some(Ok(Chunk::Data(bytes))) => Some(Ok(Frame::data(bytes))),
+            Some(Ok(Chunk::End(notes))) => {
+                self.wants_trailer.then(|| Ok(Frame::trailers(notes_field(NOTES_TRAILER, notes))))
+            }
             _ => Some(Err(io::ErrorKind::UnexpectedEof.into())),
         })
     }

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use wikimill_usage::{Aspect, Snapshot, Wiki};
 
 use crate::params::Params;
-use crate::refusal::Refusal;
+use crate::response::HttpError;
 
 /// MediaWiki's limits for bots.
 const MAX_VALUES: usize = 500;
@@ -16,10 +16,10 @@ const MAX_ROWS: usize = 5000;
 
 pub enum Failure {
     Request { code: &'static str, info: String },
-    Server(Refusal),
+    Server(HttpError),
 }
 
-impl<E: Into<Refusal>> From<E> for Failure {
+impl<E: Into<HttpError>> From<E> for Failure {
     fn from(error: E) -> Self {
         Self::Server(error.into())
     }

@@ -10,9 +10,9 @@ use axum::http::{HeaderValue, StatusCode, Uri};
 use call::{Call, Failure};
 use serde_json::{Value, json};
 
-use crate::api::{Segment, Shared};
-use crate::params::Params;
-use crate::refusal::{JSON, Refusal, Result, typed};
+use crate::app::Shared;
+use crate::params::{Params, PathParam};
+use crate::response::{HttpError, JSON, Result, ascii_json, typed};
 
 /// As many as PHP reads by default.
 const MAX_PARAMETERS: usize = 1000;
@@ -22,7 +22,7 @@ pub async fn at_root(app: Shared, uri: Uri, body: Body) -> Result {
     respond(app, None, uri, body).await
 }
 
-pub async fn at_wiki(app: Shared, Segment(wiki): Segment, uri: Uri, body: Body) -> Result {
+pub async fn at_wiki(app: Shared, PathParam(wiki): PathParam, uri: Uri, body: Body) -> Result {
     respond(app, Some(wiki), uri, body).await
 }
 
@@ -39,12 +39,12 @@ async fn respond(app: Shared, wiki: Option<String>, uri: Uri, body: Body) -> Res
         let params = Params(pairs.take(MAX_PARAMETERS + 1).collect());
         if params.0.len() > MAX_PARAMETERS {
             let message = format!("a call has at most {MAX_PARAMETERS} parameters; join values with |");
-            return Err(Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, message));
+            return Err(HttpError::new(StatusCode::PAYLOAD_TOO_LARGE, message));
         }
         let call = Call::new(params, &snapshot, wiki);
         match parameters::check(&call).and_then(|()| modules::query(&call)) {
             Ok(answer) => Ok(typed(JSON, encode(&call, answer))),
-            Err(Failure::Server(refusal)) => Err(refusal),
+            Err(Failure::Server(error)) => Err(error),
             // MediaWiki reports a wrong request with status 200.
             Err(Failure::Request { code, info }) => {
                 let mut response = typed(JSON, encode(&call, json!({"error": {"code": code, "info": info}})));
@@ -66,15 +66,5 @@ fn encode(call: &Call<'_>, mut answer: Value) -> String {
     }
     let (text, wants_ascii) =
         (answer.to_string(), if call.is_version_2() { call.flag("ascii") } else { !call.flag("utf8") });
-    if !wants_ascii || text.is_ascii() {
-        return text;
-    }
-    let mut ascii = String::with_capacity(2 * text.len());
-    for unit in text.encode_utf16() {
-        match u8::try_from(unit) {
-            Ok(byte) if byte.is_ascii() => ascii.push(byte.into()),
-            _ => ascii += &format!("\\u{unit:04x}"),
-        }
-    }
-    ascii
+    if wants_ascii && !text.is_ascii() { ascii_json(&text) } else { text }
 }

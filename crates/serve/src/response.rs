@@ -1,21 +1,22 @@
-//! The one place where failures become status codes.
+//! Responses: JSON, and errors with their status.
 
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use serde::Serialize;
+use wikimill_operations::Error;
 
 /// An error response: `{"error": MESSAGE}`.
 #[derive(Debug)]
-pub struct Refusal {
+pub struct HttpError {
     pub status: StatusCode,
     pub message: String,
     /// Nothing was done, and the same request may succeed in a moment.
     is_temporary: bool,
 }
 
-pub type Result<T = Response, E = Refusal> = std::result::Result<T, E>;
+pub type Result<T = Response, E = HttpError> = std::result::Result<T, E>;
 
-impl Refusal {
+impl HttpError {
     pub fn new(status: StatusCode, message: impl ToString) -> Self {
         Self { status, message: message.to_string(), is_temporary: status == StatusCode::TOO_MANY_REQUESTS }
     }
@@ -29,10 +30,6 @@ impl Refusal {
         Self::new(StatusCode::BAD_REQUEST, message)
     }
 
-    pub fn not_found(message: impl ToString) -> Self {
-        Self::new(StatusCode::NOT_FOUND, message)
-    }
-
     /// A sound request for something that this server's data cannot hold.
     pub fn unavailable(message: impl ToString) -> Self {
         Self::new(StatusCode::UNPROCESSABLE_ENTITY, message)
@@ -40,9 +37,9 @@ impl Refusal {
 
     /// Damaged files and the like, which the operator must hear of.
     pub fn internal(message: impl ToString) -> Self {
-        let refusal = Self::new(StatusCode::INTERNAL_SERVER_ERROR, message);
-        log(format_args!("error: {}", refusal.message));
-        refusal
+        let error = Self::new(StatusCode::INTERNAL_SERVER_ERROR, message);
+        log(format_args!("error: {}", error.message));
+        error
     }
 
     pub fn panicked() -> Self {
@@ -56,7 +53,7 @@ pub fn log(line: std::fmt::Arguments<'_>) {
     let _ = std::io::Write::write_all(&mut std::io::stderr(), line.as_bytes());
 }
 
-impl IntoResponse for Refusal {
+impl IntoResponse for HttpError {
     fn into_response(self) -> Response {
         let message = wikimill_model::text::shortened(&self.message, 4000);
         let mut response = (self.status, json(&serde_json::json!({"error": message}))).into_response();
@@ -82,53 +79,36 @@ pub fn json(value: &impl Serialize) -> Response {
     typed(JSON, serde_json::to_vec(value).expect("responses have only text as keys"))
 }
 
-impl From<wikimill_store::Error> for Refusal {
-    fn from(error: wikimill_store::Error) -> Self {
-        Self::internal(error)
+/// An answer with its `warnings`, which are left out if there are none.
+pub fn json_with(answer: impl Serialize, warnings: Vec<String>) -> Response {
+    #[derive(Serialize)]
+    struct WithWarnings<T> {
+        #[serde(flatten)]
+        answer: T,
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        warnings: Vec<String>,
     }
+    json(&WithWarnings { answer, warnings })
 }
 
-impl From<wikimill_model::NotAnEntityId> for Refusal {
-    fn from(error: wikimill_model::NotAnEntityId) -> Self {
-        Self::invalid(error)
-    }
-}
-
-impl From<wikimill_usage::Error> for Refusal {
-    fn from(error: wikimill_usage::Error) -> Self {
-        use wikimill_usage::Error::{Invalid, NotImported, UnknownCursor, UnknownWiki};
-        match error {
-            UnknownWiki { wiki, .. } => {
-                Self::not_found(format!("there is no wiki named {wiki:?}; /v1/info lists them"))
-            }
-            Invalid(error) => Self::invalid(error),
-            UnknownCursor { .. } => Self::unavailable(error),
-            NotImported(message) => Self::unavailable(message),
-            other => Self::internal(other),
+/// The same JSON in printable ASCII, with escapes like `\u00e9` for all other characters.
+pub fn ascii_json(json: &str) -> String {
+    let mut ascii = String::with_capacity(json.len());
+    for unit in json.encode_utf16() {
+        match u8::try_from(unit) {
+            Ok(byte @ b' '..=b'~') => ascii.push(byte.into()),
+            _ => ascii += &format!("\\u{unit:04x}"),
         }
     }
+    ascii
 }
 
-impl From<wikimill_query::QueryError> for Refusal {
-    fn from(mistake: wikimill_query::QueryError) -> Self {
-        Self::invalid(mistake)
-    }
-}
-
-impl From<wikimill_query::Error> for Refusal {
-    fn from(error: wikimill_query::Error) -> Self {
-        use wikimill_query::Error::{Interrupted, Invalid, Output, Unanswerable, Unknown, Usage};
-        match error {
-            Invalid(mistake) => mistake.into(),
-            Unknown(message) => Self::not_found(message),
-            Usage(error) => error.into(),
-            Unanswerable(mistake) => Self::unavailable(mistake),
-            // The client is gone or too slow, or the time is up.
-            Interrupted | Output(_) => Self::new(
-                StatusCode::SERVICE_UNAVAILABLE,
-                "the table passed its time limit; select fewer rows, or use `wikimill extract`",
-            ),
-            other => Self::internal(other),
+impl<E: Into<Error>> From<E> for HttpError {
+    fn from(error: E) -> Self {
+        let error: Error = error.into();
+        match StatusCode::from_u16(error.http_status()) {
+            Ok(status) if status != StatusCode::INTERNAL_SERVER_ERROR => Self::new(status, error.public_message()),
+            _ => Self::internal(error),
         }
     }
 }
