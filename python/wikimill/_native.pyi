@@ -9,9 +9,7 @@ __all__ = ["VERSION", "Diff", "Dispatcher", "Job", "Source", "Store", "Table", "
 VERSION: str
 
 def main(arguments: list[str]) -> int: ...
-def convert(
-    dumps: list[Path], output: Path, arguments: dict[str, Any], job: Job
-) -> tuple[list[str], str | None]: ...
+def convert(dumps: list[Path], output: Path, arguments: dict[str, Any], job: Job) -> tuple[list[str], str | None]: ...
 
 @final
 class Job:

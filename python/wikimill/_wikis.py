@@ -8,7 +8,19 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from wikimill import _native
-from wikimill._arguments import Ids, StoreOrPath, StrPath, Texts, count, is_frame, is_gap, opened, paths, table_choices, words
+from wikimill._arguments import (
+    Ids,
+    StoreOrPath,
+    StrPath,
+    Texts,
+    count,
+    is_frame,
+    is_gap,
+    opened,
+    paths,
+    table_choices,
+    words,
+)
 from wikimill._arguments import path as expanded
 from wikimill._job import Job, Progress, Resources, warn
 from wikimill.errors import MissingFileError
@@ -153,7 +165,9 @@ class Wikis(_native.Source):
         batch_size: int = BATCH,
     ) -> Iterator[dict[str, Any]]:
         """Yields the pages that changes reach, as `wikimill dispatch` prints them."""
-        dispatcher = _native.Dispatcher(self._inner, None if store is None else opened(store), repository, implicit_descriptions)
+        dispatcher = _native.Dispatcher(
+            self._inner, None if store is None else opened(store), repository, implicit_descriptions
+        )
         for first, batch in chain(_batches(changes, batch_size), [END]):
             _, lines = dispatcher.run(batch, first, False)
             # Parsing one array is quicker than parsing each line.
@@ -169,8 +183,12 @@ class Wikis(_native.Source):
         batch_size: int = BATCH,
     ) -> int:
         """As `dispatch`, but into each wiki's durable outbox. Gives the number of messages."""
-        dispatcher = _native.Dispatcher(self._inner, None if store is None else opened(store), repository, implicit_descriptions)
-        return sum(dispatcher.run(batch, first, True)[0] for first, batch in chain(_batches(changes, batch_size), [END]))
+        dispatcher = _native.Dispatcher(
+            self._inner, None if store is None else opened(store), repository, implicit_descriptions
+        )
+        return sum(
+            dispatcher.run(batch, first, True)[0] for first, batch in chain(_batches(changes, batch_size), [END])
+        )
 
     def outbox(self, wiki: str, *, after: int | None = None, limit: int = 100) -> list[dict[str, Any]]:
         """A wiki's unacknowledged messages in order, each with its `cursor`."""

@@ -44,7 +44,7 @@ impl Arguments {
     }
 }
 
-#[pyclass(frozen, skip_from_py_object, module = "wikimill._native")]
+#[pyclass(frozen, module = "wikimill._native")]
 #[derive(Clone)]
 pub struct Table {
     table: Arc<wikimill::table::Table>,
