@@ -146,6 +146,9 @@ fn https_in_place_of_http_is_named() {
         format!("<https{entity}Q9> {label} \"x\"@en ."),
         format!("<http{entity}Q9> <https://www.wikidata.org/prop/direct/P17> <http{entity}Q1> ."),
         format!("<http{entity}Q9> <http://www.wikidata.org/prop/direct/P31> <https{entity}Q515> ."),
+        format!("<http{entity}Q9> <http://www.wikidata.org/prop/direct/P17> <https{entity}Q1> ."),
+        format!("<https://en.wikipedia.org/wiki/X> <http://schema.org/about> <https{entity}Q9> ."),
+        format!("<http{entity}Q9> <http://www.wikidata.org/prop/P17> <https{entity}statement/Q9-a> ."),
         format!("<https://en.wikipedia.org/wiki/X> <https://schema.org/about> <http{entity}Q9> ."),
     ] {
         sandbox.write("mixed.nt", cities() + &line + "\n");
@@ -155,6 +158,17 @@ fn https_in_place_of_http_is_named() {
     // A URL value may be anything.
     turtle(&sandbox, "value.ttl", &format!("wd:Q1 wdt:P856 <https{entity}Q5> ."));
     assert_eq!(table(&sandbox, &["value.ttl"], "P856"), format!("https{entity}Q5\n"));
+
+    for (evidence, code) in [
+        ("wd:P9000 wikibase:propertyType wikibase:WikibaseItem .", 1),
+        ("wd:Q2 wdt:P9000 wd:Q6 .", 1),
+        ("wd:Q2 wdt:P9000 wd:Q6 . wd:P9000 wikibase:propertyType wikibase:Url .", 0),
+        ("wd:Q2 wdt:P9000 wd:Q6, <https://example.org/> .", 0),
+    ] {
+        turtle(&sandbox, "value.ttl", &format!("wd:Q1 wdt:P9000 <https{entity}Q5> . {evidence}"));
+        let run = sandbox.run(&["extract", "value.ttl", "--columns", "P9000"]);
+        assert_eq!((run.code, run.stderr.contains("http and https")), (code, code == 1), "{evidence}");
+    }
 
     sandbox.write("http.nt", cities());
     sandbox.write("https.nt", cities().replace("http://www.wikidata.org", "https://www.wikidata.org"));
@@ -175,12 +189,89 @@ fn simplified_json_is_named() {
         r#""claims":{"P31":["Q5"]}"#,
         r#""claims":{"P31":[{"value":"Q5","qualifiers":{}}]}"#,
         r#""sitelinks":{"enwiki":"X"}"#,
+        r#""label":"x""#,
+        r#""P31":["Q5"]"#,
+        r#""enwiki":"X""#,
         r#""statements":{"P31":[{"property":{"id":"P31"},"value":{"type":"value","content":"Q5"}}]}"#,
     ] {
         for before in ["", ordinary] {
             sandbox.write("a.json", format!("{before}\n{{\"id\":\"Q2\",{simplified}}}\n"));
             assert!(sandbox.fails(1, &["convert", "a.json", "-o", "wd"]).contains("a.json:2: this is simplified JSON"));
         }
+    }
+}
+
+#[test]
+fn claims_are_read_under_the_key_statements() {
+    let sandbox = Sandbox::new();
+    let snak = r#"{"snaktype":"value","property":"P31","datavalue":{"type":"wikibase-entityid","value":{"id":"Q5"}}}"#;
+    sandbox.write("a.json", format!(r#"{{"id":"Q1","statements":{{"P31":[{{"mainsnak":{snak}}}]}}}}"#));
+    assert_eq!(table(&sandbox, &["a.json"], "id,P31"), "Q1,Q5\n");
+}
+
+#[test]
+fn a_subset_keeps_the_date_of_its_source() {
+    let sandbox = Sandbox::new();
+    let time = |year| format!("\"{year}-06-01T00:00:00Z\"^^<http://www.w3.org/2001/XMLSchema#dateTime>");
+    let [edited, elected, newest] = [2015, 2020, 2025].map(time);
+    let text = format!(
+        "data:Q1 schema:dateModified {edited} . data:Q2 schema:dateModified {newest} . wd:Q2 a wikibase:Item .
+         wd:Q1 p:P6 s:Q1-a, s:Q1-b . s:Q1-a ps:P6 wd:Q7 ; pq:P582 {elected} . s:Q1-b ps:P6 wd:Q8 ; pq:P580 {elected} ."
+    );
+    turtle(&sandbox, "source.ttl", &text);
+    sandbox.ok(&["convert", "source.ttl", "-o", "source"]);
+    sandbox.ok(&["export", "source", "--where", "id=Q1", "-o", "subset.nt"]);
+    sandbox.ok(&["convert", "subset.nt", "-o", "subset"]);
+    sandbox.ok(&["export", "subset", "-o", "again.nt"]);
+    for input in ["subset.nt", "again.nt"] {
+        assert_eq!(table(&sandbox, &[input], "id,P6:one"), "Q1,Q8\n");
+    }
+}
+
+#[test]
+fn claims_that_only_late_entities_lack_are_not_lost() {
+    let sandbox = Sandbox::new();
+    let label = "x".repeat(500);
+    let early =
+        String::from_iter((10..2500).map(|id| format!("wd:Q{id} rdfs:label \"{label}\"@en ; wdt:P17 wd:Q7 .\n")));
+    for (rank, cell) in [("Normal", "Q8"), ("Deprecated", "")] {
+        let late = format!("wd:Q1 p:P17 s:Q1-a .\ns:Q1-a wikibase:rank wikibase:{rank}Rank ; ps:P17 wd:Q8 .");
+        turtle(&sandbox, "late.ttl", &format!("{early}wd:Q1 a wikibase:Item .\n{late}"));
+        assert!(table(&sandbox, &["late.ttl"], "id,P17").starts_with(&format!("Q1,{cell}\n")));
+        let arguments = ["extract", "-", "--columns", "id,P17.id", "--no-header"];
+        let run = sandbox.run_with_input(&arguments, sandbox.read("late.ttl").as_bytes());
+        if cell.is_empty() {
+            assert!(run.stdout.starts_with("Q1,\n"), "{}", run.stderr);
+        } else {
+            assert!(run.code == 1 && run.stderr.contains("Q1 has statements of P17 but no wdt:"), "{}", run.stderr);
+        }
+    }
+}
+
+#[test]
+fn a_cut_export_is_refused() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(&["generate", "--entities", "30", "-o", "dump.nt"]);
+    sandbox.ok(&["convert", "dump.nt", "-o", "wd"]);
+    let export = sandbox.ok(&["export", "wd"]);
+    let pipe = ["extract", "-", "--columns", "id,enwiki"];
+    let article = export.find("#type> <http://schema.org/Article>").unwrap();
+    let subject = |start: &str| export.find(&format!("\n<http://www.wikidata.org/{start}")).unwrap() + 1;
+    let places = [article / 2, article, article + 3000, subject("reference/"), subject("value/"), subject("prop/")];
+    for (index, place) in places.into_iter().enumerate() {
+        let cut = &export[..=place + export.as_bytes()[place..].iter().position(|&byte| byte == b'\n').unwrap()];
+        sandbox.write("cut.nt", cut);
+        assert!(sandbox.fails(1, &["convert", "cut.nt", "-o", "cut", "--force"]).contains("cut short"), "{index}");
+        sandbox.ok(&["convert", "cut.nt", "-o", "cut", "--force", "--allow-truncated"]);
+        assert!(sandbox.ok(&["info", "cut"]).contains("partial"), "{index}");
+        // The later cuts lose nothing that this table shows.
+        assert!(index > 2 || sandbox.run_with_input(&pipe, cut.as_bytes()).stderr.contains("cut short"), "{index}");
+    }
+    for dropped in ["no line has this", "wikipedia.org", "/reference/", "/value/", "#wikiGroup>", "/statement/"] {
+        let filtered = without(&export, &[dropped]);
+        sandbox.write("filtered.nt", &filtered);
+        sandbox.ok(&["convert", "filtered.nt", "-o", "filtered", "--force"]);
+        assert_eq!(sandbox.run_with_input(&pipe, filtered.as_bytes()).code, 0, "{dropped}");
     }
 }
 

@@ -46,11 +46,31 @@ pub enum Error {
         kind = kind.name()
     )]
     Truthy { name: String, kind: Kind },
+    #[error(
+        "{entity} has statements of P{property} but no wdt: triples for them, unlike the start of the input; \
+         run `wikimill convert` on the input first, or save it to a file"
+    )]
+    StatementsNotKept { entity: EntityId, property: u32 },
+    #[error("{} is already a store; add --force to replace it, or choose another name", .0.display())]
+    Exists(PathBuf),
+    #[error("{} exists and is not a wikimill store, so it is left alone; choose another name", .0.display())]
+    Occupied(PathBuf),
+    #[error(
+        "{input} has several revisions of {entity}, and its lines are not in an order that tells them apart; \
+         give each revision as a file of its own, or keep each entity's lines together after its data: line"
+    )]
+    MixedRevisions { input: String, entity: EntityId },
+    #[error("{0} is in the input too many times for this --memory; give it more, or remove the repeats")]
+    TooManyCopies(EntityId),
+    #[error("a store holds at most {0}")]
+    Limit(&'static str),
+    #[error("interrupted")]
+    Interrupted,
     #[error("another run is writing {}; wait for it, or choose another output", .0.display())]
     Busy(PathBuf),
     #[error("{0}")]
     Refused(String),
-    /// Wrong whatever the files hold.
+    /// The request is wrong, whatever its files hold.
     #[error("{0}")]
     Request(&'static str),
 }
@@ -72,13 +92,9 @@ impl From<wikimill_disk::Error> for Error {
 }
 
 impl Error {
-    pub(crate) fn interrupted() -> Self {
-        Self::Store(wikimill_segment::Error::Interrupted)
-    }
-
     /// Whether the same command could get further next time, so that the work so far is worth keeping.
-    pub(crate) fn is_passing(&self) -> bool {
-        use wikimill_segment::Error::{Disk, Interrupted};
-        matches!(self, Self::Store(Interrupted | Disk(wikimill_disk::Error::Io { .. })))
+    pub(crate) fn is_transient(&self) -> bool {
+        use wikimill_segment::Error::Disk;
+        matches!(self, Self::Interrupted | Self::Store(Disk(wikimill_disk::Error::Io { .. })))
     }
 }

@@ -47,6 +47,8 @@ pub struct Parsed {
     /// The lines between the two.
     pub encoded: EncodedChunk,
     pub brackets: Brackets,
+    /// The subject of the last line of N-Triples, kept or not.
+    pub last_subject: Option<String>,
     pub lines: u64,
     pub rejected: Rejected,
     pub text_bytes: u64,
@@ -70,6 +72,7 @@ pub struct LineParser {
     open: Vec<u8>,
     /// An unfinished statement is offered again only when `open` is this long, so that its time stays linear.
     retry_at: usize,
+    last_subject: Option<String>,
     lines: u64,
     text_bytes: u64,
     rejected: Rejected,
@@ -92,6 +95,7 @@ impl LineParser {
             head: Vec::new(),
             open: Vec::new(),
             retry_at: 0,
+            last_subject: None,
             lines: 0,
             text_bytes: 0,
             rejected: Rejected::new(scratch),
@@ -179,8 +183,22 @@ impl LineParser {
             if *strict || failure.is_some() { Break(()) } else { Continue(()) }
         });
         self.lines += scanned.line_feeds;
+        if self.syntax == Syntax::NTriples {
+            self.note_last_subject(&lines[..scanned.bytes]);
+        }
         self.failure = self.failure.take().or_else(|| self.builder.drain().err().map(Into::into));
         if self.has_stopped() { Break(()) } else { Continue(scanned.bytes) }
+    }
+
+    fn note_last_subject(&mut self, lines: &[u8]) {
+        let lines = lines.trim_ascii_end();
+        let line = &lines[memrchr(b'\n', lines).map_or(0, |at| at + 1)..];
+        if !line.is_empty() {
+            let iri = line.strip_prefix(b"<").and_then(|rest| Some(&rest[..memchr(b'>', rest)?]));
+            let subject = self.last_subject.get_or_insert_default();
+            subject.clear();
+            subject.push_str(iri.and_then(|iri| str::from_utf8(iri).ok()).unwrap_or_default());
+        }
     }
 
     fn has_stopped(&self) -> bool {
@@ -201,6 +219,7 @@ impl LineParser {
             context: self.scanner.context().clone(),
             encoded: self.builder.finish()?,
             brackets: self.scanner.brackets(),
+            last_subject: self.last_subject.take(),
             lines: take(&mut self.lines),
             rejected: replace(&mut self.rejected, Rejected::new(&self.scratch)),
             text_bytes: take(&mut self.text_bytes),

@@ -12,6 +12,7 @@ use wikimill_segment::Declaration;
 
 use crate::chunk_reader::{Reader, Reading};
 use crate::lines::{LineParser, Parsed, max_line_bytes};
+use crate::link::Clues;
 use crate::rejects::RejectsFile;
 use crate::state::{InputProgress, State};
 use crate::work_directory::WorkDirectory;
@@ -116,6 +117,11 @@ impl<'a> PassWriter<'a> {
         progress.entities += parsed.encoded.entities;
         progress.ends_in_statements = parsed.encoded.ends_in_statements.or(progress.ends_in_statements);
         progress.brackets.append(parsed.brackets);
+        progress.clues.append(Clues {
+            last_subject: parsed.last_subject,
+            dropped: parsed.encoded.dropped,
+            doubtful_values: std::mem::take(&mut parsed.encoded.doubtful_values),
+        });
         Ok(self.log.append(parsed.encoded)?)
     }
 
@@ -211,7 +217,7 @@ impl<'a> PassWriter<'a> {
             {
                 self.checkpoint(Some(InputProgress { checkpoint, ..progress.clone() }))?;
             }
-            if proceed { Ok(()) } else { Err(Error::interrupted()) }
+            if proceed { Ok(()) } else { Err(Error::Interrupted) }
         };
         let threads = options.resources.threads_within(BYTES_PER_THREAD);
         let read = run_ordered(threads, || Ok(splitter.next_chunk()?), new_reader, parse, commit);

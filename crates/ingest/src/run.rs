@@ -40,7 +40,7 @@ pub fn convert(dumps: &[PathBuf], output: &Path, options: &Options, observe: Obs
     if options.part.is_some() {
         parts::check_destination(output, options.force)
     } else {
-        Ok(check_destination(output, options.force)?)
+        check_destination(output, options.force)
     }?;
     let Survey { held, task, text_bytes } = survey(dumps, options)?;
     let options = &task.settings.applied_to(options);
@@ -134,12 +134,8 @@ fn survey(dumps: &[PathBuf], options: &Options) -> Result<Survey> {
         }
         let sample = sniff::sniff(&input, syntax, namespaces)?;
         possible |= sample.kinds;
-        // A store made for some tables keeps the statements from which their claims must be derived.
-        if sample.lacks_claims
-            && let (Some(claims), Some(statements)) = (&filter.claims_of, &mut filter.statements_of)
-        {
-            statements.extend(claims);
-            filter.kinds |= Kinds::of(Kind::Statements);
+        if sample.lacks_claims {
+            filter.keep_statements_of_claims();
         }
         names.push(input.name().to_owned());
         let ratio = if input.container() == Container::Plain { 1 } else { 16 };

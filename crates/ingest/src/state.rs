@@ -109,6 +109,8 @@ pub struct InputProgress {
     pub entities: u64,
     pub ends_in_statements: Option<bool>,
     pub brackets: Brackets,
+    #[serde(default)]
+    pub clues: link::Clues,
 }
 
 /// A part's text before its first start, which belongs with the part before. An input's beginning has none.
@@ -141,6 +143,7 @@ impl InputProgress {
         self.entities += part.entities;
         self.ends_in_statements = part.ends_in_statements.or(self.ends_in_statements);
         self.brackets.append(part.brackets);
+        self.clues.append(part.clues.clone());
     }
 
     /// What shows that an input which ends here, with a whole line, is cut short.
@@ -153,12 +156,13 @@ impl InputProgress {
     }
 
     pub fn for_linking(&self, syntax: Syntax) -> link::Input {
-        let Self { info, entities, last_entity, .. } = self.clone();
+        let Self { info, entities, last_entity, clues, .. } = self.clone();
         link::Input {
             info,
             is_json: syntax == Syntax::Json,
             entities,
             last_entity,
+            clues,
             ends_in_statements: self.ends_in_statements == Some(true),
         }
     }

@@ -42,7 +42,8 @@ impl WorkDirectory {
         // Failing to clean up must not hide the outcome, and the next run cleans up too.
         let _ = fs::remove_dir_all(&work_directory.scratch);
         let _ = fs::remove_dir_all(work_directory.staging());
-        if !(outcome.as_ref().is_err_and(Error::is_passing) && work_directory.directory.join(CHECKPOINT_FILE).exists())
+        if !(outcome.as_ref().is_err_and(Error::is_transient)
+            && work_directory.directory.join(CHECKPOINT_FILE).exists())
         {
             let _ = work_directory.forget_checkpoint().map(|()| work_directory.empty());
         }
@@ -141,7 +142,13 @@ impl WorkDirectory {
             })?;
             let mut found_cut = false;
             for (input, linked) in inputs.iter_mut().zip(&manifest.inputs).filter(|(input, _)| !input.info.partial) {
-                let Some(entity) = linked.cut_entity else { continue };
+                let Some(entity) = linked.cut_entity else {
+                    if linked.partial && !options.allow_truncated {
+                        let sign = "it is an export, and stops before articles or nodes that its entities use";
+                        return Err(Error::CutBetweenLines { name: linked.name.clone(), sign });
+                    }
+                    continue;
+                };
                 if !options.allow_truncated {
                     return Err(Error::CutEntity { name: linked.name.clone(), entity });
                 }

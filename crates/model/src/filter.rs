@@ -193,6 +193,18 @@ impl InputFilter {
         Self { kinds, languages: languages.map(with_mul), ..Self::default() }
     }
 
+    /// Keeps the statements from which the wanted claims are derived, for an input without `wdt:` triples.
+    pub fn keep_statements_of_claims(&mut self) {
+        if let (Some(claims), Some(statements)) = (&self.claims_of, &mut self.statements_of) {
+            statements.extend(claims);
+            self.kinds |= Kinds::of(Kind::Statements);
+        }
+    }
+
+    pub fn keeps_statements_of(&self, property: u32) -> bool {
+        self.kinds.contains(Kind::Statements) && allows(&self.statements_of, &property)
+    }
+
     #[inline]
     pub fn keeps_language(&self, language: &str) -> bool {
         match &self.languages {

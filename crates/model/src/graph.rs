@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::dropped::{Dropped, UnclaimedStatements};
 use crate::pool::{Pool, TextPool};
 use crate::{
     DateTime, Decimal, EntityId, InputFilter, Kind, Kinds, Namespaces, StatementId, StatementName, Tag, Term, TermId,
@@ -24,6 +25,8 @@ pub struct Graph {
     input: u16,
     seen: Kinds,
     last_kept_entity: Option<TermId>,
+    dropped: Dropped,
+    unclaimed: UnclaimedStatements,
     triples: Vec<Triple>,
     texts: TextPool,
     statements: Pool<PackedStatement>,
@@ -61,6 +64,10 @@ impl Graph {
         self.seen
     }
 
+    pub fn dropped(&self) -> Dropped {
+        self.dropped
+    }
+
     /// Whether `triple` says that a wiki page is `schema:about` an entity. That triple alone makes a sitelink.
     pub fn is_sitelink(&self, triple: &Triple) -> bool {
         triple.predicate == TermId::vocab(Vocab::About)
@@ -94,6 +101,8 @@ impl Graph {
     /// Removes all triples and terms. Ids that index the graph's tables become invalid.
     pub fn clear(&mut self) {
         self.seen = Kinds::NONE;
+        self.dropped = Dropped::default();
+        self.unclaimed.clear();
         self.last_kept_entity = None;
         self.triples.clear();
         self.texts.clear();
@@ -223,9 +232,14 @@ impl Graph {
     #[inline]
     pub fn admits(&mut self, subject: TermId, predicate: TermId) -> bool {
         self.seen |= Kinds::implied_by(predicate);
-        self.filter.as_ref().is_none_or(|filter| {
-            filter.admits(subject, predicate, || self.texts.get(subject.index())) || self.may_be_only_triple(subject)
-        })
+        let Some(filter) = &self.filter else { return true };
+        let is_kept = filter.admits(subject, predicate, || self.texts.get(subject.index()))
+            || self.may_be_only_triple(subject)
+            || self.unclaimed.wants(filter, subject, predicate);
+        if !is_kept {
+            self.dropped.note(subject, predicate);
+        }
+        is_kept
     }
 
     /// Whether [`InputFilter::every_entity`] applies: `subject` is an entity of which no triple has been kept yet.
@@ -254,6 +268,7 @@ impl Graph {
             }
             if subject.tag() == Tag::Entity {
                 self.last_kept_entity = Some(subject);
+                self.unclaimed.note(filter, triple);
             }
         }
         self.triples.push(triple);

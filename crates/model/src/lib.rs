@@ -2,6 +2,7 @@
 //!
 //! Parsers turn text into [`Term`]s and intern them into a [`Graph`]; the store encodes graphs and gives terms back.
 
+mod dropped;
 mod entity;
 mod filter;
 mod graph;
@@ -23,6 +24,7 @@ pub mod title;
 pub mod value;
 mod vocab;
 
+pub use dropped::Dropped;
 pub use entity::{EntityId, EntityKind, NotAnEntityId};
 pub use filter::{InputFilter, Kind, Kinds};
 pub use graph::Graph;

@@ -183,11 +183,8 @@ fn store(error: &wikimill_store::Error) -> ErrorKind {
         Disk(error) => disk(error),
         Manifest(error) => manifest(error),
         NotAStore(_) => ErrorKind::Io(io::ErrorKind::NotFound),
-        Exists(_) | Occupied(_) => ErrorKind::Io(io::ErrorKind::AlreadyExists),
         Incomparable(_) => ErrorKind::Unavailable,
-        Limit(_) | MixedRevisions { .. } | TooManyCopies(_) => ErrorKind::Input,
         Output(error) => ErrorKind::Io(error.kind()),
-        Interrupted => ErrorKind::Interrupted,
     }
 }
 
@@ -199,7 +196,10 @@ fn convert(error: &wikimill_ingest::Error) -> ErrorKind {
         CutLine { .. } | BadLine { .. } | LongLine { .. } | NotADump { .. } => ErrorKind::Input,
         CutBetweenLines { .. } | CutEntity { .. } | Simplified { .. } | Misspelled { .. } => ErrorKind::Input,
         Truthy { .. } | Refused(_) => ErrorKind::Unavailable,
+        Limit(_) | MixedRevisions { .. } | TooManyCopies(_) | StatementsNotKept { .. } => ErrorKind::Input,
+        Exists(_) | Occupied(_) => ErrorKind::Io(io::ErrorKind::AlreadyExists),
         Busy(_) => ErrorKind::Io(io::ErrorKind::ResourceBusy),
+        Interrupted => ErrorKind::Interrupted,
         Request(_) => ErrorKind::Request,
     }
 }

@@ -4,7 +4,7 @@ use wikimill_model::Vocab::{self, *};
 use wikimill_model::{EntityId, EntityKind, Graph, Kind, Term, TermId};
 
 use super::names::NodeNames;
-use super::simplified::{SIMPLIFIED, is_simplified};
+use super::simplified::{SIMPLIFIED, is_flattened, is_simplified};
 use super::sites::Sites;
 use super::tape::Json;
 use super::value::{entity_id, tagged};
@@ -50,6 +50,12 @@ pub(super) struct Mapper<'a, 'j> {
 pub(super) struct Counts {
     pub statements: u64,
     pub identifiers: u64,
+}
+
+/// Some tools put an entity's claims under the key that MediaInfo entities and the REST API use.
+#[inline]
+fn or_statements<'j>(claims: Json<'j>, entity: Json<'j>) -> Json<'j> {
+    if claims.exists() { claims } else { entity.get("statements") }
 }
 
 impl<'a, 'j> Mapper<'a, 'j> {
@@ -102,8 +108,7 @@ impl<'a, 'j> Mapper<'a, 'j> {
     fn entity(&mut self, json: Json<'j>) {
         let (rejects, triples) = (self.rejects.len(), self.graph.triples().len());
         self.entity_triples(json);
-        // The REST API has `statements` in place of `claims`. Nothing is rejected then, so test for that key too.
-        if (self.rejects.len() > rejects || json.get("statements").exists()) && is_simplified(json) {
+        if self.rejects.len() > rejects && is_simplified(json) || self.owner.is_some() && is_flattened(json) {
             self.graph.truncate(triples);
             self.rejects.truncate(rejects);
             self.rejects.push((json, SIMPLIFIED.to_owned()));
@@ -117,6 +122,7 @@ impl<'a, 'j> Mapper<'a, 'j> {
         if missing.exists() {
             return;
         }
+        let claims = or_statements(claims, json);
         let Some(id) = entity_id(id).filter(|id| !matches!(id.kind(), EntityKind::Schema | EntityKind::MediaInfo))
         else {
             return self.reject(json, "this value", "no \"id\" of an item, property or lexeme");
@@ -261,6 +267,6 @@ impl<'a, 'j> Mapper<'a, 'j> {
         for (_, feature) in self.members(features, "a list of features") {
             self.add_entity(subject, GrammaticalFeature, feature);
         }
-        self.statements(id, claims).statements
+        self.statements(id, or_statements(claims, json)).statements
     }
 }

@@ -18,6 +18,21 @@ pub(super) fn is_simplified(entity: Json) -> bool {
     [labels, descriptions, lemmas, sitelinks].into_iter().any(are_plain) || lack_snaks(claims) || lack_snaks(statements)
 }
 
+/// Whether the entity has a key such as `P31`, `label` or `enwiki` in place of the object that should hold it.
+#[inline]
+pub(super) fn is_flattened(entity: Json) -> bool {
+    entity.members().any(|(key, _)| {
+        let holder = match key.as_bytes() {
+            [b'P', b'0'..=b'9', ..] => "claims",
+            b"label" => "labels",
+            b"description" => "descriptions",
+            [.., b'w', b'i', b'k', b'i'] => "sitelinks",
+            _ => return false,
+        };
+        !entity.get(holder).exists()
+    })
+}
+
 /// Like `all`, but false if there are none.
 fn all_of<'a>(mut values: impl Iterator<Item = Json<'a>>, test: impl Fn(Json<'a>) -> bool) -> bool {
     values.next().is_some_and(&test) && values.all(test)

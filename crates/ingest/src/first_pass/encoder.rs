@@ -202,8 +202,8 @@ impl ChunkEncoder {
                 {
                     openings.push((at, entity.root()));
                 }
-            } else if spelling::is_suspect(&triple) && encoded.misspelling.is_none() {
-                encoded.misspelling = spelling::in_triple(graph, triple);
+            } else if spelling::is_suspect(graph, &triple) {
+                spelling::check(graph, triple, encoded);
             }
         }
         self.searched = graph.triples().len();
@@ -214,6 +214,7 @@ impl ChunkEncoder {
         let Self { graph, page, loose, buffer, encoded, openings, .. } = self;
         let triples = graph.triples();
         encoded.kinds |= graph.seen();
+        encoded.dropped.append(graph.dropped());
         if let Some(last) = triples.last() {
             let is_claim = last.subject.tag() == Tag::Entity && last.predicate.tag() == Tag::Property;
             encoded.ends_in_statements = Some(is_claim || last.subject.tag() == Tag::Statement);

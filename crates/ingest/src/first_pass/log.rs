@@ -1,5 +1,6 @@
 //! The append-only files that hold encoded chunks between the first pass and linking.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, Write};
 use std::path::{Path, PathBuf};
@@ -8,7 +9,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use tempfile::SpooledTempFile;
 use wikimill_disk::{Error, IoContext, Result};
-use wikimill_model::{EntityId, Kinds};
+use wikimill_model::{Dropped, EntityId, Kinds};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::Misspelling;
@@ -65,6 +66,9 @@ pub struct EncodedChunk {
     /// Whether its last triple is a claim or part of a statement; absent if it has none.
     pub ends_in_statements: Option<bool>,
     pub declared: Declaration,
+    pub dropped: Dropped,
+    /// For each property, a value that is either a URL or a misspelled entity. Only linking can tell which.
+    pub doubtful_values: BTreeMap<u32, Misspelling>,
     pub misspelling: Option<Misspelling>,
 }
 
@@ -79,6 +83,8 @@ impl EncodedChunk {
             entities: 0,
             ends_in_statements: None,
             declared: Declaration::default(),
+            dropped: Dropped::default(),
+            doubtful_values: BTreeMap::new(),
             misspelling: None,
         }
     }

@@ -8,4 +8,4 @@ mod spelling;
 pub use encoder::{ChunkEncoder, PAGE_TRIPLES};
 pub use log::{ChunkLog, EncodedChunk, LogLength, LogSpan};
 pub(crate) use log::{FrameKind, FrameReader};
-pub use spelling::Misspelling;
+pub use spelling::{MAX_DOUBTFUL_VALUES, Misspelling};

@@ -1,42 +1,80 @@
 //! Notices Wikibase's IRIs written with the other of `http` and `https`. They would be stored, but mean nothing.
 //!
-//! Only places in which a value cannot stand are checked, since any URL is a possible value.
+//! A value may be any URL, so it is misspelled only if its property is known to take entities.
 
-use wikimill_model::{Family, Graph, Tag, Term, TermId, Triple};
-
+use serde::{Deserialize, Serialize};
+use wikimill_model::{Family, Graph, Namespaces, Tag, Term, TermId, Triple, Vocab};
 use wikimill_segment::format::posting::{INSTANCE_OF, SUBCLASS_OF};
 
+use super::EncodedChunk;
+
+/// Common properties of Wikidata whose values are items, for inputs that do not say so.
+const ITEM_PROPERTIES: [u32; 44] = [
+    6, 17, 19, 20, 21, 22, 25, 26, 27, 30, 35, 36, 37, 39, 40, 47, 50, 54, 57, 69, 102, 106, 108, 131, 136, 150, 159,
+    161, 166, 171, 175, 190, 276, 361, 407, 495, 527, 641, 734, 735, 921, 1412, 1433, 2860,
+];
+
+/// Bounds a checkpoint. Wikidata has about a hundred properties that take URLs.
+pub const MAX_DOUBTFUL_VALUES: usize = 1024;
+
 /// An IRI as an input has it, and as its Wikibase writes it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Misspelling {
     pub found: String,
     pub usual: String,
 }
 
-/// The misspelled predicate or class of a triple for which [`is_suspect`] holds.
-#[cold]
-pub(super) fn in_triple(graph: &Graph, triple: Triple) -> Option<Misspelling> {
-    if triple.predicate.tag() == Tag::Iri {
-        let is_about_entity = graph.owner(triple.subject).or(graph.owner(triple.object)).is_some();
-        return of(graph, triple.predicate, |usual| is_about_entity || matches!(usual, Term::Property(..)));
-    }
-    of(graph, triple.object, |usual| usual.entity().is_some())
+/// Whether the predicate is an IRI that Wikibase does not define, or the object is such an IRI on the Wikibase's host.
+#[inline]
+pub(super) fn is_suspect(graph: &Graph, triple: &Triple) -> bool {
+    triple.predicate.tag() == Tag::Iri || triple.object.tag() == Tag::Iri && is_under_base(graph, triple.object)
 }
 
-/// Whether the predicate, or the object of a P31 or P279, is an IRI that Wikibase does not define.
-#[inline]
-pub(super) fn is_suspect(triple: &Triple) -> bool {
-    let is_class_property =
-        |property| [INSTANCE_OF, SUBCLASS_OF].map(|number| TermId::property(Family::Wdt, number)).contains(property);
-    triple.predicate.tag() == Tag::Iri || triple.object.tag() == Tag::Iri && is_class_property(&triple.predicate)
+/// Notes what is misspelled in a triple for which [`is_suspect`] holds.
+#[cold]
+pub(super) fn check(graph: &Graph, Triple { subject, predicate, object }: Triple, chunk: &mut EncodedChunk) {
+    use Family::{Pq, Pr, Ps, Wdt};
+    if chunk.misspelling.is_some() {
+        return;
+    }
+    let is_entity = |usual: Term<'_>| usual.entity().is_some();
+    let takes_items = |property| {
+        matches!(property, INSTANCE_OF | SUBCLASS_OF)
+            || ITEM_PROPERTIES.contains(&property) && *graph.namespaces() == Namespaces::default()
+    };
+    chunk.misspelling = match graph.term(predicate) {
+        Term::Iri(_) => {
+            let is_about_entity = graph.owner(subject).or(graph.owner(object)).is_some();
+            of(graph, predicate, |usual| is_about_entity || matches!(usual, Term::Property(..)))
+        }
+        Term::Property(Wdt | Ps | Pq | Pr, property) if takes_items(property) => of(graph, object, is_entity),
+        Term::Property(Wdt | Ps | Pq | Pr, property) => {
+            chunk.doubtful_values.extend(of(graph, object, is_entity).map(|value| (property, value)));
+            None
+        }
+        Term::Property(..) => of(graph, object, |usual| matches!(usual, Term::Statement(_) | Term::Value(_))),
+        // Units and calendars are read in either spelling, and other data may link to an entity as it likes.
+        _ if subject.tag() == Tag::Value
+            || subject.tag() == Tag::Iri && predicate.as_vocab() == Some(Vocab::SameAs) =>
+        {
+            None
+        }
+        _ => of(graph, object, |usual| !matches!(usual, Term::Data(_))),
+    };
 }
 
 /// The misspelling of a subject that no entity owns.
 #[inline]
 pub(super) fn of_subject(graph: &Graph, subject: TermId) -> Option<Misspelling> {
-    let Term::Iri(iri) = graph.term(subject) else { return None };
+    of(graph, is_under_base(graph, subject).then_some(subject)?, |usual| !matches!(usual, Term::Data(_)))
+}
+
+/// Whether `id` is an IRI that starts like those of the Wikibase, with either scheme.
+#[inline]
+fn is_under_base(graph: &Graph, id: TermId) -> bool {
+    let Term::Iri(iri) = graph.term(id) else { return false };
     let after_scheme = |iri| str::strip_prefix(iri, "https").or_else(|| str::strip_prefix(iri, "http"));
-    let is_under_base = after_scheme(iri)?.starts_with(after_scheme(&graph.namespaces().base)?);
-    of(graph, is_under_base.then_some(subject)?, |usual| !matches!(usual, Term::Data(_)))
+    after_scheme(iri).zip(after_scheme(&graph.namespaces().base)).is_some_and(|(iri, base)| iri.starts_with(base))
 }
 
 #[cold]

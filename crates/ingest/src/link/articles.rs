@@ -7,11 +7,12 @@ use wikimill_disk::SortWriter;
 use wikimill_model::site::Site;
 use wikimill_model::title::{title_in_url, wiki_host_in_url, write_article_url};
 use wikimill_model::{EntityKind, Term, Vocab};
+use wikimill_segment::Pair;
 use wikimill_segment::format::key::put_text_key;
 use wikimill_segment::format::posting::title_flags::{DESCRIBED, IMPLIED, IMPLIED_TRIPLES};
-use wikimill_segment::{Pair, Result};
 
 use super::superseded::Superseded;
+use crate::Result;
 use crate::first_pass::loose::Origin;
 
 /// A predicate and object, and where they stand.

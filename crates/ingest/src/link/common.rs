@@ -7,13 +7,14 @@ use wikimill_model::{Term, Vocab};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Linker;
+use crate::Result;
 use crate::first_pass::loose::EntityTriple;
 use crate::first_pass::{FrameKind, FrameReader};
+use wikimill_segment::Table;
 use wikimill_segment::format::common::{MAX_COMMON_TEXTS, TEXT_END, TEXTS_PER_BLOB, put_common, texts};
 use wikimill_segment::format::frame::{Frame, put_frame};
 use wikimill_segment::read::page::Page;
 use wikimill_segment::write::page::NotedPage;
-use wikimill_segment::{Result, Table};
 
 /// A third of the log is sampled, within these bounds. A larger sample finds rarer texts, on one thread.
 const SAMPLE_BYTES: std::ops::RangeInclusive<u64> = 2 << 20..=96 << 20;

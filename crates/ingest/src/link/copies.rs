@@ -9,8 +9,8 @@ use wikimill_model::{EntityId, Term, Vocab};
 
 use super::Input;
 use crate::first_pass::loose::{EntityTriple, Origin};
+use crate::{Error, Result};
 use wikimill_segment::read::page::revision_in;
-use wikimill_segment::{Error, Result};
 
 #[derive(Clone, Copy, Default)]
 pub struct EntityCopy {

@@ -6,7 +6,8 @@
 use wikimill_model::{EntityId, Family, Kind, StoredKind, Term, Vocab};
 
 use super::Input;
-use wikimill_segment::{Entity, Reader, Result, Segment, TermKind};
+use crate::Result;
+use wikimill_segment::{Entity, Reader, Segment, TermKind};
 
 /// How many other entities are compared with the last one.
 const SAMPLED_ENTITIES: usize = 64;

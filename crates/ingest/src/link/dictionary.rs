@@ -6,8 +6,9 @@ use wikimill_model::StoredKind;
 
 use super::Linker;
 use super::pages::AS_SUBJECT;
+use crate::{Error, Result};
+use wikimill_segment::Table;
 use wikimill_segment::format::key::{HASHES_PER_BLOB, TermKey, hash_bytes, hash_prefix, subject_value};
-use wikimill_segment::{Error, Result, Table};
 
 /// Smaller shards spread over more cores and are checked sooner; each costs a look-up one more comparison per doubling.
 /// It is a multiple of [`HASHES_PER_BLOB`].

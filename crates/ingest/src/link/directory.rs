@@ -6,7 +6,8 @@ use wikimill_disk::bytes::{Cursor, put_varint};
 use wikimill_disk::{IoContext, Malformed, Records, SortWriter, Sorter, run_ordered};
 
 use super::Linker;
-use wikimill_segment::{Error, Manifest, Posting, Result, Table};
+use crate::{Error, Result};
+use wikimill_segment::{Manifest, Posting, Table};
 
 const ENTITIES_PER_BATCH: usize = 4096;
 const PIECE_BYTES_PER_BATCH: usize = 128 << 10;

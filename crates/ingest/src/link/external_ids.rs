@@ -8,9 +8,10 @@ use wikimill_model::{EntityId, Family, Term, Vocab};
 
 use super::Linker;
 use super::dictionary::fill_a_shard;
+use crate::{Error, Result};
 use wikimill_segment::format::key::{put_text_key, take_text_key};
 use wikimill_segment::format::stream::Fault;
-use wikimill_segment::{Error, Index, Result, Segment, Table};
+use wikimill_segment::{Index, Segment, Table};
 
 const PAGES_PER_JOB: usize = 16;
 
@@ -22,7 +23,7 @@ pub fn write(linker: &Linker<'_>, store: &Segment) -> Result<Index> {
     let wanted = linker.job.index;
     let candidates = if wanted.external_ids { possible_external_ids(store)? } else { BTreeSet::new() };
     let sorter = linker.sorter();
-    let file_claims = |sorter: &mut SortWriter<'_>, first: u64| {
+    let push_claims = |sorter: &mut SortWriter<'_>, first: u64| {
         let reader = store.reader();
         for number in (first..store.pages.count()).take(PAGES_PER_JOB) {
             let page = store.page(number)?;
@@ -52,7 +53,7 @@ pub fn write(linker: &Linker<'_>, store: &Segment) -> Result<Index> {
     };
     let mut jobs = (0..store.pages.count()).step_by(PAGES_PER_JOB);
     let next_job = || linker.step("collecting external ids").map(|()| jobs.next());
-    run_ordered(linker.threads, next_job, || sorter.writer(), file_claims, Ok)?;
+    run_ordered(linker.threads, next_job, || sorter.writer(), push_claims, Ok)?;
 
     let mut numberer = Numberer {
         sorted: sorter.finish()?,
@@ -103,7 +104,7 @@ fn push_claim(
     property: u32,
     value: Term<'_>,
     by: EntityId,
-) -> Result<()> {
+) -> wikimill_segment::Result<()> {
     let text = match (value, value.lexical()) {
         (Term::Entity(id), _) => Some(store.resolve(id)?.to_string().into()),
         (_, None) => store.dictionary().iri(value)?,

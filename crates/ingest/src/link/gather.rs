@@ -9,13 +9,13 @@ use super::Linker;
 use super::pages::{PageContext, PagePreparer, PageSink, ReadyPage, UseKeys};
 use crate::first_pass::loose::{Origin, ends_with_block, put_entity_triple, put_renumbered, subject_marks};
 use crate::first_pass::{FrameKind, FrameReader};
+use crate::{Error, Result};
 use wikimill_segment::format::frame::Frame;
 use wikimill_segment::format::key::{TermKey, keyed_term};
 use wikimill_segment::format::stream::Fault;
 use wikimill_segment::format::term::{take_entity, take_loose};
 use wikimill_segment::read::page::Page;
 use wikimill_segment::write::page::NotedPage;
-use wikimill_segment::{Error, Result};
 
 /// Ids of one kind are dense, so a set of all Wikidata's takes 16 MB.
 fn dense(id: EntityId) -> u64 {

@@ -13,8 +13,8 @@ use super::Input;
 use super::copies::{Copies, EntityCopy, Source};
 use super::superseded::OldSitelinks;
 use crate::first_pass::loose::{EntityTriple, Origin};
+use crate::{Error, Result};
 use wikimill_segment::format::posting::SUBCLASS_OF;
-use wikimill_segment::{Error, Result};
 
 /// An input with this many entities and not one term has had its terms filtered out.
 const TOO_MANY_WITHOUT_TERMS: u64 = 100;

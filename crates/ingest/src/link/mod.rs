@@ -4,9 +4,11 @@
 //! depend on neither threads nor memory. On input in dump order no page is decoded or encoded again.
 
 mod articles;
+mod clues;
 mod common;
 mod copies;
 mod cut;
+mod cut_export;
 mod dictionary;
 mod directory;
 mod external_ids;
@@ -31,10 +33,12 @@ use wikimill_disk::{
 };
 use wikimill_model::{EntityId, Graph, InputFilter, Namespaces};
 
+pub use clues::Clues;
 pub use publish::{check_destination, publish};
 
 use crate::first_pass::LogSpan;
-use wikimill_segment::{Error, Index, InputInfo, Manifest, Result, Segment, Table};
+use crate::{Error, Result};
+use wikimill_segment::{Index, InputInfo, Manifest, Segment, Table};
 
 /// A batch, its graph and two waiting results.
 const BYTES_PER_THREAD: usize = 32 << 20;
@@ -54,6 +58,7 @@ pub struct Input {
     pub last_entity: Option<EntityId>,
     /// Its last triple is a claim or part of a statement.
     pub ends_in_statements: bool,
+    pub clues: Clues,
 }
 
 pub struct LinkJob<'a> {
@@ -133,6 +138,8 @@ pub fn link(job: &LinkJob<'_>) -> Result<Manifest> {
         if let Some(entity) = cut::entity_cut_short(&store, input)? {
             (info.partial, info.cut_entity) = (true, Some(entity));
         }
+        info.partial |= cut_export::is_cut_export(&store, input)?;
+        clues::check_doubtful_values(&store, input)?;
     }
     title_ranks::write(&linker, &store)?;
     if !job.index.is_empty() {
@@ -241,7 +248,7 @@ impl Linker<'_> {
     /// The store, with the tables that are finished so far.
     fn map(&self, manifest: &Manifest) -> Result<Segment> {
         let tables = self.digests.lock().expect("inserting cannot panic").clone();
-        Segment::map(self.job.staging, Manifest { tables, ..manifest.clone() })
+        Ok(Segment::map(self.job.staging, Manifest { tables, ..manifest.clone() })?)
     }
 
     /// Maps a file that an earlier step finished.

@@ -6,10 +6,11 @@ use wikimill_model::{DateTime, StoredKind, Term};
 
 use super::Linker;
 use super::common::CommonTexts;
+use crate::Result;
 use crate::first_pass::loose::subject_marks;
 use wikimill_segment::format::key::TermKey;
 use wikimill_segment::write::page::NotedPage;
-use wikimill_segment::{Manifest, Result, Table};
+use wikimill_segment::{Manifest, Table};
 
 /// Hands out the order of `uses` before its positions are known.
 ///

@@ -6,8 +6,9 @@ use std::path::Path;
 use wikimill_disk::IoContext;
 use wikimill_disk::publish::{copy_permissions, parent_of, sync_directory};
 
+use crate::{Error, Result};
 use wikimill_segment::manifest::{FORMAT, MANIFEST_FILE};
-use wikimill_segment::{Error, Manifest, Result, Segment, Table};
+use wikimill_segment::{Manifest, Segment, Table};
 
 /// Fails unless a store may be written at `path`: nothing is there, or an empty directory, or a store and `replace`.
 pub fn check_destination(path: &Path, replace: bool) -> Result<()> {

@@ -10,10 +10,11 @@ use super::merge::{Plan, Verdict};
 use super::pages::{PageContext, PagePreparer, PageSink, ReadyPage, UseKeys};
 use super::superseded::{OldSitelinks, Superseded, SupersededWriter};
 use crate::first_pass::loose::{EntityTriple, Origin, subject_marks};
+use crate::{Error, Result};
+use wikimill_segment::Manifest;
 use wikimill_segment::format::key::put_term_key;
 use wikimill_segment::format::term::stored_kind;
 use wikimill_segment::write::page::PageBuilder;
-use wikimill_segment::{Error, Manifest, Result};
 
 /// Records of about a page, far more than dumps have, that end it early.
 const PAGE_BYTES: usize = 2 << 20;

@@ -10,10 +10,11 @@ use wikimill_model::EntityId;
 use super::Linker;
 use super::dictionary::fill_a_shard;
 use super::directory::PostingPieces;
+use crate::{Error, Result};
 use wikimill_segment::format::key::take_text_key;
 use wikimill_segment::format::posting::title_flags::LANGUAGE_SHIFT;
 use wikimill_segment::read::page::Page;
-use wikimill_segment::{Error, Manifest, Posting, Result, SiteEntry, Table};
+use wikimill_segment::{Manifest, Posting, SiteEntry, Table};
 
 const LINKS_PER_BATCH: usize = 8192;
 
@@ -100,7 +101,7 @@ fn write_titles(
         let Some(ordinal) = entities.position(EntityId::item(item).to_bits())? else { return Ok(None) };
         let (number, slot) = pages.locate(records.get(ordinal)?)?;
         let page = Page::parse(pages.get(number)?, None).at(pages.path())?;
-        page.record_of(EntityId::item(item), slot).revision().map_err(|fault| fault.at(pages.path()))
+        Ok(page.record_of(EntityId::item(item), slot).revision().map_err(|fault| fault.at(pages.path()))?)
     };
     let by_item = linker.sorter();
     let index = |by_item: &mut SortWriter<'_>, titles: Titles| {

@@ -9,12 +9,13 @@ use wikimill_segment::format::key::{TermKey, put_term_key};
 use wikimill_segment::format::stream::StreamWriter;
 use wikimill_segment::format::term::{Context, take_loose};
 use wikimill_segment::write::record::{IdPair, put_pairs};
-use wikimill_segment::{Manifest, Result, Table};
+use wikimill_segment::{Manifest, Table};
 
 use super::Linker;
 use super::articles::{ArticleJoin, Said, item_of};
 use super::pages::{AS_SUBJECT, Positions, UseKeys};
 use super::superseded::Superseded;
+use crate::Result;
 use crate::first_pass::loose::{Origin, ends_with_block, split_description, subject_marks};
 
 const BATCH_BYTES: usize = 256 << 10;

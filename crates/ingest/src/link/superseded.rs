@@ -6,8 +6,8 @@ use roaring::RoaringBitmap;
 use wikimill_disk::{PackedArray, PackedArrayWriter};
 
 use super::Linker;
+use crate::Result;
 use crate::first_pass::loose::Origin;
-use wikimill_segment::Result;
 
 /// Sitelinks of one item that are out of date.
 pub enum OldSitelinks {

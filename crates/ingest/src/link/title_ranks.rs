@@ -3,7 +3,8 @@
 use wikimill_disk::run_ordered;
 
 use super::Linker;
-use wikimill_segment::{Result, Segment, Table};
+use crate::Result;
+use wikimill_segment::{Segment, Table};
 
 const TITLES_PER_JOB: usize = 1 << 14;
 

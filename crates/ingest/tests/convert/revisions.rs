@@ -5,7 +5,6 @@ use serde_json::json;
 use wikimill_dump::syntax::Syntax;
 use wikimill_ingest::{Error, Options};
 use wikimill_model::EntityId;
-use wikimill_segment::Error::MixedRevisions;
 
 use crate::merging::version;
 use crate::support::*;
@@ -96,7 +95,7 @@ fn revisions_whose_lines_are_mixed_are_refused() {
             Rng::with_seed(seed).shuffle(&mut lines)
         }
         let refused = bench.convert(&[lines.concat().as_bytes()], &tiny(1 << 20, 100, 1, 1 << 30));
-        assert!(matches!(refused, Err(Error::Store(MixedRevisions { entity, .. })) if entity == EntityId::item(1)));
+        assert!(matches!(refused, Err(Error::MixedRevisions { entity, .. }) if entity == EntityId::item(1)));
     }
 }
 

@@ -15,13 +15,20 @@ impl Segment {
         if let Some(&today) = self.today.get() {
             return Ok(today);
         }
-        let known = match self.manifest().date().and_then(Date::parse) {
-            None => self.newest_edit()?,
-            header => header,
-        };
+        let known = self.known_date()?;
         let clock =
             || day_after_1970(SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_secs() / 86_400) as i64);
         Ok(*self.today.get_or_init(|| known.unwrap_or_else(clock)))
+    }
+
+    /// A subset declares the day of its source, whose newest edit it may lack.
+    pub(crate) fn known_date(&self) -> Result<Option<Date>> {
+        let declared = self.manifest().inputs.iter().filter_map(|input| Date::parse(input.declared.today.as_deref()?));
+        let own = match self.manifest().date().and_then(Date::parse) {
+            None => self.newest_edit()?,
+            header => header,
+        };
+        Ok(own.max(declared.max()))
     }
 
     fn newest_edit(&self) -> Result<Option<Date>> {

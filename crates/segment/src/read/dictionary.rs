@@ -47,7 +47,7 @@ impl Dictionary {
     }
 
     /// The id under which `nodes` would describe `term`.
-    pub(super) fn find(&self, term: Term<'_>) -> Result<Option<StoredId>> {
+    pub fn find(&self, term: Term<'_>) -> Result<Option<StoredId>> {
         let (kind, ordinal) = match term {
             Term::Stored(id) => return Ok(Some(id)),
             Term::Reference(hash) => (StoredKind::Reference, find_hash(&self.references, &hash)?),

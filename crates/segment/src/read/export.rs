@@ -12,7 +12,7 @@ use wikimill_model::{EntityId, Kind, Kinds, Term, Vocab};
 use super::{Segment, Sitelink};
 use crate::format::key::subject_of_value;
 use crate::format::stream::Fault;
-use crate::{Declaration, Error, Manifest, NORMALISED_VALUES, REDIRECTS, Result, declaration};
+use crate::{Declaration, Error, NORMALISED_VALUES, REDIRECTS, Result, declaration};
 
 /// Two jobs' text waits per thread, and a page of a huge entity can be 40 MB of it.
 const BYTES_PER_THREAD: usize = 96 << 20;
@@ -187,7 +187,7 @@ impl Segment {
             .chain(ranges(self.sitelinks().titles.count(), TITLES_PER_JOB).map(Piece::Titles))
             .chain(ranges(self.nodes.count(), NODE_BLOCKS_PER_JOB).map(Piece::NodeBlocks));
         let mut pieces = Pieces::new(self, resources, pack, out);
-        pieces.declared(&Declaration::of(self.manifest(), None), |pieces| {
+        pieces.declared(&Declaration::of(self, None)?, |pieces| {
             pieces.run(all.map(Ok), |writer, piece| writer.write_piece(piece), drop)
         })?;
         Ok(pieces.triples)
@@ -258,7 +258,8 @@ impl<'a> Pieces<'a> {
 
 impl Declaration {
     /// What an export of a store declares: all of it, or the entities of a `selection`.
-    pub fn of(manifest: &Manifest, selection: Option<&str>) -> Self {
+    pub fn of(store: &Segment, selection: Option<&str>) -> Result<Self> {
+        let manifest = store.manifest();
         let mut declared = Self { source_entities: manifest.counts.entities, ..Self::default() };
         for input in manifest.inputs.iter().filter(|_| manifest.is_subset) {
             declared.selections.extend(input.declared.selections.iter().cloned());
@@ -269,7 +270,9 @@ impl Declaration {
             let within = declared.selections.iter().flat_map(|earlier| [", within ", earlier]);
             declared.selections = BTreeSet::from([[selection].into_iter().chain(within).collect()]);
         }
-        if !declared.is_subset() {
+        if declared.is_subset() {
+            declared.today = store.known_date()?.map(|day| day.to_string());
+        } else {
             declared.source_entities = 0;
         }
         let is_left_out = |kind: Kind| {
@@ -286,6 +289,6 @@ impl Declaration {
             let lacking = [REDIRECTS, NORMALISED_VALUES].into_iter().filter(|what| manifest.lacks(what));
             declared.lacks = lacking.map(str::to_owned).collect();
         }
-        declared
+        Ok(declared)
     }
 }

@@ -13,7 +13,7 @@ use wikimill_model::{EntityId, Namespaces, RedirectChains, StoredId};
 use super::dictionary::entity_at;
 use super::page::{NodeBlock, Page};
 use super::{Dictionary, ExternalIds, Sitelinks};
-use crate::format::key::subject_value;
+use crate::format::key::{subject_of_value, subject_value};
 use crate::format::stream::SharedTables;
 use crate::manifest::{FORMAT, MANIFEST_FILE};
 use crate::{Error, Manifest, Posting, Result, Table};
@@ -209,6 +209,12 @@ impl Segment {
     /// Whether the store has triples about this reference, value or other node.
     pub fn describes(&self, node: StoredId) -> Result<bool> {
         Ok(self.node_subjects.position(subject_value(node.kind, node.ordinal))?.is_some())
+    }
+
+    /// How many nodes the store has triples about, and the last of them in the order of an export.
+    pub fn described_nodes(&self) -> Result<(u64, Option<StoredId>)> {
+        let Some(last) = self.node_subjects.count().checked_sub(1) else { return Ok((0, None)) };
+        Ok((last + 1, Some(subject_of_value(self.node_subjects.get(last)?).at(self.nodes.path())?)))
     }
 
     pub(super) fn bitmap(&self, blob: &[u8]) -> Result<RoaringBitmap> {

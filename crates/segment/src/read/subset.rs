@@ -68,7 +68,7 @@ impl Segment {
         pack: Pack<'_>,
         out: &mut (dyn Write + Send),
     ) -> Result<u64> {
-        let mut declared = Declaration::of(self.manifest(), Some(&subset.selection));
+        let mut declared = Declaration::of(self, Some(&subset.selection))?;
         declared.class_edges = !matches!(subset.class_edges, ClassEdges::None);
         let mut pieces = Pieces::new(self, resources, pack, out);
         pieces.declared(&declared, |pieces| self.write_subset(subset, pieces))?;
