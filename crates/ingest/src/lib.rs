@@ -1,23 +1,20 @@
-//! Runs dumps through the parsers into a store: threads, checkpoints and rejected lines.
+//! Converts dumps into a store.
 //!
-//! One pass over the inputs appends encoded chunks to a log in `STORE.partial`, and linking makes the store from that log.
-//! The same log, left unlinked, is a part for [`link_parts`].
+//! 1. [`first_pass`] parses the inputs in chunks on every core, and appends the encoded chunks to a log in
+//!    `STORE.partial`.
+//! 2. `link` sorts what the log holds, and writes the store's tables.
+//!
+//! `checkpoint` records how far the log has come, so that a run can resume. A log that is published without linking is
+//! a *part*, and [`link_parts`] makes one store from all parts of a dump. `run` ties the steps together.
 
-mod chunk_reader;
+mod checkpoint;
 mod error;
 pub mod first_pass;
-mod lines;
 mod link;
 mod options;
-mod parts;
-mod pass;
-mod rejects;
 mod run;
-mod sniff;
-mod state;
-mod work_directory;
 
+pub use checkpoint::parts::link_parts;
 pub use error::{Error, Result};
 pub use options::{Event, Observer, Options, Part, Report};
-pub use parts::link_parts;
 pub use run::convert;

@@ -9,15 +9,18 @@ use wikimill_dump::syntax::Syntax;
 use wikimill_dump::wikibase::namespaces_in;
 use wikimill_model::{Kind, Kinds, Namespaces};
 
+use crate::checkpoint::parts;
+use crate::checkpoint::state::{Identity, Settings, State, Task};
+use crate::checkpoint::work_directory::{WorkDirectory, sibling};
 use crate::first_pass::LogSpan;
+use crate::first_pass::pass::PassWriter;
+use crate::first_pass::rejects;
+use crate::first_pass::rejects::publish_rejects;
+use crate::first_pass::sniff;
 use crate::link::check_destination;
-use crate::pass::PassWriter;
-use crate::rejects::publish_rejects;
-use crate::state::{Identity, Settings, State, Task};
-use crate::work_directory::{WorkDirectory, sibling};
-use crate::{Error, Event, Observer, Options, Report, Result, parts, rejects, sniff};
+use crate::{Error, Event, Observer, Options, Report, Result};
 
-/// Files past these are opened again when their turn comes, so that any number can be given.
+/// Further inputs are closed after their start is checked and reopened later, to stay within the limit on open files.
 const INPUTS_HELD_OPEN: usize = 8;
 
 /// Converts `dumps` into a store at `output`, or into a part. It continues an interrupted run of the same request.
@@ -60,7 +63,7 @@ pub fn convert(dumps: &[PathBuf], output: &Path, options: &Options, observe: Obs
         };
         let rejected = writer.state.rejected_lines();
         if options.part.is_some() {
-            writer.settle(true)?;
+            writer.flush(true)?;
             parts::publish(work_directory, &writer.state, options.force)?;
             report.rejects = (rejected > 0).then(|| (rejected, output.join(rejects::REJECTS_FILE)));
             return Ok(report);
@@ -78,7 +81,8 @@ pub fn convert(dumps: &[PathBuf], output: &Path, options: &Options, observe: Obs
     })
 }
 
-/// The lines that an earlier store lacked would be taken for this one's, unless they were mended and are now an input.
+/// Removes the rejects file of the store that was replaced, so that it is not mistaken for this one's. It stays if it
+/// may be one of the inputs.
 fn remove_old_rejects(output: &Path, dumps: &[PathBuf]) -> Result<()> {
     let Ok(path) = sibling(output, ".rejects")?.canonicalize() else { return Ok(()) };
     if dumps.iter().any(|dump| dump.as_os_str() == "-" || dump.canonicalize().is_ok_and(|dump| dump == path)) {
@@ -113,7 +117,7 @@ fn survey(dumps: &[PathBuf], options: &Options) -> Result<Survey> {
             input.check_ending()?;
         }
         let syntax = options.syntax.unwrap_or_else(|| Syntax::detect(input.name(), input.head(), options.strict));
-        // The dump also knows its `data:` namespace, which a concept URI only suggests.
+        // Prefer the dump's own namespaces: they include `data:`, which can only be guessed from a concept URI.
         let Settings { namespaces, filter, .. } = &mut survey.task.settings;
         match namespaces_in(syntax, input.head()) {
             Some(shown)
@@ -171,7 +175,7 @@ fn open_writer<'a>(
     PassWriter::open(work_directory, options, State::new(task))
 }
 
-/// At its peak a run on dump-ordered N-Triples holds the log, the sorted runs and the store: under a tenth of the text.
+/// The log, the sorted runs and the store together need under a tenth of the size of dump-ordered N-Triples.
 fn warn_if_disk_is_short(work_directory: &WorkDirectory, text_bytes: u64, logged: u64, observe: Observer<'_>) {
     let needed = (text_bytes / 10).saturating_sub(logged);
     if let Some(free) = fs4::available_space(&work_directory.directory).ok().filter(|&free| free < needed) {

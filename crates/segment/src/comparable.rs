@@ -30,7 +30,7 @@ pub fn check_comparable(old: &Segment, new: &Segment) -> Result<()> {
             format!("{claims_of:?}, {statements_of:?}, {hosts:?}")
         }),
     ];
-    // A store made for some tables stands for its whole input, as far as they can tell.
+    // `extract` filters its temporary store to what the tables read, so that filter cannot cause false changes in them.
     let manifests = [old, new].map(|store| match store.manifest().clone() {
         manifest if manifest.filter.every_entity => Manifest {
             filter: InputFilter { languages: manifest.input_languages(), ..InputFilter::default() },

@@ -72,7 +72,7 @@ impl Declaration {
         self.languages.is_empty() || self.languages.contains(language)
     }
 
-    /// Takes in one triple, by its predicate's name and its text. Returns whether it is one of a declaration.
+    /// Adds one pair of a name and a text. Returns `false` if the name is not one that declarations use.
     pub fn add(&mut self, name: &str, text: &str) -> bool {
         let insert = |names: &mut BTreeSet<String>| {
             names.insert(text.to_owned());

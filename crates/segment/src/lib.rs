@@ -1,7 +1,7 @@
-//! The wikimill store: Wikidata as compressed pages of interned triples, with mapped indexes.
+//! The files of a store: Wikidata as compressed pages of interned triples, with mapped indexes.
 //!
-//! [`mod@write`] encodes the tables of a segment, and [`Segment`] reads them.
-//! `formats/store.md` specifies the bytes.
+//! [`mod@write`] encodes entities as pages, [`Segment`] reads the finished files, and [`mod@format`] has the encodings
+//! that both use. `formats/store.md` specifies the bytes.
 
 mod comparable;
 pub mod declaration;

@@ -23,18 +23,18 @@ const PAGE_TEXT_BYTES: usize = 1 << 20;
 /// An entity of this many pages is not held in memory to its end. Wikidata's largest would fill six.
 const MAX_ENTITY_PAGES: usize = 8;
 
-/// A revision is among the first triples of its block.
+/// How many triples at the start of a block are searched for its revision.
 const HEADER_TRIPLES: usize = 16;
 
 /// Turns one thread's triples into [`EncodedChunk`]s.
 ///
-/// An entity becomes a record at once if its own opening triple precedes it and the next entity's follows it. That is a
-/// guess that it is complete, and linking undoes it if the entity turns up again.
+/// An entity opens with `data:X a schema:Dataset`. The triples from there to the next entity's opening go straight into
+/// a page, on the guess that they are all of the entity. Linking takes the page apart if the entity turns up again.
 pub struct ChunkEncoder {
     graph: Graph,
     spare: Graph,
     page_triples: usize,
-    /// Where entities open among the graph's first `searched` triples.
+    /// The index and entity of each opening triple, among the first `searched` triples of the graph.
     openings: Vec<(usize, EntityId)>,
     searched: usize,
     page: PageBuilder,
@@ -50,7 +50,7 @@ struct Loose {
     owners: Vec<u8>,
     last_owner: Option<EntityId>,
     unowned: Vec<Triple>,
-    /// Where each block ends in `unowned`, from block 0, which is the one that the graph starts in.
+    /// Where each block ends in `unowned`. Block 0 is whatever precedes the graph's first opening.
     block_ends: Vec<usize>,
     record: Vec<u8>,
 }
@@ -67,7 +67,7 @@ impl Loose {
         put_prefixed(&mut self.entities, &self.record);
     }
 
-    /// Adds a triple that stands among the triples `block` of another entity.
+    /// Adds a triple that was found in `block`, but is not about that block's entity.
     #[inline]
     fn add_foreign(&mut self, graph: &Graph, owner: Option<EntityId>, triple: Triple, block: &[Triple]) {
         self.add(graph, owner, triple, Origin::OUTSIDE);
@@ -132,7 +132,7 @@ fn note_iri_subject(encoded: &mut EncodedChunk, graph: &Graph, triples: &[Triple
     }
 }
 
-/// Takes a triple about the dump's header into the encoded chunk's declaration, if it belongs there.
+/// If the triple is part of a subset's declaration, adds it to the chunk's and returns `true`.
 fn declare(encoded: &mut EncodedChunk, graph: &Graph, triple: &Triple) -> bool {
     let (Term::Iri(predicate), Term::Text(text)) = (graph.term(triple.predicate), graph.term(triple.object)) else {
         return false;
@@ -168,7 +168,7 @@ impl ChunkEncoder {
 
     /// Encodes a page if the graph holds enough for one. Call it after every few thousand triples at most.
     pub fn drain(&mut self) -> Result<()> {
-        // Terms of triples that were not kept fill a graph too.
+        // Dropped triples leave their statement and reference names in the graph, so those count towards its size.
         if !self.holds_pages(1)
             && self.graph.index_limit(Tag::Statement) + self.graph.index_limit(Tag::Reference) < 4 * self.page_triples
         {
@@ -191,7 +191,7 @@ impl ChunkEncoder {
         Ok(std::mem::replace(&mut self.encoded, EncodedChunk::new(&self.scratch)))
     }
 
-    /// Also counts entities and checks spellings, which spares another pass over the triples.
+    /// Finds the openings among the new triples. The same loop counts entities and checks spellings, to save a pass.
     fn find_openings(&mut self) {
         let Self { graph, openings, encoded, .. } = self;
         for (at, &triple) in graph.triples().iter().enumerate().skip(self.searched) {
@@ -209,7 +209,8 @@ impl ChunkEncoder {
         self.searched = graph.triples().len();
     }
 
-    /// Empties the graph, except for the last entity if that is to be continued.
+    /// Encodes and empties the graph. With `continue_last`, the last entity stays in it, as more of its triples may
+    /// follow.
     fn encode(&mut self, continue_last: bool) -> Result<()> {
         let Self { graph, page, loose, buffer, encoded, openings, .. } = self;
         let triples = graph.triples();

@@ -17,23 +17,23 @@ use wikimill_segment::Declaration;
 
 /// Pages and loose triples.
 const BODY_FILE: &str = "segments";
-/// Only which entities those hold, so that repeats are found without reading them.
+/// Lists the entities in the body file, so that linking finds repeated ones without reading the body.
 const OWNERS_FILE: &str = "owners";
 
-/// A chunk of input normally gives far less; a whole gzip member gives more, and waits on disk.
+/// An encoded chunk is normally far smaller. One from a whole gzip member can be larger, and spills to disk.
 const CHUNK_BYTES_IN_MEMORY: usize = 4 << 20;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum FrameKind {
     Page,
-    /// Compressed, because shuffled input is nothing else.
+    /// Loose triples of entities. They are compressed, since all of a shuffled input ends up here.
     LooseEntities,
     Subjects,
-    /// How many blocks opened in the frames since the last of this kind, which number theirs from 1.
+    /// How many blocks opened since the last frame of this kind. The frames in between number their blocks from 1.
     Openings,
     PagedOwners,
     LooseOwners,
-    /// An entity that opens a block which is not in a page.
+    /// An entity whose opening triple is among the loose triples.
     LooseOpening,
     /// Where an encoded chunk starts in the body, so that it can be sampled.
     Bookmark,
@@ -101,7 +101,7 @@ impl EncodedChunk {
     }
 }
 
-/// How much of a log counts. Whatever a crash left beyond it is ignored.
+/// The valid length of each of the log's two files. Whatever a crash left beyond it is ignored.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct LogLength([u64; 2]);
 
@@ -171,7 +171,7 @@ impl ChunkLog {
         self.length
     }
 
-    /// The task of making everything up to [`Self::length`] durable, for any thread.
+    /// Returns a closure that syncs the log up to [`Self::length`], so that another thread can run it.
     pub fn syncing(&self) -> impl FnOnce() -> Result<()> + use<> {
         let files = self.files.clone();
         move || files.iter().try_for_each(|(file, path)| file.sync_data().at(path))

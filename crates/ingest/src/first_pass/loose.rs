@@ -22,7 +22,8 @@ pub struct Origin {
 const ORIGIN_BYTES: usize = 6;
 
 impl Origin {
-    /// In place of a block that is another entity's, or does not matter. Equal triples then collapse when sorted.
+    /// The block number of a triple that is in another entity's block, or whose block does not matter. Repeats of such
+    /// a triple are equal, so sorting removes them.
     pub const OUTSIDE: u32 = u32::MAX;
 
     pub fn whole_input(self) -> Self {
@@ -52,7 +53,8 @@ pub enum Section {
     Header,
     /// The entity's type, or its redirect.
     Identity,
-    /// No triple: the revision of the redirect's target, in whose block the redirect stood.
+    /// A note and not a triple. It holds the revision of a redirect's target, if the redirect was in the target's
+    /// block.
     TargetRevision,
     Data,
     Entity,
@@ -60,7 +62,7 @@ pub enum Section {
     Statement,
 }
 
-/// The link from an entity to its statement sorts with the statement, so that a cut never separates them.
+/// An entity's `p:` link sorts next to its statement, so that both end up in the same page.
 const LINK: u8 = 0;
 const ABOUT_STATEMENT: u8 = 1;
 
@@ -141,9 +143,9 @@ impl<'a> EntityTriple<'a> {
         if let (true, Term::Integer(revision)) = (self.is_note, self.terms[2]) { Some(revision) } else { None }
     }
 
-    /// Whether a page may end between these neighbours without parting a triple's copies. With `keep_whole` it must
-    /// part neither a statement nor the unknown values of a property, which a merge compares.
-    pub fn may_cut(before: &'a [u8], after: &'a [u8], keep_whole: bool) -> bool {
+    /// Whether a page may end between these two records. Copies of one triple must stay together. With `keep_whole`, so
+    /// must the triples of a statement, and the unknown values of a property, which a merge compares.
+    pub fn may_end_page(before: &'a [u8], after: &'a [u8], keep_whole: bool) -> bool {
         let without_origin = |record: &'a [u8]| &record[..record.len().saturating_sub(ORIGIN_BYTES)];
         let belong_together = || match (Self::parse(before), Self::parse(after)) {
             (Ok(before), Ok(after)) => {
@@ -190,9 +192,9 @@ impl<'a> EntityTriple<'a> {
 pub mod subject_marks {
     /// A statement that a newer revision superseded used this node.
     pub const RETIRED: u8 = 0;
-    /// Something that stays uses this node.
+    /// A triple that is kept uses this node.
     pub const USED: u8 = 1;
-    /// The input and pairs of loose terms follow, and for an IRI the block.
+    /// Triples about the node follow: the input's number, the predicates and objects, and for an IRI the block.
     pub const DESCRIBED: u8 = 2;
 }
 
@@ -207,7 +209,8 @@ pub fn put_subject(out: &mut Vec<u8>, graph: &Graph, triples: &[Triple], block: 
         put_loose(out, graph, triple.object);
     }
     if ends_with_block(&out[start..]) {
-        // Only an article's block matters. Sites and the dump's header repeat in every batch.
+        // Only an article needs its block. Sites and the dump's header recur often, and without one their repeats
+        // collapse.
         let may_be_article =
             triples[0].subject.tag() == Tag::Iri && triples[0].predicate.as_vocab() != Some(Vocab::WikiGroup);
         out.extend(if may_be_article { block } else { Origin::OUTSIDE }.to_be_bytes());

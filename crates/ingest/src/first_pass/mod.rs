@@ -1,8 +1,17 @@
 //! The first pass: each chunk of a dump is encoded on its own, and a log keeps the result until linking.
+//!
+//! `sniff` checks the start of each input. `pass` then hands its chunks to the threads, where `chunk_reader` and
+//! `lines` turn their text into triples, `encoder` turns those into pages, and `log` stores them. Triples that fit no
+//! page are `loose`, and lines that do not parse go to `rejects`.
 
+pub(crate) mod chunk_reader;
 mod encoder;
+pub(crate) mod lines;
 mod log;
 pub(crate) mod loose;
+pub(crate) mod pass;
+pub(crate) mod rejects;
+pub(crate) mod sniff;
 mod spelling;
 
 pub use encoder::{ChunkEncoder, PAGE_TRIPLES};

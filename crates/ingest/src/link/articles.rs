@@ -15,8 +15,8 @@ use super::superseded::Superseded;
 use crate::Result;
 use crate::first_pass::loose::Origin;
 
-/// A predicate and object, and where they stand.
-pub type Said<'a> = (Origin, Pair<'a>);
+/// A predicate and object, with the input and block that they come from.
+pub type SourcedPair<'a> = (Origin, Pair<'a>);
 
 pub struct ArticleJoin<'a> {
     superseded: &'a Superseded,
@@ -27,15 +27,18 @@ pub struct ArticleJoin<'a> {
     key: Vec<u8>,
 }
 
-pub fn item_of(said: &Said<'_>) -> Option<u32> {
-    match said.1 {
+pub fn item_of(triple: &SourcedPair<'_>) -> Option<u32> {
+    match triple.1 {
         (Term::Vocab(Vocab::About), Term::Entity(id)) if id.kind() == EntityKind::Item => Some(id.number()),
         _ => None,
     }
 }
 
-fn objects<'a>(said: &[Said<'a>], predicate: Vocab) -> impl Iterator<Item = Term<'a>> {
-    said.iter().filter(move |said| matches!(said.1.0, Term::Vocab(found) if found == predicate)).map(|said| said.1.1)
+fn objects<'a>(triples: &[SourcedPair<'a>], predicate: Vocab) -> impl Iterator<Item = Term<'a>> {
+    triples
+        .iter()
+        .filter(move |triple| matches!(triple.1.0, Term::Vocab(found) if found == predicate))
+        .map(|triple| triple.1.1)
 }
 
 impl<'a> ArticleJoin<'a> {
@@ -43,17 +46,18 @@ impl<'a> ArticleJoin<'a> {
         Self { superseded, links, is_wiki: HashMap::new(), regular_url: Vec::new(), key: Vec::new() }
     }
 
-    /// Files the sitelinks that the triples about `url` make, and removes and counts the triples that those imply.
-    pub fn take_sitelinks(&mut self, url: &str, said: &mut Vec<Said<'_>>) -> Result<u64> {
-        self.drop_superseded(said)?;
-        let mut items: Vec<u32> = said.iter().filter_map(item_of).collect();
+    /// Writes the sitelinks that the triples about `url` make. Removes the triples that follow from those links, and
+    /// returns their number.
+    pub fn take_sitelinks(&mut self, url: &str, triples: &mut Vec<SourcedPair<'_>>) -> Result<u64> {
+        self.drop_superseded(triples)?;
+        let mut items: Vec<u32> = triples.iter().filter_map(item_of).collect();
         items.sort_unstable();
         items.dedup();
-        let sites = objects(said, Vocab::IsPartOf).filter_map(|site| Some((self.host_of(site)?, site)));
+        let sites = objects(triples, Vocab::IsPartOf).filter_map(|site| Some((self.host_of(site)?, site)));
         let in_url = || Some((wiki_host_in_url(url)?, None));
         let site = sites.min().map(|(host, site)| (host, Some(site)));
         let Some((host, site)) = site.or_else(in_url).filter(|_| !items.is_empty()) else { return Ok(0) };
-        let name = objects(said, Vocab::Name).filter_map(|name| Some((name.lexical()?, name))).min();
+        let name = objects(triples, Vocab::Name).filter_map(|name| Some((name.lexical()?, name))).min();
         let title = name
             .as_ref()
             .map_or_else(|| title_in_url(url).unwrap_or_else(|| url.to_owned()).into(), |name| name.0.clone());
@@ -77,9 +81,11 @@ impl<'a> ArticleJoin<'a> {
                 (Vocab::IsPartOf, site),
                 (Vocab::Name, name),
             ];
-            if implied.iter().all(|&(predicate, object)| objects(said, predicate).any(|found| found == object)) {
-                said.retain(|said| !implied.iter().any(|&(predicate, object)| said.1 == (predicate.into(), object)));
-                (flags, language) = (if said.is_empty() { IMPLIED } else { IMPLIED | DESCRIBED }, tag);
+            if implied.iter().all(|&(predicate, object)| objects(triples, predicate).any(|found| found == object)) {
+                triples.retain(|triple| {
+                    !implied.iter().any(|&(predicate, object)| triple.1 == (predicate.into(), object))
+                });
+                (flags, language) = (if triples.is_empty() { IMPLIED } else { IMPLIED | DESCRIBED }, tag);
             }
         }
 
@@ -98,11 +104,11 @@ impl<'a> ArticleJoin<'a> {
         Ok(if flags & IMPLIED == 0 { 0 } else { IMPLIED_TRIPLES })
     }
 
-    /// Drops the links from superseded copies of items, and the rest of what their input or block says of the article
-    /// unless it has a current link there too.
-    fn drop_superseded(&self, said: &mut Vec<Said<'_>>) -> Result<()> {
+    /// Drops the article's links to superseded copies of items. Its other triples from the same block or input go too,
+    /// unless a current link is among them.
+    fn drop_superseded(&self, triples: &mut Vec<SourcedPair<'_>>) -> Result<()> {
         let mut old_sitelinks = Vec::new();
-        for (index, link) in said.iter().enumerate() {
+        for (index, link) in triples.iter().enumerate() {
             if let Some(item) = item_of(link) {
                 old_sitelinks.extend(self.superseded.scope_of(item, link.0)?.map(|scope| (index, scope)));
             }
@@ -112,12 +118,12 @@ impl<'a> ArticleJoin<'a> {
         }
         let (indexes, mut scopes): (HashSet<_>, HashSet<_>) = old_sitelinks.into_iter().unzip();
         let mut index = 0..;
-        said.retain(|_| index.next().is_some_and(|index| !indexes.contains(&index)));
-        for (origin, _) in said.iter().filter(|link| item_of(link).is_some()) {
+        triples.retain(|_| index.next().is_some_and(|index| !indexes.contains(&index)));
+        for (origin, _) in triples.iter().filter(|link| item_of(link).is_some()) {
             scopes.remove(origin);
             scopes.remove(&origin.whole_input());
         }
-        said.retain(|(origin, _)| !scopes.contains(origin) && !scopes.contains(&origin.whole_input()));
+        triples.retain(|(origin, _)| !scopes.contains(origin) && !scopes.contains(&origin.whole_input()));
         Ok(())
     }
 

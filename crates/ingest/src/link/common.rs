@@ -39,7 +39,7 @@ struct Sampler {
 }
 
 impl Sampler {
-    /// A text is common when it is seen again.
+    /// A text counts as common once the sample has it twice.
     fn see(&mut self, text: &[u8]) {
         let (hash, number) = (xxh3_64(text), self.common.numbers.len());
         let is_repeat =
@@ -100,7 +100,8 @@ impl CommonTexts {
         Ok(sampler.common)
     }
 
-    /// A page from an encoded chunk as a store holds it: with its descriptions, left plain until now, shortened and compressed.
+    /// Finishes a page of the first pass, whose descriptions are still plain text: replaces the common ones by their
+    /// numbers, and compresses the result.
     pub fn complete(&self, page: &[u8]) -> Result<Vec<u8>, Malformed> {
         let [before, descriptions, after] = Page::split_at_descriptions(page)?;
         let (mut shortened, mut expected) = (Vec::with_capacity(descriptions.len()), 0);

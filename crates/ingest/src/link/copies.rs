@@ -54,7 +54,7 @@ impl EntityCopy {
 pub enum Source {
     /// The copy with this index.
     Copy(usize),
-    /// No copy: it adds to whichever is kept, as a mended line does.
+    /// It belongs to no copy, and is added to whichever is kept. A repaired line from a rejects file is an example.
     Addition,
     /// It lies outside the blocks of an input that has several revisions.
     Unplaced,
@@ -108,7 +108,7 @@ impl Copies {
     }
 }
 
-/// One input's copies, and what its other triples belong to if not to the first of them.
+/// One input's copies, and what its triples outside their blocks belong to. `None` means the first copy.
 type Found = (Vec<EntityCopy>, Option<Source>);
 
 /// The copy that each of the entity's blocks makes, and one for all that lies outside them.
@@ -123,7 +123,7 @@ fn by_block(triples: &[EntityTriple<'_>]) -> (BTreeMap<u32, EntityCopy>, EntityC
     (blocks, outside)
 }
 
-/// An API reply gives a redirect no revision, but it held at least until its target's revision in that reply.
+/// An API reply gives a redirect no revision, so the redirect takes the revision that its target has in that reply.
 fn in_json(triples: &[EntityTriple<'_>]) -> Found {
     let (blocks, mut redirect) = by_block(triples);
     redirect.revision = triples.iter().filter_map(EntityTriple::target_revision).max();

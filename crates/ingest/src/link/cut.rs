@@ -12,10 +12,10 @@ use wikimill_segment::{Entity, Reader, Segment, TermKind};
 /// How many other entities are compared with the last one.
 const SAMPLED_ENTITIES: usize = 64;
 
-/// For each thing that an entity can announce, whether it lacks it; `None` if it announces none.
+/// What an entity lacks. Each field is `None` if the entity gives no reason to expect that thing.
 #[derive(Default)]
 struct Shortfall {
-    /// Anything at all after its `data:` lines.
+    /// It has nothing after its `data:` lines.
     body: Option<bool>,
     statements: Option<bool>,
     sitelinks: Option<bool>,
@@ -41,7 +41,8 @@ pub fn entity_cut_short(store: &Segment, input: &Input) -> Result<Option<EntityI
             others.push(shortfall(&reader, other)?);
         }
     }
-    // Wikibase writes the labels after the statements, so with them a gap is a filter's work. Old dumps have them first.
+    // Wikibase writes labels after statements, so an entity that has labels was not cut within its statements. Old
+    // dumps have the labels first, and then the last triple tells.
     let may_stop_in_statements = !last.has_labels || input.ends_in_statements;
     let only_last_lacks = |part: fn(&Shortfall) -> Option<bool>, if_alone: bool| {
         part(&last) == Some(true) && others.iter().filter_map(part).max().map_or(if_alone, |any_lacks| !any_lacks)
@@ -68,7 +69,7 @@ fn shortfall(reader: &Reader<'_>, id: EntityId) -> Result<Shortfall> {
     })?;
     found.body = (has_body || entity.head_value(Vocab::About)?.is_some()).then_some(!has_body);
     entity.terms(TermKind::Label, |_| true, |_, _| found.has_labels = true)?;
-    // Labels that were not kept may have been there.
+    // If terms were filtered out, the input may have had labels.
     found.has_labels |= !filter.kinds.contains(Kind::Terms);
 
     if kinds.contains(Kind::Sitelinks) && filter.hosts.is_none() {

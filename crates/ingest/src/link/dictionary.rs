@@ -15,14 +15,14 @@ use wikimill_segment::format::key::{HASHES_PER_BLOB, TermKey, hash_bytes, hash_p
 const KEYS_PER_SHARD: usize = 8192;
 const SHARD_BYTES: usize = 4 << 20;
 
-pub fn fill_a_shard(keys: &Records) -> bool {
+pub fn fills_a_shard(keys: &Records) -> bool {
     keys.len() == KEYS_PER_SHARD || keys.bytes() >= SHARD_BYTES
 }
 
 /// A popular reference has millions of uses, which go to the workers in pieces.
 const USES_PER_BATCH: usize = 1 << 16;
 
-/// Uses of consecutive terms of one kind, with the terms themselves once there are enough for a shard.
+/// The uses of consecutive terms of one kind. `keys` is empty until enough terms have gathered to fill a shard.
 struct TermBatch {
     kind: StoredKind,
     keys: Records,
@@ -30,8 +30,8 @@ struct TermBatch {
     uses: Vec<(u64, u64)>,
 }
 
-/// Numbers the terms, which only one thread can.
-struct Numberer {
+/// Numbers the terms. The numbers are consecutive, so this runs on one thread.
+struct TermNumbering {
     sorted: Sorted,
     counts: [u64; 4],
     last_key: Vec<u8>,
@@ -39,7 +39,7 @@ struct Numberer {
     buffer: Vec<u8>,
 }
 
-impl Numberer {
+impl TermNumbering {
     fn next(&mut self, linker: &Linker<'_>) -> Result<Option<TermBatch>> {
         linker.step("numbering terms")?;
         let Some(first) = self.sorted.peek() else { return Ok(None) };
@@ -55,7 +55,7 @@ impl Numberer {
             }
             let (key, use_key) = linker.sound(record.split_last_chunk().ok_or(wikimill_disk::Malformed))?;
             if key != self.last_key {
-                if fill_a_shard(&self.unsharded) {
+                if fills_a_shard(&self.unsharded) {
                     break;
                 }
                 linker.check_key(key)?;
@@ -73,7 +73,7 @@ impl Numberer {
 
 /// Returns how many terms there are of each [`StoredKind`].
 pub fn write(linker: &Linker<'_>, uses: Sorter) -> Result<[u64; 4]> {
-    let mut numberer = Numberer {
+    let mut numbering = TermNumbering {
         sorted: uses.finish()?,
         counts: [0; 4],
         last_key: Vec::new(),
@@ -94,7 +94,7 @@ pub fn write(linker: &Linker<'_>, uses: Sorter) -> Result<[u64; 4]> {
     let mut subjects = linker.column(Table::NodeSubjects)?;
     run_ordered(
         linker.threads,
-        || numberer.next(linker),
+        || numbering.next(linker),
         || by_position.writer(),
         encode,
         |(shard, batch)| {
@@ -111,8 +111,8 @@ pub fn write(linker: &Linker<'_>, uses: Sorter) -> Result<[u64; 4]> {
             Ok(batch.uses.iter().try_for_each(|&(_, ordinal)| subjects.push(subject_value(batch.kind, ordinal)))?)
         },
     )?;
-    let counts = numberer.counts;
-    drop(numberer);
+    let counts = numbering.counts;
+    drop(numbering);
     let ([references, values], [iris, blanks]) = (hashes, texts);
     linker.finish_table(Table::References, references.finish())?;
     linker.finish_table(Table::Values, values.finish())?;

@@ -12,7 +12,7 @@ use wikimill_segment::{Manifest, Posting, Table};
 const ENTITIES_PER_BATCH: usize = 4096;
 const PIECE_BYTES_PER_BATCH: usize = 128 << 10;
 
-/// Collects the ordinals of a range of entities by posting, and files each posting's share as one record.
+/// Collects, for each bitmap, the ordinals of a range of entities, and writes them to a sorter as one record.
 #[derive(Default)]
 pub struct PostingPieces(HashMap<u64, Piece>);
 
@@ -24,7 +24,7 @@ struct Piece {
 }
 
 impl PostingPieces {
-    /// Ordinals must not descend until the next [`Self::file`].
+    /// Ordinals must not descend until the next [`Self::flush_to`].
     #[inline]
     pub fn add(&mut self, key: u64, ordinal: u32) {
         let piece = self.0.entry(key).or_insert_with(|| Piece { first: ordinal, last: ordinal, steps: Vec::new() });
@@ -107,7 +107,8 @@ fn list_batch(batch: &Records, first_ordinal: u32, pieces: &mut PostingPieces) -
         }
         let index = listed.len() - 1;
         for key in rest.0.as_chunks().0.iter().map(|key| u64::from_le_bytes(*key)) {
-            // A redirect is named in its first record, and makes the entity no row whatever the later ones hold.
+            // Only the first record says that an entity is a redirect. It is then no table row, whatever its later
+            // records hold.
             if listed[index].redirect.is_some()
                 && (key == Posting::Entities.key() || Posting::redirect_target(key).is_some())
             {
@@ -123,7 +124,7 @@ fn list_batch(batch: &Records, first_ordinal: u32, pieces: &mut PostingPieces) -
 pub fn write_postings(linker: &Linker<'_>, postings: Sorter, manifest: &mut Manifest) -> Result<()> {
     let (mut sorted, mut table) = (postings.finish()?, linker.blobs(Table::Postings)?);
     let same_key = |a: &[u8], b: &[u8]| a.first_chunk::<8>() == b.first_chunk();
-    // A batch ends anywhere, so the writer unites the bitmaps of a key that spans several.
+    // A batch can end within a key's records, so the writer unites the bitmaps that several batches give for one key.
     let next_batch = || {
         linker.step("writing bitmaps")?;
         Ok(sorted.next_batch(|batch, _| batch.bytes() >= PIECE_BYTES_PER_BATCH)?)

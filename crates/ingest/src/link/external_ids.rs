@@ -7,7 +7,7 @@ use wikimill_disk::{IoContext, KeyShard, Records, SortWriter, Sorted, run_ordere
 use wikimill_model::{EntityId, Family, Term, Vocab};
 
 use super::Linker;
-use super::dictionary::fill_a_shard;
+use super::dictionary::fills_a_shard;
 use crate::{Error, Result};
 use wikimill_segment::format::key::{put_text_key, take_text_key};
 use wikimill_segment::format::stream::Fault;
@@ -15,7 +15,7 @@ use wikimill_segment::{Index, Segment, Table};
 
 const PAGES_PER_JOB: usize = 16;
 
-/// A placeholder can be the id of millions of entities, which go to the workers in pieces.
+/// Millions of entities can share one placeholder id, so its holders go to the workers in pieces.
 const HOLDERS_PER_BATCH: usize = 1 << 16;
 
 /// Writes the three tables, and returns what they cover.
@@ -55,7 +55,7 @@ pub fn write(linker: &Linker<'_>, store: &Segment) -> Result<Index> {
     let next_job = || linker.step("collecting external ids").map(|()| jobs.next());
     run_ordered(linker.threads, next_job, || sorter.writer(), push_claims, Ok)?;
 
-    let mut numberer = Numberer {
+    let mut numbering = TermNumbering {
         sorted: sorter.finish()?,
         index: wanted.clone(),
         holders: 0,
@@ -69,7 +69,7 @@ pub fn write(linker: &Linker<'_>, store: &Segment) -> Result<Index> {
     );
     run_ordered(
         linker.threads,
-        || numberer.next(linker),
+        || numbering.next(linker),
         || (),
         |(), batch: IdBatch| Ok((linker.sound(KeyShard::build(batch.keys.iter()))?, batch)),
         |(shard, batch)| {
@@ -82,10 +82,11 @@ pub fn write(linker: &Linker<'_>, store: &Segment) -> Result<Index> {
     linker.finish_table(Table::ExternalIds, keys.finish())?;
     linker.finish_table(Table::ExternalIdStarts, starts.finish())?;
     linker.finish_table(Table::ExternalIdHolders, holders.finish())?;
-    Ok(numberer.index)
+    Ok(numbering.index)
 }
 
-/// The properties in use that the store does not say are something else. A filtered dump describes none.
+/// The properties in use, except those that the store declares to have another datatype. A filtered dump may declare
+/// none.
 fn possible_external_ids(store: &Segment) -> Result<BTreeSet<u32>> {
     let (reader, mut possible) = (store.reader(), BTreeSet::new());
     for property in store.properties_in_use()? {
@@ -118,7 +119,7 @@ fn push_claim(
     })?)
 }
 
-/// Consecutive holders, with their ids once there are enough for a shard.
+/// Consecutive holders. The list of ids is empty until enough have gathered to fill a shard.
 #[derive(Default)]
 struct IdBatch {
     keys: Records,
@@ -126,7 +127,7 @@ struct IdBatch {
     holders: Vec<u64>,
 }
 
-struct Numberer {
+struct TermNumbering {
     sorted: Sorted,
     index: Index,
     holders: u64,
@@ -134,7 +135,7 @@ struct Numberer {
     last_key: Vec<u8>,
 }
 
-impl Numberer {
+impl TermNumbering {
     fn next(&mut self, linker: &Linker<'_>) -> Result<Option<IdBatch>> {
         linker.step("indexing external ids")?;
         let (mut batch, mut key) = (IdBatch::default(), Vec::new());
@@ -148,7 +149,7 @@ impl Numberer {
             key.extend(property);
             let holder = linker.sound(take_text_key(&mut rest, &mut key).and_then(|()| rest.be_u64()))?;
             if key != self.last_key {
-                if fill_a_shard(&self.unsharded) {
+                if fills_a_shard(&self.unsharded) {
                     break;
                 }
                 if !self.last_key.starts_with(&property) {

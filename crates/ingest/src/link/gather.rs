@@ -1,4 +1,5 @@
-//! Reads the encoded chunks once: keeps each page whose entities are nowhere else, and sends everything else to be sorted.
+//! Reads the log once. A page goes straight into the store if none of its entities occurs anywhere else. Everything
+//! else is sorted.
 
 use roaring::RoaringTreemap;
 use wikimill_disk::bytes::Cursor;
@@ -108,7 +109,7 @@ fn next_frame(frames: &mut FrameReader, blocks: &mut u32) -> Result<Option<(Fram
 }
 
 impl Worker<'_> {
-    /// Returns the frame if it is a page to keep. Its blocks follow `blocks` earlier ones.
+    /// Returns the frame if it is a page that can be stored as it is. `blocks` is the number of blocks before it.
     fn gather_frame(
         &mut self,
         kind: FrameKind,

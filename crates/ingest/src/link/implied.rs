@@ -1,4 +1,4 @@
-//! Adds to the bitmaps the claims that an input leaves to its statements, by having no `wdt:` triples for them.
+//! Adds implied claims to the bitmaps: the best values of statements for which the input has no `wdt:` triples.
 
 use wikimill_disk::{SortWriter, Sorter, run_ordered};
 use wikimill_model::Kind;
@@ -10,7 +10,7 @@ use wikimill_segment::{Posting, Segment};
 
 const ENTITIES_PER_JOB: usize = 1 << 14;
 
-/// The pieces of all bitmaps with the implied claims among them, or nothing if no claim is implied.
+/// A sorter from which to write all bitmaps again, with the implied claims added. `None` if there are none.
 pub fn postings(linker: &Linker<'_>, store: &Segment) -> Result<Option<Sorter>> {
     if !linker.job.filter.kinds.contains(Kind::Claims) {
         return Ok(None);

@@ -1,8 +1,8 @@
-//! Which copy supplies which part of an entity that the inputs hold more than once.
+//! Merges the copies of an entity that the inputs hold more than once.
 //!
-//! Each part comes from the newest copy that carries it in full, so that old and new values never mix and a truthy
-//! dump erases nothing that it cannot express. Copies at one revision are united. A copy that names no revision
-//! supplies only what no other carries.
+//! Terms, statements and sitelinks each come from the newest copy that has them in full. So old and new values never
+//! mix, and a newer truthy dump does not erase the statements of an older full one. Copies of the same revision are
+//! united. A copy without a revision supplies only what no other copy has.
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
@@ -47,7 +47,7 @@ impl Portion {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Verdict {
     Drop,
-    /// Keep it, as part of the copy with this index or of none.
+    /// Keep it. The index is that of its copy, if it belongs to one.
     Keep(Option<usize>),
     /// Keep it, as a P279 edge that a subset has for a class outside it.
     ClassEdge,
@@ -59,13 +59,14 @@ pub struct Plan<'a> {
     copies: Copies,
     /// For each [`Portion`], the revision that supplies it. `None` stands for the copies that name none.
     chosen: [Option<u64>; 4],
-    /// If the newest terms are in only some languages, the newest copy with terms of each input, in order of preference.
+    /// Empty unless the newest terms are in only some languages. Then each language comes from the first of these
+    /// copies whose input has that language.
     term_sources: Vec<EntityCopy>,
     /// Some copy says what the entity's claims are.
     has_claims: bool,
 }
 
-/// Whether the copy has all of its entity's data of this kind, even if that is nothing.
+/// Whether the copy is complete for this kind of data. An entity that has no sitelinks can be complete for them.
 fn carries(input: &Input, copy: &EntityCopy, kind: Kind) -> bool {
     let has = |kind| input.info.kinds.contains(kind);
     match kind {
@@ -87,7 +88,7 @@ impl<'a> Plan<'a> {
     pub fn new(root: EntityId, inputs: &'a [Input], deciding: Vec<EntityTriple<'_>>) -> Result<Self> {
         let copies = Copies::find(root, inputs, deciding)?;
         let input_of = |copy: &EntityCopy| &inputs[usize::from(copy.origin.input)];
-        // Nothing from before a redirect survives it, and a redirect that was undone supplies nothing.
+        // Ignore the copies from before the entity became a redirect, and a redirect that was later undone.
         let merged_at = copies.all.iter().filter(|copy| copy.is_redirect).filter_map(|copy| copy.revision).max();
         let latest = copies.all.iter().filter_map(|copy| copy.revision).max();
         let is_candidate = |copy: &&EntityCopy| {
@@ -96,7 +97,8 @@ impl<'a> Plan<'a> {
         let mut candidates = Vec::from_iter(copies.all.iter().filter(is_candidate).copied());
         candidates.sort_by_key(|copy| (copy.revision.is_none(), copy.is_cut, Reverse(copy.revision)));
 
-        // Among equally trustworthy copies, one with an earlier kind wins over a newer one without.
+        // Whole copies with a revision come first. Among them, the newest that carries the first of `kinds` wins, or
+        // else the newest that carries the second, and so on.
         let best = |kinds: &[Kind]| {
             let mut tiers =
                 candidates.chunk_by(|a, b| (a.revision.is_none(), a.is_cut) == (b.revision.is_none(), b.is_cut));
@@ -168,7 +170,7 @@ impl<'a> Plan<'a> {
     pub fn superseded_sitelinks(&self) -> Vec<OldSitelinks> {
         let is_old = |copy: &EntityCopy| copy.revision != self.chosen[Portion::Sitelinks as usize];
         let mut old = Vec::new();
-        // The last range of an input ends where the entity's next range can start.
+        // Going backwards, each range of blocks ends where the entity's next copy starts.
         let mut end = Origin::OUTSIDE;
         for copies in self.copies.all.chunk_by(|a, b| a.origin.input == b.origin.input).rev() {
             if copies.iter().all(is_old) {

@@ -204,7 +204,8 @@ impl Linker<'_> {
         if fits { Ok(()) } else { Err(Error::Limit("a 256th of --memory in one IRI or title; give it more memory")) }
     }
 
-    /// Records that this process wrote are malformed only if the disk changed them.
+    /// Reports a malformed record as damage in the scratch directory. This process wrote it, so the disk must have
+    /// changed it.
     #[inline]
     fn sound<T>(&self, parsed: Result<T, Malformed>) -> Result<T> {
         Ok(parsed.at(self.job.scratch)?)

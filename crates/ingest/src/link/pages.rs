@@ -12,14 +12,14 @@ use wikimill_segment::format::key::TermKey;
 use wikimill_segment::write::page::NotedPage;
 use wikimill_segment::{Manifest, Table};
 
-/// Hands out the order of `uses` before its positions are known.
+/// Gives each job a range of sort keys for the stored terms that it uses.
 ///
-/// A job learns its range of sort keys when it is issued, and its first position only when it is committed. Both ascend together,
-/// so sorting by those keys puts `uses` in order.
+/// A job's positions in the `uses` table are unknown until the jobs before it finish. Jobs get their key ranges in
+/// order and finish in order, so sorting by these keys gives the order of the table.
 #[derive(Default)]
 pub struct UseKeyRanges(u64);
 
-/// A job uses fewer stored terms than this allows, as its bytes are bounded.
+/// Each job gets 2^28 keys, which is more terms than fit in its bytes.
 const USE_KEY_SHIFT: u32 = 28;
 
 /// Marks a use as the subject of a node rather than a position in `uses`.
@@ -51,13 +51,13 @@ impl UseKeys {
     }
 }
 
-/// A page that only waits for its turn.
+/// A page that is ready to be written, once those before it are.
 pub struct ReadyPage {
     noted: Vec<u8>,
     bytes: Vec<u8>,
 }
 
-/// One thread's share of admitting pages to the store.
+/// Turns pages of the first pass into pages of the store, on one thread.
 pub struct PagePreparer<'a> {
     linker: &'a Linker<'a>,
     common: &'a CommonTexts,
@@ -106,7 +106,7 @@ impl PagePreparer<'_> {
     }
 }
 
-/// How far `uses` has come: in key ranges issued, and in positions taken.
+/// How many key ranges have been issued, and how many positions in `uses` are taken. Nodes continue where pages stop.
 #[derive(Default)]
 pub struct Positions {
     pub key_ranges: UseKeyRanges,
@@ -120,7 +120,7 @@ pub struct Taken {
 }
 
 impl Taken {
-    /// `block` with the position of its first use in front.
+    /// Reserves `uses` positions for a page or node block, and returns it with the first position in front.
     pub fn place(&mut self, block: &[u8], uses: u64) -> &[u8] {
         self.blob.clear();
         put_varint(&mut self.blob, self.uses);

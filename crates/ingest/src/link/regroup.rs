@@ -1,4 +1,5 @@
-//! Encodes the entities whose triples were not in one place: chunk edges, disorder, several inputs.
+//! Encodes the entities whose triples were not in one place, because they spanned two chunks, were shuffled, or were in
+//! several inputs.
 
 use std::sync::Arc;
 
@@ -16,7 +17,7 @@ use wikimill_segment::format::key::put_term_key;
 use wikimill_segment::format::term::stored_kind;
 use wikimill_segment::write::page::PageBuilder;
 
-/// Records of about a page, far more than dumps have, that end it early.
+/// A batch counts as a full page at this size, even with few triples. Real dumps stay far below it.
 const PAGE_BYTES: usize = 2 << 20;
 
 fn root_of(record: &[u8]) -> Option<EntityId> {
@@ -54,12 +55,12 @@ impl<'a> EntityBatches<'a> {
         let is_full = |batch: &Records, next: &[u8]| {
             let (pages, last) =
                 ((batch.len() / job.page_triples).max(batch.bytes() / PAGE_BYTES), batch.last().unwrap_or_default());
-            // Until its deciding records are all in, an entity cannot be cut.
-            let may_cut = || match EntityTriple::decides_merge(next) {
+            // The records that tell an entity's copies apart must all be in one batch.
+            let may_end_page = || match EntityTriple::decides_merge(next) {
                 true => batch.bytes() > most_deciding_bytes,
-                false => EntityTriple::may_cut(last, next, pages < 12),
+                false => EntityTriple::may_end_page(last, next, pages < 12),
             };
-            pages >= 1 && root_of(last) != root_of(next) || pages >= 6 && may_cut()
+            pages >= 1 && root_of(last) != root_of(next) || pages >= 6 && may_end_page()
         };
         let Some(records) = self.sorted.next_batch(is_full)? else { return Ok(None) };
         let continued = self.continued.take();
@@ -120,7 +121,8 @@ pub fn regroup(
 /// Each copy of an entity gives its unknown values blank nodes of its own, so only one copy's are kept.
 #[derive(Default)]
 struct UnknownValues<'r> {
-    /// The subject and predicate of the last, and the copy that supplies theirs. Sorting makes them neighbours.
+    /// The subject and predicate of the last unknown value, and the copy whose values are kept for them. Sorting puts
+    /// equal subjects and predicates next to each other.
     last: Option<([Term<'r>; 2], usize)>,
 }
 
@@ -163,8 +165,10 @@ impl<'a> Worker<'a> {
                 let triple = linker.sound(EntityTriple::parse(record))?;
                 let [subject, predicate, object] = triple.terms;
                 match plan.judge(&triple)? {
-                    Verdict::Keep(Some(copy)) if unknown_values.is_repeat(&triple, copy) => self.retire(object)?,
-                    Verdict::Drop => self.retire(object)?,
+                    Verdict::Keep(Some(copy)) if unknown_values.is_repeat(&triple, copy) => {
+                        self.note_dropped_use(object)?
+                    }
+                    Verdict::Drop => self.note_dropped_use(object)?,
                     kept => {
                         self.page.is_class_stub &= kept == Verdict::ClassEdge;
                         self.graph.add(subject, predicate, object);
@@ -183,7 +187,7 @@ impl<'a> Worker<'a> {
     }
 
     /// Notes that a dropped triple used `object`. If it is a node and nothing else uses it, it is dropped too.
-    fn retire(&mut self, object: Term<'_>) -> Result<()> {
+    fn note_dropped_use(&mut self, object: Term<'_>) -> Result<()> {
         if self.preparer.may_supersede && stored_kind(object).is_some_and(|kind| kind != StoredKind::Iri) {
             self.preparer.subjects.push_with(|out| {
                 put_term_key(out, object, self.linker.job.namespaces);

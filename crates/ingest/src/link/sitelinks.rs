@@ -8,7 +8,7 @@ use wikimill_disk::{
 use wikimill_model::EntityId;
 
 use super::Linker;
-use super::dictionary::fill_a_shard;
+use super::dictionary::fills_a_shard;
 use super::directory::PostingPieces;
 use crate::{Error, Result};
 use wikimill_segment::format::key::take_text_key;
@@ -33,7 +33,7 @@ struct Titles {
     links: Vec<(u64, u32)>,
 }
 
-/// Numbers sites, languages and titles, which only one thread can.
+/// Numbers sites, languages and titles. The numbers are consecutive, so this runs on one thread.
 struct TitleReader<'a> {
     sorted: Sorted,
     manifest: &'a mut Manifest,
@@ -64,7 +64,7 @@ impl TitleReader<'_> {
                 linker.sound(take_text_key(&mut rest, &mut self.key).and_then(|()| rest.array()))?;
             if titles.keys.last() == Some(&self.key) {
                 self.manifest.counts.sitelink_conflicts += 1;
-            } else if fill_a_shard(&titles.keys) {
+            } else if fills_a_shard(&titles.keys) {
                 break;
             } else {
                 let tags = &mut self.manifest.link_languages;

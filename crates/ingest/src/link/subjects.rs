@@ -1,4 +1,5 @@
-//! Unites what the dump says about each subject that no entity owns, takes the sitelinks out, and writes the rest.
+//! Writes the nodes: references, values and other subjects that belong to no entity. The triples of each are gathered
+//! from all inputs, and those of an article become a sitelink.
 
 use std::collections::BTreeMap;
 
@@ -12,7 +13,7 @@ use wikimill_segment::write::record::{IdPair, put_pairs};
 use wikimill_segment::{Manifest, Table};
 
 use super::Linker;
-use super::articles::{ArticleJoin, Said, item_of};
+use super::articles::{ArticleJoin, SourcedPair, item_of};
 use super::pages::{AS_SUBJECT, Positions, UseKeys};
 use super::superseded::Superseded;
 use crate::Result;
@@ -20,10 +21,10 @@ use crate::first_pass::loose::{Origin, ends_with_block, split_description, subje
 
 const BATCH_BYTES: usize = 256 << 10;
 
-/// Each date in a table decompresses one block, so they are small.
+/// Blocks are small, because a table decompresses one for every date that it shows.
 const NODES_PER_BLOCK: usize = 128;
 
-/// Stands for the input of a huge subject's triples, so that their copies collapse. No input has this number.
+/// Replaces the input's number in the records of a huge subject, so that sorting removes repeats across inputs.
 const NO_INPUT: u16 = u16::MAX;
 
 fn key_of(record: &[u8]) -> &[u8] {
@@ -69,11 +70,11 @@ impl SubjectBatches<'_> {
         Ok(Some(SubjectBatch { records, is_whole: true, use_keys }))
     }
 
-    /// Returns the records before it.
+    /// Moves all records of the batch's last subject into `huge_subject`, and returns the records before them.
     fn set_last_subject_aside(&mut self, records: &Records) -> Result<Records> {
         let (key, sorter) = (key_of(records.last().unwrap_or_default()), self.linker.sorter());
         let (mut before, mut writer) = (Records::default(), sorter.writer());
-        let mut file_triples = |record: &[u8]| -> Result<()> {
+        let mut push_triples = |record: &[u8]| -> Result<()> {
             let [subject_marks::DESCRIBED, description @ ..] = &record[key.len()..] else { return Ok(()) };
             let (origin, pairs) = self.linker.sound(split_description(key, description))?;
             let (mut rest, mut pairs) = (Cursor(pairs), Vec::new());
@@ -99,10 +100,10 @@ impl SubjectBatches<'_> {
             Ok(())
         };
         for record in records.iter() {
-            if record.starts_with(key) { file_triples(record)? } else { before.push(record) }
+            if record.starts_with(key) { push_triples(record)? } else { before.push(record) }
         }
         while let Some(record) = self.sorted.peek().filter(|record| record.starts_with(key)) {
-            file_triples(record)?;
+            push_triples(record)?;
             self.sorted.advance()?;
         }
         drop(writer);
@@ -182,33 +183,35 @@ impl Worker<'_> {
     fn encode(&mut self, mut batch: SubjectBatch) -> Result<Encoded> {
         let (linker, mut encoded) = (self.linker, Encoded::default());
         self.graph.clear();
-        let (mut records, mut said) = (batch.records.iter().peekable(), Vec::new());
+        let (mut records, mut triples) = (batch.records.iter().peekable(), Vec::new());
         while let Some(&first) = records.peek() {
             let key = linker.sound(TermKey::take(&mut Cursor(first)))?;
             let tails = std::iter::from_fn(|| {
                 records.next_if(|record| record.starts_with(key.bytes)).map(|record| &record[key.bytes.len()..])
             });
-            linker.sound(read_subject(key.bytes, tails, &mut said))?;
+            linker.sound(read_subject(key.bytes, tails, &mut triples))?;
             if key.kind == StoredKind::Reference && linker.merges_inputs() {
-                drop_repeated_unknown_values(&mut said);
+                drop_repeated_unknown_values(&mut triples);
             }
             if key.kind == StoredKind::Iri && batch.is_whole {
                 let iri = linker
                     .sound(key.plain(&mut self.buffer).and_then(|iri| str::from_utf8(iri).map_err(|_| Malformed)))?;
                 if linker.job.namespaces.term(iri).vocab() == Some(Vocab::Dump) {
-                    let dates = said.iter().filter(|(_, pair)| pair.0 == Vocab::DateModified.into());
+                    let dates = triples.iter().filter(|(_, pair)| pair.0 == Vocab::DateModified.into());
                     encoded.dates.extend(
                         dates.filter_map(|(origin, pair)| Some((origin.input, pair.1.lexical()?.into_owned()))),
                     );
                 }
-                encoded.triples += self.join.take_sitelinks(iri, &mut said)?;
+                encoded.triples += self.join.take_sitelinks(iri, &mut triples)?;
             }
-            if said.is_empty() {
+            if triples.is_empty() {
                 continue;
             }
             self.ids.clear();
             self.ids.extend(
-                said.iter().map(|&(_, (predicate, object))| (self.graph.intern(predicate), self.graph.intern(object))),
+                triples
+                    .iter()
+                    .map(|&(_, (predicate, object))| (self.graph.intern(predicate), self.graph.intern(object))),
             );
             self.ids.sort_unstable();
             self.ids.dedup();
@@ -242,9 +245,9 @@ impl Worker<'_> {
 }
 
 /// Each input gives a reference's unknown values blank nodes of its own, so only the first input's are kept.
-fn drop_repeated_unknown_values(said: &mut Vec<Said<'_>>) {
+fn drop_repeated_unknown_values(triples: &mut Vec<SourcedPair<'_>>) {
     let mut first_inputs = BTreeMap::new();
-    said.retain(|&(origin, pair)| match pair {
+    triples.retain(|&(origin, pair)| match pair {
         (Term::Property(Family::Pr, property), Term::Blank(..)) => {
             *first_inputs.entry(property).or_insert(origin.input) == origin.input
         }
@@ -252,13 +255,13 @@ fn drop_repeated_unknown_values(said: &mut Vec<Said<'_>>) {
     });
 }
 
-/// Replaces `said` with the triples in a subject's records, or with none if only superseded statements used it.
+/// Replaces `triples` with those in a subject's records, or with none if only superseded statements used it.
 fn read_subject<'a>(
     key: &[u8],
     tails: impl Iterator<Item = &'a [u8]>,
-    said: &mut Vec<Said<'a>>,
+    triples: &mut Vec<SourcedPair<'a>>,
 ) -> Result<(), Malformed> {
-    said.clear();
+    triples.clear();
     let mut is_orphan = false;
     for tail in tails {
         let mut rest = Cursor(tail);
@@ -269,7 +272,7 @@ fn read_subject<'a>(
                 (origin, rest.0) = split_description(key, rest.0)?;
                 while !rest.is_empty() {
                     let predicate: Term<'a> = take_loose(&mut rest)?;
-                    said.push((origin, (predicate, take_loose(&mut rest)?)));
+                    triples.push((origin, (predicate, take_loose(&mut rest)?)));
                 }
             }
             mark => is_orphan = mark == subject_marks::RETIRED,

@@ -11,13 +11,14 @@ use crate::first_pass::loose::Origin;
 
 /// Sitelinks of one item that are out of date.
 pub enum OldSitelinks {
-    /// All that this input has.
+    /// All of the item's sitelinks in this input.
     Input(u16),
-    /// Those from this block up to the item's next one. An export has its articles after all of its entities.
+    /// Those between this block and the item's next block. They need not be in the block itself, since an export has
+    /// its articles after all its entities.
     Blocks { first: Origin, end: u32 },
 }
 
-/// An item's number and a block's, so that the ranges of all items ascend together.
+/// Combines an item and a block into a key that sorts by item, then by block.
 fn key(item: u32, block: u32) -> u64 {
     u64::from(item) << 32 | u64::from(block)
 }
@@ -26,7 +27,7 @@ fn key(item: u32, block: u32) -> u64 {
 struct Items {
     /// The items that lose all their links in an input.
     wholly: RoaringBitmap,
-    /// Those that lose some.
+    /// The items that lose only the links in some blocks.
     partly: RoaringBitmap,
 }
 
@@ -70,8 +71,8 @@ pub struct Superseded {
 }
 
 impl Superseded {
-    /// If a link to `item` from here is out of date, the triples of its article that go with it: those of one block,
-    /// or with [`Origin::OUTSIDE`] those of the whole input.
+    /// `None` if the link to `item` at `origin` is current. Otherwise, which triples of its article to drop with it:
+    /// those of one block, or of the whole input if the block is [`Origin::OUTSIDE`].
     #[inline]
     pub fn scope_of(&self, item: u32, origin: Origin) -> Result<Option<Origin>> {
         let Some(items) = self.by_input.get(usize::from(origin.input)) else { return Ok(None) };

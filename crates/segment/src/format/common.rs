@@ -15,7 +15,8 @@ pub const TEXTS_PER_BLOB: usize = 16;
 /// A number takes three bytes of seven bits.
 pub const MAX_COMMON_TEXTS: usize = 1 << 21;
 
-/// Appends a reference. Descriptions come in sets, so the number is left out if it is the `expected` one.
+/// Appends the number of a common text. Bots add descriptions in fixed sets, so it is often the `expected` one, and
+/// then left out.
 pub fn put_common(out: &mut Vec<u8>, number: u32, expected: &mut u32) {
     out.push(COMMON_MARK);
     if number != *expected {

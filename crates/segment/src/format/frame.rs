@@ -9,7 +9,7 @@ use zstd::bulk::{Compressor, Decompressor};
 /// Higher levels gain a few percent and take twice as long.
 const LEVEL: i32 = 1;
 
-/// Far above what a page can hold; keeps a wrong length from becoming an allocation.
+/// Far more than a page can hold. It keeps a damaged length from causing a huge allocation.
 const MAX_FRAME_BYTES: usize = 1 << 30;
 
 thread_local! {
@@ -17,7 +17,7 @@ thread_local! {
     static DECOMPRESSOR: RefCell<Decompressor<'static>> = RefCell::default();
 }
 
-/// Appends the length of `raw`, then `raw` as a prefixed zstd frame, or as it is where that is no longer.
+/// Appends the length of `raw`, then `raw` compressed with zstd. It stays uncompressed if that is at least as short.
 pub fn put_frame(out: &mut Vec<u8>, raw: &[u8]) {
     let packed = (raw.len() > 32).then(|| COMPRESSOR.with_borrow_mut(|zstd| zstd.compress(raw).ok())).flatten();
     put_varint(out, raw.len() as u64);

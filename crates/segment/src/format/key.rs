@@ -1,4 +1,5 @@
-//! Sort keys: byte strings that order like what they stand for, and that no other key of their kind starts with.
+//! Sort keys: byte strings that sort in the same order as the terms that they encode. No key is a prefix of another, so
+//! a record can continue after its key.
 
 use wikimill_disk::Malformed;
 use wikimill_disk::bytes::Cursor;
@@ -6,7 +7,8 @@ use wikimill_model::{Namespaces, StoredKind, Term};
 
 use super::term::stored_kind;
 
-/// Ends the text that `out` has from `start` on. UTF-8 has no byte 255, so adding one frees 0 to mark the end.
+/// Turns the text in `out[start..]` into a key: adds one to each byte, then appends 0 as the end mark. UTF-8 has no
+/// byte 255, so nothing overflows.
 #[inline]
 fn terminate(out: &mut Vec<u8>, start: usize) {
     out[start..].iter_mut().for_each(|byte| *byte += 1);
@@ -20,7 +22,7 @@ pub fn put_text_key(out: &mut Vec<u8>, text: &[u8]) {
     terminate(out, start);
 }
 
-/// Appends the text that [`put_text_key`] was given.
+/// Decodes a key of [`put_text_key`], and appends its text.
 #[inline]
 pub fn take_text_key(bytes: &mut Cursor<'_>, text: &mut Vec<u8>) -> Result<(), Malformed> {
     let length = memchr::memchr(0, bytes.0).ok_or(Malformed)?;

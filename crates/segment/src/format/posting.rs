@@ -1,4 +1,4 @@
-//! The questions that a bitmap of entities answers, and the flags of a title.
+//! The sets of entities that a store keeps as bitmaps, and the flags of a title.
 
 use wikimill_model::EntityId;
 

@@ -24,7 +24,7 @@ pub const fn term_predicates(section: Section) -> &'static [Vocab] {
     }
 }
 
-/// What may stand in place of a term's language step.
+/// A term starts with the difference between its language's code and the previous term's, or with one of these marks.
 pub mod language_marks {
     /// The tag follows as text.
     pub const SPELLED: u64 = 0;
@@ -37,7 +37,7 @@ pub mod language_marks {
 pub mod statement_flags {
     use wikimill_model::Vocab;
 
-    /// The two lowest bits are 0, or one more than an index into this.
+    /// The two lowest bits give the rank: 0 for none, or else an index into this list plus one.
     pub const RANKS: [Vocab; 3] = [Vocab::NormalRank, Vocab::PreferredRank, Vocab::DeprecatedRank];
     pub const RANK_MASK: u8 = 3;
     pub const BEST: u8 = 1 << 2;
@@ -47,5 +47,6 @@ pub mod statement_flags {
     pub const REPEATS_CLAIM: u8 = 1 << 7;
 }
 
-/// In place of a statement's object: the object of the claim after the one that the statement repeats, plus a step.
+/// Marks an object that is copied from a claim, as `psn:` repeats `wdtn:`. The claim's index follows, relative to the
+/// claim after the last one that a statement repeated.
 pub const CLAIM_OBJECT: u8 = 0xff;

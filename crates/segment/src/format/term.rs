@@ -1,6 +1,6 @@
 //! A term as a code byte and its operands.
 //!
-//! Where text and dictionary terms go is up to a [`TermSink`]: a stream has tables for them, a sort record has not.
+//! A [`TermSink`] decides where a term's text goes: a stream puts it in a table, and a sort record writes it in place.
 
 use wikimill_disk::Malformed;
 use wikimill_disk::bytes::{Cursor, put_prefixed, put_varint, put_zigzag};
@@ -32,7 +32,7 @@ const STORED: u8 = 0xb0;
 /// Years are stored as their distance from this one.
 const BASE_YEAR: i64 = 2000;
 
-/// What earlier terms of a record let later ones leave out.
+/// The owner and the last property of a record. Terms that repeat them are written more briefly.
 #[derive(Clone, Copy, Default)]
 pub struct Context {
     pub owner: Option<EntityId>,
@@ -130,7 +130,8 @@ pub fn put_term(sink: &mut impl TermSink, context: &mut Context, graph: &Graph, 
         Term::Vocab(vocab) => out.push(vocab as u8),
         Term::Property(family, number) if number == context.property => out.push(SAME_PROPERTY + family as u8),
         Term::Property(family, number) => {
-            // Claims ascend by property, so the step is small; other properties compress better as they are.
+            // Claims are sorted by property, so the difference from the last one is small. Other properties compress
+            // better as plain numbers.
             let base = if family == Family::Wdt { context.property } else { 0 };
             put_coded(out, PROPERTY + family as u8, number.wrapping_sub(base).into());
             context.property = number;

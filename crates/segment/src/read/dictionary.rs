@@ -46,7 +46,7 @@ impl Dictionary {
         })
     }
 
-    /// The id under which `nodes` would describe `term`.
+    /// The id by which the `nodes` table knows `term` as a subject.
     pub fn find(&self, term: Term<'_>) -> Result<Option<StoredId>> {
         let (kind, ordinal) = match term {
             Term::Stored(id) => return Ok(Some(id)),

@@ -14,7 +14,7 @@ use crate::format::key::subject_of_value;
 use crate::format::stream::Fault;
 use crate::{Declaration, Error, NORMALISED_VALUES, REDIRECTS, Result, declaration};
 
-/// Two jobs' text waits per thread, and a page of a huge entity can be 40 MB of it.
+/// Each thread can have the text of two jobs waiting, and one page of a huge entity can be 40 MB of text.
 const BYTES_PER_THREAD: usize = 96 << 20;
 const NODE_BLOCKS_PER_JOB: u64 = 16;
 const TITLES_PER_JOB: u64 = 2048;
@@ -83,7 +83,7 @@ impl<'s> TripleWriter<'s> {
         self.write_sitelink_to(sitelink, self.store.sitelinks().item_of(sitelink.number)?).map(drop)
     }
 
-    /// As if `item` held the article. Returns whether the link implies its triples.
+    /// Writes the link's triples with `item` as the article's subject matter. Returns `false` if the link implies none.
     pub(super) fn write_sitelink_to(&mut self, sitelink: &Sitelink<'_>, item: EntityId) -> Result<bool> {
         let Some(language) = sitelink.implied_language()? else { return Ok(false) };
         let (url, site) = (sitelink.url(), ["https://", sitelink.host, "/"].concat());
@@ -203,7 +203,7 @@ pub(super) struct Pieces<'a> {
     threads: usize,
     pack: Pack<'a>,
     out: &'a mut (dyn Write + Send),
-    /// Fresh pages of memory cost more than filling them does.
+    /// Buffers are reused, because the page faults of a new one cost more than filling it.
     spare_buffers: SegQueue<Vec<u8>>,
 }
 
@@ -230,7 +230,7 @@ impl<'a> Pieces<'a> {
         (self.pack)(&mut writer.text).and_then(|()| self.out.write_all(&writer.text)).map_err(Error::Output)
     }
 
-    /// Writes a piece for each job, and hands `gather` whatever else `spell` made of it.
+    /// Runs `spell` on each job in parallel, and writes the texts in order. `gather` gets what `spell` returned.
     pub fn run<J, T: Send>(
         &mut self,
         mut jobs: impl Iterator<Item = Result<J>> + Send,
@@ -284,7 +284,7 @@ impl Declaration {
         declared.languages = manifest.filter.languages.clone().unwrap_or_default();
         declared.partial = manifest.is_partial();
         declared.cut_entity = manifest.inputs.iter().filter_map(|input| input.cut_entity).max();
-        // The export of a whole store is nothing but its triples.
+        // The export of a whole store must be nothing but its triples, so it cannot declare what its syntax lacked.
         if !declared.is_empty() {
             let lacking = [REDIRECTS, NORMALISED_VALUES].into_iter().filter(|what| manifest.lacks(what));
             declared.lacks = lacking.map(str::to_owned).collect();

@@ -17,7 +17,8 @@ const CACHED_NODE_BLOCKS: usize = 1024;
 /// Years and small counts recur all through a dump, and their nodes lie scattered in the order of their hashes.
 const CACHED_VALUE_NODES: usize = 1 << 15;
 
-/// Direct-mapped by blob number. It grows with the numbers it meets, so a short-lived reader costs little.
+/// A cache with one slot for each blob number modulo `SLOTS`. Slots are allocated on use, so a short-lived reader costs
+/// little.
 struct Cache<T, const SLOTS: usize>(RefCell<hashbrown::HashMap<u64, (u64, Rc<T>)>>);
 
 impl<T, const SLOTS: usize> Cache<T, SLOTS> {

@@ -84,7 +84,8 @@ impl Segment {
         }
     }
 
-    /// Linking maps a store before it has the tables that are made by reading it.
+    /// Opens the tables that `manifest` lists. Linking uses this on an unfinished store, to build the remaining tables
+    /// from it.
     pub fn map(path: &Path, manifest: Manifest) -> Result<Self> {
         let blobs = |table| manifest.open(path, table, BlobTable::open);
         let column = |table| manifest.open(path, table, PackedArray::open);
@@ -164,7 +165,7 @@ impl Segment {
         Ok(Page::parse(self.pages.get(number)?, Some(self.shared_tables())).at(self.pages.path())?)
     }
 
-    /// The pages in whose slot 0 a huge entity goes on, if it has the last slot of page `number`.
+    /// The pages that continue a huge entity whose record is the last in page `number`.
     pub(super) fn pages_continuing(&self, id: EntityId, number: u64) -> Result<Range<u64>> {
         let (mut end, mut goes_on) = (number + 1, true);
         while goes_on && end < self.pages.count() {

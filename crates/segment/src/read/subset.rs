@@ -34,7 +34,7 @@ pub enum ClassEdges {
     AllRanks,
 }
 
-/// What some triples mention and do not describe. Bitmaps keep it small for any subset.
+/// The nodes, redirects, sites and classes that the exported triples mention, and that must be exported after them.
 #[derive(Default)]
 struct Mentions {
     /// Ordinals for each [`StoredKind`].
@@ -145,7 +145,7 @@ impl Segment {
                     let pages = self.pages_continuing(self.id_in(record)?, number)?;
                     further = record + 1..record + 1 + (pages.end - pages.start);
                 }
-                // A huge entity can be so regular that its pages take next to no bytes.
+                // The pages of a huge entity can compress to almost nothing, so each counts as a full job.
                 bytes +=
                     continued.map_or(self.pages.get(number)?.len().div_ceil(slots.max(1)), |_| STORED_BYTES_PER_JOB);
                 job.push(record);
@@ -226,7 +226,7 @@ impl Job<'_, '_, '_> {
         Ok(self.reader.store().ordinal_of(id)?.is_some_and(|ordinal| self.selected.contains(ordinal)))
     }
 
-    /// A selected entity's record, and with its first what belongs to it elsewhere in the store.
+    /// Writes one record of a selected entity. The entity's sitelinks and predicates go with its first record.
     fn record(&mut self, record: u64) -> Result<()> {
         let store = self.reader.store();
         let id = store.id_in(record)?;
@@ -289,7 +289,7 @@ impl Job<'_, '_, '_> {
         })
     }
 
-    /// Those whose names put them in the record of an entity that is not selected.
+    /// Writes the entity's statements that are stored with another entity, unless that one is exported too.
     fn stray_statements(&mut self, id: EntityId, record: u64) -> Result<()> {
         self.reader.piece_in(id, record)?.statements(None, |statement| match statement.node.owner() {
             Some(owner) if !self.is_selected(owner)? => statement

@@ -71,16 +71,20 @@ impl Segment {
     }
 
     fn verify_keys(&self, table: &KeyTable) -> Result<()> {
-        let (mut previous, mut count) = (Vec::new(), 0);
+        let (mut previous, mut count, mut failure) = (Vec::new(), 0, None);
         table.scan_from(0, |key, ordinal| {
-            let is_found = table.ordinal(key).is_ok_and(|found| found == Some(count));
-            if !is_found || ordinal != count || count > 0 && key <= previous.as_slice() {
+            let found = table.ordinal(key).unwrap_or_else(|error| {
+                failure = Some(error);
+                None
+            });
+            if found != Some(count) || ordinal != count || count > 0 && key <= previous.as_slice() {
                 return ControlFlow::Break(());
             }
             key.clone_into(&mut previous);
             count += 1;
             ControlFlow::Continue(())
         })?;
+        failure.map_or(Ok(()), Err)?;
         self.expect(count == table.count(), "an FST does not lead to its keys in order")
     }
 

@@ -22,7 +22,7 @@ pub struct PageBuilder {
     first: Option<EntityId>,
     /// The block that the entity being added comes from.
     block: u32,
-    /// That entity is only a step in a subset's class tree, and so no row of a table.
+    /// The entity being added is known only from the P279 edges of a subset, so it is not a table row.
     pub is_class_stub: bool,
     triples: u64,
     entries: Vec<u8>,
@@ -112,7 +112,7 @@ pub struct NotedPage<'a> {
     pub has_stray_statements: bool,
     pub newest_edit: Option<DateTime>,
     entries: &'a [u8],
-    /// The dictionary key of each of its `uses`.
+    /// The dictionary key of each stored term that the page uses, in order.
     pub stored: &'a [u8],
     /// The page, without its leading position in `uses` and with its descriptions not yet compressed.
     pub bytes: &'a [u8],

@@ -27,7 +27,7 @@ struct Draft {
     /// The property that links the entity to it, or 0.
     property: u32,
     flags: u8,
-    /// The claim that it repeats, and where its pairs are. Set when the record is written.
+    /// The index of the claim with the same value. Like `pairs`, it is set when the record is written.
     claim: Option<usize>,
     pairs: std::ops::Range<usize>,
 }
@@ -55,7 +55,7 @@ pub struct RecordBuilder {
     places: Vec<u32>,
     statement_pairs: Vec<(u32, IdPair)>,
     is_subject: bool,
-    /// Some record had a link to a statement that it could not hold.
+    /// Some entity links to a statement that cannot be in its record, such as one named after another entity.
     pub has_stray_statements: bool,
     /// The latest `schema:dateModified` of any record.
     pub newest_edit: Option<DateTime>,
@@ -146,7 +146,8 @@ impl RecordBuilder {
         !self.is_subject && self.data.is_empty() && self.statements.is_empty()
     }
 
-    /// Writes the record, names the bitmaps that it belongs in, and starts anew. Returns its distinct triples.
+    /// Writes the record, calls `post` for each bitmap that it belongs in, and clears the builder. Returns the number
+    /// of distinct triples.
     pub fn write(
         &mut self,
         graph: &Graph,
@@ -329,7 +330,7 @@ pub fn put_pairs<'a>(
     }
 }
 
-/// Writes and empties `terms`. Returns the triples that they stand for.
+/// Writes and empties `terms`. Returns the number of triples that they stand for.
 fn put_terms(stream: &mut StreamWriter, graph: &Graph, terms: &mut Vec<(TermId, u8)>, predicates: usize) -> u64 {
     terms.sort_unstable_by_key(|term| term.0);
     let (mut triples, mut last_code) = (0, 0);

@@ -12,7 +12,8 @@ pub use write::StreamWriter;
 /// How much of a stream precedes a slot: bytes, texts, stored terms and UUIDs.
 type Offsets = [usize; 4];
 
-/// How a slot names texts and stored terms by number. A set of them that recurs is written the same way each time.
+/// Encodes the numbers by which a slot refers to texts and stored terms. They are relative, so a sequence that recurs
+/// in many slots has the same bytes in each, and compresses well.
 #[derive(Clone, Copy, Default)]
 struct Mentions {
     /// How many the stream has used so far, and so the number of the next new one.

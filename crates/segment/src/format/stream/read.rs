@@ -43,7 +43,7 @@ pub struct Stream<'s> {
     structure_frame: Frame<'s>,
     text_frame: Frame<'s>,
     uuids: &'s [u8],
-    /// Without them, a stored term's ordinal is its position instead.
+    /// `None` for a page that is not linked yet. A stored term then has its position as its ordinal.
     shared: Option<SharedTables<'s>>,
     first_use: u64,
     structure: OnceCell<Result<Structure, Malformed>>,
@@ -130,7 +130,7 @@ pub struct Slot<'a> {
 }
 
 impl Slot<'_> {
-    /// Passes a text without decompressing any.
+    /// Reads the number of the next text, without decompressing any text.
     #[inline]
     pub fn text_number(&mut self) -> Result<usize, Malformed> {
         self.texts.take(&mut self.bytes)

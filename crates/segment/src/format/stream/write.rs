@@ -11,7 +11,7 @@ use crate::format::term::TermSink;
 /// Numbers the entries of one of a graph's tables in the order in which a stream first uses them.
 #[derive(Default)]
 struct Numbering {
-    /// One more than the number, or 0.
+    /// For each entry, its number plus one, or 0 if the stream has not used it.
     numbers: Vec<u32>,
     used: Vec<usize>,
 }

@@ -8,13 +8,13 @@ use wikimill_disk::IoContext;
 use wikimill_disk::publish::{Format, ManifestError, parent_of, sync_directory};
 use wikimill_dump::container::join_parts;
 
-use crate::chunk_reader::Reader;
+use crate::checkpoint::state::{InputProgress, State, Task};
+use crate::checkpoint::work_directory::WorkDirectory;
+use crate::first_pass::chunk_reader::ChunkReader;
+use crate::first_pass::lines::LineParser;
+use crate::first_pass::pass::PassWriter;
+use crate::first_pass::rejects::{REJECTS_FILE, publish_rejects};
 use crate::first_pass::{ChunkLog, LogLength, LogSpan};
-use crate::lines::LineParser;
-use crate::pass::PassWriter;
-use crate::rejects::{REJECTS_FILE, publish_rejects};
-use crate::state::{InputProgress, State, Task};
-use crate::work_directory::WorkDirectory;
 use crate::{Error, Observer, Options, Report, Result};
 
 const PART: Format = Format { name: "wikimill-part", version: 2 };
@@ -109,7 +109,8 @@ fn read_parts(paths: &[PathBuf]) -> Result<Vec<(&Path, State)>> {
     }
 }
 
-/// Joins all parts of a dump into a store. Of `options`, only resources, `index` and `force` count; the rest is the parts' own.
+/// Joins all parts of a dump into a store. It uses `resources`, `index` and `force` from `options`, and takes the other
+/// settings from the parts.
 pub fn link_parts(paths: &[PathBuf], output: &Path, options: &Options, observe: Observer<'_>) -> Result<Report> {
     crate::link::check_destination(output, options.force)?;
     let parts = read_parts(paths)?;
@@ -122,30 +123,30 @@ pub fn link_parts(paths: &[PathBuf], output: &Path, options: &Options, observe: 
     };
 
     WorkDirectory::run(output, options, |work_directory| {
-        // The lines across the parts' edges make one more log.
+        // The lines that span two parts are parsed here, into a log of their own.
         work_directory.forget_checkpoint()?;
         let mut writer =
             PassWriter::open(work_directory, options, State::new(Task { part: None, ..first.task.clone() }))?;
         let syntax = first.task.inputs[0].syntax;
-        let mut edges = Reader::new(LineParser::new(options, syntax, 0, &work_directory.scratch));
+        let mut edges = ChunkReader::new(LineParser::new(options, syntax, 0, &work_directory.scratch));
         let mut whole = InputProgress::at_start(name, syntax, options);
         // Linking needs the encoded chunks in the order of the text, so each edge goes between its two parts.
         let (mut logs, mut edges_end) = (Vec::new(), LogLength::default());
         let mut last_edge = |writer: &mut PassWriter<'_>| -> Result<LogSpan> {
-            writer.settle(false)?;
+            writer.flush(false)?;
             let start = std::mem::replace(&mut edges_end, writer.state.log);
             Ok(LogSpan { start, ..LogSpan::whole(&work_directory.directory, writer.state.log) })
         };
         for (index, (path, State { finished, log, .. })) in parts.iter().enumerate() {
             let part = &finished[0];
-            // A part in which nothing starts is all lead.
+            // If no statement or entity starts within a part, all its text continues the previous part.
             let (text, number) =
                 part.lead.as_ref().map_or((&part.open, index as u128), |lead| (&lead.text, lead.number));
             let between = edges.continue_with(&mut whole, text, number)?;
             writer.record(&mut whole, between)?;
             logs.extend([last_edge(&mut writer)?, LogSpan::whole(path, *log)]);
             let Some(lead) = &part.lead else { continue };
-            if !whole.fits(&part.context) {
+            if !whole.confirm_start(&part.context) {
                 return Err(Error::Refused(format!(
                     "{} could not be read on its own: a prefix changes before it, or it starts inside a statement; \
                      convert {name} whole, without --part",

@@ -10,13 +10,14 @@ use wikimill_model::{Family, Graph, InputFilter, Kind, Kinds, Namespaces, Tag, T
 
 use crate::{Error, Result};
 
-/// A smaller input is converted in a moment, and then it is known for sure what it lacks.
+/// Only a larger input is refused on a guess from its start. A smaller one is quick to convert, which shows for sure
+/// what it lacks.
 const GUESS_ABOVE_BYTES: u64 = 16 << 20;
 
-/// This many lines that all look like triples and are none, such as N-Quads, are not a few slips.
+/// A sample with this many bad lines and no good one is in another format, such as N-Quads.
 const HOPELESS_LINES: usize = 20;
 
-/// Enough for the first few entities, or for the first to show what it has.
+/// Enough for several ordinary entities, or to see which kinds of data a large one has.
 const SAMPLE_BYTES: usize = 256 << 10;
 
 pub struct Sample {
@@ -50,7 +51,8 @@ pub fn sniff(input: &Input, syntax: Syntax, namespaces: &Namespaces) -> Result<S
         return Err(Error::NotADump { name: input.name().to_owned(), why });
     }
 
-    // A full dump gives every entity's counts right after its revision, so one revision and one claim are proof enough.
+    // A full dump has an entity's counts right after its revision. A revision and a claim without counts mean a truthy
+    // dump.
     let has_revision = graph
         .triples()
         .iter()

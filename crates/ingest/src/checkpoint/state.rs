@@ -54,10 +54,10 @@ impl Settings {
 const SAMPLES: u64 = 64;
 const SAMPLE_BYTES: u64 = 4096;
 
-/// Tells a changed input from the same one without reading it all.
+/// Identifies an input without reading all of it, so that a checkpoint is not used for a changed file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Identity {
-    /// The size, and a hash of the start and of samples from all over. These hold for a copy on another machine too.
+    /// The size, and a hash of the start and of evenly spaced samples. A copy on another machine has the same.
     pub content: (Option<u64>, u64),
     pub syntax: Syntax,
     modified: Option<SystemTime>,
@@ -92,17 +92,17 @@ pub struct Task {
     pub part: Option<Part>,
 }
 
-/// The place within one input.
+/// How far one input has been read, and what was found in it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct InputProgress {
     pub info: InputInfo,
     pub checkpoint: Option<Checkpoint>,
     /// Lines passed so far.
     pub lines: u64,
-    /// The text that the next chunk completes, and the context at its start.
+    /// Unparsed text that the next chunk completes. `context` is the parser's state at its start.
     pub open: Vec<u8>,
     pub context: Context,
-    /// Absent until a part has found its first start.
+    /// `None` while a part has not yet reached a line where parsing can start.
     pub lead: Option<Lead>,
     pub last_entity: Option<EntityId>,
     /// The items, properties and lexemes so far.
@@ -113,12 +113,12 @@ pub struct InputProgress {
     pub clues: link::Clues,
 }
 
-/// A part's text before its first start, which belongs with the part before. An input's beginning has none.
+/// The text at the start of a part that continues a line or statement of the previous part. It is empty for the first.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Lead {
     pub text: Vec<u8>,
     pub lines: u64,
-    /// The chunk that it ends in.
+    /// The number of the chunk in which this text ends.
     pub number: u128,
 }
 
@@ -146,7 +146,7 @@ impl InputProgress {
         self.clues.append(part.clues.clone());
     }
 
-    /// What shows that an input which ends here, with a whole line, is cut short.
+    /// Why an input that ends here is cut short, although its last line is whole.
     pub fn sign_of_cut(&self) -> Option<&'static str> {
         if self.brackets.is_open() {
             return Some("its JSON array has no closing bracket");
@@ -175,7 +175,8 @@ pub struct State {
     pub rejects_bytes: u64,
     pub finished: Vec<InputProgress>,
     pub current: Option<InputProgress>,
-    /// What a finished part proved about its bytes.
+    /// Where a finished part starts and ends in the compressed file, and its checksums, which are verified when parts
+    /// are joined.
     pub proof: Option<container::PartBoundary>,
 }
 

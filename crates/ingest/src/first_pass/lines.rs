@@ -1,4 +1,5 @@
-//! From pieces of text, cut anywhere, to an encoded chunk and the unparsed text at its two edges.
+//! Parses one chunk of text. A chunk can begin and end in the middle of a line, so the text at its two edges is
+//! returned unparsed, to be joined with its neighbours.
 
 use std::mem::{replace, take};
 use std::ops::ControlFlow::{self, Break, Continue};
@@ -9,8 +10,8 @@ use wikimill_dump::json::Brackets;
 use wikimill_dump::syntax::{Context, Scanner, Syntax};
 use wikimill_model::Graph;
 
+use crate::first_pass::rejects::Rejected;
 use crate::first_pass::{ChunkEncoder, EncodedChunk};
-use crate::rejects::Rejected;
 use crate::{Options, Result};
 
 /// The limit on a line, and on a statement or JSON value that must be read in one go. On its way to the disk a line is
@@ -19,32 +20,33 @@ pub fn max_line_bytes(options: &Options) -> usize {
     (options.resources.memory / 32).clamp(8 << 20, 64 << 20)
 }
 
-/// Scanning this much between looks at the graph keeps pages near their intended size.
+/// The encoder gets a chance to finish a page after this much text, which keeps pages near their intended size.
 const SLICE_BYTES: usize = 64 << 10;
 
-/// The longest pattern that marks a start, which may lie across two slices.
+/// The longest pattern by which a syntax recognises a line where parsing can start. It may span two slices.
 const MARK_BYTES: usize = 4;
 
 /// Where in its text a parser begins.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Begin {
-    /// After this many bytes, with a context that is known.
+    /// After skipping this many bytes. The prefixes and other context there are known.
     After(usize),
-    /// At the first line that looks like a start, with a context that is a guess.
+    /// At the first line that seems to start a statement or an entity. The context there is a guess.
     AtFirstStart,
 }
 
-/// What a chunk of text became.
+/// A parsed chunk: an unparsed head, an encoded body and an unparsed tail.
 pub struct Parsed {
-    /// The text before the first start, which continues the previous chunk's `tail`.
+    /// The text before the first line where parsing could start. It continues the previous chunk's `tail`.
     pub head: Vec<u8>,
-    /// Whether there was a start. If not, `head` is all the text, or empty if that was `overlong`.
+    /// Whether parsing started at all. If not, `head` is all the text, or empty if that was `overlong`.
     pub has_body: bool,
-    /// The text that needs what follows it: a broken line, and perhaps a statement's earlier lines.
+    /// The text that cannot be parsed without the next chunk: a partial line, and perhaps earlier lines of its
+    /// statement.
     pub tail: Vec<u8>,
     /// The context at the start of `tail`.
     pub context: Context,
-    /// The lines between the two.
+    /// The lines between `head` and `tail`.
     pub encoded: EncodedChunk,
     pub brackets: Brackets,
     /// The subject of the last line of N-Triples, kept or not.
@@ -54,7 +56,7 @@ pub struct Parsed {
     pub text_bytes: u64,
     /// The line after `lines` is too long, and reading stopped there.
     pub overlong: bool,
-    /// The input's last text stops in the middle of something.
+    /// The input ends in the middle of a line, a statement or a JSON value.
     pub cut: bool,
 }
 
@@ -70,7 +72,8 @@ pub struct LineParser {
     head: Vec<u8>,
     /// Text that is not parsed yet.
     open: Vec<u8>,
-    /// An unfinished statement is offered again only when `open` is this long, so that its time stays linear.
+    /// An unfinished statement is parsed again only once `open` has grown to this length. Trying after every slice
+    /// would take quadratic time.
     retry_at: usize,
     last_subject: Option<String>,
     lines: u64,
@@ -105,7 +108,8 @@ impl LineParser {
         }
     }
 
-    /// Begins a run of text that continues `open`. Each run of an input has a `number` of its own.
+    /// Starts on text that continues `open`. `number` differs for each call within an input, and makes the labels of
+    /// anonymous nodes unique.
     pub fn start(&mut self, begin: Begin, open: Vec<u8>, context: Context, number: u128) {
         self.scanner.start(context, number);
         (self.begin, self.open, self.retry_at) = (begin, open, 0);
@@ -114,7 +118,7 @@ impl LineParser {
     pub fn feed(&mut self, piece: &[u8]) -> ControlFlow<()> {
         self.text_bytes += piece.len() as u64;
         piece.chunks(SLICE_BYTES).try_for_each(|slice| {
-            let slice = self.pass_head(slice)?;
+            let slice = self.skip_head(slice)?;
             let Some(first_end) = memchr(b'\n', slice) else { return self.hold(slice) };
             let last_end = memrchr(b'\n', slice).unwrap_or(first_end);
             self.hold(&slice[..=first_end])?;
@@ -125,8 +129,8 @@ impl LineParser {
         })
     }
 
-    /// The part of `slice` that is to be parsed.
-    fn pass_head<'a>(&mut self, slice: &'a [u8]) -> ControlFlow<(), &'a [u8]> {
+    /// Skips or saves what precedes the place where parsing begins, and returns the rest of `slice`.
+    fn skip_head<'a>(&mut self, slice: &'a [u8]) -> ControlFlow<(), &'a [u8]> {
         if let Begin::After(count) = &mut self.begin {
             let skipped = slice.len().min(*count);
             *count -= skipped;
@@ -174,7 +178,7 @@ impl LineParser {
         Continue(())
     }
 
-    /// Returns how many bytes it is done with.
+    /// Parses `lines`, and returns how many bytes were consumed. The rest is an unfinished statement.
     fn scan(&mut self, lines: &[u8], last: bool) -> ControlFlow<(), usize> {
         let Self { syntax, rejected, failure, strict, lines: before, cut, .. } = self;
         let scanned = self.scanner.scan(lines, last, self.builder.graph(), &mut |index, reject| {
@@ -205,7 +209,7 @@ impl LineParser {
         self.overlong || self.failure.is_some() || self.strict && self.rejected.count() > 0
     }
 
-    /// Ends the run, which is the `last` of its input or not.
+    /// Returns all that was parsed since [`Self::start`]. `last` says that the input ends here.
     pub fn finish(&mut self, last: bool) -> Result<Parsed> {
         self.retry_at = 0;
         if !self.has_stopped() {

@@ -1,4 +1,4 @@
-//! The one pass over an input: chunks are parsed on every core, and their encoded chunks logged in order.
+//! Runs the first pass over an input: chunks are parsed and encoded on every core, and logged in order.
 
 use std::sync::{PoisonError, RwLock};
 use std::time::Instant;
@@ -10,18 +10,18 @@ use wikimill_dump::json::{Brackets, SIMPLIFIED};
 use wikimill_dump::syntax::Syntax;
 use wikimill_segment::Declaration;
 
-use crate::chunk_reader::{Reader, Reading};
-use crate::lines::{LineParser, Parsed, max_line_bytes};
+use crate::checkpoint::state::{InputProgress, State};
+use crate::checkpoint::work_directory::WorkDirectory;
+use crate::first_pass::chunk_reader::{ChunkReader, ParsedChunk};
+use crate::first_pass::lines::{LineParser, Parsed, max_line_bytes};
+use crate::first_pass::rejects::RejectsFile;
 use crate::link::Clues;
-use crate::rejects::RejectsFile;
-use crate::state::{InputProgress, State};
-use crate::work_directory::WorkDirectory;
 use crate::{Error, Event, Observer, Options, Result};
 
-/// A decoder's tables, a graph, and two chunks with their encoded chunks.
+/// The memory for a decompressor, a graph, and two chunks both as text and encoded.
 const BYTES_PER_THREAD: usize = 48 << 20;
 
-/// Where encoded chunks and rejected lines go.
+/// Appends encoded chunks to the log and bad lines to the rejects file, and saves checkpoints.
 pub struct PassWriter<'a> {
     pub options: &'a Options,
     pub work_directory: &'a WorkDirectory,
@@ -49,12 +49,17 @@ impl<'a> PassWriter<'a> {
         })
     }
 
-    /// Brings [`Self::state`] up to date with the files.
-    pub fn settle(&mut self, durable: bool) -> Result<()> {
-        self.state.rejects_bytes = self.rejects.flush(durable)?;
-        self.state.log = self.log.length();
-        self.saving.finish()?;
+    /// Flushes the files and records their lengths in [`Self::state`]. If `durable`, it also waits for the disk.
+    pub fn flush(&mut self, durable: bool) -> Result<()> {
+        self.flush_files(durable)?;
         Ok(if durable { self.log.syncing()() } else { Ok(()) }?)
+    }
+
+    /// The log is not synced here, because a checkpoint does that in the background.
+    fn flush_files(&mut self, sync_rejects: bool) -> Result<()> {
+        self.state.rejects_bytes = self.rejects.flush(sync_rejects)?;
+        self.state.log = self.log.length();
+        Ok(self.saving.finish()?)
     }
 
     /// The syntax of the input that is being read.
@@ -69,23 +74,22 @@ impl<'a> PassWriter<'a> {
     /// Starts saving how far the log has come. The pass goes on meanwhile.
     fn checkpoint(&mut self, current: Option<InputProgress>) -> Result<()> {
         self.state.current = current;
-        self.rejects.flush(true)?;
-        self.settle(false)?;
+        self.flush_files(true)?;
         let (sync, save) = (self.log.syncing(), self.work_directory.saving(self.state.clone()));
         self.saving.start(|| sync().and_then(|()| save()));
         self.last_checkpoint = Instant::now();
         Ok(())
     }
 
-    /// Saves the end of the first pass, unless repeating all of it would take no longer than the wait for the disk.
+    /// Saves a last checkpoint, unless the pass was so short that repeating it is cheaper than waiting for the disk.
     pub fn end_pass(&mut self, started: Instant) -> Result<()> {
         if self.can_resume() && started.elapsed() >= self.options.checkpoint_every {
             self.checkpoint(None)?;
         }
-        self.settle(false)
+        self.flush(false)
     }
 
-    /// Logs the whole lines of `parsed`, which follow those that `progress` has passed.
+    /// Logs `parsed`, which must directly follow the lines that `progress` has counted.
     pub fn record(&mut self, progress: &mut InputProgress, mut parsed: Parsed) -> Result<()> {
         let name = &progress.info.name;
         if let Some(Misspelling { found, usual }) = parsed.encoded.misspelling.take() {
@@ -125,11 +129,11 @@ impl<'a> PassWriter<'a> {
         Ok(self.log.append(parsed.encoded)?)
     }
 
-    /// Ends an input. A last line without a line feed is whole if it parses, and else shows that the text was cut.
+    /// Ends an input. A last line without a line feed counts if it parses. If it does not, the input was cut short.
     pub fn end_input(
         &mut self,
         progress: &mut InputProgress,
-        reader: &mut Reader,
+        reader: &mut ChunkReader,
         was_cut: bool,
         offset: u64,
     ) -> Result<()> {
@@ -190,15 +194,15 @@ impl<'a> PassWriter<'a> {
         };
         report(&boundaries);
 
-        let new_reader = || Reader::new(LineParser::new(options, syntax, number, scratch));
+        let new_reader = || ChunkReader::new(LineParser::new(options, syntax, number, scratch));
         let mut edges = new_reader();
-        let parse = |reader: &mut Reader, chunk| {
+        let parse = |reader: &mut ChunkReader, chunk| {
             let guess = guess.read().unwrap_or_else(PoisonError::into_inner).clone();
             reader.read(chunk, guess)
         };
         let commit = |reading| {
-            let (between, Reading { body, boundary, .. }) = edges.join(&mut progress, reading)?;
-            // Text from damaged bytes means nothing, but the text before a cut is good.
+            let (between, ParsedChunk { body, boundary, .. }) = edges.join(&mut progress, reading)?;
+            // Drop the text of a corrupt chunk, but keep the text before a cut if --allow-truncated is given.
             let joined = boundaries.accept(boundary);
             if joined.as_ref().is_err_and(|error| !(error.is_truncated() && options.allow_truncated)) {
                 return Ok(joined?);

@@ -9,10 +9,10 @@ use std::path::{Path, PathBuf};
 use tempfile::SpooledTempFile;
 use wikimill_disk::IoContext;
 
-use crate::work_directory::sibling;
+use crate::checkpoint::work_directory::sibling;
 use crate::{Options, Result};
 
-/// One chunk's rejected lines, waiting to learn their line numbers.
+/// One chunk's rejected lines. Their line numbers are known only once the earlier chunks are counted.
 pub struct Rejected {
     spool: BufWriter<SpooledTempFile>,
     scratch: PathBuf,
@@ -105,7 +105,7 @@ fn publish<'a>(directories: impl IntoIterator<Item = &'a Path>, destination: &Pa
     Ok(wikimill_disk::publish::commit(draft, destination)?)
 }
 
-/// Comes before the store is published, so that no store ever lacks lines that are kept nowhere.
+/// Writes the rejects file. Call it before publishing the store, so that a crash between the two loses no line.
 pub fn publish_rejects<'a>(
     from: impl IntoIterator<Item = &'a Path>,
     count: u64,

@@ -9,12 +9,12 @@ use wikimill_disk::publish::Format;
 use wikimill_disk::{FileLock, IoContext};
 use wikimill_segment::Manifest;
 
-use crate::state::State;
+use crate::checkpoint::state::State;
 use crate::{Error, Event, Observer, Options, Result};
 
 const CHECKPOINT: Format = Format { name: "wikimill-checkpoint", version: 2 };
 const CHECKPOINT_FILE: &str = "checkpoint";
-/// Also the mark of a directory that is ours to empty.
+/// Its presence also shows that wikimill made the directory, and may empty it.
 const LOCK_FILE: &str = "wikimill.lock";
 
 /// `path` with `suffix` added to its last component.
@@ -68,7 +68,7 @@ impl WorkDirectory {
         let Some(lock) = FileLock::try_exclusive(&lock_path)?.filter(|_| lock_path.exists()) else {
             return Err(Error::Busy(output));
         };
-        // The name is the same in every run, so that one which was killed leaves nothing behind for good.
+        // Every run uses the same name, so the next run removes what a killed one left.
         let name =
             xxhash_rust::xxh3::xxh3_64(fs::canonicalize(&directory).at(&directory)?.as_os_str().as_encoded_bytes());
         let scratch = options.resources.temp_dir.as_ref().unwrap_or(&directory).join(format!("wikimill-{name:016x}"));
@@ -101,7 +101,7 @@ impl WorkDirectory {
         CHECKPOINT.read_manifest(&self.directory.join(CHECKPOINT_FILE)).ok()
     }
 
-    /// The task of saving a checkpoint, for any thread.
+    /// Returns a closure that saves the checkpoint, so that another thread can run it.
     pub fn saving(&self, state: State) -> impl FnOnce() -> wikimill_disk::Result<()> + use<> {
         let path = self.directory.join(CHECKPOINT_FILE);
         move || CHECKPOINT.write_manifest(&path, &state)
@@ -154,7 +154,7 @@ impl WorkDirectory {
                 }
                 (input.info.partial, input.info.cut_entity, found_cut) = (true, Some(entity), true);
             }
-            // The entity that is cut may have replaced a whole copy, which linking again brings back.
+            // The cut entity may have superseded a whole older copy. If so, link again, now knowing of the cut.
             if !found_cut || manifest.superseded_revisions == 0 {
                 publish(&manifest, &staging, &self.output, options.force)?;
                 return Ok(manifest);

@@ -1,44 +1,47 @@
-//! Where chunks meet. Each worker guessed where to start and in what context; here, in order, the text between
-//! two of them is parsed and the guess is checked. A chunk that guessed wrong is read again.
+//! Reads chunks, and joins each to the one before it.
+//!
+//! A worker does not have the text before its chunk, so it guesses where a statement starts and which prefixes apply.
+//! Joining happens in order: it parses the text across the boundary, checks the guess, and reads the chunk again if the
+//! guess was wrong.
 
 use std::mem::take;
 
 use wikimill_dump::container::{Chunk, ChunkBoundary, Scratch};
 use wikimill_dump::syntax::Context;
 
-use crate::lines::{Begin, LineParser, Parsed};
-use crate::state::{InputProgress, Lead};
+use crate::checkpoint::state::{InputProgress, Lead};
+use crate::first_pass::lines::{Begin, LineParser, Parsed};
 use crate::{Error, Result};
 
-/// A chunk as its worker left it.
-pub struct Reading {
+/// A chunk as its worker parsed it, before the worker's guess is checked.
+pub struct ParsedChunk {
     pub chunk: Chunk,
     pub body: Parsed,
     pub boundary: ChunkBoundary,
 }
 
 /// Parses chunks, or the text between them.
-pub struct Reader {
+pub struct ChunkReader {
     parser: LineParser,
     buffers: Scratch,
 }
 
-impl Reader {
+impl ChunkReader {
     pub fn new(parser: LineParser) -> Self {
         Self { parser, buffers: Scratch::default() }
     }
 
-    pub fn read(&mut self, chunk: Chunk, guess: Context) -> Result<Reading> {
+    pub fn read(&mut self, chunk: Chunk, guess: Context) -> Result<ParsedChunk> {
         self.read_from(Begin::AtFirstStart, Vec::new(), guess, chunk)
     }
 
-    fn read_from(&mut self, begin: Begin, open: Vec<u8>, context: Context, chunk: Chunk) -> Result<Reading> {
+    fn read_from(&mut self, begin: Begin, open: Vec<u8>, context: Context, chunk: Chunk) -> Result<ParsedChunk> {
         self.parser.start(begin, open, context, 2 * chunk.number() + 1);
         let boundary = chunk.clone().read(&mut self.buffers, &mut |piece| self.parser.feed(piece));
-        Ok(Reading { chunk, body: self.parser.finish(false)?, boundary })
+        Ok(ParsedChunk { chunk, body: self.parser.finish(false)?, boundary })
     }
 
-    /// Parses what is open at `progress` and then `text`, which is where the chunk with this `number` starts.
+    /// Parses the unparsed text that `progress` holds, followed by `text`, the head of the chunk with this `number`.
     pub fn continue_with(&mut self, progress: &mut InputProgress, text: &[u8], number: u128) -> Result<Parsed> {
         self.parser.start(Begin::After(0), take(&mut progress.open), take(&mut progress.context), 2 * number);
         let _ = self.parser.feed(text);
@@ -53,8 +56,13 @@ impl Reader {
         self.parser.finish(true)
     }
 
-    /// Moves `progress` past a chunk. Returns the text before its body, parsed, and a reading that is now certain.
-    pub fn join(&mut self, progress: &mut InputProgress, mut reading: Reading) -> Result<(Option<Parsed>, Reading)> {
+    /// Moves `progress` past a chunk. Returns the parsed text across the boundary, and the chunk with its guess
+    /// confirmed or corrected.
+    pub fn join(
+        &mut self,
+        progress: &mut InputProgress,
+        mut reading: ParsedChunk,
+    ) -> Result<(Option<Parsed>, ParsedChunk)> {
         let (body, number) = (&mut reading.body, reading.chunk.number());
         let between = if progress.lead.is_some() {
             Some(self.continue_with(progress, &body.head, number)?)
@@ -62,7 +70,7 @@ impl Reader {
             progress.extend_lead(body, number, self.parser.max_line_bytes)?;
             None
         };
-        if body.has_body && progress.fits(&body.context) {
+        if body.has_body && progress.confirm_start(&body.context) {
             progress.open = take(&mut body.tail);
         } else if body.has_body || body.overlong {
             let begin = Begin::After(body.head.len());
@@ -74,12 +82,13 @@ impl Reader {
 }
 
 impl InputProgress {
-    /// Moves on to the context in which a run ended, if it was right to start here.
-    pub fn fits(&mut self, ended_in: &Context) -> bool {
+    /// Whether a worker was right to start parsing here. If so, takes over the context in which the worker ended.
+    pub fn confirm_start(&mut self, ended_in: &Context) -> bool {
         self.open.is_empty() && self.context.advance_to(ended_in)
     }
 
-    /// The text before a part's first start is left for `link`, which has the part before it.
+    /// Saves the text at the start of a part, up to the first line where parsing can start. It continues the previous
+    /// part, so only `link_parts` can parse it.
     fn extend_lead(&mut self, body: &Parsed, number: u128, limit: usize) -> Result<()> {
         if body.overlong && !body.has_body || self.open.len() + body.head.len() > limit {
             let why = "no triple or entity starts a line near its beginning; convert the dump whole, without --part";
