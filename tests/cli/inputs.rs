@@ -252,7 +252,10 @@ fn claims_that_only_late_entities_lack_are_not_lost() {
 fn a_cut_export_is_refused() {
     let sandbox = Sandbox::new();
     sandbox.ok(&["generate", "--entities", "30", "-o", "dump.nt"]);
-    sandbox.ok(&["convert", "dump.nt", "-o", "wd"]);
+    let property = "wd:P9000 wikibase:claim p:P9000 ; wikibase:directClaim wdt:P9000 .
+                    p:P9000 a rdfs:Resource . wdt:P9000 a rdfs:Resource .";
+    turtle(&sandbox, "property.ttl", property);
+    sandbox.ok(&["convert", "dump.nt", "property.ttl", "-o", "wd"]);
     let export = sandbox.ok(&["export", "wd"]);
     let pipe = ["extract", "-", "--columns", "id,enwiki"];
     let article = export.find("#type> <http://schema.org/Article>").unwrap();

@@ -202,8 +202,8 @@ impl ChunkEncoder {
                 {
                     openings.push((at, entity.root()));
                 }
-            } else if spelling::is_suspect(graph, &triple) {
-                spelling::check(graph, triple, encoded);
+            } else if spelling::is_suspect(graph, &triple) && encoded.misspelling.is_none() {
+                encoded.misspelling = spelling::check(graph, triple, &mut encoded.doubtful_values);
             }
         }
         self.searched = graph.triples().len();

@@ -2,11 +2,11 @@
 //!
 //! A value may be any URL, so it is misspelled only if its property is known to take entities.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use wikimill_model::{Family, Graph, Namespaces, Tag, Term, TermId, Triple, Vocab};
 use wikimill_segment::format::posting::{INSTANCE_OF, SUBCLASS_OF};
-
-use super::EncodedChunk;
 
 /// Common properties of Wikidata whose values are items, for inputs that do not say so.
 const ITEM_PROPERTIES: [u32; 44] = [
@@ -30,26 +30,27 @@ pub(super) fn is_suspect(graph: &Graph, triple: &Triple) -> bool {
     triple.predicate.tag() == Tag::Iri || triple.object.tag() == Tag::Iri && is_under_base(graph, triple.object)
 }
 
-/// Notes what is misspelled in a triple for which [`is_suspect`] holds.
+/// What is misspelled in a triple for which [`is_suspect`] holds. A value that may be a URL goes to `doubtful_values`.
 #[cold]
-pub(super) fn check(graph: &Graph, Triple { subject, predicate, object }: Triple, chunk: &mut EncodedChunk) {
+pub(super) fn check(
+    graph: &Graph,
+    Triple { subject, predicate, object }: Triple,
+    doubtful_values: &mut BTreeMap<u32, Misspelling>,
+) -> Option<Misspelling> {
     use Family::{Pq, Pr, Ps, Wdt};
-    if chunk.misspelling.is_some() {
-        return;
-    }
     let is_entity = |usual: Term<'_>| usual.entity().is_some();
     let takes_items = |property| {
         matches!(property, INSTANCE_OF | SUBCLASS_OF)
             || ITEM_PROPERTIES.contains(&property) && *graph.namespaces() == Namespaces::default()
     };
-    chunk.misspelling = match graph.term(predicate) {
+    match graph.term(predicate) {
         Term::Iri(_) => {
             let is_about_entity = graph.owner(subject).or(graph.owner(object)).is_some();
             of(graph, predicate, |usual| is_about_entity || matches!(usual, Term::Property(..)))
         }
         Term::Property(Wdt | Ps | Pq | Pr, property) if takes_items(property) => of(graph, object, is_entity),
         Term::Property(Wdt | Ps | Pq | Pr, property) => {
-            chunk.doubtful_values.extend(of(graph, object, is_entity).map(|value| (property, value)));
+            doubtful_values.extend(of(graph, object, is_entity).map(|value| (property, value)));
             None
         }
         Term::Property(..) => of(graph, object, |usual| matches!(usual, Term::Statement(_) | Term::Value(_))),
@@ -60,7 +61,7 @@ pub(super) fn check(graph: &Graph, Triple { subject, predicate, object }: Triple
             None
         }
         _ => of(graph, object, |usual| !matches!(usual, Term::Data(_))),
-    };
+    }
 }
 
 /// The misspelling of a subject that no entity owns.
