@@ -1,5 +1,8 @@
 //! A live change to one page, as its rendering or deletion reports it.
 
+use std::fmt;
+
+use serde::de::{self, Visitor};
 use serde::{Deserialize, Deserializer};
 use wikimill_model::EntityId;
 
@@ -47,10 +50,35 @@ pub struct Update {
 
 /// Also accepts `"7"` and `7.0`, which is how database drivers and data frames write numbers.
 fn page_id<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u32, D::Error> {
-    let value = serde_json::Value::deserialize(deserializer)?;
-    let number = value.as_f64().or_else(|| value.as_str()?.parse().ok());
-    let id = number.filter(|&number| f64::from(number as u32) == number).map(|number| number as u32);
-    id.ok_or_else(|| serde::de::Error::custom(format!(r#""page" must be a page id from 0 to {}"#, u32::MAX)))
+    deserializer.deserialize_any(PageId)
+}
+
+/// Refuses a list or an object at its first byte, before it takes any memory.
+struct PageId;
+
+impl Visitor<'_> for PageId {
+    type Value = u32;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, r#""page" to be a page id from 0 to {}"#, u32::MAX)
+    }
+
+    fn visit_f64<E: de::Error>(self, number: f64) -> Result<u32, E> {
+        let refusal = || E::custom(format!(r#""page" must be a page id from 0 to {}"#, u32::MAX));
+        Some(number as u32).filter(|&id| f64::from(id) == number).ok_or_else(refusal)
+    }
+
+    fn visit_u64<E: de::Error>(self, number: u64) -> Result<u32, E> {
+        self.visit_f64(number as f64)
+    }
+
+    fn visit_i64<E: de::Error>(self, number: i64) -> Result<u32, E> {
+        self.visit_f64(number as f64)
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<u32, E> {
+        self.visit_f64(text.parse().unwrap_or(f64::NAN))
+    }
 }
 
 fn present<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Option<EntityId>>, D::Error> {

@@ -21,7 +21,7 @@ impl Change {
             return Ok(None);
         }
         let json = check_line(line)?.strip_prefix(b"data:").unwrap_or(line);
-        Self::from_json(&serde_json::from_slice(json)?, repository)
+        Self::from_json(&serde_json::from_slice(check_size(json)?)?, repository)
     }
 
     /// As [`Self::parse`].
@@ -75,10 +75,21 @@ fn column<'a>(row: &'a Value, name: &str) -> Option<&'a Value> {
 /// Parses a value that is a string of JSON, which is how Wikibase nests it. Other values are returned as they are.
 fn decoded(value: Option<&Value>) -> Result<Cow<'_, Value>, Invalid> {
     match value {
-        Some(Value::String(json)) if !json.is_empty() => serde_json::from_str(json)
+        Some(Value::String(json)) if !json.is_empty() => serde_json::from_slice(check_size(json.as_bytes())?)
             .map(Cow::Owned)
             .map_err(|error| Invalid(format!("a string that should hold JSON does not: {}", Invalid::from(error)))),
         Some(Value::String(_)) | None => Ok(Cow::Borrowed(&Value::Null)),
         Some(other) => Ok(Cow::Borrowed(other)),
     }
+}
+
+/// Refuses JSON with far more values than any change has, since each takes up to 600 bytes once it is parsed.
+fn check_size(json: &[u8]) -> Result<&[u8], Invalid> {
+    const MOST_VALUES: usize = 50_000;
+    // Every value but the outermost follows one of these bytes.
+    if json.len() > MOST_VALUES && memchr::memchr3_iter(b',', b'[', b'{', json).nth(MOST_VALUES).is_some() {
+        let why = format!("a change has at most {MOST_VALUES} commas and opening brackets; leave out unused fields");
+        return Err(Invalid(why));
+    }
+    Ok(json)
 }
