@@ -111,12 +111,15 @@ fn a_long_line_is_refused_and_not_echoed() {
 }
 
 #[test]
-fn a_nul_stays_everywhere_but_in_the_tsv_that_postgres_loads() {
+fn a_nul_stays_everywhere_but_in_what_postgres_loads() {
     let sandbox = with_labels(&[r"a\u0000b\u001b"]);
     let run = sandbox.run(&words("extract wd -c label --format tsv"));
     assert_eq!(run.stdout, "label\na\u{fffd}b\u{1b}\n");
     assert!(run.stderr.contains("1 NUL written as U+FFFD"), "{}", run.stderr);
     assert_eq!(sandbox.ok(&words("extract wd -c label")), "label\na\0b\u{1b}\n");
+    let run = sandbox.run(&words("extract wd -c label --ddl postgres -o pg.csv"));
+    assert!(run.stderr.contains("1 NUL written as U+FFFD"), "{}", run.stderr);
+    assert_eq!(std::fs::read_to_string(sandbox.path("pg.csv")).unwrap(), "label\na\u{fffd}b\u{1b}\n");
 }
 
 #[test]

@@ -14,6 +14,7 @@ use crate::written::Written;
 pub struct Style {
     pub no_header: bool,
     pub verbatim: bool,
+    pub for_postgres: bool,
 }
 
 #[derive(Debug)]
@@ -108,7 +109,8 @@ impl Format {
     ) -> Result<Written> {
         match self.writer {
             Writer::Text(format) => {
-                let options = text::Options { format, header: !style.no_header, verbatim: style.verbatim };
+                let Style { no_header, verbatim, for_postgres } = style;
+                let options = text::Options { format, header: !no_header, verbatim, for_postgres };
                 Ok(Written { summary: text::write(table, options, control, out)?, notes: Vec::new() })
             }
             Writer::Binary(write) => write.ok_or_else(|| Error::not_built(self.name))?(table, control, out),

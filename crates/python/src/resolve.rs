@@ -85,7 +85,7 @@ impl Source {
                 let resolve = || resolver.resolve_all(&[&key], 1);
                 // Giving up the GIL and taking it back would cost more than a quick look-up.
                 let answers = if asked.is_quick { resolve() } else { py.detach(resolve) }?;
-                if answers.get(0).len() == 0 {
+                if answers.get(0).len() == 0 || resolver.gives_lists() {
                     warn_of(bare_titles(resolver, &[key], &answers))?;
                 }
                 return Ok(answer(py, resolver, &answers, 0)?);

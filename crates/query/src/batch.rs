@@ -56,6 +56,10 @@ pub struct Tally {
     pub members: u64,
 }
 
+/// The cause and remedy of [`Tally::absent_entities`].
+pub(crate) const ABSENT_ENTITY: &str =
+    "the input names that entity but does not hold it; use an input that does, such as the whole dump";
+
 impl AddAssign for Tally {
     fn add_assign(&mut self, other: Self) {
         self.without_part += other.without_part;

@@ -158,3 +158,41 @@ fn a_request_under_way_survives_the_signal_to_stop() {
     assert_eq!(Reply::read(stream).json()["applied"], 1);
     assert!(server.process.wait().unwrap().success());
 }
+
+#[test]
+fn a_record_of_very_many_values_is_refused_before_it_is_built() {
+    let sandbox = Sandbox::new();
+    let server = Server::start(&sandbox, "--wikis wikis --token secret");
+    server.post("/v1/usage", UPDATE).json();
+    let many = format!("[{}0]", r#"{"":0},"#.repeat(30_000));
+    let change = |rest: &str| format!(r#"{{"type":"wikibase-item~update","object_id":"Q2",{rest}}}"#);
+    let hidden = format!(r#""info":"{}""#, many.replace('"', r#"\""#).replace('{', r"\u007b"));
+    for change in [change(&format!(r#""x":{many}"#)), change(&hidden)] {
+        server.post("/v1/changes", &change).refuses(400, "at most 50000");
+        let run = sandbox.run_with_input(&["dispatch", "wikis"], change.as_bytes());
+        assert!(run.code == 3 && run.stderr.contains("at most 50000"), "{}", run.stderr);
+    }
+    server.post("/v1/usage", &format!(r#"{{"x":{many}}}"#)).refuses(400, "at column 4");
+    server.post("/v1/usage", &format!(r#"{{"page":{many}}}"#)).refuses(400, "invalid type: sequence");
+}
+
+#[test]
+fn a_step_to_an_entity_that_the_store_lacks_is_named() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "dump.ttl",
+        dump_with("wd:Q901 wdt:P17 wd:Q999 . wd:Q902 wdt:P17 wd:Q903 . wd:Q903 rdfs:label \"C\"@en .", &[]),
+    );
+    sandbox.ok(&["convert", "dump.ttl", "-o", "wd"]);
+    let server = Server::start(&sandbox, "--store wd");
+    for (item, is_absent) in [("Q901", true), ("Q902", false)] {
+        sandbox.write("ids.txt", item);
+        for said in [
+            sandbox.run(&["resolve", "--store", "wd", item, "--to", "P17.label"]).stderr,
+            sandbox.run(&["extract", "wd", "--ids", "ids.txt", "-c", "id", "--where", "P17.label=C"]).stderr,
+            server.get(&format!("/v1/resolve?key={item}&to=P17.label")).body,
+        ] {
+            assert_eq!(said.contains("does not hold it"), is_absent, "{item}: {said}");
+        }
+    }
+}

@@ -44,6 +44,10 @@ impl CompanionArgs {
         self.ddl.is_none() || output.as_ref().is_some_and(|path| path.as_os_str() != "-")
     }
 
+    pub fn is_for_postgres(&self) -> bool {
+        matches!(self.ddl, Some(Dialect::Postgres))
+    }
+
     /// The name of a table that has none from a spec file.
     pub fn name(&self, output: Option<&Path>) -> String {
         let of_file = || Some(output.or(self.ddl_file.as_deref())?.file_prefix()?.to_string_lossy().into_owned());

@@ -29,6 +29,8 @@ pub struct Style {
     /// Leave out the line of column names
     #[arg(long)]
     no_header: bool,
+    #[arg(skip)]
+    pub for_postgres: bool,
 }
 
 pub struct Destination {
@@ -89,7 +91,11 @@ impl Destination {
             ));
         }
         let mut output = Output::create(self.path())?;
-        let style = wikimill_output::Style { no_header: style.no_header, verbatim: style.verbatim };
+        let style = wikimill_output::Style {
+            no_header: style.no_header,
+            verbatim: style.verbatim,
+            for_postgres: style.for_postgres,
+        };
         let mut write = |control: &Control<'_>| self.format.write(table, style, control, &mut output);
         // A bar would tear the rows that it shares a terminal with.
         let shares_terminal = self.path.is_none() && io::stdout().is_terminal();

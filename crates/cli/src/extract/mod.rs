@@ -87,8 +87,9 @@ struct Job {
     destination: Destination,
 }
 
-pub fn run(args: Args) -> Result<Outcome> {
+pub fn run(mut args: Args) -> Result<Outcome> {
     let started = Instant::now();
+    args.style.for_postgres = args.companions.is_for_postgres();
     let Args { columns, key, explode, mut output, mut companions, .. } = args;
     let wants_rows = companions.take_sql_output(&mut output);
     let lang = args.lang.into_iter().collect();

@@ -66,7 +66,7 @@ pub fn csv(fields: &[Field], batch: &Batch, verbatim: bool) -> Result<(Vec<u8>, 
     Ok((writer.into_inner().map_err(|error| Error::Output(error.into_error()))?, guarded))
 }
 
-/// The lines, and how many NULs became U+FFFD. PostgreSQL's text cannot hold a NUL, however it is escaped.
+/// The lines, and how many NULs became U+FFFD.
 pub fn tsv(fields: &[Field], batch: &Batch) -> (Vec<u8>, u64) {
     let (mut out, mut text) = (buffer_for(batch), Vec::new());
     for row in 0..batch.len() {
@@ -83,6 +83,11 @@ pub fn tsv(fields: &[Field], batch: &Batch) -> (Vec<u8>, u64) {
         out.pop();
         out.push(b'\n');
     }
+    replace_nuls(out)
+}
+
+/// The text with U+FFFD for each NUL, and their number. PostgreSQL's text cannot hold a NUL, however it is escaped.
+pub fn replace_nuls(out: Vec<u8>) -> (Vec<u8>, u64) {
     if !out.contains(&0) {
         return (out, 0);
     }

@@ -27,11 +27,13 @@ pub struct Options {
     pub header: bool,
     /// In CSV, leave text that a spreadsheet would run as a formula as it is.
     pub verbatim: bool,
+    /// In CSV, write U+FFFD for a NUL, as TSV always does.
+    pub for_postgres: bool,
 }
 
 impl From<Format> for Options {
     fn from(format: Format) -> Self {
-        Self { format, header: true, verbatim: false }
+        Self { format, header: true, verbatim: false, for_postgres: false }
     }
 }
 
@@ -53,19 +55,21 @@ pub fn write(table: &Table, options: Options, control: &Control<'_>, out: &mut (
         let (fields, names) = names_as_row(fields);
         header = encode(&fields, &names, options.verbatim)?.0;
     }
-    let mut altered = 0;
+    let (mut altered, mut csv_nuls) = (0, 0);
     let summary = table.stream(
         control,
         |batch| encode(fields, &batch, options.verbatim),
         |(bytes, count)| {
-            altered += count;
+            let is_loaded = options.for_postgres && options.format == Format::Csv;
+            let (bytes, nuls) = if is_loaded { delimited::replace_nuls(bytes) } else { (bytes, 0) };
+            (altered, csv_nuls) = (altered + count, csv_nuls + nuls);
             out.write_all(&std::mem::take(&mut header)).and_then(|()| out.write_all(&bytes)).map_err(Error::Output)
         },
     )?;
     out.write_all(&header).map_err(Error::Output)?;
     Ok(match options.format {
         Format::Tsv => Summary { replaced_nuls: altered, ..summary },
-        _ => Summary { guarded_cells: altered, ..summary },
+        _ => Summary { guarded_cells: altered, replaced_nuls: csv_nuls, ..summary },
     })
 }
 

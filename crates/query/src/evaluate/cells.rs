@@ -20,6 +20,8 @@ pub struct Evaluator<'a> {
     pub(super) reader: Reader<'a>,
     /// The most bytes that all cells together may take.
     pub(super) limit: usize,
+    /// Whether a step has led to an entity that the store lacks. A test leaves no other sign of that.
+    pub(crate) has_met_absent_entity: bool,
     /// For each node but the first.
     known: Vec<Known<'a>>,
     /// For each node, buffers for what it reads.
@@ -87,7 +89,8 @@ struct Source<'f> {
 impl<'a> Evaluator<'a> {
     pub(super) fn new(plan: &'a Plan, store: &'a Store) -> Self {
         let facts = vec![Vec::new(); plan.nodes.len()];
-        let mut evaluator = Self { plan, reader: store.reader(), limit: 0, known: Vec::new(), facts };
+        let mut evaluator =
+            Self { plan, reader: store.reader(), limit: 0, has_met_absent_entity: false, known: Vec::new(), facts };
         evaluator.forget();
         evaluator
     }
@@ -122,6 +125,7 @@ impl<'a> Evaluator<'a> {
                 choose::choose(self.plan, &self.reader, ids, choice, facts, verdicts.as_deref(), &mut trace)?;
             if node > 0 && choice.step.step != Step::Id {
                 self.note_absent_entities(ids, facts, &mut chosen.gaps)?;
+                self.has_met_absent_entity |= chosen.gaps.iter().any(|&(_, gap)| gap == Gap::AbsentEntity);
             }
             if choice.is_exploded {
                 self.fill_lines(choice, facts, &chosen, cells, &mut trace)?;

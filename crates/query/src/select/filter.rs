@@ -1,5 +1,7 @@
 //! Conditions, answered from bitmaps where possible and by evaluating their paths otherwise.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
 use wikimill_model::EntityId;
 use wikimill_store::{EntitySet, RankScope, Store};
 
@@ -38,18 +40,25 @@ impl Filter {
         }
     }
 
-    /// Those of `rows` that pass.
-    pub fn apply(&self, store: &Store, rows: EntitySet, control: &Control<'_>) -> Result<EntitySet> {
+    /// Those of `rows` that pass. `met_absent` is set if a step leads to an entity that the store lacks.
+    pub fn apply(
+        &self,
+        store: &Store,
+        rows: EntitySet,
+        control: &Control<'_>,
+        met_absent: &AtomicBool,
+    ) -> Result<EntitySet> {
         match self {
             Self::Among(members) => Ok(rows & members),
-            Self::Not(inner) => Ok(rows.clone() - &inner.apply(store, rows, control)?),
-            Self::All(parts) => parts.iter().try_fold(rows, |rows, part| part.apply(store, rows, control)),
+            Self::Not(inner) => Ok(rows.clone() - &inner.apply(store, rows, control, met_absent)?),
+            Self::All(parts) => parts.iter().try_fold(rows, |rows, part| part.apply(store, rows, control, met_absent)),
             Self::Any(parts) => parts.iter().try_fold(EntitySet::default(), |passed, part| {
-                Ok(part.apply(store, rows.clone() - &passed, control)? | &passed)
+                Ok(part.apply(store, rows.clone() - &passed, control, met_absent)? | &passed)
             }),
             Self::Evaluated(plan) => {
                 let work = |evaluator: &mut Evaluator<'_>, ids: &[EntityId]| -> Result<Option<Vec<bool>>> {
                     let Some(batch) = evaluator.evaluate_bounded(ids)? else { return Ok(None) };
+                    met_absent.fetch_or(evaluator.has_met_absent_entity, Relaxed);
                     Ok(Some(batch.column(0).map(|cell| !cell.is_empty()).collect()))
                 };
                 let (mut verdicts, batches) =

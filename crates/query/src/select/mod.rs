@@ -8,12 +8,15 @@ mod subset;
 use std::fmt;
 
 pub use classes::{Class, Closure};
+use std::sync::atomic::AtomicBool;
+
 use filter::Filter;
 pub use ids::read_ids;
 use wikimill_model::site::Site;
 use wikimill_model::{EntityId, EntityKind, Kind};
 use wikimill_store::{EntitySet, Store};
 
+use crate::batch::ABSENT_ENTITY;
 use crate::check::{Checker, INSTANCE_OF};
 use crate::syntax::{Condition, bind_to_statements};
 use crate::{Control, Fragment, Languages, QueryError, Ranks, Result};
@@ -109,9 +112,9 @@ impl Selection {
 
         // With a limit, ever more candidates are tried at a time, so that a preview does not wait for the whole table.
         let limit = self.limit.unwrap_or(u64::MAX);
-        let mut at_once = limit;
+        let (mut at_once, met_absent) = (limit, AtomicBool::new(false));
         while !candidates.is_empty() && rows.entities.len() < limit {
-            let mut passing = filter.apply(store, candidates.take_first(at_once), control)?;
+            let mut passing = filter.apply(store, candidates.take_first(at_once), control, &met_absent)?;
             let (linked, mut keyed) = self.keyed(store, &passing)?;
             let chosen = keyed.take_first(limit - rows.entities.len());
             passing.keep_before(&keyed);
@@ -121,6 +124,11 @@ impl Selection {
             rows.entities |= &chosen;
             at_once = at_once.saturating_mul(4);
         }
+        rows.notices.extend(
+            met_absent
+                .into_inner()
+                .then(|| format!("a condition steps to an entity that it cannot test: {ABSENT_ENTITY}")),
+        );
         Ok(rows)
     }
 

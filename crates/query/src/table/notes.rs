@@ -4,7 +4,7 @@ use wikimill_model::EntityId;
 use wikimill_store::TermKind;
 
 use super::{Summary, Table};
-use crate::batch::Tally;
+use crate::batch::{ABSENT_ENTITY, Tally};
 use crate::plan::Field;
 use crate::syntax::{Path, Step, ValuePart};
 
@@ -44,11 +44,7 @@ impl Table {
         for (Field { name, path, .. }, tally) in self.fields.iter().zip(&summary.tallies) {
             path.iter().for_each(|path| self.note_column(name, path, tally, summary.rows, &mut notes));
         }
-        notes.count(
-            summary.replaced_nuls,
-            "NUL",
-            "written as U+FFFD, as PostgreSQL takes none; CSV and JSON keep them",
-        );
+        notes.count(summary.replaced_nuls, "NUL", "written as U+FFFD, as PostgreSQL takes none; JSON keeps them");
         let guarded = "given a leading apostrophe so as not to run as a formula (see --verbatim)";
         notes.count(summary.guarded_cells, "cell", guarded);
         let could_have_key = !key.is_empty() && self.request.explode.is_none() && !self.current.plan.is_traced;
@@ -70,8 +66,7 @@ impl Table {
         let guessed = format!("in {name} took the first of several values: no qualifiers for :one to go by");
         notes.count(tally.without_qualifiers, "cell", &guessed);
         notes.count(tally.with_unknown, "cell", &format!("in {name} with an unknown value, which is not shown"));
-        let absent = "the input names that entity but does not hold it; use an input that does, such as the whole dump";
-        notes.count(tally.absent_entities, "value", &format!("left out of {name}: {absent}"));
+        notes.count(tally.absent_entities, "value", &format!("left out of {name}: {ABSENT_ENTITY}"));
         // The columns that show the same statements give the same note, which is added once.
         let mut steps = path.steps.iter().filter_map(|step| Some((step.step.property()?.number, step.step.view()?)));
         if let Some((number, _)) = steps.clone().find(|(_, view)| view.qualifier.is_some()).or(steps.next_back()) {

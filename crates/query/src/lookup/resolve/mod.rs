@@ -25,6 +25,7 @@ use wikimill_model::{EntityId, EntityKind};
 use wikimill_store::Store;
 use wikimill_usage::Snapshot;
 
+use crate::batch::ABSENT_ENTITY;
 use crate::{Error, Result};
 
 /// Enough to pay for handing them to a thread.
@@ -105,7 +106,7 @@ impl<'a> Resolver<'a> {
         Self { wikis_are_optional: true, ..self }
     }
 
-    /// The tables that might have answered keys which found no answer since the last call, a line for each wiki.
+    /// What may have left keys without an answer since the last call: a wiki's tables, or entities that the store lacks.
     pub fn take_warnings(&self) -> Vec<String> {
         std::mem::take(&mut *self.warnings.lock().unwrap_or_else(PoisonError::into_inner)).into_iter().collect()
     }
@@ -142,7 +143,14 @@ impl<'a> Resolver<'a> {
             ends.push(entities.len());
         }
         let mut answers = Answers::default();
-        self.target.answer(&entities, &ends, &mut answers).map(|()| answers)
+        if self.target.answer(&entities, &ends, &mut answers)? {
+            self.warn(format!("some answers are left out, as the column steps to another entity: {ABSENT_ENTITY}"));
+        }
+        Ok(answers)
+    }
+
+    fn warn(&self, warning: String) {
+        self.warnings.lock().unwrap_or_else(PoisonError::into_inner).insert(warning);
     }
 
     /// Appends the entities that `key` stands for, in ascending order. A merged id stands for its target.
@@ -217,7 +225,7 @@ impl<'a> Resolver<'a> {
             "redirects on {} were not followed; import its page and redirect dumps with `wikimill import`",
             pages.site.id
         );
-        self.warnings.lock().unwrap_or_else(PoisonError::into_inner).insert(warning);
+        self.warn(warning);
         Ok(None)
     }
 

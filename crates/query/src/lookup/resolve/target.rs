@@ -77,8 +77,9 @@ impl<'a> Target<'a> {
         matches!(self, Self::Column(_, plan) if plan.fields()[0].is_list)
     }
 
-    /// Answers one key for each of `ends`, which says where its entities end.
-    pub fn answer(&self, entities: &[EntityId], ends: &[usize], answers: &mut Answers) -> Result<()> {
+    /// Answers one key for each of `ends`, which says where its entities end. Returns whether a step led to an entity
+    /// that the store lacks.
+    pub fn answer(&self, entities: &[EntityId], ends: &[usize], answers: &mut Answers) -> Result<bool> {
         let (mut start, mut text) = (0, Vec::with_capacity(128));
         let cells = match self {
             Self::Column(store, plan) => plan.evaluator(store).evaluate(entities)?,
@@ -99,7 +100,7 @@ impl<'a> Target<'a> {
             answers.end_key();
             start = end;
         }
-        Ok(())
+        Ok(cells.tallies.iter().any(|tally| tally.absent_entities > 0))
     }
 }
 
