@@ -116,7 +116,7 @@ pub fn has_scheme(iri: &str) -> bool {
 }
 
 /// The value of a one-line string after its opening `"`, in `buffer` if it has escapes.
-#[inline]
+#[inline(always)]
 pub fn unquote<'a: 'b, 'b>(text: &'a str, strict: bool, buffer: &'b mut String) -> Result<(&'b str, &'a str), Reason> {
     let mut rest = text;
     buffer.clear();
@@ -161,7 +161,7 @@ fn string_escape(text: &str, strict: bool) -> Result<(char, &str), Reason> {
 }
 
 /// `uXXXX` or `UXXXXXXXX`. Java-based tools write pairs of surrogates, which only the strict grammar refuses.
-#[inline]
+#[inline(always)]
 fn code_point(text: &str, strict: bool) -> Result<(char, &str), Reason> {
     const BAD: Reason = "a \\u escape names no character";
     let (code, rest) = if text.starts_with('u') { hex_number::<4>(text) } else { hex_number::<8>(text) }.ok_or(BAD)?;
@@ -193,7 +193,7 @@ fn hex_number<const N: usize>(text: &str) -> Option<(u32, &str)> {
 }
 
 /// A language tag, after its `@`.
-#[inline]
+#[inline(always)]
 pub fn language_tag(text: &str, strict: bool) -> Result<(&str, &str), Reason> {
     let length = text.bytes().take_while(|&byte| byte.is_ascii_alphanumeric() || byte == b'-' || byte == b'_').count();
     let (tag, rest) = text.split_at(length);

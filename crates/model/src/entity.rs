@@ -132,7 +132,7 @@ impl EntityId {
     }
 
     /// Appends the id as dumps spell it.
-    #[inline]
+    #[inline(always)]
     pub fn write(self, out: &mut Vec<u8>) {
         let mut digits = itoa::Buffer::new();
         out.push(b"QPLLLEM"[self.kind() as usize]);

@@ -229,7 +229,7 @@ impl Graph {
     }
 
     /// Whether the filter may keep a triple with this subject and predicate. If not, a parser can skip the object.
-    #[inline]
+    #[inline(always)]
     pub fn admits(&mut self, subject: TermId, predicate: TermId) -> bool {
         self.seen |= Kinds::implied_by(predicate);
         let Some(filter) = &self.filter else { return true };
@@ -259,7 +259,7 @@ impl Graph {
     }
 
     /// As [`Self::push`], for a caller that has already checked [`Self::admits`].
-    #[inline]
+    #[inline(always)]
     pub fn push_admitted(&mut self, subject: TermId, predicate: TermId, object: TermId) {
         let triple = Triple { subject, predicate, object };
         if let Some(filter) = &self.filter {

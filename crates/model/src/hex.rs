@@ -7,7 +7,7 @@ pub(crate) struct Case {
     pub upper: bool,
 }
 
-#[inline]
+#[inline(always)]
 pub(crate) fn decode<const N: usize, const DIGITS: usize>(text: &[u8]) -> Option<([u8; N], Case)> {
     let text: &[u8; DIGITS] = text.try_into().ok()?;
     let (mut lower, mut upper, mut invalid) = (false, false, false);

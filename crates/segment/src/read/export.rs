@@ -160,6 +160,7 @@ impl<'s> TripleWriter<'s> {
 fn is_same(left: &Term<'_>, right: &Term<'_>) -> bool {
     match (left, right) {
         (Term::Entity(left), Term::Entity(right)) => left == right,
+        (Term::Statement(left), Term::Statement(right)) => left == right,
         (Term::Stored(left), Term::Stored(right)) => left == right,
         _ => discriminant(left) == discriminant(right) && left == right,
     }
