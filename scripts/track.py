@@ -6,9 +6,12 @@
 
 Instructions, allocations and sizes repeat from run to run, so they have tight limits. Times do not: each is taken as a
 multiple of a reference workload in the same Criterion run, and only a gross change fails. It needs Valgrind.
+
+Each workload must also give the result in benches/expected.json. --accept never changes that file.
 """
 
 import argparse
+import hashlib
 import json
 import os
 import re
@@ -22,8 +25,12 @@ from matplotlib.figure import Figure
 
 ROOT = Path(__file__).resolve().parent.parent
 TARGET = ROOT / os.environ.get("CARGO_TARGET_DIR", "target")
+OUTPUT = TARGET / "track"
 BASELINE = ROOT / "benches" / "baseline.json"
+EXPECTED = ROOT / "benches" / "expected.json"
 REFERENCE = "oxttl"
+# What .ci/run builds. Another selection of packages would change features, and compile most crates again.
+BUILD = ["cargo", "build", "--release", "--locked", "--workspace", "--bins", "--bench", "pipeline"]
 
 # How many times its baseline each kind of measure may be.
 LIMITS = {"bytes": 1.01, "instructions": 1.05, "allocations": 1.10, "time": 2.5}
@@ -44,19 +51,36 @@ def run(*command: object) -> subprocess.CompletedProcess[str]:
     return done
 
 
+def check_result(workload: str, items: int, output: bytes) -> None:
+    """Doing less is quicker, so the measures of a workload count only if its result is right."""
+    found: dict[str, object] = {"items": items}
+    if output:
+        found["sha256"] = hashlib.sha256(output).hexdigest()
+    expected = json.loads(EXPECTED.read_text()).get(workload)
+    if found != expected:
+        kept = OUTPUT / f"{workload}.output"
+        kept.write_bytes(output)
+        sys.exit(
+            f"{workload} gave {json.dumps(found)}, not {json.dumps(expected)}. Its output is in {kept}.\n"
+            "If that result is right, put it in benches/expected.json."
+        )
+
+
 def count(work: Path, workload: str) -> tuple[int, int]:
-    """Instructions and allocations of one run."""
+    """Instructions and allocations of one run, whose result is checked."""
     options = ["--tool=callgrind", "--toggle-collect=hot_loops::measured*", f"--callgrind-out-file={work}/callgrind"]
     done = run("valgrind", *options, TARGET / "release" / "hot_loops", work, workload)
     collected = re.search(r"Collected : ([1-9]\d*)", done.stderr)
     if not collected:
         sys.exit(f"Callgrind counted nothing for {workload}:\n{done.stderr}")
-    return int(collected[1]), json.loads(done.stdout)["allocations"]
+    reported = json.loads(done.stdout)
+    check_result(workload, reported["items"], (work / "output").read_bytes())
+    return int(collected[1]), reported["allocations"]
 
 
 def measure_times(workloads: list[str]) -> dict[str, float]:
     brief = ["--warm-up-time", "0.3", "--measurement-time", "1", "--sample-size", "10", "--noplot"]
-    run("cargo", "bench", "-p", "wikimill-benches", "--bench", "pipeline", "--", *brief)
+    run("cargo", "bench", "--locked", "--workspace", "--bench", "pipeline", "--", *brief)
 
     def fastest(workload: str) -> float:
         sample = json.loads((TARGET / "criterion" / "pipeline" / workload / "new" / "sample.json").read_text())
@@ -66,7 +90,8 @@ def measure_times(workloads: list[str]) -> dict[str, float]:
 
 
 def measure() -> Results:
-    run("cargo", "build", "--release", "--locked", "-p", "wikimill-benches", "--bins", "--bench", "pipeline")
+    run(*BUILD)
+    OUTPUT.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory(dir=TARGET) as directory:
         work = Path(directory)
         corpus = json.loads(run(TARGET / "release" / "hot_loops", work).stdout)
@@ -121,10 +146,8 @@ def main() -> None:
         if any(ratio > LIMITS["time"] * baseline["time"].get(name, ratio) for name, ratio in times.items()):
             times |= {name: min(ratio, times[name]) for name, ratio in measure_times(list(times)).items()}
     rows = compare(results, baseline)
-    output = TARGET / "track"
-    output.mkdir(exist_ok=True)
-    (output / "results.json").write_text(json.dumps(rows, indent=2) + "\n")
-    draw(rows, output / "chart.svg")
+    (OUTPUT / "results.json").write_text(json.dumps(rows, indent=2) + "\n")
+    draw(rows, OUTPUT / "chart.svg")
     for row in rows:
         ratio = "no counterpart" if row["ratio"] is None else f"{row['ratio']:.3f} of the baseline"
         print(f"{row['measure']:<32}{row['now'] or 0:>16,.3f}  {ratio}{'' if row['passed'] else '  REGRESSION'}")

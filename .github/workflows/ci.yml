@@ -13,7 +13,7 @@ jobs:
     runs-on: ubuntu-latest
     # Instruction counts follow the compiler and the C library, so both are pinned.
     container: rust:1.95.0-bookworm
-    timeout-minutes: 40
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
       - run: apt-get update -qq && apt-get install -y -qq python3-venv && rustup component add clippy rustfmt

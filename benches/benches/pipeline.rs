@@ -1,5 +1,7 @@
 //! `cargo bench -p wikimill-benches`
 
+use std::io::sink;
+
 use criterion::{Criterion, SamplingMode, Throughput, criterion_group, criterion_main};
 use wikimill_benches::{Corpus, WORKLOADS};
 
@@ -10,8 +12,8 @@ fn pipeline(criterion: &mut Criterion) {
     group.sampling_mode(SamplingMode::Flat);
     for name in WORKLOADS {
         let mut workload = corpus.workload(name).unwrap();
-        group.throughput(Throughput::Elements(workload().unwrap()));
-        group.bench_function(name, |bencher| bencher.iter(|| workload().unwrap()));
+        group.throughput(Throughput::Elements(workload(&mut sink()).unwrap()));
+        group.bench_function(name, |bencher| bencher.iter(|| workload(&mut sink()).unwrap()));
     }
 }
 

@@ -14,22 +14,40 @@ use wikimill_dump::container::{self, Bzip2Decoder, Input, Scratch};
 use wikimill_dump::ntriples::Scanner;
 use wikimill_ingest::first_pass::{ChunkEncoder, PAGE_TRIPLES};
 use wikimill_ingest::{Options, convert};
-use wikimill_model::{Graph, InputFilter, Namespaces};
+use wikimill_model::{EntityId, Graph, InputFilter, Namespaces};
 use wikimill_output::text;
+use wikimill_query::lookup::search;
 use wikimill_query::{Control, Request, Table};
 use wikimill_segment::Segment;
 use wikimill_store::Store;
 use wikimill_synth::Generator;
-use wikimill_usage::Wikis;
+use wikimill_usage::dispatch::{Action, Change, Dispatcher, Touched};
+use wikimill_usage::{Code, Wikis};
 
 /// The workload that times are compared with, since it changes only with its own version.
 pub const REFERENCE: &str = "oxttl";
 
-pub const WORKLOADS: [&str; 10] =
-    [REFERENCE, "decode", "decode-reference", "scan", "intern", "encode", "convert", "export", "fst-lookup", "join"];
+pub const WORKLOADS: [&str; 13] = [
+    REFERENCE,
+    "decode",
+    "decode-reference",
+    "scan",
+    "intern",
+    "encode",
+    "convert",
+    "export",
+    "fst-lookup",
+    "join",
+    "condition",
+    "search",
+    "dispatch",
+];
 
-/// Returns how many things it handled.
-pub type Workload = Box<dyn FnMut() -> Result<u64>>;
+/// Writes its output, if it has any, and returns how many things it made or found. `scripts/track.py` checks both.
+pub type Workload = Box<dyn FnMut(&mut (dyn Write + Send)) -> Result<u64>>;
+
+/// About how many rows the usage index has. Its pages choose among as many entities.
+const USAGE_ROWS: u64 = 500_000;
 
 /// As much text as a worker scans at a time.
 const SLICE_BYTES: usize = 64 << 10;
@@ -84,16 +102,16 @@ impl Corpus {
         convert_into(&corpus.path("large.nt"), &corpus.path("large"))?;
         convert_into(&corpus.path("small.nt"), &corpus.path("small"))?;
         fs::remove_file(corpus.path("large.nt"))?;
+        let dump = corpus.path("usage.sql");
+        usage_data::write_dump("enwiki", USAGE_ROWS, USAGE_ROWS, 1, &mut io::BufWriter::new(fs::File::create(&dump)?))?;
+        Wikis::create(corpus.path("wikis"))?.import(&[dump], None, &one_thread(), |_| Ok(()))?;
         Ok(corpus)
     }
 
     /// Bytes for each triple of the large store, and for each row of a usage index.
     pub fn sizes(&self) -> Result<[f64; 2]> {
-        const ROWS: u64 = 500_000;
-        let (store, wikis, dump) =
-            (Store::open(&self.path("large"))?, Wikis::create(self.path("wikis"))?, self.path("usage.sql"));
-        usage_data::write_dump("enwiki", ROWS, ROWS, 1, &mut io::BufWriter::new(fs::File::create(&dump)?))?;
-        let rows = wikis.import(&[dump], None, &one_thread(), |_| Ok(()))?[0].rows;
+        let (store, wikis, mut rows) = (Store::open(&self.path("large"))?, Wikis::open(self.path("wikis"))?, 0);
+        usage_data::for_each_row(USAGE_ROWS, USAGE_ROWS, 1, |_, _, _| rows += 1);
         let manifest = store.manifest();
         Ok([manifest.bytes() as f64 / manifest.counts.triples as f64, wikis.snapshot()?.bytes() as f64 / rows as f64])
     }
@@ -119,67 +137,127 @@ impl Corpus {
         Ok(match name {
             REFERENCE => {
                 let text = self.text()?;
-                Box::new(move || Ok(oxttl::NTriplesParser::new().lenient().for_slice(&text).flatten().count() as u64))
+                Box::new(move |_| Ok(oxttl::NTriplesParser::new().lenient().for_slice(&text).flatten().count() as u64))
             }
             "decode" => self.decode(Bzip2Decoder::Fast),
             "decode-reference" => self.decode(Bzip2Decoder::Reference),
             "scan" => {
                 let (text, mut graph) = (self.text()?, Graph::default());
-                Box::new(move || scan(&text, &mut graph, |graph| graph, clear_if_full))
+                Box::new(move |out| {
+                    graph.clear();
+                    let lines = scan(&text, &mut graph, |graph| graph, clear_if_full)?;
+                    writeln!(out, "{} triples in the last page", graph.triples().len())?;
+                    Ok(lines)
+                })
             }
             "intern" => {
                 let (source, mut graph) = (self.graph()?, Graph::default());
-                Box::new(move || {
+                Box::new(move |_| {
+                    let mut copied = 0;
                     for triples in source.triples().chunks(PAGE_TRIPLES) {
                         graph.clear();
                         triples.iter().for_each(|&triple| graph.copy_from(&source, triple));
+                        copied += graph.triples().len() as u64;
                     }
-                    Ok(source.triples().len() as u64)
+                    Ok(copied)
                 })
             }
             // Ids belong to a graph, so encoding cannot be had without scanning: subtract `scan`.
             "encode" => {
                 let (text, graph) = (self.text()?, Graph::new(&Namespaces::default(), &InputFilter::default(), 0));
                 let mut builder = ChunkEncoder::new(graph, PAGE_TRIPLES, &directory);
-                Box::new(move || {
+                Box::new(move |out| {
                     let lines = scan(&text, &mut builder, ChunkEncoder::graph, |builder| Ok(builder.drain()?))?;
-                    Ok(builder.finish().map(|_| lines)?)
+                    writeln!(out, "{} entities", builder.finish()?.entities)?;
+                    Ok(lines)
                 })
             }
-            "convert" => Box::new(move || convert_into(&directory.join("small.nt"), &directory.join("converted"))),
+            "convert" => Box::new(move |_| convert_into(&directory.join("small.nt"), &directory.join("converted"))),
             "export" => {
                 let store = Store::open(&self.path("small"))?;
-                Box::new(move || Ok(store.export(&one_thread(), &|_| Ok(()), &mut io::sink())?))
+                Box::new(move |out| Ok(store.export(&one_thread(), &|_| Ok(()), out)?))
             }
             "fst-lookup" => self.look_up_titles()?,
             "join" => {
-                let store = Arc::new(Store::open(&self.path("large"))?);
                 let mut request = Request::new("id,label,P27.label,P19.label,P19.P17.enwiki,enwiki")?;
                 request.selection.add_classes("Q5")?;
-                Box::new(move || {
-                    let control = Control::new(one_thread());
-                    let table = Table::new(store.clone(), &request, &control)?;
-                    Ok(text::write(&table, text::Format::Csv.into(), &control, &mut io::sink())?.rows)
-                })
+                self.extract(request)?
             }
+            "condition" => {
+                let mut request = Request::new("id")?;
+                request.selection.conditions.push("P569 >= 1900 and P27 and not P570".parse()?);
+                self.extract(request)?
+            }
+            "search" => self.search()?,
+            "dispatch" => self.dispatch()?,
             _ => anyhow::bail!("the workloads are {WORKLOADS:?}"),
         })
     }
 
     fn decode(&self, bzip2: Bzip2Decoder) -> Workload {
         let (path, mut scratch) = (self.path("head.bz2"), Scratch::default());
-        Box::new(move || {
+        Box::new(move |out| {
             let (mut splitter, mut boundaries) =
                 Input::open(&path, &container::Options { bzip2, ..Default::default() })?.split();
             let mut bytes = 0;
             while let Some(chunk) = splitter.next_chunk()? {
                 boundaries.accept(chunk.read(&mut scratch, &mut |text| {
                     bytes += text.len() as u64;
-                    ControlFlow::Continue(())
+                    // A failure shows as too few bytes.
+                    if out.write_all(text).is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
                 }))?;
             }
             Ok(boundaries.finish().map(|()| bytes)?)
         })
+    }
+
+    fn extract(&self, request: Request) -> Result<Workload> {
+        let store = Arc::new(Store::open(&self.path("large"))?);
+        Ok(Box::new(move |mut out| {
+            let control = Control::new(one_thread());
+            let table = Table::new(store.clone(), &request, &control)?;
+            Ok(text::write(&table, text::Format::Csv.into(), &control, &mut out)?.rows)
+        }))
+    }
+
+    /// Beginnings of English titles, of lengths that allow no typo, one and two.
+    fn search(&self) -> Result<Workload> {
+        let store = Store::open(&self.path("large"))?;
+        let mut queries = Vec::new();
+        for hit in search(&store, "enwiki", "", 50)? {
+            queries.extend([2, 5, 9].map(|letters| String::from_iter(hit.title.chars().take(letters))));
+        }
+        Ok(Box::new(move |out| {
+            let mut found = 0;
+            for query in &queries {
+                for hit in search(&store, "enwiki", query, 10)? {
+                    writeln!(out, "{query}\t{}\t{}", hit.id, hit.title)?;
+                    found += 1;
+                }
+            }
+            Ok(found)
+        }))
+    }
+
+    /// Edits to English labels: of one hot entity, and of others in proportion to their use.
+    fn dispatch(&self) -> Result<Workload> {
+        let snapshot = Wikis::open(self.path("wikis"))?.snapshot()?;
+        let (mut random, mut touched) = (fastrand::Rng::with_seed(1), Touched::default());
+        touched.add(Code::Label, "en");
+        let ranks = (0..2000).map(|_| usage_data::zipf(&mut random, 20.0, USAGE_ROWS as f64)).chain([0]);
+        let edit = |rank| Change::new(EntityId::item(usage_data::item(rank)), Action::Update, touched.clone());
+        let changes = Vec::from_iter(ranks.map(edit));
+        Ok(Box::new(move |out| {
+            let (mut pages, mut line) = (0, Vec::new());
+            Dispatcher::new(&snapshot).dispatch(changes.clone(), |notice| -> Result<()> {
+                pages += notice.pages.len() as u64;
+                line.clear();
+                serde_json::to_writer(&mut line, &notice)?;
+                line.push(b'\n');
+                Ok(out.write_all(&line)?)
+            })?;
+            Ok(pages)
+        }))
     }
 
     /// From each title's number to its text and back, in scattered order.
@@ -187,7 +265,7 @@ impl Corpus {
         let store = Segment::open(&self.path("large"))?;
         let mut numbers = Vec::from_iter(0..store.sitelinks().titles().count());
         fastrand::Rng::with_seed(1).shuffle(&mut numbers);
-        Ok(Box::new(move || {
+        Ok(Box::new(move |_| {
             for &number in &numbers {
                 let link = store.sitelinks().sitelink(number)?;
                 anyhow::ensure!(store.sitelinks().find(link.site, link.title())? == Some(number));

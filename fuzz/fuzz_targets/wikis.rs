@@ -11,7 +11,8 @@ static WIKIS: LazyLock<(tempfile::TempDir, Vec<PathBuf>)> = LazyLock::new(|| {
     let directory = tempfile::tempdir().unwrap();
     let update = |page: u32| {
         let usages = format!(r#"["Q1#L.en","Q{}#C.P{}","Q{}#S","L7-S1#X"]"#, page % 9 + 1, page % 3 + 1, page * 1000);
-        let line = format!(r#"{{"wiki":"enwiki","page":{page},"title":"Page {page}","item":"Q{page}","usages":{usages}}}"#);
+        let line =
+            format!(r#"{{"wiki":"enwiki","page":{page},"title":"Page {page}","item":"Q{page}","usages":{usages}}}"#);
         Update::parse(line.as_bytes()).unwrap()
     };
     let wikis = Wikis::create(directory.path()).unwrap();

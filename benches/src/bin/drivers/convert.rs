@@ -54,7 +54,7 @@ fn scanner(scratch: &str) -> Result<Value> {
         ([corpus.workload("scan")?, corpus.workload(REFERENCE)?], [f64::MAX; 2], [0; 2]);
     for side in (0..2).cycle().take(40) {
         let started = Instant::now();
-        counts[side] = sides[side]()?;
+        counts[side] = sides[side](&mut io::sink())?;
         best[side] = best[side].min(started.elapsed().as_secs_f64());
     }
     ensure!(counts[0] == counts[1], "the numbers of triples differ: {counts:?}");
