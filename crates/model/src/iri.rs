@@ -70,7 +70,7 @@ impl Namespaces {
     }
 
     /// Appends the unescaped IRI of `term`. Literals, blank nodes and stored ids have none, and give `false`.
-    #[inline(always)]
+    #[inline]
     pub fn write_iri(&self, term: Term<'_>, out: &mut Vec<u8>) -> bool {
         let mut start = |path: &str| {
             out.extend_from_slice(self.base.as_bytes());

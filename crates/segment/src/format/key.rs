@@ -51,7 +51,7 @@ pub fn blank_key(input: u16, label: &str) -> String {
 
 /// The term with this hash or text.
 pub fn keyed_term(kind: StoredKind, key: &[u8]) -> Result<Term<'_>, Malformed> {
-    let text = || str::from_utf8(key).map_err(|_| Malformed);
+    let text = || simdutf8::basic::from_utf8(key).map_err(|_| Malformed);
     Ok(match kind {
         StoredKind::Reference => Term::Reference(key.try_into().map_err(|_| Malformed)?),
         StoredKind::Value => Term::Value(key.try_into().map_err(|_| Malformed)?),
