@@ -36,7 +36,7 @@ impl<'s> Page<'s> {
         Self::parse_from(rest, shared, first_use)
     }
 
-    /// A page from a segment. Its stored terms are numbered by their place in its notes.
+    /// A page from an encoded chunk. Its stored terms are numbered by their place in its notes.
     pub fn parse_unlinked(bytes: &'s [u8]) -> Result<Self, Malformed> {
         Self::parse_from(Cursor(bytes), None, 0)
     }
@@ -53,7 +53,7 @@ impl<'s> Page<'s> {
         Ok(page)
     }
 
-    /// Of a page from a segment: what precedes the text frame of its descriptions, that text, and what follows.
+    /// Of a page from an encoded chunk: what precedes the text frame of its descriptions, that text, and what follows.
     pub fn split_at_descriptions(bytes: &[u8]) -> Result<[&[u8]; 3], Malformed> {
         let mut rest = Cursor(bytes);
         rest.varint().and_then(|_| take_entity(&mut rest))?;

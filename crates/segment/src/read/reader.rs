@@ -60,7 +60,7 @@ impl<'s> Reader<'s> {
     pub(crate) fn value_node(&self, name: Term<'_>) -> Result<Rc<ValueNode>> {
         let read = || ValueNode::parse(self.node(name)?.pairs()?, self.store.dictionary());
         match name {
-            Term::Stored(StoredId { kind: StoredKind::Value, ordinal }) => self.value_nodes.get(ordinal, || read()),
+            Term::Stored(StoredId { kind: StoredKind::Value, ordinal }) => self.value_nodes.get(ordinal, read),
             _ => read().map(Rc::new),
         }
     }
