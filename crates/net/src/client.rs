@@ -9,6 +9,7 @@ use oxiri::Iri;
 use ureq::http::{Response, Uri};
 use ureq::{Agent, Body, Proxy, ProxyProtocol};
 
+use crate::reply::header;
 use crate::retry::{Backoff, Failure};
 use crate::{proxy, reply, tls};
 
@@ -51,10 +52,6 @@ pub struct Client {
     settings: Settings,
     /// One agent for each combination of proxy and TLS. Each is made on first use, as reading certificates takes time.
     agents: Mutex<HashMap<(Option<Proxy>, bool), Agent>>,
-}
-
-pub(crate) fn header<'a, B>(response: &'a Response<B>, name: &str) -> Option<&'a str> {
-    response.headers().get(name)?.to_str().ok()
 }
 
 impl Client {

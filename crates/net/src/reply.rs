@@ -7,7 +7,6 @@ use serde_json::Value;
 use ureq::Body;
 use ureq::http::Response;
 
-use crate::client::header;
 use crate::retry::Failure;
 
 const LONGEST_REPLY: u64 = 16 << 20;
@@ -78,6 +77,10 @@ fn rate_limit_in(warnings: &Value) -> Option<&Value> {
         Value::Object(modules) => modules.values().find(|text| text.to_string().contains("exceeded your rate limit")),
         _ => None,
     }
+}
+
+pub(crate) fn header<'a, B>(response: &'a Response<B>, name: &str) -> Option<&'a str> {
+    response.headers().get(name)?.to_str().ok()
 }
 
 #[cfg(test)]

@@ -12,7 +12,7 @@ use super::checksum::Hasher;
 use super::error::Error;
 use super::event::Event;
 use super::mirror::Requests;
-use crate::client::header;
+use crate::reply::header;
 use crate::retry::Failure;
 
 /// What an unfinished file's name ends in.
