@@ -65,7 +65,7 @@ pub fn run(args: Args) -> Result<Outcome> {
     let entities = if rows.entities.len() == 1 { "entity" } else { "entities" };
     say!("{} {entities} in {} triples", HumanCount(rows.entities.len()), HumanCount(triples));
     rows.notices.iter().for_each(|notice| say!("  {notice}"));
-    if let [first, ..] = rows.unknown_ids[..] {
+    if let Some(first) = rows.unknown_ids.iter().next() {
         say!("  {} of the listed ids not found, such as {first}", rows.unknown_ids.len());
     }
     Ok(Outcome::Done)

@@ -55,6 +55,9 @@ fn describe_store(manifest: &Manifest, out: &mut impl Write) -> io::Result<()> {
         names if !names.is_empty() => writeln!(out, "indexed     {}", names.join(", "))?,
         _ => {}
     }
+    if !manifest.has_columns() {
+        writeln!(out, "columns     none; `wikimill index` adds them, which makes tables much quicker")?;
+    }
     for input in &manifest.inputs {
         let mut facts = vec![input.flavour().to_owned()];
         facts.extend(input.date.clone());

@@ -18,6 +18,7 @@ mod extract;
 mod generate;
 mod get;
 mod import;
+mod index;
 mod info;
 mod interrupt;
 mod manual;
@@ -60,6 +61,7 @@ enum Command {
     Link(convert::LinkArgs),
     Extract(Box<extract::Args>),
     Export(export::Args),
+    Index(index::Args),
     Info(info::Args),
     Verify(verify::Args),
 
@@ -94,6 +96,7 @@ impl Command {
             Self::Link(args) => convert::link(args),
             Self::Extract(args) => extract::run(*args),
             Self::Export(args) => export::run(args),
+            Self::Index(args) => index::run(args),
             Self::Info(args) => info::run(args),
             Self::Verify(args) => verify::run(args),
 

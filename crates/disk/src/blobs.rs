@@ -1,6 +1,6 @@
 //! The layout of every table file: a sequence of byte strings, called blobs, each with a 64-bit key.
 
-use std::io::{BufWriter, Write};
+use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 use std::path::Path;
 
@@ -154,6 +154,30 @@ impl BlobTable {
         Ok(self.count_keys(|other| other <= key)?.checked_sub(1))
     }
 
+    /// The last of `blobs` whose key is at most `key`, or else the first. It is quickest near their start.
+    #[inline]
+    pub fn floor_from(&self, blobs: Range<u64>, key: u64) -> Result<u64> {
+        let (mut start, mut step) = (blobs.start, 1);
+        while start + step < blobs.end && self.key(start + step)? <= key {
+            (start, step) = (start + step, step * 4);
+        }
+        Ok(partition_point(start + 1..blobs.end.min(start + step), |index| Ok(self.key(index)? <= key))? - 1)
+    }
+
+    /// The length of some consecutive blobs together.
+    pub fn bytes_of(&self, blobs: Range<u64>) -> Result<u64> {
+        if blobs.is_empty() {
+            return Ok(0);
+        }
+        Ok(self.keyed_span(blobs.end - 1)?.1.end.saturating_sub(self.keyed_span(blobs.start)?.1.start))
+    }
+
+    /// Lets the kernel read around every miss. It suits large blobs that may be read again after leaving the cache.
+    pub fn with_read_around(self) -> Self {
+        self.file.allow_read_around();
+        self
+    }
+
     /// Finds an item in a table whose keys are the number of items in earlier blobs. Returns the index of the blob, and
     /// the item's index within it.
     #[inline]
@@ -164,17 +188,55 @@ impl BlobTable {
         Ok((index, item.wrapping_sub(self.key(index)?) as usize))
     }
 
-    /// The last blob with exactly this key.
-    pub fn find(&self, key: u64) -> Result<Option<&[u8]>> {
+    /// The index of the last blob with exactly this key.
+    pub fn position(&self, key: u64) -> Result<Option<u64>> {
         match self.floor(key)? {
-            Some(index) if self.key(index)? == key => self.get(index).map(Some),
+            Some(index) if self.key(index)? == key => Ok(Some(index)),
             _ => Ok(None),
         }
+    }
+
+    /// The last blob with exactly this key.
+    pub fn find(&self, key: u64) -> Result<Option<&[u8]>> {
+        self.position(key)?.map(|index| self.get(index)).transpose()
+    }
+
+    /// A blob as a file, of which only the parts that are read get checked.
+    pub fn reader(&self, index: u64) -> impl Read + Seek {
+        BlobReader { table: self, index, offset: 0 }
     }
 
     /// Checks every byte of the file.
     pub fn verify(&self) -> Result<()> {
         self.file.verify()
+    }
+}
+
+struct BlobReader<'a> {
+    table: &'a BlobTable,
+    index: u64,
+    offset: u64,
+}
+
+impl Read for BlobReader<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let part = self.offset..self.offset.saturating_add(buffer.len() as u64);
+        let length = self.table.get_part(self.index, part).map_err(io::Error::other)?.read(buffer)?;
+        self.offset += length as u64;
+        Ok(length)
+    }
+}
+
+impl Seek for BlobReader<'_> {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        self.offset = match to {
+            SeekFrom::Start(offset) => offset,
+            SeekFrom::Current(step) => self.offset.saturating_add_signed(step),
+            SeekFrom::End(step) => {
+                self.table.bytes_of(self.index..self.index + 1).map_err(io::Error::other)?.saturating_add_signed(step)
+            }
+        };
+        Ok(self.offset)
     }
 }
 

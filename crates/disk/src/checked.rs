@@ -15,6 +15,9 @@ use crate::{Error, IoContext, Result};
 /// Larger chunks make a cold look-up read more; smaller ones make the checksums a larger share.
 const CHUNK: usize = 16 << 10;
 
+/// How far a scan reads ahead at least: 1 MiB.
+const SCAN_CHUNKS: usize = 64;
+
 /// Identifies a finished file. A manifest keeps it, so that a cut or swapped file is noticed on opening.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct FileDigest {
@@ -114,6 +117,8 @@ pub(crate) struct CheckedFile {
     digest: FileDigest,
     /// Which chunks have passed their checksum. One bit for each takes 0.5 MB for a file of 64 GB.
     checked: Box<[AtomicU64]>,
+    /// One bit for each chunk that the kernel was asked to read.
+    asked_for: Box<[AtomicU64]>,
 }
 
 impl CheckedFile {
@@ -122,14 +127,18 @@ impl CheckedFile {
         // SAFETY: published files are never written again; replacing one unlinks it, which leaves mappings intact.
         #[allow(unsafe_code)]
         let map = unsafe { Mmap::map(&file) }.at(path)?;
+        // Left to itself, the kernel reads up to megabytes around each miss. `read_ahead` asks for what is needed.
+        #[cfg(unix)]
+        let _ = map.advise(memmap2::Advice::Random);
         if map.len() as u64 != digest.file_bytes() {
             return Err(Error::damaged(path, format!("it has {} bytes instead of {}", map.len(), digest.file_bytes())));
         }
         if map.last_chunk() != Some(&digest.hash.to_le_bytes()) {
             return Err(Error::damaged(path, "it is not the file that the manifest names"));
         }
-        let checked = (0..map.len() / CHUNK / 64 + 1).map(|_| AtomicU64::new(0)).collect();
-        Ok(Self { path: path.to_owned(), map, digest, checked })
+        let [checked, asked_for] =
+            [(); 2].map(|()| (0..map.len() / CHUNK / 64 + 1).map(|_| AtomicU64::new(0)).collect());
+        Ok(Self { path: path.to_owned(), map, digest, checked, asked_for })
     }
 
     pub fn len(&self) -> u64 {
@@ -159,6 +168,7 @@ impl CheckedFile {
         while chunk < last {
             let done = (self.checked[chunk / 64].load(Relaxed) >> (chunk % 64)).trailing_ones();
             if done == 0 {
+                self.read_ahead(chunk, last);
                 self.check_chunk(chunk)?;
             }
             chunk += done.max(1) as usize;
@@ -170,6 +180,39 @@ impl CheckedFile {
     pub fn u64_at(&self, offset: u64) -> Result<u64> {
         let bytes = self.get(offset..offset.saturating_add(8))?;
         Ok(bytes.first_chunk().map_or(0, |bytes| u64::from_le_bytes(*bytes)))
+    }
+
+    pub fn allow_read_around(&self) {
+        #[cfg(unix)]
+        let _ = self.map.advise(memmap2::Advice::Normal);
+    }
+
+    /// Asks the kernel for a chunk that is about to be checked, and for more where the file is being read in order.
+    fn read_ahead(&self, chunk: usize, end_of_request: usize) {
+        // The chunks before it that were checked, in the last 32. Parallel scans and sparse ones leave holes.
+        let word = |index: usize| self.checked.get(index).map_or(0, |word| u128::from(word.load(Relaxed)));
+        let earlier = ((word(chunk / 64) << 64 | word((chunk / 64).wrapping_sub(1))) >> (32 + chunk % 64)) as u32;
+        let wanted = match (earlier.count_ones(), end_of_request - chunk) {
+            (24.., _) | (_, SCAN_CHUNKS..) => 2 * SCAN_CHUNKS,
+            (_, requested) if earlier >> 30 == 3 => requested.max(8),
+            (_, requested) => requested,
+        };
+        let is_asked_for = |chunk: usize| {
+            self.asked_for.get(chunk / 64).is_none_or(|word| word.load(Relaxed) >> (chunk % 64) & 1 == 1)
+        };
+        // Asking for half a window at a time keeps the disk ahead of the reader with few calls.
+        if is_asked_for(chunk) && is_asked_for(chunk + wanted / 2) {
+            return;
+        }
+        let start = (chunk..chunk + wanted).find(|&chunk| !is_asked_for(chunk)).unwrap_or(chunk);
+        let end = (chunk + wanted).min(self.map.len().div_ceil(CHUNK));
+        (start..end).for_each(|chunk| _ = self.asked_for[chunk / 64].fetch_or(1 << (chunk % 64), Relaxed));
+        // The kernel cuts a longer request down to the device's own limit.
+        #[cfg(unix)]
+        for offset in (start * CHUNK..end * CHUNK).step_by(8 * CHUNK) {
+            let length = (8 * CHUNK).min((end * CHUNK).min(self.map.len()) - offset);
+            let _ = self.map.advise_range(memmap2::Advice::WillNeed, offset, length);
+        }
     }
 
     #[cold]

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use crate::blobs::partition_point;
 use crate::bytes::prefetch;
+use crate::packed::{Packed, pack};
 use crate::{BlobTable, BlobWriter, Error, FileDigest, Result};
 
 /// Each block costs 18 bytes; longer blocks span a wider range of values and need more bits for each.
@@ -36,23 +37,12 @@ impl PackedArrayWriter {
     }
 
     fn write_block(&mut self) -> Result<()> {
-        let Some(&base) = self.block.iter().min() else { return Ok(()) };
-        let bits = self.block.iter().fold(0, |bits, value| bits | (value - base));
-        let shift = bits.trailing_zeros() % 64;
-        let width = 64 - (bits >> shift).leading_zeros();
-        self.packed.clear();
-        self.packed.extend([width as u8, shift as u8]);
-        let (mut pending, mut pending_bits) = (0u128, 0);
-        for value in self.block.drain(..) {
-            pending |= u128::from((value - base) >> shift) << pending_bits;
-            pending_bits += width;
-            if pending_bits >= 64 {
-                self.packed.extend_from_slice(&(pending as u64).to_le_bytes());
-                pending >>= 64;
-                pending_bits -= 64;
-            }
+        if self.block.is_empty() {
+            return Ok(());
         }
-        self.packed.extend_from_slice(&pending.to_le_bytes()[..pending_bits.div_ceil(8) as usize]);
+        self.packed.clear();
+        let base = pack(&self.block, &mut self.packed);
+        self.block.clear();
         self.blobs.push(base, &self.packed)
     }
 
@@ -65,32 +55,12 @@ impl PackedArrayWriter {
 /// A mapped array of `u64`, each stored in as few bits as its neighbours allow.
 pub struct PackedArray(BlobTable);
 
-struct Block<'a> {
-    base: u64,
-    width: usize,
-    shift: u8,
-    packed: &'a [u8],
-}
-
-impl Block<'_> {
-    #[inline]
-    fn get(&self, index: usize) -> u64 {
-        let bit = index * self.width;
-        let rest = self.packed.get(bit / 8..).unwrap_or_default();
-        let window = rest.first_chunk().copied().unwrap_or_else(|| {
-            let mut padded = [0; 16];
-            padded[..rest.len()].copy_from_slice(rest);
-            padded
-        });
-        self.base
-            .wrapping_add(((u128::from_le_bytes(window) >> (bit % 8) & ((1 << self.width) - 1)) as u64) << self.shift)
-    }
-
+impl Packed<'_> {
     /// The index of the first value in `range` that is at least `value`, or `range.end`. The values must ascend.
     #[inline]
     fn lower_bound(&self, range: Range<u64>, value: u64) -> Result<u64> {
         let [start, end] = [range.start, range.end].map(|index| index as usize * self.width / 8);
-        prefetch(self.packed.get(start..end).unwrap_or_default());
+        prefetch(self.bits.get(start..end).unwrap_or_default());
         partition_point(range, |at| Ok(self.get(at as usize) < value))
     }
 }
@@ -114,18 +84,18 @@ impl PackedArray {
     }
 
     #[inline]
-    fn block(&self, index: u64) -> Result<Block<'_>> {
+    fn block(&self, index: u64) -> Result<Packed<'_>> {
         self.0.get_keyed(index).and_then(|(base, blob)| self.parse(base, blob))
     }
 
     #[inline]
-    fn parse<'a>(&self, base: u64, blob: &'a [u8]) -> Result<Block<'a>> {
-        match blob {
-            [width @ 0..=64, shift @ 0..64, packed @ ..] => {
-                Ok(Block { base, width: usize::from(*width), shift: *shift, packed })
-            }
-            _ => Err(Error::damaged(self.0.path(), "a block has no valid width")),
-        }
+    fn parse<'a>(&self, base: u64, blob: &'a [u8]) -> Result<Packed<'a>> {
+        Packed::parse(base, blob).map_err(|_| Error::damaged(self.0.path(), "a block has no valid width"))
+    }
+
+    /// For reading many values that lie near each other.
+    pub fn cursor(&self) -> ArrayCursor<'_> {
+        ArrayCursor { array: self, block: Packed::default(), indexes: 0..0, values: 0..0, next: 0 }
     }
 
     #[inline]
@@ -189,5 +159,74 @@ impl PackedArray {
     pub fn position(&self, value: u64) -> Result<Option<u64>> {
         let index = self.lower_bound(value)?;
         Ok((index < self.count() && self.get(index)? == value).then_some(index))
+    }
+}
+
+/// Reads a [`PackedArray`], and keeps the block that it used last.
+pub struct ArrayCursor<'a> {
+    array: &'a PackedArray,
+    block: Packed<'a>,
+    indexes: Range<u64>,
+    /// In an ascending array, from the block's first value to the next block's. Only [`Self::position`] sets it.
+    values: Range<u64>,
+    /// The place in the block after the value that was found last.
+    next: u64,
+}
+
+impl ArrayCursor<'_> {
+    fn load(&mut self, number: u64) -> Result<()> {
+        let first = number.saturating_mul(BLOCK as u64);
+        self.block = self.array.block(number)?;
+        (self.indexes, self.values, self.next) = (first..self.array.count().min(first + BLOCK as u64), 0..0, 0);
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub fn get(&mut self, index: u64) -> Result<u64> {
+        if !self.indexes.contains(&index) {
+            if index >= self.array.count() {
+                return self.array.get(index);
+            }
+            self.load(index / BLOCK as u64)?;
+        }
+        Ok(self.block.get((index - self.indexes.start) as usize))
+    }
+
+    /// In a `range` that ascends, the first value that is at least `least`.
+    #[inline]
+    pub fn first_at_least(&mut self, range: Range<u64>, least: u64) -> Result<Option<u64>> {
+        let index = partition_point(range.clone(), |index| Ok(self.get(index)? < least))?;
+        (index < range.end).then(|| self.get(index)).transpose()
+    }
+
+    /// In an array that strictly ascends, the index of `value`. It is quickest for values that follow each other.
+    #[inline(always)]
+    pub fn position(&mut self, value: u64) -> Result<Option<u64>> {
+        if !self.values.contains(&value) && !self.load_block_of(value)? {
+            return Ok(None);
+        }
+        let length = self.indexes.end - self.indexes.start;
+        if self.next >= length || self.block.get(self.next as usize) != value {
+            self.next = partition_point(0..length, |at| Ok(self.block.get(at as usize) < value))?;
+            if self.next == length || self.block.get(self.next as usize) != value {
+                return Ok(None);
+            }
+        }
+        self.next += 1;
+        Ok(Some(self.indexes.start + self.next - 1))
+    }
+
+    /// Returns `false` if the array starts after `value`.
+    fn load_block_of(&mut self, value: u64) -> Result<bool> {
+        let blobs = &self.array.0;
+        let number = if !self.values.is_empty() && value >= self.values.end && self.indexes.end < self.array.count() {
+            blobs.floor_from(self.indexes.end / BLOCK as u64..blobs.count(), value)?
+        } else {
+            let Some(number) = blobs.floor(value)? else { return Ok(false) };
+            number
+        };
+        self.load(number)?;
+        self.values = self.block.base..if number + 1 < blobs.count() { blobs.key(number + 1)? } else { u64::MAX };
+        Ok(true)
     }
 }

@@ -99,6 +99,11 @@ impl Format {
     }
 
     pub fn read_manifest<T: DeserializeOwned>(self, path: &Path) -> Result<T, ManifestError> {
+        self.read_manifest_since(self.version, path)
+    }
+
+    /// For a format whose versions after `oldest` only add optional fields.
+    pub fn read_manifest_since<T: DeserializeOwned>(self, oldest: u32, path: &Path) -> Result<T, ManifestError> {
         let bytes = fs::read(path).at(path)?;
         let name = self.name;
         let Some(rest) = bytes.strip_prefix(format!("{name} ").as_bytes()) else {
@@ -109,7 +114,7 @@ impl Format {
             Some((version.parse::<u32>().ok()?, rest.split_once('\n')?))
         });
         let (found, (checksum, body)) = parts.ok_or_else(|| Error::damaged(path, "it is unreadable"))?;
-        if found != self.version {
+        if !(oldest..=self.version).contains(&found) {
             return Err(ManifestError::Version { path: path.to_owned(), name, found, supported: self.version });
         }
         if checksum != format!("{:016x}", xxh3_64(body.as_bytes())) {

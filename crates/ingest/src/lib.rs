@@ -10,11 +10,13 @@
 mod checkpoint;
 mod error;
 pub mod first_pass;
+mod index;
 mod link;
 mod options;
 mod run;
 
 pub use checkpoint::parts::link_parts;
 pub use error::{Error, Result};
+pub use index::index;
 pub use options::{Event, Observer, Options, Part, Report};
 pub use run::convert;

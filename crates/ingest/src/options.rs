@@ -18,6 +18,8 @@ pub struct Options {
     pub filter: InputFilter,
     /// The properties whose values `resolve` can look up.
     pub index: Index,
+    /// Without columns and the reverse index, a store gives the same answers from its pages, more slowly.
+    pub columns: bool,
     /// If these are Wikidata's, another Wikibase's RDF dump as the first input brings its own.
     pub namespaces: Namespaces,
     /// Detected for each input unless given.
@@ -50,6 +52,7 @@ impl Default for Options {
             resources: Resources::default(),
             filter: InputFilter::default(),
             index: Index::default(),
+            columns: true,
             namespaces: Namespaces::default(),
             syntax: None,
             base: None,

@@ -37,6 +37,13 @@ impl<T> Lists<T> {
         [std::mem::replace(&mut self.open, end), end]
     }
 
+    /// Replaces the lists by one for each member.
+    pub fn one_each(&mut self) {
+        self.open = self.members.len() as u32;
+        self.bounds.clear();
+        self.bounds.extend((0..self.open).map(|index| [index, index + 1]));
+    }
+
     /// Adds a list that refers to this range of existing members.
     #[inline]
     pub fn share(&mut self, members: Range<usize>) {

@@ -26,7 +26,7 @@ pub struct Decimal {
 }
 
 impl Decimal {
-    pub(crate) fn parse(text: &[u8]) -> Option<Self> {
+    pub fn parse(text: &[u8]) -> Option<Self> {
         let [sign @ (b'+' | b'-'), number @ ..] = text else { return None };
         let (whole, fraction) = match number.iter().position(|&byte| byte == b'.') {
             Some(point) if point + 1 < number.len() => (&number[..point], &number[point + 1..]),
@@ -39,15 +39,26 @@ impl Decimal {
         Some(Self { negative: *sign == b'-', digits, scale: fraction.len() as u8 })
     }
 
+    #[inline]
     pub fn write(self, out: &mut Vec<u8>) {
-        let mut buffer = itoa::Buffer::new();
-        let digits = buffer.format(self.digits).as_bytes();
-        let scale = usize::from(self.scale);
-        out.push(if self.negative { b'-' } else { b'+' });
-        out.resize(out.len() + (scale + 1).saturating_sub(digits.len()), b'0');
-        out.extend_from_slice(digits);
+        self.spell(|piece| out.extend_from_slice(piece.as_bytes()));
+    }
+
+    #[inline]
+    pub fn write_text(self, out: &mut String) {
+        self.spell(|piece| out.push_str(piece));
+    }
+
+    #[inline(always)]
+    fn spell(self, mut push: impl FnMut(&str)) {
+        let (mut buffer, scale) = (itoa::Buffer::new(), usize::from(self.scale & 15));
+        let digits = buffer.format(self.digits);
+        let (whole, fraction) = digits.split_at(digits.len().saturating_sub(scale));
+        push(if self.negative { "-" } else { "+" });
+        push(if whole.is_empty() { "0" } else { whole });
         if scale > 0 {
-            out.insert(out.len() - scale, b'.');
+            push(&".000000000000000"[..=scale - fraction.len()]);
+            push(fraction);
         }
     }
 
@@ -72,7 +83,7 @@ pub struct DateTime {
 }
 
 impl DateTime {
-    pub(crate) fn parse(text: &[u8]) -> Option<Self> {
+    pub fn parse(text: &[u8]) -> Option<Self> {
         let unsigned = text.strip_prefix(b"-").unwrap_or(text);
         let [_, _, _, _, b'-', _, _, b'-', _, _, b'T', _, _, b':', _, _, b':', _, _, b'Z'] = unsigned else {
             return None;
@@ -84,10 +95,24 @@ impl DateTime {
         Some(Self { year, month: field(5, 13)? as u8, day: field(8, 32)? as u8, second: second as u32 })
     }
 
+    #[inline]
     pub fn write(self, out: &mut Vec<u8>) {
         if self.year < 0 {
             out.push(b'-');
         }
+        out.extend_from_slice(&self.unsigned_text());
+    }
+
+    #[inline]
+    pub fn write_text(self, out: &mut String) {
+        if self.year < 0 {
+            out.push('-');
+        }
+        out.push_str(str::from_utf8(&self.unsigned_text()).unwrap_or_default());
+    }
+
+    #[inline(always)]
+    fn unsigned_text(self) -> [u8; 20] {
         let year = u32::from(self.year.unsigned_abs());
         let mut text = *b"0000-00-00T00:00:00Z";
         let (month, day, second) = (u32::from(self.month), u32::from(self.day), self.second);
@@ -104,7 +129,7 @@ impl DateTime {
             text[at] += (value / 10 % 10) as u8;
             text[at + 1] += (value % 10) as u8;
         }
-        out.extend_from_slice(&text);
+        text
     }
 
     /// Year, month, day and second in 42 bits.

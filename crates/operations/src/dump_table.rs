@@ -32,7 +32,8 @@ pub fn convert(
     let mut needs = Needs::new(datatypes);
     requests.iter().for_each(|request| needs.add(request));
 
-    let (required, mut options) = (needs.clone(), Options { temporary: true, needs: needs.required, ..options });
+    let (required, mut options) =
+        (needs.clone(), Options { temporary: true, columns: false, needs: needs.required, ..options });
     wishes.iter().for_each(|request| needs.add(request));
     options.filter = needs.filter();
     if are_small {

@@ -33,6 +33,6 @@ pub use plan::{Field, Plan};
 pub use ranks::Ranks;
 pub use request::Request;
 pub use run::{Control, Progress};
-pub use select::{Class, Closure, Rows, Selection, read_ids};
+pub use select::{Class, Closure, IdSet, Rows, Selection, read_ids};
 pub use table::{Summary, Table};
 pub use value::{Type, Value};

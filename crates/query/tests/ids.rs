@@ -5,7 +5,7 @@ use wikimill_query::read_ids;
 fn ids(list: &str) -> String {
     // A small buffer puts its edges inside line ends.
     match read_ids(std::io::BufReader::with_capacity(3, list.as_bytes()), "list", None) {
-        Ok(ids) => ids.iter().map(ToString::to_string).collect::<Vec<_>>().join(" "),
+        Ok(ids) => ids.iter().map(|id| id.to_string()).collect::<Vec<_>>().join(" "),
         Err(error) => error.to_string(),
     }
 }

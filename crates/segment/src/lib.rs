@@ -3,6 +3,7 @@
 //! [`mod@write`] encodes entities as pages, [`Segment`] reads the finished files, and [`mod@format`] has the encodings
 //! that both use. `formats/store.md` specifies the bytes.
 
+pub mod columns;
 mod comparable;
 pub mod declaration;
 mod error;

@@ -10,7 +10,7 @@ use wikimill_model::{EntityId, InputFilter, Kind, Kinds, Namespaces};
 
 use crate::{Declaration, Index, Result};
 
-pub const FORMAT: Format = Format { name: "wikimill-store", version: 1 };
+pub const FORMAT: Format = Format { name: "wikimill-store", version: 2 };
 pub const MANIFEST_FILE: &str = "manifest";
 
 /// What JSON dumps cannot give, for [`Manifest::lacks`].
@@ -63,6 +63,9 @@ tables! {
     ExternalIds = "external-ids": "indexed values, with their FST",
     ExternalIdStarts = "external-starts": "value to its first holder",
     ExternalIdHolders = "external-holders": "the entities that hold them",
+    Columns = "columns": "each property's statements and each language's labels",
+    ColumnSymbols = "column-symbols": "what the columns' texts are compressed with",
+    Reverse = "reverse": "values, names and subclasses to their entities",
 }
 
 impl Table {
@@ -109,6 +112,9 @@ pub struct Manifest {
     pub superseded_revisions: u64,
     /// What [`Segment::external_ids`](crate::Segment::external_ids) covers. If nothing, its tables are absent.
     pub index: Index,
+    /// The languages that have a column of labels, ascending and in lower case.
+    #[serde(default)]
+    pub label_languages: Vec<String>,
     pub tables: BTreeMap<Table, FileDigest>,
 }
 
@@ -234,6 +240,11 @@ impl Manifest {
     /// The date of the newest input.
     pub fn date(&self) -> Option<&str> {
         self.inputs.iter().filter_map(|input| input.date.as_deref()).max()
+    }
+
+    /// Whether it has columns and the reverse index. Without them, every question is answered from the pages.
+    pub fn has_columns(&self) -> bool {
+        self.tables.contains_key(&Table::Columns)
     }
 
     /// The size of the files that the manifest names.

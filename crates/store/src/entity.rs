@@ -45,8 +45,7 @@ impl Entity<'_, '_> {
 
     /// A property's datatype as Wikibase's ontology calls it, such as `WikibaseItem` or `ExternalId`.
     pub fn datatype(&self) -> Result<Option<String>> {
-        let Some(datatype) = self.0.head_value(Vocab::PropertyType)? else { return Ok(None) };
-        Ok(self.0.segment().dictionary().iri(datatype)?.and_then(|iri| iri.rsplit('#').next().map(String::from)))
+        self.0.datatype()
     }
 
     /// Visits language and text of the terms whose language is `wanted`.

@@ -3,7 +3,7 @@
 //!
 //! | To get | Use |
 //! |---|---|
-//! | The entities that have some property, class or link | [`Store`], which gives an [`EntitySet`] |
+//! | The entities that have some property, value, name or link | [`Store::look_up`], which gives an [`EntitySet`] |
 //! | Some terms or statements of many entities | [`Reader::read`] |
 //! | All about one entity | [`Reader::entity`] |
 //! | Titles to items and back | [`Store::site`] |
@@ -11,6 +11,7 @@
 
 mod entity;
 mod fingerprint;
+mod indexes;
 mod reader;
 mod search;
 mod set;
@@ -19,6 +20,7 @@ mod store;
 
 pub use entity::{Entity, Lexical, Statement};
 pub use fingerprint::{Content, Fingerprinter, PropertyContent, Snaks};
+pub use indexes::{Lookup, Size, TextKind};
 pub use reader::Reader;
 pub use search::TitleHit;
 pub use set::EntitySet;

@@ -2,7 +2,7 @@
 
 use std::ops::{BitAnd, BitAndAssign, BitOr, BitOrAssign, Sub, SubAssign};
 
-use roaring::RoaringBitmap;
+use roaring::{MultiOps, RoaringBitmap};
 
 /// Some entities of one [`Store`](crate::Store), which can list them in order of id. Sets of different stores must not
 /// be combined.
@@ -32,6 +32,10 @@ impl EntitySet {
     /// Keeps only the members that come before all of `other`.
     pub fn keep_before(&mut self, other: &Self) {
         other.0.min().map(|first| self.0.remove_range(first..));
+    }
+
+    pub fn union(sets: impl IntoIterator<Item = Self>) -> Self {
+        Self(sets.into_iter().map(|set| set.0).union())
     }
 
     /// The members whose turn in `verdicts` is `true`, which has one for each member in order.

@@ -5,11 +5,11 @@ use std::path::Path;
 use std::sync::OnceLock;
 use std::time::SystemTime;
 
-use roaring::{MultiOps, RoaringBitmap};
+use roaring::RoaringBitmap;
 use wikimill_disk::Resources;
 use wikimill_model::value::Date;
 use wikimill_model::{EntityId, Namespaces};
-use wikimill_segment::{ClassEdges, Manifest, Posting, RankScope, Result, Segment};
+use wikimill_segment::{ClassEdges, Manifest, Posting, Result, Segment};
 
 use crate::set::EntitySet;
 
@@ -75,6 +75,11 @@ impl Store {
         self.segment.resolve(id)
     }
 
+    /// As [`Self::resolve`] for each. It is quickest for ids that ascend.
+    pub fn resolve_all(&self, ids: &[EntityId]) -> Result<Vec<EntityId>> {
+        self.segment.resolve_all(ids)
+    }
+
     /// Where a merged id points, one step on.
     pub fn redirect_of(&self, id: EntityId) -> Result<Option<EntityId>> {
         self.segment.redirect_of(id)
@@ -104,7 +109,7 @@ impl Store {
         self.segment.ordinals().map(|ordinal| self.segment.id_of(ordinal))
     }
 
-    fn posting(&self, posting: Posting) -> Result<EntitySet> {
+    pub(crate) fn posting(&self, posting: Posting) -> Result<EntitySet> {
         self.segment.posting(posting).map(EntitySet)
     }
 
@@ -116,44 +121,33 @@ impl Store {
         self.posting(Posting::Entities).map(|entities| self.entities.get_or_init(|| entities))
     }
 
-    /// Those with a statement of the property that is not deprecated, "no value" included.
-    pub fn with_property(&self, property: u32) -> Result<EntitySet> {
-        self.posting(Posting::HasProperty(property))
-    }
-
     /// The numbers of the properties that some entity has, ascending.
     pub fn properties_in_use(&self) -> Result<Vec<u32>> {
         self.segment.properties_in_use()
     }
 
-    /// Those with a link to the site of this host.
-    pub fn linked_to(&self, host: &str) -> Result<EntitySet> {
-        self.segment
-            .sitelinks()
-            .site(host)
-            .map_or(Ok(EntitySet::default()), |site| self.posting(Posting::LinksTo(site)))
-    }
-
-    /// Those whose P31 or P279 is one of `classes` or was merged into one. Deprecated statements never count.
-    pub fn with_class(&self, property: u32, classes: &[EntityId], scope: RankScope) -> Result<EntitySet> {
-        let mut postings = Vec::new();
-        for &class in classes {
-            for name in self.with_merged_ids(class)? {
-                postings.extend(Posting::of_class(property, name));
-                postings.extend(Posting::of_outranked_class(property, name).filter(|_| scope != RankScope::Best));
-            }
+    /// Those of `set` that the store holds. For a few, that is quicker than asking for all [entities](Self::entities).
+    pub fn entities_among(&self, set: EntitySet) -> Result<EntitySet> {
+        match self.entities.get() {
+            Some(entities) => Ok(set & entities),
+            None => self.segment.posting_among(Posting::Entities, &set.0).map(EntitySet),
         }
-        postings.into_iter().map(|posting| self.segment.posting(posting)).union().map(EntitySet)
     }
 
-    /// Appends the entities that have exactly this external id, if [`Manifest::index`] lists the property.
-    pub fn holders_of(&self, property: u32, value: &str, found: &mut Vec<EntityId>) -> Result<()> {
-        self.segment.external_ids().map_or(Ok(()), |index| index.holders(property, value, found))
+    /// Whether the store [holds](Self::entities) each of `ids`.
+    pub fn holds(&self, ids: &[EntityId]) -> Result<Vec<bool>> {
+        let (located, mut verdicts) = (self.segment.locate(ids)?, vec![false; ids.len()]);
+        if ids.len() > 64 {
+            self.entities()?;
+        }
+        let held = self.entities_among(EntitySet(located.iter().map(|entity| entity.ordinal).collect()))?;
+        located.iter().for_each(|entity| verdicts[entity.row as usize] = held.0.contains(entity.ordinal));
+        Ok(verdicts)
     }
 
     /// The members of a set, ascending.
     pub fn ids<'a>(&'a self, set: &'a EntitySet) -> impl Iterator<Item = Result<EntityId>> + Send + use<'a> {
-        set.0.iter().map(|ordinal| self.segment.id_of(ordinal))
+        self.segment.ids_of(set.0.iter())
     }
 
     #[inline]
@@ -162,13 +156,19 @@ impl Store {
     }
 
     /// The entities that `ids` stand for. Those that the store does not know go to `unknown`.
-    pub fn set_of(&self, ids: &[EntityId], mut unknown: impl FnMut(EntityId)) -> Result<EntitySet> {
-        let mut set = RoaringBitmap::new();
-        for &id in ids {
-            match self.segment.ordinal_of(self.resolve(id)?)? {
-                Some(ordinal) => _ = set.insert(ordinal),
-                None => unknown(id),
-            }
+    pub fn set_of(
+        &self,
+        ids: impl IntoIterator<Item = EntityId>,
+        mut unknown: impl FnMut(EntityId),
+    ) -> Result<EntitySet> {
+        let (mut ids, mut set) = (ids.into_iter().peekable(), RoaringBitmap::new());
+        while ids.peek().is_some() {
+            let listed = Vec::from_iter(ids.by_ref().take(1 << 16));
+            let located = self.segment.locate(&self.resolve_all(&listed)?)?;
+            let mut is_known = vec![false; listed.len()];
+            located.iter().for_each(|entity| is_known[entity.row as usize] = true);
+            listed.iter().zip(is_known).filter(|(_, is_known)| !is_known).for_each(|(&id, _)| unknown(id));
+            set.extend(located.iter().map(|entity| entity.ordinal));
         }
         Ok(EntitySet(set))
     }

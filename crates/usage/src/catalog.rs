@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use wikimill_disk::publish::{Format, ManifestError};
+use wikimill_disk::publish::Format;
 
 use crate::Result;
 use crate::dump_date::DumpDate;
@@ -16,15 +16,7 @@ const CATALOG: Format = Format { name: "wikimill-wikis-catalog", version: 2 };
 
 /// Version 2 only adds optional fields, so version 1 is read in the same way.
 fn read_manifest<T: DeserializeOwned>(format: Format, path: &Path) -> Result<T> {
-    let mut read = format.read_manifest(path);
-    if let Err(ManifestError::Version { found: 1, .. }) = read {
-        read = Format { version: 1, ..format }.read_manifest(path);
-        // A writer may have replaced the file with version 2 in between.
-        if let Err(ManifestError::Version { .. }) = read {
-            read = format.read_manifest(path);
-        }
-    }
-    Ok(read?)
+    Ok(format.read_manifest_since(1, path)?)
 }
 
 pub const HEAD_FILE: &str = "head";

@@ -67,7 +67,7 @@ pub mod convert {
     pub use wikimill_dump::lexical::absolute_iri;
     pub use wikimill_dump::syntax::Syntax;
     pub use wikimill_dump::wikibase::namespaces_of;
-    pub use wikimill_ingest::{Error, Event, Observer, Options, Part, Report, convert, link_parts};
+    pub use wikimill_ingest::{Error, Event, Observer, Options, Part, Report, convert, index, link_parts};
     pub use wikimill_model::{InputFilter, Kind, Kinds};
     pub use wikimill_store::Index;
 }
@@ -77,8 +77,8 @@ pub mod convert {
 pub mod table {
     pub use wikimill_output::text;
     pub use wikimill_query::{
-        Batch, Cell, Control, Error, Field, Languages, Progress, QueryError, Ranks, Request, Rows, Selection, Summary,
-        Table, Tally, Type, Value, spec, syntax,
+        Batch, Cell, Control, Error, Field, IdSet, Languages, Progress, QueryError, Ranks, Request, Rows, Selection,
+        Summary, Table, Tally, Type, Value, spec, syntax,
     };
 }
 

@@ -4,6 +4,7 @@ mod companions;
 mod destination;
 mod source;
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
@@ -15,8 +16,8 @@ use wikimill_operations::messages::counted;
 use wikimill_operations::table::plan;
 use wikimill_operations::{Context, Error, Result};
 use wikimill_output::{Databases, Format};
-use wikimill_query::Request;
 use wikimill_query::spec::{self, Definition};
+use wikimill_query::{Control, Request, Table};
 use wikimill_store::Store;
 
 use super::convert::InputArgs;
@@ -33,7 +34,8 @@ Columns are [NAME=]PATH[:one], with commas between them:
   P17  P17.label  P131.P17.enwiki              a property's values, and steps through them
   P625.lat  P2046.unit  P2046.si  P569.year    parts of a value
   P1082/P585                                   a qualifier
-  P1082:one                                    only the current or latest value
+  P1082:one  P6:latest  P18:first  P39:all     the current, the latest or the first value; also outranked ones
+  P39[P580>2000]                               only the statements that pass a condition
 
 Example:
   wikimill extract wd --class Q515 --columns id,label,country=P17.label,P1082:one,enwiki -o cities.csv";
@@ -67,6 +69,9 @@ pub struct Args {
     /// The file to write, whose extension picks the format [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// Print which indexes and columns it would read, and how much of them, instead of the table
+    #[arg(long, conflicts_with = "changed_since")]
+    explain: bool,
     #[command(flatten)]
     style: Style,
     #[command(flatten)]
@@ -104,6 +109,9 @@ pub fn run(mut args: Args) -> Result<Outcome> {
             vec![Job { name: None, request, destination: Destination::new(typed.output, args.style.format)? }]
         }
     };
+    if args.explain {
+        return explain(&args.inputs, &jobs, &args.resources);
+    }
     let name = |job: &Job| job.name.clone().unwrap_or_else(|| companions.name(job.destination.path()));
     let row_jobs = if wants_rows { &jobs[..] } else { &[] };
     for job in &jobs {
@@ -149,6 +157,21 @@ pub fn run(mut args: Args) -> Result<Outcome> {
         written.notes_on(table).iter().for_each(|note| say!("  {note}"));
     }
     Ok(source.outcome())
+}
+
+fn explain(inputs: &[PathBuf], jobs: &[Job], resources: &ResourceArgs) -> Result<Outcome> {
+    let store = match inputs {
+        [path] if path.is_dir() => Store::open(path)?,
+        _ => return Err(Error::request("--explain needs a store; a dump is always read whole")),
+    };
+    let (control, mut output) = (Control::new(resources.resources()), Output::create(None)?);
+    for Job { name, request, .. } in jobs {
+        let lines = in_table(name.as_deref(), Table::explain(&store, request, &control))?;
+        for line in name.iter().map(|name| format!("[{name}]")).chain(lines) {
+            writeln!(output, "{}", wikimill_model::text::message(&line))?;
+        }
+    }
+    output.finish().map(|()| Outcome::Done)
 }
 
 /// The tables of a spec file. Of the options `typed`, conditions and a limit apply to all, and languages are a default.

@@ -2,12 +2,11 @@
 
 use std::path::Path;
 
-use fsst::Compressor;
 use fst::raw::Builder;
 
 use super::{KEYS_PER_BLOCK, shared_length};
 use crate::bytes::{put_prefixed, put_varint};
-use crate::{BlobWriter, FileDigest, Malformed, Result};
+use crate::{BlobWriter, FileDigest, Malformed, Result, SymbolEncoder};
 
 /// The FST stores a prefix only until at most this many keys share it. Whole keys would make it ten times as large.
 const KEYS_PER_STEM: usize = 16;
@@ -41,11 +40,8 @@ impl KeyShard {
                 shared_length(keys[if index.is_multiple_of(KEYS_PER_BLOCK) { 0 } else { index - 1 }], keys[index]);
             (shared, &keys[index][shared..])
         };
-        // The compressor pads its input with zeros, and a symbol that ends in zero would match the padding. So zeros
-        // are left out of the sample.
         let sample = (0..keys.len()).step_by((keys.len() / SAMPLED_KEYS) | 1).map(|index| split(index).1);
-        let sample = sample.flat_map(|tail| tail.split(|&byte| byte == 0)).filter(|piece| !piece.is_empty());
-        let compressor = Compressor::train(&sample.collect());
+        let compressor = SymbolEncoder::train(sample);
         let (mut starts, mut entries) = (Vec::new(), Vec::new());
         for index in 0..keys.len() {
             if index.is_multiple_of(KEYS_PER_BLOCK) {
@@ -56,11 +52,10 @@ impl KeyShard {
             put_prefixed(&mut entries, &compressor.compress(tail));
         }
 
-        let symbols = compressor.n_symbols();
+        let symbols = compressor.count();
         put_prefixed(&mut blob, first);
         [keys.len(), symbols, fst.len()].into_iter().for_each(|number| put_varint(&mut blob, number as u64));
-        blob.extend(&compressor.symbol_lengths()[..symbols]);
-        blob.extend(compressor.symbol_table()[..symbols].iter().flat_map(|symbol| symbol.to_u64().to_le_bytes()));
+        compressor.write(&mut blob);
         [fst, starts, entries].iter().for_each(|section| blob.extend(section));
         Ok(Self { blob, count: keys.len() as u64 })
     }

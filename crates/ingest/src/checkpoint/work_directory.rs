@@ -39,15 +39,25 @@ impl WorkDirectory {
     pub fn run<T>(output: &Path, options: &Options, work: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
         let work_directory = Self::open(output, options)?;
         let outcome = work(&work_directory);
-        // Failing to clean up must not hide the outcome, and the next run cleans up too.
-        let _ = fs::remove_dir_all(&work_directory.scratch);
-        let _ = fs::remove_dir_all(work_directory.staging());
-        if !(outcome.as_ref().is_err_and(Error::is_transient)
-            && work_directory.directory.join(CHECKPOINT_FILE).exists())
-        {
-            let _ = work_directory.forget_checkpoint().map(|()| work_directory.empty());
-        }
+        work_directory.clean_up(outcome.as_ref().is_err_and(Error::is_transient));
         outcome
+    }
+
+    /// As [`Self::run`], for work that has no checkpoints. It leaves those of an unfinished conversion alone.
+    pub fn borrow<T>(output: &Path, options: &Options, work: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
+        let work_directory = Self::open(output, options)?;
+        let outcome = work(&work_directory);
+        work_directory.clean_up(true);
+        outcome
+    }
+
+    /// Failing to clean up must not hide a run's outcome, and the next run cleans up too.
+    fn clean_up(&self, keeps_checkpoint: bool) {
+        let _ = fs::remove_dir_all(&self.scratch);
+        let _ = fs::remove_dir_all(self.staging());
+        if !(keeps_checkpoint && self.directory.join(CHECKPOINT_FILE).exists()) {
+            let _ = self.forget_checkpoint().map(|()| self.empty());
+        }
     }
 
     fn open(output: &Path, options: &Options) -> Result<Self> {
@@ -132,6 +142,7 @@ impl WorkDirectory {
                 namespaces: &options.namespaces,
                 filter: &options.filter,
                 index: &options.index,
+                columns: options.columns,
                 inputs: &inputs,
                 resources: &options.resources,
                 page_triples: options.page_triples,

@@ -5,6 +5,7 @@
 
 mod articles;
 mod clues;
+mod columns;
 mod common;
 mod copies;
 mod cut;
@@ -67,6 +68,8 @@ pub struct LinkJob<'a> {
     pub namespaces: &'a Namespaces,
     pub filter: &'a InputFilter,
     pub index: &'a Index,
+    /// Write the columns and the reverse index too.
+    pub columns: bool,
     /// In the order of their numbers. The manifest gets them with their dates, and with any cut that linking finds.
     pub inputs: &'a [Input],
     pub resources: &'a Resources,
@@ -84,8 +87,7 @@ pub struct LinkJob<'a> {
 
 /// Writes a store's files into the staging directory. [`publish`] makes them a store.
 pub fn link(job: &LinkJob<'_>) -> Result<Manifest> {
-    let threads = job.resources.threads_within(BYTES_PER_THREAD);
-    let linker = Linker { job, threads, digests: Mutex::default(), syncs: Mutex::default() };
+    let linker = Linker::new(job);
     let mut manifest = Manifest {
         namespaces: job.namespaces.clone(),
         filter: job.filter.clone(),
@@ -145,8 +147,18 @@ pub fn link(job: &LinkJob<'_>) -> Result<Manifest> {
     if !job.index.is_empty() {
         manifest.index = external_ids::write(&linker, &store)?;
     }
-    linker.syncs.into_inner().unwrap_or_default().finish()?;
-    manifest.tables = linker.digests.into_inner().unwrap_or_default();
+    if job.columns {
+        manifest.label_languages = columns::write(&linker, &store)?;
+    }
+    manifest.tables = linker.finish()?;
+    Ok(manifest)
+}
+
+/// Writes the columns of a finished store into the staging directory, and returns the manifest that names them too.
+pub fn add_columns(job: &LinkJob<'_>, store: &Segment) -> Result<Manifest> {
+    let (linker, mut manifest) = (Linker::new(job), store.manifest().clone());
+    manifest.label_languages = columns::write(&linker, store)?;
+    manifest.tables.extend(linker.finish()?);
     Ok(manifest)
 }
 
@@ -165,7 +177,18 @@ struct Linker<'a> {
     syncs: Mutex<Background>,
 }
 
-impl Linker<'_> {
+impl<'a> Linker<'a> {
+    fn new(job: &'a LinkJob<'a>) -> Self {
+        let threads = job.resources.threads_within(BYTES_PER_THREAD);
+        Self { job, threads, digests: Mutex::default(), syncs: Mutex::default() }
+    }
+
+    /// Waits for the disk, and returns the finished tables.
+    fn finish(self) -> Result<BTreeMap<Table, FileDigest>> {
+        self.syncs.into_inner().unwrap_or_default().finish()?;
+        Ok(self.digests.into_inner().unwrap_or_default())
+    }
+
     fn sorter(&self) -> Sorter {
         Sorter::new(self.job.scratch, self.job.resources.memory / 2 / LIVE_SORTERS, self.threads)
     }

@@ -35,8 +35,11 @@ pub fn publish(manifest: &Manifest, staging: &Path, path: &Path, replace: bool) 
         .iter()
         .map(|(table, &digest)| [staging, path].map(|directory| table.path(directory, digest)))
         .collect();
-    files.iter().for_each(|[from, _]| copy_permissions(&path.join(MANIFEST_FILE), from));
-    files.iter().try_for_each(|[from, to]| fs::rename(from, to).at(to))?;
+    // Indexing keeps the store's other files.
+    for [from, to] in files.iter().filter(|[from, to]| from.exists() || !to.exists()) {
+        copy_permissions(&path.join(MANIFEST_FILE), from);
+        fs::rename(from, to).at(to)?;
+    }
     sync_directory(path)?;
     FORMAT.write_manifest(&path.join(MANIFEST_FILE), manifest)?;
     for entry in fs::read_dir(path).at(path)? {

@@ -9,6 +9,14 @@ use super::world::{DEPRECATED, Datum, RANKS, Statement, TODAY, World, claim, yea
 
 const ITEMS: u32 = 120;
 const PROPERTIES: [u32; 8] = [17, 39, 2046, 569, 570, 625, 345, 1448];
+const DATATYPES: [(u32, &str); 6] = [
+    (17, "wikibase-item"),
+    (39, "wikibase-item"),
+    (2046, "quantity"),
+    (569, "time"),
+    (345, "external-id"),
+    (1448, "monolingualtext"),
+];
 const QUALIFIERS: [u32; 4] = [580, 582, 585, 518];
 
 fn holds_items(property: u32) -> bool {
@@ -350,9 +358,13 @@ impl Filter {
 #[test]
 fn columns_and_conditions_equal_the_reference() {
     let mut rows_with_something = 0;
-    for seed in 0..3 {
+    for seed in 0..4 {
         let mut rng = Rng::with_seed(seed);
-        let world = random_world(&mut rng);
+        let mut world = random_world(&mut rng);
+        // A property's datatype decides which index its conditions use.
+        if seed % 2 == 1 {
+            world.datatypes = DATATYPES.to_vec();
+        }
         let store = world.store();
         for _ in 0..150 {
             let paths = Vec::from_iter((0..rng.usize(1..4)).map(|_| Path::random(&mut rng, 0)));
@@ -369,7 +381,8 @@ fn columns_and_conditions_equal_the_reference() {
             let expected = Vec::from_iter((1..=ITEMS).filter(|&id| passes(id)).map(|id| format!("Q{id}{}", row(id))));
             let columns =
                 String::from_iter(paths.iter().enumerate().map(|(index, path)| format!(",c{index}={}", path.text())));
-            let (rows, _) = store.ask(&format!("id{columns}"), &[("where", &condition)]).unwrap();
+            let (mut rows, _) = store.ask(&format!("id{columns}"), &[("where", &condition)]).unwrap();
+            rows.retain(|row| row.starts_with('Q'));
             assert_eq!(rows, expected, "seed {seed}: id{columns} where {condition}");
             rows_with_something += rows.iter().filter(|row| !row.ends_with(',')).count();
         }

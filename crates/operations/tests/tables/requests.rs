@@ -81,7 +81,7 @@ fn run(table: Result<Table, Error>) -> (String, String) {
 
 fn ids(list: &str, column: Option<&str>) -> String {
     match read_ids(list.as_bytes(), "list", column) {
-        Ok(ids) => ids.iter().map(ToString::to_string).collect::<Vec<_>>().join(" "),
+        Ok(ids) => ids.iter().map(|id| id.to_string()).collect::<Vec<_>>().join(" "),
         Err(error) => error.to_string(),
     }
 }

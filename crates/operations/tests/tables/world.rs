@@ -64,6 +64,8 @@ pub struct World {
     pub items: BTreeMap<u32, Vec<Statement>>,
     /// Item, language and text.
     pub aliases: Vec<(u32, &'static str, &'static str)>,
+    /// The properties that the dump describes.
+    pub datatypes: Vec<(u32, &'static str)>,
 }
 
 fn snak(property: u32, value: &Datum) -> Json {
@@ -96,7 +98,7 @@ fn grouped(members: impl Iterator<Item = (String, Json)>) -> Json {
 impl World {
     /// Its items are numbered from 1.
     pub fn of(items: impl IntoIterator<Item = Vec<Statement>>) -> Self {
-        Self { items: (1..).zip(items).collect(), aliases: Vec::new() }
+        Self { items: (1..).zip(items).collect(), ..Self::default() }
     }
 
     /// Each item's English label is `n` and its number's last digit.
@@ -125,23 +127,38 @@ impl World {
 
     pub fn store(&self) -> Asker {
         let directory = tempfile::tempdir().unwrap();
-        let [dump, store] = ["dump.json", "store"].map(|name| directory.path().join(name));
-        std::fs::write(&dump, String::from_iter(self.items.keys().rev().map(|&id| format!("{}\n", self.entity(id)))))
-            .unwrap();
-        let options = wikimill_ingest::Options { page_triples: 500, temporary: true, ..Default::default() };
-        wikimill_ingest::convert(&[dump], &store, &options, &|_| true).unwrap();
-        Asker { store: Store::open(&store).unwrap().into(), _directory: directory }
+        let dump = directory.path().join("dump.json");
+        let property = |(number, datatype): &(u32, &str)| json!({"type": "property", "id": format!("P{number}"), "datatype": datatype});
+        let entities = self.items.keys().rev().map(|&id| self.entity(id)).chain(self.datatypes.iter().map(property));
+        std::fs::write(&dump, String::from_iter(entities.map(|entity| format!("{entity}\n")))).unwrap();
+        let [store, only_pages] = [true, false].map(|columns| {
+            let options =
+                wikimill_ingest::Options { page_triples: 500, temporary: true, columns, ..Default::default() };
+            let path = directory.path().join(format!("store-{columns}"));
+            wikimill_ingest::convert(std::slice::from_ref(&dump), &path, &options, &|_| true).unwrap();
+            Arc::new(Store::open(&path).unwrap())
+        });
+        store.verify(&Default::default()).unwrap();
+        Asker { store, only_pages, _directory: directory }
     }
 }
 
 pub struct Asker {
     pub store: Arc<Store>,
+    only_pages: Arc<Store>,
     _directory: tempfile::TempDir,
 }
 
 impl Asker {
-    /// The rows, with `,` between cells and `|` between members, and the notes.
+    /// The rows, with `,` between cells and `|` between members, and the notes. Columns and pages must agree on them.
     pub fn ask(&self, columns: &str, options: &[(&str, &str)]) -> Result<(Vec<String>, String), Error> {
+        let [answer, from_pages] =
+            [&self.store, &self.only_pages].map(|store| Self::ask_store(store, columns, options));
+        assert_eq!(answer.as_ref().ok(), from_pages.as_ref().ok(), "columns and pages: {columns} {options:?}");
+        answer
+    }
+
+    fn ask_store(store: &Arc<Store>, columns: &str, options: &[(&str, &str)]) -> Result<(Vec<String>, String), Error> {
         let mut definition = Definition { columns: vec![columns.into()], ..Definition::default() };
         for &(name, value) in options {
             match name {
@@ -153,8 +170,7 @@ impl Asker {
                 _ => unreachable!("{name}"),
             }
         }
-        let (table, mut rows) =
-            (Table::new(self.store.clone(), &definition.request()?, &Control::default())?, Vec::new());
+        let (table, mut rows) = (Table::new(store.clone(), &definition.request()?, &Control::default())?, Vec::new());
         let spell = |batch: Batch| -> Result<Vec<String>, Error> {
             let cell = |row, column: usize| {
                 let members = Vec::from_iter(batch.cell(row, column).map(|member| member.to_string()));

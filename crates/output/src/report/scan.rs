@@ -109,7 +109,9 @@ pub fn without_key(table: &Table, site: &Site, control: &Control<'_>) -> Result<
     let selected =
         Selection { key: None, limit, ..request.selection.clone() }.rows(store, &request.languages, control)?;
     let mut first = Finding::default();
-    for id in store.ids(&(selected.entities - &store.linked_to(&site.host)?)).take(SAMPLES) {
+    for id in
+        store.ids(&(selected.entities.clone() - &store.linked_among(&site.host, &selected.entities)?)).take(SAMPLES)
+    {
         first.add(id?);
     }
     Ok(Finding { count: rows.without_key, ..first })

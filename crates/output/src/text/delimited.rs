@@ -1,7 +1,7 @@
 //! CSV and TSV, in which a list is its members joined with `|`.
 
 use super::buffer_for;
-use wikimill_query::{Batch, Cell, Error, Field, Result, Value};
+use wikimill_query::{Batch, Cell, Field, Value};
 
 /// A spreadsheet runs a cell that starts with one of these.
 const FORMULA_STARTS: [char; 6] = ['=', '+', '-', '@', '\t', '\r'];
@@ -46,24 +46,54 @@ fn write_escaped(text: &[u8], is_special: impl Fn(u8) -> bool, letter: impl Fn(u
 }
 
 /// The lines, and how many cells got an apostrophe.
-pub fn csv(fields: &[Field], batch: &Batch, verbatim: bool) -> Result<(Vec<u8>, u64)> {
-    let mut writer = csv::Writer::from_writer(buffer_for(batch));
-    let (mut record, mut text, mut guarded) = (csv::ByteRecord::new(), Vec::new(), 0);
+pub fn csv(fields: &[Field], batch: &Batch, verbatim: bool) -> (Vec<u8>, u64) {
+    let (mut out, mut guarded) = (buffer_for(batch), 0);
     for row in 0..batch.len() {
-        record.clear();
+        let line = out.len();
         for (field, cell) in fields.iter().zip(batch.row(row)) {
-            text.clear();
-            if !verbatim && matches!(cell.clone().next(), Some(Value::Text(first)) if first.starts_with(FORMULA_STARTS))
-            {
-                text.push(b'\'');
-                guarded += 1;
+            match (cell.len(), cell.clone().next()) {
+                (_, None) => {}
+                (1, Some(Value::Entity(id))) => id.write(&mut out),
+                (_, Some(first)) => {
+                    let start = out.len();
+                    if !verbatim && matches!(first, Value::Text(text) if text.starts_with(FORMULA_STARTS)) {
+                        out.push(b'\'');
+                        guarded += 1;
+                    }
+                    write_joined(cell, field.is_list, &mut out);
+                    quote_if_needed(&mut out, start);
+                }
             }
-            write_joined(cell, field.is_list, &mut text);
-            record.push_field(&text);
+            out.push(b',');
         }
-        writer.write_byte_record(&record).map_err(|error| Error::Output(error.into()))?;
+        out.pop();
+        // Readers skip an empty line.
+        if out.len() == line {
+            out.extend_from_slice(b"\"\"");
+        }
+        out.push(b'\n');
     }
-    Ok((writer.into_inner().map_err(|error| Error::Output(error.into_error()))?, guarded))
+    (out, guarded)
+}
+
+/// Quotes the field at the end of `out`, which begins at `start`.
+#[inline]
+fn quote_if_needed(out: &mut Vec<u8>, start: usize) {
+    const IS_SPECIAL: [bool; 256] = {
+        let mut table = [false; 256];
+        (table[b',' as usize], table[b'"' as usize], table[b'\n' as usize], table[b'\r' as usize]) =
+            (true, true, true, true);
+        table
+    };
+    if out[start..].iter().fold(false, |found, &byte| found | IS_SPECIAL[usize::from(byte)]) {
+        let field = out.split_off(start);
+        out.push(b'"');
+        for piece in field.split_inclusive(|&byte| byte == b'"') {
+            out.extend_from_slice(piece);
+            out.extend(piece.last().filter(|&&last| last == b'"'));
+        }
+        out.push(b'"');
+    }
 }
 
 /// The lines, and how many NULs became U+FFFD.

@@ -45,7 +45,7 @@ pub fn write(table: &Table, options: Options, control: &Control<'_>, out: &mut (
     let fields = table.fields();
     let encode: Encode = match options.format {
         Format::Aligned => return aligned::write(table, options.header, control, out),
-        Format::Csv => delimited::csv,
+        Format::Csv => |fields, batch, verbatim| Ok(delimited::csv(fields, batch, verbatim)),
         Format::Tsv => |fields, batch, _| Ok(delimited::tsv(fields, batch)),
         Format::JsonLines => |fields, batch, _| Ok((json::lines(fields, batch)?, 0)),
     };

@@ -139,10 +139,14 @@ impl<'a> Evaluator<'a> {
     }
 
     fn note_absent_entities(&self, ids: &[EntityId], facts: &Facts, gaps: &mut Gaps) -> Result<()> {
-        for (row, _) in facts.values.ranges().enumerate().filter(|(_, values)| values.is_empty()) {
-            let store = self.reader.store();
-            gaps.extend((!store.contains(store.entities()?, ids[row])?).then_some((row as u32, Gap::AbsentEntity)));
+        let rows = Vec::from_iter((0..ids.len()).filter(|&row| facts.values.range(row).is_empty()));
+        if rows.is_empty() {
+            return Ok(());
         }
+        let are_held = self.reader.store().holds(&Vec::from_iter(rows.iter().map(|&row| ids[row])))?;
+        gaps.extend(
+            rows.iter().zip(are_held).filter(|(_, is_held)| !is_held).map(|(&row, _)| (row as u32, Gap::AbsentEntity)),
+        );
         gaps.sort_by_key(|&(row, _)| row);
         Ok(())
     }

@@ -72,7 +72,7 @@ impl Evaluator<'_> {
         if store.manifest().counts.redirects == 0 {
             return Ok(ids.into());
         }
-        ids.iter().map(|&id| Ok(store.resolve(id)?)).collect()
+        Ok(store.resolve_all(ids)?.into())
     }
 
     /// `None` if there are several ids and they are too much for a batch. That does not depend on earlier batches.

@@ -137,7 +137,7 @@ impl<'a> Builder<'a> {
         want_detail(wanted, place, detail_of(part, needs_values));
         if place.is_some() && !last.is_test() {
             // Qualifiers are listed in the order of their statements' main values.
-            want_detail(wanted, None, Detail::Full);
+            want_detail(wanted, None, Detail::Units);
         }
         let reading = |sink| Reading { qualifier: place, part, pick: steps[0].pick, sink };
         if steps.len() == 1 {
@@ -178,7 +178,7 @@ impl<'a> Builder<'a> {
 }
 
 /// A filter that looks at qualifiers or ranks chooses among more than the best statements.
-fn scope_of(property: &Property, ranks: Ranks) -> RankScope {
+pub fn scope_of(property: &Property, ranks: Ranks) -> RankScope {
     let scope_of_test = |(path, check): (&Path, &Check)| match (path.steps[0].step.view().unwrap_or_default(), check) {
         (View { part: ValuePart::Rank, .. }, Check::Compare(Operator::Equal, operands))
             if operands.iter().any(|rank| rank.text.eq_ignore_ascii_case(Rank::Deprecated.name())) =>
@@ -196,9 +196,8 @@ fn scope_of(property: &Property, ranks: Ranks) -> RankScope {
 fn detail_of(part: ValuePart, needs_values: bool) -> Detail {
     match part {
         ValuePart::Si => Detail::Normalised,
-        ValuePart::Amount | ValuePart::Unit | ValuePart::Lower | ValuePart::Upper | ValuePart::Precision => {
-            Detail::Full
-        }
+        ValuePart::Lower | ValuePart::Upper | ValuePart::Precision => Detail::Full,
+        ValuePart::Amount | ValuePart::Unit => Detail::Units,
         ValuePart::Year | ValuePart::Gregorian | ValuePart::Calendar => Detail::Dates,
         ValuePart::Value if needs_values => Detail::Dates,
         _ => Detail::Literal,

@@ -6,9 +6,9 @@ mod node;
 mod test;
 
 use build::Builder;
+pub(crate) use build::scope_of;
 pub(crate) use explode::align_with_exploded;
 pub(crate) use node::{Choice, Filter, Node, Reading, Sink};
-pub(crate) use test::Test;
 use wikimill_model::Kind;
 use wikimill_model::value::Date;
 use wikimill_store::{Detail, Store};
@@ -112,7 +112,7 @@ impl Plan {
                 // A page that shows a quantity also shows its unit.
                 let shown =
                     choice.outputs.iter().map(|output| &output.reading).filter(|reading| reading.shows_whole_values());
-                shown.for_each(|reading| node::want_detail(wanted, reading.qualifier, Detail::Full));
+                shown.for_each(|reading| node::want_detail(wanted, reading.qualifier, Detail::Units));
             }
         }
         Self { is_traced: true, ..self }

@@ -1,9 +1,10 @@
-//! Classes, their subclasses and their instances, from bitmaps alone.
+//! Classes, their subclasses and their instances, from the indexes alone.
 
 use hashbrown::HashSet;
+use wikimill_disk::run_ordered;
 use wikimill_model::EntityId;
 use wikimill_model::value::DataValue;
-use wikimill_store::{Access, EntitySet, RankScope, StatementsWanted, Store, Wanted};
+use wikimill_store::{Access, EntitySet, Lookup, RankScope, StatementsWanted, Store, Wanted};
 
 use crate::check::{INSTANCE_OF, SUBCLASS_OF};
 use crate::{Control, Fragment, Ranks, Result};
@@ -23,30 +24,40 @@ pub struct Closure {
 }
 
 impl Closure {
-    pub(super) fn with_instances(
-        store: &Store,
-        roots: &[EntityId],
-        ranks: Ranks,
-        control: &Control<'_>,
-    ) -> Result<(Self, EntitySet)> {
-        let (mut classes, mut seen, mut instances) = (Vec::new(), HashSet::new(), EntitySet::default());
-        for &root in roots {
-            let id = store.resolve(root)?;
+    /// Walks down the class tree a level at a time, on all threads where a level is wide.
+    pub(super) fn new(store: &Store, roots: &[EntityId], ranks: Ranks, control: &Control<'_>) -> Result<Self> {
+        const CLASSES_PER_JOB: usize = 4096;
+        let (mut classes, mut seen) = (Vec::new(), HashSet::new());
+        for id in store.resolve_all(roots)? {
             classes.extend(seen.insert(id).then_some(Class { id, parent: None }));
         }
-        let mut next = 0;
-        while let Some(&Class { id, .. }) = classes.get(next) {
-            instances |= &store.with_class(INSTANCE_OF, &[id], ranks.of_instances())?;
-            for id in store.ids(&store.with_class(SUBCLASS_OF, &[id], ranks.scope())?) {
-                let id = id?;
-                classes.extend(seen.insert(id).then_some(Class { id, parent: Some(next) }));
-            }
-            next += 1;
-            if next % 4096 == 0 {
-                control.report("subclasses", next as u64, classes.len() as u64)?;
-            }
+        let mut start = 0;
+        while start < classes.len() {
+            let level = Vec::from_iter(classes[start..].iter().map(|class| class.id));
+            let mut jobs = level.chunks(CLASSES_PER_JOB);
+            let threads = control.resources.threads.min(jobs.len());
+            let find =
+                |(): &mut (), parents: &[EntityId]| Ok((parents.len(), store.subclasses(parents, ranks.scope())?));
+            run_ordered(
+                threads,
+                || Ok(jobs.next()),
+                || (),
+                find,
+                |(parents, subclasses)| {
+                    let new = subclasses.into_iter().filter(|&(_, id)| seen.insert(id));
+                    classes.extend(new.map(|(parent, id)| Class { id, parent: Some(start + parent) }));
+                    start += parents;
+                    control.report("subclasses", start as u64, classes.len() as u64)
+                },
+            )?;
         }
-        Ok((Self { classes, ranks }, instances))
+        Ok(Self { classes, ranks })
+    }
+
+    /// For the instances of any of its classes.
+    pub(super) fn lookup(&self) -> Lookup {
+        let items = self.classes.iter().map(|class| class.id).collect();
+        Lookup::Items { property: INSTANCE_OF, items, scope: self.ranks.of_instances() }
     }
 
     /// The direct instances of one class.

@@ -1,23 +1,30 @@
-//! Conditions, answered from bitmaps where possible and by evaluating their paths otherwise.
+//! Conditions. Each test starts from the candidates that an index gives, and evaluates its path on those that remain.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use wikimill_model::EntityId;
-use wikimill_store::{EntitySet, RankScope, Store};
+use wikimill_store::{EntitySet, Store};
 
-use crate::check::{INSTANCE_OF, SUBCLASS_OF};
-use crate::plan::{Sink, Test};
+use super::source::{Finder, Source};
 use crate::run::Batches;
-use crate::syntax::{Check, Condition, Operator, Path, Pick, SitelinkPart, Step, View};
+use crate::syntax::Condition;
 use crate::{Control, Evaluator, Languages, Plan, Ranks, Result};
 
 pub enum Filter {
-    Among(EntitySet),
-    /// The plan's only column is not empty.
-    Evaluated(Box<Plan>),
+    Test(Box<Test>),
     Not(Box<Self>),
+    /// The most selective part comes first, and leaves less for the others.
     All(Vec<Self>),
     Any(Vec<Self>),
+}
+
+pub struct Test {
+    /// As it could be typed.
+    pub text: String,
+    pub source: Option<Source>,
+    /// Its only column is not empty for an entity that passes.
+    pub plan: Plan,
+    has_met_absent_entity: AtomicBool,
 }
 
 impl Filter {
@@ -28,99 +35,138 @@ impl Filter {
         ranks: Ranks,
         notices: &mut Vec<String>,
     ) -> Result<Self> {
-        Compiler { store, languages, ranks, notices }.compile(condition)
-    }
-
-    fn is_indexed(&self) -> bool {
-        match self {
-            Self::Among(_) => true,
-            Self::Evaluated(..) => false,
-            Self::Not(inner) => inner.is_indexed(),
-            Self::All(parts) | Self::Any(parts) => parts.iter().all(Self::is_indexed),
-        }
-    }
-
-    /// Those of `rows` that pass. `met_absent` is set if a step leads to an entity that the store lacks.
-    pub fn apply(
-        &self,
-        store: &Store,
-        rows: EntitySet,
-        control: &Control<'_>,
-        met_absent: &AtomicBool,
-    ) -> Result<EntitySet> {
-        match self {
-            Self::Among(members) => Ok(rows & members),
-            Self::Not(inner) => Ok(rows.clone() - &inner.apply(store, rows, control, met_absent)?),
-            Self::All(parts) => parts.iter().try_fold(rows, |rows, part| part.apply(store, rows, control, met_absent)),
-            Self::Any(parts) => parts.iter().try_fold(EntitySet::default(), |passed, part| {
-                Ok(part.apply(store, rows.clone() - &passed, control, met_absent)? | &passed)
-            }),
-            Self::Evaluated(plan) => {
-                let work = |evaluator: &mut Evaluator<'_>, ids: &[EntityId]| -> Result<Option<Vec<bool>>> {
-                    let Some(batch) = evaluator.evaluate_bounded(ids)? else { return Ok(None) };
-                    met_absent.fetch_or(evaluator.has_met_absent_entity, Relaxed);
-                    Ok(Some(batch.column(0).map(|cell| !cell.is_empty()).collect()))
-                };
-                let (mut verdicts, batches) =
-                    (Vec::new(), Batches::new(control, "conditions", rows.len(), plan.reads()));
-                let collect = |some: Vec<bool>| {
-                    verdicts.extend(some);
-                    Ok(())
-                };
-                batches.run(store.ids(&rows), || plan.evaluator(store), work, collect)?;
-                Ok(rows.filtered(verdicts))
-            }
-        }
-    }
-}
-
-struct Compiler<'a> {
-    store: &'a Store,
-    languages: &'a Languages,
-    ranks: Ranks,
-    notices: &'a mut Vec<String>,
-}
-
-impl Compiler<'_> {
-    /// Those that bitmaps answer come first, and leave less for the others.
-    fn each(&mut self, conditions: &[Condition]) -> Result<Vec<Filter>> {
-        let mut filters = conditions.iter().map(|condition| self.compile(condition)).collect::<Result<Vec<_>>>()?;
-        filters.sort_by_key(|filter| !filter.is_indexed());
-        Ok(filters)
-    }
-
-    fn compile(&mut self, condition: &Condition) -> Result<Filter> {
-        Ok(match condition {
-            Condition::Has(path, check) => self.has(path, check)?,
-            Condition::Not(inner) => Filter::Not(self.compile(inner)?.into()),
-            Condition::All(parts) => Filter::All(self.each(parts)?),
-            Condition::Any(parts) => Filter::Any(self.each(parts)?),
-        })
-    }
-
-    fn has(&mut self, path: &Path, check: &Check) -> Result<Filter> {
-        let (store, plan) = (self.store, Plan::testing(self.store, path, check, self.languages, self.ranks)?);
-        self.notices.extend_from_slice(plan.notices());
-        let choice = &plan.nodes[0].choices[0];
-        let candidates = match &path.steps[0].step {
-            Step::Sitelink(site, _) => store.linked_to(&site.host)?,
-            Step::Property(property, _) if choice.scope != RankScope::Any => store.with_property(property.number)?,
-            _ => return Ok(Filter::Evaluated(plan.into())),
+        let mut each = |parts: &[Condition]| -> Result<Vec<Self>> {
+            parts.iter().map(|part| Self::new(store, part, languages, ranks, notices)).collect()
         };
-        Ok(match (path.only_step(), &choice.outputs[0].reading.sink) {
-            (Some(Step::Sitelink(_, SitelinkPart::Url | SitelinkPart::Title)), Sink::Test(Test::Present)) => {
-                Filter::Among(candidates)
+        Ok(match condition {
+            Condition::Has(path, check) => {
+                let plan = Plan::testing(store, path, check, languages, ranks)?;
+                notices.extend_from_slice(plan.notices());
+                let source = Finder { store, ranks }.source(&path.steps, check)?;
+                Self::Test(
+                    Test {
+                        text: format!("{}{check}", path.typed.text()),
+                        source,
+                        plan,
+                        has_met_absent_entity: AtomicBool::new(false),
+                    }
+                    .into(),
+                )
             }
-            (Some(Step::Property(property, view)), Sink::Test(Test::Compare(comparison)))
-                if matches!(property.number, INSTANCE_OF | SUBCLASS_OF)
-                    && (*view, choice.step.pick, comparison.operator)
-                        == (View::default(), Pick::All, Operator::Equal)
-                    && property.filter.is_none()
-                    && !comparison.entities.is_empty() =>
-            {
-                Filter::Among(store.with_class(property.number, &comparison.entities, choice.scope)?)
+            Condition::Not(inner) => Self::Not(Self::new(store, inner, languages, ranks, notices)?.into()),
+            Condition::All(parts) => {
+                let mut parts = each(parts)?;
+                parts.sort_by_key(|part| part.most_rows().unwrap_or(u64::MAX));
+                Self::All(parts)
             }
-            _ => Filter::All(vec![Filter::Among(candidates), Filter::Evaluated(plan.into())]),
+            Condition::Any(parts) => Self::Any(each(parts)?),
         })
+    }
+
+    /// About how many [candidates](Self::candidates) it has.
+    pub fn most_rows(&self) -> Option<u64> {
+        match self {
+            Self::Test(test) => test.source.as_ref().map(|source| source.size.rows),
+            Self::Not(_) => None,
+            Self::All(parts) => parts.first()?.most_rows(),
+            Self::Any(parts) => parts.iter().map(Self::most_rows).sum(),
+        }
+    }
+
+    /// Whether a step has led to an entity that the store lacks. Ask after [applying](Self::apply) it.
+    pub fn meets_absent_entities(&self, store: &Store) -> Result<bool> {
+        /// An index that goes backwards never meets them, so some entities are tried forwards.
+        const SAMPLE: u64 = 256;
+        match self {
+            Self::Test(test) if test.has_met_absent_entity.load(Relaxed) => Ok(true),
+            Self::Test(test) => {
+                let Some(property) = test.source.as_ref().and_then(Source::skipped_step) else { return Ok(false) };
+                let (sample, mut evaluator) =
+                    (store.with_property(property)?.take_first(SAMPLE), test.plan.evaluator(store));
+                evaluator.evaluate_bounded(&store.ids(&sample).collect::<Result<Vec<_>, _>>()?)?;
+                Ok(evaluator.has_met_absent_entity)
+            }
+            Self::Not(inner) => inner.meets_absent_entities(store),
+            Self::All(parts) | Self::Any(parts) => {
+                parts.iter().try_fold(false, |found, part| Ok(found || part.meets_absent_entities(store)?))
+            }
+        }
+    }
+
+    /// The entities that may pass, or `None` if no index tells.
+    pub fn candidates(&self, store: &Store, control: &Control<'_>) -> Result<Option<EntitySet>> {
+        match self {
+            Self::Test(test) => {
+                let fetch = |source: &Source| Ok(source.fetch(store, &control.resources)?.entities.clone());
+                test.source.as_ref().map(fetch).transpose()
+            }
+            Self::All(parts) if self.most_rows().is_some() => parts[0].candidates(store, control),
+            Self::Any(parts) if self.most_rows().is_some() => {
+                let sets = parts.iter().map(|part| part.candidates(store, control)).collect::<Result<Vec<_>>>()?;
+                Ok(Some(EntitySet::union(sets.into_iter().flatten())))
+            }
+            _ => Ok(None),
+        }
+    }
+
+    /// Those of `rows` that pass.
+    pub fn apply(&self, store: &Store, mut rows: EntitySet, control: &Control<'_>) -> Result<EntitySet> {
+        match self {
+            _ if rows.is_empty() => Ok(rows),
+            Self::Test(test) => test.apply(store, rows, control),
+            Self::Not(inner) => Ok(rows.clone() - &inner.apply(store, rows, control)?),
+            Self::All(parts) => {
+                // All indexes have their say before anything is evaluated.
+                for part in parts {
+                    if let Self::Test(test) = part {
+                        test.narrow(store, &mut rows, control)?;
+                    }
+                }
+                parts.iter().try_fold(rows, |rows, part| part.apply(store, rows, control))
+            }
+            Self::Any(parts) => {
+                let mut passed = Vec::new();
+                for part in parts {
+                    passed.push(part.apply(store, rows.clone(), control)?);
+                    rows -= &passed[passed.len() - 1];
+                }
+                Ok(EntitySet::union(passed))
+            }
+        }
+    }
+}
+
+impl Test {
+    /// Its index, if using that is quicker than evaluating so many rows.
+    pub fn source_for(&self, store: &Store, rows: u64) -> Option<&Source> {
+        // Evaluating costs a hundred times as much from pages as from columns.
+        let weight = if store.manifest().has_columns() { 1 } else { 100 };
+        self.source.as_ref().filter(|source| source.is_worth_it(rows * weight))
+    }
+
+    /// Keeps the index's candidates, if that pays. Returns whether all that remain pass.
+    fn narrow(&self, store: &Store, rows: &mut EntitySet, control: &Control<'_>) -> Result<bool> {
+        let Some(source) = self.source_for(store, rows.len()) else { return Ok(false) };
+        let fetched = source.fetch(store, &control.resources)?;
+        *rows &= &fetched.entities;
+        Ok(fetched.is_exact)
+    }
+
+    fn apply(&self, store: &Store, mut rows: EntitySet, control: &Control<'_>) -> Result<EntitySet> {
+        if self.narrow(store, &mut rows, control)? {
+            return Ok(rows);
+        }
+        let work = |evaluator: &mut Evaluator<'_>, ids: &[EntityId]| -> Result<Option<Vec<bool>>> {
+            let Some(batch) = evaluator.evaluate_bounded(ids)? else { return Ok(None) };
+            self.has_met_absent_entity.fetch_or(evaluator.has_met_absent_entity, Relaxed);
+            Ok(Some(batch.column(0).map(|cell| !cell.is_empty()).collect()))
+        };
+        let (mut verdicts, batches) = (Vec::new(), Batches::new(control, "conditions", rows.len(), self.plan.reads()));
+        let collect = |some: Vec<bool>| {
+            verdicts.extend(some);
+            Ok(())
+        };
+        batches.run(store.ids(&rows), || self.plan.evaluator(store), work, collect)?;
+        Ok(rows.filtered(verdicts))
     }
 }

@@ -9,6 +9,7 @@ use rows::{Row, Rows};
 use wikimill_model::EntityId;
 use wikimill_model::text::shortened;
 
+use super::id_set::IdSet;
 use crate::{Error, QueryError, Result};
 
 /// The names that settle which column has the ids, where several could.
@@ -36,7 +37,7 @@ enum Choice {
 /// Reads the ids in a list. `name` is for messages, and `column` is the header of the column to read, if the user gave one.
 ///
 /// Without it, the column is the only one that holds ids, or else the one with a usual name such as `id`.
-pub fn read_ids(input: impl BufRead, name: &str, column: Option<&str>) -> Result<Vec<EntityId>> {
+pub fn read_ids(input: impl BufRead, name: &str, column: Option<&str>) -> Result<IdSet> {
     let refuse = |message: String| Error::Unanswerable(QueryError::new(format!("{name}{}", shortened(&message, 1000))));
     let records = Rows::new(input).map_err(refuse)?.map(|row| row.map_err(refuse));
     let mut records = records.filter(|record| !matches!(record, Ok((_, cells)) if filled(cells) == 0));
@@ -58,7 +59,7 @@ pub fn read_ids(input: impl BufRead, name: &str, column: Option<&str>) -> Result
     let header = take_header(&mut sample, column);
     let choice = choose_column(header.as_deref(), sample.make_contiguous(), column).map_err(refuse)?;
 
-    let mut ids = Vec::new();
+    let mut ids = IdSet::default();
     for record in sample.into_iter().map(Ok).chain(records) {
         let (line, cells) = record?;
         let chosen = match choice {
@@ -71,7 +72,7 @@ pub fn read_ids(input: impl BufRead, name: &str, column: Option<&str>) -> Result
         };
         for cell in chosen {
             for word in words(cell).chain(cell.starts_with('#').then_some(cell.as_str())) {
-                ids.push(word.parse().map_err(|error| refuse(format!(":{line}: {error}")))?);
+                ids.insert(word.parse().map_err(|error| refuse(format!(":{line}: {error}")))?);
             }
         }
     }

@@ -1,16 +1,19 @@
 //! Which entities get a row.
 
 mod classes;
+mod explain;
 mod filter;
+mod id_set;
 mod ids;
+mod source;
 mod subset;
 
 use std::fmt;
 
 pub use classes::{Class, Closure};
-use std::sync::atomic::AtomicBool;
 
 use filter::Filter;
+pub use id_set::IdSet;
 pub use ids::read_ids;
 use wikimill_model::site::Site;
 use wikimill_model::{EntityId, EntityKind, Kind};
@@ -29,7 +32,7 @@ pub struct Selection {
     /// The classes have been found in some store, so that one without them is no error.
     pub are_classes_checked: bool,
     pub conditions: Vec<Condition>,
-    pub ids: Option<Vec<EntityId>>,
+    pub ids: Option<IdSet>,
     /// Only entities that have this site's article to themselves.
     pub key: Option<Site>,
     pub limit: Option<u64>,
@@ -47,7 +50,7 @@ pub struct Rows {
     /// Left out because an item with a newer revision has the same link.
     pub key_conflicts: u64,
     /// Listed ids that the store does not have.
-    pub unknown_ids: Vec<EntityId>,
+    pub unknown_ids: IdSet,
     pub notices: Vec<String>,
 }
 
@@ -100,21 +103,26 @@ impl Selection {
         let mut rows = Rows { notices: checker.notices, ..Rows::default() };
         let filter = Filter::new(store, &self.condition()?, languages, self.ranks, &mut rows.notices)?;
 
-        let mut candidates = store.entities()?.clone();
+        let mut given =
+            self.ids.as_ref().map(|ids| store.set_of(ids.iter(), |id| rows.unknown_ids.insert(id))).transpose()?;
         if !self.classes.is_empty() {
-            let instances;
-            (rows.closure, instances) = Closure::with_instances(store, &self.classes, self.ranks, control)?;
-            candidates &= &instances;
+            rows.closure = Closure::new(store, &self.classes, self.ranks, control)?;
+            let instances = store.look_up(&rows.closure.lookup(), &control.resources)?;
+            given = Some(match given {
+                Some(listed) => listed & &instances,
+                None => instances,
+            });
         }
-        if let Some(ids) = &self.ids {
-            candidates &= &store.set_of(ids, |id| rows.unknown_ids.push(id))?;
-        }
+        let mut candidates = match given.map_or_else(|| filter.candidates(store, control), |given| Ok(Some(given)))? {
+            Some(candidates) => store.entities_among(candidates)?,
+            None => store.entities()?.clone(),
+        };
 
         // With a limit, ever more candidates are tried at a time, so that a preview does not wait for the whole table.
         let limit = self.limit.unwrap_or(u64::MAX);
-        let (mut at_once, met_absent) = (limit, AtomicBool::new(false));
+        let mut at_once = limit;
         while !candidates.is_empty() && rows.entities.len() < limit {
-            let mut passing = filter.apply(store, candidates.take_first(at_once), control, &met_absent)?;
+            let mut passing = filter.apply(store, candidates.take_first(at_once), control)?;
             let (linked, mut keyed) = self.keyed(store, &passing)?;
             let chosen = keyed.take_first(limit - rows.entities.len());
             passing.keep_before(&keyed);
@@ -125,8 +133,8 @@ impl Selection {
             at_once = at_once.saturating_mul(4);
         }
         rows.notices.extend(
-            met_absent
-                .into_inner()
+            filter
+                .meets_absent_entities(store)?
                 .then(|| format!("a condition steps to an entity that it cannot test: {ABSENT_ENTITY}")),
         );
         Ok(rows)
@@ -135,7 +143,7 @@ impl Selection {
     /// Those of `rows` that have the key's link, and those of them that keep it.
     fn keyed(&self, store: &Store, rows: &EntitySet) -> Result<(EntitySet, EntitySet)> {
         let Some(site) = &self.key else { return Ok((rows.clone(), rows.clone())) };
-        let linked = store.linked_to(&site.host)? & rows;
+        let linked = store.linked_among(&site.host, rows)?;
         let Some(links) = store.site(&site.host).filter(|_| store.manifest().counts.sitelink_conflicts > 0) else {
             return Ok((linked.clone(), linked));
         };

@@ -19,9 +19,9 @@ impl Selection {
             (false, false) => ClassEdges::Within(rows.closure.classes.iter().map(|class| class.id.number()).collect()),
         };
         if let Some(ids) = &self.ids {
-            let mut ids = Vec::from_iter(ids.iter().map(|id| id.to_bits().to_le_bytes()));
-            ids.sort_unstable();
-            selection += &format!(" (list {:016x})", xxhash_rust::xxh3::xxh3_64(ids.as_flattened()));
+            let mut hasher = xxhash_rust::xxh3::Xxh3Default::new();
+            ids.iter().for_each(|id| hasher.update(&id.to_bits().to_le_bytes()));
+            selection += &format!(" (list {:016x})", hasher.digest());
         }
         Subset { entities: &rows.entities, selection, class_edges }
     }

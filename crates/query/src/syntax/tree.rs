@@ -1,6 +1,7 @@
 //! Paths and conditions, as parsed. Each can hold the other: `P39[value=Q11696]/P580>2000`.
 
 use std::cmp::Ordering;
+use std::fmt;
 use std::sync::Arc;
 
 use wikimill_model::site::Site;
@@ -235,6 +236,23 @@ impl Condition {
             Self::Has(path, check) => vec![(path, check)],
             Self::Not(inner) => inner.tests(),
             Self::All(parts) | Self::Any(parts) => parts.iter().flat_map(Self::tests).collect(),
+        }
+    }
+}
+
+/// As it follows a path, with a long list cut short.
+impl fmt::Display for Check {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Present => Ok(()),
+            Self::Unknown => formatter.write_str(" is unknown"),
+            Self::NoValue => formatter.write_str(" is none"),
+            Self::Compare(operator, operands) => match &operands[..] {
+                [only] => {
+                    write!(formatter, "{}{}", ["=", "!=", "<", "<=", ">", ">="][*operator as usize], only.place.text())
+                }
+                several => write!(formatter, " in ({} values)", several.len()),
+            },
         }
     }
 }

@@ -74,6 +74,12 @@ impl Table {
         Self::of(Side::new(store, request, control)?, None, request, control)
     }
 
+    /// Says what [`Self::new`] and [`Self::stream`] would read, in plain words.
+    pub fn explain(store: &Store, request: &Request, control: &Control<'_>) -> Result<Vec<String>> {
+        let plan = Plan::new(store, &aligned_columns(request), &request.languages, request.selection.ranks)?;
+        request.selection.explain(store, &plan, &request.languages, control)
+    }
+
     /// Only the rows that differ from those in `old`, after a first column `op` of `insert`, `update` or `delete`.
     pub fn changed_since(store: Arc<Store>, old: Arc<Store>, request: &Request, control: &Control<'_>) -> Result<Self> {
         changes::check(&old, &store, request)?;

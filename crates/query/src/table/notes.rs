@@ -1,6 +1,5 @@
 //! What the user should know about a table besides its cells.
 
-use wikimill_model::EntityId;
 use wikimill_store::TermKind;
 
 use super::{Summary, Table};
@@ -38,9 +37,9 @@ impl Table {
             "row",
             &format!("left out in a conflict: a newer item has the same {key} link"),
         );
-        let unknown: Vec<String> = rows.unknown_ids.iter().take(5).map(EntityId::to_string).collect();
-        let more = if rows.unknown_ids.len() > unknown.len() { ", ..." } else { "" };
-        notes.count(rows.unknown_ids.len() as u64, "listed id", &format!("not found: {}{more}", unknown.join(", ")));
+        let unknown: Vec<String> = rows.unknown_ids.iter().take(5).map(|id| id.to_string()).collect();
+        let more = if rows.unknown_ids.len() > unknown.len() as u64 { ", ..." } else { "" };
+        notes.count(rows.unknown_ids.len(), "listed id", &format!("not found: {}{more}", unknown.join(", ")));
         for (Field { name, path, .. }, tally) in self.fields.iter().zip(&summary.tallies) {
             path.iter().for_each(|path| self.note_column(name, path, tally, summary.rows, &mut notes));
         }

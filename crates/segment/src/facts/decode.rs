@@ -1,9 +1,10 @@
 //! From the terms of a record to values. This is the only place that knows how RDF spells a value.
 
+use wikimill_disk::PackedArray;
 use wikimill_model::value::{Coordinate, DataValue, Datatype, Date, EARTH, Number, Point, Quantity, Time};
-use wikimill_model::{Arena, EntityId, Family, Span, Term, Vocab};
+use wikimill_model::{Arena, EntityId, Family, Span, StoredId, StoredKind, Term, Vocab};
 
-use crate::read::value_node::ValueNode;
+use crate::read::value_node::{Summary, ValueNode};
 use crate::{Pair, Reader, Result};
 
 /// The query service gives unknown values IRIs with this in them.
@@ -17,7 +18,9 @@ pub enum Detail {
     Literal,
     /// The precision and calendar of dates.
     Dates,
-    /// The units and bounds of quantities, and the precision of coordinates.
+    /// The units of quantities. This is as much as the columns hold.
+    Units,
+    /// The bounds of quantities, and the precision of coordinates.
     Full,
     /// Amounts in standard units.
     Normalised,
@@ -30,7 +33,8 @@ impl Detail {
         self > Self::Literal
             && match Datatype::of_term(value) {
                 Some(Datatype::Time) => true,
-                Some(Datatype::Quantity | Datatype::Coordinate) => self >= Self::Full,
+                Some(Datatype::Quantity) => self >= Self::Units,
+                Some(Datatype::Coordinate) => self >= Self::Full,
                 _ => false,
             }
     }
@@ -79,11 +83,19 @@ pub struct Decoder<'a, 's> {
     pub text: &'a mut Arena,
     /// The merged ids that were replaced by their targets.
     pub merged_ids: Vec<EntityId>,
+    /// The [summary](Reader::summary_of) of each value node, which saves reading the node.
+    pub(crate) summaries: Option<&'a PackedArray>,
 }
 
 impl<'a, 's> Decoder<'a, 's> {
     pub fn new(reader: &'a Reader<'s>, text: &'a mut Arena) -> Self {
-        Self { reader, text, merged_ids: Vec::new() }
+        Self { reader, text, merged_ids: Vec::new(), summaries: None }
+    }
+
+    /// Forgets the values that it has decoded.
+    pub(crate) fn clear(&mut self) {
+        self.text.clear();
+        self.merged_ids.clear();
     }
 
     /// All that `pairs` say in one role, in full detail.
@@ -121,11 +133,18 @@ impl<'a, 's> Decoder<'a, 's> {
             if let Some([full, normalised]) = nodes.filter(|_| detail.needs_node(term)) {
                 let is_alone = objects(full).count() == 1;
                 for name in objects(full) {
+                    if let Some(summary) = self.summary(name)?.filter(|_| is_alone && detail <= Detail::Units) {
+                        visit(self.with_summary(value, summary)?);
+                        has_node = true;
+                        continue;
+                    }
                     let node = self.reader.value_node(name)?;
                     if is_alone || node.describes(term) {
                         let standard = objects(normalised).next().filter(|_| is_alone);
                         let standard = standard.or(node.normalised.map(Term::Stored));
-                        visit(self.with_node(value, &node, standard.filter(|_| detail == Detail::Normalised))?);
+                        let value = self.with_summary(value, node.summary())?;
+                        let standard = standard.filter(|_| detail == Detail::Normalised);
+                        visit(if detail >= Detail::Full { self.with_rest(value, &node, standard)? } else { value });
                         has_node = true;
                     }
                 }
@@ -157,8 +176,9 @@ impl<'a, 's> Decoder<'a, 's> {
             Term::Tagged(text, tag) => {
                 DataValue::Monolingual { text: self.text.push(text), language: self.text.push(tag) }
             }
-            Term::Decimal(_) | Term::Integer(_) => quantity(self.text.push(&term.lexical().unwrap_or_default())),
-            Term::DateTime(_) => time(self.text.push(&term.lexical().unwrap_or_default())),
+            Term::Decimal(amount) => quantity(self.text.write(|out| amount.write_text(out))),
+            Term::Integer(_) => quantity(self.text.push(&term.lexical().unwrap_or_default())),
+            Term::DateTime(date) => time(self.text.write(|out| date.write_text(out))),
             Term::Typed(text, _) => {
                 let literal = self.text.push(text);
                 match Datatype::of_term(term) {
@@ -179,17 +199,37 @@ impl<'a, 's> Decoder<'a, 's> {
         })
     }
 
-    fn with_node(
+    #[inline]
+    fn summary(&self, name: Term<'_>) -> Result<Option<Summary>> {
+        match (self.summaries, name) {
+            (Some(summaries), Term::Stored(StoredId { kind: StoredKind::Value, ordinal })) => {
+                Ok(Summary::from_bits(summaries.get(ordinal)?))
+            }
+            _ => Ok(None),
+        }
+    }
+
+    #[inline]
+    fn with_summary(&mut self, mut value: DataValue<Span>, summary: Summary) -> Result<DataValue<Span>> {
+        match &mut value {
+            DataValue::Time(time) => (time.precision, time.calendar) = (summary.precision, summary.entity),
+            DataValue::Quantity(quantity) => {
+                quantity.unit = summary.entity.map(|unit| self.resolve(unit)).transpose()?
+            }
+            _ => {}
+        }
+        Ok(value)
+    }
+
+    fn with_rest(
         &mut self,
         mut value: DataValue<Span>,
         node: &ValueNode,
         normalised: Option<Term<'_>>,
     ) -> Result<DataValue<Span>> {
         match &mut value {
-            DataValue::Time(time) => (time.precision, time.calendar) = (node.precision.parse().ok(), node.entity),
             DataValue::Coordinate(coordinate) => coordinate.precision = self.text.push(&node.precision),
             DataValue::Quantity(quantity) => {
-                quantity.unit = node.entity.map(|unit| self.resolve(unit)).transpose()?;
                 (quantity.lower, quantity.upper) = (self.text.push(&node.lower), self.text.push(&node.upper));
                 if let Some(name) = normalised {
                     quantity.normalised = self.text.push(&self.reader.value_node(name)?.literal);

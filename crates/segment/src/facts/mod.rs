@@ -2,6 +2,7 @@
 
 mod decode;
 mod pages;
+mod read;
 
 use std::sync::OnceLock;
 
@@ -50,6 +51,17 @@ pub struct StatementsWanted {
     pub with_periods: bool,
 }
 
+impl StatementsWanted {
+    pub(crate) fn needs_standings(&self) -> bool {
+        self.with_ranks || self.scope != RankScope::Best
+    }
+
+    /// Whether it asks for more than the best values.
+    pub(crate) fn needs_statements(&self) -> bool {
+        self.needs_standings() || self.with_periods || !self.qualifiers.is_empty()
+    }
+}
+
 /// Which statements count. Each includes those before it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum RankScope {
@@ -57,6 +69,17 @@ pub enum RankScope {
     Best,
     NotDeprecated,
     Any,
+}
+
+impl RankScope {
+    #[inline]
+    pub(crate) fn includes(self, standing: Standing) -> bool {
+        match self {
+            Self::Best => standing.is_best,
+            Self::NotDeprecated => standing.rank != Rank::Deprecated,
+            Self::Any => true,
+        }
+    }
 }
 
 /// All that is read of the same entities. Threads can share it.
@@ -104,6 +127,30 @@ pub struct Period {
     pub is_partial: bool,
 }
 
+const START_TIME: u32 = 580;
+const END_TIME: u32 = 582;
+const POINT_IN_TIME: u32 = 585;
+
+impl Period {
+    /// The three dates, then "applies to part", "applies to jurisdiction" and "valid in place".
+    pub(crate) const QUALIFIERS: [u32; 6] = [START_TIME, END_TIME, POINT_IN_TIME, 518, 1001, 3005];
+
+    /// Takes note of a value of one of [`Self::QUALIFIERS`].
+    pub(crate) fn add(&mut self, qualifier: u32, value: DataValue<&str>) {
+        let date = match qualifier {
+            _ if value == DataValue::NoValue => return,
+            START_TIME => &mut self.start,
+            END_TIME => &mut self.end,
+            POINT_IN_TIME => &mut self.point,
+            _ => return self.is_partial = true,
+        };
+        if let DataValue::Time(time) = value {
+            *date = (*date).max(Some(time.instant().first_day()));
+        }
+        self.has_end |= qualifier == END_TIME;
+    }
+}
+
 /// What one [`Wanted`] gave for a batch of entities. A *row* is an entity's index in the batch.
 ///
 /// Values come in no promised order, and merged ids among them are replaced by their targets.
@@ -146,6 +193,10 @@ impl Facts {
             Wanted::Id | Wanted::Sitelink(..) => {}
         }
         self.qualifiers.iter_mut().for_each(|lists| lists.reset(0));
+    }
+
+    pub(crate) fn is_too_much(&self) -> bool {
+        is_too_much(std::slice::from_ref(self))
     }
 
     fn value_count(&self) -> usize {

@@ -1,23 +1,19 @@
 //! Answers a batch read from the row pages, visiting the entities in storage order.
 
 use roaring::RoaringBitmap;
-use wikimill_model::value::{DataValue, Date};
+use wikimill_model::value::DataValue;
 use wikimill_model::{EntityId, Family, Rank, Span, Term};
 
+use super::read::RowsLeft;
 use super::{
-    ALL_LANGUAGES, Access, Decoder, Detail, Facts, MAX_VALUES, Period, Projection, RankScope, SitelinkPart, Standing,
+    ALL_LANGUAGES, Access, Decoder, Detail, Facts, MAX_VALUES, Period, Projection, RankScope, Standing,
     StatementsWanted, Wanted, is_too_much,
 };
+use crate::read::Located;
 use crate::{Entity, Posting, Reader, Result, Segment, Statement, TermKind};
 
 /// Below this many entities, loading a bitmap could cost more than it saves.
 const WORTH_A_BITMAP: usize = 32;
-
-const START_TIME: u32 = 580;
-const END_TIME: u32 = 582;
-const POINT_IN_TIME: u32 = 585;
-/// "Applies to part", "applies to jurisdiction" and "valid in place".
-const PART_QUALIFIERS: [u32; 3] = [518, 1001, 3005];
 
 /// A property and a best value of it, which is absent for "no value".
 type Claim<'a> = (u32, Option<Term<'a>>);
@@ -45,33 +41,19 @@ impl Projection {
 }
 
 impl Reader<'_> {
-    /// Fills one of `facts` for each thing that the projection wants, with a row for each of `ids`. An id that the
-    /// store lacks has no values, and a merged id is not followed.
-    ///
-    /// Returns `false` as soon as the values pass [`MAX_VALUES`], so that the caller can ask for fewer entities.
-    pub fn read(
+    /// Reads the rows in `left`, which has a list for each thing wanted. Returns `false` if the values are too many.
+    pub(super) fn read_pages(
         &self,
         ids: &[EntityId],
-        projection: &Projection,
+        located: &[Located],
+        (projection, left): (&Projection, &[RowsLeft]),
         access: Access,
-        facts: &mut Vec<Facts>,
+        facts: &mut [Facts],
     ) -> Result<bool> {
-        facts.resize_with(projection.wanted.len(), Facts::default);
-        for (wanted, facts) in projection.wanted.iter().zip(&mut *facts) {
-            facts.reset(wanted, ids.len());
-            match wanted {
-                Wanted::Id => ids.iter().enumerate().for_each(|(row, &id)| {
-                    facts.values.members.push(DataValue::Entity(id));
-                    facts.values.end_list_at(row);
-                }),
-                Wanted::Sitelink(host, part) => self.read_sitelinks(ids, host, *part, facts)?,
-                Wanted::Terms(..) | Wanted::Statements(_) => {}
-            }
-        }
         let short_lived = self.store().reader();
         let pages = if access == Access::Sequential { &short_lived } else { self };
         let properties = Vec::from_iter(projection.statements().map(|wanted| wanted.property));
-        for (record, row, has_claims) in self.visits(ids, projection)? {
+        for (record, row, has_claims) in self.visits(located, projection, left)? {
             let (entity, mut claims) = (pages.entity_in(ids[row], record)?, Vec::new());
             if has_claims {
                 entity.claims(|predicate, object| match (predicate, object) {
@@ -83,8 +65,9 @@ impl Reader<'_> {
                     _ => {}
                 })?;
             }
-            for (wanted, facts) in projection.wanted.iter().zip(&mut *facts) {
+            for ((wanted, left), facts) in projection.wanted.iter().zip(left).zip(&mut *facts) {
                 match wanted {
+                    _ if !left.contains(row as u32) => continue,
                     Wanted::Terms(kind, languages) => read_terms(&entity, *kind, languages, row, facts)?,
                     Wanted::Statements(wanted) if has_claims => {
                         self.read_property(&entity, &claims, wanted, row, facts)?
@@ -101,40 +84,25 @@ impl Reader<'_> {
     }
 
     /// The records to read, in storage order, each with its row and whether its claims are needed.
-    fn visits(&self, ids: &[EntityId], projection: &Projection) -> Result<Vec<(u64, usize, bool)>> {
+    fn visits(
+        &self,
+        located: &[Located],
+        projection: &Projection,
+        left: &[RowsLeft],
+    ) -> Result<Vec<(u64, usize, bool)>> {
         let (store, mut visits) = (self.store(), Vec::new());
-        let wants_terms = projection.wanted.iter().any(|wanted| matches!(wanted, Wanted::Terms(..)));
-        let wants_claims = projection.statements().next().is_some();
-        for (row, &id) in ids.iter().enumerate().filter(|_| wants_terms || wants_claims) {
-            let Some(ordinal) = store.ordinal_of(id)? else { continue };
-            let has_claims =
-                wants_claims && (ids.len() < WORTH_A_BITMAP || projection.claimants(store)?.contains(ordinal));
+        let skips_bitmap = located.len() < WORTH_A_BITMAP || store.columns().is_some();
+        for &Located { ordinal, row } in located {
+            let mut wanted = projection.wanted.iter().zip(left).filter(|(_, left)| left.contains(row));
+            let wants_terms = wanted.clone().any(|(wanted, _)| matches!(wanted, Wanted::Terms(..)));
+            let has_claims = wanted.any(|(wanted, _)| matches!(wanted, Wanted::Statements(_)))
+                && (skips_bitmap || projection.claimants(store)?.contains(ordinal));
             if wants_terms || has_claims {
-                visits.push((store.record_of(ordinal)?, row, has_claims));
+                visits.push((store.record_of(ordinal)?, row as usize, has_claims));
             }
         }
         visits.sort_unstable();
         Ok(visits)
-    }
-
-    fn read_sitelinks(&self, ids: &[EntityId], host: &str, part: SitelinkPart, facts: &mut Facts) -> Result<()> {
-        let (links, mut url) = (self.store().sitelinks(), Vec::new());
-        let Some(site) = links.site(host) else { return Ok(()) };
-        for (row, &id) in ids.iter().enumerate() {
-            let Some(title) = links.title_on(id, site)? else { continue };
-            let (sitelink, values) = (links.sitelink(title)?, &mut facts.values.members);
-            match part {
-                SitelinkPart::Title => values.push(DataValue::Text(facts.text.push(sitelink.title()))),
-                SitelinkPart::Url => {
-                    url.clear();
-                    sitelink.write_url(&mut url);
-                    values.push(DataValue::Url(facts.text.push(str::from_utf8(&url).unwrap_or_default())));
-                }
-                SitelinkPart::Badges => values.extend(sitelink.badges(self)?.into_iter().map(DataValue::Entity)),
-            }
-            facts.values.end_list_at(row);
-        }
-        Ok(())
     }
 
     /// Reads the best values from the claims where those tell enough, because statements cost far more to decode.
@@ -150,10 +118,9 @@ impl Reader<'_> {
         if values.clone().next().is_none() && wanted.scope != RankScope::Any {
             return Ok(());
         }
-        let wants_standings = wanted.with_ranks || wanted.scope != RankScope::Best;
-        let wants_more = wants_standings || wanted.with_periods || !wanted.qualifiers.is_empty();
+        let (wants_standings, wants_more) = (wanted.needs_standings(), wanted.needs_statements());
         if (wants_more || values.clone().flatten().any(|value| wanted.detail.needs_node(value)))
-            && self.read_statements(entity, wanted, wants_standings, row, facts)?
+            && self.read_statements(entity, wanted, row, facts)?
         {
             return Ok(());
         }
@@ -176,22 +143,16 @@ impl Reader<'_> {
         &self,
         entity: &Entity<'_, '_>,
         wanted: &StatementsWanted,
-        wants_standings: bool,
         row: usize,
         facts: &mut Facts,
     ) -> Result<bool> {
         let (mut decoder, mut dates, mut has_any) = (Decoder::new(self, &mut facts.text), Vec::new(), false);
         entity.ranked_statements(Some(wanted.property), |statement, standing| {
             has_any = true;
-            let counts = match wanted.scope {
-                RankScope::Best => standing.is_best,
-                RankScope::NotDeprecated => standing.rank != Rank::Deprecated,
-                RankScope::Any => true,
-            };
-            if !counts || facts.values.members.len() > MAX_VALUES {
+            if !wanted.scope.includes(standing) || facts.values.members.len() > MAX_VALUES {
                 return Ok(());
             }
-            facts.standings.extend(wants_standings.then_some(standing));
+            facts.standings.extend(wanted.needs_standings().then_some(standing));
             facts.values.members.push(statement.main_value(&mut decoder, wanted.detail)?);
             for (&(qualifier, detail), lists) in wanted.qualifiers.iter().zip(&mut facts.qualifiers) {
                 statement.qualifier(qualifier, &mut decoder, detail, |value| lists.members.push(value))?;
@@ -212,27 +173,19 @@ fn period_of(
     decoder: &mut Decoder<'_, '_>,
     dates: &mut Vec<DataValue<Span>>,
 ) -> Result<Period> {
-    let has = |qualifier| statement.objects(Family::Pq, qualifier).next().is_some();
-    let mut latest = |qualifier| -> Result<Option<Date>> {
+    let mut period = Period::default();
+    for qualifier in Period::QUALIFIERS {
         // Only 1 January can stand for a decade or a century, whose first day is another.
         let may_be_coarse = |term| !matches!(term, Term::DateTime(time) if (time.month, time.day) != (1, 1));
         let is_doubtful = statement.objects(Family::Pq, qualifier).any(may_be_coarse);
-        dates.clear();
-        let detail = if is_doubtful { Detail::Dates } else { Detail::Literal };
+        let (detail, merged_before) =
+            (if is_doubtful { Detail::Dates } else { Detail::Literal }, decoder.merged_ids.len());
         statement.qualifier(qualifier, decoder, detail, |value| dates.push(value))?;
-        let first_day = |&value: &DataValue<Span>| match value.map(|span| decoder.text.get(span)) {
-            DataValue::Time(time) => Some(time.instant().first_day()),
-            _ => None,
-        };
-        Ok(dates.iter().filter_map(first_day).max())
-    };
-    Ok(Period {
-        start: latest(START_TIME)?,
-        end: latest(END_TIME)?,
-        point: latest(POINT_IN_TIME)?,
-        has_end: has(END_TIME),
-        is_partial: PART_QUALIFIERS.into_iter().any(has),
-    })
+        // Which part a statement applies to makes no difference.
+        decoder.merged_ids.truncate(merged_before);
+        dates.drain(..).for_each(|value| period.add(qualifier, value.map(|span| decoder.text.get(span))));
+    }
+    Ok(period)
 }
 
 fn read_terms(

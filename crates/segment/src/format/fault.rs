@@ -22,6 +22,12 @@ impl From<wikimill_disk::Error> for Fault {
     }
 }
 
+impl From<crate::Error> for Fault {
+    fn from(error: crate::Error) -> Self {
+        Self::Store(Box::new(error))
+    }
+}
+
 impl Fault {
     pub fn at(self, path: &Path) -> crate::Error {
         match self {

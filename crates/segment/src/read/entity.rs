@@ -101,6 +101,12 @@ impl<'s> Entity<'_, 's> {
         Ok(self.head()?.into_iter().find(|triple| triple[1].vocab() == Some(predicate)).map(|triple| triple[2]))
     }
 
+    /// A property's datatype as the ontology names it, such as `ExternalId`.
+    pub fn datatype(&self) -> Result<Option<String>> {
+        let Some(datatype) = self.head_value(Vocab::PropertyType)? else { return Ok(None) };
+        Ok(self.segment().dictionary().iri(datatype)?.and_then(|iri| iri.rsplit('#').next().map(String::from)))
+    }
+
     /// Visits language and text of the terms whose language is `wanted`. A label is an `rdfs:label`.
     #[inline]
     pub fn terms<'a>(

@@ -21,7 +21,7 @@ pub use export::TripleWriter;
 pub use external_ids::ExternalIds;
 pub use page::Statement;
 pub use reader::{Node, Reader};
-pub use segment::Segment;
+pub use segment::{Located, Segment};
 pub use sitelinks::{Sitelink, Sitelinks};
 pub use subset::{ClassEdges, Subset};
 pub use wikimill_model::Rank;

@@ -3,12 +3,14 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
+use wikimill_disk::{IoContext, SymbolDecoder};
 use wikimill_model::{EntityId, StoredId, StoredKind, Term, Vocab};
 
 use super::page::{NodeBlock, Page};
 use super::value_node::ValueNode;
 use super::{Pair, Segment, Sitelink};
 use crate::Result;
+use crate::columns::table::Columns;
 use crate::format::key::subject_value;
 
 /// A page takes up to a few hundred kilobytes once all of it is decompressed, a node block a few.
@@ -16,6 +18,7 @@ const CACHED_PAGES: usize = 128;
 const CACHED_NODE_BLOCKS: usize = 1024;
 /// Years and small counts recur all through a dump, and their nodes lie scattered in the order of their hashes.
 const CACHED_VALUE_NODES: usize = 1 << 15;
+const CACHED_SYMBOL_TABLES: usize = 512;
 
 /// A cache with one slot for each blob number modulo `SLOTS`. Slots are allocated on use, so a short-lived reader costs
 /// little.
@@ -46,6 +49,7 @@ pub struct Reader<'s> {
     pages: Cache<Page<'s>, CACHED_PAGES>,
     node_blocks: Cache<NodeBlock<'s>, CACHED_NODE_BLOCKS>,
     value_nodes: Cache<ValueNode, CACHED_VALUE_NODES>,
+    symbols: Cache<SymbolDecoder, CACHED_SYMBOL_TABLES>,
 }
 
 impl<'s> Reader<'s> {
@@ -53,8 +57,25 @@ impl<'s> Reader<'s> {
         self.store
     }
 
-    pub(super) fn page(&self, number: u64) -> Result<Rc<Page<'s>>> {
+    pub(crate) fn symbols(&self, columns: &Columns, number: u64) -> Result<Rc<SymbolDecoder>> {
+        let table = &columns.symbols;
+        self.symbols.get(number, || Ok(SymbolDecoder::parse(table.get(number)?).at(table.path())?))
+    }
+
+    /// Frees the decompressed pages, which a scan will not need again.
+    pub(crate) fn forget_pages(&self) {
+        self.pages.0.borrow_mut().clear();
+    }
+
+    pub(crate) fn page(&self, number: u64) -> Result<Rc<Page<'s>>> {
         self.pages.get(number, || self.store.page(number))
+    }
+
+    /// A number that tells an [`Extractor`](crate::columns::extract::Extractor) all it needs of a value node. Nodes lie
+    /// in the order of their hashes, so reading them once in order is far quicker than as the statements name them.
+    pub fn summary_of(&self, ordinal: u64) -> Result<u64> {
+        let node = self.node(Term::Stored(StoredId { kind: StoredKind::Value, ordinal }))?;
+        Ok(ValueNode::parse(node.pairs()?, self.store.dictionary())?.summary().to_bits())
     }
 
     pub(crate) fn value_node(&self, name: Term<'_>) -> Result<Rc<ValueNode>> {
@@ -105,7 +126,13 @@ impl Node<'_> {
 
 impl Segment {
     pub fn reader(&self) -> Reader<'_> {
-        Reader { store: self, pages: Cache::new(), node_blocks: Cache::new(), value_nodes: Cache::new() }
+        Reader {
+            store: self,
+            pages: Cache::new(),
+            node_blocks: Cache::new(),
+            value_nodes: Cache::new(),
+            symbols: Cache::new(),
+        }
     }
 }
 

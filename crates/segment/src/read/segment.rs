@@ -13,6 +13,7 @@ use wikimill_model::{EntityId, Namespaces, RedirectChains, StoredId};
 use super::dictionary::entity_at;
 use super::page::{NodeBlock, Page};
 use super::{Dictionary, ExternalIds, Sitelinks};
+use crate::columns::table::Columns;
 use crate::format::key::{subject_of_value, subject_value};
 use crate::format::stream::SharedTables;
 use crate::manifest::{FORMAT, MANIFEST_FILE};
@@ -29,6 +30,7 @@ pub struct Segment {
     dictionary: Dictionary,
     external_ids: Option<ExternalIds>,
     title_ranks: Option<PackedArray>,
+    columns: Option<Columns>,
     pub pages: BlobTable,
     pub(super) nodes: BlobTable,
     pub(super) node_subjects: PackedArray,
@@ -44,12 +46,20 @@ pub struct Segment {
     pub(super) has_dropped_ranks: OnceLock<bool>,
 }
 
+/// An entity of a batch that the segment has.
+#[derive(Clone, Copy, Debug)]
+pub struct Located {
+    pub ordinal: u32,
+    /// Its index in the batch.
+    pub row: u32,
+}
+
 impl Segment {
     /// Whether `path` is a directory with a store's manifest or tables, sound or not.
     pub fn is_at(path: &Path) -> bool {
         let tables =
             || std::fs::read_dir(path).into_iter().flatten().flatten().filter(|file| Table::names(&file.path()));
-        FORMAT.begins(&path.join(MANIFEST_FILE)) || tables().count() > Table::ALL.len() / 2
+        FORMAT.begins(&path.join(MANIFEST_FILE)) || tables().count() > Table::ALL.len() / 3
     }
 
     pub fn open(path: &Path) -> Result<Self> {
@@ -75,7 +85,7 @@ impl Segment {
 
     fn read_manifest(path: &Path) -> Result<Manifest> {
         let manifest = path.join(MANIFEST_FILE);
-        match FORMAT.read_manifest(&manifest) {
+        match FORMAT.read_manifest_since(1, &manifest) {
             Err(_) if !Self::is_at(path) => Err(Error::NotAStore(path.to_owned())),
             Err(ManifestError::Foreign { .. }) => {
                 Err(wikimill_disk::Error::damaged(&manifest, "it is unreadable").into())
@@ -98,8 +108,9 @@ impl Segment {
                 .contains_key(&Table::TitleRanks)
                 .then(|| column(Table::TitleRanks))
                 .transpose()?,
-            pages: blobs(Table::Pages)?,
-            nodes: blobs(Table::Nodes)?,
+            columns: Columns::open(path, &manifest)?,
+            pages: blobs(Table::Pages)?.with_read_around(),
+            nodes: blobs(Table::Nodes)?.with_read_around(),
             node_subjects: column(Table::NodeSubjects)?,
             common_texts: blobs(Table::CommonTexts)?,
             uses: column(Table::Uses)?,
@@ -138,6 +149,11 @@ impl Segment {
     /// Absent unless the store was converted with an index. [`Manifest::index`] says which properties it has.
     pub fn external_ids(&self) -> Option<&ExternalIds> {
         self.external_ids.as_ref()
+    }
+
+    /// Absent in a store of release 0.1.0 and in a temporary one.
+    pub fn columns(&self) -> Option<&Columns> {
+        self.columns.as_ref()
     }
 
     /// For each title's number, how many sitelinks its item has.
@@ -191,6 +207,27 @@ impl Segment {
         entity_at(&self.entities, ordinal.into())
     }
 
+    /// The ids of some ordinals. It is quickest for ordinals that ascend.
+    pub fn ids_of<I: Iterator<Item = u32>>(&self, ordinals: I) -> impl Iterator<Item = Result<EntityId>> + use<'_, I> {
+        let (mut entities, path) = (self.entities.cursor(), self.entities.blobs().path());
+        ordinals.map(move |ordinal| Ok(EntityId::from_bits(entities.get(ordinal.into())?).ok_or(Malformed).at(path)?))
+    }
+
+    /// Those of `ids` that have a record, in order of ordinal.
+    pub fn locate(&self, ids: &[EntityId]) -> Result<Vec<Located>> {
+        let (mut entities, mut located) = (self.entities.cursor(), Vec::with_capacity(ids.len()));
+        let mut rows = Vec::from_iter(0..ids.len() as u32);
+        if !ids.is_sorted_by_key(|id| id.to_bits()) {
+            rows.sort_unstable_by_key(|&row| ids[row as usize].to_bits());
+        }
+        for row in rows {
+            if let Some(ordinal) = entities.position(ids[row as usize].to_bits())? {
+                located.push(Located { ordinal: ordinal as u32, row });
+            }
+        }
+        Ok(located)
+    }
+
     /// The entity's place in storage order. Entities with nearby numbers share a page.
     #[inline]
     pub fn record_of(&self, ordinal: u32) -> Result<u64> {
@@ -200,6 +237,39 @@ impl Segment {
     /// The ordinals in one of the store's bitmaps; none if it has no such bitmap.
     pub fn posting(&self, posting: Posting) -> Result<RoaringBitmap> {
         self.postings.find(posting.key())?.map_or_else(|| Ok(RoaringBitmap::new()), |blob| self.bitmap(blob))
+    }
+
+    /// Those of `ordinals` that are in one of the store's bitmaps. For a few, it reads only the parts that have them.
+    pub fn posting_among(&self, posting: Posting, ordinals: &RoaringBitmap) -> Result<RoaringBitmap> {
+        const FEW: u64 = 256;
+        let Some(index) = self.postings.position(posting.key())? else { return Ok(RoaringBitmap::new()) };
+        if ordinals.len() > FEW {
+            return Ok(self.bitmap(self.postings.get(index)?)? & ordinals);
+        }
+        Ok(ordinals.intersection_with_serialized_unchecked(self.postings.reader(index)).at(self.postings.path())?)
+    }
+
+    /// How many ordinals one of the store's bitmaps has. It reads only the bitmap's header.
+    pub fn posting_len(&self, posting: Posting) -> Result<u64> {
+        const HAS_RUNS: u32 = 12347;
+        let Some(index) = self.postings.position(posting.key())? else { return Ok(0) };
+        let word = |at: u64| -> Result<u32> {
+            let bytes = self.postings.get_part(index, at..at + 4)?.first_chunk().ok_or(Malformed);
+            Ok(u32::from_le_bytes(*bytes.at(self.postings.path())?))
+        };
+        let cookie = word(0)?;
+        let (containers, start) = match u64::from(cookie >> 16) + 1 {
+            containers if cookie & 0xffff == HAS_RUNS => (containers, 4 + containers.div_ceil(8)),
+            _ => (word(4)?.into(), 8),
+        };
+        // Each container has its key and its number of members less one.
+        let headers = self.postings.get_part(index, start..start + 4 * containers)?.as_chunks().0;
+        Ok(headers.iter().map(|&header| u64::from(u32::from_le_bytes(header) >> 16) + 1).sum())
+    }
+
+    /// The size of one of the store's bitmaps.
+    pub fn posting_bytes(&self, posting: Posting) -> Result<u64> {
+        Ok(self.postings.position(posting.key())?.map_or(Ok(0), |index| self.postings.bytes_of(index..index + 1))?)
     }
 
     /// The key and ordinals of every bitmap.
@@ -226,6 +296,12 @@ impl Segment {
     #[inline]
     pub fn redirect_of(&self, id: EntityId) -> Result<Option<EntityId>> {
         self.redirect_sources.position(id.to_bits())?.map(|index| entity_at(&self.redirect_targets, index)).transpose()
+    }
+
+    /// As [`Self::resolve`] for each. It is quickest for ids that ascend.
+    pub fn resolve_all(&self, ids: &[EntityId]) -> Result<Vec<EntityId>> {
+        let mut merged = self.redirect_sources.cursor();
+        ids.iter().map(|&id| merged.position(id.to_bits())?.map_or(Ok(id), |_| self.resolve(id))).collect()
     }
 
     /// The entity that `id` stands for today: itself, unless it was merged. An id in a cycle stands for itself.

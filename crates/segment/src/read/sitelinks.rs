@@ -123,6 +123,34 @@ impl Sitelinks {
         Ok(self.link_titles.first_at_least(links, on_site.start)?.filter(|title| on_site.contains(title)))
     }
 
+    /// Visits the index in `items` and the article of each that has one on this site.
+    pub(crate) fn visit_on_site(
+        &self,
+        items: &[EntityId],
+        site: u16,
+        mut visit: impl FnMut(usize, &Sitelink<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let (on_site, mut titles) = (self.titles_of_site(site), Vec::new());
+        let [mut linked, mut starts, mut links] =
+            [&self.link_items, &self.link_starts, &self.link_titles].map(PackedArray::cursor);
+        for (index, item) in items.iter().enumerate().filter(|&(_, &item)| item == EntityId::item(item.number())) {
+            let Some(place) = linked.position(item.number().into())? else { continue };
+            let title = links.first_at_least(starts.get(place)?..starts.get(place + 1)?, on_site.start)?;
+            titles.extend(title.filter(|title| on_site.contains(title)).map(|title| (title, index)));
+        }
+        // In this order, neighbours share the pages and cache lines of the titles.
+        titles.sort_unstable();
+        let mut key = Vec::new();
+        for (title, index) in titles {
+            key.clear();
+            self.titles.key_into(title, &mut key)?;
+            let sitelink = self.sitelink_with_key(title, key)?;
+            visit(index, &sitelink)?;
+            key = sitelink.key.into_bytes();
+        }
+        Ok(())
+    }
+
     /// The article with this title number.
     pub fn sitelink(&self, number: u64) -> Result<Sitelink<'_>> {
         let mut key = Vec::with_capacity(64);

@@ -45,10 +45,37 @@ impl ValueNode {
         Ok(node)
     }
 
+    pub fn summary(&self) -> Summary {
+        Summary { precision: self.precision.parse().ok(), entity: self.entity }
+    }
+
     /// Nothing but their content ties the several values of one qualifier to their nodes.
     pub fn describes(&self, value: Term<'_>) -> bool {
         let literal = value.lexical().unwrap_or_default();
         let is_same_place = |point: Point<'_>| (point.latitude, point.longitude) == (&*self.latitude, &*self.longitude);
         !self.literal.is_empty() && *self.literal == *literal || Point::parse(&literal).is_some_and(is_same_place)
+    }
+}
+
+/// What the columns hold of a value node: a date's precision and calendar, or a quantity's unit.
+#[derive(Clone, Copy)]
+pub(crate) struct Summary {
+    pub precision: Option<u8>,
+    pub entity: Option<EntityId>,
+}
+
+impl Summary {
+    /// 0 if its entity is no item.
+    pub fn to_bits(self) -> u64 {
+        let number = self.entity.map_or(0, EntityId::number);
+        let fits = self.entity.is_none_or(|id| id == EntityId::item(number));
+        let precision = self.precision.map_or(1, |precision| u64::from(precision) + 2);
+        if fits { u64::from(number) << 9 | precision } else { 0 }
+    }
+
+    #[inline]
+    pub fn from_bits(bits: u64) -> Option<Self> {
+        let precision = (bits & 511).checked_sub(2).map(|precision| precision as u8);
+        (bits != 0).then(|| Self { precision, entity: (bits >> 9 != 0).then(|| EntityId::item((bits >> 9) as u32)) })
     }
 }

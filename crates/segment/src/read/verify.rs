@@ -28,6 +28,7 @@ impl Segment {
             Box::new(|| self.verify_postings()),
             Box::new(|| self.verify_external_ids()),
         ])?;
+        self.verify_columns(resources)?;
         // Spelling every triple decodes every block and follows every id.
         let triples = self.export(resources, &|_| Ok(()), &mut std::io::sink())?;
         self.expect(
@@ -36,7 +37,7 @@ impl Segment {
         )
     }
 
-    fn expect(&self, holds: bool, otherwise: &str) -> Result<()> {
+    pub(crate) fn expect(&self, holds: bool, otherwise: &str) -> Result<()> {
         if holds { Ok(()) } else { Err(wikimill_disk::Error::damaged(self.path(), otherwise).into()) }
     }
 

@@ -273,10 +273,14 @@ fn values_of<'a>(store: Option<&'a Store>, property: &str) -> Result<Keys<'a>> {
     let store = store.ok_or_else(|| Error::unanswerable("external ids are in a store, and none was given".into()))?;
     let index = &store.manifest().index;
     let is_unused = || Ok::<_, Error>(store.properties_in_use()?.binary_search(&id.number()).is_err());
-    if index.properties.contains(&id.number()) || index.external_ids && is_unused()? {
+    if store.finds_holders(id.number())? || index.external_ids && is_unused()? {
         return Ok(Keys::Values(store, id.number()));
     }
-    Err(Error::unanswerable(format!("the store has no index of {id}; convert again with --index {id}")))
+    let remedy = match store.manifest().has_columns() {
+        true => format!(", which holds neither external ids nor URLs; convert again with --index {id}"),
+        false => format!("; run `wikimill index` on the store, or convert again with --index {id}"),
+    };
+    Err(Error::unanswerable(format!("the store has no index of {id}{remedy}")))
 }
 
 /// Ids are compared exactly, but for how their accents are composed.

@@ -1,0 +1,75 @@
+//! FSST compression, in which a code of one byte stands for up to eight. Each text can be decompressed on its own.
+
+use fsst::{Compressor, ESCAPE_CODE};
+
+use crate::error::Malformed;
+
+/// Compresses texts like those that it was trained on.
+pub struct SymbolEncoder(Compressor);
+
+impl SymbolEncoder {
+    pub fn train<'a>(sample: impl Iterator<Item = &'a [u8]>) -> Self {
+        // The compressor pads its input with zeros, which a symbol that ends in one would match.
+        let pieces = sample.flat_map(|text| text.split(|&byte| byte == 0)).filter(|piece| !piece.is_empty());
+        Self(Compressor::train(&pieces.collect()))
+    }
+
+    pub fn count(&self) -> usize {
+        self.0.n_symbols()
+    }
+
+    /// Appends each symbol's length, and then each symbol, padded to eight bytes.
+    pub fn write(&self, out: &mut Vec<u8>) {
+        out.extend(&self.0.symbol_lengths()[..self.count()]);
+        out.extend(self.0.symbol_table()[..self.count()].iter().flat_map(|symbol| symbol.to_u64().to_le_bytes()));
+    }
+
+    pub fn compress(&self, text: &[u8]) -> Vec<u8> {
+        self.0.compress(text)
+    }
+}
+
+/// Decompresses what a [`SymbolEncoder`] compressed.
+pub struct SymbolDecoder {
+    symbols: [[u8; 8]; 256],
+    /// 0 for the escape, and for a code that has no symbol.
+    lengths: [u8; 256],
+}
+
+impl SymbolDecoder {
+    /// From all that [`SymbolEncoder::write`] wrote.
+    pub fn parse(table: &[u8]) -> Result<Self, Malformed> {
+        let (lengths, symbols) = table.split_at(table.len() / 9);
+        if lengths.len() > usize::from(ESCAPE_CODE)
+            || symbols.len() != 8 * lengths.len()
+            || lengths.iter().any(|&length| length > 8)
+        {
+            return Err(Malformed);
+        }
+        let mut decoder = Self { symbols: [[0; 8]; 256], lengths: [0; 256] };
+        decoder.lengths[..lengths.len()].copy_from_slice(lengths);
+        decoder.symbols[..lengths.len()].copy_from_slice(symbols.as_chunks().0);
+        Ok(decoder)
+    }
+
+    /// `buffer` only ever grows, so that it need not be cleared for each text.
+    #[inline]
+    pub fn decompress<'a>(&self, codes: &[u8], buffer: &'a mut Vec<u8>) -> Result<&'a [u8], Malformed> {
+        if buffer.len() < 8 * codes.len() {
+            buffer.resize(8 * codes.len(), 0);
+        }
+        let (mut codes, mut length) = (codes.iter(), 0);
+        while let Some(&code) = codes.next() {
+            // Every symbol is written whole, and the next one overwrites its padding.
+            buffer[length..length + 8].copy_from_slice(&self.symbols[usize::from(code)]);
+            match self.lengths[usize::from(code)] {
+                0 => {
+                    buffer[length] = *codes.next().filter(|_| code == ESCAPE_CODE).ok_or(Malformed)?;
+                    length += 1;
+                }
+                symbol_length => length += usize::from(symbol_length),
+            }
+        }
+        Ok(&buffer[..length])
+    }
+}

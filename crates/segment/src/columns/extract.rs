@@ -1,0 +1,359 @@
+//! Derives the rows and the reverse entries of entities from their pages, for writing the columns and for verifying them.
+
+use std::ops::Range;
+
+use hashbrown::HashSet;
+use wikimill_disk::bytes::put_varint;
+use wikimill_disk::{IoContext, PackedArray};
+use wikimill_model::value::DataValue;
+use wikimill_model::{Arena, EntityId, Family, Rank, Span, Term};
+
+use super::coded::{Coded, Kind};
+use super::reverse::{TextKeys, indexes_text, item_key};
+use super::row::{ColumnName, flags};
+use super::table::property_column;
+use crate::error::Result;
+use crate::facts::{Decoder, Detail, Snak, denied};
+use crate::format::posting::INSTANCE_OF;
+use crate::read::{Entity, Segment, Statement, TermKind};
+
+/// A longer row stays in its page, so that no block grows far past its usual size.
+const MAX_ROW_BYTES: usize = 256 << 10;
+
+/// Takes what an [`Extractor`] finds.
+pub trait Sink {
+    fn row(&mut self, column: ColumnName<'_>, ordinal: u32, row: &[u8]) -> Result<()>;
+    /// No pair comes twice.
+    fn reverse_entry(&mut self, key: u64, ordinal: u32) -> Result<()>;
+}
+
+/// What all threads share while they extract from one segment.
+pub struct Extractor<'s> {
+    segment: &'s Segment,
+    text_keys: TextKeys,
+    /// The properties whose texts are not indexed.
+    plain_texts: HashSet<u32>,
+    /// Saves reading a block of nodes for every date and quantity. See [`Reader::summary_of`](crate::Reader::summary_of).
+    summaries: Option<&'s PackedArray>,
+}
+
+/// A statement of the entity at hand, encoded but for its flags.
+struct Pending {
+    property: u32,
+    rank: Rank,
+    /// Absent if a column cannot hold it.
+    bytes: Option<Range<usize>>,
+    /// Which of the entity's claims has its value.
+    claim: Option<usize>,
+    /// The key of its value in the reverse index, if it is not among the best.
+    key: Option<u64>,
+}
+
+/// A property and one of its best values, which is absent for "no value".
+type Claim<'a> = (u32, Option<Term<'a>>);
+
+/// One thread's buffers.
+#[derive(Default)]
+struct Buffers {
+    pending: Vec<Pending>,
+    statements: Vec<u8>,
+    row: Vec<u8>,
+    keys: Vec<u64>,
+    text: String,
+    snaks: Vec<Snak>,
+}
+
+impl<'s> Extractor<'s> {
+    pub fn new(segment: &'s Segment, summaries: Option<&'s PackedArray>) -> Result<Self> {
+        let (reader, mut records, mut plain_texts) = (segment.reader(), Vec::new(), HashSet::new());
+        for id in segment.properties_in_use()?.into_iter().map(EntityId::property) {
+            records
+                .extend(segment.ordinal_of(id)?.map(|ordinal| segment.record_of(ordinal)).transpose()?.zip(Some(id)));
+        }
+        records.sort_unstable();
+        for (record, id) in records {
+            plain_texts
+                .extend((!indexes_text(reader.entity_in(id, record)?.datatype()?.as_deref())).then_some(id.number()));
+        }
+        Ok(Self { segment, text_keys: TextKeys::new(segment.ordinals().end.into()), plain_texts, summaries })
+    }
+
+    /// The numbers of all pages, in pieces that are each worth a job.
+    pub fn jobs(&self) -> impl Iterator<Item = Range<u64>> + use<> {
+        const PAGES_PER_JOB: u64 = 32;
+        let pages = self.segment.pages.count();
+        (0..pages).step_by(PAGES_PER_JOB as usize).map(move |start| start..pages.min(start + PAGES_PER_JOB))
+    }
+
+    /// Extracts the entities that start in these pages.
+    pub fn extract(&self, pages: Range<u64>, sink: &mut impl Sink) -> Result<()> {
+        let (segment, reader) = (self.segment, self.segment.reader());
+        let (mut arena, mut buffers) = (Arena::default(), Buffers::default());
+        let mut decoder = Decoder::new(&reader, &mut arena);
+        decoder.summaries = self.summaries;
+        for number in pages {
+            let page = reader.page(number)?;
+            for (slot, record) in (0..page.slots).zip(segment.pages.key(number)?..) {
+                let id = page.record(slot).at(segment.pages.path())?.owner;
+                let Some(ordinal) = segment.ordinal_of(id)? else { continue };
+                // Slot 0 may only continue a huge entity.
+                if slot > 0 || segment.record_of(ordinal)? == record {
+                    self.entity(&reader.entity_in(id, record)?, ordinal, &mut decoder, &mut buffers, sink)?;
+                }
+            }
+            reader.forget_pages();
+        }
+        Ok(())
+    }
+
+    fn entity(
+        &self,
+        entity: &Entity<'_, '_>,
+        ordinal: u32,
+        decoder: &mut Decoder<'_, '_>,
+        buffers: &mut Buffers,
+        sink: &mut impl Sink,
+    ) -> Result<()> {
+        buffers.keys.clear();
+        let label = self.terms(entity, ordinal, buffers, sink)?;
+        let mut claims: Vec<Claim<'_>> = Vec::new();
+        entity.claims(|predicate, object| match predicate {
+            Term::Property(Family::Wdt, property) => claims.push((property, Some(object))),
+            _ => claims.extend(denied(&(predicate, object)).map(|property| (property, None))),
+        })?;
+        claims.sort_by_key(|claim| claim.0);
+        buffers.pending.clear();
+        buffers.statements.clear();
+        entity.statements(None, |statement| self.encode(statement, &claims, label, decoder, buffers))?;
+        buffers.pending.sort_by_key(|pending| pending.property);
+
+        let (pending, mut first_claim, mut first_pending) = (std::mem::take(&mut buffers.pending), 0, 0);
+        while let Some(property) = claims
+            .get(first_claim)
+            .map(|claim| claim.0)
+            .into_iter()
+            .chain(pending.get(first_pending).map(|it| it.property))
+            .min()
+        {
+            let own_claims =
+                first_claim..first_claim + claims[first_claim..].iter().take_while(|claim| claim.0 == property).count();
+            let count = pending[first_pending..].iter().take_while(|pending| pending.property == property).count();
+            let statements = &pending[first_pending..first_pending + count];
+            (first_claim, first_pending) = (own_claims.end, first_pending + count);
+
+            buffers.row.clear();
+            let claims_fit =
+                self.claims(&claims[own_claims.clone()], statements.is_empty(), label, decoder, buffers)?;
+            let statements_fit = statements.is_empty() || write_statements(statements, &claims, own_claims, buffers);
+            if !claims_fit || !statements_fit || buffers.row.len() > MAX_ROW_BYTES {
+                buffers.row.clear();
+            }
+            if property_column(property).is_some() {
+                sink.row(ColumnName::Property(property), ordinal, &buffers.row)?;
+            }
+        }
+        buffers.pending = pending;
+        buffers.keys.sort_unstable();
+        buffers.keys.dedup();
+        buffers.keys.iter().try_for_each(|&key| sink.reverse_entry(key, ordinal))
+    }
+
+    /// Writes the rows of labels, and keys the names. Returns the English label, if its column holds it.
+    fn terms<'a>(
+        &self,
+        entity: &'a Entity<'_, '_>,
+        ordinal: u32,
+        buffers: &mut Buffers,
+        sink: &mut impl Sink,
+    ) -> Result<Option<&'a str>> {
+        let mut labels = Vec::new();
+        entity.terms(TermKind::Label, |_| true, |language, text| labels.push((lower_case(language), text)))?;
+        entity.terms(
+            TermKind::Alias,
+            |_| true,
+            |_, text| buffers.keys.push(self.text_keys.key(TextKeys::NAMES, text)),
+        )?;
+        labels.retain(|label| !label.0.contains('\0'));
+        // Of two labels in one language, the smaller wins.
+        labels.sort_unstable();
+        labels.dedup_by(|later, first| later.0 == first.0);
+        let fits = |text: &&str| text.len() <= MAX_ROW_BYTES;
+        let english = labels.iter().find(|label| label.0 == "en").map(|label| label.1).filter(fits);
+        for (language, text) in &labels {
+            let is_borrowed = Some(*text) == english && language != "en";
+            buffers.row.clear();
+            if fits(text) {
+                buffers.row.push(0);
+                if is_borrowed { Coded::of(Kind::EnglishLabel, "") } else { Coded::of(Kind::Text, text) }
+                    .put(&mut buffers.row);
+                buffers.row.push(0);
+            }
+            sink.row(ColumnName::Labels(language), ordinal, &buffers.row)?;
+            buffers.keys.extend((!is_borrowed).then(|| self.text_keys.key(TextKeys::NAMES, text)));
+        }
+        Ok(english)
+    }
+
+    /// The key under which the reverse index has a value. The bitmaps of classes already answer for P31.
+    #[inline]
+    fn key_of(
+        &self,
+        property: u32,
+        term: Term<'_>,
+        is_best: bool,
+        decoder: &mut Decoder<'_, '_>,
+    ) -> Result<Option<u64>> {
+        Ok(match term {
+            Term::Entity(id) => item_key(property, id, is_best).filter(|_| property != INSTANCE_OF),
+            _ if self.plain_texts.contains(&property) => None,
+            Term::Text(text) => Some(self.text_keys.key(property, text)),
+            _ => match decoder.simple(term)? {
+                DataValue::Quantity(_) | DataValue::Time(_) => Some(self.text_keys.key(property, TextKeys::NO_TEXT)),
+                other => other.literal().map(|span| self.text_keys.key(property, decoder.text.get(span))),
+            },
+        })
+    }
+
+    /// Keys the best values of one property. Without statements they also make up its row. Returns whether they fit it.
+    fn claims(
+        &self,
+        claims: &[Claim<'_>],
+        are_the_row: bool,
+        label: Option<&str>,
+        decoder: &mut Decoder<'_, '_>,
+        buffers: &mut Buffers,
+    ) -> Result<bool> {
+        let mut fits = true;
+        for &(property, term) in claims {
+            decoder.clear();
+            buffers.keys.extend(term.map_or(Ok(None), |term| self.key_of(property, term, true, decoder))?);
+            if are_the_row && buffers.row.len() <= MAX_ROW_BYTES {
+                let value = term.map_or(Ok(DataValue::NoValue), |term| decoder.simple(term))?;
+                buffers.row.push((Rank::Normal as u8) << flags::RANK_SHIFT | flags::IS_BEST | flags::IS_CLAIM);
+                fits &= put_value(
+                    value,
+                    decoder.merged_ids.pop(),
+                    label,
+                    decoder.text,
+                    &mut buffers.text,
+                    &mut buffers.row,
+                );
+                buffers.row.push(0);
+            }
+        }
+        Ok(fits)
+    }
+
+    fn encode(
+        &self,
+        statement: &Statement<'_, '_>,
+        claims: &[Claim<'_>],
+        label: Option<&str>,
+        decoder: &mut Decoder<'_, '_>,
+        buffers: &mut Buffers,
+    ) -> Result<()> {
+        let (property, term, start) = (statement.property, statement.value(), buffers.statements.len());
+        decoder.clear();
+        let value = statement.main_value(decoder, Detail::Units)?;
+        let Buffers { text, statements: out, snaks, .. } = buffers;
+        let mut fits = put_value(value, decoder.merged_ids.pop(), label, decoder.text, text, out);
+        // Where a filter dropped a rank or a main value, it takes the whole entity to settle the ranks.
+        let rank = statement.stated_rank();
+        fits &= rank.is_some() && statement.main_snak().is_some();
+        snaks.clear();
+        let qualifier_of = |pair| match pair {
+            &(Term::Property(Family::Pq, qualifier), _) => Some(qualifier),
+            _ => denied(pair),
+        };
+        let mut qualifiers = Vec::from_iter(statement.pairs.iter().filter_map(qualifier_of));
+        qualifiers.sort_unstable();
+        qualifiers.dedup();
+        for qualifier in qualifiers {
+            statement.qualifier(qualifier, decoder, Detail::Units, |value| {
+                snaks.push(Snak { property: qualifier, value })
+            })?;
+        }
+        // Only the page says which of several values a merged id stood for.
+        fits &= decoder.merged_ids.is_empty() || snaks.len() == 1;
+        for &Snak { property, value } in &*snaks {
+            put_varint(out, property.into());
+            fits &= property != 0 && put_value(value, decoder.merged_ids.pop(), label, decoder.text, text, out);
+        }
+        out.push(0);
+
+        let first = claims.partition_point(|claim| claim.0 < property);
+        // A statement and its claim name an unknown value differently.
+        let is_same =
+            |claim: &Claim<'_>| claim.1 == term || claim.1.zip(term).is_some_and(|(a, b)| a.is_blank() && b.is_blank());
+        let expected = buffers.pending.last().and_then(|last| last.claim).map_or(first, |last| first.max(last + 1));
+        let own =
+            |start: usize| (start..claims.len()).take_while(|&at| claims[at].0 == property).take(MAX_SEARCHED_CLAIMS);
+        let claim = own(expected).chain(own(first)).find(|&at| is_same(&claims[at]));
+        let key =
+            term.filter(|_| claim.is_none()).map_or(Ok(None), |term| self.key_of(property, term, false, decoder))?;
+        buffers.pending.push(Pending {
+            property,
+            rank: rank.unwrap_or(Rank::Normal),
+            bytes: fits.then_some(start..out.len()),
+            claim,
+            key,
+        });
+        Ok(())
+    }
+}
+
+/// Statements nearly always come in the order of their claims. This bounds the search for one that does not.
+const MAX_SEARCHED_CLAIMS: usize = 1024;
+
+fn lower_case(language: &str) -> std::borrow::Cow<'_, str> {
+    if language.bytes().any(|byte| byte.is_ascii_uppercase()) {
+        language.to_ascii_lowercase().into()
+    } else {
+        language.into()
+    }
+}
+
+/// Returns whether a column can hold the value. `merged` is the id that decoding it replaced, if any.
+#[inline]
+fn put_value(
+    value: DataValue<Span>,
+    merged: Option<EntityId>,
+    label: Option<&str>,
+    arena: &Arena,
+    buffer: &mut String,
+    out: &mut Vec<u8>,
+) -> bool {
+    let coded = match (value, merged) {
+        (DataValue::Entity(id), None) => Some(Coded::entity(Kind::Entity, id)),
+        (DataValue::Entity(_), Some(id)) => Some(Coded::entity(Kind::MergedEntity, id)),
+        (_, Some(_)) => None,
+        (_, None) => Coded::new(value.map(|span| arena.get(span)), label, buffer),
+    };
+    coded.map(|coded| coded.put(out)).is_some()
+}
+
+/// Writes the row of one property's statements, and keys those that are not the best. Returns whether the row says the
+/// same as the page would: each statement fits, and the best ones are exactly the property's claims.
+fn write_statements(
+    statements: &[Pending],
+    claims: &[Claim<'_>],
+    own_claims: Range<usize>,
+    buffers: &mut Buffers,
+) -> bool {
+    let best = Rank::best(statements.iter().map(|statement| statement.rank));
+    let (mut fits, mut claimed) = (true, Vec::new());
+    for Pending { rank, bytes, claim, key, .. } in statements {
+        let is_best = Some(*rank) == best;
+        buffers.keys.extend(key.filter(|_| *rank != Rank::Deprecated));
+        fits &= bytes.is_some() && (!is_best || claim.is_some());
+        claimed.extend(claim.filter(|_| is_best));
+        if fits && buffers.row.len() <= MAX_ROW_BYTES {
+            buffers.row.push((*rank as u8) << flags::RANK_SHIFT | if is_best { flags::IS_BEST } else { 0 });
+            buffers.row.extend_from_slice(&buffers.statements[bytes.clone().unwrap_or_default()]);
+        }
+    }
+    claimed.sort_unstable();
+    let is_unknown = |at: &usize| claims[*at].1.is_some_and(Term::is_blank);
+    let has_unknown = claimed.iter().any(is_unknown);
+    fits && own_claims.into_iter().all(|at| claimed.binary_search(&at).is_ok() || has_unknown && is_unknown(&at))
+}

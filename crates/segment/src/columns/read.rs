@@ -1,0 +1,292 @@
+//! Answers a batch read from the columns.
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::rc::Rc;
+
+use wikimill_disk::{Malformed, SymbolDecoder};
+use wikimill_model::value::DataValue;
+use wikimill_model::{Arena, EntityId, Rank, Span};
+
+use super::block::{Block, Qualifier, Values};
+use super::coded::Kind;
+use super::row::{ColumnName, flags};
+use super::table::{Columns, block_key};
+use crate::facts::{Detail, Facts, MAX_VALUES, Period, Standing, StatementsWanted};
+use crate::format::stream::Fault;
+use crate::read::Located;
+use crate::read::Reader;
+
+type Result<T> = std::result::Result<T, Fault>;
+
+const ENGLISH: &str = "en";
+
+/// Goes through one column for entities in ascending order, and loads each block that it needs once.
+struct Walk<'s> {
+    columns: &'s Columns,
+    column: u32,
+    /// The blocks that it has not passed.
+    ahead: Range<u64>,
+    /// The ordinal at which the next block starts.
+    next_start: u64,
+    block: Block<'s>,
+    /// The first row of the block that it has not passed.
+    row: usize,
+}
+
+/// Where [`Walk::seek`] found an entity.
+struct Found {
+    statements: Range<usize>,
+    /// No earlier entity was found in this block.
+    is_first_in_block: bool,
+}
+
+impl<'s> Walk<'s> {
+    fn new(columns: &'s Columns, name: ColumnName<'_>) -> Result<Self> {
+        let (column, ahead) = columns.find(name)?;
+        let mut walk = Self { columns, column, ahead, next_start: 0, block: Block::default(), row: 0 };
+        walk.next_start = walk.start_of(walk.ahead.start)?;
+        Ok(walk)
+    }
+
+    fn start_of(&self, block: u64) -> Result<u64> {
+        Ok(if block < self.ahead.end { (self.columns.blocks.key(block)? as u32).into() } else { u64::MAX })
+    }
+
+    #[cold]
+    fn load_block_of(&mut self, ordinal: u32) -> Result<()> {
+        let blocks = &self.columns.blocks;
+        let number = blocks.floor_from(self.ahead.clone(), block_key(self.column, ordinal))?;
+        let (key, blob) = blocks.get_keyed(number)?;
+        self.block.load(key as u32, blob)?;
+        (self.ahead.start, self.next_start, self.row) = (number + 1, self.start_of(number + 1)?, 0);
+        Ok(())
+    }
+
+    /// `is_new` stays set from the loading of a block until an entity is found in it.
+    #[inline(always)]
+    fn seek(&mut self, ordinal: u32, is_new: &mut bool) -> Result<Option<Found>> {
+        if u64::from(ordinal) >= self.next_start {
+            self.load_block_of(ordinal)?;
+            *is_new = true;
+        }
+        let rest = &self.block.ordinals[self.row..];
+        self.row += match rest {
+            [first, ..] if *first >= ordinal => 0,
+            [_, second, ..] if *second >= ordinal => 1,
+            _ => rest.partition_point(|&other| other < ordinal),
+        };
+        let is_there = self.block.ordinals.get(self.row) == Some(&ordinal);
+        Ok(is_there.then(|| Found {
+            statements: self.block.statements_of(self.row),
+            is_first_in_block: std::mem::take(is_new),
+        }))
+    }
+}
+
+/// A value whose text is the English label of its entity, and is filled in afterwards.
+struct Borrowed {
+    entity: Located,
+    /// The wanted qualifier among whose values it is, if it is no main value.
+    qualifier: Option<usize>,
+    index: usize,
+}
+
+/// Reads some wanted terms or statements. Rows that only their pages can answer are left in `for_pages`.
+pub struct ColumnReader<'r, 's> {
+    reader: &'r Reader<'s>,
+    columns: &'s Columns,
+    symbols: Rc<SymbolDecoder>,
+    buffer: Vec<u8>,
+    borrowed: Vec<Borrowed>,
+    pub for_pages: Vec<u32>,
+}
+
+impl<'r, 's> ColumnReader<'r, 's> {
+    pub fn new(reader: &'r Reader<'s>, columns: &'s Columns) -> Result<Self> {
+        let symbols = reader.symbols(columns, 0)?;
+        Ok(Self { reader, columns, symbols, buffer: Vec::new(), borrowed: Vec::new(), for_pages: Vec::new() })
+    }
+
+    /// Each entity's label in the first of `languages` that has one. `entities` ascend.
+    pub fn labels(&mut self, entities: &[Located], languages: &[String], facts: &mut Facts) -> Result<()> {
+        let mut left = Cow::Borrowed(entities);
+        for (tried, language) in (1..).zip(languages) {
+            let (mut walk, mut is_new) =
+                (Walk::new(self.columns, ColumnName::Labels(&language.to_ascii_lowercase()))?, false);
+            let mut still_unlabelled = Vec::new();
+            for &entity in &*left {
+                let Some(Found { statements, is_first_in_block }) = walk.seek(entity.ordinal, &mut is_new)? else {
+                    still_unlabelled.push(entity);
+                    continue;
+                };
+                if is_first_in_block {
+                    self.symbols = self.reader.symbols(self.columns, walk.block.symbols)?;
+                }
+                if statements.is_empty() {
+                    self.for_pages.push(entity.row);
+                    continue;
+                }
+                let label = self.value(&walk.block.values, statements.start, Detail::Literal, (entity, None), facts)?;
+                facts.values.members.push(label);
+                facts.values.end_list_at(entity.row as usize);
+                facts.languages_tried[entity.row as usize] = tried;
+            }
+            left = still_unlabelled.into();
+            if left.is_empty() {
+                break;
+            }
+        }
+        self.fill_in_labels(facts)
+    }
+
+    /// It stops early if the values pass [`MAX_VALUES`]. `entities` ascend.
+    pub fn statements(&mut self, entities: &[Located], wanted: &StatementsWanted, facts: &mut Facts) -> Result<()> {
+        let (mut walk, mut is_new) = (Walk::new(self.columns, ColumnName::Property(wanted.property))?, false);
+        let of_periods = Period::QUALIFIERS.into_iter().filter(|_| wanted.with_periods);
+        let properties = Vec::from_iter(wanted.qualifiers.iter().map(|qualifier| qualifier.0).chain(of_periods));
+        let mut qualifiers = Vec::from_iter(properties.iter().map(|_| Qualifier::default()));
+        let (mut needs_pages, mut is_plain) = (false, false);
+        for &entity in entities {
+            let Some(Found { statements, is_first_in_block }) = walk.seek(entity.ordinal, &mut is_new)? else {
+                continue;
+            };
+            let block = &walk.block;
+            if is_first_in_block {
+                if facts.is_too_much() {
+                    return Ok(());
+                }
+                self.symbols = self.reader.symbols(self.columns, block.symbols)?;
+                for (qualifier, &property) in qualifiers.iter_mut().zip(&properties) {
+                    qualifier.load(block.qualifier(property)?)?;
+                }
+                let details =
+                    wanted.qualifiers.iter().map(|qualifier| qualifier.1).zip(qualifiers.iter().map(|it| &it.values));
+                needs_pages = details
+                    .chain([(wanted.detail, &block.values)])
+                    .any(|(detail, values)| detail > Detail::Units && values.has_kind(Kind::has_more_in_its_node));
+                is_plain = !wanted.needs_statements()
+                    && block.values.kinds.constant() == Some(Kind::Entity as u64)
+                    && block.flags.constant().is_some_and(|all| all as u8 & flags::IS_BEST != 0);
+            }
+            if statements.is_empty() || needs_pages {
+                self.for_pages.push(entity.row);
+                continue;
+            }
+            if is_plain {
+                // Most blocks hold nothing but best values that are entities.
+                for statement in statements {
+                    let id = EntityId::from_bits(block.values.numbers[0].get(statement)).ok_or(Malformed)?;
+                    facts.values.members.push(DataValue::Entity(id));
+                }
+            } else {
+                self.row(block, &qualifiers, statements, (entity, wanted), facts)?;
+            }
+            facts.values.end_list_at(entity.row as usize);
+        }
+        self.fill_in_labels(facts)
+    }
+
+    /// `qualifiers` are the wanted ones, followed by those of periods.
+    #[inline]
+    fn row(
+        &mut self,
+        block: &Block<'_>,
+        qualifiers: &[Qualifier<'_>],
+        statements: Range<usize>,
+        (entity, wanted): (Located, &StatementsWanted),
+        facts: &mut Facts,
+    ) -> Result<()> {
+        let (shown, of_periods) = qualifiers.split_at(wanted.qualifiers.len());
+        if wanted.needs_statements() && block.flags.get(statements.start) as u8 & flags::IS_CLAIM != 0 {
+            facts.without_statements.push(entity.row);
+        }
+        for statement in statements {
+            let own = block.flags.get(statement) as u8;
+            let rank = *Rank::ALL.get(usize::from(own >> flags::RANK_SHIFT)).ok_or(Malformed)?;
+            let standing = Standing { rank, is_best: own & flags::IS_BEST != 0 };
+            if !wanted.scope.includes(standing) {
+                continue;
+            }
+            let value = self.value(&block.values, statement, wanted.detail, (entity, None), facts)?;
+            facts.values.members.push(value);
+            if !wanted.needs_statements() {
+                continue;
+            }
+            facts.standings.extend(wanted.needs_standings().then_some(standing));
+            for (list, (qualifier, &(_, detail))) in shown.iter().zip(&wanted.qualifiers).enumerate() {
+                for index in qualifier.of_statement(statement).take(MAX_VALUES + 1) {
+                    let value = self.value(&qualifier.values, index, detail, (entity, Some(list)), facts)?;
+                    facts.qualifiers[list].members.push(value);
+                }
+                facts.qualifiers[list].end_list();
+            }
+            if wanted.with_periods {
+                facts.periods.push(self.period(of_periods, statement, &mut facts.text)?);
+            }
+        }
+        Ok(())
+    }
+
+    fn period(&mut self, qualifiers: &[Qualifier<'_>], statement: usize, text: &mut Arena) -> Result<Period> {
+        let mut period = Period::default();
+        for (qualifier, property) in qualifiers.iter().zip(Period::QUALIFIERS) {
+            for index in qualifier.of_statement(statement) {
+                let value =
+                    qualifier.values.get(index, &self.symbols, &mut self.buffer)?.decode(Detail::Dates, text)?;
+                period.add(property, value.map(|span| text.get(span)));
+            }
+        }
+        Ok(period)
+    }
+
+    /// Decodes the value that will be the next of an entity's main values, or of one of its wanted qualifiers.
+    #[inline(always)]
+    fn value(
+        &mut self,
+        values: &Values<'_>,
+        index: usize,
+        detail: Detail,
+        (entity, qualifier): (Located, Option<usize>),
+        facts: &mut Facts,
+    ) -> Result<DataValue<Span>> {
+        let coded = values.get(index, &self.symbols, &mut self.buffer)?;
+        let value = coded.decode(detail, &mut facts.text)?;
+        match (coded.kind, value) {
+            (Kind::MergedEntity, DataValue::Entity(id)) => {
+                facts.merged_ids.push((entity.row, id));
+                return Ok(DataValue::Entity(self.reader.store().resolve(id)?));
+            }
+            (Kind::EnglishLabel | Kind::MonolingualLabel, _) => {
+                let index = qualifier.map_or(&facts.values, |list| &facts.qualifiers[list]).members.len();
+                self.borrowed.push(Borrowed { entity, qualifier, index });
+            }
+            _ => {}
+        }
+        Ok(value)
+    }
+
+    fn fill_in_labels(&mut self, facts: &mut Facts) -> Result<()> {
+        if self.borrowed.is_empty() {
+            return Ok(());
+        }
+        self.borrowed.sort_by_key(|borrowed| borrowed.entity.ordinal);
+        let (mut walk, mut is_new) = (Walk::new(self.columns, ColumnName::Labels(ENGLISH))?, false);
+        for Borrowed { entity, qualifier, index } in self.borrowed.drain(..) {
+            let found = walk
+                .seek(entity.ordinal, &mut is_new)?
+                .filter(|found| !found.statements.is_empty())
+                .ok_or(Malformed)?;
+            if found.is_first_in_block {
+                self.symbols = self.reader.symbols(self.columns, walk.block.symbols)?;
+            }
+            let label = walk.block.values.get(found.statements.start, &self.symbols, &mut self.buffer)?;
+            let label = label.decode(Detail::Literal, &mut facts.text)?.literal().ok_or(Malformed)?;
+            let values = qualifier.map_or(&mut facts.values, |list| &mut facts.qualifiers[list]);
+            if let DataValue::Text(text) | DataValue::Monolingual { text, .. } = &mut values.members[index] {
+                *text = label;
+            }
+        }
+        Ok(())
+    }
+}

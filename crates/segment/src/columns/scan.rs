@@ -1,0 +1,51 @@
+//! Finds the entities whose quantities or dates may lie in a range, without decoding a value.
+
+use std::ops::{Range, RangeInclusive};
+
+use wikimill_disk::IoContext;
+
+use super::block::{Block, Header};
+use super::coded::Kind;
+use super::row::ColumnName;
+use super::table::Columns;
+use crate::error::Result;
+
+impl Columns {
+    /// The numbers of a property's blocks, in pieces that threads can [scan](Self::scan) apart.
+    pub fn scan_jobs(&self, property: u32) -> Result<impl Iterator<Item = Range<u64>> + use<>> {
+        const BLOCKS_PER_JOB: u64 = 256;
+        let (_, blocks) = self.find(ColumnName::Property(property))?;
+        Ok(blocks
+            .clone()
+            .step_by(BLOCKS_PER_JOB as usize)
+            .map(move |start| start..blocks.end.min(start + BLOCKS_PER_JOB)))
+    }
+
+    /// The ordinals, ascending, of the rows that have an amount or a year within `range`, or a known value that has
+    /// neither. Blocks whose least and greatest value rule that out are skipped.
+    pub fn scan(&self, blocks: Range<u64>, range: &RangeInclusive<f64>) -> Result<Vec<u32>> {
+        let (mut block, mut found, path) = (Block::default(), Vec::new(), self.blocks.path());
+        // The calendar, and the way that years before 1 are counted, can each move a date by a year.
+        let years = &(range.start() - 2.0..=range.end() + 2.0);
+        for number in blocks {
+            let bounds = Header::parse(self.blocks.get_part(number, 0..Header::MAX_BYTES)?).at(path)?.bounds;
+            if bounds.is_some_and(|[least, greatest]| greatest < *years.start() || least > *years.end()) {
+                continue;
+            }
+            let (key, blob) = self.blocks.get_keyed(number)?;
+            block.load(key as u32, blob).at(path)?;
+            for (row, &ordinal) in block.ordinals.iter().enumerate() {
+                let statements = block.statements_of(row);
+                let mut may_pass = statements.is_empty();
+                for statement in statements {
+                    let value = block.values.head(statement).at(path)?;
+                    let is_known = !matches!(value.kind, Kind::Unknown | Kind::NoValue);
+                    let range = if value.kind == Kind::Time { years } else { range };
+                    may_pass |= value.magnitude().map_or(is_known, |magnitude| range.contains(&magnitude));
+                }
+                found.extend(may_pass.then_some(ordinal));
+            }
+        }
+        Ok(found)
+    }
+}

@@ -1,0 +1,273 @@
+//! The questions that a store's indexes answer, and what each would cost.
+
+use std::ops::RangeInclusive;
+
+use roaring::{MultiOps, RoaringBitmap};
+use wikimill_disk::{Resources, run_ordered};
+use wikimill_model::EntityId;
+use wikimill_segment::columns::reverse::{TextKeys, indexes_text, item_key};
+use wikimill_segment::columns::row::ColumnName;
+use wikimill_segment::format::posting::INSTANCE_OF;
+use wikimill_segment::{Error, Posting, RankScope, Result, Table, TermKind, Wanted};
+
+use crate::set::EntitySet;
+use crate::store::Store;
+
+/// A set of entities to get from an index. Deprecated statements never count.
+#[derive(Clone, Debug)]
+pub enum Lookup {
+    /// Those with a statement of the property, "no value" included.
+    Property(u32),
+    /// Those with a link to the site of this host.
+    Site(String),
+    /// Those that have one of these items as a value, or an id that was merged into one. Beyond [`RankScope::Best`],
+    /// and except for P31 and P279, it may find too many.
+    Items { property: u32, items: Vec<EntityId>, scope: RankScope },
+    /// All those that have one of these texts, and now and then another.
+    Texts(TextKind, Vec<String>),
+    /// All those with an amount or a year in this range, and some others.
+    Range(u32, RangeInclusive<f64>),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum TextKind {
+    /// Labels and aliases in any language.
+    Names,
+    Values(u32),
+}
+
+/// About how many entities something has, and how many bytes it takes to read them.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Size {
+    pub rows: u64,
+    pub bytes: u64,
+}
+
+impl Store {
+    /// Whether the store has an index for it. Without columns, only the bitmaps of properties, sites and classes are there.
+    pub fn can_look_up(&self, lookup: &Lookup) -> Result<bool> {
+        let has_columns = self.segment.columns().is_some();
+        Ok(match lookup {
+            Lookup::Property(_) | Lookup::Site(_) => true,
+            Lookup::Items { property, items, .. } => {
+                Posting::of_class(*property, EntityId::item(1)).is_some()
+                    || has_columns && items.iter().all(|&item| item_key(*property, item, true).is_some())
+            }
+            Lookup::Texts(TextKind::Names, _) | Lookup::Range(..) => has_columns,
+            Lookup::Texts(TextKind::Values(property), _) => {
+                let reader = self.reader();
+                let datatype = reader.entity(EntityId::property(*property))?.map(|entity| entity.datatype());
+                has_columns && indexes_text(datatype.transpose()?.flatten().as_deref())
+            }
+        })
+    }
+
+    /// The store must [be able to](Self::can_look_up).
+    pub fn look_up(&self, lookup: &Lookup, resources: &Resources) -> Result<EntitySet> {
+        let (mut sets, threads) = (Vec::new(), resources.threads);
+        let collect = |set| {
+            sets.push(set);
+            Ok::<(), Error>(())
+        };
+        match lookup {
+            Lookup::Property(property) => return self.with_property(*property),
+            Lookup::Site(host) => {
+                return self.site_posting(host).map_or(Ok(EntitySet::default()), |links| self.posting(links));
+            }
+            Lookup::Items { property, items, scope } => {
+                let mut jobs = items.chunks(4096);
+                let find = |(): &mut (), items| self.with_items(*property, items, *scope);
+                run_ordered(threads.min(jobs.len()), || Ok(jobs.next()), || (), find, collect)?;
+            }
+            Lookup::Texts(kind, texts) => {
+                let mut keys = Vec::from_iter(texts.iter().map(|text| self.text_key(*kind, text)));
+                keys.push(self.text_key(*kind, TextKeys::NO_TEXT));
+                sets.push(self.with_keys(keys)?);
+            }
+            Lookup::Range(property, range) => {
+                let Some(columns) = self.segment.columns() else { return self.with_property(*property) };
+                let mut jobs = Vec::from_iter(columns.scan_jobs(*property)?).into_iter();
+                let scan = |(): &mut (), blocks| Ok(RoaringBitmap::from_iter(columns.scan(blocks, range)?));
+                run_ordered(threads.min(jobs.len()), || Ok(jobs.next()), || (), scan, collect)?;
+            }
+        }
+        Ok(EntitySet(sets.union()))
+    }
+
+    /// What [`Self::look_up`] would find at most, roughly, and what it would read. It reads next to nothing itself.
+    pub fn estimate(&self, lookup: &Lookup) -> Result<Size> {
+        const SAMPLED: usize = 256;
+        let of_key = |key: Option<u64>| -> Result<Size> {
+            let rows = self.segment.columns().zip(key).map_or(Ok(0), |(columns, key)| columns.reverse.estimate(key))?;
+            Ok(Size { rows, bytes: 1024 + 2 * rows })
+        };
+        let scaled = |sizes: Vec<Size>, count: usize| {
+            let total =
+                |part: fn(&Size) -> u64| sizes.iter().map(part).sum::<u64>() * count as u64 / sizes.len().max(1) as u64;
+            Size { rows: total(|size| size.rows), bytes: total(|size| size.bytes) }
+        };
+        match lookup {
+            Lookup::Property(property) => self.size_of_posting(Some(Posting::HasProperty(*property))),
+            Lookup::Site(host) => self.size_of_posting(self.site_posting(host)),
+            Lookup::Items { property, items, .. } => {
+                let of_item = |&item| match Posting::of_class(*property, item) {
+                    None => of_key(item_key(*property, item, true)),
+                    posting => self.size_of_posting(posting),
+                };
+                let sample = items.iter().step_by(items.len() / SAMPLED + 1);
+                Ok(scaled(sample.map(of_item).collect::<Result<_>>()?, items.len()))
+            }
+            Lookup::Texts(kind, texts) => {
+                let sample = texts.iter().step_by(texts.len() / SAMPLED + 1);
+                Ok(scaled(
+                    sample.map(|text| of_key(Some(self.text_key(*kind, text)))).collect::<Result<_>>()?,
+                    texts.len(),
+                ))
+            }
+            Lookup::Range(property, _) => {
+                let rows = self.estimate(&Lookup::Property(*property))?.rows;
+                let column = self.segment.columns().map(|columns| columns.size_of(ColumnName::Property(*property)));
+                Ok(Size { rows, bytes: column.transpose()?.map_or(0, |size| size.bytes) })
+            }
+        }
+    }
+
+    /// Which structure answers a read, and about how many bytes it takes for so many entities.
+    pub fn estimate_read(&self, wanted: &Wanted, entities: u64) -> Result<(Table, u64)> {
+        const CHUNK_BYTES: u64 = 16 << 10;
+        let whole = |table| self.manifest().tables.get(&table).map_or(0, |file| file.file_bytes());
+        let (table, bytes) = match (wanted, self.segment.columns()) {
+            (Wanted::Id, _) => (Table::Entities, whole(Table::Entities)),
+            (Wanted::Sitelink(..), _) => (Table::Titles, whole(Table::Titles) + whole(Table::LinkTitles)),
+            (Wanted::Statements(wanted), Some(columns)) if wanted.detail <= wikimill_segment::Detail::Units => {
+                (Table::Columns, columns.size_of(ColumnName::Property(wanted.property))?.bytes)
+            }
+            (Wanted::Terms(TermKind::Label, languages), Some(columns)) => {
+                let sizes = languages.iter().map(|language| Ok(columns.size_of(ColumnName::Labels(language))?.bytes));
+                (Table::Columns, sizes.sum::<Result<u64>>()?)
+            }
+            _ => (Table::Pages, whole(Table::Pages)),
+        };
+        Ok((table, bytes.min(entities.saturating_mul(2 * CHUNK_BYTES))))
+    }
+
+    /// Those with a statement of the property that is not deprecated, "no value" included.
+    pub fn with_property(&self, property: u32) -> Result<EntitySet> {
+        self.posting(Posting::HasProperty(property))
+    }
+
+    /// Those of `set` that have a link to the site of this host.
+    pub fn linked_among(&self, host: &str, set: &EntitySet) -> Result<EntitySet> {
+        let among = |links| self.segment.posting_among(links, &set.0).map(EntitySet);
+        self.site_posting(host).map_or(Ok(EntitySet::default()), among)
+    }
+
+    /// Those whose P31 or P279 is one of `classes` or was merged into one. Deprecated statements never count.
+    pub fn with_class(&self, property: u32, classes: &[EntityId], scope: RankScope) -> Result<EntitySet> {
+        self.with_items(property, classes, scope).map(EntitySet)
+    }
+
+    /// The direct subclasses of some classes, each with its superclass's index, in order of that and then of id.
+    pub fn subclasses(&self, classes: &[EntityId], scope: RankScope) -> Result<Vec<(usize, EntityId)>> {
+        const SUBCLASS_OF: u32 = wikimill_segment::format::posting::SUBCLASS_OF;
+        let (mut keys, mut found) = (Vec::new(), Vec::new());
+        let reverse = self.segment.columns().filter(|_| scope == RankScope::Best).map(|columns| &columns.reverse);
+        for (index, &class) in classes.iter().enumerate() {
+            if reverse.is_some() && item_key(SUBCLASS_OF, class, true).is_some() {
+                let names = self.with_merged_ids(class)?.into_iter();
+                keys.extend(names.filter_map(|name| Some((item_key(SUBCLASS_OF, name, true)?, index))));
+            } else {
+                found.extend(self.with_items(SUBCLASS_OF, &[class], scope)?.iter().map(|ordinal| (index, ordinal)));
+            }
+        }
+        keys.sort_unstable();
+        keys.dedup_by_key(|key| key.0);
+        if let Some(reverse) = reverse {
+            reverse.look_up(&Vec::from_iter(keys.iter().map(|key| key.0)), |at, ordinal| {
+                found.push((keys[at].1, ordinal))
+            })?;
+        }
+        found.sort_unstable();
+        let ids = self.segment.ids_of(found.iter().map(|&(_, ordinal)| ordinal));
+        found.iter().zip(ids).map(|(&(index, _), id)| Ok((index, id?))).collect()
+    }
+
+    /// Whether [`Self::holders_of`] can answer for this property.
+    pub fn finds_holders(&self, property: u32) -> Result<bool> {
+        Ok(self.manifest().index.properties.contains(&property)
+            || self.can_look_up(&Lookup::Texts(TextKind::Values(property), Vec::new()))?)
+    }
+
+    /// Appends, in order of id, the entities that have exactly this external id as a best value.
+    pub fn holders_of(&self, property: u32, value: &str, found: &mut Vec<EntityId>) -> Result<()> {
+        if let Some(index) =
+            self.segment.external_ids().filter(|_| self.manifest().index.properties.contains(&property))
+        {
+            return index.holders(property, value, found);
+        }
+        let candidates = EntitySet(self.with_keys(vec![self.text_key(TextKind::Values(property), value)])?);
+        let candidates = self.ids(&candidates).collect::<Result<Vec<_>>>()?;
+        let wanted = Wanted::Statements(crate::StatementsWanted { property, ..Default::default() });
+        let (reader, projection, mut facts) = (self.reader(), vec![wanted].into(), Vec::new());
+        for ids in candidates.chunks(64) {
+            reader.read(ids, &projection, crate::Access::Random, &mut facts)?;
+            let has_it = |values: &[_]| values.iter().any(|&own| facts[0].value(own).literal() == Some(value));
+            found
+                .extend(ids.iter().zip(facts[0].values.iter()).filter(|(_, values)| has_it(values)).map(|(&id, _)| id));
+        }
+        Ok(())
+    }
+
+    fn site_posting(&self, host: &str) -> Option<Posting> {
+        self.segment.sitelinks().site(host).map(Posting::LinksTo)
+    }
+
+    fn size_of_posting(&self, posting: Option<Posting>) -> Result<Size> {
+        let bytes = posting.map_or(Ok(0), |posting| self.segment.posting_bytes(posting))?;
+        Ok(Size { rows: posting.map_or(Ok(0), |posting| self.segment.posting_len(posting))?, bytes })
+    }
+
+    fn text_key(&self, kind: TextKind, text: &str) -> u64 {
+        let property = if let TextKind::Values(property) = kind { property } else { TextKeys::NAMES };
+        TextKeys::new(self.segment.ordinals().end.into()).key(property, text)
+    }
+
+    fn with_items(&self, property: u32, items: &[EntityId], scope: RankScope) -> Result<RoaringBitmap> {
+        let (mut postings, mut keys, with_outranked) = (Vec::new(), Vec::new(), scope != RankScope::Best);
+        for &item in items {
+            for name in self.with_merged_ids(item)? {
+                if let Some(best) = Posting::of_class(property, name) {
+                    postings.push(best);
+                    postings.extend(Posting::of_outranked_class(property, name).filter(|_| with_outranked));
+                } else {
+                    keys.extend(item_key(property, name, true));
+                    keys.extend(item_key(property, name, false).filter(|_| with_outranked));
+                }
+            }
+        }
+        debug_assert!(property != INSTANCE_OF || keys.is_empty(), "the reverse index leaves P31 to the bitmaps");
+        Ok(postings.into_iter().map(|posting| self.segment.posting(posting)).union()? | self.with_keys(keys)?)
+    }
+
+    fn with_keys(&self, mut keys: Vec<u64>) -> Result<RoaringBitmap> {
+        let Some(columns) = self.segment.columns().filter(|_| !keys.is_empty()) else {
+            return Ok(RoaringBitmap::new());
+        };
+        let (mut ordinals, mut found) = (Vec::new(), RoaringBitmap::new());
+        let mut flush = |ordinals: &mut Vec<u32>| {
+            ordinals.sort_unstable();
+            ordinals.dedup();
+            found |= RoaringBitmap::from_sorted_iter(ordinals.drain(..)).expect("they were sorted");
+        };
+        keys.sort_unstable();
+        keys.dedup();
+        columns.reverse.look_up(&keys, |_, ordinal| {
+            ordinals.push(ordinal);
+            if ordinals.len() == 1 << 20 {
+                flush(&mut ordinals);
+            }
+        })?;
+        flush(&mut ordinals);
+        Ok(found)
+    }
+}

@@ -1,0 +1,189 @@
+"""Tables from a store against DuckDB on its typed tables, and how the cost of a question follows its size."""
+
+import csv
+import os
+import random
+import resource
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from statistics import geometric_mean
+
+import duckdb
+
+from . import typed
+from .common import WIKIMILL, Rows, best_of, cleared, duration, expect, rounded, run, size_of, timed
+
+ID = "if(s < 0, 'P' || -s, 'Q' || s)"
+
+
+@dataclass
+class Question:
+    name: str
+    columns: str
+    options: list[str]
+    sql: str
+
+    def extract(self, work: Path, output: str, *, is_for_checking: bool = False) -> None:
+        words = ["-c", self.columns, *self.options]
+        # DuckDB's tables lack the precision of dates, so answers are compared with dates as the dump spells them.
+        if is_for_checking:
+            words = [word.replace("P569", "P569.raw").replace("P585", "P585.raw") for word in words]
+        ranks = [] if "--ranks" in words else ["--ranks", "best"]
+        run(WIKIMILL, "extract", work / "store", *words, *ranks, "--verbatim", "-o", cleared(work / output))
+
+    def copy(self, work: Path, output: str) -> None:
+        with duckdb.connect(work / "typed.duckdb", read_only=True) as database:
+            database.execute(f"COPY ({self.sql}) TO '{cleared(work / output)}'")
+
+
+def instances(root: int) -> str:
+    return f"""WITH RECURSIVE classes(c) AS (SELECT {root} UNION SELECT s FROM edges JOIN classes ON o = c WHERE p = 279)
+        SELECT DISTINCT s FROM edges WHERE p = 31 AND o IN (FROM classes)"""
+
+
+def cells(column: str) -> str:
+    """SQL for `s` and its cell `v`, for the rows in `chosen`."""
+    among = "s IN (FROM chosen)"
+    if column.startswith(("label", "description")):
+        kind, _, language = column.partition("@")
+        return f"SELECT s, v FROM {kind}s WHERE lang = '{language or 'en'}'"
+    if column.endswith("wiki"):
+        return f"SELECT s, url AS v FROM links WHERE site = '{column[:-4]}.wikipedia.org'"
+    first, *steps = column.split(".")
+    if first in ("P1082", "P569", "P3120"):
+        return f"SELECT s, string_agg(v, '|') AS v FROM literals WHERE p = {first[1:]} AND {among} GROUP BY s"
+    values = f"SELECT s, o FROM edges WHERE p = {first[1:]} AND {among}"
+    for step in steps[:-1]:
+        values = f"SELECT a.s, b.o FROM ({values}) a JOIN edges b ON b.p = {step[1:]} AND b.s = a.o"
+    if not steps:
+        return f"SELECT s, string_agg('Q' || o, '|') AS v FROM ({values}) GROUP BY s"
+    return f"SELECT e.s, string_agg(v, '|') AS v FROM ({values}) e JOIN labels l ON lang = 'en' AND l.s = o GROUP BY e.s"
+
+
+def table(name: str, columns: str, options: list[str], rows: str) -> Question:
+    """A row for each entity that the SQL in `rows` chooses. DuckDB may leave rows and lists in any order."""
+    others = columns.split(",")[1:]
+    joins = "".join(f" LEFT JOIN ({cells(column)}) c{index} USING (s)" for index, column in enumerate(others))
+    shown = "".join(f", c{index}.v AS v{index}" for index in range(len(others)))
+    return Question(name, columns, options, f"WITH chosen AS ({rows}) SELECT {ID} AS id{shown} FROM chosen {joins}")
+
+
+def first_value(work: Path, sql: str) -> str:
+    with duckdb.connect(work / "typed.duckdb", read_only=True) as database:
+        return str(database.execute(sql).fetchall()[0][0])
+
+
+def value_with(work: Path, property_number: int, rows: int) -> str:
+    """The item that about so many entities have as this property's value."""
+    sql = f"SELECT o FROM edges WHERE p = {property_number} GROUP BY o ORDER BY abs(count(*) - {rows}), o LIMIT 1"
+    return first_value(work, sql)
+
+
+def with_few_rows(work: Path) -> list[Question]:
+    place, paper = value_with(work, 19, 78), value_with(work, 2860, 19)
+    sql = "SELECT v FROM labels WHERE lang = 'en' AND v SIMILAR TO '[A-Za-z ]{12}' GROUP BY v HAVING count(*) = 1 ORDER BY v"
+    name = first_value(work, sql)
+    holders = "SELECT s FROM edges WHERE p = {} AND o = {}".format
+    by_name = f"SELECT {ID} AS id, v FROM labels WHERE lang = 'en' AND v = '{name}'"
+    return [
+        table("One birthplace", "id,label", ["--where", f"P19=Q{place}"], holders(19, place)),
+        table("Who cites one paper", "id,label", ["--where", f"P2860=Q{paper}"], holders(2860, paper)),
+        Question("One label", "id,label", ["--where", f'label="{name}"'], by_name),
+    ]
+
+
+CITIES = table("Cities, 4 columns", "id,label,P17.label,P1082,enwiki", ["--class", "Q515"], instances(515))
+WIDE = "id,label,P1082,enwiki,dewiki,frwiki,P31,P31.label,P17,P17.label,P131.label,P27.label,P106.label,P19.label"
+
+
+def seven_tables(work: Path) -> list[Question]:
+    labels = f"SELECT {ID} AS id, v FROM labels WHERE lang = 'en'"
+    edges = f"SELECT {ID} AS id, 'Q' || o AS class FROM edges WHERE p = 31"
+    return [
+        CITIES,
+        table("Humans, 4 columns", "id,label,P19.label,P569,enwiki", ["--class", "Q5"], instances(5)),
+        Question("Every label", "id,label", ["--where", "label"], labels),
+        *with_few_rows(work),
+        Question("Every P31 edge", "id,P31", ["--explode", "P31"], edges),
+    ]
+
+
+def further_tables(work: Path) -> list[Question]:
+    with duckdb.connect(work / "typed.duckdb", read_only=True) as database:
+        numbers = [row[0] for row in database.execute("SELECT s FROM entities WHERE s > 0").fetchall()]
+    (listed := work / "ids.txt").write_text("".join(f"Q{number}\n" for number in random.Random(1).sample(numbers, 100_000)))
+    ids = f"SELECT id[2:]::INT AS s FROM read_csv('{listed}', header = false, columns = {{'id': 'VARCHAR'}})"
+    holders = "SELECT DISTINCT s FROM literals WHERE p = {} AND {}".format
+    born = ["--where", "P569>=1950 and P569<1960"]
+    viaf = first_value(work, "SELECT v FROM literals WHERE p = 214 ORDER BY hash(v) LIMIT 1")
+    dated = f"SELECT {ID} AS id, v, qv FROM qualifiers WHERE p = 1082 AND q = 585"
+    american = "SELECT DISTINCT s FROM edges WHERE p = 19 AND o IN (SELECT s FROM edges WHERE p = 17 AND o = 30)"
+    german = f"SELECT {ID} AS id, v FROM labels WHERE lang = 'de'"
+    return [
+        table("Born in one decade", "id,label,P569", born, holders(569, "n BETWEEN 1950 AND 1959")),
+        table("Over 100,000 people", "id,label,P1082", ["--where", "P1082>100000"], holders(1082, "n > 100000")),
+        Question("Populations with their dates", "id,P1082,P1082/P585", ["--explode", "P1082", "--ranks", "all"], dated),
+        table("Humans, two steps", "id,label,P19.P17.label", ["--class", "Q5"], instances(5)),
+        table("A condition through a step", "id,label", ["--where", "P19.P17=Q30"], american),
+        table("Cities, 14 columns", WIDE, ["--class", "Q515"], instances(515)),
+        Question("Every German label", "id,label@de", ["--where", "label@de"], german),
+        table("A rare property", "id,label,P3120", ["--where", "P3120"], holders(3120, "true")),
+        table("100,000 listed ids", "id,label,P31", ["--ids", str(listed)], ids),
+        table("One external id", "id,label", ["--where", f'P214="{viaf}"'], holders(214, f"v = '{viaf}'")),
+        table("Cities with descriptions", "id,label,description", ["--class", "Q515"], instances(515)),
+    ]
+
+
+def rows_of(path: Path) -> Counter[tuple[frozenset[str], ...]]:
+    """Lists count as sets, and the columns of units, which DuckDB's tables lack, are left out."""
+    with path.open(newline="") as file:
+        header, *rows = csv.reader(file)
+    kept = [index for index, name in enumerate(header) if not name.endswith("_unit")]
+    return Counter(tuple(frozenset(row[at].replace("\\", "").split("|")) for at in kept) for row in rows)
+
+
+def against_duckdb(work: Path, entities: int) -> Rows:
+    typed.prepare(work, entities)
+    yield ["Table", "Rows", "CSV", "DuckDB", "Ratio", "Parquet", "DuckDB", "Ratio"]
+    for group, questions in [("seven", seven_tables(work)), ("others", further_tables(work))]:
+        ratios: dict[str, list[float]] = {"csv": [], "parquet": []}
+        for question in questions:
+            question.extract(work, "ours.csv", is_for_checking=True)
+            question.copy(work, "theirs.csv")
+            ours, theirs = rows_of(work / "ours.csv"), rows_of(work / "theirs.csv")
+            expect(ours - theirs, theirs - ours, f"{question.name}: only wikimill")
+            row = [question.name, f"{ours.total():,}"]
+            for ending, found in ratios.items():
+                extract = partial(timed, partial(question.extract, work, f"ours.{ending}"))
+                best = best_of(5, {"ours": extract, "theirs": partial(timed, partial(question.copy, work, f"theirs.{ending}"))})
+                found.append(best["theirs"] / best["ours"])
+                row += [duration(best["ours"]), duration(best["theirs"]), f"{rounded(found[-1])}×{'' if found[-1] >= 2 else ', **missed**'}"]
+            yield row
+        means = [cell for found in ratios.values() for cell in ["", "", f"{rounded(geometric_mean(found))}×"]]
+        yield [f"Geometric mean of the {group}", "", *means]
+
+
+def drop_from_cache(store: Path) -> None:
+    for path in store.iterdir():
+        with path.open("rb") as file:
+            os.fsync(file.fileno())
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+
+def bytes_read_by_children() -> int:
+    return resource.getrusage(resource.RUSAGE_CHILDREN).ru_inblock * 512
+
+
+def cold(work: Path, entities: int) -> Rows:
+    typed.prepare(work, entities)
+    yield ["Table", "Time", "Read", "Share of the store", "Target"]
+    for question in [CITIES, *with_few_rows(work)]:
+        drop_from_cache(work / "store")
+        before = bytes_read_by_children()
+        seconds = timed(partial(question.extract, work, "ours.csv"))
+        read = bytes_read_by_children() - before
+        share = f"{read / size_of(work / 'store'):.4f}"
+        yield [question.name, duration(seconds), f"{rounded(read / 1e6)} MB", share, "0.06" if question is CITIES else "0.02"]
