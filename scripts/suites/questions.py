@@ -53,7 +53,7 @@ def cells(column: str) -> str:
     if column.endswith("wiki"):
         return f"SELECT s, url AS v FROM links WHERE site = '{column[:-4]}.wikipedia.org'"
     first, *steps = column.split(".")
-    if first in ("P1082", "P569", "P3120"):
+    if first in ("P1082", "P569"):
         return f"SELECT s, string_agg(v, '|') AS v FROM literals WHERE p = {first[1:]} AND {among} GROUP BY s"
     values = f"SELECT s, o FROM edges WHERE p = {first[1:]} AND {among}"
     for step in steps[:-1]:
@@ -130,7 +130,7 @@ def further_tables(work: Path) -> list[Question]:
         table("A condition through a step", "id,label", ["--where", "P19.P17=Q30"], american),
         table("Cities, 14 columns", WIDE, ["--class", "Q515"], instances(515)),
         Question("Every German label", "id,label@de", ["--where", "label@de"], german),
-        table("A rare property", "id,label,P3120", ["--where", "P3120"], holders(3120, "true")),
+        table("A rare property", "id,label,P3120", ["--where", "P3120!=Q1"], "SELECT DISTINCT s FROM edges WHERE p = 3120"),
         table("100,000 listed ids", "id,label,P31", ["--ids", str(listed)], ids),
         table("One external id", "id,label", ["--where", f'P214="{viaf}"'], holders(214, f"v = '{viaf}'")),
         table("Cities with descriptions", "id,label,description", ["--class", "Q515"], instances(515)),

@@ -64,7 +64,7 @@ struct Destination {
     /// Replace an existing store, atomically
     #[arg(long)]
     force: bool,
-    /// Index the values of these properties for `resolve --property`; external-ids stands for all identifiers
+    /// Let `resolve --property` look up these properties too; external ids and URLs need no option
     #[arg(long, value_name = "P345,...")]
     index: Option<Index>,
 }

@@ -172,12 +172,6 @@ impl BlobTable {
         Ok(self.keyed_span(blobs.end - 1)?.1.end.saturating_sub(self.keyed_span(blobs.start)?.1.start))
     }
 
-    /// Lets the kernel read around every miss. It suits large blobs that may be read again after leaving the cache.
-    pub fn with_read_around(self) -> Self {
-        self.file.allow_read_around();
-        self
-    }
-
     /// Finds an item in a table whose keys are the number of items in earlier blobs. Returns the index of the blob, and
     /// the item's index within it.
     #[inline]

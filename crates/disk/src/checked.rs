@@ -127,18 +127,18 @@ impl CheckedFile {
         // SAFETY: published files are never written again; replacing one unlinks it, which leaves mappings intact.
         #[allow(unsafe_code)]
         let map = unsafe { Mmap::map(&file) }.at(path)?;
-        // Left to itself, the kernel reads up to megabytes around each miss. `read_ahead` asks for what is needed.
-        #[cfg(unix)]
-        let _ = map.advise(memmap2::Advice::Random);
         if map.len() as u64 != digest.file_bytes() {
             return Err(Error::damaged(path, format!("it has {} bytes instead of {}", map.len(), digest.file_bytes())));
         }
-        if map.last_chunk() != Some(&digest.hash.to_le_bytes()) {
-            return Err(Error::damaged(path, "it is not the file that the manifest names"));
-        }
         let [checked, asked_for] =
             [(); 2].map(|()| (0..map.len() / CHUNK / 64 + 1).map(|_| AtomicU64::new(0)).collect());
-        Ok(Self { path: path.to_owned(), map, digest, checked, asked_for })
+        let last = (map.len() - 8) / CHUNK;
+        let file = Self { path: path.to_owned(), map, digest, checked, asked_for };
+        file.ask_for(last..last + 2);
+        if file.map.last_chunk() != Some(&digest.hash.to_le_bytes()) {
+            return Err(Error::damaged(path, "it is not the file that the manifest names"));
+        }
+        Ok(file)
     }
 
     pub fn len(&self) -> u64 {
@@ -182,11 +182,6 @@ impl CheckedFile {
         Ok(bytes.first_chunk().map_or(0, |bytes| u64::from_le_bytes(*bytes)))
     }
 
-    pub fn allow_read_around(&self) {
-        #[cfg(unix)]
-        let _ = self.map.advise(memmap2::Advice::Normal);
-    }
-
     /// Asks the kernel for a chunk that is about to be checked, and for more where the file is being read in order.
     fn read_ahead(&self, chunk: usize, end_of_request: usize) {
         // The chunks before it that were checked, in the last 32. Parallel scans and sparse ones leave holes.
@@ -197,15 +192,22 @@ impl CheckedFile {
             (_, requested) if earlier >> 30 == 3 => requested.max(8),
             (_, requested) => requested,
         };
-        let is_asked_for = |chunk: usize| {
-            self.asked_for.get(chunk / 64).is_none_or(|word| word.load(Relaxed) >> (chunk % 64) & 1 == 1)
-        };
         // Asking for half a window at a time keeps the disk ahead of the reader with few calls.
-        if is_asked_for(chunk) && is_asked_for(chunk + wanted / 2) {
-            return;
+        if !self.is_asked_for(chunk) || !self.is_asked_for(chunk + wanted / 2) {
+            self.ask_for(chunk..chunk + wanted);
         }
-        let start = (chunk..chunk + wanted).find(|&chunk| !is_asked_for(chunk)).unwrap_or(chunk);
-        let end = (chunk + wanted).min(self.map.len().div_ceil(CHUNK));
+        let checksum = (self.digest.payload as usize + 8 * chunk) / CHUNK;
+        self.ask_for(checksum..checksum + 1);
+    }
+
+    fn is_asked_for(&self, chunk: usize) -> bool {
+        self.asked_for.get(chunk / 64).is_none_or(|word| word.load(Relaxed) >> (chunk % 64) & 1 == 1)
+    }
+
+    /// Left to itself, the kernel reads up to megabytes around each miss. What was asked for is no miss.
+    fn ask_for(&self, chunks: Range<usize>) {
+        let end = chunks.end.min(self.map.len().div_ceil(CHUNK));
+        let start = (chunks.start..end).find(|&chunk| !self.is_asked_for(chunk)).unwrap_or(end);
         (start..end).for_each(|chunk| _ = self.asked_for[chunk / 64].fetch_or(1 << (chunk % 64), Relaxed));
         // The kernel cuts a longer request down to the device's own limit.
         #[cfg(unix)]

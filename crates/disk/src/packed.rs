@@ -36,6 +36,7 @@ pub struct Packed<'a> {
     pub(crate) base: u64,
     pub(crate) width: usize,
     pub(crate) shift: u8,
+    mask: u64,
     /// The numbers' bits, and whatever follows them, which saves padding the last ones.
     pub(crate) bits: &'a [u8],
 }
@@ -45,7 +46,7 @@ impl<'a> Packed<'a> {
     pub(crate) fn parse(base: u64, bytes: &'a [u8]) -> Result<Self, Malformed> {
         match bytes {
             [width @ 0..=64, shift @ 0..64, bits @ ..] => {
-                Ok(Self { base, width: usize::from(*width), shift: *shift, bits })
+                Ok(Self { base, width: usize::from(*width), shift: *shift, mask: ((1u128 << width) - 1) as u64, bits })
             }
             _ => Err(Malformed),
         }
@@ -67,19 +68,23 @@ impl<'a> Packed<'a> {
 
     #[inline(always)]
     pub fn get(&self, index: usize) -> u64 {
-        let bit = index * self.width;
-        let distance = match self.bits.get(bit / 8..).and_then(<[u8]>::first_chunk) {
-            Some(&window) if self.width <= 56 => u64::from_le_bytes(window) >> (bit % 8) & ((1 << self.width) - 1),
+        self.base.wrapping_add((self.window(index * self.width) & self.mask) << self.shift)
+    }
+
+    /// The bits from `bit` on: at least 56, and at least a number's.
+    #[inline(always)]
+    fn window(&self, bit: usize) -> u64 {
+        match self.bits.get(bit / 8..).and_then(<[u8]>::first_chunk) {
+            Some(&window) if self.width <= 56 => u64::from_le_bytes(window) >> (bit % 8),
             _ => self.wide_or_last(bit),
-        };
-        self.base.wrapping_add(distance << self.shift)
+        }
     }
 
     fn wide_or_last(&self, bit: usize) -> u64 {
         let (rest, mut window) = (self.bits.get(bit / 8..).unwrap_or_default(), [0; 16]);
         let length = rest.len().min(16);
         window[..length].copy_from_slice(&rest[..length]);
-        (u128::from_le_bytes(window) >> (bit % 8) & ((1 << self.width) - 1)) as u64
+        (u128::from_le_bytes(window) >> (bit % 8)) as u64
     }
 
     /// Replaces `sums` by `start` and the running totals after it, one for each of the first `count` numbers.
@@ -89,11 +94,16 @@ impl<'a> Packed<'a> {
         if let Some(step) = self.constant() {
             return sums.extend((0..count as u32 + 1).map(|index| start.wrapping_add(index.wrapping_mul(step as u32))));
         }
-        let mut total = start;
-        sums.push(start);
-        sums.extend((0..count).map(|index| {
-            total = total.wrapping_add(self.get(index) as u32);
-            total
-        }));
+        sums.resize(count + 1, start);
+        // One load yields several narrow numbers.
+        let (mut total, at_once) = (start, (56 / self.width).max(1));
+        for (index, sums) in sums[1..].chunks_mut(at_once).enumerate() {
+            let bit = index * at_once * self.width;
+            let mut window = self.window(bit);
+            for sum in sums {
+                total = total.wrapping_add(self.base.wrapping_add((window & self.mask) << self.shift) as u32);
+                (*sum, window) = (total, window.wrapping_shr(self.width as u32));
+            }
+        }
     }
 }

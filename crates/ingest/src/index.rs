@@ -20,6 +20,9 @@ pub fn index(path: &Path, resources: &Resources, observe: Observer<'_>) -> Resul
     WorkDirectory::borrow(path, &options, |work| {
         // Another writer may have replaced the store before this one had the lock.
         let (store, staging) = (Segment::open(&work.output)?, work.staging());
+        if store.manifest().has_columns() {
+            return Ok(None);
+        }
         let job = LinkJob {
             logs: &[],
             namespaces: store.namespaces(),

@@ -134,14 +134,30 @@ impl EntityId {
     /// Appends the id as dumps spell it.
     #[inline(always)]
     pub fn write(self, out: &mut Vec<u8>) {
-        let mut digits = itoa::Buffer::new();
-        out.push(b"QPLLLEM"[self.kind() as usize]);
-        out.extend_from_slice(digits.format(self.number()).as_bytes());
+        // Tables write millions of ids, and a copy of fixed length is several times as quick as one of variable length.
+        let (high, low) = (self.number() / 100_000_000, self.number() % 100_000_000);
+        let digits = u128::from(eight_digits(high)) | u128::from(eight_digits(low)) << 64;
+        let zeros = (digits.trailing_zeros() / 8).min(15);
+        let text = (digits | u128::from_le_bytes([b'0'; 16])) >> (8 * zeros) << 8;
+        let end = out.len() + 17 - zeros as usize;
+        out.extend_from_slice(&(text | u128::from(b"QPLLLEM"[self.kind() as usize])).to_le_bytes());
+        out.truncate(end);
         if self.kind().is_part() {
             out.extend_from_slice(if self.kind() == EntityKind::Form { b"-F" } else { b"-S" });
-            out.extend_from_slice(digits.format(self.part()).as_bytes());
+            out.extend_from_slice(itoa::Buffer::new().format(self.part()).as_bytes());
         }
     }
+}
+
+/// The decimal digits of a number below 100 million, one in each byte, with the first in the lowest. It halves the
+/// number three times, and divides all halves at once by multiplying.
+#[inline(always)]
+fn eight_digits(number: u32) -> u64 {
+    let fours = u64::from(number / 10_000) | u64::from(number % 10_000) << 32;
+    let hundreds = (fours * 10_486) >> 20 & 0x0000_007f_0000_007f;
+    let twos = hundreds | (fours - 100 * hundreds) << 16;
+    let tens = (twos * 103) >> 10 & 0x000f_000f_000f_000f;
+    tens | (twos - 10 * tens) << 8
 }
 
 /// Parses a positive number without leading zeros. Returns it and the text after it.

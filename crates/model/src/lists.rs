@@ -63,6 +63,17 @@ impl<T> Lists<T> {
         }
     }
 
+    /// The same lists with each member changed.
+    pub fn map<U>(self, change: impl FnMut(T) -> U) -> Lists<U> {
+        Lists { members: self.members.into_iter().map(change).collect(), bounds: self.bounds, open: self.open }
+    }
+
+    /// Makes room for so many more lists.
+    pub fn reserve(&mut self, lists: usize) {
+        self.bounds.reserve(lists);
+        self.members.reserve(lists);
+    }
+
     /// The number of lists.
     #[inline]
     pub fn count(&self) -> usize {
@@ -128,6 +139,12 @@ impl Span {
 pub struct Arena(String);
 
 impl Arena {
+    /// Appends all texts of another arena, and returns the way from their spans there to those here.
+    pub fn append(&mut self, other: &Self) -> impl Fn(Span) -> Span + use<> {
+        let offset = self.push(&other.0).start;
+        move |span| Span { start: span.start + offset, end: span.end + offset }
+    }
+
     #[inline]
     pub fn push(&mut self, text: &str) -> Span {
         self.write(|out| out.push_str(text))
@@ -148,6 +165,10 @@ impl Arena {
 
     pub fn bytes(&self) -> usize {
         self.0.len()
+    }
+
+    pub fn all(&self) -> &str {
+        &self.0
     }
 
     pub fn clear(&mut self) {

@@ -40,6 +40,16 @@ pub fn message(text: &str) -> String {
     text.split('\n').map(|line| printable(&shortened(line, LINE_BYTES)).into_owned()).collect::<Vec<_>>().join("\n")
 }
 
+/// `1,200`
+pub fn grouped(count: u64) -> String {
+    if count < 1000 { count.to_string() } else { format!("{},{:03}", grouped(count / 1000), count % 1000) }
+}
+
+/// `1 page`, `1,200 pages`
+pub fn counted(count: u64, thing: &str) -> String {
+    format!("{} {thing}{}", grouped(count), if count == 1 { "" } else { "s" })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -15,6 +15,8 @@ use wikimill_disk::{Resources, run_ordered};
 use wikimill_query::syntax::Step;
 use wikimill_query::{Control, Field, Table, Type};
 
+use wikimill_store::TermKind;
+
 use crate::arrow::Encoder;
 use crate::{Result, Written, metadata};
 
@@ -54,10 +56,11 @@ fn properties(table: &Table) -> WriterProperties {
     properties.build()
 }
 
-/// A dictionary of a row's own id, links or coordinates would be built only to be given up.
+/// A dictionary of a row's own id, label, links or coordinates would be built only to be given up.
 fn seldom_repeats(field: &Field) -> bool {
     let step = field.path.as_ref().and_then(|path| path.only_step());
-    field.value_type == Type::Float || matches!(step, Some(Step::Id | Step::Sitelink(..)))
+    field.value_type == Type::Float
+        || matches!(step, Some(Step::Id | Step::Sitelink(..) | Step::Term(TermKind::Label, _)))
 }
 
 struct Writer<W: Write + Send> {

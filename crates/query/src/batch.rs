@@ -97,6 +97,11 @@ impl Batch {
         batch
     }
 
+    /// All its texts, end to end, and perhaps some that no cell shows.
+    pub fn texts(&self) -> &str {
+        self.text.all()
+    }
+
     /// The length of all its texts together.
     pub fn text_bytes(&self) -> usize {
         self.text.bytes()
@@ -181,6 +186,7 @@ pub struct Cell<'a> {
 }
 
 impl Cell<'_> {
+    #[inline]
     pub fn is_empty(&self) -> bool {
         self.members.len() == 0
     }
@@ -193,7 +199,7 @@ impl Cell<'_> {
 impl<'a> Iterator for Cell<'a> {
     type Item = Value<&'a str>;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
         self.members.next().map(|member| member.map(|span| self.text.get(span)))
     }
@@ -203,6 +209,7 @@ impl<'a> Iterator for Cell<'a> {
         self.members.nth(index).map(|member| member.map(|span| self.text.get(span)))
     }
 
+    #[inline]
     fn size_hint(&self) -> (usize, Option<usize>) {
         self.members.size_hint()
     }

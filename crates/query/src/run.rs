@@ -11,9 +11,6 @@ pub(crate) const BATCH_BYTES: usize = 8 << 20;
 /// A reader's pages, an evaluator, its batch, two encoded ones, and all that again while a batch is split.
 const BYTES_PER_THREAD: usize = 16 * BATCH_BYTES;
 
-/// Typical cells of this many fill half a batch.
-const BATCH_CELLS: usize = 1 << 16;
-
 /// What a job may use, and who hears of its progress.
 #[derive(Clone)]
 pub struct Control<'a> {
@@ -55,10 +52,9 @@ pub(crate) struct Batches<'a> {
 }
 
 impl<'a> Batches<'a> {
-    /// Large batches share more pages, and small tables still need enough batches for several threads.
-    pub fn new(control: &'a Control<'a>, phase: &'static str, total: u64, reads_per_row: usize) -> Self {
-        let most = (BATCH_CELLS / reads_per_row.max(2)).max(256);
-        Self { control, phase, total, rows: (total.div_ceil(16) as usize).clamp(64, most) }
+    /// Small tables still need enough batches for several threads.
+    pub fn new(control: &'a Control<'a>, phase: &'static str, total: u64, most: usize) -> Self {
+        Self { control, phase, total, rows: (total.div_ceil(8) as usize).clamp(128, most.max(128)) }
     }
 
     /// `work` gives `None` for several entities that are too much for one batch, and then gets fewer at a time.
@@ -69,6 +65,9 @@ impl<'a> Batches<'a> {
         work: impl Fn(&mut S, &[EntityId]) -> Result<Option<T>, E> + Sync,
         mut commit: impl FnMut(T) -> Result<(), E> + Send,
     ) -> Result<(), E> {
+        // glibc gives freed memory back to the kernel, to be faulted in again by the next batch, until it has seen a
+        // larger block freed. This one is never touched, and saves a quarter of the time.
+        drop(std::hint::black_box(Vec::<u8>::with_capacity(BATCH_BYTES / 2)));
         let mut done = 0;
         self.run_sized(&mut ids, self.rows, &new_state, &work, &mut |result, rows| {
             commit(result)?;
@@ -89,7 +88,8 @@ impl<'a> Batches<'a> {
         run_ordered(
             self.control.resources.threads_within(BYTES_PER_THREAD).min(batches),
             || {
-                let batch = (&mut *ids).take(rows).collect::<Result<Vec<_>, _>>().map_err(Error::from)?;
+                let mut batch = Vec::with_capacity(rows);
+                (&mut *ids).take(rows).try_for_each(|id| id.map(|id| batch.push(id))).map_err(Error::from)?;
                 Ok((!batch.is_empty()).then_some(batch))
             },
             new_state,

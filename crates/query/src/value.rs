@@ -32,7 +32,7 @@ pub enum Value<T> {
 }
 
 impl<T> Value<T> {
-    #[inline]
+    #[inline(always)]
     pub fn map<U>(self, change: impl FnOnce(T) -> U) -> Value<U> {
         match self {
             Self::Entity(id) => Value::Entity(id),
@@ -59,7 +59,7 @@ impl<T> Value<T> {
 }
 
 impl Value<&str> {
-    #[inline]
+    #[inline(always)]
     pub fn write(self, out: &mut Vec<u8>) {
         match self {
             Self::Entity(id) => id.write(out),

@@ -5,12 +5,15 @@ use std::ops::RangeInclusive;
 use roaring::{MultiOps, RoaringBitmap};
 use wikimill_disk::{Resources, run_ordered};
 use wikimill_model::EntityId;
+use wikimill_model::value::DataValue;
 use wikimill_segment::columns::reverse::{TextKeys, indexes_text, item_key};
 use wikimill_segment::columns::row::ColumnName;
 use wikimill_segment::format::posting::INSTANCE_OF;
-use wikimill_segment::{Error, Posting, RankScope, Result, Table, TermKind, Wanted};
+use wikimill_segment::{
+    Access, Detail, Error, Facts, Posting, RankScope, Result, StatementsWanted, Table, TermKind, Wanted,
+};
 
-use crate::set::EntitySet;
+use crate::set::{EntitySet, bitmap_of};
 use crate::store::Store;
 
 /// A set of entities to get from an index. Deprecated statements never count.
@@ -23,6 +26,8 @@ pub enum Lookup {
     /// Those that have one of these items as a value, or an id that was merged into one. Beyond [`RankScope::Best`],
     /// and except for P31 and P279, it may find too many.
     Items { property: u32, items: Vec<EntityId>, scope: RankScope },
+    /// Those with a label in one of these languages.
+    Labels(Vec<String>),
     /// All those that have one of these texts, and now and then another.
     Texts(TextKind, Vec<String>),
     /// All those with an amount or a year in this range, and some others.
@@ -53,11 +58,9 @@ impl Store {
                 Posting::of_class(*property, EntityId::item(1)).is_some()
                     || has_columns && items.iter().all(|&item| item_key(*property, item, true).is_some())
             }
-            Lookup::Texts(TextKind::Names, _) | Lookup::Range(..) => has_columns,
+            Lookup::Texts(TextKind::Names, _) | Lookup::Range(..) | Lookup::Labels(_) => has_columns,
             Lookup::Texts(TextKind::Values(property), _) => {
-                let reader = self.reader();
-                let datatype = reader.entity(EntityId::property(*property))?.map(|entity| entity.datatype());
-                has_columns && indexes_text(datatype.transpose()?.flatten().as_deref())
+                has_columns && indexes_text(self.datatype_of(*property)?.as_deref())
             }
         })
     }
@@ -85,10 +88,16 @@ impl Store {
                 sets.push(self.with_keys(keys)?);
             }
             Lookup::Range(property, range) => {
-                let Some(columns) = self.segment.columns() else { return self.with_property(*property) };
-                let mut jobs = Vec::from_iter(columns.scan_jobs(*property)?).into_iter();
-                let scan = |(): &mut (), blocks| Ok(RoaringBitmap::from_iter(columns.scan(blocks, range)?));
-                run_ordered(threads.min(jobs.len()), || Ok(jobs.next()), || (), scan, collect)?;
+                self.scan(&[ColumnName::Property(*property)], Some(range), threads, collect)?
+            }
+            Lookup::Labels(languages) => {
+                let languages = Vec::from_iter(languages.iter().map(|language| language.to_ascii_lowercase()));
+                self.scan(
+                    &Vec::from_iter(languages.iter().map(|language| ColumnName::Labels(language))),
+                    None,
+                    threads,
+                    collect,
+                )?;
             }
         }
         Ok(EntitySet(sets.union()))
@@ -124,11 +133,29 @@ impl Store {
                     texts.len(),
                 ))
             }
+            Lookup::Labels(languages) => {
+                let mut size = Size::default();
+                for (columns, language) in self.segment.columns().into_iter().cycle().zip(languages) {
+                    let column = columns.size_of(ColumnName::Labels(&language.to_ascii_lowercase()))?;
+                    size = Size { rows: size.rows + column.most_rows, bytes: size.bytes + column.bytes };
+                }
+                Ok(size)
+            }
             Lookup::Range(property, _) => {
                 let rows = self.estimate(&Lookup::Property(*property))?.rows;
                 let column = self.segment.columns().map(|columns| columns.size_of(ColumnName::Property(*property)));
                 Ok(Size { rows, bytes: column.transpose()?.map_or(0, |size| size.bytes) })
             }
+        }
+    }
+
+    /// Whether the columns may be unable to answer a read.
+    pub fn may_need_pages(&self, wanted: &Wanted) -> bool {
+        match wanted {
+            Wanted::Id | Wanted::Sitelink(..) => false,
+            _ if self.segment.columns().is_none() => true,
+            Wanted::Terms(kind, _) => *kind != TermKind::Label,
+            Wanted::Statements(wanted) => wanted.detail > Detail::Units,
         }
     }
 
@@ -139,7 +166,9 @@ impl Store {
         let (table, bytes) = match (wanted, self.segment.columns()) {
             (Wanted::Id, _) => (Table::Entities, whole(Table::Entities)),
             (Wanted::Sitelink(..), _) => (Table::Titles, whole(Table::Titles) + whole(Table::LinkTitles)),
-            (Wanted::Statements(wanted), Some(columns)) if wanted.detail <= wikimill_segment::Detail::Units => {
+            (Wanted::Statements(wanted), Some(columns))
+                if wanted.detail <= Detail::Units || self.datatype_of(wanted.property)?.as_deref() == Some("Time") =>
+            {
                 (Table::Columns, columns.size_of(ColumnName::Property(wanted.property))?.bytes)
             }
             (Wanted::Terms(TermKind::Label, languages), Some(columns)) => {
@@ -192,10 +221,38 @@ impl Store {
         found.iter().zip(ids).map(|(&(index, _), id)| Ok((index, id?))).collect()
     }
 
-    /// Whether [`Self::holders_of`] can answer for this property.
+    /// Whether [`Self::holders_of`] can answer for this property: it was indexed by name, or holds external ids or URLs.
     pub fn finds_holders(&self, property: u32) -> Result<bool> {
-        Ok(self.manifest().index.properties.contains(&property)
-            || self.can_look_up(&Lookup::Texts(TextKind::Values(property), Vec::new()))?)
+        if self.manifest().index.properties.contains(&property) {
+            return Ok(true);
+        }
+        if self.segment.columns().is_none() {
+            return Ok(false);
+        }
+        if let Some(datatype) = self.datatype_of(property)? {
+            return Ok(indexes_text(Some(&datatype)));
+        }
+        // The values of a property that is not described tell what it holds.
+        let sample = self.ids(&self.with_property(property)?.take_first(16)).collect::<Result<Vec<_>>>()?;
+        let values = self.best_values(property, &sample)?.values.members;
+        let mut known = values.iter().filter(|value| value.is_known()).peekable();
+        Ok(known.peek().is_some() && known.all(|value| matches!(value, DataValue::Text(_) | DataValue::Url(_))))
+    }
+
+    /// A property's datatype as the ontology names it, such as `ExternalId`, if the store describes the property.
+    pub fn datatype_of(&self, property: u32) -> Result<Option<String>> {
+        let reader = self.reader();
+        let datatype = reader.entity(EntityId::property(property))?.map(|entity| entity.datatype());
+        Ok(datatype.transpose()?.flatten())
+    }
+
+    /// For a few entities.
+    fn best_values(&self, property: u32, ids: &[EntityId]) -> Result<Facts> {
+        let (wanted, mut facts) = (Wanted::Statements(StatementsWanted { property, ..Default::default() }), Vec::new());
+        match self.reader().read(ids, &vec![wanted].into(), Access::Random, &mut facts)? {
+            true => Ok(facts.swap_remove(0)),
+            false => Err(Error::TooManyValues(property)),
+        }
     }
 
     /// Appends, in order of id, the entities that have exactly this external id as a best value.
@@ -206,16 +263,28 @@ impl Store {
             return index.holders(property, value, found);
         }
         let candidates = EntitySet(self.with_keys(vec![self.text_key(TextKind::Values(property), value)])?);
-        let candidates = self.ids(&candidates).collect::<Result<Vec<_>>>()?;
-        let wanted = Wanted::Statements(crate::StatementsWanted { property, ..Default::default() });
-        let (reader, projection, mut facts) = (self.reader(), vec![wanted].into(), Vec::new());
-        for ids in candidates.chunks(64) {
-            reader.read(ids, &projection, crate::Access::Random, &mut facts)?;
-            let has_it = |values: &[_]| values.iter().any(|&own| facts[0].value(own).literal() == Some(value));
-            found
-                .extend(ids.iter().zip(facts[0].values.iter()).filter(|(_, values)| has_it(values)).map(|(&id, _)| id));
+        for id in self.ids(&candidates) {
+            let id = id?;
+            let facts = self.best_values(property, &[id])?;
+            found.extend(
+                facts.values.members.iter().any(|&own| facts.value(own).literal() == Some(value)).then_some(id),
+            );
         }
         Ok(())
+    }
+
+    fn scan(
+        &self,
+        names: &[ColumnName<'_>],
+        range: Option<&RangeInclusive<f64>>,
+        threads: usize,
+        collect: impl FnMut(RoaringBitmap) -> Result<()> + Send,
+    ) -> Result<()> {
+        let (Some(columns), mut jobs) = (self.segment.columns(), Vec::new()) else { return Ok(()) };
+        names.iter().try_for_each(|&name| columns.scan_jobs(name).map(|some| jobs.extend(some)))?;
+        let scan = |(): &mut (), blocks| Ok(bitmap_of(&columns.scan(blocks, range)?));
+        let mut jobs = jobs.into_iter();
+        run_ordered(threads.min(jobs.len()), || Ok(jobs.next()), || (), scan, collect)
     }
 
     fn site_posting(&self, host: &str) -> Option<Posting> {
@@ -257,7 +326,8 @@ impl Store {
         let mut flush = |ordinals: &mut Vec<u32>| {
             ordinals.sort_unstable();
             ordinals.dedup();
-            found |= RoaringBitmap::from_sorted_iter(ordinals.drain(..)).expect("they were sorted");
+            found |= bitmap_of(ordinals);
+            ordinals.clear();
         };
         keys.sort_unstable();
         keys.dedup();

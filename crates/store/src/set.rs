@@ -45,6 +45,21 @@ impl EntitySet {
     }
 }
 
+/// Where ordinals are dense, setting bits and handing them over is several times as quick as inserting each.
+pub(crate) fn bitmap_of(ordinals: &[u32]) -> RoaringBitmap {
+    let (Some(&least), Some(&greatest)) = (ordinals.iter().min(), ordinals.iter().max()) else {
+        return RoaringBitmap::new();
+    };
+    let first = least / 8 * 8;
+    let length = (greatest - first) as usize / 8 + 1;
+    if length > ordinals.len() {
+        return ordinals.iter().collect();
+    }
+    let mut bits = vec![0u8; length];
+    ordinals.iter().for_each(|&ordinal| bits[(ordinal - first) as usize / 8] |= 1 << (ordinal % 8));
+    RoaringBitmap::from_lsb0_bytes(first, &bits)
+}
+
 macro_rules! set_operation {
     ($operation:ident $method:ident, $assigning:ident $assign:ident) => {
         impl $assigning<&Self> for EntitySet {

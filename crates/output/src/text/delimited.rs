@@ -47,21 +47,26 @@ fn write_escaped(text: &[u8], is_special: impl Fn(u8) -> bool, letter: impl Fn(u
 
 /// The lines, and how many cells got an apostrophe.
 pub fn csv(fields: &[Field], batch: &Batch, verbatim: bool) -> (Vec<u8>, u64) {
-    let (mut out, mut guarded) = (buffer_for(batch), 0);
+    let (mut out, mut joined, mut guarded) = (buffer_for(batch), Vec::new(), 0);
+    let has_returns = memchr::memchr(b'\r', batch.texts().as_bytes()).is_some();
     for row in 0..batch.len() {
         let line = out.len();
-        for (field, cell) in fields.iter().zip(batch.row(row)) {
-            match (cell.len(), cell.clone().next()) {
+        for (column, field) in fields.iter().enumerate() {
+            let cell = batch.cell(row, column);
+            let first = cell.clone().next();
+            let is_formula = !verbatim && matches!(first, Some(Value::Text(text)) if text.starts_with(FORMULA_STARTS));
+            match (cell.len(), first) {
                 (_, None) => {}
                 (1, Some(Value::Entity(id))) => id.write(&mut out),
-                (_, Some(first)) => {
-                    let start = out.len();
-                    if !verbatim && matches!(first, Value::Text(text) if text.starts_with(FORMULA_STARTS)) {
-                        out.push(b'\'');
-                        guarded += 1;
-                    }
-                    write_joined(cell, field.is_list, &mut out);
-                    quote_if_needed(&mut out, start);
+                (1, Some(Value::Text(text))) if !field.is_list && !is_formula => {
+                    write_csv_field(text.as_bytes(), has_returns, &mut out);
+                }
+                _ => {
+                    joined.clear();
+                    joined.extend(is_formula.then_some(b'\''));
+                    guarded += u64::from(is_formula);
+                    write_joined(cell, field.is_list, &mut joined);
+                    write_csv_field(&joined, has_returns, &mut out);
                 }
             }
             out.push(b',');
@@ -76,24 +81,21 @@ pub fn csv(fields: &[Field], batch: &Batch, verbatim: bool) -> (Vec<u8>, u64) {
     (out, guarded)
 }
 
-/// Quotes the field at the end of `out`, which begins at `start`.
-#[inline]
-fn quote_if_needed(out: &mut Vec<u8>, start: usize) {
-    const IS_SPECIAL: [bool; 256] = {
-        let mut table = [false; 256];
-        (table[b',' as usize], table[b'"' as usize], table[b'\n' as usize], table[b'\r' as usize]) =
-            (true, true, true, true);
-        table
-    };
-    if out[start..].iter().fold(false, |found, &byte| found | IS_SPECIAL[usize::from(byte)]) {
-        let field = out.split_off(start);
-        out.push(b'"');
-        for piece in field.split_inclusive(|&byte| byte == b'"') {
-            out.extend_from_slice(piece);
-            out.extend(piece.last().filter(|&&last| last == b'"'));
-        }
-        out.push(b'"');
+/// In quotes if it needs them. Carriage returns are rare, so the caller says whether to look for one.
+#[inline(always)]
+fn write_csv_field(text: &[u8], may_have_returns: bool, out: &mut Vec<u8>) {
+    if memchr::memchr3(b',', b'"', b'\n', text).is_none() && !(may_have_returns && text.contains(&b'\r')) {
+        return out.extend_from_slice(text);
     }
+    out.push(b'"');
+    let mut start = 0;
+    for quote in memchr::memchr_iter(b'"', text) {
+        // The quote ends one piece and starts the next, and so is written twice.
+        out.extend_from_slice(&text[start..=quote]);
+        start = quote;
+    }
+    out.extend_from_slice(&text[start..]);
+    out.push(b'"');
 }
 
 /// The lines, and how many NULs became U+FFFD.

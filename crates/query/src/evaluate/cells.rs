@@ -6,6 +6,7 @@ use wikimill_store::{Access, Facts, MAX_VALUES, Reader, Store};
 
 use super::choose::{self, Chosen, Gaps};
 use super::lines::{self, Line};
+use super::plain;
 use super::show::{self, Gap, Member};
 use super::trace::Trace;
 use crate::batch::Read;
@@ -119,6 +120,15 @@ impl<'a> Evaluator<'a> {
         }
         let (all_facts, mut trace) = (std::mem::take(&mut self.facts[node]), Trace::new(self.plan.is_traced));
         for ((choice, wanted), facts) in choices.iter().zip(&projection.wanted).zip(&all_facts) {
+            // After a step, an entity without a value may be one that the store lacks, which is worth a note.
+            if let Some(column) = plain::column_of(choice, facts)
+                && !self.plan.is_traced
+                && (node == 0 || facts.values.ranges().all(|values| !values.is_empty()))
+            {
+                let lines = choice.is_exploded.then_some(&mut cells.lines);
+                plain::fill(facts, &mut cells.columns[column], &mut cells.text, lines);
+                continue;
+            }
             trace.step(ids, choice, wanted, facts);
             let verdicts = choice.filter.as_ref().map(|filter| self.judge(filter, facts, &mut trace)).transpose()?;
             let mut chosen =
@@ -253,6 +263,7 @@ impl<'a> Evaluator<'a> {
         let Source { facts, reading, values, row_of, lines, mut gaps } = *source;
         let (slots, all) = (self.slots_of(facts, reading, values)?, show::side(facts, reading));
         let (is_test, mut buffer) = (reading.sink.is_test(), String::new());
+        out.reserve(values.count());
         for (cell, range) in values.ranges().enumerate() {
             let start = out.members.len();
             for at in range {

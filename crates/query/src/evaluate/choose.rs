@@ -37,6 +37,7 @@ pub fn choose(
     trace: &mut Trace<'_>,
 ) -> Result<Chosen> {
     let (mut statements, mut gaps) = (Lists::default(), Gaps::new());
+    statements.reserve(ids.len());
     for (row, range) in facts.values.ranges().enumerate() {
         for statement in range.filter(|&statement| verdicts.is_none_or(|verdicts| verdicts[statement])) {
             if choice.counts_outranked && !facts.standings[statement].is_best {
@@ -48,7 +49,9 @@ pub fn choose(
         statements.end_list();
     }
     statements.update(|_, list| {
-        list.sort_unstable_by(|&a, &b| order_of_statements(facts, a, b));
+        if list.len() > 1 {
+            list.sort_unstable_by(|&a, &b| order_of_statements(facts, a, b));
+        }
         list.len()
     });
     let pick = choice.step.pick;
@@ -213,6 +216,7 @@ pub fn values_of(facts: &Facts, reading: &Reading, statements: &Lists<u32>) -> L
     let (all, mut values, mut found) = (side(facts, reading), Lists::default(), Vec::new());
     let literal = |index: u32| all[index as usize].literal().map(|span| facts.text.get(span));
     let most = if reading.pick == Pick::All { usize::MAX } else { 1 };
+    values.reserve(statements.count());
     for list in statements.iter() {
         if let (None, [] | [_]) = (reading.qualifier, list) {
             values.members.extend(list);

@@ -12,7 +12,11 @@ use crate::value::Value;
 pub fn batch(plan: &Plan, ids: &[EntityId], cells: Cells<'_>) -> Batch {
     let Cells { mut text, columns, lines, reads } = cells;
     let mut batch = Batch { ids: ids.to_vec(), ..Batch::default() };
-    for (index, column) in columns.iter().enumerate() {
+    let mut unknown_lines = Vec::new();
+    for (index, column) in columns.into_iter().enumerate() {
+        if plan.exploded == Some(index) && column.members.contains(&Err(Gap::Unknown)) {
+            unknown_lines.extend(column.iter().map(|cell| cell.contains(&Err(Gap::Unknown))));
+        }
         let (values, tally) = without_gaps(column, plan.fields.get(index));
         batch.columns.push(values);
         batch.tallies.push(tally);
@@ -27,26 +31,29 @@ pub fn batch(plan: &Plan, ids: &[EntityId], cells: Cells<'_>) -> Batch {
     }
     batch.text = text;
     if let Some(exploded) = plan.exploded {
-        explode(plan, &mut batch, &lines, (exploded, &columns[exploded]));
+        explode(plan, &mut batch, &lines, (exploded, &unknown_lines));
     }
     batch
 }
 
-fn without_gaps(column: &Lists<Member>, field: Option<&Field>) -> (Lists<Value<Span>>, Tally) {
+fn without_gaps(column: Lists<Member>, field: Option<&Field>) -> (Lists<Value<Span>>, Tally) {
     let (mut values, mut tally) = (Lists::default(), Tally::default());
     let is_units = field.is_some_and(|field| field.unit_of.is_some());
     let keeps_places = is_units && field.is_some_and(|field| field.is_list);
     let part = field.and_then(|field| field.path.as_ref()).and_then(Path::part);
     let shows_dates = matches!(part, Some(ValuePart::Value | ValuePart::Gregorian));
-    values.members.reserve(column.members.len());
+    let is_imprecise = |member: &&Member| shows_dates && matches!(member, Ok(Value::Literal(_)));
+    tally.without_precision = column.members.iter().filter(is_imprecise).count() as u64;
+    if column.members.iter().all(Result::is_ok) {
+        tally.members = column.members.len() as u64;
+        return (column.map(|member| member.unwrap_or(Value::Text(Span::default()))), tally);
+    }
+    values.reserve(column.count());
     for cell in column.iter() {
         let (mut has_unknown, mut has_guess) = (false, false);
         for &member in cell {
             match member {
-                Ok(value) => {
-                    tally.without_precision += u64::from(shows_dates && matches!(value, Value::Literal(_)));
-                    values.members.push(value);
-                }
+                Ok(value) => values.members.push(value),
                 // A missing unit keeps its place, so that the other amounts stay paired with theirs.
                 Err(Gap::NoPart) if keeps_places => values.members.push(Value::Text(Span::default())),
                 Err(_) if is_units => {}
@@ -66,15 +73,22 @@ fn without_gaps(column: &Lists<Member>, field: Option<&Field>) -> (Lists<Value<S
 }
 
 /// Keeps the distinct lines that show something, and repeats the other cells of their entity without copying them.
-fn explode(plan: &Plan, batch: &mut Batch, lines: &Lists<()>, (exploded, members): (usize, &Lists<Member>)) {
+fn explode(plan: &Plan, batch: &mut Batch, lines: &Lists<()>, (exploded, unknown_lines): (usize, &[bool])) {
     let (varying, fixed): (Vec<usize>, Vec<usize>) =
         (0..batch.width()).partition(|&column| plan.varies_within_entity(column));
-    let (mut kept, mut rows, mut own) = (Vec::new(), Vec::new(), Vec::new());
+    let [mut kept, mut rows, mut own] = [lines.members.len(), lines.members.len(), 0].map(Vec::with_capacity);
+    batch.entity_ends.reserve(lines.count());
     for (row, range) in lines.ranges().enumerate() {
+        if range.len() == 1 && !batch.columns[exploded].range(range.start).is_empty() {
+            kept.push(range.start);
+            rows.push(row);
+            batch.entity_ends.push(kept.len());
+            continue;
+        }
         // An unknown value has a row only if some other column tells something about its statement.
         let shows_something = |&line: &usize| {
             !batch.cell(line, exploded).is_empty()
-                || members.get(line).contains(&Err(Gap::Unknown))
+                || unknown_lines.get(line) == Some(&true)
                     && varying.iter().any(|&column| !batch.cell(line, column).is_empty())
         };
         own.clear();

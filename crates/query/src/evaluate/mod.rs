@@ -8,6 +8,7 @@ mod cells;
 mod choose;
 mod finish;
 mod lines;
+mod plain;
 mod show;
 mod trace;
 
@@ -49,7 +50,7 @@ impl Plan {
             let ids = evaluator.resolve(ids)?;
             evaluator.evaluate_bounded(&ids)?.map(&encode).transpose()
         };
-        let batches = Batches::new(control, "rows", ids.len() as u64, self.reads());
+        let batches = Batches::new(control, "rows", ids.len() as u64, self.batch_rows());
         batches.run(ids.iter().copied().map(Ok), || self.evaluator(store), work, write)
     }
 }

@@ -8,7 +8,7 @@ mod test;
 use build::Builder;
 pub(crate) use build::scope_of;
 pub(crate) use explode::align_with_exploded;
-pub(crate) use node::{Choice, Filter, Node, Reading, Sink};
+pub(crate) use node::{Choice, Filter, Node, Output, Reading, Sink};
 use wikimill_model::Kind;
 use wikimill_model::value::Date;
 use wikimill_store::{Detail, Store};
@@ -45,6 +45,7 @@ pub struct Plan {
     pub(crate) today: Date,
     pub(crate) has_statements: bool,
     pub(crate) is_traced: bool,
+    reads_pages: bool,
     notices: Vec<String>,
 }
 
@@ -100,6 +101,7 @@ impl Plan {
             today: if builder.asks_for_now { store.today()? } else { Date::default() },
             has_statements: store.manifest().kinds().contains(Kind::Statements),
             is_traced: false,
+            reads_pages: builder.nodes[0].projection.wanted.iter().any(|wanted| store.may_need_pages(wanted)),
             nodes: builder.nodes,
             notices: builder.checker.notices,
         })
@@ -137,8 +139,12 @@ impl Plan {
         self.nodes[0].is_per_line[field]
     }
 
-    /// How many reads the plan has, as a measure of a row's size.
-    pub(crate) fn reads(&self) -> usize {
-        self.nodes.iter().map(|node| node.choices.len()).sum()
+    /// How many rows to evaluate at a time. Columns are quickest in batches that fit the CPU's cache, and pages in large
+    /// ones, which share more of what is decompressed.
+    pub(crate) fn batch_rows(&self) -> usize {
+        /// Typical cells of this many fill half of what a batch may take.
+        const MOST_CELLS: usize = 1 << 16;
+        let reads: usize = self.nodes.iter().map(|node| node.choices.len()).sum();
+        (MOST_CELLS / reads.max(2)).clamp(256, if self.reads_pages { MOST_CELLS } else { 4096 })
     }
 }

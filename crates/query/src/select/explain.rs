@@ -1,6 +1,7 @@
 //! What a request would read, in plain words.
 
 use bytesize::ByteSize;
+use wikimill_model::text::counted;
 use wikimill_store::{Store, Table, TermKind, Wanted};
 
 use super::Selection;
@@ -37,11 +38,15 @@ impl Selection {
             let closure = Closure::new(store, &self.classes, self.ranks, control)?;
             let size = store.estimate(&closure.lookup())?;
             rows = rows.min(size.rows);
-            let what = format!("--class: the class tree gives {} classes, and their bitmaps", closure.classes.len());
-            explanation.add(1, format!("{what} about {} rows", size.rows), size.bytes);
+            let classes = match closure.classes.len() {
+                1 => "1 class".to_owned(),
+                several => format!("{several} classes"),
+            };
+            let what = format!("--class: the class tree gives {classes}, with");
+            explanation.add(1, format!("{what} about {}", counted(size.rows, "row")), size.bytes);
         }
         rows = explanation.filter(&filter, 1, rows)?.min(self.limit.unwrap_or(u64::MAX));
-        explanation.lines.push(format!("Columns, for up to about {rows} rows:"));
+        explanation.lines.push(format!("Columns, for up to about {}:", counted(rows, "row")));
         explanation.reads(plan, 1, rows)?;
         let (read, whole) = (ByteSize(explanation.bytes), ByteSize(store.manifest().bytes()));
         explanation.lines.push(format!("In all, it reads about {read} of the store's {whole}."));
@@ -81,11 +86,16 @@ impl Explanation<'_> {
 
     fn test(&mut self, test: &Test, depth: usize, rows: u64) -> Result<u64> {
         let Some(source) = test.source_for(self.store, rows) else {
-            self.lines.push(format!("{}{}: tested on each of about {rows} rows, from", "  ".repeat(depth), test.text));
+            self.lines.push(format!(
+                "{}{}: tested on each of about {}, from",
+                "  ".repeat(depth),
+                test.text,
+                counted(rows, "row")
+            ));
             return self.reads(&test.plan, depth + 1, rows).map(|()| rows);
         };
         let rows = rows.min(source.size.rows);
-        self.add(depth, format!("{}: {source}, up to about {rows} rows", test.text), source.size.bytes);
+        self.add(depth, format!("{}: {source}, up to about {}", test.text, counted(rows, "row")), source.size.bytes);
         if !source.is_exact() {
             self.lines.push(format!("{}each is then tested, from", "  ".repeat(depth + 1)));
             self.reads(&test.plan, depth + 2, rows)?;
@@ -94,7 +104,10 @@ impl Explanation<'_> {
     }
 
     fn reads(&mut self, plan: &Plan, depth: usize, rows: u64) -> Result<()> {
-        for wanted in plan.nodes.iter().flat_map(|node| &node.projection.wanted) {
+        let nodes = plan.nodes.iter().enumerate();
+        for (index, wanted) in
+            nodes.flat_map(|(index, node)| node.projection.wanted.iter().map(move |wanted| (index, wanted)))
+        {
             let what = match wanted {
                 Wanted::Id => "ids".to_owned(),
                 Wanted::Terms(kind, languages) => {
@@ -114,7 +127,8 @@ impl Explanation<'_> {
                 Table::Pages => "the entities' pages",
                 _ => "index",
             };
-            self.add(depth, format!("{what}: {place}"), bytes);
+            let whose = if index == 0 { "" } else { ", after a step" };
+            self.add(depth, format!("{what}{whose}: {place}"), bytes);
         }
         Ok(())
     }

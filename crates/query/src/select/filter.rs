@@ -42,7 +42,7 @@ impl Filter {
             Condition::Has(path, check) => {
                 let plan = Plan::testing(store, path, check, languages, ranks)?;
                 notices.extend_from_slice(plan.notices());
-                let source = Finder { store, ranks }.source(&path.steps, check)?;
+                let source = Finder { store, languages, ranks }.source(&path.steps, check)?;
                 Self::Test(
                     Test {
                         text: format!("{}{check}", path.typed.text()),
@@ -161,7 +161,8 @@ impl Test {
             self.has_met_absent_entity.fetch_or(evaluator.has_met_absent_entity, Relaxed);
             Ok(Some(batch.column(0).map(|cell| !cell.is_empty()).collect()))
         };
-        let (mut verdicts, batches) = (Vec::new(), Batches::new(control, "conditions", rows.len(), self.plan.reads()));
+        let (mut verdicts, batches) =
+            (Vec::new(), Batches::new(control, "conditions", rows.len(), self.plan.batch_rows()));
         let collect = |some: Vec<bool>| {
             verdicts.extend(some);
             Ok(())

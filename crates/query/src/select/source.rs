@@ -10,7 +10,7 @@ use wikimill_store::{EntitySet, Lookup, RankScope, SitelinkPart, Size, Store, Te
 
 use crate::plan::scope_of;
 use crate::syntax::{Check, Condition, Operand, Operator, PathStep, Pick, Property, Step, ValuePart, View};
-use crate::{Ranks, Result};
+use crate::{Languages, Ranks, Result};
 
 /// Evaluating a test on one entity takes about as long as reading so many bytes of an index.
 pub const BYTES_PER_EVALUATION: u64 = 64;
@@ -114,6 +114,9 @@ impl fmt::Display for Source {
             Way::Index(Lookup::Range(property, _)) => {
                 write!(formatter, "a scan of the column of P{property} that skips blocks outside the range")
             }
+            Way::Index(Lookup::Labels(languages)) => {
+                write!(formatter, "the column of labels in {}", languages.join(" or "))
+            }
             Way::Listed(_) => formatter.write_str("the index of ids or titles"),
             Way::Union(parts) => {
                 let mut names = Vec::from_iter(parts.iter().map(Self::to_string));
@@ -127,6 +130,7 @@ impl fmt::Display for Source {
 
 pub struct Finder<'a> {
     pub store: &'a Store,
+    pub languages: &'a Languages,
     pub ranks: Ranks,
 }
 
@@ -142,6 +146,9 @@ impl Finder<'_> {
             (Step::Id, Some(operands)) => self.listed(entities_of(operands)).map(Some),
             (Step::Term(TermKind::Label | TermKind::Alias, _), Some(operands)) => {
                 self.index(Lookup::Texts(TextKind::Names, texts_of(operands)), false)
+            }
+            (Step::Term(TermKind::Label, only), None) if *check == Check::Present => {
+                self.index(Lookup::Labels(self.languages.chain_for(TermKind::Label, only.as_deref())), true)
             }
             // An article that several items link to leads back to only one of them.
             (Step::Sitelink(site, SitelinkPart::Title), Some(titles))
@@ -295,9 +302,7 @@ impl Finder<'_> {
     }
 
     fn holds_entities(&self, property: u32) -> Result<bool> {
-        let reader = self.store.reader();
-        let datatype = reader.entity(EntityId::property(property))?.map(|entity| entity.datatype()).transpose()?;
-        Ok(datatype.flatten().is_some_and(|datatype| datatype.starts_with("Wikibase")))
+        Ok(self.store.datatype_of(property)?.is_some_and(|datatype| datatype.starts_with("Wikibase")))
     }
 
     fn index(&self, lookup: Lookup, is_exact: bool) -> Result<Option<Source>> {

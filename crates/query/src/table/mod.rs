@@ -162,7 +162,7 @@ impl Table {
             }
         };
         let Side { store, plan, rows } = &self.current;
-        let batches = Batches::new(control, "rows", rows.entities.len(), plan.reads());
+        let batches = Batches::new(control, "rows", rows.entities.len(), plan.batch_rows());
         match &self.earlier {
             None => {
                 let work = |evaluator: &mut Evaluator<'_>, ids: &[EntityId]| finish(evaluator.evaluate_bounded(ids)?);

@@ -30,7 +30,7 @@ impl Table {
         let (store, rows) = (self.store(), self.rows());
         let work =
             |evaluator: &mut Evaluator<'_>, ids: &[EntityId]| evaluator.evaluate_bounded(ids)?.map(&encode).transpose();
-        Batches::new(control, phase, rows.entities.len(), plan.reads()).run(
+        Batches::new(control, phase, rows.entities.len(), plan.batch_rows()).run(
             store.ids(&rows.entities),
             || plan.evaluator(store),
             work,

@@ -101,7 +101,7 @@ impl<'a> Survey<'a> {
             (0..batch.width()).map(seen).collect()
         };
         let work = |evaluator: &mut Evaluator<'_>, ids: &[EntityId]| Ok(evaluator.evaluate_bounded(ids)?.map(seen_in));
-        let batches = Batches::new(control, "types and units", rows.entities.len(), plan.reads());
+        let batches = Batches::new(control, "types and units", rows.entities.len(), plan.batch_rows());
         let outcome = batches.run(
             store.ids(&rows.entities),
             || plan.evaluator(store),

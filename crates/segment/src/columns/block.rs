@@ -9,7 +9,7 @@ use super::coded::{Coded, Kind};
 use super::row::{RowPart, visit_row};
 
 /// Reading one row adds up the lengths of all in its block, so blocks are short. Each costs about 50 bytes.
-const MAX_ROWS: usize = 256;
+pub const MAX_ROWS: usize = 256;
 const USUAL_BYTES: usize = 32 << 10;
 
 /// No block has more statements, or more values of one qualifier.
@@ -250,7 +250,7 @@ impl<'a> Block<'a> {
         if self.starts.is_sorted() && self.starts[rows] as usize == statements { Ok(()) } else { Err(Malformed) }
     }
 
-    /// None if the row must be read from its page.
+    /// Empty if the row must be read from its page.
     #[inline(always)]
     pub fn statements_of(&self, row: usize) -> Range<usize> {
         self.starts[row] as usize..self.starts[row + 1] as usize

@@ -11,10 +11,10 @@ use super::table::Columns;
 use crate::error::Result;
 
 impl Columns {
-    /// The numbers of a property's blocks, in pieces that threads can [scan](Self::scan) apart.
-    pub fn scan_jobs(&self, property: u32) -> Result<impl Iterator<Item = Range<u64>> + use<>> {
+    /// The numbers of a column's blocks, in pieces that threads can [scan](Self::scan) apart.
+    pub fn scan_jobs(&self, name: ColumnName<'_>) -> Result<impl Iterator<Item = Range<u64>> + use<>> {
         const BLOCKS_PER_JOB: u64 = 256;
-        let (_, blocks) = self.find(ColumnName::Property(property))?;
+        let (_, blocks) = self.find(name)?;
         Ok(blocks
             .clone()
             .step_by(BLOCKS_PER_JOB as usize)
@@ -22,9 +22,17 @@ impl Columns {
     }
 
     /// The ordinals, ascending, of the rows that have an amount or a year within `range`, or a known value that has
-    /// neither. Blocks whose least and greatest value rule that out are skipped.
-    pub fn scan(&self, blocks: Range<u64>, range: &RangeInclusive<f64>) -> Result<Vec<u32>> {
+    /// neither. Blocks whose least and greatest value rule that out are skipped. Without a range, it gives all rows.
+    pub fn scan(&self, blocks: Range<u64>, range: Option<&RangeInclusive<f64>>) -> Result<Vec<u32>> {
         let (mut block, mut found, path) = (Block::default(), Vec::new(), self.blocks.path());
+        let Some(range) = range else {
+            for number in blocks {
+                let (key, blob) = self.blocks.get_keyed(number)?;
+                block.load(key as u32, blob).at(path)?;
+                found.extend_from_slice(&block.ordinals);
+            }
+            return Ok(found);
+        };
         // The calendar, and the way that years before 1 are counted, can each move a date by a year.
         let years = &(range.start() - 2.0..=range.end() + 2.0);
         for number in blocks {

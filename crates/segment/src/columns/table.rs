@@ -5,6 +5,7 @@ use std::path::Path;
 
 use wikimill_disk::BlobTable;
 
+use super::block::MAX_ROWS;
 use super::reverse::ReverseIndex;
 use super::row::ColumnName;
 use crate::error::Result;
@@ -33,7 +34,7 @@ pub struct Columns {
 /// How much a column holds.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ColumnSize {
-    pub blocks: u64,
+    pub most_rows: u64,
     pub bytes: u64,
 }
 
@@ -70,6 +71,9 @@ impl Columns {
 
     pub fn size_of(&self, name: ColumnName<'_>) -> Result<ColumnSize> {
         let (_, blocks) = self.find(name)?;
-        Ok(ColumnSize { blocks: blocks.end - blocks.start, bytes: self.blocks.bytes_of(blocks)? })
+        Ok(ColumnSize {
+            most_rows: (blocks.end - blocks.start) * MAX_ROWS as u64,
+            bytes: self.blocks.bytes_of(blocks)?,
+        })
     }
 }

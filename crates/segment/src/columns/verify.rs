@@ -71,6 +71,8 @@ fn jobs(blocks: u64) -> impl Iterator<Item = Range<u64>> {
 impl Segment {
     pub(crate) fn verify_columns(&self, resources: &Resources) -> Result<()> {
         let Some(columns) = self.columns() else { return Ok(()) };
+        let languages = &self.manifest().label_languages;
+        self.expect(languages.is_sorted_by(|a, b| a < b), "its languages of labels are out of order")?;
         let (extractor, threads) = (Extractor::new(self, None)?, resources.threads_within(64 << 20));
         let expected = sum(threads, extractor.jobs(), |pages, sums| extractor.extract(pages, sums))?;
         let rows = sum(threads, jobs(columns.blocks.count()), |blocks, sums| {
@@ -94,7 +96,9 @@ impl Segment {
             let last = key >> 32 << 32 | u64::from(*block.ordinals.last().ok_or(Malformed)?);
             let is_before_next = number + 1 == columns.blocks.count() || last < columns.blocks.key(number + 1)?;
             let bounds = Header::parse(blob)?.bounds;
-            if !is_before_next || !block.ordinals.is_sorted_by(|a, b| a < b) {
+            let hides_a_row =
+                bounds.is_some() && (0..block.ordinals.len()).any(|row| block.statements_of(row).is_empty());
+            if !is_before_next || hides_a_row || !block.ordinals.is_sorted_by(|a, b| a < b) {
                 return Err(Fault::Malformed);
             }
             let mut qualifiers = Vec::new();

@@ -109,8 +109,8 @@ impl Segment {
                 .then(|| column(Table::TitleRanks))
                 .transpose()?,
             columns: Columns::open(path, &manifest)?,
-            pages: blobs(Table::Pages)?.with_read_around(),
-            nodes: blobs(Table::Nodes)?.with_read_around(),
+            pages: blobs(Table::Pages)?,
+            nodes: blobs(Table::Nodes)?,
             node_subjects: column(Table::NodeSubjects)?,
             common_texts: blobs(Table::CommonTexts)?,
             uses: column(Table::Uses)?,
