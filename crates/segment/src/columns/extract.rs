@@ -256,7 +256,9 @@ impl<'s> Extractor<'s> {
         decoder.clear();
         let value = statement.main_value(decoder, Detail::Units)?;
         let Buffers { text, statements: out, snaks, .. } = buffers;
-        let mut fits = put_value(value, decoder.merged_ids.pop(), label, decoder.text, text, out);
+        // A merged id may belong to a second main value, which is not shown.
+        let mut fits = decoder.merged_ids.is_empty() || statement.objects(Family::Ps, property).count() == 1;
+        fits &= put_value(value, decoder.merged_ids.pop(), label, decoder.text, text, out);
         // Where a filter dropped a rank or a main value, it takes the whole entity to settle the ranks.
         let rank = statement.stated_rank();
         fits &= rank.is_some() && statement.main_snak().is_some();
