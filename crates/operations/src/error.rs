@@ -183,7 +183,7 @@ fn store(error: &wikimill_store::Error) -> ErrorKind {
         Disk(error) => disk(error),
         Manifest(error) => manifest(error),
         NotAStore(_) => ErrorKind::Io(io::ErrorKind::NotFound),
-        Incomparable(_) | TooManyValues(_) => ErrorKind::Unavailable,
+        Incomparable(_) => ErrorKind::Unavailable,
         Output(error) => ErrorKind::Io(error.kind()),
     }
 }

@@ -13,8 +13,6 @@ pub enum Error {
     NotAStore(PathBuf),
     #[error("the stores differ in {0}, which would show as false changes; convert like dumps with like options")]
     Incomparable(String),
-    #[error("an entity has too many values of P{0} to search them; convert again with --index P{0}")]
-    TooManyValues(u32),
     #[error("cannot write the output: {0}")]
     Output(io::Error),
 }

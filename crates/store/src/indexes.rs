@@ -10,7 +10,7 @@ use wikimill_segment::columns::reverse::{TextKeys, indexes_text, item_key};
 use wikimill_segment::columns::row::ColumnName;
 use wikimill_segment::format::posting::INSTANCE_OF;
 use wikimill_segment::{
-    Access, Detail, Error, Facts, Posting, RankScope, Result, StatementsWanted, Table, TermKind, Wanted,
+    Access, Detail, Error, Posting, Projection, RankScope, Result, StatementsWanted, Table, TermKind, Wanted,
 };
 
 use crate::set::{EntitySet, bitmap_of};
@@ -63,6 +63,11 @@ impl Store {
                 has_columns && indexes_text(self.datatype_of(*property)?.as_deref())
             }
         })
+    }
+
+    /// As Wikibase's ontology calls it. `None` if the store does not describe the property.
+    pub fn datatype_of(&self, property: u32) -> Result<Option<String>> {
+        self.reader().entity(EntityId::property(property))?.map_or(Ok(None), |entity| entity.datatype())
     }
 
     /// The store must [be able to](Self::can_look_up).
@@ -223,36 +228,24 @@ impl Store {
 
     /// Whether [`Self::holders_of`] can answer for this property: it was indexed by name, or holds external ids or URLs.
     pub fn finds_holders(&self, property: u32) -> Result<bool> {
+        const SAMPLED: u64 = 16;
         if self.manifest().index.properties.contains(&property) {
             return Ok(true);
         }
-        if self.segment.columns().is_none() {
+        if !self.can_look_up(&Lookup::Texts(TextKind::Values(property), Vec::new()))? {
             return Ok(false);
         }
-        if let Some(datatype) = self.datatype_of(property)? {
-            return Ok(indexes_text(Some(&datatype)));
+        if self.datatype_of(property)?.is_some() {
+            return Ok(true);
         }
-        // The values of a property that is not described tell what it holds.
-        let sample = self.ids(&self.with_property(property)?.take_first(16)).collect::<Result<Vec<_>>>()?;
-        let values = self.best_values(property, &sample)?.values.members;
-        let mut known = values.iter().filter(|value| value.is_known()).peekable();
-        Ok(known.peek().is_some() && known.all(|value| matches!(value, DataValue::Text(_) | DataValue::Url(_))))
-    }
-
-    /// A property's datatype as the ontology names it, such as `ExternalId`, if the store describes the property.
-    pub fn datatype_of(&self, property: u32) -> Result<Option<String>> {
-        let reader = self.reader();
-        let datatype = reader.entity(EntityId::property(property))?.map(|entity| entity.datatype());
-        Ok(datatype.transpose()?.flatten())
-    }
-
-    /// For a few entities.
-    fn best_values(&self, property: u32, ids: &[EntityId]) -> Result<Facts> {
-        let (wanted, mut facts) = (Wanted::Statements(StatementsWanted { property, ..Default::default() }), Vec::new());
-        match self.reader().read(ids, &vec![wanted].into(), Access::Random, &mut facts)? {
-            true => Ok(facts.swap_remove(0)),
-            false => Err(Error::TooManyValues(property)),
-        }
+        // Where the dump does not describe the property, only its values show that it holds items or numbers.
+        let (reader, mut facts) = (self.reader(), Vec::new());
+        let sample = self.ids(&self.with_property(property)?.take_first(SAMPLED)).collect::<Result<Vec<_>>>()?;
+        reader.read(&sample, &best_values(property), Access::Random, &mut facts)?;
+        let is_no_text =
+            |value: &_| matches!(value, DataValue::Entity(_) | DataValue::Quantity(_) | DataValue::Time(_));
+        let values = &facts[0].values.members;
+        Ok(!values.is_empty() && !values.iter().any(is_no_text))
     }
 
     /// Appends, in order of id, the entities that have exactly this external id as a best value.
@@ -263,12 +256,18 @@ impl Store {
             return index.holders(property, value, found);
         }
         let candidates = EntitySet(self.with_keys(vec![self.text_key(TextKind::Values(property), value)])?);
-        for id in self.ids(&candidates) {
-            let id = id?;
-            let facts = self.best_values(property, &[id])?;
-            found.extend(
-                facts.values.members.iter().any(|&own| facts.value(own).literal() == Some(value)).then_some(id),
-            );
+        let candidates = self.ids(&candidates).collect::<Result<Vec<_>>>()?;
+        let (reader, projection, mut facts) = (self.reader(), best_values(property), Vec::new());
+        let mut pieces = Vec::from_iter(candidates.chunks(64).rev());
+        while let Some(ids) = pieces.pop() {
+            // Together they may have more values than one read holds.
+            if !reader.read(ids, &projection, Access::Random, &mut facts)? && ids.len() > 1 {
+                pieces.extend(ids.chunks(1).rev());
+                continue;
+            }
+            let has_it = |values: &[_]| values.iter().any(|&own| facts[0].value(own).literal() == Some(value));
+            found
+                .extend(ids.iter().zip(facts[0].values.iter()).filter(|(_, values)| has_it(values)).map(|(&id, _)| id));
         }
         Ok(())
     }
@@ -340,4 +339,8 @@ impl Store {
         flush(&mut ordinals);
         Ok(found)
     }
+}
+
+fn best_values(property: u32) -> Projection {
+    vec![Wanted::Statements(StatementsWanted { property, ..Default::default() })].into()
 }

@@ -21,11 +21,12 @@ use target::Target;
 use unicode_normalization::UnicodeNormalization;
 use wikimill_disk::run_ordered;
 use wikimill_model::site::Site;
-use wikimill_model::{EntityId, EntityKind};
+use wikimill_model::{EntityId, EntityKind, Kind};
 use wikimill_store::Store;
 use wikimill_usage::Snapshot;
 
 use crate::batch::ABSENT_ENTITY;
+use crate::check::require;
 use crate::{Error, Result};
 
 /// Enough to pay for handing them to a thread.
@@ -271,6 +272,7 @@ fn values_of<'a>(store: Option<&'a Store>, property: &str) -> Result<Keys<'a>> {
     let id = property.parse::<EntityId>().ok().filter(|id| id.kind() == EntityKind::Property);
     let id = id.ok_or_else(|| Error::invalid(format!("{property:?} is no property; write it like P345")))?;
     let store = store.ok_or_else(|| Error::unanswerable("external ids are in a store, and none was given".into()))?;
+    require(store, Kind::Claims)?;
     let index = &store.manifest().index;
     let is_unused = || Ok::<_, Error>(store.properties_in_use()?.binary_search(&id.number()).is_err());
     if store.finds_holders(id.number())? || index.external_ids && is_unused()? {
