@@ -1,5 +1,6 @@
 //! Ties `formats/` to the committed sample: a second reader that follows only those pages must get the same triples.
 
+mod columns;
 mod store;
 mod tables;
 
@@ -42,4 +43,47 @@ fn the_specification_has_every_table_and_vocabulary_term() {
     for table in Table::ALL {
         assert!(page("store.md").contains(&format!("\n| `{}` |", table.name())), "{}", table.name());
     }
+}
+
+#[test]
+fn a_reader_written_from_the_specification_reads_the_columns_and_the_reverse_index() {
+    Segment::open(&formats("samples/columns")).unwrap().verify(&Resources::default()).unwrap();
+    let sample = columns::Sample::read(&formats("samples/columns"));
+    let lines = [
+        "de Q1 0000 4:Äschenfurt",
+        "en Q1 0000 4:Ashford",
+        "en Q2 0000 4:Birchwick",
+        "fr Q1 0000 5:",
+        "P6 Q1 1001 0:Q2, P625 12:Point(10.5 52.25), P1448 7:de, P1448 6:en Ashford Town",
+        "P6 Q1 0100 1:Q9, P580 11:-13798000000-01-01T00:00:00Z 0 Q0, P582 3:, P1114 9:+12345678901234567890 Q0",
+        "P6 Q1 0000 2:",
+        "P6 Q2 0111 0:Q2",
+        "P6 Q3 in its page",
+        "P31 Q2 0111 0:Q3",
+        "P214 Q2 0111 4:101",
+        "P373 Q2 0111 4:Birchwick",
+        "P571 within [-43.0, -43.0]",
+        "P571 Q1 0101 10:-43/3/15+0 12 Q1985727",
+        "P856 Q2 0111 13:https://example.org/birchwick",
+        "P2046 within [-0.05, 1200.0]",
+        "P2046 Q1 0101 8:-5e-2 Q712226",
+        "P2046 Q2 0111 8:+1200e-0 Q0",
+    ];
+    assert_eq!(sample.lines, lines.map(String::from).into());
+    let pairs = [
+        (columns::item_key(6, false, 2), "Q1"),
+        (columns::item_key(6, false, 2), "Q2"),
+        (columns::item_key(6, false, 2), "Q3"),
+        (columns::item_key(6, true, 9), "Q1"),
+        (sample.text_key(0, "Ash"), "Q1"),
+        (sample.text_key(0, "Ashford"), "Q1"),
+        (sample.text_key(0, "Äschenfurt"), "Q1"),
+        (sample.text_key(0, "Birchwick"), "Q2"),
+        (sample.text_key(214, "101"), "Q2"),
+        (sample.text_key(571, ""), "Q1"),
+        (sample.text_key(856, "https://example.org/birchwick"), "Q2"),
+        (sample.text_key(2046, ""), "Q1"),
+        (sample.text_key(2046, ""), "Q2"),
+    ];
+    assert_eq!(sample.pairs, pairs.map(|(key, id)| (key, id.to_owned())).into());
 }

@@ -264,10 +264,7 @@ impl Slot<'_> {
 /// The store as N-Triples.
 pub fn read(directory: &Path) -> String {
     let manifest = manifest(&directory.join("manifest"), "wikimill-store 1");
-    let table = |name: &str| {
-        let [payload, digest] = ["payload", "digest"].map(|field| manifest["tables"][name][field].as_u64().unwrap());
-        Blobs::read(&directory.join(format!("{name}.{digest:016x}")), payload, digest)
-    };
+    let table = |name: &str| Blobs::of_table(directory, &manifest, name);
     let [base, data] = ["base", "data"].map(|name| manifest["namespaces"][name].as_str().unwrap().to_owned());
     let hashes = |name: &str, width| {
         table(&format!("{name}s")).joined().chunks(width).map(|hash| format!("<{base}{name}/{}>", hex(hash))).collect()

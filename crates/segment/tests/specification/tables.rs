@@ -52,7 +52,12 @@ pub struct Blobs {
 }
 
 impl Blobs {
-    pub fn read(path: &Path, payload: u64, digest: u64) -> Self {
+    pub fn of_table(directory: &Path, manifest: &serde_json::Value, name: &str) -> Self {
+        let [payload, digest] = ["payload", "digest"].map(|field| manifest["tables"][name][field].as_u64().unwrap());
+        Self::read(&directory.join(format!("{name}.{digest:016x}")), payload, digest)
+    }
+
+    fn read(path: &Path, payload: u64, digest: u64) -> Self {
         let file = std::fs::read(path).unwrap();
         let (payload, trailer) = file.split_at(payload as usize);
         let checksums =
