@@ -8,6 +8,7 @@ mod extract;
 mod files;
 mod generate;
 mod huge;
+mod indexes;
 mod inputs;
 mod lookups;
 mod manual;

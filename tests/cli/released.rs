@@ -77,3 +77,17 @@ fn the_wikis_take_every_kind_of_write() {
     assert_eq!(ask(&sandbox, "usage pages wikis Q2 --wiki dewiki"), "dewiki\t9\tBirkenwiek\n");
     ask(&sandbox, "verify wikis");
 }
+
+#[test]
+fn indexing_keeps_the_recorded_answers_and_is_needed_once() {
+    let sandbox = released();
+    let explain = "extract store --where P6=Q3 --columns label --explain";
+    assert!(ask(&sandbox, explain).contains("`wikimill index` adds"));
+    assert!(sandbox.run(&["index", "store"]).stderr.contains("indexed in"));
+    assert!(ask(&sandbox, explain).contains("P6: column"));
+    check_recorded_answers(&sandbox);
+    let manifest = sandbox.read("store/manifest");
+    assert!(sandbox.run(&["index", "store"]).stderr.contains("already"));
+    assert_eq!(sandbox.read("store/manifest"), manifest);
+    assert!(!sandbox.path("store.partial").exists());
+}

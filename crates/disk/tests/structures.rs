@@ -153,3 +153,82 @@ fn an_impossible_count_is_refused_even_with_its_checksum() {
     std::fs::write(&path, file).unwrap();
     assert!(KeyTable::open(&path, digest).is_err_and(|error| error.to_string().contains("more items")));
 }
+
+#[test]
+fn packed_numbers_come_back_at_every_width() {
+    let mut rng = Rng::with_seed(11);
+    for bits in 0..=64 {
+        let (shift, base) = (rng.u32(0..=64 - bits), rng.u64(..1000));
+        let mut number = || rng.u64(..).unbounded_shr(64 - bits).unbounded_shl(shift).wrapping_add(base);
+        let lists = [0, 1, 7, 130].map(|count| Vec::from_iter((0..count).map(|_| number())));
+        let mut out = Vec::new();
+        lists.iter().for_each(|values| put_packed(&mut out, values));
+        let (mut rest, mut totals) = (bytes::Cursor(&out), Vec::new());
+        for values in &lists {
+            let packed = Packed::take(&mut rest, values.len()).unwrap();
+            assert_eq!(&Vec::from_iter((0..values.len()).map(|index| packed.get(index))), values);
+            assert_eq!(packed.constant().is_some(), values.iter().all(|&value| value == values[0]));
+            packed.running_totals(values.len(), 5, &mut totals);
+            let total_of = |count| values[..count].iter().fold(5u32, |total, &value| total.wrapping_add(value as u32));
+            assert_eq!(totals, Vec::from_iter((0..=values.len()).map(total_of)));
+        }
+        assert!(rest.is_empty());
+    }
+}
+
+#[test]
+fn an_array_cursor_agrees_with_a_slice_in_any_order() {
+    let (directory, mut rng) = (tempfile::tempdir().unwrap(), Rng::with_seed(12));
+    for count in [0, 1, 128, 129, 3000] {
+        let path = directory.path().join(count.to_string());
+        let values = Vec::from_iter(BTreeSet::from_iter((0..count).map(|index| 10 + 3 * index + rng.u64(..3))));
+        let mut writer = PackedArrayWriter::create(&path).unwrap();
+        values.iter().for_each(|&value| writer.push(value).unwrap());
+        let array = PackedArray::open(&path, writer.finish().unwrap()).unwrap();
+        let (mut cursor, mut probe) = (array.cursor(), 0);
+        for _ in 0..5000 {
+            let step = rng.choice([1, 4, 4, 4, 2000]).unwrap();
+            probe = (probe + rng.u64(..step)) % (3 * count + 30);
+            assert_eq!(cursor.position(probe).unwrap(), values.binary_search(&probe).ok().map(|at| at as u64));
+            if rng.u8(..8) == 0 {
+                let index = rng.u64(..=count);
+                assert_eq!(cursor.get(index).ok(), values.get(index as usize).copied());
+                let expected = values[index as usize..].iter().copied().find(|&value| value >= probe);
+                assert_eq!(cursor.first_at_least(index..count, probe).unwrap(), expected);
+            }
+        }
+    }
+}
+
+#[test]
+fn floor_from_finds_the_last_blob_at_or_before_a_key() {
+    let (directory, mut rng) = (tempfile::tempdir().unwrap(), Rng::with_seed(13));
+    let (path, mut keys) = (directory.path().join("blobs"), Vec::from_iter((0..300).map(|_| rng.u64(5..500))));
+    keys.sort_unstable();
+    let mut writer = BlobWriter::create(&path).unwrap();
+    keys.iter().for_each(|&key| writer.push(key, b"blob").unwrap());
+    let table = BlobTable::open(&path, writer.finish().unwrap()).unwrap();
+    for _ in 0..3000 {
+        let (start, key) = (rng.u64(..300), rng.u64(..510));
+        let blobs = start..rng.u64(start + 1..=300);
+        let expected = blobs.clone().rfind(|&index| keys[index as usize] <= key).unwrap_or(start);
+        assert_eq!(table.floor_from(blobs, key).unwrap(), expected);
+    }
+}
+
+#[test]
+fn symbols_give_back_any_text_whatever_they_were_trained_on() {
+    let (mut rng, mut buffer) = (Rng::with_seed(14), Vec::new());
+    for count in [0, 1, 50, 3000] {
+        let sample = Vec::from_iter((0..count).map(|_| random_key(&mut rng)));
+        let (encoder, mut table) = (SymbolEncoder::train(sample.iter().map(Vec::as_slice)), Vec::new());
+        encoder.write(&mut table);
+        let decoder = SymbolDecoder::parse(&table).unwrap();
+        for round in 0..500 {
+            let mut text = random_key(&mut rng);
+            text.extend((0..round % 3 * round).map(|_| rng.u8(..)));
+            assert_eq!(decoder.decompress(&encoder.compress(&text), &mut buffer).unwrap(), text);
+        }
+        assert!(decoder.decompress(&[255], &mut buffer).is_err());
+    }
+}

@@ -164,7 +164,7 @@ fn external_ids_give_all_their_holders() {
     sandbox.ok(&["verify", "wd"]);
     check(&sandbox, "--store wd --property P373", &[("not an id", "Q1")]);
     check(&sandbox, "--store wd --property P17", &[("Q2", "Q1")]);
-    sandbox.fails(1, &["resolve", "--store", "wd", "--property", "P345", "nm1"]);
+    check(&sandbox, "--store wd --property P345", &[("nm1", "Q1"), ("shared", "Q2|Q10"), ("nm", "")]);
 }
 
 #[test]

@@ -51,8 +51,8 @@ fn a_newer_format_is_refused_by_name() {
     let bench = Bench::new();
     bench.store(&[b""], &tiny(1 << 20, 100, 1, 1 << 30));
     let path = bench.path("store/manifest");
-    std::fs::write(&path, std::fs::read_to_string(&path).unwrap().replacen("wikimill-store 1", "wikimill-store 2", 1))
+    std::fs::write(&path, std::fs::read_to_string(&path).unwrap().replacen("wikimill-store 2", "wikimill-store 3", 1))
         .unwrap();
     let error = Segment::open(&bench.path("store")).err().unwrap().to_string();
-    assert!(error.contains("format version 2") && error.contains("upgrade"), "{error}");
+    assert!(error.contains("format version 3") && error.contains("upgrade"), "{error}");
 }

@@ -2,6 +2,7 @@
 
 mod cuts;
 mod damage;
+mod indexing;
 mod merging;
 mod random_rdf;
 mod resuming;

@@ -1,22 +1,11 @@
 //! Interrupted runs and runs in parts give the store that one whole run gives.
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-use std::time::Duration;
 
 use wikimill_ingest::{Error, Event, Options, Part, convert, link_parts};
 use wikimill_segment::Segment;
 
 use crate::support::*;
-
-fn resumable() -> Options {
-    Options { temporary: false, checkpoint_every: Duration::ZERO, ..tiny(300_000, 1_000, 2, 1 << 30) }
-}
-
-/// Stops at the event with this number.
-fn stop_at(event: u32) -> impl Fn(Event<'_>) -> bool + Sync {
-    let seen = AtomicU32::new(0);
-    move |_| seen.fetch_add(1, Relaxed) < event
-}
 
 #[test]
 fn a_run_stopped_anywhere_resumes_without_rereading() {

@@ -1,8 +1,10 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::time::Duration;
 
 use wikimill_disk::Resources;
-use wikimill_ingest::{Options, Report, Result, convert};
+use wikimill_ingest::{Event, Options, Report, Result, convert};
 use wikimill_segment::Segment;
 
 pub type Triples = BTreeSet<String>;
@@ -29,6 +31,16 @@ pub fn tiny(chunk_bytes: usize, page_triples: usize, threads: usize, memory: usi
     options.container.chunk_bytes = chunk_bytes;
     options.resources = Resources { threads, memory, temp_dir: None };
     options
+}
+
+pub fn resumable() -> Options {
+    Options { temporary: false, checkpoint_every: Duration::ZERO, ..tiny(300_000, 1_000, 2, 1 << 30) }
+}
+
+/// Stops at the event with this number.
+pub fn stop_at(event: u32) -> impl Fn(Event<'_>) -> bool + Sync {
+    let seen = AtomicU32::new(0);
+    move |_| seen.fetch_add(1, Relaxed) < event
 }
 
 pub struct Bench(tempfile::TempDir);

@@ -1,6 +1,7 @@
 //! Tables from small and from random stores, against plain references.
 
 mod cases;
+mod columns;
 mod random;
 mod reference;
 mod requests;

@@ -126,11 +126,24 @@ impl World {
     }
 
     pub fn store(&self) -> Asker {
-        let directory = tempfile::tempdir().unwrap();
-        let dump = directory.path().join("dump.json");
         let property = |(number, datatype): &(u32, &str)| json!({"type": "property", "id": format!("P{number}"), "datatype": datatype});
         let entities = self.items.keys().rev().map(|&id| self.entity(id)).chain(self.datatypes.iter().map(property));
-        std::fs::write(&dump, String::from_iter(entities.map(|entity| format!("{entity}\n")))).unwrap();
+        Asker::of_dump("dump.json", String::from_iter(entities.map(|entity| format!("{entity}\n"))).as_bytes())
+    }
+}
+
+pub struct Asker {
+    pub store: Arc<Store>,
+    only_pages: Arc<Store>,
+    directory: tempfile::TempDir,
+}
+
+impl Asker {
+    /// Converts a dump twice, with and without columns.
+    pub fn of_dump(name: &str, text: &[u8]) -> Self {
+        let directory = tempfile::tempdir().unwrap();
+        let dump = directory.path().join(name);
+        std::fs::write(&dump, text).unwrap();
         let [store, only_pages] = [true, false].map(|columns| {
             let options =
                 wikimill_ingest::Options { page_triples: 500, temporary: true, columns, ..Default::default() };
@@ -139,26 +152,27 @@ impl World {
             Arc::new(Store::open(&path).unwrap())
         });
         store.verify(&Default::default()).unwrap();
-        Asker { store, only_pages, _directory: directory }
+        Self { store, only_pages, directory }
     }
-}
 
-pub struct Asker {
-    pub store: Arc<Store>,
-    only_pages: Arc<Store>,
-    _directory: tempfile::TempDir,
-}
-
-impl Asker {
     /// The rows, with `,` between cells and `|` between members, and the notes. Columns and pages must agree on them.
     pub fn ask(&self, columns: &str, options: &[(&str, &str)]) -> Result<(Vec<String>, String), Error> {
-        let [answer, from_pages] =
-            [&self.store, &self.only_pages].map(|store| Self::ask_store(store, columns, options));
-        assert_eq!(answer.as_ref().ok(), from_pages.as_ref().ok(), "columns and pages: {columns} {options:?}");
+        let [answer, from_pages] = [&self.store, &self.only_pages].map(|store| self.ask_store(store, columns, options));
+        // Whether a condition meets an absent entity depends on the index that it starts from.
+        let [one, other] = [&answer, &from_pages].map(|answer| {
+            let (rows, notes) = answer.as_ref().ok()?;
+            Some((rows, Vec::from_iter(notes.lines().filter(|note| !note.starts_with("a condition steps to")))))
+        });
+        assert_eq!(one, other, "columns and pages: {columns} {options:?}");
         answer
     }
 
-    fn ask_store(store: &Arc<Store>, columns: &str, options: &[(&str, &str)]) -> Result<(Vec<String>, String), Error> {
+    fn ask_store(
+        &self,
+        store: &Arc<Store>,
+        columns: &str,
+        options: &[(&str, &str)],
+    ) -> Result<(Vec<String>, String), Error> {
         let mut definition = Definition { columns: vec![columns.into()], ..Definition::default() };
         for &(name, value) in options {
             match name {
@@ -167,6 +181,9 @@ impl Asker {
                 "lang" => definition.lang.push(value.into()),
                 "ranks" => definition.ranks = Some(value.into()),
                 "explode" => definition.explode = Some(value.into()),
+                "key" => definition.key = Some(value.into()),
+                "limit" => definition.limit = Some(value.parse().unwrap()),
+                "ids" => std::fs::write(definition.ids.insert(self.directory.path().join("ids")), value).unwrap(),
                 _ => unreachable!("{name}"),
             }
         }
