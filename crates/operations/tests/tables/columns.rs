@@ -120,6 +120,24 @@ fn a_truthy_dump_gives_the_same_tables_or_refusals() {
     assert!(PATHS.iter().map(|path| check_equality(&store, path, &[])).sum::<usize>() > 30);
 }
 
+#[test]
+fn a_dump_that_a_filter_took_lines_from_finds_the_values_that_it_shows() {
+    let mut dump = Vec::new();
+    Generator::new(300).write_to(&mut dump).unwrap();
+    let dump = String::from_utf8(dump).unwrap();
+    let (rank, best, claim) = ("ontology#rank>", "#BestRank>", "/prop/direct/");
+    let filters: [&[_]; 6] =
+        [&[rank], &[rank, best], &[claim], &[rank, best, claim], &["#propertyType>"], &["/prop/statement/P"]];
+    for dropped in filters {
+        let kept = dump.split_inclusive('\n').filter(|line| !dropped.iter().any(|part| line.contains(part)));
+        let store = Asker::of_dump("dump.nt", String::from_iter(kept).as_bytes());
+        let answered = COLUMNS.iter().filter(|columns| store.ask(columns, &[]).is_ok()).count();
+        let paths = PATHS.iter().chain(&["P31:all", "P31[.rank=normal]", "P279:all", "P1082:all", "P6:all"]);
+        let tried = paths.map(|path| check_equality(&store, path, &[])).sum::<usize>();
+        assert!(answered > 3 && tried > 40, "{dropped:?}: {answered}, {tried}");
+    }
+}
+
 /// A store of `body`, and of enough further items to make each index worth using.
 fn turtle(body: &str) -> Asker {
     let prefixes = [
