@@ -196,7 +196,14 @@ fn survey(table: &Table, indexes: &[usize], target: Target, control: &Control<'_
         let (request, columns) = (table.request(), Vec::from_iter(fields.iter().filter_map(column)));
         let plan = Plan::new(table.store(), &columns, &request.languages, request.selection.ranks)?;
         let columns = Vec::from_iter(0..columns.len());
-        table.probe(&plan, "column types", control, |batch| measure(&batch, &columns), unite)
+        table.probe(
+            table.evaluated_entities(),
+            &plan,
+            "column types",
+            control,
+            |batch| measure(&batch, &columns),
+            unite,
+        )
     };
     if let Err(EarlyExit::Failed(error)) = outcome { Err(error.into()) } else { Ok(all) }
 }

@@ -91,7 +91,7 @@ pub fn scan(table: &Table, probes: &Probes, labels: &Sorter, control: &Control<'
     };
     let mut all = Counts { columns: vec![ColumnCounts::default(); probes.columns.len()], ..Counts::default() };
     let mut writer = labels.writer();
-    table.probe(&probes.plan, "report", control, count, |(counts, records)| {
+    table.probe(&table.rows().entities, &probes.plan, "report", control, count, |(counts, records)| {
         all.extend(counts);
         records.iter().try_for_each(|record| writer.push(record)).map_err(Error::from)
     })?;

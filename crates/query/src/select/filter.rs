@@ -141,7 +141,8 @@ impl Test {
     pub fn source_for(&self, store: &Store, rows: u64) -> Option<&Source> {
         // Evaluating costs a hundred times as much from pages as from columns.
         let weight = if store.manifest().has_columns() { 1 } else { 100 };
-        self.source.as_ref().filter(|source| source.is_worth_it(rows * weight))
+        let are_all = rows >= store.manifest().counts.entities;
+        self.source.as_ref().filter(|source| are_all || source.is_worth_it(rows * weight))
     }
 
     /// Keeps the index's candidates, if that pays. Returns whether all that remain pass.

@@ -53,6 +53,17 @@ impl Source {
         Self::new(Way::Union(parts), size, false)
     }
 
+    /// For two tests of the same statement. Two ranges give what they have in common.
+    fn narrower(self, other: Self) -> Self {
+        match (&self.way, &other.way) {
+            (Way::Index(Lookup::Range(property, a)), Way::Index(Lookup::Range(_, b))) => {
+                let both = a.start().max(*b.start())..=a.end().min(*b.end());
+                Self::new(Way::Index(Lookup::Range(*property, both)), self.size, false)
+            }
+            _ => std::cmp::min_by_key(self, other, |source| source.size.rows),
+        }
+    }
+
     pub fn is_exact(&self) -> bool {
         self.is_exact
     }
@@ -198,7 +209,7 @@ impl Finder<'_> {
                 Step::Own(view) => self.of_values(property, None, view, &path.steps[1..], check)?,
                 _ => None,
             },
-            Condition::All(parts) => each(parts)?.into_iter().flatten().min_by_key(|source| source.size.rows),
+            Condition::All(parts) => each(parts)?.into_iter().flatten().reduce(Source::narrower),
             Condition::Any(parts) => each(parts)?.into_iter().collect::<Option<_>>().map(Source::union),
             Condition::Not(_) => None,
         })

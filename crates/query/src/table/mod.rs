@@ -10,9 +10,9 @@ use std::sync::Arc;
 use changes::Earlier;
 use survey::Survey;
 use wikimill_model::EntityId;
-use wikimill_store::Store;
+use wikimill_store::{EntitySet, RankScope, Store};
 
-use crate::plan::align_with_exploded;
+use crate::plan::{align_with_exploded, scope_of};
 use crate::run::{BATCH_BYTES, Batches};
 use crate::syntax::{Column, Path, SitelinkPart, Step};
 use crate::{Batch, Control, Error, Evaluator, Field, Plan, Request, Result, Rows, Selection, Tally};
@@ -30,13 +30,26 @@ struct Side {
     store: Arc<Store>,
     plan: Plan,
     rows: Rows,
+    /// In an exploded table, the selected entities that have the exploded property. The others would give no row.
+    with_lines: Option<EntitySet>,
 }
 
 impl Side {
     fn new(store: Arc<Store>, request: &Request, control: &Control<'_>) -> Result<Self> {
         let plan = Plan::new(&store, &aligned_columns(request), &request.languages, request.selection.ranks)?;
         let rows = request.selection.rows(&store, &request.languages, control)?;
-        Ok(Self { store, plan, rows })
+        let with_lines = match request.explode.and_then(|index| request.columns[index].path.steps[0].step.property()) {
+            Some(property) if scope_of(property, request.selection.ranks) != RankScope::Any => {
+                Some(store.with_property(property.number)? & &rows.entities)
+            }
+            _ => None,
+        };
+        Ok(Self { store, plan, rows, with_lines })
+    }
+
+    /// The entities to evaluate.
+    fn entities(&self) -> &EntitySet {
+        self.with_lines.as_ref().unwrap_or(&self.rows.entities)
     }
 }
 
@@ -161,12 +174,12 @@ impl Table {
                 Encoded::Pending(batch) => batch.split(BATCH_BYTES).try_for_each(|piece| write(encode(piece)?)),
             }
         };
-        let Side { store, plan, rows } = &self.current;
-        let batches = Batches::new(control, "rows", rows.entities.len(), plan.batch_rows());
+        let (Side { store, plan, .. }, entities) = (&self.current, self.current.entities());
+        let batches = Batches::new(control, "rows", entities.len(), plan.batch_rows());
         match &self.earlier {
             None => {
                 let work = |evaluator: &mut Evaluator<'_>, ids: &[EntityId]| finish(evaluator.evaluate_bounded(ids)?);
-                batches.run(store.ids(&rows.entities), || plan.evaluator(store), work, commit)?;
+                batches.run(store.ids(entities), || plan.evaluator(store), work, commit)?;
             }
             Some(earlier) => {
                 let work = |evaluators: &mut [Evaluator<'_>; 2], ids: &[EntityId]| {

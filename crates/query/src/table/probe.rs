@@ -1,7 +1,7 @@
 //! What outputs ask of a table besides its cells.
 
 use wikimill_model::EntityId;
-use wikimill_store::Store;
+use wikimill_store::{EntitySet, Store};
 
 use crate::run::Batches;
 use crate::{Batch, Control, Error, Evaluator, Plan, Table};
@@ -18,20 +18,26 @@ impl Table {
         self.earlier.as_ref().map(|earlier| &*earlier.side.store)
     }
 
-    /// As [`Table::stream`], with the columns of `plan` and one row for each selected entity.
+    /// The selected entities, without those that cannot give a row because they lack the exploded property.
+    pub fn evaluated_entities(&self) -> &EntitySet {
+        self.current.entities()
+    }
+
+    /// As [`Table::stream`], with the columns of `plan` and one row for each of `entities`.
     pub fn probe<T: Send, E: From<Error> + Send>(
         &self,
+        entities: &EntitySet,
         plan: &Plan,
         phase: &'static str,
         control: &Control<'_>,
         encode: impl Fn(Batch) -> Result<T, E> + Sync,
         write: impl FnMut(T) -> Result<(), E> + Send,
     ) -> Result<(), E> {
-        let (store, rows) = (self.store(), self.rows());
+        let store = self.store();
         let work =
             |evaluator: &mut Evaluator<'_>, ids: &[EntityId]| evaluator.evaluate_bounded(ids)?.map(&encode).transpose();
-        Batches::new(control, phase, rows.entities.len(), plan.batch_rows()).run(
-            store.ids(&rows.entities),
+        Batches::new(control, phase, entities.len(), plan.batch_rows()).run(
+            store.ids(entities),
             || plan.evaluator(store),
             work,
             write,

@@ -81,7 +81,7 @@ impl<'a> Survey<'a> {
     /// What `classify` makes of one part of the values of each of `columns`. It stops once all are known to be mixed.
     fn pass<T: Copy + PartialEq + Send>(
         &self,
-        Side { store, rows, .. }: &Side,
+        side @ Side { store, .. }: &Side,
         control: &Control<'_>,
         columns: &[usize],
         part: ValuePart,
@@ -101,9 +101,9 @@ impl<'a> Survey<'a> {
             (0..batch.width()).map(seen).collect()
         };
         let work = |evaluator: &mut Evaluator<'_>, ids: &[EntityId]| Ok(evaluator.evaluate_bounded(ids)?.map(seen_in));
-        let batches = Batches::new(control, "types and units", rows.entities.len(), plan.batch_rows());
+        let batches = Batches::new(control, "types and units", side.entities().len(), plan.batch_rows());
         let outcome = batches.run(
-            store.ids(&rows.entities),
+            store.ids(side.entities()),
             || plan.evaluator(store),
             work,
             |seen| {
