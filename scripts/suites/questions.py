@@ -5,7 +5,7 @@ import os
 import random
 import resource
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -26,17 +26,20 @@ class Question:
     options: list[str]
     sql: str
 
-    def extract(self, work: Path, output: str, *, is_for_checking: bool = False) -> None:
+    def extract(self, work: Path, output: str, *, is_for_checking: bool = False) -> float:
         words = ["-c", self.columns, *self.options]
         # DuckDB's tables lack the precision of dates, so answers are compared with dates as the dump spells them.
         if is_for_checking:
             words = [word.replace("P569", "P569.raw").replace("P585", "P585.raw") for word in words]
-        ranks = [] if "--ranks" in words else ["--ranks", "best"]
-        run(WIKIMILL, "extract", work / "store", *words, *ranks, "--verbatim", "-o", cleared(work / output))
+        words += [] if "--ranks" in words else ["--ranks", "best"]
+        return timed(partial(run, WIKIMILL, "extract", work / "store", *words, "--verbatim", "-o", cleared(work / output)))
 
-    def copy(self, work: Path, output: str) -> None:
-        with duckdb.connect(work / "typed.duckdb", read_only=True) as database:
-            database.execute(f"COPY ({self.sql}) TO '{cleared(work / output)}'")
+    def copy(self, work: Path, output: str) -> float:
+        def open_copy_and_close(path: Path) -> None:
+            with duckdb.connect(work / "typed.duckdb", read_only=True) as database:
+                database.execute(f"COPY ({self.sql}) TO '{path}'")
+
+        return timed(partial(open_copy_and_close, cleared(work / output)))
 
 
 def instances(root: int) -> str:
@@ -157,13 +160,55 @@ def against_duckdb(work: Path, entities: int) -> Rows:
             expect(ours - theirs, theirs - ours, f"{question.name}: only wikimill")
             row = [question.name, f"{ours.total():,}"]
             for ending, found in ratios.items():
-                extract = partial(timed, partial(question.extract, work, f"ours.{ending}"))
-                best = best_of(5, {"ours": extract, "theirs": partial(timed, partial(question.copy, work, f"theirs.{ending}"))})
+                contestants = {"ours": question.extract, "theirs": question.copy}
+                best = best_of(7, {who: partial(ask, work, f"{who}.{ending}") for who, ask in contestants.items()})
                 found.append(best["theirs"] / best["ours"])
                 row += [duration(best["ours"]), duration(best["theirs"]), f"{rounded(found[-1])}×{'' if found[-1] >= 2 else ', **missed**'}"]
             yield row
         means = [cell for found in ratios.values() for cell in ["", "", f"{rounded(geometric_mean(found))}×"]]
         yield [f"Geometric mean of the {group}", "", *means]
+
+
+def fastest(question: Question, work: Path) -> Callable[[], float]:
+    return partial(question.extract, work, "ours.csv")
+
+
+def growth(work: Path, entities: int) -> Rows:
+    """How the time follows the store, the alternatives, the rows and the classes. Only the smaller store has a peer."""
+    typed.prepare(work, entities)
+    larger = work / "ten-times"
+    larger.mkdir(exist_ok=True)
+    typed.convert(larger, 10 * entities)
+
+    def alike(directory: Path) -> list[Question]:
+        """Each store has its own ids and names, so it says itself which values have so few rows."""
+        found = []
+        for column, rows in [("P19", 78), ("P2860", 19), ("label", 1)]:
+            options = ["--where", column, "--limit", "2000"]
+            values = run(WIKIMILL, "extract", directory / "store", "-c", f"{column}:first", *options).split("\n")[1:-1]
+            conditions = [f'{column}="{value}"' for value in sorted(set(values)) if value.replace(" ", "").isalnum()]
+            ask = partial(run, WIKIMILL, "extract", directory / "store", "-c", "id", "--limit", 10 * rows, "--where")
+            best = min(conditions[:200], key=lambda condition: abs(ask(condition).count("\n") - 1 - rows))
+            found.append(Question(f"`{column}=`, about {rows} rows", "id,label", ["--where", best], ""))
+        return found
+
+    countries = [f"P17=Q{number}" for number in range(1, 201)]
+    pairs = [
+        (f"{small.name}, on ten times the entities", fastest(small, work), fastest(large, larger), 1.5)
+        for small, large in zip(alike(work), alike(larger), strict=True)
+    ]
+    whole, some = (Question("", "id,P17", ["--where", condition], "") for condition in ["P17", " or ".join(countries)])
+    pairs.append(("200 alternatives, against the whole column", fastest(whole, work), fastest(some, work), 2))
+    for name, question in [
+        ("Ten times the rows through a step", Question("", "id", ["--where", "P131.P17=Q30"], "")),
+        ("Ten times the instances of a class tree", Question("", "id", ["--class", "Q35120"], "")),
+    ]:
+        pairs.append((name, fastest(question, work), fastest(question, larger), 12))
+    yield ["Question", "Before", "After", "Ratio", "At most"]
+    for name, before, after, most in pairs:
+        first, second = best_of(9, {0: before, 1: after}).values()
+        verdict = f"{most}×{'' if second / first <= most else ', **missed**'}"
+        yield [name, duration(first), duration(second), f"{rounded(second / first)}×", verdict]
 
 
 def drop_from_cache(store: Path) -> None:
@@ -183,7 +228,7 @@ def cold(work: Path, entities: int) -> Rows:
     for question in [CITIES, *with_few_rows(work)]:
         drop_from_cache(work / "store")
         before = bytes_read_by_children()
-        seconds = timed(partial(question.extract, work, "ours.csv"))
+        seconds = question.extract(work, "ours.csv")
         read = bytes_read_by_children() - before
         share = f"{read / size_of(work / 'store'):.4f}"
         yield [question.name, duration(seconds), f"{rounded(read / 1e6)} MB", share, "0.06" if question is CITIES else "0.02"]

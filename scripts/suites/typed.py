@@ -50,15 +50,18 @@ CREATE TABLE entities AS SELECT s FROM labels UNION SELECT s FROM edges UNION SE
 """
 
 
+def convert(work: Path, entities: int) -> None:
+    if not (work / "store").exists():
+        shell(work, f"wikimill generate --entities {entities} | wikimill convert - -o store")
+
+
 def prepare(work: Path, entities: int) -> None:
     """Makes `store` and `typed.duckdb` in `work`, unless they are there. The dump itself is never written."""
-    generate = f"wikimill generate --entities {entities}"
-    if not (work / "store").exists():
-        shell(work, f"{generate} | wikimill convert - -o store")
+    convert(work, entities)
     if (work / "typed.duckdb").exists():
         return
     patterns = " ".join(f"-e '{text}'" for text in LINES)
-    shell(work, f"{generate} | rg -NF --no-unicode {patterns} | zstd -1 -f -o lines.nt.zst")
+    shell(work, f"wikimill generate --entities {entities} | rg -NF --no-unicode {patterns} | zstd -1 -f -o lines.nt.zst")
     with duckdb.connect(cleared(work / "draft.duckdb")) as database:
         database.execute("SET enable_progress_bar = false; SET preserve_insertion_order = false")
         database.execute(DUCKDB_LOAD.replace("TABLE", "TEMP TABLE"), [str(work / "lines.nt.zst")])

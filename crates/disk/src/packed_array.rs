@@ -206,12 +206,18 @@ impl ArrayCursor<'_> {
             return Ok(None);
         }
         let length = self.indexes.end - self.indexes.start;
-        if self.next >= length || self.block.get(self.next as usize) != value {
-            self.next = partition_point(0..length, |at| Ok(self.block.get(at as usize) < value))?;
-            if self.next == length || self.block.get(self.next as usize) != value {
+        let near = length.min(self.next + 6);
+        let mut at = self.next;
+        while at < near && self.block.get(at as usize) < value {
+            at += 1;
+        }
+        if at >= near || self.block.get(at as usize) != value {
+            at = partition_point(0..length, |at| Ok(self.block.get(at as usize) < value))?;
+            if at == length || self.block.get(at as usize) != value {
                 return Ok(None);
             }
         }
+        self.next = at;
         self.next += 1;
         Ok(Some(self.indexes.start + self.next - 1))
     }

@@ -55,10 +55,16 @@ impl SymbolDecoder {
     /// `buffer` only ever grows, so that it need not be cleared for each text.
     #[inline]
     pub fn decompress<'a>(&self, codes: &[u8], buffer: &'a mut Vec<u8>) -> Result<&'a [u8], Malformed> {
-        if buffer.len() < 8 * codes.len() {
-            buffer.resize(8 * codes.len(), 0);
+        self.decompress_at(codes, buffer, 0).map(|end| &buffer[..end])
+    }
+
+    /// Writes the text into `buffer` from `start` on, and returns where it ends.
+    #[inline]
+    pub fn decompress_at(&self, codes: &[u8], buffer: &mut Vec<u8>, start: usize) -> Result<usize, Malformed> {
+        if buffer.len() < start + 8 * codes.len() {
+            buffer.resize((start + 8 * codes.len()).next_multiple_of(4096), 0);
         }
-        let (mut codes, mut length) = (codes.iter(), 0);
+        let (buffer, mut codes, mut length) = (&mut buffer[..], codes.iter(), start);
         while let Some(&code) = codes.next() {
             // Every symbol is written whole, and the next one overwrites its padding.
             buffer[length..length + 8].copy_from_slice(&self.symbols[usize::from(code)]);
@@ -70,6 +76,6 @@ impl SymbolDecoder {
                 symbol_length => length += usize::from(symbol_length),
             }
         }
-        Ok(&buffer[..length])
+        Ok(length)
     }
 }

@@ -40,6 +40,9 @@ const PART_BITS: u32 = 20;
 const KIND_BITS: u32 = 3;
 
 impl EntityId {
+    /// Where the number starts in [`Self::to_bits`].
+    pub const NUMBER_SHIFT: u32 = KIND_BITS + PART_BITS;
+
     pub const fn item(number: u32) -> Self {
         Self::pack(EntityKind::Item, number, 0)
     }

@@ -123,6 +123,12 @@ pub struct Span {
 }
 
 impl Span {
+    /// Some of its bytes.
+    #[inline]
+    pub fn part(self, bytes: Range<usize>) -> Self {
+        Self { start: self.start + bytes.start as u32, end: self.start + bytes.end as u32 }
+    }
+
     #[inline]
     pub fn len(self) -> usize {
         (self.end - self.start) as usize

@@ -93,8 +93,13 @@ impl Column<'_> {
     }
 
     fn texts(&self, nulls: Option<NullBuffer>) -> Result<ArrayRef> {
-        let (mut bytes, mut ends) =
-            (Vec::with_capacity(16 * self.batch.len()), Vec::with_capacity(self.batch.len() + 1));
+        let has_texts = self.batch.column(self.index).flatten().next().is_some_and(|first| first.entity().is_none());
+        let room = if has_texts {
+            self.batch.text_bytes() / self.batch.width().saturating_sub(1).max(1)
+        } else {
+            10 * self.batch.len()
+        };
+        let (mut bytes, mut ends) = (Vec::with_capacity(room + 16), Vec::with_capacity(self.batch.len() + 1));
         ends.push(0);
         for cell in self.batch.column(self.index) {
             if cell.is_empty() && nulls.is_some() {

@@ -51,7 +51,12 @@ fn properties(table: &Table) -> WriterProperties {
         .set_statistics_enabled(EnabledStatistics::Chunk)
         .set_key_value_metadata(Some(entries.collect()));
     for field in table.fields().iter().filter(|field| seldom_repeats(field)) {
-        properties = properties.set_column_dictionary_enabled(ColumnPath::new(vec![field.name.clone()]), false);
+        let path = ColumnPath::new(vec![field.name.clone()]);
+        properties = properties.set_column_dictionary_enabled(path.clone(), false);
+        // Rows are not in the order of such a text, so its least and greatest would let a reader skip nothing.
+        if field.value_type != Type::Float {
+            properties = properties.set_column_statistics_enabled(path, EnabledStatistics::None);
+        }
     }
     properties.build()
 }

@@ -154,6 +154,14 @@ impl Store {
         }
     }
 
+    /// Whether the property's quantities are known to share one unit. It looks only if that is quicker than reading the
+    /// values of so many entities.
+    pub fn has_one_unit(&self, property: u32, entities: u64) -> Result<bool> {
+        let Some(columns) = self.segment.columns() else { return Ok(false) };
+        Ok(columns.size_of(ColumnName::Property(property))?.most_rows < 16 * entities
+            && columns.has_one_unit(property)?)
+    }
+
     /// Whether the columns may be unable to answer a read.
     pub fn may_need_pages(&self, wanted: &Wanted) -> bool {
         match wanted {

@@ -163,7 +163,8 @@ impl Store {
     ) -> Result<EntitySet> {
         let (mut ids, mut set) = (ids.into_iter().peekable(), RoaringBitmap::new());
         while ids.peek().is_some() {
-            let listed = Vec::from_iter(ids.by_ref().take(1 << 16));
+            let mut listed = Vec::new();
+            ids.by_ref().take(1 << 16).for_each(|id| listed.push(id));
             let located = self.segment.locate(&self.resolve_all(&listed)?)?;
             let mut is_known = vec![false; listed.len()];
             located.iter().for_each(|entity| is_known[entity.row as usize] = true);

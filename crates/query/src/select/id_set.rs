@@ -3,7 +3,7 @@
 use roaring::RoaringTreemap;
 use wikimill_model::EntityId;
 
-/// Distinct ids, in at most two bytes each where they are many. All of Wikidata's take 15 MB.
+/// Distinct ids, in at most two bytes each where they are many. A hundred million neighbours take 13 MB.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct IdSet(RoaringTreemap);
 
@@ -18,18 +18,24 @@ impl IdSet {
 
     #[inline]
     pub fn insert(&mut self, id: EntityId) {
-        self.0.insert(id.to_bits());
+        self.0.insert(key_of(id));
     }
 
-    /// In ascending order.
+    /// Ascending within each kind of entity.
     pub fn iter(&self) -> impl Iterator<Item = EntityId> {
-        self.0.iter().filter_map(EntityId::from_bits)
+        self.0.iter().filter_map(|key| EntityId::from_bits(key.rotate_left(EntityId::NUMBER_SHIFT)))
     }
+}
+
+/// With the number in the lowest bits, so that the ids of one kind lie close together.
+#[inline]
+fn key_of(id: EntityId) -> u64 {
+    id.to_bits().rotate_right(EntityId::NUMBER_SHIFT)
 }
 
 impl FromIterator<EntityId> for IdSet {
     fn from_iter<I: IntoIterator<Item = EntityId>>(ids: I) -> Self {
-        Self(ids.into_iter().map(EntityId::to_bits).collect())
+        Self(ids.into_iter().map(key_of).collect())
     }
 }
 

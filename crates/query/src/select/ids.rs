@@ -39,12 +39,14 @@ enum Choice {
 /// Without it, the column is the only one that holds ids, or else the one with a usual name such as `id`.
 pub fn read_ids(input: impl BufRead, name: &str, column: Option<&str>) -> Result<IdSet> {
     let refuse = |message: String| Error::Unanswerable(QueryError::new(format!("{name}{}", shortened(&message, 1000))));
-    let records = Rows::new(input).map_err(refuse)?.map(|row| row.map_err(refuse));
-    let mut records = records.filter(|record| !matches!(record, Ok((_, cells)) if filled(cells) == 0));
+    let mut rows = Rows::new(input).map_err(refuse)?;
+    let next_row = |rows: &mut Rows<_>| {
+        rows.find(|row| !matches!(row, Ok((_, cells)) if filled(cells) == 0)).transpose().map_err(refuse)
+    };
     let (mut sample, mut plain_rows, mut bytes) = (VecDeque::new(), 0, 0);
     while plain_rows < SAMPLE_ROWS
         && bytes < SAMPLE_BYTES
-        && let Some(record) = records.next().transpose()?
+        && let Some(record) = next_row(&mut rows)?
     {
         plain_rows += usize::from(!has_hash(&record.1));
         bytes += record.1.iter().map(|cell| size_of::<String>() + cell.len()).sum::<usize>();
@@ -60,8 +62,13 @@ pub fn read_ids(input: impl BufRead, name: &str, column: Option<&str>) -> Result
     let choice = choose_column(header.as_deref(), sample.make_contiguous(), column).map_err(refuse)?;
 
     let mut ids = IdSet::default();
-    for record in sample.into_iter().map(Ok).chain(records) {
-        let (line, cells) = record?;
+    loop {
+        if sample.is_empty() && matches!(choice, Choice::Everywhere | Choice::Named(0) | Choice::Guessed(0)) {
+            rows.take_bare_ids(|id| ids.insert(id));
+        }
+        let Some((line, cells)) = sample.pop_front().map_or_else(|| next_row(&mut rows), |row| Ok(Some(row)))? else {
+            break;
+        };
         let chosen = match choice {
             _ if is_comment(&cells) => continue,
             Choice::Guessed(index) if cells.iter().enumerate().any(|(at, cell)| at != index && holds_ids(cell)) => {

@@ -106,7 +106,7 @@ impl Table {
     }
 
     fn of(mut current: Side, mut earlier: Option<Side>, request: &Request, control: &Control<'_>) -> Result<Self> {
-        let mut survey = Survey::new(request, aligned_columns(request));
+        let mut survey = Survey::new(request, aligned_columns(request), earlier.is_none());
         std::iter::once(&current).chain(&earlier).try_for_each(|side| survey.read(side, control))?;
         std::iter::once(&mut current).chain(&mut earlier).try_for_each(|side| survey.settle(side))?;
 

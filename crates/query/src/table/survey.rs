@@ -4,7 +4,7 @@ use wikimill_model::EntityId;
 
 use super::Side;
 use crate::run::Batches;
-use crate::syntax::{Column, ValuePart};
+use crate::syntax::{Column, Step, ValuePart, View};
 use crate::{Batch, Control, Error, Evaluator, Plan, Request, Result, Type, Value};
 
 /// None, one or several distinct things.
@@ -37,6 +37,7 @@ pub struct Survey<'a> {
     request: &'a Request,
     columns: Vec<Column>,
     findings: Vec<Finding>,
+    has_one_store: bool,
 }
 
 /// Why a pass ends before the last row.
@@ -52,8 +53,8 @@ impl From<Error> for EarlyExit {
 }
 
 impl<'a> Survey<'a> {
-    pub fn new(request: &'a Request, columns: Vec<Column>) -> Self {
-        Self { request, findings: vec![Finding::default(); columns.len()], columns }
+    pub fn new(request: &'a Request, columns: Vec<Column>, has_one_store: bool) -> Self {
+        Self { request, findings: vec![Finding::default(); columns.len()], columns, has_one_store }
     }
 
     pub fn read(&mut self, side: &Side, control: &Control<'_>) -> Result<()> {
@@ -70,7 +71,16 @@ impl<'a> Survey<'a> {
                 && plan.is_bare(column)
                 && (may_be_decimal || plan.fields[column].value_type == Type::Decimal)
         };
-        let quantities: Vec<usize> = all.filter(has_units).collect();
+        let mut quantities = Vec::new();
+        for column in all.filter(has_units) {
+            let is_settled = match self.columns[column].path.last_step() {
+                Step::Property(property, View { qualifier: None, .. }) if self.has_one_store => {
+                    side.store.has_one_unit(property.number, side.entities().len())?
+                }
+                _ => false,
+            };
+            quantities.extend((!is_settled).then_some(column));
+        }
         let units = self.pass(side, control, &quantities, ValuePart::Unit, |unit| unit.entity())?;
         for (&column, units) in quantities.iter().zip(units) {
             self.findings[column].units = self.findings[column].units.with(units);

@@ -1,5 +1,6 @@
 //! A block: some consecutive rows of one column, with each field of their values packed on its own.
 
+use std::cell::Cell;
 use std::ops::Range;
 
 use wikimill_disk::bytes::{Cursor, put_prefixed, put_varint};
@@ -159,10 +160,17 @@ impl<'a> Values<'a> {
         buffer: &'b mut Vec<u8>,
     ) -> Result<Coded<'b>, Malformed> {
         let mut value = self.head(index)?;
-        if let Some(&[start, end]) = self.text_starts.get(index..index + 2) {
-            value.text = symbols.decompress(self.texts.get(start as usize..end as usize).ok_or(Malformed)?, buffer)?;
+        if !self.text_starts.is_empty() {
+            value.text = symbols.decompress(self.codes(index)?, buffer)?;
         }
         Ok(value)
+    }
+
+    /// A value's compressed text.
+    #[inline(always)]
+    pub fn codes(&self, index: usize) -> Result<&'a [u8], Malformed> {
+        let Some(&[start, end]) = self.text_starts.get(index..index + 2) else { return Ok(&[]) };
+        self.texts.get(start as usize..end as usize).ok_or(Malformed)
     }
 
     pub fn has_kind(&self, is_wanted: impl Fn(Kind) -> bool) -> bool {
@@ -177,11 +185,14 @@ pub struct Qualifier<'a> {
     pub values: Values<'a>,
     /// A 0, and then for each value the statement that has it, ascending.
     statements: Vec<u32>,
+    /// Where the values that were asked for last end.
+    next: Cell<usize>,
 }
 
 impl<'a> Qualifier<'a> {
     pub fn load(&mut self, section: Option<&'a [u8]>) -> Result<(), Malformed> {
         self.statements.clear();
+        self.next.set(0);
         self.values.count = 0;
         let Some(mut bytes) = section.map(Cursor) else { return Ok(()) };
         let count = bounded(bytes.number()?, MAX_VALUES)?;
@@ -193,8 +204,13 @@ impl<'a> Qualifier<'a> {
     #[inline]
     pub fn of_statement(&self, statement: usize) -> Range<usize> {
         let Some((_, statements)) = self.statements.split_first() else { return 0..0 };
-        let start = statements.partition_point(|&other| (other as usize) < statement);
-        start..start + statements[start..].iter().take_while(|&&other| other as usize == statement).count()
+        // Statements are mostly asked for in order, and then need no search.
+        let (mut start, is_before) = (self.next.get(), |&other: &u32| (other as usize) < statement);
+        if !statements[..start].last().is_none_or(is_before) || statements.get(start).is_some_and(is_before) {
+            start = statements.partition_point(is_before);
+        }
+        self.next.set(start + statements[start..].iter().take_while(|&&other| other as usize == statement).count());
+        start..self.next.get()
     }
 }
 

@@ -12,7 +12,7 @@ use super::block::{Block, Qualifier, Values};
 use super::coded::Kind;
 use super::row::{ColumnName, flags};
 use super::table::{Columns, block_key};
-use crate::facts::{Detail, Facts, MAX_VALUES, Period, Standing, StatementsWanted};
+use crate::facts::{Detail, Facts, MAX_TEXT_BYTES, MAX_VALUES, Period, Standing, StatementsWanted};
 use crate::format::stream::Fault;
 use crate::read::Located;
 use crate::read::Reader;
@@ -74,6 +74,9 @@ impl<'s> Walk<'s> {
         self.row += match rest {
             [first, ..] if *first >= ordinal => 0,
             [_, second, ..] if *second >= ordinal => 1,
+            _ if rest.get(7).is_some_and(|&eighth| eighth >= ordinal) => {
+                rest[..8].iter().filter(|&&other| other < ordinal).count()
+            }
             _ => rest.partition_point(|&other| other < ordinal),
         };
         let is_there = self.block.ordinals.get(self.row) == Some(&ordinal);
@@ -92,6 +95,13 @@ struct Borrowed {
     index: usize,
 }
 
+/// A value whose text is in the reader's buffer, from the end of the one before.
+struct Label {
+    qualifier: Option<usize>,
+    index: usize,
+    end: usize,
+}
+
 /// Reads some wanted terms or statements. Rows that only their pages can answer are left in `for_pages`.
 pub struct ColumnReader<'r, 's> {
     reader: &'r Reader<'s>,
@@ -99,17 +109,27 @@ pub struct ColumnReader<'r, 's> {
     symbols: Rc<SymbolDecoder>,
     buffer: Vec<u8>,
     borrowed: Vec<Borrowed>,
+    labels: Vec<Label>,
     pub for_pages: Vec<u32>,
 }
 
 impl<'r, 's> ColumnReader<'r, 's> {
     pub fn new(reader: &'r Reader<'s>, columns: &'s Columns) -> Result<Self> {
         let symbols = reader.symbols(columns, 0)?;
-        Ok(Self { reader, columns, symbols, buffer: Vec::new(), borrowed: Vec::new(), for_pages: Vec::new() })
+        Ok(Self {
+            reader,
+            columns,
+            symbols,
+            buffer: Vec::new(),
+            borrowed: Vec::new(),
+            labels: Vec::new(),
+            for_pages: Vec::new(),
+        })
     }
 
     /// Each entity's label in the first of `languages` that has one. `entities` ascend.
     pub fn labels(&mut self, entities: &[Located], languages: &[String], facts: &mut Facts) -> Result<()> {
+        self.labels.reserve(entities.len());
         let mut left = Cow::Borrowed(entities);
         for (tried, language) in (1..).zip(languages) {
             let (mut walk, mut is_new) =
@@ -127,8 +147,16 @@ impl<'r, 's> ColumnReader<'r, 's> {
                     self.for_pages.push(entity.row);
                     continue;
                 }
-                let label = self.value(&walk.block.values, statements.start, Detail::Literal, (entity, None), facts)?;
-                facts.values.members.push(label);
+                let (values, index) = (&walk.block.values, facts.values.members.len());
+                if values.kinds.get(statements.start) == Kind::EnglishLabel as u64 {
+                    self.borrowed.push(Borrowed { entity, qualifier: None, index });
+                } else {
+                    self.add_label(values.codes(statements.start)?, None, index)?;
+                }
+                facts.values.members.push(DataValue::Text(Span::default()));
+                if self.labels.last().is_some_and(|label| label.end > MAX_TEXT_BYTES) {
+                    return self.place_labels(facts);
+                }
                 facts.values.end_list_at(entity.row as usize);
                 facts.languages_tried[entity.row as usize] = tried;
             }
@@ -266,13 +294,39 @@ impl<'r, 's> ColumnReader<'r, 's> {
         Ok(value)
     }
 
+    /// Decompresses a label after the others. Checking them all as UTF-8 at once is far quicker than one by one.
+    #[inline(always)]
+    fn add_label(&mut self, codes: &[u8], qualifier: Option<usize>, index: usize) -> Result<()> {
+        let start = self.labels.last().map_or(0, |label| label.end);
+        let end = self.symbols.decompress_at(codes, &mut self.buffer, start)?;
+        self.labels.push(Label { qualifier, index, end });
+        Ok(())
+    }
+
+    /// Gives the values that wait for a label their texts.
+    fn place_labels(&mut self, facts: &mut Facts) -> Result<()> {
+        let length = self.labels.last().map_or(0, |label| label.end);
+        let texts = simdutf8::basic::from_utf8(&self.buffer[..length]).map_err(|_| Malformed)?;
+        let (all, mut start) = (facts.text.push(texts), 0);
+        for Label { qualifier, index, end } in self.labels.drain(..) {
+            let values = qualifier.map_or(&mut facts.values, |list| &mut facts.qualifiers[list]);
+            match &mut values.members[index] {
+                DataValue::Text(text) | DataValue::Monolingual { text, .. } if texts.is_char_boundary(end) => {
+                    *text = all.part(std::mem::replace(&mut start, end)..end);
+                }
+                _ => return Err(Fault::Malformed),
+            }
+        }
+        Ok(())
+    }
+
     fn fill_in_labels(&mut self, facts: &mut Facts) -> Result<()> {
         if self.borrowed.is_empty() {
-            return Ok(());
+            return self.place_labels(facts);
         }
         self.borrowed.sort_by_key(|borrowed| borrowed.entity.ordinal);
         let (mut walk, mut is_new) = (Walk::new(self.columns, ColumnName::Labels(ENGLISH))?, false);
-        for Borrowed { entity, qualifier, index } in self.borrowed.drain(..) {
+        for Borrowed { entity, qualifier, index } in std::mem::take(&mut self.borrowed) {
             let found = walk
                 .seek(entity.ordinal, &mut is_new)?
                 .filter(|found| !found.statements.is_empty())
@@ -280,13 +334,11 @@ impl<'r, 's> ColumnReader<'r, 's> {
             if found.is_first_in_block {
                 self.symbols = self.reader.symbols(self.columns, walk.block.symbols)?;
             }
-            let label = walk.block.values.get(found.statements.start, &self.symbols, &mut self.buffer)?;
-            let label = label.decode(Detail::Literal, &mut facts.text)?.literal().ok_or(Malformed)?;
-            let values = qualifier.map_or(&mut facts.values, |list| &mut facts.qualifiers[list]);
-            if let DataValue::Text(text) | DataValue::Monolingual { text, .. } = &mut values.members[index] {
-                *text = label;
+            self.add_label(walk.block.values.codes(found.statements.start)?, qualifier, index)?;
+            if self.labels.last().is_some_and(|label| label.end > MAX_TEXT_BYTES) {
+                break;
             }
         }
-        Ok(())
+        self.place_labels(facts)
     }
 }

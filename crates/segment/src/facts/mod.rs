@@ -16,7 +16,7 @@ use crate::TermKind;
 
 /// The most values that one read holds. Wikidata's largest entity has under 10,000 statements.
 pub const MAX_VALUES: usize = 200_000;
-const MAX_TEXT_BYTES: usize = 32 << 20;
+pub(crate) const MAX_TEXT_BYTES: usize = 32 << 20;
 
 /// The language of terms that hold in all languages.
 pub const ALL_LANGUAGES: &str = "mul";

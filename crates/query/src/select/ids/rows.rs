@@ -5,6 +5,8 @@
 use std::collections::VecDeque;
 use std::io::BufRead;
 
+use wikimill_model::EntityId;
+
 /// Limits on one row, so that a file of another kind cannot fill the memory.
 const ROW_BYTES: usize = 16 << 20;
 const ROW_LINES: usize = 100_000;
@@ -91,6 +93,25 @@ impl<R: BufRead> Rows<R> {
                 self.ahead.push_back(String::from_utf8_lossy(&line).into_owned());
                 return Ok(true);
             }
+        }
+    }
+
+    /// Takes the next lines for as long as each is just an id, which is several times as quick as making rows of them.
+    pub fn take_bare_ids(&mut self, mut take: impl FnMut(EntityId)) {
+        // An error in reading comes again with the next row.
+        let Some(bytes) = self.input.fill_buf().ok().filter(|_| self.ahead.is_empty()) else { return };
+        let start = usize::from(self.follows_return && bytes.starts_with(b"\n"));
+        let mut used = 0;
+        for line in bytes[start..].split_inclusive(|&byte| byte == b'\n') {
+            let Some(text) = line.strip_suffix(b"\r\n").or(line.strip_suffix(b"\n")) else { break };
+            let text = str::from_utf8(text).ok().filter(|text| text.bytes().all(|byte| byte.is_ascii_alphanumeric()));
+            let Some(id) = text.and_then(|text| text.parse().ok()) else { break };
+            take(id);
+            (used, self.line) = (used + line.len(), self.line + 1);
+        }
+        if used > 0 {
+            self.input.consume(start + used);
+            self.follows_return = false;
         }
     }
 
