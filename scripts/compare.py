@@ -14,7 +14,7 @@ from pathlib import Path
 
 from matplotlib import rc_context
 from matplotlib.figure import Figure
-from suites import commands, convert, lookups, python, scale, tables, usage
+from suites import commands, convert, lookups, python, questions, scale, tables, usage
 from suites.common import ROOT, Rows, races
 
 PAGE = ROOT / "docs" / "performance.md"
@@ -26,7 +26,8 @@ SUITES: dict[str, tuple[str, Callable[[Path], Rows]]] = {
     "syntaxes": ("convert", lambda work: races(convert.against_itself(work))),
     "inputs": ("commands", commands.inputs),
     "commands": ("commands", commands.commands),
-    "tables": ("tables", partial(tables.from_a_store, entities=40_000)),
+    "tables": ("questions", partial(questions.against_duckdb, entities=1_000_000)),
+    "cold": ("questions", partial(questions.cold, entities=1_000_000)),
     "tables-from-dumps": ("tables", lambda work: races(tables.from_dumps(work, 40_000))),
     "lookups": ("lookups", lambda work: races(lookups.against_peers(work))),
     "latency": ("lookups", lookups.latency),
@@ -37,7 +38,8 @@ SUITES: dict[str, tuple[str, Callable[[Path], Rows]]] = {
 }
 # These take many minutes and up to 55 GB, and run only by name.
 LARGE_SUITES: dict[str, tuple[str, Callable[[Path], Rows]]] = {
-    "tables-large": ("tables-large", partial(tables.from_a_store, entities=400_000)),
+    "growth": ("questions", partial(questions.growth, entities=1_000_000)),
+    "cold-large": ("questions", partial(questions.cold_and_large, entities=1_000_000)),
     "usage-large": ("usage-large", lambda work: races(usage.against_peers(work, 50_000_000))),
     "scale": ("scale", partial(scale.growth, sizes=[1e7, 1e8, 1e9])),
     "past-32-bits": ("scale", scale.past_32_bits),
@@ -51,6 +53,7 @@ BARS = [
     ("Convert N-Triples: the hdt crate", "Convert 1 GB", "The `hdt`"),
     ("Convert bzip2: lbzip2 only decoding", "Convert it from bzip2", "`lbzip2`"),
     ("Scan: oxttl", "Scan and intern", "`oxttl`"),
+    ("City table from a store: DuckDB's typed tables", "Cities, 4 columns", ""),
     ("City table from a dump: rg and DuckDB", "Cities from bzip2", "`rg`"),
     ("Title to id: SQLite", "Title to id", "SQLite |"),
     ("Titles to ids from Python: wikimapper", "Title to id from Python, in a batch", "wikimapper"),

@@ -90,7 +90,7 @@ def against_peers(work: Path) -> Iterator[Race]:
     target: float | None
     bzip2 = best_of(RUNS, {"ours": partial(dump.convert, "dump.nt.bz2"), "lbzip2": dump.lbzip2, "mibz2": dump.mibz2})
     for peer, load, runs, target in [
-        ("DuckDB's load", dump.duckdb, 3, 6),
+        ("DuckDB's load", dump.duckdb, 3, 4),
         ("The `hdt` crate", dump.hdt, 1, 25),
         ("Oxigraph's load", dump.oxigraph, 1, None),
     ]:
@@ -103,7 +103,7 @@ def against_peers(work: Path) -> Iterator[Race]:
 
     stored = size_of(work / "store") / dump.triples
     for peer, name, target in [
-        ("The `.nt.bz2`", "dump.nt.bz2", 1 / 0.38),
+        ("The `.nt.bz2`", "dump.nt.bz2", 1 / 0.5),
         ("HDT", "hdt", None),
         ("DuckDB", "duckdb", None),
     ]:

@@ -32,7 +32,9 @@ class Question:
         if is_for_checking:
             words = [word.replace("P569", "P569.raw").replace("P585", "P585.raw") for word in words]
         words += [] if "--ranks" in words else ["--ranks", "best"]
-        return timed(partial(run, WIKIMILL, "extract", work / "store", *words, "--verbatim", "-o", cleared(work / output)))
+        return timed(
+            partial(run, WIKIMILL, "extract", work / "store", *words, "--verbatim", "-o", cleared(work / output))
+        )
 
     def copy(self, work: Path, output: str) -> float:
         def open_copy_and_close(path: Path) -> None:
@@ -63,7 +65,9 @@ def cells(column: str) -> str:
         values = f"SELECT a.s, b.o FROM ({values}) a JOIN edges b ON b.p = {step[1:]} AND b.s = a.o"
     if not steps:
         return f"SELECT s, string_agg('Q' || o, '|') AS v FROM ({values}) GROUP BY s"
-    return f"SELECT e.s, string_agg(v, '|') AS v FROM ({values}) e JOIN labels l ON lang = 'en' AND l.s = o GROUP BY e.s"
+    return (
+        f"SELECT e.s, string_agg(v, '|') AS v FROM ({values}) e JOIN labels l ON lang = 'en' AND l.s = o GROUP BY e.s"
+    )
 
 
 def table(name: str, columns: str, options: list[str], rows: str) -> Question:
@@ -99,7 +103,7 @@ def with_few_rows(work: Path) -> list[Question]:
 
 
 CITIES = table("Cities, 4 columns", "id,label,P17.label,P1082,enwiki", ["--class", "Q515"], instances(515))
-WIDE = "id,label,P1082,enwiki,dewiki,frwiki,P31,P31.label,P17,P17.label,P131.label,P27.label,P106.label,P19.label"
+WIDE = "id,label,description,enwiki,dewiki,frwiki,P31,P31.label,P17,P17.label,P131.label,P27.label,P106.label,P19.label"
 
 
 def seven_tables(work: Path) -> list[Question]:
@@ -117,7 +121,9 @@ def seven_tables(work: Path) -> list[Question]:
 def further_tables(work: Path) -> list[Question]:
     with duckdb.connect(work / "typed.duckdb", read_only=True) as database:
         numbers = [row[0] for row in database.execute("SELECT s FROM entities WHERE s > 0").fetchall()]
-    (listed := work / "ids.txt").write_text("".join(f"Q{number}\n" for number in random.Random(1).sample(numbers, 100_000)))
+    (listed := work / "ids.txt").write_text(
+        "".join(f"Q{number}\n" for number in random.Random(1).sample(numbers, 100_000))
+    )
     ids = f"SELECT id[2:]::INT AS s FROM read_csv('{listed}', header = false, columns = {{'id': 'VARCHAR'}})"
     holders = "SELECT DISTINCT s FROM literals WHERE p = {} AND {}".format
     born = ["--where", "P569>=1950 and P569<1960"]
@@ -128,15 +134,19 @@ def further_tables(work: Path) -> list[Question]:
     return [
         table("Born in one decade", "id,label,P569", born, holders(569, "n BETWEEN 1950 AND 1959")),
         table("Over 100,000 people", "id,label,P1082", ["--where", "P1082>100000"], holders(1082, "n > 100000")),
-        Question("Populations with their dates", "id,P1082,P1082/P585", ["--explode", "P1082", "--ranks", "all"], dated),
+        Question(
+            "Populations with their dates", "id,P1082,P1082/P585", ["--explode", "P1082", "--ranks", "all"], dated
+        ),
         table("Humans, two steps", "id,label,P19.P17.label", ["--class", "Q5"], instances(5)),
         table("A condition through a step", "id,label", ["--where", "P19.P17=Q30"], american),
         table("Cities, 14 columns", WIDE, ["--class", "Q515"], instances(515)),
         Question("Every German label", "id,label@de", ["--where", "label@de"], german),
-        table("A rare property", "id,label,P3120", ["--where", "P3120!=Q1"], "SELECT DISTINCT s FROM edges WHERE p = 3120"),
+        table(
+            "A rare property", "id,label,P3120", ["--where", "P3120!=Q1"], "SELECT DISTINCT s FROM edges WHERE p = 3120"
+        ),
         table("100,000 listed ids", "id,label,P31", ["--ids", str(listed)], ids),
         table("One external id", "id,label", ["--where", f'P214="{viaf}"'], holders(214, f"v = '{viaf}'")),
-        table("Cities with descriptions", "id,label,description", ["--class", "Q515"], instances(515)),
+        table("Cities with German descriptions", "id,label,description@de", ["--class", "Q515"], instances(515)),
     ]
 
 
@@ -163,7 +173,11 @@ def against_duckdb(work: Path, entities: int) -> Rows:
                 contestants = {"ours": question.extract, "theirs": question.copy}
                 best = best_of(7, {who: partial(ask, work, f"{who}.{ending}") for who, ask in contestants.items()})
                 found.append(best["theirs"] / best["ours"])
-                row += [duration(best["ours"]), duration(best["theirs"]), f"{rounded(found[-1])}×{'' if found[-1] >= 2 else ', **missed**'}"]
+                row += [
+                    duration(best["ours"]),
+                    duration(best["theirs"]),
+                    f"{rounded(found[-1])}×{'' if found[-1] >= 2 else ', **missed**'}",
+                ]
             yield row
         means = [cell for found in ratios.values() for cell in ["", "", f"{rounded(geometric_mean(found))}×"]]
         yield [f"Geometric mean of the {group}", "", *means]
@@ -173,12 +187,16 @@ def fastest(question: Question, work: Path) -> Callable[[], float]:
     return partial(question.extract, work, "ours.csv")
 
 
-def growth(work: Path, entities: int) -> Rows:
-    """How the time follows the store, the alternatives, the rows and the classes. Only the smaller store has a peer."""
-    typed.prepare(work, entities)
-    larger = work / "ten-times"
-    larger.mkdir(exist_ok=True)
+def ten_times(work: Path, entities: int) -> Path:
+    (larger := work / "ten-times").mkdir(exist_ok=True)
     typed.convert(larger, 10 * entities)
+    return larger
+
+
+def growth(work: Path, entities: int) -> Rows:
+    """How the time follows the store, the alternatives, the rows and the classes."""
+    typed.convert(work, entities)
+    larger = ten_times(work, entities)
 
     def alike(directory: Path) -> list[Question]:
         """Each store has its own ids and names, so it says itself which values have so few rows."""
@@ -201,7 +219,7 @@ def growth(work: Path, entities: int) -> Rows:
     pairs.append(("200 alternatives, against the whole column", fastest(whole, work), fastest(some, work), 2))
     for name, question in [
         ("Ten times the rows through a step", Question("", "id", ["--where", "P131.P17=Q30"], "")),
-        ("Ten times the instances of a class tree", Question("", "id", ["--class", "Q35120"], "")),
+        ("Ten times the classes", Question("", "id", ["--class", "Q35120"], "")),
     ]:
         pairs.append((name, fastest(question, work), fastest(question, larger), 12))
     yield ["Question", "Before", "After", "Ratio", "At most"]
@@ -222,13 +240,24 @@ def bytes_read_by_children() -> int:
     return resource.getrusage(resource.RUSAGE_CHILDREN).ru_inblock * 512
 
 
+def from_the_disk(work: Path, question: Question, target: float) -> list[str]:
+    drop_from_cache(work / "store")
+    before = bytes_read_by_children()
+    seconds = question.extract(work, "ours.csv")
+    read = bytes_read_by_children() - before
+    share = read / size_of(work / "store")
+    verdict = f"{target}{'' if share <= target else ', **missed**'}"
+    return [question.name, duration(seconds), f"{rounded(read / 1e6)} MB", f"{share:.4f}", verdict]
+
+
+COLD_HEADER = ["Table", "Time", "Read", "Share of the store", "At most"]
+
+
 def cold(work: Path, entities: int) -> Rows:
     typed.prepare(work, entities)
-    yield ["Table", "Time", "Read", "Share of the store", "Target"]
-    for question in [CITIES, *with_few_rows(work)]:
-        drop_from_cache(work / "store")
-        before = bytes_read_by_children()
-        seconds = question.extract(work, "ours.csv")
-        read = bytes_read_by_children() - before
-        share = f"{read / size_of(work / 'store'):.4f}"
-        yield [question.name, duration(seconds), f"{rounded(read / 1e6)} MB", share, "0.06" if question is CITIES else "0.02"]
+    few = (from_the_disk(work, question, 0.02) for question in with_few_rows(work))
+    yield from [COLD_HEADER, from_the_disk(work, CITIES, 0.06), *few]
+
+
+def cold_and_large(work: Path, entities: int) -> Rows:
+    yield from [COLD_HEADER, from_the_disk(ten_times(work, entities), CITIES, 0.06)]

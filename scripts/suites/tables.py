@@ -1,27 +1,19 @@
-"""`extract` against DuckDB on its loaded triple table, and against `rg` and DuckDB straight from a dump."""
+"""`extract` straight from a dump, against `rg` and DuckDB."""
 
 import csv
-import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 import duckdb
 
-from .common import DUCKDB_LOAD, WIKIMILL, Race, Rows, best_of, cleared, duration, expect, rounded, run, shell, timed
+from .common import DUCKDB_LOAD, WIKIMILL, Race, best_of, cleared, expect, run, shell, timed
 
 ENTITY = "<http://www.wikidata.org/entity/"
 DIRECT = "<http://www.wikidata.org/prop/direct/"
 LABEL = "<http://www.w3.org/2000/01/rdf-schema#label>"
 SCHEMA = "<http://schema.org/"
-COPY_OPTIONS = {
-    "csv": "FORMAT csv",
-    "tsv": "FORMAT csv, DELIMITER '\t'",
-    "jsonl": "FORMAT json",
-    "parquet": "FORMAT parquet",
-}
 ESCAPED_LABEL = r"replace(replace(l.v, '\', '\\'), '|', '\|')"
 UNPACK = {"": "", ".gz": "gzip -dc", ".bz2": "lbzip2 -dc"}
 
@@ -29,23 +21,30 @@ UNPACK = {"": "", ".gz": "gzip -dc", ".bz2": "lbzip2 -dc"}
 @dataclass
 class Table:
     name: str
-    class_id: str | None
+    class_id: str
     columns: str
 
     def extract(self, source: Path, output: Path) -> None:
-        selection = ["--class", self.class_id] if self.class_id else []
-        run(WIKIMILL, "extract", source, *selection, "-c", self.columns, "--verbatim", "-o", cleared(output))
+        run(
+            WIKIMILL,
+            "extract",
+            source,
+            "--class",
+            self.class_id,
+            "-c",
+            self.columns,
+            "--verbatim",
+            "-o",
+            cleared(output),
+        )
 
     def sql(self) -> str:
         """The same table, for columns of terms, links, items and labels of items."""
-        rows = """SELECT s FROM triples WHERE p = '<http://www.w3.org/1999/02/22-rdf-syntax-ns#type>'
-            AND o IN ('<http://wikiba.se/ontology#Item>', '<http://wikiba.se/ontology#Property>')"""
-        if self.class_id:
-            rows = "SELECT DISTINCT s FROM claims WHERE p = 'P31' AND o IN (FROM classes)"
+        rows = "SELECT DISTINCT s FROM claims WHERE p = 'P31' AND o IN (FROM classes)"
         columns = self.columns.split(",")[1:]
         properties = {column.split(".")[0] for column in columns if column[0] == "P"}
-        properties |= {"P31", "P279"} if self.class_id else set()
-        predicates = ", ".join(f"'{DIRECT}{name}>'" for name in sorted(properties)) or "''"
+        properties |= {"P31", "P279"}
+        predicates = ", ".join(f"'{DIRECT}{name}>'" for name in sorted(properties))
         joins = "".join(f" LEFT JOIN ({cells(column)}) c{index} USING (s)" for index, column in enumerate(columns))
         return f"""WITH RECURSIVE
             claims AS (SELECT DISTINCT t.s, t.p[{len(DIRECT) + 1}:-2] AS p, coalesce(r.o, t.o) AS o FROM triples t
@@ -77,8 +76,6 @@ def terms(predicate: str) -> str:
 def cells(column: str) -> str:
     if column == "label":
         return "FROM labels"
-    if column == "description":
-        return terms(f"{SCHEMA}description>")
     if column.endswith("wiki"):
         return f"""SELECT o AS s, s[2:-2] AS v FROM triples
             WHERE p = '{SCHEMA}about>' AND s LIKE '<https://{column[:-4]}.wikipedia.org/%'"""
@@ -88,7 +85,6 @@ def cells(column: str) -> str:
         WHERE c.p = '{name}' AND c.s IN (FROM chosen) GROUP BY c.s"""
 
 
-WIDE = "id,label,description,enwiki,dewiki,frwiki,P31,P31.label,P17,P17.label,P131.label,P27.label,P106.label,P19.label"
 CITIES = Table("Cities, 4 columns", "Q515", "id,label,P17.label,enwiki")
 # Short fixed strings are several times faster in `rg` than exact patterns, and DuckDB drops what else they match.
 CITY_LINES = [
@@ -99,12 +95,6 @@ CITY_LINES = [
     '"@mul .',
     "#sameAs>",
     "en.wikipedia.org/wiki/",
-]
-TABLES = [
-    CITIES,
-    Table("Cities, 14 columns", "Q515", WIDE),
-    Table("Every entity, 2 columns", None, "id,label"),
-    Table("Every entity, 14 columns", None, WIDE),
 ]
 
 
@@ -120,40 +110,13 @@ def check_equal(work: Path) -> None:
 
 
 def copy(database: duckdb.DuckDBPyConnection, table: Table, output: Path) -> None:
-    if output.suffix != ".sqlite":
-        database.execute(f"COPY ({table.sql()}) TO '{output}' ({COPY_OPTIONS[output.suffix[1:]]})")
-        return
-    # DuckDB's own SQLite writer is an extension that it would have to download.
-    rows = database.execute(table.sql()).fetchall()
-    output.unlink(missing_ok=True)
-    with closing(sqlite3.connect(output)) as target, target:
-        others = [f"v{index}" for index in range(1, len(rows[0]))]
-        target.execute(f"CREATE TABLE theirs (id TEXT PRIMARY KEY, {', '.join(others)})")
-        target.executemany(f"INSERT INTO theirs VALUES (?{', ?' * len(others)})", rows)
+    database.execute(f"COPY ({table.sql()}) TO '{output}'")
 
 
 def generated(work: Path, entities: int) -> Path:
     if not (work / "dump.nt").exists():
         shell(work, f"wikimill generate --entities {entities} -o dump.nt; sync")
     return work / "dump.nt"
-
-
-def from_a_store(work: Path, entities: int) -> Rows:
-    formats = [*COPY_OPTIONS, "sqlite"]
-    yield ["Table", *(f"`.{ending}`" for ending in formats)]
-    run(WIKIMILL, "convert", generated(work, entities), "-o", work / "store", "--force")
-    with duckdb.connect(cleared(work / "triples.duckdb")) as database:
-        database.execute("SET enable_progress_bar = false")
-        database.execute(DUCKDB_LOAD, [str(work / "dump.nt")]).execute("CHECKPOINT")
-        for table in TABLES:
-            row = [table.name]
-            for ending in formats:
-                extract = partial(table.extract, work / "store", work / f"ours.{ending}")
-                query = partial(copy, database, table, work / f"theirs.{ending}")
-                ours, theirs = race(extract, query, 3 if entities <= 100_000 else 2 if ending == "csv" else 1)
-                row.append(f"{duration(ours)}, {rounded(theirs / ours)}×")
-            check_equal(work)
-            yield row
 
 
 def pipeline(work: Path, ending: str) -> None:

@@ -61,7 +61,9 @@ def prepare(work: Path, entities: int) -> None:
     if (work / "typed.duckdb").exists():
         return
     patterns = " ".join(f"-e '{text}'" for text in LINES)
-    shell(work, f"wikimill generate --entities {entities} | rg -NF --no-unicode {patterns} | zstd -1 -f -o lines.nt.zst")
+    shell(
+        work, f"wikimill generate --entities {entities} | rg -NF --no-unicode {patterns} | zstd -1 -f -o lines.nt.zst"
+    )
     with duckdb.connect(cleared(work / "draft.duckdb")) as database:
         database.execute("SET enable_progress_bar = false; SET preserve_insertion_order = false")
         database.execute(DUCKDB_LOAD.replace("TABLE", "TEMP TABLE"), [str(work / "lines.nt.zst")])

@@ -112,9 +112,9 @@ pub struct Manifest {
     pub superseded_revisions: u64,
     /// What [`Segment::external_ids`](crate::Segment::external_ids) covers. If nothing, its tables are absent.
     pub index: Index,
-    /// The languages that have a column of labels, ascending and in lower case.
+    /// The names of the columns of labels and descriptions, ascending.
     #[serde(default)]
-    pub label_languages: Vec<String>,
+    pub term_columns: Vec<String>,
     pub tables: BTreeMap<Table, FileDigest>,
 }
 

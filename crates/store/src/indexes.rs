@@ -8,6 +8,7 @@ use wikimill_model::EntityId;
 use wikimill_model::value::DataValue;
 use wikimill_segment::columns::reverse::{TextKeys, indexes_text, item_key};
 use wikimill_segment::columns::row::ColumnName;
+use wikimill_segment::columns::terms::term_columns;
 use wikimill_segment::format::posting::INSTANCE_OF;
 use wikimill_segment::{
     Access, Detail, Error, Posting, Projection, RankScope, Result, StatementsWanted, Table, TermKind, Wanted,
@@ -26,8 +27,8 @@ pub enum Lookup {
     /// Those that have one of these items as a value, or an id that was merged into one. Beyond [`RankScope::Best`],
     /// and except for P31 and P279, it may find too many.
     Items { property: u32, items: Vec<EntityId>, scope: RankScope },
-    /// Those with a label in one of these languages.
-    Labels(Vec<String>),
+    /// Those with a term in one of these languages.
+    Terms(TermKind, Vec<String>),
     /// All those that have one of these texts, and now and then another.
     Texts(TextKind, Vec<String>),
     /// All those with an amount or a year in this range, and some others.
@@ -58,7 +59,8 @@ impl Store {
                 Posting::of_class(*property, EntityId::item(1)).is_some()
                     || has_columns && items.iter().all(|&item| item_key(*property, item, true).is_some())
             }
-            Lookup::Texts(TextKind::Names, _) | Lookup::Range(..) | Lookup::Labels(_) => has_columns,
+            Lookup::Texts(TextKind::Names, _) | Lookup::Range(..) => has_columns,
+            Lookup::Terms(kind, languages) => has_columns && term_columns(*kind, languages).is_some(),
             Lookup::Texts(TextKind::Values(property), _) => {
                 has_columns && indexes_text(self.datatype_of(*property)?.as_deref())
             }
@@ -95,10 +97,10 @@ impl Store {
             Lookup::Range(property, range) => {
                 self.scan(&[ColumnName::Property(*property)], Some(range), threads, collect)?
             }
-            Lookup::Labels(languages) => {
-                let languages = Vec::from_iter(languages.iter().map(|language| language.to_ascii_lowercase()));
+            Lookup::Terms(kind, languages) => {
+                let languages = term_columns(*kind, languages).unwrap_or_default();
                 self.scan(
-                    &Vec::from_iter(languages.iter().map(|language| ColumnName::Labels(language))),
+                    &Vec::from_iter(languages.iter().map(|language| ColumnName::Terms(language))),
                     None,
                     threads,
                     collect,
@@ -138,10 +140,12 @@ impl Store {
                     texts.len(),
                 ))
             }
-            Lookup::Labels(languages) => {
+            Lookup::Terms(kind, languages) => {
                 let mut size = Size::default();
-                for (columns, language) in self.segment.columns().into_iter().cycle().zip(languages) {
-                    let column = columns.size_of(ColumnName::Labels(&language.to_ascii_lowercase()))?;
+                for (columns, language) in
+                    self.segment.columns().into_iter().cycle().zip(term_columns(*kind, languages).unwrap_or_default())
+                {
+                    let column = columns.size_of(ColumnName::Terms(&language))?;
                     size = Size { rows: size.rows + column.most_rows, bytes: size.bytes + column.bytes };
                 }
                 Ok(size)
@@ -167,7 +171,7 @@ impl Store {
         match wanted {
             Wanted::Id | Wanted::Sitelink(..) => false,
             _ if self.segment.columns().is_none() => true,
-            Wanted::Terms(kind, _) => *kind != TermKind::Label,
+            Wanted::Terms(kind, languages) => term_columns(*kind, languages).is_none(),
             Wanted::Statements(wanted) => wanted.detail > Detail::Units,
         }
     }
@@ -184,8 +188,8 @@ impl Store {
             {
                 (Table::Columns, columns.size_of(ColumnName::Property(wanted.property))?.bytes)
             }
-            (Wanted::Terms(TermKind::Label, languages), Some(columns)) => {
-                let sizes = languages.iter().map(|language| Ok(columns.size_of(ColumnName::Labels(language))?.bytes));
+            (Wanted::Terms(kind, languages), Some(columns)) if let Some(names) = term_columns(*kind, languages) => {
+                let sizes = names.iter().map(|name| Ok(columns.size_of(ColumnName::Terms(name))?.bytes));
                 (Table::Columns, sizes.sum::<Result<u64>>()?)
             }
             _ => (Table::Pages, whole(Table::Pages)),

@@ -91,7 +91,7 @@ impl Sink for Collector<'_> {
     #[inline]
     fn row(&mut self, column: ColumnName<'_>, ordinal: u32, row: &[u8]) -> wikimill_segment::Result<()> {
         let Group { number, record } = match column {
-            ColumnName::Labels(language) => self.labels.entry_ref(language).or_default(),
+            ColumnName::Terms(language) => self.labels.entry_ref(language).or_default(),
             ColumnName::Property(property) => self.properties.entry(property).or_default(),
         };
         if *number != ordinal >> GROUP_BITS && !record.is_empty() {
@@ -100,7 +100,7 @@ impl Sink for Collector<'_> {
         }
         if record.is_empty() {
             match column {
-                ColumnName::Labels(language) => {
+                ColumnName::Terms(language) => {
                     [&[0], language.as_bytes(), &[0]].into_iter().for_each(|part| record.extend(part))
                 }
                 ColumnName::Property(property) => record.extend([1].into_iter().chain(property.to_be_bytes())),
@@ -125,7 +125,7 @@ fn split_record(record: &[u8]) -> Result<((ColumnName<'_>, u32), Cursor<'_>), Ma
     let column = if rest.byte()? == 0 {
         let language = rest.take(rest.0.iter().position(|&byte| byte == 0).ok_or(Malformed)?)?;
         rest.byte()?;
-        ColumnName::Labels(str::from_utf8(language).map_err(|_| Malformed)?)
+        ColumnName::Terms(str::from_utf8(language).map_err(|_| Malformed)?)
     } else {
         ColumnName::Property(u32::from_be_bytes(*rest.array()?))
     };
@@ -170,7 +170,7 @@ fn write_blocks(linker: &Linker<'_>, mut sorted: Sorted) -> Result<Vec<String>> 
                     languages.push(language);
                 }
                 let number = languages.len() as u32 - 1;
-                if number < MAX_LANGUAGES { Ok(number) } else { Err(Error::Limit("65,536 languages of labels")) }
+                if number < MAX_LANGUAGES { Ok(number) } else { Err(Error::Limit("65,534 languages of labels")) }
             })?;
             places
                 .into_iter()
@@ -213,7 +213,7 @@ fn encode(number: u64, records: &Records) -> Result<Blocks, Malformed> {
             blocks.push((piece[0].0, start..batch.bytes.len()));
         }
         let column = match name {
-            ColumnName::Labels(language) => Err(language.to_owned()),
+            ColumnName::Terms(language) => Err(language.to_owned()),
             ColumnName::Property(property) => Ok(property_column(property).ok_or(Malformed)?),
         };
         batch.columns.push(BlocksOfColumn { column, blocks });

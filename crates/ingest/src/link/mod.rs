@@ -148,7 +148,7 @@ pub fn link(job: &LinkJob<'_>) -> Result<Manifest> {
         manifest.index = external_ids::write(&linker, &store)?;
     }
     if job.columns {
-        manifest.label_languages = columns::write(&linker, &store)?;
+        manifest.term_columns = columns::write(&linker, &store)?;
     }
     manifest.tables = linker.finish()?;
     Ok(manifest)
@@ -157,7 +157,7 @@ pub fn link(job: &LinkJob<'_>) -> Result<Manifest> {
 /// Writes the columns of a finished store into the staging directory, and returns the manifest that names them too.
 pub fn add_columns(job: &LinkJob<'_>, store: &Segment) -> Result<Manifest> {
     let (linker, mut manifest) = (Linker::new(job), store.manifest().clone());
-    manifest.label_languages = columns::write(&linker, store)?;
+    manifest.term_columns = columns::write(&linker, store)?;
     manifest.tables.extend(linker.finish()?);
     Ok(manifest)
 }

@@ -55,7 +55,11 @@ pub fn choose(
         list.len()
     });
     let pick = choice.step.pick;
-    if matches!(pick, Pick::One | Pick::Latest) && choice.step.step.property().is_some() {
+    let goes_by_dates = match pick {
+        Pick::One | Pick::Latest => true,
+        Pick::All | Pick::First => false,
+    };
+    if goes_by_dates && choice.step.step.property().is_some() {
         for &row in &facts.without_statements {
             let is_known = |&&statement: &&u32| facts.values.members[statement as usize].is_known();
             if statements.get(row as usize).iter().filter(is_known).count() > 1 {

@@ -125,8 +125,8 @@ impl fmt::Display for Source {
             Way::Index(Lookup::Range(property, _)) => {
                 write!(formatter, "a scan of the column of P{property} that skips blocks outside the range")
             }
-            Way::Index(Lookup::Labels(languages)) => {
-                write!(formatter, "the column of labels in {}", languages.join(" or "))
+            Way::Index(Lookup::Terms(_, languages)) => {
+                write!(formatter, "the column for {}", languages.join(" or "))
             }
             Way::Listed(_) => formatter.write_str("the index of ids or titles"),
             Way::Union(parts) => {
@@ -158,8 +158,8 @@ impl Finder<'_> {
             (Step::Term(TermKind::Label | TermKind::Alias, _), Some(operands)) => {
                 self.index(Lookup::Texts(TextKind::Names, texts_of(operands)), false)
             }
-            (Step::Term(TermKind::Label, only), None) if *check == Check::Present => {
-                self.index(Lookup::Labels(self.languages.chain_for(TermKind::Label, only.as_deref())), true)
+            (Step::Term(kind, only), None) if *check == Check::Present => {
+                self.index(Lookup::Terms(*kind, self.languages.chain_for(*kind, only.as_deref())), true)
             }
             // An article that several items link to leads back to only one of them.
             (Step::Sitelink(site, SitelinkPart::Title), Some(titles))

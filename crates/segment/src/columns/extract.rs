@@ -12,6 +12,7 @@ use super::coded::{Coded, Kind};
 use super::reverse::{TextKeys, indexes_text, item_key};
 use super::row::{ColumnName, flags};
 use super::table::property_column;
+use super::terms::{can_name_a_column, description_column};
 use crate::error::Result;
 use crate::facts::{Decoder, Detail, Snak, denied};
 use crate::format::posting::INSTANCE_OF;
@@ -158,7 +159,7 @@ impl<'s> Extractor<'s> {
         buffers.keys.iter().try_for_each(|&key| sink.reverse_entry(key, ordinal))
     }
 
-    /// Writes the rows of labels, and keys the names. Returns the English label, if its column holds it.
+    /// Writes the rows of labels and descriptions, and keys the names. Returns the English label, if its column holds it.
     fn terms<'a>(
         &self,
         entity: &'a Entity<'_, '_>,
@@ -173,14 +174,19 @@ impl<'s> Extractor<'s> {
             |_| true,
             |_, text| buffers.keys.push(self.text_keys.key(TextKeys::NAMES, text)),
         )?;
-        labels.retain(|label| !label.0.contains('\0'));
-        // Of two labels in one language, the smaller wins.
+        labels.retain(|label| can_name_a_column(&label.0));
+        let has_column = |language: &str| description_column(language).is_some();
+        entity.terms(TermKind::Description, has_column, |language, text| {
+            labels.extend(description_column(language).map(|column| (column.into(), text)));
+        })?;
+        // Of two terms in one language, the smaller wins.
         labels.sort_unstable();
         labels.dedup_by(|later, first| later.0 == first.0);
         let fits = |text: &&str| text.len() <= MAX_ROW_BYTES;
         let english = labels.iter().find(|label| label.0 == "en").map(|label| label.1).filter(fits);
         for (language, text) in &labels {
-            let is_borrowed = Some(*text) == english && language != "en";
+            let is_label = can_name_a_column(language);
+            let is_borrowed = is_label && Some(*text) == english && language != "en";
             buffers.row.clear();
             if fits(text) {
                 buffers.row.push(0);
@@ -188,8 +194,8 @@ impl<'s> Extractor<'s> {
                     .put(&mut buffers.row);
                 buffers.row.push(0);
             }
-            sink.row(ColumnName::Labels(language), ordinal, &buffers.row)?;
-            buffers.keys.extend((!is_borrowed).then(|| self.text_keys.key(TextKeys::NAMES, text)));
+            sink.row(ColumnName::Terms(language), ordinal, &buffers.row)?;
+            buffers.keys.extend((is_label && !is_borrowed).then(|| self.text_keys.key(TextKeys::NAMES, text)));
         }
         Ok(english)
     }

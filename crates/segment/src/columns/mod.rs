@@ -12,6 +12,7 @@ pub mod reverse;
 pub mod row;
 mod scan;
 pub mod table;
+pub mod terms;
 mod verify;
 
 pub(crate) use read::ColumnReader;

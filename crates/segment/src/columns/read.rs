@@ -127,13 +127,12 @@ impl<'r, 's> ColumnReader<'r, 's> {
         })
     }
 
-    /// Each entity's label in the first of `languages` that has one. `entities` ascend.
-    pub fn labels(&mut self, entities: &[Located], languages: &[String], facts: &mut Facts) -> Result<()> {
+    /// Each entity's term from the first of these columns that has one. `entities` ascend.
+    pub fn terms(&mut self, entities: &[Located], names: &[String], facts: &mut Facts) -> Result<()> {
         self.labels.reserve(entities.len());
         let mut left = Cow::Borrowed(entities);
-        for (tried, language) in (1..).zip(languages) {
-            let (mut walk, mut is_new) =
-                (Walk::new(self.columns, ColumnName::Labels(&language.to_ascii_lowercase()))?, false);
+        for (tried, name) in (1..).zip(names) {
+            let (mut walk, mut is_new) = (Walk::new(self.columns, ColumnName::Terms(name))?, false);
             let mut still_unlabelled = Vec::new();
             for &entity in &*left {
                 let Some(Found { statements, is_first_in_block }) = walk.seek(entity.ordinal, &mut is_new)? else {
@@ -325,7 +324,7 @@ impl<'r, 's> ColumnReader<'r, 's> {
             return self.place_labels(facts);
         }
         self.borrowed.sort_by_key(|borrowed| borrowed.entity.ordinal);
-        let (mut walk, mut is_new) = (Walk::new(self.columns, ColumnName::Labels(ENGLISH))?, false);
+        let (mut walk, mut is_new) = (Walk::new(self.columns, ColumnName::Terms(ENGLISH))?, false);
         for Borrowed { entity, qualifier, index } in std::mem::take(&mut self.borrowed) {
             let found = walk
                 .seek(entity.ordinal, &mut is_new)?

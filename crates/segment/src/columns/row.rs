@@ -12,8 +12,8 @@ use super::coded::Coded;
 /// Which column a row belongs to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ColumnName<'a> {
-    /// With the language in lower case.
-    Labels(&'a str),
+    /// Labels or descriptions, under the name that [`term_columns`](super::terms::term_columns) gives.
+    Terms(&'a str),
     Property(u32),
 }
 

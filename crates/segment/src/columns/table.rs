@@ -11,7 +11,7 @@ use super::row::ColumnName;
 use crate::error::Result;
 use crate::manifest::{Manifest, Table};
 
-/// Columns of labels are numbered by their place in [`Manifest::label_languages`], and those of properties follow.
+/// Columns of terms are numbered by their place in [`Manifest::term_columns`], and those of properties follow.
 pub const MAX_LANGUAGES: u32 = 1 << 16;
 
 /// `None` for a property whose number is too large to have a column.
@@ -46,20 +46,20 @@ impl Columns {
             return Ok(None);
         }
         let (blocks, symbols, reverse) = (blobs(Table::Columns)?, blobs(Table::ColumnSymbols)?, blobs(Table::Reverse)?);
-        Ok(Some(Self { blocks, symbols, reverse: ReverseIndex(reverse), languages: manifest.label_languages.clone() }))
+        Ok(Some(Self { blocks, symbols, reverse: ReverseIndex(reverse), languages: manifest.term_columns.clone() }))
     }
 
     pub(crate) fn name_of(&self, column: u32) -> Option<ColumnName<'_>> {
         match column.checked_sub(MAX_LANGUAGES) {
             Some(property) => Some(ColumnName::Property(property)),
-            None => self.languages.get(column as usize).map(|language| ColumnName::Labels(language)),
+            None => self.languages.get(column as usize).map(|language| ColumnName::Terms(language)),
         }
     }
 
     /// The column's number, and the numbers of its blocks.
     pub(crate) fn find(&self, name: ColumnName<'_>) -> Result<(u32, Range<u64>)> {
         let column = match name {
-            ColumnName::Labels(tag) => {
+            ColumnName::Terms(tag) => {
                 self.languages.binary_search_by(|other| other.as_str().cmp(tag)).ok().map(|at| at as u32)
             }
             ColumnName::Property(property) => property_column(property),

@@ -71,8 +71,8 @@ fn jobs(blocks: u64) -> impl Iterator<Item = Range<u64>> {
 impl Segment {
     pub(crate) fn verify_columns(&self, resources: &Resources) -> Result<()> {
         let Some(columns) = self.columns() else { return Ok(()) };
-        let languages = &self.manifest().label_languages;
-        self.expect(languages.is_sorted_by(|a, b| a < b), "its languages of labels are out of order")?;
+        let languages = &self.manifest().term_columns;
+        self.expect(languages.is_sorted_by(|a, b| a < b), "its columns of terms are out of order")?;
         let (extractor, threads) = (Extractor::new(self, None)?, resources.threads_within(64 << 20));
         let expected = sum(threads, extractor.jobs(), |pages, sums| extractor.extract(pages, sums))?;
         let rows = sum(threads, jobs(columns.blocks.count()), |blocks, sums| {

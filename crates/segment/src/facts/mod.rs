@@ -1,13 +1,15 @@
 //! Batch reads: the terms, links or statements of many entities at once, decoded into columns.
 
 mod decode;
+mod detail;
 mod pages;
 mod read;
 
 use std::sync::OnceLock;
 
-pub use decode::{Decoder, Detail, Snak};
+pub use decode::{Decoder, Snak};
 pub(crate) use decode::{SnakRole, denied};
+pub use detail::Detail;
 use roaring::RoaringBitmap;
 use wikimill_model::value::{DataValue, Date};
 use wikimill_model::{Arena, EntityId, Lists, Rank, Span};

@@ -6,9 +6,10 @@ use wikimill_model::value::DataValue;
 use super::{Access, Facts, Projection, SitelinkPart, Wanted, is_too_much};
 use crate::columns::ColumnReader;
 use crate::columns::table::property_column;
+use crate::columns::terms::term_columns;
 use crate::format::stream::Fault;
 use crate::read::Located;
-use crate::{Reader, Result, TermKind};
+use crate::{Reader, Result};
 
 /// The rows for which something must still be read from the pages.
 pub(super) enum RowsLeft {
@@ -73,7 +74,9 @@ impl Reader<'_> {
         let mut read = || -> Result<RowsLeft, Fault> {
             let mut reader = ColumnReader::new(self, columns)?;
             match wanted {
-                Wanted::Terms(TermKind::Label, languages) => reader.labels(located, languages, facts)?,
+                Wanted::Terms(kind, languages) if let Some(names) = term_columns(*kind, languages) => {
+                    reader.terms(located, &names, facts)?
+                }
                 Wanted::Statements(wanted) if property_column(wanted.property).is_some() => {
                     reader.statements(located, wanted, facts)?;
                 }

@@ -99,7 +99,7 @@ impl Sample {
         for (key, blob) in table("columns").blobs {
             let column = match (key >> 32).checked_sub(65_536) {
                 Some(property) => format!("P{property}"),
-                None => manifest["label_languages"][key >> 32].as_str().unwrap().to_owned(),
+                None => manifest["term_columns"][key >> 32].as_str().unwrap().to_owned(),
             };
             sample.lines.extend(block(Bytes(&blob), &column, &ids[key % (1 << 32)..], &symbols));
         }

@@ -53,6 +53,7 @@ fn a_reader_written_from_the_specification_reads_the_columns_and_the_reverse_ind
         "de Q1 0000 4:Äschenfurt",
         "en Q1 0000 4:Ashford",
         "en Q2 0000 4:Birchwick",
+        "en/description Q2 0000 4:a village",
         "fr Q1 0000 5:",
         "P6 Q1 1001 0:Q2, P625 12:Point(10.5 52.25), P1448 7:de, P1448 6:en Ashford Town",
         "P6 Q1 0100 1:Q9, P580 11:-13798000000-01-01T00:00:00Z 0 Q0, P582 3:, P1114 9:+12345678901234567890 Q0",
