@@ -34,7 +34,7 @@ fn explain_names_the_index_of_each_kind_of_condition() {
         ("--where", "P17.label=Ashford", "the index of names, then back through P17"),
         ("--where", "description=town", "tested on each of about"),
     ] {
-        let plan = sandbox.ok(&["extract", "wd", option, value, "--columns", "label,description", "--explain"]);
+        let plan = sandbox.ok(&["extract", "wd", option, value, "--columns", "label,aliases", "--explain"]);
         assert!(plan.contains(expected), "{value}: {plan}");
         assert!(plan.contains(": column") && plan.contains(": the entities' pages"), "{value}: {plan}");
     }
@@ -53,13 +53,14 @@ fn external_ids_and_urls_resolve_as_with_an_index_of_their_own() {
         ("P214", "7", 2),
         ("P214", "8", 1),
         ("P856", "https://example.org/a", 1),
-        ("P999", "7", 0),
     ] {
         let [plain, indexed] =
             ["plain", "indexed"].map(|store| sandbox.run(&["resolve", "--store", store, "--property", property, key]));
         assert_eq!((plain.code, &plain.stdout), (indexed.code, &indexed.stdout), "{property} {key}");
         assert_eq!(plain.stdout.matches('Q').count(), holders, "{property} {key}: {}", plain.stdout);
     }
+    let mistyped = sandbox.fails(1, &["resolve", "--store", "plain", "--property", "P999", "7"]);
+    assert!(mistyped.contains("no entity in the store has P999"), "{mistyped}");
 }
 
 #[test]

@@ -135,9 +135,9 @@ fn a_new_store_takes_over_and_a_damaged_one_is_an_error() {
     let failures: Vec<_> = replies.iter().filter(|reply| reply.status != 200).collect();
     assert!((1..replies.len()).contains(&failures.len()));
     failures.iter().for_each(|reply| reply.refuses(500, "is damaged"));
-    let table = server.get("/v1/table?columns=id,label,description");
+    let table = server.get("/v1/table?columns=id,label,aliases");
     #[cfg(feature = "parquet")]
-    server.get("/v1/table?columns=id,label,description&format=parquet").refuses(500, "is damaged");
+    server.get("/v1/table?columns=id,label,aliases&format=parquet").refuses(500, "is damaged");
     assert!(table.status == 500 || !table.is_complete, "a table with missing rows looks complete");
 }
 

@@ -278,6 +278,9 @@ fn values_of<'a>(store: Option<&'a Store>, property: &str) -> Result<Keys<'a>> {
     if store.finds_holders(id.number())? || index.external_ids && is_unused()? {
         return Ok(Keys::Values(store, id.number()));
     }
+    if store.manifest().has_columns() && is_unused()? {
+        return Err(Error::unanswerable(format!("no entity in the store has {id}; check the property's id")));
+    }
     let remedy = match store.manifest().has_columns() {
         true => format!(", which holds neither external ids nor URLs; convert again with --index {id}"),
         false => format!("; run `wikimill index` on the store, or convert again with --index {id}"),
