@@ -207,7 +207,9 @@ def growth(work: Path, entities: int) -> Rows:
             conditions = [f'{column}="{value}"' for value in sorted(set(values)) if value.replace(" ", "").isalnum()]
             ask = partial(run, WIKIMILL, "extract", directory / "store", "-c", "id", "--limit", 10 * rows, "--where")
             best = min(conditions[:200], key=lambda condition: abs(ask(condition).count("\n") - 1 - rows))
-            found.append(Question(f"`{column}=`, about {rows} rows", "id,label", ["--where", best], ""))
+            found.append(
+                Question(f"`{column}=`, about {rows} row{'s' * (rows > 1)}", "id,label", ["--where", best], "")
+            )
         return found
 
     countries = [f"P17=Q{number}" for number in range(1, 201)]
