@@ -248,6 +248,17 @@ mod tests {
     use super::*;
 
     #[test]
+    fn numbers_of_every_length_are_written_exactly() {
+        let edges = (0..10).flat_map(|power| [10u32.pow(power), 10u32.pow(power) * 2 - 1, 10u32.pow(power) + 1]);
+        let halves = (1..10_000).map(|half| half * 10_001);
+        for number in edges.chain(halves).chain([99_999_999, 999_999_999, u32::MAX]) {
+            let mut out = b"x".to_vec();
+            EntityId::item(number).write(&mut out);
+            assert_eq!(out, format!("xQ{number}").into_bytes());
+        }
+    }
+
+    #[test]
     fn only_the_dump_spelling_parses_exactly() {
         for id in ["Q1", "P4294967295", "L7-S1", "L7-F12", "E5", "M9"] {
             let parsed = EntityId::parse(id.as_bytes()).unwrap();

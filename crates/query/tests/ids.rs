@@ -73,3 +73,18 @@ fn whatever_a_csv_writer_writes_is_read() {
         assert_eq!(ids(&list), "Q1 Q2 Q3", "{list:?}");
     }
 }
+
+#[test]
+fn a_long_list_keeps_every_id_and_its_line_numbers() {
+    for (ending, capacity) in ["\n", "\r\n", "\r"].into_iter().flat_map(|ending| [(ending, 7), (ending, 4096)]) {
+        let line = |number: u32| match number % 100 {
+            0 => format!(" wd:Q{number} {ending}"),
+            _ => format!("Q{number}{ending}"),
+        };
+        let list = String::from_iter((1..=3000).map(line));
+        let read = |list: &str| read_ids(std::io::BufReader::with_capacity(capacity, list.as_bytes()), "list", None);
+        assert!(read(list.trim_end()).unwrap().iter().map(|id| id.number()).eq(1..=3000), "{ending:?}");
+        let error = read(&format!("{list}Q12x{ending}Q7{ending}")).unwrap_err().to_string();
+        assert!(error.starts_with("list:3001:"), "{ending:?}: {error}");
+    }
+}
