@@ -223,7 +223,7 @@ pub struct Header<'a> {
     rows: usize,
     statements: usize,
     pub symbols: u64,
-    /// The least and the greatest [magnitude](Coded::magnitude), if every known value has one.
+    /// The least and the greatest amount or year, if every known value has one.
     pub bounds: Option<[f64; 2]>,
     rest: Cursor<'a>,
 }
