@@ -8,6 +8,7 @@ use wikimill_model::EntityId;
 use wikimill_model::value::DataValue;
 use wikimill_segment::columns::reverse::{TextKeys, indexes_text, item_key};
 use wikimill_segment::columns::row::ColumnName;
+use wikimill_segment::columns::table::property_column;
 use wikimill_segment::columns::terms::term_columns;
 use wikimill_segment::format::posting::INSTANCE_OF;
 use wikimill_segment::{
@@ -59,7 +60,8 @@ impl Store {
                 Posting::of_class(*property, EntityId::item(1)).is_some()
                     || has_columns && items.iter().all(|&item| item_key(*property, item, true).is_some())
             }
-            Lookup::Texts(TextKind::Names, _) | Lookup::Range(..) => has_columns,
+            Lookup::Texts(TextKind::Names, _) => has_columns,
+            Lookup::Range(property, _) => has_columns && property_column(*property).is_some(),
             Lookup::Terms(kind, languages) => has_columns && term_columns(*kind, languages).is_some(),
             Lookup::Texts(TextKind::Values(property), _) => {
                 has_columns && indexes_text(self.datatype_of(*property)?.as_deref())

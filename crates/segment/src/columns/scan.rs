@@ -34,7 +34,7 @@ impl Columns {
                 return Ok(false);
             }
         }
-        Ok(true)
+        Ok(unit.is_some())
     }
 
     /// The ordinals, ascending, of the rows that have an amount or a year within `range`, or a known value that has
