@@ -81,8 +81,8 @@ def test_parquet_has_exact_types(store, tmp_path):
     assert first["height"][0] == Decimal("12345678901234567890.123456789")
     assert first["mass"] == [awkward.HUGE, "3", None]
     assert first["born"] == [date(1952, 3, 11), date(1, 1, 1), None]
-    assert first["founded"] == ["1952-03-11", "1952", "-13798000000"]
-    assert first["year"] == [1952, 1952, -13798000000]
+    assert first["founded"] == ["1952-03-11", "1952", "-13798499998/-13797499999"]
+    assert first["year"] == [1952, 1952, None]
     assert first["lat"] == [1e-5, None, None]
     assert (first["counts"][1:], first["names"][2]) == ([[5, 7], []], ["a|b\\", "c"])
     recorded = pq.read_metadata(path).metadata
@@ -201,7 +201,7 @@ def test_tsv_loads_into_postgres(psql, store, tmp_path):
     rows = json.loads(psql("SELECT json_agg(cities ORDER BY id) FROM cities"), parse_float=Decimal)
     assert [row["label"] for row in rows] == list(awkward.LABELS.values())
     assert (rows[0]["mass"], rows[0]["population"]) == (Decimal(awkward.HUGE), 9007199254740993)
-    assert (rows[2]["founded"], rows[2]["names"], rows[2]["born"]) == ("-13798000000", "a\\|b\\\\|c", None)
+    assert (rows[2]["founded"], rows[2]["names"], rows[2]["born"]) == ("-13798499998/-13797499999", "a\\|b\\\\|c", None)
     types = psql("SELECT pg_typeof(mass), pg_typeof(born), pg_typeof(year), pg_typeof(lat) FROM cities LIMIT 1")
     assert types == "numeric|date|bigint|double precision"
     assert "dump_date: 2026-01-05" in psql("SELECT obj_description('cities'::regclass)")

@@ -137,7 +137,7 @@ def test_damage_within_a_stream_is_raised_as_such(large_dump, tmp_path):
     content = bytearray(pages.read_bytes())
     content[len(content) // 2] ^= 1
     pages.write_bytes(content)
-    table = wikimill.Store(tmp_path / "store").table("id,label")
+    table = wikimill.Store(tmp_path / "store").table("id,label,aliases")
     for read in (table.to_arrow, table.to_polars):
         with pytest.raises(wikimill.DamagedError, match="checksum"):
             read()
