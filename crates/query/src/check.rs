@@ -2,16 +2,13 @@
 
 use wikimill_model::site::Site;
 use wikimill_model::value::{DataValue, Datatype, Date};
-use wikimill_model::{EntityId, EntityKind, Kind};
-use wikimill_store::{Access, Detail, RankScope, Reader, StatementsWanted, Store, Wanted};
+use wikimill_model::{EntityKind, Kind};
+use wikimill_store::{Access, Detail, INSTANCE_OF, RankScope, Reader, SUBCLASS_OF, StatementsWanted, Store, Wanted};
 
 use crate::error::{Error, Fragment, Result};
 use crate::syntax::{Check, Path, PathStep, Pick, SitelinkPart, Step, ValuePart, View};
 use crate::value::Type;
 use crate::{Languages, Ranks};
-
-pub(crate) const INSTANCE_OF: u32 = 31;
-pub(crate) const SUBCLASS_OF: u32 = 279;
 
 const FULL_DUMP: &str = "the full dump (latest-all.ttl.bz2, .nt.bz2 or .json.bz2)";
 
@@ -210,7 +207,7 @@ impl<'a> Checker<'a> {
     }
 
     fn described_type(&self, number: u32) -> Result<Option<String>> {
-        Ok(self.reader.entity(EntityId::property(number))?.map_or(Ok(None), |property| property.datatype())?)
+        Ok(self.reader.datatype_of(number)?)
     }
 
     fn sampled_datatype(&mut self, number: u32, qualifier: Option<u32>) -> Result<Option<Datatype>> {

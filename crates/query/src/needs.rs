@@ -4,8 +4,9 @@ use std::collections::{BTreeSet, HashMap};
 
 use wikimill_model::value::Datatype;
 use wikimill_model::{InputFilter, Kind, Kinds};
+use wikimill_store::{INSTANCE_OF, SUBCLASS_OF};
 
-use crate::check::{INSTANCE_OF, SUBCLASS_OF, truthy_has_no_dates};
+use crate::check::truthy_has_no_dates;
 use crate::error::{Error, Fragment};
 use crate::evaluate::ENDINGS;
 use crate::syntax::{self, Condition, PathStep, Pick, Step, ValuePart, View};

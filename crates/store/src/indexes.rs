@@ -10,7 +10,7 @@ use wikimill_segment::columns::reverse::{TextKeys, indexes_text, item_key};
 use wikimill_segment::columns::row::ColumnName;
 use wikimill_segment::columns::table::property_column;
 use wikimill_segment::columns::terms::term_columns;
-use wikimill_segment::format::posting::INSTANCE_OF;
+use wikimill_segment::format::posting::{INSTANCE_OF, SUBCLASS_OF};
 use wikimill_segment::{
     Access, Detail, Error, Posting, Projection, RankScope, Result, StatementsWanted, Table, TermKind, Wanted,
 };
@@ -69,9 +69,9 @@ impl Store {
         })
     }
 
-    /// As Wikibase's ontology calls it. `None` if the store does not describe the property.
+    /// See [`Reader::datatype_of`](crate::Reader::datatype_of).
     pub fn datatype_of(&self, property: u32) -> Result<Option<String>> {
-        self.reader().entity(EntityId::property(property))?.map_or(Ok(None), |entity| entity.datatype())
+        self.reader().datatype_of(property)
     }
 
     /// The store must [be able to](Self::can_look_up).
@@ -142,16 +142,7 @@ impl Store {
                     texts.len(),
                 ))
             }
-            Lookup::Terms(kind, languages) => {
-                let mut size = Size::default();
-                for (columns, language) in
-                    self.segment.columns().into_iter().cycle().zip(term_columns(*kind, languages).unwrap_or_default())
-                {
-                    let column = columns.size_of(ColumnName::Terms(&language))?;
-                    size = Size { rows: size.rows + column.most_rows, bytes: size.bytes + column.bytes };
-                }
-                Ok(size)
-            }
+            Lookup::Terms(kind, languages) => Ok(self.size_of_terms(*kind, languages)?.unwrap_or_default()),
             Lookup::Range(property, _) => {
                 let rows = self.estimate(&Lookup::Property(*property))?.rows;
                 let column = self.segment.columns().map(|columns| columns.size_of(ColumnName::Property(*property)));
@@ -190,9 +181,8 @@ impl Store {
             {
                 (Table::Columns, columns.size_of(ColumnName::Property(wanted.property))?.bytes)
             }
-            (Wanted::Terms(kind, languages), Some(columns)) if let Some(names) = term_columns(*kind, languages) => {
-                let sizes = names.iter().map(|name| Ok(columns.size_of(ColumnName::Terms(name))?.bytes));
-                (Table::Columns, sizes.sum::<Result<u64>>()?)
+            (Wanted::Terms(kind, languages), _) if let Some(size) = self.size_of_terms(*kind, languages)? => {
+                (Table::Columns, size.bytes)
             }
             _ => (Table::Pages, whole(Table::Pages)),
         };
@@ -217,7 +207,6 @@ impl Store {
 
     /// The direct subclasses of some classes, each with its superclass's index, in order of that and then of id.
     pub fn subclasses(&self, classes: &[EntityId], scope: RankScope) -> Result<Vec<(usize, EntityId)>> {
-        const SUBCLASS_OF: u32 = wikimill_segment::format::posting::SUBCLASS_OF;
         let (mut keys, mut found) = (Vec::new(), Vec::new());
         let reverse = self.segment.columns().filter(|_| scope == RankScope::Best).map(|columns| &columns.reverse);
         for (index, &class) in classes.iter().enumerate() {
@@ -246,11 +235,11 @@ impl Store {
         if self.manifest().index.properties.contains(&property) {
             return Ok(true);
         }
-        if !self.can_look_up(&Lookup::Texts(TextKind::Values(property), Vec::new()))? {
+        if self.segment.columns().is_none() {
             return Ok(false);
         }
-        if self.datatype_of(property)?.is_some() {
-            return Ok(true);
+        if let Some(datatype) = self.datatype_of(property)? {
+            return Ok(indexes_text(Some(&datatype)));
         }
         // Where the dump does not describe the property, only its values show that it holds items or numbers.
         let (reader, mut facts) = (self.reader(), Vec::new());
@@ -298,6 +287,17 @@ impl Store {
         let scan = |(): &mut (), blocks| Ok(bitmap_of(&columns.scan(blocks, range)?));
         let mut jobs = jobs.into_iter();
         run_ordered(threads.min(jobs.len()), || Ok(jobs.next()), || (), scan, collect)
+    }
+
+    /// The columns of a chain of languages together. `None` if some of these terms are only in the pages.
+    fn size_of_terms(&self, kind: TermKind, languages: &[String]) -> Result<Option<Size>> {
+        let Some((columns, names)) = self.segment.columns().zip(term_columns(kind, languages)) else { return Ok(None) };
+        let mut size = Size::default();
+        for name in &names {
+            let column = columns.size_of(ColumnName::Terms(name))?;
+            size = Size { rows: size.rows + column.most_rows, bytes: size.bytes + column.bytes };
+        }
+        Ok(Some(size))
     }
 
     fn site_posting(&self, host: &str) -> Option<Posting> {

@@ -26,6 +26,7 @@ pub use search::TitleHit;
 pub use set::EntitySet;
 pub use sitelinks::{SiteIndex, Sitelink};
 pub use store::{Store, Subset};
+pub use wikimill_segment::format::posting::{INSTANCE_OF, SUBCLASS_OF};
 pub use wikimill_segment::{
     ALL_LANGUAGES, Access, ClassEdges, Counts, Declaration, Decoder, Detail, Error, Facts, Index, InputInfo,
     MAX_VALUES, Manifest, NORMALISED_VALUES, Period, Projection, REDIRECTS, RankScope, Result, SitelinkPart, Snak,

@@ -42,6 +42,11 @@ impl<'s> Reader<'s> {
         Ok(self.segment.entity(id)?.map(Entity))
     }
 
+    /// A property's datatype as Wikibase's ontology calls it. `None` if the store does not describe the property.
+    pub fn datatype_of(&self, property: u32) -> Result<Option<String>> {
+        self.entity(EntityId::property(property))?.map_or(Ok(None), |entity| entity.datatype())
+    }
+
     /// Visits those of `ids` that the store knows, in the order that is quickest to read.
     pub fn visit(&self, ids: &[EntityId], mut visit: impl FnMut(&Entity<'_, 's>) -> Result<()>) -> Result<()> {
         let (segment, mut records) = (&self.store.segment, Vec::new());

@@ -4,9 +4,8 @@ use hashbrown::HashSet;
 use wikimill_disk::run_ordered;
 use wikimill_model::EntityId;
 use wikimill_model::value::DataValue;
-use wikimill_store::{Access, EntitySet, Lookup, RankScope, StatementsWanted, Store, Wanted};
+use wikimill_store::{Access, EntitySet, INSTANCE_OF, Lookup, RankScope, SUBCLASS_OF, StatementsWanted, Store, Wanted};
 
-use crate::check::{INSTANCE_OF, SUBCLASS_OF};
 use crate::{Control, Fragment, Ranks, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

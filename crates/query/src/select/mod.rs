@@ -17,10 +17,10 @@ pub use id_set::IdSet;
 pub use ids::read_ids;
 use wikimill_model::site::Site;
 use wikimill_model::{EntityId, EntityKind, Kind};
-use wikimill_store::{EntitySet, Store};
+use wikimill_store::{EntitySet, INSTANCE_OF, Store};
 
 use crate::batch::ABSENT_ENTITY;
-use crate::check::{Checker, INSTANCE_OF};
+use crate::check::Checker;
 use crate::syntax::{Condition, bind_to_statements};
 use crate::{Control, Fragment, Languages, QueryError, Ranks, Result};
 

@@ -6,14 +6,16 @@ use std::sync::OnceLock;
 use wikimill_disk::Resources;
 use wikimill_model::EntityId;
 use wikimill_model::value::{Number, When};
-use wikimill_store::{EntitySet, Lookup, RankScope, SitelinkPart, Size, Store, TermKind, TextKind};
+use wikimill_store::{
+    EntitySet, INSTANCE_OF, Lookup, RankScope, SUBCLASS_OF, SitelinkPart, Size, Store, TermKind, TextKind,
+};
 
 use crate::plan::scope_of;
 use crate::syntax::{Check, Condition, Operand, Operator, PathStep, Pick, Property, Step, ValuePart, View};
 use crate::{Languages, Ranks, Result};
 
 /// Evaluating a test on one entity takes about as long as reading so many bytes of an index.
-pub const BYTES_PER_EVALUATION: u64 = 64;
+const BYTES_PER_EVALUATION: u64 = 64;
 
 /// The entities that may pass a test. None that passes is missing.
 pub struct Source {
@@ -115,7 +117,7 @@ impl fmt::Display for Source {
         match &self.way {
             Way::Index(Lookup::Property(property)) => write!(formatter, "the bitmap of entities with P{property}"),
             Way::Index(Lookup::Site(host)) => write!(formatter, "the bitmap of items linked to {host}"),
-            Way::Index(Lookup::Items { property: property @ (31 | 279), .. }) => {
+            Way::Index(Lookup::Items { property: property @ (INSTANCE_OF | SUBCLASS_OF), .. }) => {
                 write!(formatter, "the class bitmaps of P{property}")
             }
             Way::Index(Lookup::Items { property, .. } | Lookup::Texts(TextKind::Values(property), _)) => {
@@ -225,7 +227,7 @@ impl Finder<'_> {
         check: &Check,
     ) -> Result<Option<Source>> {
         let scope = plain.unwrap_or(RankScope::NotDeprecated);
-        let is_class = matches!(property, 31 | 279);
+        let is_class = matches!(property, INSTANCE_OF | SUBCLASS_OF);
         let is_exact = plain.is_some_and(|scope| scope == RankScope::Best || is_class);
         match (view, rest, check) {
             (View { qualifier: Some(_), .. }, ..) => Ok(None),

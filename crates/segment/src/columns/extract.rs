@@ -16,7 +16,7 @@ use super::terms::{can_name_a_column, description_column};
 use crate::error::Result;
 use crate::facts::{Decoder, Detail, Snak, denied};
 use crate::format::posting::INSTANCE_OF;
-use crate::read::{Entity, Segment, Statement, TermKind};
+use crate::read::{Claim, Entity, Segment, Statement, TermKind};
 
 /// A longer row stays in its page, so that no block grows far past its usual size.
 const MAX_ROW_BYTES: usize = 256 << 10;
@@ -49,9 +49,6 @@ struct Pending {
     /// The key of its value in the reverse index, if it is not among the best.
     key: Option<u64>,
 }
-
-/// A property and one of its best values, which is absent for "no value".
-type Claim<'a> = (u32, Option<Term<'a>>);
 
 /// One thread's buffers.
 #[derive(Default)]

@@ -2,7 +2,7 @@
 
 use crate::read::TermKind;
 
-/// Descriptions in all languages would add a tenth to a store, so only the default ones have columns.
+/// Descriptions in all languages would add much to a store, so only the default ones have columns.
 const DESCRIPTION_COLUMNS: [(&str, &str); 2] = [("en", "en/description"), ("mul", "mul/description")];
 
 /// The name of the column that would hold these terms. `None` if they are only in the pages.

@@ -9,14 +9,11 @@ use super::{
     ALL_LANGUAGES, Access, Decoder, Detail, Facts, MAX_VALUES, Period, Projection, RankScope, Standing,
     StatementsWanted, Wanted, is_too_much,
 };
-use crate::read::Located;
+use crate::read::{Claim, Located};
 use crate::{Entity, Posting, Reader, Result, Segment, Statement, TermKind};
 
 /// Below this many entities, loading a bitmap could cost more than it saves.
 const WORTH_A_BITMAP: usize = 32;
-
-/// A property and a best value of it, which is absent for "no value".
-type Claim<'a> = (u32, Option<Term<'a>>);
 
 impl Projection {
     fn statements(&self) -> impl Iterator<Item = &StatementsWanted> {

@@ -20,6 +20,7 @@ pub use entity::{Entity, TermKind};
 pub use export::TripleWriter;
 pub use external_ids::ExternalIds;
 pub use page::Statement;
+pub(crate) use ranks::Claim;
 pub use reader::{Node, Reader};
 pub use segment::{Located, Segment};
 pub use sitelinks::{Sitelink, Sitelinks};

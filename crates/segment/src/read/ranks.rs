@@ -10,7 +10,7 @@ use crate::facts::Standing;
 const SAMPLED_PAGES: u64 = 16;
 
 /// A property and a best value of it, which is `None` for "no value".
-pub(super) type Claim<'a> = (u32, Option<Term<'a>>);
+pub(crate) type Claim<'a> = (u32, Option<Term<'a>>);
 
 /// What one statement tells about its rank.
 struct Evidence {
