@@ -164,6 +164,27 @@ fn a_request_being_worked_on_keeps_its_connection_and_its_memory() {
     assert_eq!(Reply::read(first).json()["applied"], 1);
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn a_new_connection_waits_while_all_others_are_being_worked_on() {
+    let sandbox = Sandbox::new();
+    let server = Server::start(&sandbox, "--wikis wikis --token secret --max-connections 1 --timeout 1000");
+    let lock = lock_writes(&sandbox);
+    let first = begin_body(&server, "POST /v1/usage", UPDATE.len(), UPDATE);
+    // Asking the server would take a connection, so the kernel says when the write waits for the lock.
+    let inode = format!(":{} ", std::os::unix::fs::MetadataExt::ino(&lock.metadata().unwrap()));
+    let is_waiter = |line: &str| line.contains("->") && line.contains(&inode);
+    eventually(|| std::fs::read_to_string("/proc/locks").unwrap().lines().any(is_waiter));
+
+    let second = begin_body(&server, "GET /healthz", 0, "");
+    second.set_read_timeout(Some(std::time::Duration::from_millis(400))).unwrap();
+    assert_eq!(second.peek(&mut [0]).unwrap_err().kind(), std::io::ErrorKind::WouldBlock);
+    second.set_read_timeout(None).unwrap();
+    drop(lock);
+    assert_eq!(Reply::read(first).json()["applied"], 1);
+    assert_eq!(Reply::read(second).status, 200);
+}
+
 #[test]
 fn late_answers_say_whether_anything_was_done() {
     let sandbox = Sandbox::new();
