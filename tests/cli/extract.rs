@@ -182,6 +182,8 @@ fn text_stays_text_in_every_format() {
     let csv = "label,aliases@en,n\nAlfa,a\\\\|b\\|c,900\n'=1+1,,\n\"say \"\"hi\"\",\tthen\ngo\",,\n";
     assert_eq!(as_format(&[]), csv);
     assert_eq!(as_format(&["--verbatim"]), csv.replace("'=", "="));
+    as_format(&["--ddl", "postgres", "-o", "load.csv"]);
+    assert_eq!(sandbox.read("load.csv"), csv.replace("'=", "="));
     let tsv = "Alfa\ta\\\\\\\\|b\\\\|c\t900\n=1+1\t\\N\t\\N\nsay \"hi\",\\tthen\\ngo\t\\N\t\\N\n";
     assert_eq!(as_format(&["--format", "tsv", "--no-header"]), tsv);
     let json = r#"{"label":"Alfa","aliases@en":["a\\","b|c"],"n":900}

@@ -68,6 +68,73 @@ fn what_a_filter_dropped_follows_from_the_rest() {
 }
 
 #[test]
+fn a_slim_store_has_the_claims_that_only_statements_give() {
+    let sandbox = with_cities();
+    let question = |store| table(&sandbox, &[store, "--class", "Q515", "--where", "P17"], "id,P17,P1082");
+    for dropped in ["/prop/direct/", "/direct/P17>", "/Q64> <http://www.wikidata.org/prop/direct/P1082>"] {
+        sandbox.write("filtered.nt", without(&cities(), &[dropped]));
+        for only in ["claims", "terms,claims", "claims,sitelinks", "claims,references", "claims,statements"] {
+            let run = sandbox.run(&["convert", "filtered.nt", "-o", "slim", "--force", "--only", only]);
+            assert_eq!(run.stderr.contains("statements are kept too"), !only.contains("statements"), "{}", run.stderr);
+            assert_eq!(question("slim"), question("wd"), "{dropped} {only}");
+        }
+    }
+    // A pipe and a part are read once, which is enough if the start of the input shows the lack.
+    let filtered = without(&cities(), &["/prop/direct/"]);
+    sandbox.write("filtered.nt", &filtered);
+    sandbox.run_with_input(&["convert", "-", "-o", "piped", "--only", "claims"], filtered.as_bytes());
+    sandbox.ok(&["convert", "filtered.nt", "--part", "1/1", "-o", "part", "--only", "claims"]);
+    sandbox.ok(&["link", "part", "-o", "linked"]);
+    assert_eq!([question("piped"), question("linked")], [question("wd"), question("wd")]);
+
+    sandbox.write("filtered.nt", without(&cities(), &["/direct/P17>"]));
+    sandbox.ok(&["convert", "filtered.nt", "--part", "1/1", "-o", "part", "--force", "--only", "claims"]);
+    assert!(sandbox.fails(1, &["link", "part", "-o", "refused"]).contains("statements of P17 but no wdt:"));
+}
+
+#[test]
+fn a_slim_store_of_a_whole_dump_has_no_statements() {
+    let sandbox = Sandbox::new();
+    for dump in ["dump.nt", "dump.ttl", "dump.json"] {
+        sandbox.ok(&["generate", "--entities", "800", "-o", dump]);
+        sandbox.ok(&["convert", dump, "-o", "slim", "--force", "--only", "terms,claims"]);
+        assert!(sandbox.ok(&["info", "slim"]).contains("holds       terms, claims\n"), "{dump}");
+        assert!(!sandbox.ok(&["export", "slim"]).contains("/entity/statement/"), "{dump}");
+    }
+}
+
+#[test]
+fn standard_units_are_refused_in_the_export_of_a_json_store() {
+    let sandbox = Sandbox::new();
+    for (dump, code) in [("dump.nt", 0), ("dump.json", 1)] {
+        sandbox.ok(&["generate", "--entities", "400", "-o", dump]);
+        sandbox.ok(&["convert", dump, "-o", "wd", "--force"]);
+        sandbox.ok(&["export", "wd", "-o", "export.nt"]);
+        let messages = sandbox.fails(code, &["extract", "export.nt", "--columns", "P2046.si"]);
+        assert_eq!(messages.contains("no normalised amounts"), code == 1, "{messages}");
+    }
+}
+
+#[test]
+fn classes_are_refused_where_p31_means_something_else() {
+    let sandbox = Sandbox::new();
+    for (label, code) in [("instance of", 0), ("founder", 1)] {
+        let filler = format!("wd:Q9 schema:description \"{}\"@fr .", "x".repeat(1 << 20));
+        let text = format!(
+            "{PREFIXES}data:Q1 a schema:Dataset ; schema:about wd:Q1 .\nwd:Q1 a wikibase:Item ; wdt:P31 wd:Q5 .
+             wd:P31 a wikibase:Property ; rdfs:label \"{label}\"@en .\n{filler}\n"
+        );
+        sandbox.write("other.ttl", text.replace("www.wikidata.org", "other.example"));
+        sandbox.ok(&["convert", "other.ttl", "-o", "other", "--force"]);
+        for input in ["other", "other.ttl"] {
+            let run = sandbox.run(&["extract", input, "--class", "Q5", "--columns", "id", "--no-header"]);
+            assert_eq!((run.code, &*run.stdout), (code, if code == 0 { "Q1\n" } else { "" }), "{}", run.stderr);
+            assert_eq!(run.stderr.contains("not labelled"), code == 1);
+        }
+    }
+}
+
+#[test]
 fn ranks_alone_give_the_best_values() {
     let sandbox = Sandbox::new();
     turtle(
@@ -238,6 +305,8 @@ fn claims_that_only_late_entities_lack_are_not_lost() {
         let late = format!("wd:Q1 p:P17 s:Q1-a .\ns:Q1-a wikibase:rank wikibase:{rank}Rank ; ps:P17 wd:Q8 .");
         turtle(&sandbox, "late.ttl", &format!("{early}wd:Q1 a wikibase:Item .\n{late}"));
         assert!(table(&sandbox, &["late.ttl"], "id,P17").starts_with(&format!("Q1,{cell}\n")));
+        sandbox.ok(&["convert", "late.ttl", "-o", "slim", "--force", "--only", "claims"]);
+        assert!(table(&sandbox, &["slim"], "id,P17").starts_with(&format!("Q1,{cell}\n")));
         let arguments = ["extract", "-", "--columns", "id,P17.id", "--no-header"];
         let run = sandbox.run_with_input(&arguments, sandbox.read("late.ttl").as_bytes());
         if cell.is_empty() {

@@ -48,7 +48,7 @@ pub enum Error {
     Truthy { name: String, kind: Kind },
     #[error(
         "{entity} has statements of P{property} but no wdt: triples for them, unlike the start of the input; \
-         run `wikimill convert` on the input first, or save it to a file"
+         save it to a file and read that whole, or convert it with statements among the kinds that are kept"
     )]
     StatementsNotKept { entity: EntityId, property: u32 },
     #[error("{} is already a store; add --force to replace it, or choose another name", .0.display())]

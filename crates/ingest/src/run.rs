@@ -8,6 +8,7 @@ use wikimill_dump::container::{Container, Input};
 use wikimill_dump::syntax::Syntax;
 use wikimill_dump::wikibase::namespaces_in;
 use wikimill_model::{Kind, Kinds, Namespaces};
+use wikimill_segment::format::posting::INSTANCE_OF;
 
 use crate::checkpoint::parts;
 use crate::checkpoint::state::{Identity, Settings, State, Task};
@@ -45,11 +46,29 @@ pub fn convert(dumps: &[PathBuf], output: &Path, options: &Options, observe: Obs
     } else {
         check_destination(output, options.force)
     }?;
-    let Survey { held, task, text_bytes } = survey(dumps, options)?;
-    let options = &task.settings.applied_to(options);
+    let survey = survey(dumps, options)?;
+    let (wider, text_bytes) = (survey.task.with_statements_of_claims(), survey.text_bytes);
+    match run(dumps, survey, output, options, observe) {
+        // A pipe cannot be read a second time.
+        Err(Error::StatementsNotKept { .. }) if !wider.inputs.iter().any(Identity::is_pipe) => {
+            let held = dumps.iter().map(|_| None).collect();
+            run(dumps, Survey { held, task: wider, text_bytes }, output, options, observe)
+        }
+        outcome => outcome,
+    }
+}
 
+fn run(dumps: &[PathBuf], survey: Survey, output: &Path, options: &Options, observe: Observer<'_>) -> Result<Report> {
+    let Survey { held, task, text_bytes } = survey;
     let replaces = wikimill_segment::Segment::is_at(output);
     WorkDirectory::run(output, options, |work_directory| {
+        // An interrupted run may already have found that it needs the statements.
+        let wider = task.with_statements_of_claims();
+        let task = if work_directory.checkpoint().is_some_and(|state| state.task == wider) { wider } else { task };
+        if task.settings.filter.kinds != options.filter.kinds && !options.temporary {
+            observe(Event::Notice("statements are kept too, because the input lacks the wdt: triples of its claims"));
+        }
+        let options = &task.settings.applied_to(options);
         let started = Instant::now();
         let mut writer = open_writer(work_directory, options, task, observe)?;
         warn_if_disk_is_short(work_directory, text_bytes, writer.state.log.bytes(), observe);
@@ -138,8 +157,16 @@ fn survey(dumps: &[PathBuf], options: &Options) -> Result<Survey> {
         }
         let sample = sniff::sniff(&input, syntax, namespaces)?;
         possible |= sample.kinds;
-        if sample.lacks_claims {
-            filter.keep_statements_of_claims();
+        // Needless statements cost a temporary store only time, so it keeps them in any doubt.
+        if sample.lacks_claims || sample.may_lack_claims && options.temporary {
+            *filter = filter.with_statements_of_claims();
+        }
+        // The label of P31 shows whether it means "instance of" in another Wikibase.
+        if *namespaces != Namespaces::default()
+            && filter.claims_of.as_ref().is_some_and(|kept| kept.contains(&INSTANCE_OF))
+        {
+            filter.kinds |= Kinds::of(Kind::Terms);
+            filter.languages.iter_mut().for_each(|languages| _ = languages.insert("en".into()));
         }
         names.push(input.name().to_owned());
         let ratio = if input.container() == Container::Plain { 1 } else { 16 };

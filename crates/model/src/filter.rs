@@ -193,16 +193,23 @@ impl InputFilter {
         Self { kinds, languages: languages.map(with_mul), ..Self::default() }
     }
 
-    /// Keeps the statements from which the wanted claims are derived, for an input without `wdt:` triples.
-    pub fn keep_statements_of_claims(&mut self) {
-        if let (Some(claims), Some(statements)) = (&self.claims_of, &mut self.statements_of) {
-            statements.extend(claims);
-            self.kinds |= Kinds::of(Kind::Statements);
+    /// This filter, but also keeping the statements from which the wanted claims follow in an input without `wdt:`
+    /// triples.
+    pub fn with_statements_of_claims(&self) -> Self {
+        let mut wider = self.clone();
+        if self.kinds.contains(Kind::Claims) && self.claims_of.as_ref().is_none_or(|claims| !claims.is_empty()) {
+            wider.kinds |= Kinds::of(Kind::Statements);
+            let both = self.claims_of.as_ref().zip(self.statements_of.as_ref());
+            wider.statements_of = both.map(|(claims, statements)| claims | statements);
         }
+        wider
     }
 
-    pub fn keeps_statements_of(&self, property: u32) -> bool {
-        self.kinds.contains(Kind::Statements) && allows(&self.statements_of, &property)
+    /// Whether it keeps a property's claims and drops its statements.
+    #[inline]
+    pub(crate) fn keeps_only_claims_of(&self, property: u32) -> bool {
+        let keeps = |kind, properties| self.kinds.contains(kind) && allows(properties, &property);
+        !keeps(Kind::Statements, &self.statements_of) && keeps(Kind::Claims, &self.claims_of)
     }
 
     #[inline]

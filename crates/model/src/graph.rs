@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use crate::dropped::{Dropped, UnclaimedStatements};
+use crate::dropped::Dropped;
 use crate::pool::{Pool, TextPool};
+use crate::unclaimed::{Unclaimed, UnclaimedFinder};
 use crate::{
     DateTime, Decimal, EntityId, InputFilter, Kind, Kinds, Namespaces, StatementId, StatementName, Tag, Term, TermId,
     Triple, Vocab, language,
@@ -26,7 +27,7 @@ pub struct Graph {
     seen: Kinds,
     last_kept_entity: Option<TermId>,
     dropped: Dropped,
-    unclaimed: UnclaimedStatements,
+    unclaimed: UnclaimedFinder,
     triples: Vec<Triple>,
     texts: TextPool,
     statements: Pool<PackedStatement>,
@@ -68,6 +69,18 @@ impl Graph {
         self.dropped
     }
 
+    /// Ends a chunk of input, and returns the claims that it seems to lack.
+    pub fn take_unclaimed(&mut self) -> Unclaimed {
+        std::mem::take(&mut self.unclaimed).finish()
+    }
+
+    /// Clears this graph, and trades places with `next`, which goes on with the same chunk of input.
+    pub fn clear_and_continue_in(&mut self, next: &mut Self) {
+        self.clear();
+        std::mem::swap(&mut self.unclaimed, &mut next.unclaimed);
+        std::mem::swap(self, next);
+    }
+
     /// Whether `triple` says that a wiki page is `schema:about` an entity. That triple alone makes a sitelink.
     pub fn is_sitelink(&self, triple: &Triple) -> bool {
         triple.predicate == TermId::vocab(Vocab::About)
@@ -102,7 +115,7 @@ impl Graph {
     pub fn clear(&mut self) {
         self.seen = Kinds::NONE;
         self.dropped = Dropped::default();
-        self.unclaimed.clear();
+        self.unclaimed.judge_statements();
         self.last_kept_entity = None;
         self.triples.clear();
         self.texts.clear();
@@ -263,12 +276,17 @@ impl Graph {
     pub fn push_admitted(&mut self, subject: TermId, predicate: TermId, object: TermId) {
         let triple = Triple { subject, predicate, object };
         if let Some(filter) = &self.filter {
-            if !filter.admits_object(triple, || self.language(object)) && !self.may_be_only_triple(subject) {
+            let mut is_kept = filter.admits_object(triple, || self.language(object));
+            if self.unclaimed.wants(filter, subject, predicate) {
+                self.unclaimed.note(triple);
+                is_kept &= filter.admits(subject, predicate, || self.texts.get(subject.index()));
+            }
+            if !is_kept && !self.may_be_only_triple(subject) {
                 return;
             }
             if subject.tag() == Tag::Entity {
                 self.last_kept_entity = Some(subject);
-                self.unclaimed.note(filter, triple);
+                self.unclaimed.note_claim(triple);
             }
         }
         self.triples.push(triple);

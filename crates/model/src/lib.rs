@@ -21,6 +21,7 @@ mod term;
 mod term_id;
 pub mod text;
 pub mod title;
+mod unclaimed;
 pub mod value;
 mod vocab;
 
@@ -35,4 +36,5 @@ pub use rank::Rank;
 pub use redirects::RedirectChains;
 pub use term::{StatementId, StatementName, StoredId, StoredKind, Term};
 pub use term_id::{Tag, TermId, Triple};
+pub use unclaimed::Unclaimed;
 pub use vocab::{Family, Vocab};

@@ -41,15 +41,7 @@ pub fn convert(
         options.filter = InputFilter { kinds: Kinds::ALL, claims_of: None, statements_of: None, ..options.filter };
     }
     let path = scratch.join("store");
-    let mut converted = wikimill_ingest::convert(dumps, &path, &options, observe);
-    // A pipe cannot be read a second time.
-    if matches!(converted, Err(wikimill_ingest::Error::StatementsNotKept { .. }))
-        && dumps.iter().all(|dump| dump.is_file())
-    {
-        options.filter.keep_statements_of_claims();
-        converted = wikimill_ingest::convert(dumps, &path, &options, observe);
-    }
-    let report = converted.map_err(|error| match &error {
+    let report = wikimill_ingest::convert(dumps, &path, &options, observe).map_err(|error| match &error {
         wikimill_ingest::Error::Truthy { name, kind: Kind::Statements }
             if let Some(better) = required.date_error(name) =>
         {

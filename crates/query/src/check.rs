@@ -179,9 +179,9 @@ impl<'a> Checker<'a> {
             }
             _ => {}
         }
-        if part == ValuePart::Si && manifest.lacks("normalised values") {
+        if part == ValuePart::Si && (manifest.lacks("normalised values") || manifest.has_only_raw_quantities) {
             let instead = format!("ask for {bare}.amount and {bare}.unit, or use latest-all.ttl.bz2 or .nt.bz2");
-            return Err(place.unanswerable(format!("a JSON dump has no normalised amounts; {instead}")));
+            return Err(place.unanswerable(format!("like a JSON dump, the input has no normalised amounts; {instead}")));
         }
         Ok(Typing { value_type: type_of(part, datatype), is_guess: described.is_none() && part == ValuePart::Value })
     }

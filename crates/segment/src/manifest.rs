@@ -104,6 +104,9 @@ pub struct Manifest {
     /// The latest `schema:dateModified` of an entity, or empty if none has one. Release 0.1.0 did not record it.
     #[serde(default)]
     pub newest_edit: Option<String>,
+    /// Many quantities have a unit and none has a normalised value, as in the export of a store made from JSON.
+    #[serde(default)]
+    pub has_only_raw_quantities: bool,
     /// It holds a selection from a larger dump.
     #[serde(default)]
     pub is_subset: bool,

@@ -92,6 +92,15 @@ pub struct Task {
     pub part: Option<Part>,
 }
 
+impl Task {
+    /// See [`InputFilter::with_statements_of_claims`].
+    pub fn with_statements_of_claims(&self) -> Self {
+        let mut wider = self.clone();
+        wider.settings.filter = self.settings.filter.with_statements_of_claims();
+        wider
+    }
+}
+
 /// How far one input has been read, and what was found in it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct InputProgress {

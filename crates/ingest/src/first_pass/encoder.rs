@@ -188,6 +188,7 @@ impl ChunkEncoder {
     pub fn finish(&mut self) -> Result<EncodedChunk> {
         self.find_openings();
         self.encode(false)?;
+        self.encoded.unclaimed = self.graph.take_unclaimed();
         Ok(std::mem::replace(&mut self.encoded, EncodedChunk::new(&self.scratch)))
     }
 
@@ -263,8 +264,7 @@ impl ChunkEncoder {
             encoded.put(FrameKind::Openings, &blocks.to_be_bytes())?;
         }
 
-        graph.clear();
-        std::mem::swap(graph, &mut self.spare);
+        graph.clear_and_continue_in(&mut self.spare);
         self.searched = graph.triples().len();
         Ok(())
     }

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use tempfile::SpooledTempFile;
 use wikimill_disk::{Error, IoContext, Result};
-use wikimill_model::{Dropped, EntityId, Kinds};
+use wikimill_model::{Dropped, EntityId, Kinds, Unclaimed};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::Misspelling;
@@ -67,6 +67,7 @@ pub struct EncodedChunk {
     pub ends_in_statements: Option<bool>,
     pub declared: Declaration,
     pub dropped: Dropped,
+    pub unclaimed: Unclaimed,
     /// For each property, a value that is either a URL or a misspelled entity. Only linking can tell which.
     pub doubtful_values: BTreeMap<u32, Misspelling>,
     pub misspelling: Option<Misspelling>,
@@ -84,6 +85,7 @@ impl EncodedChunk {
             ends_in_statements: None,
             declared: Declaration::default(),
             dropped: Dropped::default(),
+            unclaimed: Unclaimed::default(),
             doubtful_values: BTreeMap::new(),
             misspelling: None,
         }

@@ -124,6 +124,7 @@ impl<'a> PassWriter<'a> {
         progress.clues.append(Clues {
             last_subject: parsed.last_subject,
             dropped: parsed.encoded.dropped,
+            unclaimed: std::mem::take(&mut parsed.encoded.unclaimed),
             doubtful_values: std::mem::take(&mut parsed.encoded.doubtful_values),
         });
         Ok(self.log.append(parsed.encoded)?)

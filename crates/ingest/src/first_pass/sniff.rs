@@ -23,8 +23,10 @@ const SAMPLE_BYTES: usize = 256 << 10;
 pub struct Sample {
     /// What the input may hold.
     pub kinds: Kinds,
-    /// It has statements without their `wdt:` triples.
+    /// It has statements, and no `wdt:` triples at all.
     pub lacks_claims: bool,
+    /// Some statement lacks its `wdt:` triple, unless that or the statement's rank comes after the sample.
+    pub may_lack_claims: bool,
 }
 
 /// Refuses an input that is no dump.
@@ -65,11 +67,17 @@ pub fn sniff(input: &Input, syntax: Syntax, namespaces: &Namespaces) -> Result<S
         && !graph.triples().iter().any(|triple| graph.is_sitelink(triple));
     let is_large = input.size().map_or(head.len() > SAMPLE_BYTES, |size| size > GUESS_ABOVE_BYTES);
     let kinds = if is_truthy && is_large { truthy } else { Kinds::ALL };
-    Ok(Sample { kinds, lacks_claims: syntax != Syntax::Json && lacks_claims(&graph) })
+    let may_lack_claims = syntax != Syntax::Json && may_lack_claims(&graph);
+    let lacks_claims = may_lack_claims && !graph.triples().iter().any(is_claim);
+    Ok(Sample { kinds, lacks_claims, may_lack_claims })
+}
+
+fn is_claim(triple: &Triple) -> bool {
+    matches!(triple.predicate.as_property(), Some((Family::Wdt, _)))
 }
 
 /// Whether some entity has a statement that is not deprecated, and no claim of its property.
-fn lacks_claims(graph: &Graph) -> bool {
+fn may_lack_claims(graph: &Graph) -> bool {
     let (mut claimed, mut deprecated, mut links) = (HashSet::new(), HashSet::new(), Vec::new());
     for &Triple { subject, predicate, object } in graph.triples() {
         match (predicate.as_property(), object.as_property()) {

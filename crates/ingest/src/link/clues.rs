@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use wikimill_model::{Dropped, EntityId, Family, Term, Vocab};
+use wikimill_model::{Dropped, EntityId, Family, Term, Unclaimed, Vocab};
 use wikimill_segment::{Posting, Segment};
 
 use super::Input;
@@ -18,6 +18,7 @@ pub struct Clues {
     /// The subject of the last line of N-Triples, kept or not. It is empty if that is no IRI.
     pub last_subject: Option<String>,
     pub dropped: Dropped,
+    pub unclaimed: Unclaimed,
     /// For each property, a value that is either a URL or an entity with the wrong scheme.
     pub doubtful_values: BTreeMap<u32, Misspelling>,
 }
@@ -27,9 +28,27 @@ impl Clues {
     pub fn append(&mut self, later: Self) {
         self.last_subject = later.last_subject.or(self.last_subject.take());
         self.dropped.append(later.dropped);
+        self.unclaimed.append(later.unclaimed);
         let room = MAX_DOUBTFUL_VALUES - self.doubtful_values.len();
         self.doubtful_values.extend(later.doubtful_values.into_iter().take(room));
     }
+}
+
+/// Fails if the store lacks a claim that follows from a statement which the filter dropped.
+pub fn check_unclaimed(store: &Segment, input: &Input) -> Result<()> {
+    let reader = store.reader();
+    // JSON gives its claims together with their statements.
+    for (id, property) in input.clues.unclaimed.iter().filter(|_| !input.is_json) {
+        let mut is_claimed = store.redirect_of(id)?.is_some();
+        if let Some(entity) = reader.entity(id)? {
+            let is_of_property = |term| matches!(term, Term::Property(_, number) if number == property);
+            entity.claims(|predicate, object| is_claimed |= is_of_property(predicate) || is_of_property(object))?;
+        }
+        if !is_claimed {
+            return Err(Error::StatementsNotKept { entity: id, property });
+        }
+    }
+    Ok(())
 }
 
 /// Refuses an input that has a misspelled entity as the value of a property that takes entities.

@@ -53,14 +53,10 @@ fn push_implied(store: &Segment, ordinals: &[u32], writer: &mut SortWriter<'_>) 
     let place = |&ordinal: &u32| Ok((store.record_of(ordinal)?, ordinal));
     let mut places = ordinals.iter().map(place).collect::<Result<Vec<_>>>()?;
     places.sort_unstable();
-    let (reader, filter, mut found) = (store.reader(), &store.manifest().filter, Vec::new());
+    let (reader, mut found) = (store.reader(), Vec::new());
     for (record, ordinal) in places {
         let entity = reader.entity_in(store.id_of(ordinal)?, record)?;
         for (property, value) in entity.implied_claims()? {
-            // The filter kept just enough of these statements to show that the table needs all of them.
-            if filter.claims_of.is_some() && !filter.keeps_statements_of(property) {
-                return Err(Error::StatementsNotKept { entity: entity.id(), property });
-            }
             let class = value.and_then(|value| Posting::of_class(property, value.entity()?));
             found.extend(class.into_iter().chain([Posting::HasProperty(property)]).map(|one| (ordinal, one.key())));
         }

@@ -141,6 +141,7 @@ pub fn link(job: &LinkJob<'_>) -> Result<Manifest> {
             (info.partial, info.cut_entity) = (true, Some(entity));
         }
         info.partial |= cut_export::is_cut_export(&store, input)?;
+        clues::check_unclaimed(&store, input)?;
         clues::check_doubtful_values(&store, input)?;
     }
     title_ranks::write(&linker, &store)?;

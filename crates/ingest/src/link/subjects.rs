@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use wikimill_disk::bytes::{Cursor, put_varint};
 use wikimill_disk::{Malformed, Records, SortWriter, Sorted, Sorter, run_ordered};
+use wikimill_model::value::UNITLESS;
 use wikimill_model::{Family, Graph, StoredKind, Term, Vocab};
 use wikimill_segment::format::key::{TermKey, put_term_key};
 use wikimill_segment::format::stream::StreamWriter;
@@ -18,6 +19,9 @@ use super::pages::{AS_SUBJECT, Positions, UseKeys};
 use super::superseded::Superseded;
 use crate::Result;
 use crate::first_pass::loose::{Origin, ends_with_block, split_description, subject_marks};
+
+/// Fewer quantities than this may all be in units that have no conversion, such as currencies.
+const ENOUGH_UNITS: u64 = 10;
 
 const BATCH_BYTES: usize = 256 << 10;
 
@@ -124,6 +128,8 @@ struct Encoded {
     triples: u64,
     /// The input and time of each dump header.
     dates: Vec<(u16, String)>,
+    quantities_with_units: u64,
+    has_normalised_quantities: bool,
 }
 
 struct Worker<'a> {
@@ -148,6 +154,7 @@ pub fn write_nodes(
     let (links, mut nodes, mut slots) = (linker.sorter(), linker.blobs(Table::Nodes)?, 0);
     let mut batches =
         SubjectBatches { linker, superseded, sorted: subjects.finish()?, huge_subject: None, is_begun: false };
+    let (mut quantities_with_units, mut has_normalised_quantities) = (0, false);
     run_ordered(
         linker.threads,
         || linker.step("uniting references and articles").and_then(|()| batches.next(positions.key_ranges.next())),
@@ -167,6 +174,8 @@ pub fn write_nodes(
                 slots += block.slots;
             }
             manifest.counts.triples += encoded.triples;
+            quantities_with_units += encoded.quantities_with_units;
+            has_normalised_quantities |= encoded.has_normalised_quantities;
             for (input, date) in encoded.dates {
                 if let Some(input) = manifest.inputs.get_mut(usize::from(input)) {
                     input.date = input.date.take().into_iter().chain([date]).min();
@@ -175,6 +184,7 @@ pub fn write_nodes(
             Ok(())
         },
     )?;
+    manifest.has_only_raw_quantities = quantities_with_units >= ENOUGH_UNITS && !has_normalised_quantities;
     linker.finish_table(Table::Nodes, nodes.finish())?;
     Ok(links)
 }
@@ -192,6 +202,14 @@ impl Worker<'_> {
             linker.sound(read_subject(key.bytes, tails, &mut triples))?;
             if key.kind == StoredKind::Reference && linker.merges_inputs() {
                 drop_repeated_unknown_values(&mut triples);
+            }
+            if key.kind == StoredKind::Value && !encoded.has_normalised_quantities {
+                for (_, (predicate, object)) in &triples {
+                    let predicate = predicate.vocab();
+                    encoded.quantities_with_units +=
+                        u64::from(predicate == Some(Vocab::QuantityUnit) && object.entity() != Some(UNITLESS));
+                    encoded.has_normalised_quantities |= predicate == Some(Vocab::QuantityNormalized);
+                }
             }
             if key.kind == StoredKind::Iri && batch.is_whole {
                 let iri = linker

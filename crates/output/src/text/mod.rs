@@ -43,6 +43,8 @@ type Encode = fn(&[Field], &Batch, bool) -> Result<(Vec<u8>, u64)>;
 /// Streams a table to `out`, a batch of whole lines at a time.
 pub fn write(table: &Table, options: Options, control: &Control<'_>, out: &mut (dyn Write + Send)) -> Result<Summary> {
     let fields = table.fields();
+    // A database would keep the apostrophe that guards a spreadsheet.
+    let verbatim = options.verbatim || options.for_postgres;
     let encode: Encode = match options.format {
         Format::Aligned => return aligned::write(table, options.header, control, out),
         Format::Csv => |fields, batch, verbatim| Ok(delimited::csv(fields, batch, verbatim)),
@@ -53,12 +55,12 @@ pub fn write(table: &Table, options: Options, control: &Control<'_>, out: &mut (
     let mut header = Vec::new();
     if options.header && options.format != Format::JsonLines {
         let (fields, names) = names_as_row(fields);
-        header = encode(&fields, &names, options.verbatim)?.0;
+        header = encode(&fields, &names, verbatim)?.0;
     }
     let (mut altered, mut csv_nuls) = (0, 0);
     let summary = table.stream(
         control,
-        |batch| encode(fields, &batch, options.verbatim),
+        |batch| encode(fields, &batch, verbatim),
         |(bytes, count)| {
             let is_loaded = options.for_postgres && options.format == Format::Csv;
             let (bytes, nuls) = if is_loaded { delimited::replace_nuls(bytes) } else { (bytes, 0) };

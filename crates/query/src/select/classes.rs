@@ -4,7 +4,9 @@ use hashbrown::HashSet;
 use wikimill_disk::run_ordered;
 use wikimill_model::EntityId;
 use wikimill_model::value::DataValue;
-use wikimill_store::{Access, EntitySet, INSTANCE_OF, Lookup, RankScope, SUBCLASS_OF, StatementsWanted, Store, Wanted};
+use wikimill_store::{
+    Access, EntitySet, INSTANCE_OF, Lookup, RankScope, SUBCLASS_OF, StatementsWanted, Store, TermKind, Wanted,
+};
 
 use crate::{Control, Fragment, Ranks, Result};
 
@@ -73,6 +75,7 @@ pub(super) fn place_of(class: EntityId) -> Fragment {
 
 /// Refuses a class that none of `stores` knows, which is most likely a slip.
 pub(super) fn check(stores: &[&Store], class: EntityId) -> Result<()> {
+    check_instance_of(stores[0], class)?;
     for store in stores {
         if is_known(store, class)? {
             return Ok(());
@@ -83,6 +86,26 @@ pub(super) fn check(stores: &[&Store], class: EntityId) -> Result<()> {
         "the input never mentions {class} as a class: it neither describes it nor has it in a P31 or P279; \
          check the id at {}entity/{class}, or {advice}",
         stores[0].namespaces().base
+    )))
+}
+
+/// Refuses another Wikibase unless its P31 is labelled as Wikidata's is. Most have numbered their properties anew.
+fn check_instance_of(store: &Store, class: EntityId) -> Result<()> {
+    let (reader, mut is_instance_of) = (store.reader(), false);
+    if store.namespaces().base.ends_with("//www.wikidata.org/") {
+        return Ok(());
+    }
+    // An input that does not describe P31 may be an excerpt of a copy of Wikidata.
+    let Some(property) = reader.entity(EntityId::property(INSTANCE_OF))? else { return Ok(()) };
+    let note = |_, label: &str| is_instance_of |= label.eq_ignore_ascii_case("instance of");
+    property.terms(TermKind::Label, |language| language == "en", note)?;
+    if is_instance_of {
+        return Ok(());
+    }
+    Err(place_of(class).unanswerable(format!(
+        "classes go by Wikidata's P31 and P279, and P31 of {} is not labelled \"instance of\"; \
+         test this Wikibase's own property instead, as in --where P2={class}",
+        store.namespaces().base
     )))
 }
 
