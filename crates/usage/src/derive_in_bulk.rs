@@ -4,7 +4,7 @@ use wikimill_model::EntityId;
 
 use crate::catalog::WikiFiles;
 use crate::collapse::unite;
-use crate::derived::made_up_id;
+use crate::derived::{PageUsages, made_up_id};
 use crate::fold::Bulk;
 use crate::records::Facts;
 use crate::snapshot::Tables;
@@ -61,6 +61,27 @@ impl Bulk<'_> {
         facts.item.take_if(|item| item.is_some() && *item == usages.derived_for);
         self.put(page, Facts { derivation: None, ..facts }, &usages.reported)
     }
+}
+
+/// Adds what was derived for `wiki` to its new `files`, whose usage comes from a dump.
+pub(crate) fn with_derived_usage(wiki: Wiki, files: WikiFiles, work_directory: &WorkDirectory) -> Result<WikiFiles> {
+    let mut has_derived = false;
+    wiki.for_each_derived_page(|_, _| -> Result<()> {
+        has_derived = true;
+        Ok(())
+    })?;
+    if !has_derived {
+        return Ok(files);
+    }
+    let tables = Tables::new(work_directory.directory.clone(), files);
+    let imported = Wiki { tables: &tables, changed: None, ..wiki };
+    Bulk::run(imported, Limits::NONE, work_directory, &AspectNumbers::default(), |bulk| {
+        wiki.for_each_derived_page(|page, _| {
+            let reported = imported.page_usages(page, None)?.reported;
+            let usages = PageUsages { reported, ..wiki.page_usages(page, None)? };
+            usages.store(imported.facts(page)?, |facts, usages| bulk.put(page, facts, usages))
+        })
+    })
 }
 
 /// Moves each made-up page to its real id, where the wiki's new `files` know that.

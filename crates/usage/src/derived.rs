@@ -32,17 +32,19 @@ pub(crate) struct PageUsages {
 }
 
 impl PageUsages {
-    /// Calls `store` with the reported and derived usages merged, and with `facts` extended by a bitmap of the usages
-    /// that are only derived.
+    /// Calls `store` with the reported and derived usages merged, and with `facts` extended by which are derived.
     pub fn store<T>(self, facts: Facts, store: impl FnOnce(Facts, &[Usage]) -> T) -> T {
         let Some(item) = self.derived_for else { return store(Facts { derivation: None, ..facts }, &self.reported) };
-        let mut all = self.derived;
+        let mut all = self.derived.clone();
         all.extend_from_slice(&self.reported);
         all.sort_unstable();
         all.dedup();
-        let mut rows = vec![0; all.len().div_ceil(8)];
-        for (index, usage) in all.iter().enumerate() {
-            rows[index / 8] |= u8::from(self.reported.binary_search(usage).is_err()) << (index % 8);
+        let bitmap_bytes = all.len().div_ceil(8);
+        let mut rows = vec![0; bitmap_bytes];
+        for (index, usage) in all.iter().enumerate().filter(|(_, usage)| self.derived.binary_search(usage).is_ok()) {
+            let byte = index / 8 + if self.reported.binary_search(usage).is_ok() { bitmap_bytes } else { 0 };
+            rows.resize(rows.len().max(byte + 1), 0);
+            rows[byte] |= 1 << (index % 8);
         }
         store(Facts { derivation: Some(Derivation { item, rows: &rows }), ..facts }, &all)
     }
@@ -84,9 +86,13 @@ impl<'a> Wiki<'a> {
         let mut usages = match (facts.derivation, made_up_for(page, facts)) {
             (Some(Derivation { item, rows }), _) => {
                 let mut usages = PageUsages { derived_for: Some(item), ..PageUsages::default() };
+                let (is_set, second_bitmap) = (
+                    |bit: usize| rows.get(bit / 8).is_some_and(|byte| byte >> (bit % 8) & 1 == 1),
+                    all.len().next_multiple_of(8),
+                );
                 for (index, usage) in all.into_iter().enumerate() {
-                    let is_derived = rows.get(index / 8).is_some_and(|byte| byte >> (index % 8) & 1 == 1);
-                    if is_derived { &mut usages.derived } else { &mut usages.reported }.push(usage);
+                    usages.derived.extend((is_set(index) || is_set(second_bitmap + index)).then_some(usage));
+                    usages.reported.extend((!is_set(index)).then_some(usage));
                 }
                 usages
             }

@@ -115,7 +115,8 @@ pub struct Facts<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Derivation<'a> {
     pub item: EntityId,
-    /// A bit for each of the page's usages in ascending order, from the lowest bit of the first byte.
+    /// Two bitmaps over the page's usages in ascending order: those that are only derived, and then those that the
+    /// wiki reported as well. Missing bytes are zero.
     pub rows: &'a [u8],
 }
 

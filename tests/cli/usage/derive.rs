@@ -174,6 +174,21 @@ fn deriving_keeps_imported_usage_and_clears_only_its_own() {
 }
 
 #[test]
+fn importing_usage_keeps_derived_usage_under_real_ids() {
+    let sandbox = Sandbox::new();
+    convert(&sandbox, "old", ("", ""));
+    sandbox.ask("usage derive w old --wiki enwiki --class Q515 --columns label");
+    sandbox.import_table("w", "enwiki", "wbc_entity_usage", "(7,'Q84','L.en'),(7,'Q5','X')");
+    sandbox.import_table("w", "enwiki", "page", "(7,0,'London',0)");
+    assert_eq!([usages_of(&sandbox, "7"), usages_of(&sandbox, "Paris")], ["Q5#X Q84#L.en Q84#S", "Q90#L.en Q90#S"]);
+    sandbox.import_table("w", "enwiki", "wbc_entity_usage", "(7,'Q6','X')");
+    assert_eq!(usages_of(&sandbox, "7"), "Q6#X Q84#L.en Q84#S");
+    sandbox.ask("usage derive w old --wiki enwiki --class Q515 --columns id");
+    assert_eq!(usages_of(&sandbox, "7"), "Q6#X Q84#S");
+    sandbox.ask("verify w");
+}
+
+#[test]
 fn a_page_is_cleared_when_its_items_link_leads_to_another() {
     for selection in ["", " --where P1343"] {
         let sandbox = Sandbox::new();

@@ -131,10 +131,9 @@ impl Infobox {
 
 /// Whether the items that a store lacks were deleted, given that `missing` of the `earlier` pages have such an item.
 fn shows_deletions(store: &Store, missing: u64, earlier: u64) -> bool {
-    const LARGE_STORE: u64 = 1_000_000;
     let manifest = store.manifest();
     let has_rejects = manifest.inputs.iter().any(|input| input.rejected_lines > 0);
-    // A few entities that were fetched one by one do not declare themselves a subset.
-    let is_sample = manifest.counts.entities < LARGE_STORE && 2 * missing > earlier;
+    // Entities that were fetched one by one, or filtered by another tool, do not declare themselves a subset.
+    let is_sample = 2 * missing > earlier;
     !(manifest.is_subset || manifest.is_partial() || has_rejects || is_sample)
 }

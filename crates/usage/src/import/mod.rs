@@ -16,12 +16,12 @@ use wikimill_disk::{FileLock, Resources};
 use wikimill_model::site::Site;
 
 use crate::catalog::{BUILD_LOCK, REPLACE_LOCK, WikiFiles};
-use crate::derive_in_bulk::with_real_ids;
+use crate::derive_in_bulk::{with_derived_usage, with_real_ids};
 use crate::dump_date::DumpDate;
 use crate::fold::fold;
 use crate::rebuild::Rebuilt;
 use crate::table::WorkDirectory;
-use crate::{Error, Result, Snapshot, Wiki, Wikis, check_wiki_name};
+use crate::{Error, Result, Snapshot, Wikis, check_wiki_name};
 
 /// What a file can hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -120,11 +120,16 @@ impl Wikis {
                 imported.entry(summary.wiki.clone()).or_default().replace(tables);
                 done.push(summary);
             }
-            let folded = |(name, tables): (String, _)| {
+            let folded = |(name, tables): (String, WikiFiles)| {
                 let wiki = snapshot.wiki_or_empty(&name);
-                let tables = with_real_ids(wiki, fold(wiki, tables, work_directory)?, work_directory)?;
-                for file in done.iter_mut().filter(|file| file.wiki == name) {
-                    file.notes.extend(note(wiki, file.table, &tables)?);
+                let replaces_usage = tables.usage.is_some();
+                let mut tables = fold(wiki, tables, work_directory)?;
+                if replaces_usage {
+                    tables = with_derived_usage(wiki, tables, work_directory)?;
+                }
+                let tables = with_real_ids(wiki, tables, work_directory)?;
+                for file in done.iter_mut().filter(|file| file.wiki == name && file.table == Table::Page) {
+                    file.notes.extend(tables.namespaces.is_none().then(|| wiki.missing_namespaces().to_string()));
                 }
                 Ok::<_, Error>((name, tables))
             };
@@ -132,21 +137,6 @@ impl Wikis {
         })?;
         Ok(done)
     }
-}
-
-/// Advice for the user after `table` was imported, if any. `before` is the wiki's old state, and `after` its new files.
-fn note(before: Wiki, table: Table, after: &WikiFiles) -> Result<Option<String>> {
-    let mut had_derived = false;
-    if table == Table::Usage {
-        before.for_each_derived_page(|page, _| -> Result<()> {
-            had_derived = had_derived || !before.page_usages(page, None)?.derived.is_empty();
-            Ok(())
-        })?;
-    }
-    Ok(match table {
-        Table::Page if after.namespaces.is_none() => Some(before.missing_namespaces().to_string()),
-        _ => had_derived.then(|| "this replaced the derived usage too; run `wikimill usage derive` again".into()),
-    })
 }
 
 fn unusable(path: &Path, what: impl ToString) -> Error {

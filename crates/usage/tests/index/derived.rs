@@ -39,7 +39,7 @@ fn derived_and_reported_usage_stay_apart() {
         for _ in 0..40 {
             let (number, given) = (random.u32(1..5), usages(&mut random));
             let page = &mut pages[number as usize];
-            match random.u8(..12) {
+            match random.u8(..14) {
                 0..6 => {
                     let adds = random.bool();
                     page.derived.retain(|_| adds);
@@ -63,11 +63,11 @@ fn derived_and_reported_usage_stay_apart() {
                     let rows = Vec::from_iter(known.map(|(id, _)| format!("({id},0,'Page_{id}')"))).join(",");
                     fixture.import(&[&dump("xwiki", "page", "page_id page_namespace page_title", rows)]).unwrap();
                 }
-                10 if page.has_real_id => {
+                10..13 if page.has_real_id => {
                     let rows =
                         given.iter().map(|Usage { entity, aspect }| format!("(0,'{entity}','{aspect}',{number})"));
                     fixture.import(&[&dump("xwiki", USAGE, USAGE_COLUMNS, Vec::from_iter(rows).join(","))]).unwrap();
-                    pages.iter_mut().for_each(|page| *page = Page { has_real_id: page.has_real_id, ..Page::default() });
+                    pages.iter_mut().for_each(|page| page.reported.clear());
                     pages[number as usize].reported.extend(given);
                 }
                 _ => _ = fixture.wikis.compact(&fixture.resources).unwrap(),
