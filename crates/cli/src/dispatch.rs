@@ -27,7 +27,7 @@ use super::rejects::{RejectArgs, Rejects};
 /// line of output has a wiki, the entity, up to 1,000 pages, and the changed aspects that they depend on.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  wikimill diff old new | wikimill dispatch wikis\n  \
-    wikimill dispatch wikis --follow https://stream.wikimedia.org/v2/stream/recentchange,mediawiki.page-properties-change --queue")]
+    wikimill dispatch wikis --follow https://stream.wikimedia.org/v2/stream/recentchange --queue")]
 pub struct Args {
     /// The wikis directory
     wikis: PathBuf,

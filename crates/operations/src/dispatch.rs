@@ -8,6 +8,7 @@ use wikimill_usage::dispatch::{Change, Dispatcher, EventJoiner, Outbox, check_re
 
 use crate::error::Result;
 use crate::follow::Follower;
+use crate::messages::counted;
 
 /// The wiki whose events are changes to entities, unless another is named.
 pub const DEFAULT_REPOSITORY: &str = "wikidatawiki";
@@ -39,7 +40,28 @@ impl Dispatch<'_> {
         check_repository(repository)?;
         let lacks_sitelinks = self.store.is_some_and(|store| store.manifest().counts.sitelinks == 0);
         let warning = "the store has no sitelinks, so --store adds nothing; convert a full dump";
-        Ok(Vec::from_iter(lacks_sitelinks.then(|| warning.to_owned())))
+        Ok(lacks_sitelinks.then(|| warning.to_owned()).into_iter().chain(self.unknown_connections()?).collect())
+    }
+
+    /// A warning about the wikis on which nothing tells which page is an item's own.
+    fn unknown_connections(&self) -> Result<Option<String>> {
+        let snapshot = self.wikis.snapshot()?;
+        let mut wikis = snapshot.wikis(&[])?;
+        wikis.retain(|wiki| {
+            !(wiki.has_page_props() || wiki.has_live_pages() || self.store.is_some() && wiki.has_page_table())
+        });
+        let others = if wikis.len() > 1 {
+            format!(" and {}", counted(wikis.len() as u64 - 1, "other wiki"))
+        } else {
+            String::new()
+        };
+        Ok(wikis.first().filter(|_| self.implicit_descriptions).map(|wiki| {
+            format!(
+                "a changed description cannot reach its item's own page on {}{others}; \
+                 import page_props, or import page and give a store",
+                wiki.name()
+            )
+        }))
     }
 
     /// Dispatches what [`Change::parse`] made of one batch, and adds to `totals`. The notices go to `out` as JSON

@@ -13,6 +13,9 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use crate::error::{Error, ErrorKind, Result};
 
+const RECENT_CHANGES: [&str; 2] = ["recentchange", "mediawiki.recentchange"];
+const PAGE_PROPERTIES: &str = "mediawiki.page-properties-change";
+
 pub struct FollowOptions {
     pub url: Url,
     /// The wiki whose events are changes to entities.
@@ -26,11 +29,20 @@ pub struct FollowOptions {
 }
 
 impl FollowOptions {
-    /// One for each stream in the URL. Its position and its lock go by it.
+    /// The URL with the stream that tells of newly connected pages, if it has `recentchange` without that. An edit
+    /// summary does not always name a new sitelink, and its page has no usage yet by which to find it.
+    fn url_with_page_properties(&self) -> Option<Url> {
+        stream::with_companion(&self.url, &RECENT_CHANGES, PAGE_PROPERTIES)
+    }
+
+    /// One for each stream that is read. Its position and its lock go by it.
     fn keys(&self) -> Vec<String> {
         let destination = if self.is_queued { "queue" } else { "print" };
         let key = |name| format!("{destination}-{}", digest(&format!("{} {name}", self.repository)));
-        stream::stream_names(&self.url).into_iter().map(key).collect()
+        stream::stream_names(self.url_with_page_properties().as_ref().unwrap_or(&self.url))
+            .into_iter()
+            .map(key)
+            .collect()
     }
 
     /// The earliest of the streams' positions. A stream that has none starts with the others.
@@ -86,8 +98,14 @@ impl Follower {
         let lock = |key| outbox.try_lock(&format!("follow-{key}"))?.ok_or_else(|| Error::busy(busy));
         let locks = keys.iter().map(lock).collect::<Result<_, _>>()?;
         let position = if options.resumes { options.stored_position(outbox)? } else { Position::default() };
+        let wider = options.url_with_page_properties();
         let FollowOptions { url, repository, skips_gaps, .. } = options;
-        let subscription = Subscription { client, url, position: position.clone(), skips_gaps };
+        let warning = format!(
+            "{url} has no stream {PAGE_PROPERTIES}, so a newly connected page is reached only if the edit summary names it"
+        );
+        let fallback = wider.is_some().then(|| (url.clone(), warning));
+        let subscription =
+            Subscription { client, url: wider.unwrap_or(url), fallback, position: position.clone(), skips_gaps };
 
         let (step_sender, steps) = channel();
         let feed = Feed::spawn(true, move |sender| {

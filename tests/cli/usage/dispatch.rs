@@ -189,3 +189,14 @@ fn commons_is_refused_as_a_repository() {
     let error = Sandbox::new().fails(2, &["dispatch", "w", "--repository", "commonswiki"]);
     assert!(error.contains("lack the page id"), "{error}");
 }
+
+#[test]
+fn a_wiki_whose_pages_items_are_unknown_is_named() {
+    let sandbox = Sandbox::new();
+    let warns =
+        |option: &[&str]| sandbox.fails(0, &[&["dispatch", "w"], option].concat()).contains("own page on enwiki");
+    sandbox.import_table("w", "enwiki", "wbc_entity_usage", "(7,'Q84','S')");
+    assert!(warns(&[]) && !warns(&["--no-implicit-descriptions"]));
+    sandbox.import_table("w", "enwiki", "page_props", "(7,'wikibase_item','Q84')");
+    assert!(!warns(&[]));
+}

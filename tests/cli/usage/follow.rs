@@ -93,6 +93,28 @@ fn wikimedias_stream_is_rewound_and_its_repeats_are_dropped() {
 }
 
 #[test]
+fn following_recent_changes_reaches_a_newly_connected_page() {
+    let (sandbox, script) = (Sandbox::with_labels(&["enwiki"], 1), Script::new());
+    let connected = json!({"database": "enwiki", "page_id": 9, "added_properties": {"wikibase_item": "Q2"}});
+    let paths = || {
+        Vec::from_iter(
+            script.requests.lock().unwrap().iter().map(|head| head.split([' ', '?']).nth(1).unwrap().to_owned()),
+        )
+    };
+    let both = "/v2/stream/recentchange,mediawiki.page-properties-change";
+    script.answers(&[event_stream(START, &format!("data: {connected}\n\n"))]);
+    assert_eq!(script.follow(&sandbox, "/v2/stream/recentchange"), [9]);
+    assert_eq!(paths(), [both, both]);
+
+    script.answers(&[status(400), edits("a", &[(1, 0)])]);
+    let run =
+        sandbox.run(&["dispatch", "w", "--no-resume", "--follow", &format!("{}/v2/stream/recentchange", script.url)]);
+    assert_eq!(pages_of(&parse_lines(&run.stdout)), [1]);
+    assert!(run.stderr.contains("has no stream mediawiki.page-properties-change"), "{}", run.stderr);
+    assert_eq!(paths(), [both, "/v2/stream/recentchange", "/v2/stream/recentchange"]);
+}
+
+#[test]
 fn a_canary_or_an_event_from_the_future_does_not_move_the_position() {
     let (sandbox, script) = (Sandbox::with_labels(&["enwiki"], 5), Script::new());
     let event = |item, after| edit_event(item, "a", START + after, r#"[{"topic":"a"}]"#);

@@ -19,7 +19,7 @@ use event_id::{Assignment, Millis};
 use event_meta::EventMeta;
 pub use gaps::Gap;
 use gaps::GapDetector;
-pub use names::{spellings, stream_names};
+pub use names::{spellings, stream_names, with_companion};
 use position::{Move, OTHER_TOPICS, Resume};
 pub use position::{Position, Step};
 use sse_core::{MessageEvent, SseDecoder, SseEvent};
@@ -65,6 +65,8 @@ pub enum Error {
 pub struct Subscription {
     pub client: Arc<Client>,
     pub url: Url,
+    /// What to read instead if the server does not have `url`, and the warning to give then.
+    pub fallback: Option<(Url, String)>,
     pub position: Position,
     /// Whether a gap in the stream's history is only a warning.
     pub skips_gaps: bool,
@@ -163,7 +165,14 @@ impl Reader<'_> {
 
     /// Reads one connection. Success means that the server has ended the stream for good.
     fn connect_and_read(&mut self) -> Result<(), End> {
-        let response = self.connect()?;
+        let mut response = self.connect()?;
+        // EventStreams answers 400 for a stream that it does not know.
+        if let Some((url, warning)) = self.stream.fallback.take_if(|_| matches!(response.status().as_u16(), 400 | 404))
+        {
+            self.stream.url = url;
+            self.pass(Item::Warning(warning))?;
+            response = self.connect()?;
+        }
         let is_stream = response.body().mime_type().is_none_or(|kind| kind.eq_ignore_ascii_case("text/event-stream"));
         match response.status().as_u16() {
             200 if is_stream => {}
@@ -171,6 +180,7 @@ impl Reader<'_> {
             204 => return Ok(()),
             _ => return Err(Failure::of_status(&response).into()),
         }
+        self.stream.fallback = None;
         self.connection.opened = Some(Instant::now());
         self.gap_detector.start_connection();
         let now = event_meta::millis(SystemTime::now());

@@ -28,6 +28,15 @@ pub fn stream_names(url: &Url) -> Vec<String> {
     names
 }
 
+/// The URL with `companion` added to its list of streams, if that has one of `streams` and lacks the companion.
+pub fn with_companion(url: &Url, streams: &[&str], companion: &str) -> Option<Url> {
+    let (_, listed) = split_list(url.as_str())?;
+    let has = |stream: &str| listed.iter().any(|name| name == stream);
+    let (path, rest) = url.as_str().split_at(url.as_str().find(['?', '#']).unwrap_or(url.as_str().len()));
+    let wider = format!("{},{companion}{rest}", path.trim_end_matches(['/', ',']));
+    wider.parse().ok().filter(|_| streams.iter().copied().any(has) && !has(companion))
+}
+
 /// The URL as given, and then other likely ways to write all or one of its streams.
 pub fn spellings(url: &Url) -> Vec<String> {
     let plain = url.with_parameter("since", None).trim_end_matches('/').to_owned();
@@ -47,5 +56,12 @@ mod tests {
         assert_eq!(names("https://wiki.test/v2/stream/a,b"), both);
         assert_eq!(names("http://me:pw@Wiki.test:80/v2/stream/b%2Ca,b/?since=5&key=x"), both);
         assert_eq!(names("http://wiki.test:8/feed/?since=5&channel=a,b"), ["wiki.test:8/feed?channel=a,b"]);
+    }
+
+    #[test]
+    fn a_companion_is_added_only_to_a_list_that_lacks_it() {
+        let wider = |url: &str| with_companion(&url.parse().unwrap(), &["a"], "c").map(|url| url.as_str().to_owned());
+        assert_eq!(wider("http://h/v2/stream/b%2Ca/?since=5").unwrap(), "http://h/v2/stream/b%2Ca,c?since=5");
+        assert_eq!(["http://h/v2/stream/c,a", "http://h/v2/stream/b", "http://h/a"].map(wider), [None, None, None]);
     }
 }
