@@ -98,5 +98,6 @@ def table_choices(
         "limit": None if limit is None else count("limit", limit),
         "key": None,
         "explode": None,
+        "wikis": None,
         **others,
     }

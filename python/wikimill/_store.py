@@ -16,7 +16,7 @@ from wikimill._wikis import Wikis
 class Store(_native.Source):
     """A converted dump. It is mapped, not loaded, so threads and processes share it for nothing.
 
-    With `wikis`, `resolve` also follows that directory's redirects and knows its page ids. A pickled store is its path.
+    With `wikis`, `resolve` and tables also know that directory's redirects and page ids. A pickled store is its path.
     """
 
     path: Path
@@ -68,6 +68,7 @@ class Store(_native.Source):
     ) -> Table:
         """A row for each chosen entity, in order of id. The options are those of `wikimill extract`."""
         choices = table_choices(columns, classes, where, ids, lang, limit, ranks=ranks, key=key, explode=explode)
+        choices["wikis"] = None if self._wikis is None else self._wikis.path
         earlier = None if changed_since is None else opened(changed_since)
         resources = Resources(memory, threads, None, progress)
         with Job(resources) as job:

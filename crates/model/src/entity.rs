@@ -16,7 +16,7 @@ pub enum EntityKind {
 }
 
 impl EntityKind {
-    const ALL: [Self; 7] =
+    pub const ALL: [Self; 7] =
         [Self::Item, Self::Property, Self::Lexeme, Self::Form, Self::Sense, Self::Schema, Self::MediaInfo];
 
     /// As Wikibase's JSON spells it.

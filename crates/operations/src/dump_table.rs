@@ -33,7 +33,7 @@ pub fn convert(
     requests.iter().for_each(|request| needs.add(request));
 
     let (required, mut options) =
-        (needs.clone(), Options { temporary: true, columns: false, needs: needs.required, ..options });
+        (needs.clone(), Options { temporary: true, columns: needs.reverse_index, needs: needs.required, ..options });
     wishes.iter().for_each(|request| needs.add(request));
     options.filter = needs.filter();
     if are_small {

@@ -14,8 +14,8 @@ use arrow_schema::{ArrowError, DataType, Field, Schema, SchemaRef};
 use wikimill_disk::Resources;
 use wikimill_query::{Batch, Control, Progress, Summary, Table, Value};
 
-use crate::scalar::{self, DECIMAL_DIGITS, Exact};
 use crate::{Error, Layout, Result, Storage, Target, metadata};
+use wikimill_query::scalar::{self, DECIMAL_DIGITS, Exact};
 
 /// Turns the batches of one table into record batches, on any thread.
 pub struct Encoder {

@@ -5,7 +5,7 @@ use wikimill_query::syntax::Column;
 use wikimill_query::{Batch, Control, Field, Plan, Table, Type, Value};
 
 use crate::Result;
-use crate::scalar::{self, DECIMAL_DIGITS, Exact};
+use wikimill_query::scalar::{self, DECIMAL_DIGITS, Exact};
 
 /// Whose types are on offer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,7 +40,9 @@ impl Layout {
     pub fn new(table: &Table, target: Target, control: &Control<'_>) -> Result<Self> {
         let fields = table.fields();
         let mut layout = Self { storages: fields.iter().map(|field| target.usual(field)).collect(), notes: Vec::new() };
-        let is_doubtful = |&index: &usize| matches!(layout.storages[index], Storage::Decimal(_) | Storage::Day);
+        let is_cast = |index: usize| fields[index].path.as_ref().is_some_and(|path| path.cast.is_some());
+        let is_doubtful =
+            |&index: &usize| matches!(layout.storages[index], Storage::Decimal(_) | Storage::Day) && !is_cast(index);
         let doubtful: Vec<usize> = (0..fields.len()).filter(is_doubtful).collect();
         for (&index, extent) in doubtful.iter().zip(survey(table, &doubtful, target, control)?) {
             let field = &fields[index];
@@ -194,7 +196,7 @@ fn survey(table: &Table, indexes: &[usize], target: Target, control: &Control<'_
     } else {
         let column = |field: &&Field| Some(Column { name: field.name.clone(), path: field.path.clone()? });
         let (request, columns) = (table.request(), Vec::from_iter(fields.iter().filter_map(column)));
-        let plan = Plan::new(table.store(), &columns, &request.languages, request.selection.ranks)?;
+        let plan = Plan::in_context(table.store(), &columns, request.context())?;
         let columns = Vec::from_iter(0..columns.len());
         table.probe(
             table.evaluated_entities(),

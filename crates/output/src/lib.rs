@@ -15,7 +15,6 @@ mod metadata;
 pub mod parquet;
 pub mod postgres;
 pub mod report;
-mod scalar;
 mod sql;
 #[cfg(feature = "sqlite")]
 pub mod sqlite;

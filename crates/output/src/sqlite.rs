@@ -12,7 +12,8 @@ use wikimill_disk::{protect, publish};
 use wikimill_query::{Batch, Control, Field, Table};
 
 use crate::sql::{check_common, identifier, names_of};
-use crate::{Error, Layout, Result, Storage, Target, Written, metadata, scalar};
+use crate::{Error, Layout, Result, Storage, Target, Written, metadata};
+use wikimill_query::scalar;
 
 /// Holds each table's [`metadata`], and so tells wikimill's tables from others.
 const METADATA_TABLE: &str = "wikimill_metadata";

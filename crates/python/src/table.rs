@@ -1,5 +1,6 @@
 //! The native half of `wikimill.Table`: Arrow's C stream interface.
 
+use std::path::PathBuf;
 use std::process;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::{self, ThreadId};
@@ -33,13 +34,14 @@ pub struct Arguments {
     pub lang: Vec<String>,
     key: Option<String>,
     explode: Option<String>,
+    wikis: Option<PathBuf>,
 }
 
 impl Arguments {
     pub fn request(self) -> Result<Request> {
-        let Self { columns, classes: class, conditions, ids, limit, ranks, lang, key, explode } = self;
+        let Self { columns, classes: class, conditions, ids, limit, ranks, lang, key, explode, wikis } = self;
         let definition =
-            Definition { columns, class, conditions, limit, ranks, lang, key, explode, ..Default::default() };
+            Definition { columns, class, conditions, limit, ranks, lang, key, explode, wikis, ..Default::default() };
         Ok(request(&definition, ids.as_deref())?)
     }
 }

@@ -3,7 +3,7 @@
 use std::ops::{AddAssign, Range};
 
 use wikimill_model::{Arena, EntityId, Lists, Span};
-use wikimill_store::TermKind;
+use wikimill_store::{EntityField, TermKind};
 
 use crate::value::Value;
 
@@ -18,6 +18,7 @@ pub enum Read<T> {
     Term(TermKind, T),
     /// The link to the site with this id.
     Sitelink(T),
+    Field(EntityField),
     /// The entity is a merged id, which was followed.
     Redirect,
     /// The entity is the unit of a quantity that is shown.
@@ -31,6 +32,7 @@ impl<T> Read<T> {
             Self::Qualifiers(property) => Read::Qualifiers(property),
             Self::Term(kind, language) => Read::Term(kind, change(language)),
             Self::Sitelink(site) => Read::Sitelink(change(site)),
+            Self::Field(field) => Read::Field(field),
             Self::Redirect => Read::Redirect,
             Self::Unit => Read::Unit,
         }

@@ -6,9 +6,14 @@ use wikimill_model::{EntityKind, Kind};
 use wikimill_store::{Access, Detail, INSTANCE_OF, RankScope, Reader, SUBCLASS_OF, StatementsWanted, Store, Wanted};
 
 use crate::error::{Error, Fragment, Result};
-use crate::syntax::{Check, Path, PathStep, Pick, SitelinkPart, Step, ValuePart, View};
+use crate::evaluate::check_tables;
+use crate::lookup::Sources;
+use crate::seen::Seen;
+use crate::syntax::{
+    ArticlePart, Check, EntityField, Path, PathStep, Pick, Property, SitelinkPart, Step, ValuePart, View,
+};
 use crate::value::Type;
-use crate::{Languages, Ranks};
+use crate::{Context, Ranks};
 
 const FULL_DUMP: &str = "the full dump (latest-all.ttl.bz2, .nt.bz2 or .json.bz2)";
 
@@ -18,11 +23,11 @@ const SAMPLE: usize = 64;
 fn has_part(datatype: Datatype, part: ValuePart) -> bool {
     use ValuePart::*;
     match part {
-        Value | Simple | Raw | Rank => true,
+        Value | Simple | Raw | Rank | StatementId => true,
         Amount | Unit | Si | Lower | Upper => datatype == Datatype::Quantity,
         Year | Gregorian | Calendar => datatype == Datatype::Time,
         Precision => matches!(datatype, Datatype::Time | Datatype::Coordinate),
-        Latitude | Longitude | Globe => datatype == Datatype::Coordinate,
+        Latitude | Longitude | Globe | Distance(_) => datatype == Datatype::Coordinate,
         Language => datatype == Datatype::Text,
     }
 }
@@ -37,15 +42,14 @@ pub(crate) struct Typing {
 
 pub(crate) struct Checker<'a> {
     reader: Reader<'a>,
-    languages: &'a Languages,
-    ranks: Ranks,
+    context: Context<'a>,
     /// What may surprise the user without being wrong.
     pub notices: Vec<String>,
 }
 
 impl<'a> Checker<'a> {
-    pub fn new(store: &'a Store, languages: &'a Languages, ranks: Ranks) -> Self {
-        Self { reader: store.reader(), languages, ranks, notices: Vec::new() }
+    pub fn new(store: &'a Store, context: Context<'a>) -> Self {
+        Self { reader: store.reader(), context, notices: Vec::new() }
     }
 
     fn store(&self) -> &'a Store {
@@ -64,7 +68,7 @@ impl<'a> Checker<'a> {
 
     pub fn need_property(&self, number: u32, place: &Fragment) -> Result<()> {
         self.need(Kind::Claims, "claims", "", place)?;
-        if self.ranks == Ranks::All {
+        if self.context.ranks == Ranks::All {
             self.need(Kind::Statements, "statements below the best rank", "leave out --ranks all, or ", place)?;
         }
         match &self.store().manifest().filter.claims_of {
@@ -85,7 +89,7 @@ impl<'a> Checker<'a> {
     }
 
     /// `within` is the property in whose filter the path stands. Filters of the path itself are not checked.
-    pub fn path(&mut self, path: &Path, within: Option<u32>) -> Result<Typing> {
+    pub fn path(&mut self, path: &Path, within: Option<&Property>) -> Result<Typing> {
         let known = |value_type| Typing { value_type, is_guess: false };
         let mut typing = known(Type::Entity);
         for (index, PathStep { step, pick, place }) in path.steps.iter().enumerate() {
@@ -97,10 +101,26 @@ impl<'a> Checker<'a> {
                     self.need_site(site, place)?;
                     known(if *part == SitelinkPart::Badges { Type::Entity } else { Type::Text })
                 }
-                Step::Own(view) => self.property(within.unwrap_or_default(), *view, place, next, path)?,
+                Step::Article(site, part) => {
+                    self.need_site(site, place)?;
+                    let sources = Sources { store: Some(self.store()), wikis: self.context.wikis };
+                    check_tables(sources, site, *part).map_err(|error| place.unanswerable(error.to_string()))?;
+                    known(if *part == ArticlePart::PageId { Type::Integer } else { Type::Text })
+                }
+                Step::Field(field) => self.field(*field, place).map(known)?,
+                Step::Count(counted) => {
+                    let tested = counted.as_tested(&Check::Present);
+                    self.path(&tested, within.filter(|_| index == 0)).map(|_| known(Type::Integer))?
+                }
+                Step::Own(view) => {
+                    self.property(within.map_or(0, |property| property.number), *view, place, next, path)?
+                }
                 Step::Property(property, view) => {
                     if property.all_ranks {
                         self.need(Kind::Statements, "statements below the best rank", "leave out :all, or ", place)?;
+                    }
+                    if property.held_at.is_some() {
+                        self.need(Kind::Statements, "dates of statements", "", place)?;
                     }
                     if *pick == Pick::One && !self.store().manifest().kinds().contains(Kind::Statements) {
                         self.note(format!(
@@ -108,17 +128,63 @@ impl<'a> Checker<'a> {
                             path.typed.text()
                         ));
                     }
-                    self.property(property.number, *view, place, next, path)?
+                    let typing = self.property(property.number, *view, place, next, path)?;
+                    if property.is_direct() { typing } else { self.indirect(property.number, *view, typing, place)? }
                 }
             };
         }
         Ok(typing)
     }
 
+    fn field(&self, field: EntityField, place: &Fragment) -> Result<Type> {
+        match field {
+            EntityField::Sitelinks => self.need(Kind::Sitelinks, "sitelinks", "", place).map(|()| Type::Integer),
+            EntityField::Type | EntityField::Datatype | EntityField::Modified => Ok(Type::Text),
+            EntityField::Revision => Ok(Type::Integer),
+        }
+    }
+
+    /// A reverse step or a closure needs a property whose values are entities.
+    fn indirect(&mut self, number: u32, view: View, typing: Typing, place: &Fragment) -> Result<Typing> {
+        match self.datatype(number, None)?.0 {
+            Some(datatype) if datatype != Datatype::Entity => Err(place
+                .unanswerable(format!("P{number} holds {}, not entities; leave out ^, + and *", datatype.plural()))),
+            _ if view == View::default() => Ok(Typing { value_type: Type::Entity, is_guess: false }),
+            _ => Ok(typing),
+        }
+    }
+
+    /// That of a property or of one of its qualifiers, and whether it is only a guess from some values.
+    fn datatype(&mut self, number: u32, qualifier: Option<u32>) -> Result<(Option<Datatype>, bool)> {
+        if let Some(name) = self.described_type(qualifier.unwrap_or(number))? {
+            return Ok((Some(Datatype::named(&name)), false));
+        }
+        if self.store().with_property(number)?.is_empty() {
+            self.note(format!("no entity in the input has P{number}"));
+        }
+        Ok((self.sample(number, qualifier, Detail::Literal, Datatype::of)?.only(), true))
+    }
+
+    /// Notes that a condition compares amounts as they are stated, if a sample shows several units.
+    pub fn note_mixed_units(&mut self, path: &Path, within: Option<&Property>) -> Result<()> {
+        let Some((property, View { qualifier, part: ValuePart::Value })) = last_property(path, within) else {
+            return Ok(());
+        };
+        let unit =
+            |value: DataValue<&str>| if let DataValue::Quantity(quantity) = value { quantity.unit } else { None };
+        if self.sample(property.number, qualifier, Detail::Units, unit)? == Seen::Several {
+            let shown = qualifier.unwrap_or(property.number);
+            self.note(format!(
+                "P{shown} has several units, and its amounts are compared as stated; test .si, or .unit beside .amount"
+            ));
+        }
+        Ok(())
+    }
+
     fn need_terms(&self, only: Option<&str>, place: &Fragment) -> Result<()> {
         self.need(Kind::Terms, "labels, descriptions or aliases", "", place)?;
         let Some(kept) = &self.store().manifest().filter.languages else { return Ok(()) };
-        let Some(dropped) = self.languages.chain(only).into_iter().find(|tag| !kept.contains(tag)) else {
+        let Some(dropped) = self.context.languages.chain(only).into_iter().find(|tag| !kept.contains(tag)) else {
             return Ok(());
         };
         let kept = kept.iter().map(String::as_str).collect::<Vec<_>>().join(", ");
@@ -141,8 +207,7 @@ impl<'a> Checker<'a> {
         if qualifier.is_some() {
             self.need(Kind::Statements, "qualifiers", "", place)?;
         }
-        let described = self.described_type(shown)?.map(|name| Datatype::named(&name));
-        let datatype = if described.is_some() { described } else { self.sampled_datatype(number, qualifier)? };
+        let (datatype, is_guess) = self.datatype(number, qualifier)?;
         if let Some(datatype) = datatype {
             let holds = format!("P{shown} holds {}", datatype.plural());
             if !has_part(datatype, part) {
@@ -167,6 +232,7 @@ impl<'a> Checker<'a> {
                 ));
             }
             (ValuePart::Rank, _) => self.need(Kind::Statements, "ranks", "", place)?,
+            (ValuePart::StatementId, _) => self.need(Kind::Statements, "statements", "", place)?,
             (ValuePart::Value, Some(Datatype::Quantity)) if !manifest.kinds().contains(Kind::Statements) => {
                 self.note(format!("the input has no units, so the amounts in {typed} may be in different ones"));
             }
@@ -183,17 +249,15 @@ impl<'a> Checker<'a> {
             let instead = format!("ask for {bare}.amount and {bare}.unit, or use latest-all.ttl.bz2 or .nt.bz2");
             return Err(place.unanswerable(format!("like a JSON dump, the input has no normalised amounts; {instead}")));
         }
-        Ok(Typing { value_type: type_of(part, datatype), is_guess: described.is_none() && part == ValuePart::Value })
+        Ok(Typing { value_type: type_of(part, datatype), is_guess: is_guess && part == ValuePart::Value })
     }
 
     /// Whether the members of a path are known to be items.
-    pub fn gives_items(&self, path: &Path, within: Option<u32>) -> Result<bool> {
-        let (number, View { qualifier, part }) =
-            match path.steps.iter().map(|step| &step.step).rfind(|step| **step != Step::Id) {
-                Some(Step::Property(property, view)) => (property.number, *view),
-                Some(Step::Own(view)) => (within.unwrap_or_default(), *view),
-                step => return Ok(matches!(step, Some(Step::Sitelink(_, SitelinkPart::Badges)))),
-            };
+    pub fn gives_items(&self, path: &Path, within: Option<&Property>) -> Result<bool> {
+        let (number, View { qualifier, part }) = match last_property(path, within) {
+            Some((property, view)) if property.is_direct() || view != View::default() => (property.number, view),
+            _ => return Ok(matches!(path.last_step(), Step::Sitelink(_, SitelinkPart::Badges))),
+        };
         if part != ValuePart::Value {
             return Ok(type_of(part, None) == Type::Entity);
         }
@@ -202,38 +266,40 @@ impl<'a> Checker<'a> {
             return Ok(name == "WikibaseItem");
         }
         let is_item = |value: DataValue<&str>| value.entity().is_some_and(|id| id.kind() == EntityKind::Item);
-        let seen = self.sample(number, qualifier, |value| value.is_known().then(|| is_item(value)))?;
-        Ok(seen.unwrap_or(matches!(shown, INSTANCE_OF | SUBCLASS_OF)))
+        let seen = self.sample(number, qualifier, Detail::Literal, |value| value.is_known().then(|| is_item(value)))?;
+        Ok(seen.only().unwrap_or(matches!(shown, INSTANCE_OF | SUBCLASS_OF)))
     }
 
     fn described_type(&self, number: u32) -> Result<Option<String>> {
         Ok(self.reader.datatype_of(number)?)
     }
 
-    fn sampled_datatype(&mut self, number: u32, qualifier: Option<u32>) -> Result<Option<Datatype>> {
-        if self.store().with_property(number)?.is_empty() {
-            self.note(format!("no entity in the input has P{number}"));
-        }
-        self.sample(number, qualifier, Datatype::of)
-    }
-
-    /// What `classify` makes of the first few values, if they agree.
+    /// What `classify` makes of the first few values.
     fn sample<T: Copy + PartialEq>(
         &self,
         property: u32,
         qualifier: Option<u32>,
+        detail: Detail,
         classify: impl Fn(DataValue<&str>) -> Option<T>,
-    ) -> Result<Option<T>> {
+    ) -> Result<Seen<T>> {
         let ids =
             self.store().ids(&self.store().with_property(property)?).take(SAMPLE).collect::<Result<Vec<_>, _>>()?;
-        let qualifiers = Vec::from_iter(qualifier.map(|number| (number, Detail::Literal)));
+        let qualifiers = Vec::from_iter(qualifier.map(|number| (number, detail)));
         let scope = if qualifier.is_some() { RankScope::Any } else { RankScope::Best };
-        let (wanted, mut read) = (StatementsWanted { property, scope, qualifiers, ..Default::default() }, Vec::new());
+        let (wanted, mut read) =
+            (StatementsWanted { property, scope, detail, qualifiers, ..Default::default() }, Vec::new());
         self.reader.read(&ids, &vec![Wanted::Statements(wanted)].into(), Access::Random, &mut read)?;
         let values = &read[0].qualifiers.first().unwrap_or(&read[0].values).members;
-        let mut seen = Vec::from_iter(values.iter().filter_map(|&value| classify(read[0].value(value))));
-        seen.dedup();
-        Ok(if let [only] = seen[..] { Some(only) } else { None })
+        Ok(values.iter().filter_map(|&value| classify(read[0].value(value))).collect())
+    }
+}
+
+/// The property whose statements a path ends in. `within` is that of the filter in which the path stands.
+fn last_property<'p>(path: &'p Path, within: Option<&'p Property>) -> Option<(&'p Property, View)> {
+    match path.steps.iter().map(|step| &step.step).rfind(|step| **step != Step::Id)? {
+        Step::Property(property, view) => Some((property, *view)),
+        Step::Own(view) => Some((within?, *view)),
+        _ => None,
     }
 }
 
@@ -277,7 +343,8 @@ impl Path {
     pub(crate) fn as_tested(&self, check: &Check) -> Self {
         let names_month = matches!(check, Check::Compare(_, operands)
             if operands.iter().any(|operand| Date::parse(&operand.text).is_some_and(|date| date.month > 0)));
-        if self.part() == Some(ValuePart::Value) && !names_month {
+        let is_direct = self.last_step().property().is_none_or(Property::is_direct);
+        if self.part() == Some(ValuePart::Value) && !names_month && is_direct {
             self.with_part(ValuePart::Simple)
         } else {
             self.clone()
@@ -299,9 +366,15 @@ fn type_of(part: ValuePart, datatype: Option<Datatype>) -> Type {
         (ValuePart::Value | ValuePart::Simple, Some(Datatype::Quantity)) => Type::Decimal,
         (ValuePart::Amount | ValuePart::Si | ValuePart::Lower | ValuePart::Upper, _) => Type::Decimal,
         (ValuePart::Year, _) | (ValuePart::Precision, Some(Datatype::Time)) => Type::Integer,
-        (ValuePart::Latitude | ValuePart::Longitude | ValuePart::Precision, _) => Type::Float,
-        (ValuePart::Value | ValuePart::Simple | ValuePart::Raw | ValuePart::Language | ValuePart::Rank, _) => {
-            Type::Text
-        }
+        (ValuePart::Latitude | ValuePart::Longitude | ValuePart::Distance(_) | ValuePart::Precision, _) => Type::Float,
+        (
+            ValuePart::Value
+            | ValuePart::Simple
+            | ValuePart::Raw
+            | ValuePart::Language
+            | ValuePart::Rank
+            | ValuePart::StatementId,
+            _,
+        ) => Type::Text,
     }
 }

@@ -8,6 +8,7 @@
 
 mod batch;
 mod check;
+mod context;
 pub mod diff;
 mod error;
 mod evaluate;
@@ -18,6 +19,8 @@ mod plan;
 mod ranks;
 mod request;
 mod run;
+pub mod scalar;
+mod seen;
 mod select;
 pub mod spec;
 pub mod syntax;
@@ -25,6 +28,7 @@ mod table;
 mod value;
 
 pub use batch::{Batch, Cell, Read, Tally};
+pub use context::Context;
 pub use error::{Error, Fragment, QueryError, Result};
 pub use evaluate::Evaluator;
 pub use languages::Languages;

@@ -9,7 +9,7 @@ use wikimill_store::{INSTANCE_OF, SUBCLASS_OF};
 use crate::check::truthy_has_no_dates;
 use crate::error::{Error, Fragment};
 use crate::evaluate::ENDINGS;
-use crate::syntax::{self, Condition, PathStep, Pick, Step, ValuePart, View};
+use crate::syntax::{self, Check, Condition, EntityField, PathStep, Pick, Step, ValuePart, View};
 use crate::{Ranks, Request};
 
 #[derive(Clone, Default)]
@@ -24,6 +24,10 @@ pub struct Needs {
     claims: BTreeSet<u32>,
     statements: BTreeSet<u32>,
     hosts: BTreeSet<String>,
+    /// Sitelinks are counted, so that all are needed.
+    counts_sitelinks: bool,
+    /// Some step is read backwards, which takes the reverse index.
+    pub reverse_index: bool,
 }
 
 impl Needs {
@@ -43,16 +47,23 @@ impl Needs {
         }
         selection.conditions.iter().for_each(|condition| self.add_condition(condition, None, request));
         if !selection.classes.is_empty() {
-            [INSTANCE_OF, SUBCLASS_OF]
-                .into_iter()
-                .for_each(|number| self.add_property(number, selection.ranks == Ranks::All));
-            self.statements.extend((selection.ranks == Ranks::Usual).then_some(INSTANCE_OF));
+            self.add_classes(selection.ranks);
         }
         selection.key.iter().for_each(|site| self.add_host(&site.host));
     }
 
+    fn add_classes(&mut self, ranks: Ranks) {
+        [INSTANCE_OF, SUBCLASS_OF].into_iter().for_each(|number| self.add_property(number, ranks == Ranks::All));
+        self.statements.extend((ranks == Ranks::Usual).then_some(INSTANCE_OF));
+    }
+
     fn add_condition(&mut self, condition: &Condition, within: Option<u32>, request: &Request) {
-        condition.tests().into_iter().for_each(|(path, check)| self.add_path(&path.as_tested(check), within, request));
+        for (path, check) in condition.tests() {
+            self.add_path(&path.as_tested(check), within, request);
+            if let Check::Class(_) = check {
+                self.add_classes(request.selection.ranks);
+            }
+        }
     }
 
     /// `within` is the property in whose filter the path stands.
@@ -60,20 +71,24 @@ impl Needs {
         for (index, PathStep { step, pick, .. }) in path.steps.iter().enumerate() {
             let is_last = index + 1 == path.steps.len();
             match step {
-                Step::Id => {}
+                Step::Field(EntityField::Sitelinks) => {
+                    self.required |= Kinds::of(Kind::Sitelinks);
+                    self.counts_sitelinks = true;
+                }
+                Step::Id | Step::Field(_) => {}
+                Step::Count(counted) => self.add_path(&counted.as_tested(&Check::Present), within, request),
                 Step::Term(_, only) => {
                     self.required |= Kinds::of(Kind::Terms);
                     self.languages.extend(request.languages.chain(only.as_deref()));
                 }
-                Step::Sitelink(site, _) => self.add_host(&site.host),
+                Step::Sitelink(site, _) | Step::Article(site, _) => self.add_host(&site.host),
                 Step::Own(view) => self.add_view(within.unwrap_or_default(), *view, is_last, path),
                 Step::Property(property, view) => {
-                    self.add_property(property.number, property.all_ranks || request.selection.ranks == Ranks::All);
+                    let is_beyond_best = property.all_ranks || property.held_at.is_some();
+                    self.add_property(property.number, is_beyond_best || request.selection.ranks == Ranks::All);
+                    self.reverse_index |= property.is_reversed;
                     self.add_view(property.number, *view, is_last, path);
-                    property
-                        .filter
-                        .iter()
-                        .for_each(|filter| self.add_condition(filter, Some(property.number), request));
+                    property.filters().for_each(|filter| self.add_condition(filter, Some(property.number), request));
                     self.statements.extend(matches!(pick, Pick::One | Pick::Latest).then_some(property.number));
                     if *pick == Pick::One {
                         self.claims.extend(ENDINGS);
@@ -120,7 +135,7 @@ impl Needs {
             languages: Some(self.languages),
             claims_of: Some(self.claims),
             statements_of: Some(self.statements),
-            hosts: Some(self.hosts),
+            hosts: (!self.counts_sitelinks).then_some(self.hosts),
             every_entity: true,
         }
     }

@@ -6,7 +6,7 @@ use wikimill_model::site::Site;
 
 use crate::select::shell_word;
 use crate::syntax::{Column, Step, parse_columns, suggest};
-use crate::{Fragment, Languages, QueryError, Selection};
+use crate::{Context, Fragment, Languages, QueryError, Selection};
 
 #[derive(Clone, Debug)]
 pub struct Request {
@@ -22,6 +22,10 @@ impl Request {
     pub fn new(columns: &str) -> Result<Self, QueryError> {
         let columns = parse_columns(columns)?;
         Ok(Self { selection: Selection::default(), columns, languages: Languages::default(), explode: None })
+    }
+
+    pub fn context(&self) -> Context<'_> {
+        self.selection.context(&self.languages)
     }
 
     /// Makes the link to a site, such as `enwiki`, the primary key. `id` is the default.

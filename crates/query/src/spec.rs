@@ -8,6 +8,7 @@ use serde::Deserialize;
 use toml::Spanned;
 use wikimill_dump::container::open_user_text;
 use wikimill_model::text::shortened;
+use wikimill_usage::Wikis;
 
 use crate::{Error, QueryError, Request, Result, Selection, read_ids};
 
@@ -29,6 +30,7 @@ pub struct Definition {
     pub ids_column: Option<String>,
     pub limit: Option<u64>,
     pub ranks: Option<String>,
+    pub wikis: Option<PathBuf>,
     #[serde(deserialize_with = "one_or_many")]
     pub lang: Vec<String>,
     pub key: Option<String>,
@@ -56,6 +58,7 @@ impl Definition {
             conditions: self.conditions.iter().map(|condition| condition.parse()).collect::<Result<_, _>>()?,
             ranks: self.ranks.as_deref().map(str::parse).transpose()?.unwrap_or_default(),
             limit: self.limit,
+            wikis: self.wikis.as_ref().map(|path| Wikis::open(path)?.snapshot()).transpose()?,
             ..Selection::default()
         };
         selection.condition()?;
@@ -84,7 +87,7 @@ impl Definition {
     }
 }
 
-/// The tables of a spec file with their names, in its order. Lists of ids are found relative to it.
+/// The tables of a spec file with their names, in its order. Lists of ids and wikis directories are found relative to it.
 pub fn read(path: &Path) -> Result<Vec<(String, Definition)>> {
     let refuse = |why: &str| Error::Invalid(QueryError::new(format!("{}: {}", path.display(), why.trim_end())));
     let mut bytes = Vec::new();
@@ -114,6 +117,7 @@ pub fn read(path: &Path) -> Result<Vec<(String, Definition)>> {
             return Err(refuse(&format!("[{name}] has an empty ids or output; name a file, or remove the line")));
         }
         table.ids = table.ids.map(|ids| wikimill_disk::publish::parent_of(path).join(ids));
+        table.wikis = table.wikis.map(|wikis| wikimill_disk::publish::parent_of(path).join(wikis));
         Ok((name, table))
     };
     tables.into_iter().map(settle).collect()

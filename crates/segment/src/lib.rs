@@ -18,8 +18,8 @@ pub use comparable::check_comparable;
 pub use declaration::Declaration;
 pub use error::{Error, Result};
 pub use facts::{
-    ALL_LANGUAGES, Access, Decoder, Detail, Facts, MAX_VALUES, Period, Projection, RankScope, SitelinkPart, Snak,
-    Standing, StatementsWanted, Wanted,
+    ALL_LANGUAGES, Access, Decoder, Detail, EntityField, Facts, MAX_VALUES, Period, Projection, RankScope,
+    SitelinkPart, Snak, Standing, StatementsWanted, Wanted,
 };
 pub use format::posting::Posting;
 pub use index::Index;

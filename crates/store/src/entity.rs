@@ -40,7 +40,7 @@ impl Entity<'_, '_> {
 
     /// The time of its last edit.
     pub fn modified(&self) -> Result<Option<String>> {
-        Ok(self.objects(Vocab::DateModified)?.filter_map(Term::lexical).max().map(String::from))
+        Ok(self.0.modified()?.and_then(Term::lexical).map(String::from))
     }
 
     /// A property's datatype as Wikibase's ontology calls it, such as `WikibaseItem` or `ExternalId`.

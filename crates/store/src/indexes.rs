@@ -9,10 +9,11 @@ use wikimill_model::value::DataValue;
 use wikimill_segment::columns::reverse::{TextKeys, indexes_text, item_key};
 use wikimill_segment::columns::row::ColumnName;
 use wikimill_segment::columns::table::property_column;
-use wikimill_segment::columns::terms::term_columns;
+use wikimill_segment::columns::terms::{field_column, term_columns};
 use wikimill_segment::format::posting::{INSTANCE_OF, SUBCLASS_OF};
 use wikimill_segment::{
-    Access, Detail, Error, Posting, Projection, RankScope, Result, StatementsWanted, Table, TermKind, Wanted,
+    Access, Detail, EntityField, Error, Posting, Projection, RankScope, Result, StatementsWanted, Table, TermKind,
+    Wanted,
 };
 
 use crate::set::{EntitySet, bitmap_of};
@@ -50,6 +51,14 @@ pub struct Size {
     pub bytes: u64,
 }
 
+/// Where the indexes have the entities with some values, each place with the index of its value.
+pub(crate) struct Places {
+    pub keys: Vec<(u64, usize)>,
+    pub postings: Vec<(Posting, usize)>,
+    /// The values into which other ids were merged.
+    pub with_merged_ids: Vec<usize>,
+}
+
 impl Store {
     /// Whether the store has an index for it. Without columns, only the bitmaps of properties, sites and classes are there.
     pub fn can_look_up(&self, lookup: &Lookup) -> Result<bool> {
@@ -72,6 +81,11 @@ impl Store {
     /// See [`Reader::datatype_of`](crate::Reader::datatype_of).
     pub fn datatype_of(&self, property: u32) -> Result<Option<String>> {
         self.reader().datatype_of(property)
+    }
+
+    /// Whether the store describes the property as one whose values are items.
+    pub fn holds_items(&self, property: u32) -> Result<bool> {
+        Ok(self.datatype_of(property)?.as_deref() == Some("WikibaseItem"))
     }
 
     /// The store must [be able to](Self::can_look_up).
@@ -162,10 +176,11 @@ impl Store {
     /// Whether the columns may be unable to answer a read.
     pub fn may_need_pages(&self, wanted: &Wanted) -> bool {
         match wanted {
-            Wanted::Id | Wanted::Sitelink(..) => false,
+            Wanted::Id | Wanted::Sitelink(..) | Wanted::Field(EntityField::Sitelinks | EntityField::Type) => false,
             _ if self.segment.columns().is_none() => true,
             Wanted::Terms(kind, languages) => term_columns(*kind, languages).is_none(),
-            Wanted::Statements(wanted) => wanted.detail > Detail::Units,
+            Wanted::Statements(wanted) => wanted.detail > Detail::Units || wanted.with_ids,
+            Wanted::Field(_) => false,
         }
     }
 
@@ -174,8 +189,15 @@ impl Store {
         const CHUNK_BYTES: u64 = 16 << 10;
         let whole = |table| self.manifest().tables.get(&table).map_or(0, |file| file.file_bytes());
         let (table, bytes) = match (wanted, self.segment.columns()) {
-            (Wanted::Id, _) => (Table::Entities, whole(Table::Entities)),
+            (Wanted::Id | Wanted::Field(EntityField::Type | EntityField::Datatype), _) => {
+                (Table::Entities, whole(Table::Entities))
+            }
             (Wanted::Sitelink(..), _) => (Table::Titles, whole(Table::Titles) + whole(Table::LinkTitles)),
+            (Wanted::Field(EntityField::Sitelinks), _) => (Table::LinkStarts, whole(Table::LinkStarts)),
+            (Wanted::Field(field), Some(columns)) if let Some(name) = field_column(*field) => {
+                (Table::Columns, columns.size_of(ColumnName::Terms(name))?.bytes)
+            }
+            (Wanted::Statements(wanted), _) if wanted.with_ids => (Table::Pages, whole(Table::Pages)),
             (Wanted::Statements(wanted), Some(columns))
                 if wanted.detail <= Detail::Units || self.datatype_of(wanted.property)?.as_deref() == Some("Time") =>
             {
@@ -207,26 +229,50 @@ impl Store {
 
     /// The direct subclasses of some classes, each with its superclass's index, in order of that and then of id.
     pub fn subclasses(&self, classes: &[EntityId], scope: RankScope) -> Result<Vec<(usize, EntityId)>> {
-        let (mut keys, mut found) = (Vec::new(), Vec::new());
-        let reverse = self.segment.columns().filter(|_| scope == RankScope::Best).map(|columns| &columns.reverse);
-        for (index, &class) in classes.iter().enumerate() {
-            if reverse.is_some() && item_key(SUBCLASS_OF, class, true).is_some() {
-                let names = self.with_merged_ids(class)?.into_iter();
-                keys.extend(names.filter_map(|name| Some((item_key(SUBCLASS_OF, name, true)?, index))));
-            } else {
-                found.extend(self.with_items(SUBCLASS_OF, &[class], scope)?.iter().map(|ordinal| (index, ordinal)));
-            }
-        }
-        keys.sort_unstable();
-        keys.dedup_by_key(|key| key.0);
-        if let Some(reverse) = reverse {
-            reverse.look_up(&Vec::from_iter(keys.iter().map(|key| key.0)), |at, ordinal| {
-                found.push((keys[at].1, ordinal))
-            })?;
-        }
+        let mut found = Vec::new();
+        self.visit_places(self.places_of(SUBCLASS_OF, classes, scope)?, |index, ordinal| found.push((index, ordinal)))?;
         found.sort_unstable();
+        found.dedup();
         let ids = self.segment.ids_of(found.iter().map(|&(_, ordinal)| ordinal));
         found.iter().zip(ids).map(|(&(index, _), id)| Ok((index, id?))).collect()
+    }
+
+    /// Visits the index of each place's value with the ordinal of each entity there. An entity comes again if it also
+    /// has the value under a merged id, or in a statement that is not the best.
+    pub(crate) fn visit_places(&self, places: Places, mut visit: impl FnMut(usize, u32)) -> Result<()> {
+        for (posting, index) in places.postings {
+            self.segment.posting(posting)?.iter().for_each(|ordinal| visit(index, ordinal));
+        }
+        self.visit_keys(places.keys, visit)
+    }
+
+    pub(crate) fn visit_keys(&self, mut keys: Vec<(u64, usize)>, mut visit: impl FnMut(usize, u32)) -> Result<()> {
+        let Some(columns) = self.segment.columns() else { return Ok(()) };
+        keys.sort_unstable();
+        let runs = Vec::from_iter(keys.chunk_by(|a, b| a.0 == b.0));
+        columns.reverse.look_up(&Vec::from_iter(runs.iter().map(|run| run[0].0)), |at, ordinal| {
+            runs[at].iter().for_each(|&(_, index)| visit(index, ordinal));
+        })
+    }
+
+    /// Visits the items that some entity has as a value of the property, perhaps twice, and merged ids as they are.
+    /// The store must [be able to](Self::can_look_up) look items up for it.
+    pub fn visit_values(&self, property: u32, scope: RankScope, mut visit: impl FnMut(EntityId)) -> Result<()> {
+        for is_best in [true, false].into_iter().filter(|&is_best| is_best || scope != RankScope::Best) {
+            match (property, is_best, self.segment.columns()) {
+                (INSTANCE_OF, true, _) => self.segment.visit_posting_operands(Posting::InstanceOf, &mut visit)?,
+                (INSTANCE_OF, false, _) => {
+                    self.segment.visit_posting_operands(Posting::OutrankedInstanceOf, &mut visit)?
+                }
+                (SUBCLASS_OF, true, _) => self.segment.visit_posting_operands(Posting::SubclassOf, &mut visit)?,
+                (SUBCLASS_OF, false, _) => {
+                    self.segment.visit_posting_operands(Posting::OutrankedSubclassOf, &mut visit)?
+                }
+                (_, _, Some(columns)) => columns.reverse.visit_items(property, is_best, &mut visit)?,
+                (_, _, None) => {}
+            }
+        }
+        Ok(())
     }
 
     /// Whether [`Self::holders_of`] can answer for this property: it was indexed by name, or holds external ids or URLs.
@@ -260,19 +306,11 @@ impl Store {
         }
         let candidates = EntitySet(self.with_keys(vec![self.text_key(TextKind::Values(property), value)])?);
         let candidates = self.ids(&candidates).collect::<Result<Vec<_>>>()?;
-        let (reader, projection, mut facts) = (self.reader(), best_values(property), Vec::new());
-        let mut pieces = Vec::from_iter(candidates.chunks(64).rev());
-        while let Some(ids) = pieces.pop() {
-            // Together they may have more values than one read holds.
-            if !reader.read(ids, &projection, Access::Random, &mut facts)? && ids.len() > 1 {
-                pieces.extend(ids.chunks(1).rev());
-                continue;
-            }
+        self.reader().read_in_pieces(&candidates, &best_values(property), Access::Random, |ids, facts| {
             let has_it = |values: &[_]| values.iter().any(|&own| facts[0].value(own).literal() == Some(value));
             found
                 .extend(ids.iter().zip(facts[0].values.iter()).filter(|(_, values)| has_it(values)).map(|(&id, _)| id));
-        }
-        Ok(())
+        })
     }
 
     fn scan(
@@ -314,21 +352,33 @@ impl Store {
         TextKeys::new(self.segment.ordinals().end.into()).key(property, text)
     }
 
-    fn with_items(&self, property: u32, items: &[EntityId], scope: RankScope) -> Result<RoaringBitmap> {
-        let (mut postings, mut keys, with_outranked) = (Vec::new(), Vec::new(), scope != RankScope::Best);
-        for &item in items {
-            for name in self.with_merged_ids(item)? {
-                if let Some(best) = Posting::of_class(property, name) {
-                    postings.push(best);
-                    postings.extend(Posting::of_outranked_class(property, name).filter(|_| with_outranked));
-                } else {
-                    keys.extend(item_key(property, name, true));
-                    keys.extend(item_key(property, name, false).filter(|_| with_outranked));
-                }
+    pub(crate) fn with_items(&self, property: u32, items: &[EntityId], scope: RankScope) -> Result<RoaringBitmap> {
+        let Places { keys, postings, .. } = self.places_of(property, items, scope)?;
+        let bitmaps = postings.into_iter().map(|(posting, _)| self.segment.posting(posting));
+        Ok(bitmaps.union()? | self.with_keys(keys.into_iter().map(|(key, _)| key).collect())?)
+    }
+
+    pub(crate) fn places_of(&self, property: u32, values: &[EntityId], scope: RankScope) -> Result<Places> {
+        let (mut keys, mut postings) = (Vec::with_capacity(values.len()), Vec::new());
+        // The reverse index leaves P31 to the bitmaps.
+        let has_keys = property != INSTANCE_OF && self.segment.columns().is_some();
+        let names = self.with_all_merged_ids(values)?;
+        let mut with_merged_ids = Vec::from_iter(names[values.len()..].iter().map(|&(_, index)| index));
+        with_merged_ids.dedup();
+        for (name, index) in names {
+            match item_key(property, name, true).filter(|_| has_keys) {
+                Some(key) => keys.push((key, index)),
+                None => postings.extend(Posting::of_class(property, name).zip(Some(index))),
+            }
+            match Posting::of_outranked_class(property, name) {
+                _ if scope == RankScope::Best => {}
+                Some(outranked) => postings.push((outranked, index)),
+                None => keys.extend(item_key(property, name, false).zip(Some(index))),
             }
         }
-        debug_assert!(property != INSTANCE_OF || keys.is_empty(), "the reverse index leaves P31 to the bitmaps");
-        Ok(postings.into_iter().map(|posting| self.segment.posting(posting)).union()? | self.with_keys(keys)?)
+        let mut are_there = self.segment.has_postings(postings.iter().map(|&(posting, _)| posting))?.into_iter();
+        postings.retain(|_| are_there.next() == Some(true));
+        Ok(Places { keys, postings, with_merged_ids })
     }
 
     fn with_keys(&self, mut keys: Vec<u64>) -> Result<RoaringBitmap> {

@@ -11,6 +11,7 @@
 
 mod entity;
 mod fingerprint;
+mod holders;
 mod indexes;
 mod reader;
 mod search;
@@ -20,6 +21,7 @@ mod store;
 
 pub use entity::{Entity, Lexical, Statement};
 pub use fingerprint::{Content, Fingerprinter, PropertyContent, Snaks};
+pub use holders::Holders;
 pub use indexes::{Lookup, Size, TextKind};
 pub use reader::Reader;
 pub use search::TitleHit;
@@ -28,7 +30,7 @@ pub use sitelinks::{SiteIndex, Sitelink};
 pub use store::{Store, Subset};
 pub use wikimill_segment::format::posting::{INSTANCE_OF, SUBCLASS_OF};
 pub use wikimill_segment::{
-    ALL_LANGUAGES, Access, ClassEdges, Counts, Declaration, Decoder, Detail, Error, Facts, Index, InputInfo,
-    MAX_VALUES, Manifest, NORMALISED_VALUES, Period, Projection, REDIRECTS, RankScope, Result, SitelinkPart, Snak,
-    Standing, StatementsWanted, Table, TermKind, Wanted,
+    ALL_LANGUAGES, Access, ClassEdges, Counts, Declaration, Decoder, Detail, EntityField, Error, Facts, Index,
+    InputInfo, MAX_VALUES, Manifest, NORMALISED_VALUES, Period, Projection, REDIRECTS, RankScope, Result, SitelinkPart,
+    Snak, Standing, StatementsWanted, Table, TermKind, Wanted,
 };

@@ -37,6 +37,25 @@ impl<'s> Reader<'s> {
         self.segment.read(ids, projection, access, facts)
     }
 
+    /// As [`Self::read`], but visits the entities in order, as many at a time as one read holds.
+    pub fn read_in_pieces(
+        &self,
+        ids: &[EntityId],
+        projection: &Projection,
+        access: Access,
+        mut visit: impl FnMut(&[EntityId], &[Facts]),
+    ) -> Result<()> {
+        let (mut pieces, mut facts) = (Vec::from_iter(ids.chunks(4096).rev()), Vec::new());
+        while let Some(ids) = pieces.pop() {
+            if self.read(ids, projection, access, &mut facts)? || ids.len() == 1 {
+                visit(ids, &facts);
+            } else {
+                pieces.extend(ids.chunks(ids.len().div_ceil(4)).rev());
+            }
+        }
+        Ok(())
+    }
+
     /// The entity with exactly this id. For a merged id, first ask [`Store::resolve`].
     pub fn entity(&self, id: EntityId) -> Result<Option<Entity<'_, 's>>> {
         Ok(self.segment.entity(id)?.map(Entity))

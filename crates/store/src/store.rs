@@ -98,6 +98,18 @@ impl Store {
         Ok(names)
     }
 
+    /// Each of `ids` with its index, and then each id that was merged into one, with the index of that one.
+    pub(crate) fn with_all_merged_ids(&self, ids: &[EntityId]) -> Result<Vec<(EntityId, usize)>> {
+        let mut names = Vec::from_iter(ids.iter().copied().zip(0..));
+        if self.manifest().counts.redirects > 0 {
+            let are_targets = self.segment.has_postings(ids.iter().map(|&id| Posting::RedirectsTo(id)))?;
+            for index in (0..ids.len()).filter(|&index| are_targets[index]) {
+                names.extend(self.with_merged_ids(ids[index])?.into_iter().skip(1).map(|name| (name, index)));
+            }
+        }
+        Ok(names)
+    }
+
     /// Whether the store says anything about `id`, if only that it was merged or that it is some entity's class.
     #[inline]
     pub fn knows(&self, id: EntityId) -> Result<bool> {

@@ -10,8 +10,8 @@ use wikimill_disk::IoContext;
 
 use crate::catalog::{Catalog, Head, TABLES, WikiFiles, catalog_path, journal_path};
 use crate::journal::{Framed, Overlay};
-use crate::records::PageRecord;
-use crate::table::{Lookup, PageTable, PageTableFiles, UsageTable};
+use crate::records::{PageRecord, RedirectRecord};
+use crate::table::{Lookup, PageTable, PageTableFiles, UsageTable, title_key};
 use crate::{Error, Namespaces, Result, frame};
 
 /// Opens a table when it is first needed, so that a look-up costs the same with one wiki or a thousand.
@@ -36,6 +36,7 @@ pub(crate) struct Tables {
     page_tables: [OnceLock<PageTable>; 4],
     namespaces: OnceLock<Namespaces>,
     namespaces_in_use: OnceLock<BTreeSet<i32>>,
+    redirects_by_target: OnceLock<Vec<(u32, u32)>>,
 }
 
 type Opened<'a, T> = wikimill_disk::Result<Option<&'a T>>;
@@ -73,6 +74,19 @@ impl Tables {
 
     pub fn namespaces(&self) -> Opened<'_, Namespaces> {
         lazily(&self.namespaces, self.files.namespaces.as_ref(), |file| Namespaces::open(&self.directory, file))
+    }
+
+    /// The low half of the key of each redirect's target, with its page, sorted. The first call reads the whole table.
+    pub fn redirects_by_target(&self) -> Opened<'_, Vec<(u32, u32)>> {
+        lazily(&self.redirects_by_target, self.redirects()?, |table| {
+            let (mut entries, mut pairs) = (table.records.entries(), Vec::new());
+            while let Some((page, record)) = entries.next()? {
+                let target = RedirectRecord::decode(record).at(table.records.path())?;
+                pairs.push((title_key(target.namespace, target.title) as u32, page as u32));
+            }
+            pairs.sort_unstable();
+            Ok(pairs)
+        })
     }
 
     /// The namespaces that `page` has rows in. The first call reads the whole table.
@@ -128,6 +142,12 @@ pub struct Snapshot {
     pub(crate) head: Head,
     pub(crate) generation: Arc<Generation>,
     pub(crate) overlay: Overlay,
+}
+
+impl std::fmt::Debug for Snapshot {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_tuple("Snapshot").field(&self.generation.directory).finish()
+    }
 }
 
 impl Snapshot {

@@ -189,6 +189,21 @@ impl<'a> Wiki<'a> {
         Ok(pages.first().copied())
     }
 
+    /// The pages that `redirect` sends straight to this prefixed title, the highest id first.
+    pub fn redirects_to(&self, title: &str) -> Result<Vec<u32>> {
+        let (Some(pairs), namespaces) = (self.tables.redirects_by_target()?, self.namespaces()?) else {
+            return Ok(Vec::new());
+        };
+        let (namespace, name) = namespaces.split(title);
+        let key = title_key(namespace, name.as_bytes()) as u32;
+        let from_key = &pairs[pairs.partition_point(|pair| pair.0 < key)..];
+        let leads_here = |Redirect { target, interwiki, .. }| {
+            interwiki.is_empty() && namespaces.split(&target.prefixed) == (namespace, name)
+        };
+        let candidates = from_key.iter().take_while(|pair| pair.0 == key).map(|pair| pair.1).collect();
+        confirmed(candidates, |page| Ok(self.redirect(page)?.is_some_and(leads_here)))
+    }
+
     /// Whether the page is a redirect, according to the `page` table or else the `redirect` table.
     pub fn is_redirect(&self, page: u32) -> Result<bool> {
         match self.record(page)? {

@@ -93,3 +93,36 @@ fn the_server_names_what_is_missing() {
     let rows = |query| server.get(&format!("/v1/entities/Q1/usage?{query}")).json()["rows"].as_array().unwrap().len();
     assert_eq!(["aspect=C.P17", "aspect=C.P17&exact=true"].map(rows), [2, 1]);
 }
+
+#[test]
+fn a_table_shows_page_ids_and_redirects_from_the_wikis_tables() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(&["convert", crate::support::repository().join("examples/infoboxes.ttl").to_str().unwrap(), "-o", "s"]);
+    let ask = |command: &str| sandbox.ok(&Vec::from_iter(command.split(' ')));
+    let table =
+        "extract s --where enwiki --limit 2 --columns id,enwiki.pageid,enwiki.redirects,n=count(enwiki.redirects)";
+    let refusal = |command: &str| sandbox.fails(1, &Vec::from_iter(command.split(' ')));
+    assert!(refusal(table).contains("pass --wikis"));
+    sandbox.import_table(
+        "w",
+        "enwiki",
+        "page",
+        "(7,0,'London',0),(8,0,'Paris',0),(9,0,'The_Smoke',1),(10,0,'Lundun',1),(11,0,'Away',1)",
+    );
+    assert!(refusal(&format!("{table} --wikis w")).contains("page and redirect dump"));
+    sandbox.import_table(
+        "w",
+        "enwiki",
+        "redirect",
+        "(9,0,'London','',''),(10,0,'The_Smoke','',''),(11,0,'Paris','fr','')",
+    );
+    assert_eq!(
+        ask(&format!("{table} --wikis w")),
+        "id,enwiki.pageid,enwiki.redirects,n\nQ84,7,Lundun|The Smoke,2\nQ90,8,,0\n"
+    );
+    assert_eq!(
+        ask("extract s --wikis w --where enwiki.redirects=Lundun --columns id,sitelinks"),
+        "id,sitelinks\nQ84,2\n"
+    );
+    assert_eq!(ask("resolve --store s --wikis w Q84 --to enwiki.redirects"), "Q84\tLundun|The Smoke\n");
+}

@@ -1,6 +1,7 @@
 //! `import`, `usage`, `diff`, `dispatch` and `outbox`.
 
 mod commands;
+mod complete;
 mod crashes;
 mod damage;
 mod deliver;

@@ -35,7 +35,12 @@ Columns are [NAME=]PATH[:one], with commas between them:
   P625.lat  P2046.unit  P2046.si  P569.year    parts of a value
   P1082/P585                                   a qualifier
   P1082:one  P6:latest  P18:first  P39:all     the current, the latest or the first value; also outranked ones
-  P39[P580>2000]                               only the statements that pass a condition
+  P39[/P580>2000]  P6:at(2010-06-01)           only the statements that pass a condition, or that held then
+  P131+  P279*  ^P57  count(^P57)              any number of steps; a step backwards; how many
+  P625.km(59.91,10.75)  P39.rank  P39.statement
+  sitelinks  type  datatype  revision  modified
+  enwiki.pageid  enwiki.redirects              with --wikis
+  P1082:one::int                               a fixed type: ::int, ::float, ::date or ::text
 
 Example:
   wikimill extract wd --class Q515 --columns id,label,country=P17.label,P1082:one,enwiki -o cities.csv";
@@ -59,6 +64,9 @@ pub struct Args {
     /// Write a row for each value of this column
     #[arg(long, value_name = "COLUMN")]
     explode: Option<String>,
+    /// A wikis directory, for the page ids and redirects of articles
+    #[arg(long, value_name = "WIKIS")]
+    wikis: Option<PathBuf>,
     /// Write only the rows that differ from those in this store, after a column op
     #[arg(long, value_name = "OLD_STORE")]
     changed_since: Option<PathBuf>,
@@ -95,10 +103,10 @@ struct Job {
 pub fn run(mut args: Args) -> Result<Outcome> {
     let started = Instant::now();
     args.style.for_postgres = args.companions.is_for_postgres();
-    let Args { columns, key, explode, mut output, mut companions, .. } = args;
+    let Args { columns, key, explode, wikis, mut output, mut companions, .. } = args;
     let wants_rows = companions.take_sql_output(&mut output);
     let lang = args.lang.into_iter().collect();
-    let typed = Definition { columns, lang, key, explode, output, ..args.selection.definition() };
+    let typed = Definition { columns, lang, key, explode, wikis, output, ..args.selection.definition() };
     if typed.ids.iter().chain(&args.spec).chain(&args.inputs).filter(|path| path.as_os_str() == "-").count() > 1 {
         return Err(Error::request("standard input can be read only once"));
     }
@@ -184,9 +192,10 @@ fn jobs_in(path: &Path, typed: &Definition, format: Option<&'static Format>) -> 
     };
     let database = typed.output.as_ref().filter(is_database);
     for (name, mut table) in spec::read(path)? {
-        table.ids.iter().for_each(|ids| paths::add_input(ids));
+        table.ids.iter().chain(&table.wikis).for_each(|input| paths::add_input(input));
         table.conditions.extend_from_slice(&typed.conditions);
         table.limit = table.limit.into_iter().chain(typed.limit).min();
+        table.wikis = table.wikis.or_else(|| typed.wikis.clone());
         if table.lang.is_empty() {
             table.lang.clone_from(&typed.lang);
         }

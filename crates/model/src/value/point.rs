@@ -23,4 +23,15 @@ impl<'a> Point<'a> {
         let are_numbers = Number::parse(longitude).and(Number::parse(latitude)).is_some();
         (are_numbers && shape.eq_ignore_ascii_case("point")).then_some(Self { globe, longitude, latitude })
     }
+
+    /// The way from a latitude and longitude along a great circle, on a sphere of Earth's mean radius.
+    pub fn kilometres_from(&self, [latitude, longitude]: [f64; 2]) -> Option<f64> {
+        const RADIUS: f64 = 6371.0088;
+        let degrees = |text: &str| text.parse().ok().filter(|number: &f64| number.is_finite());
+        let own_latitude = degrees(self.latitude)?;
+        let haversine = |degrees: f64| (degrees.to_radians() / 2.0).sin().powi(2);
+        let shrinking = latitude.to_radians().cos() * own_latitude.to_radians().cos();
+        let angle = haversine(own_latitude - latitude) + shrinking * haversine(degrees(self.longitude)? - longitude);
+        Some(2.0 * RADIUS * angle.clamp(0.0, 1.0).sqrt().asin())
+    }
 }

@@ -108,6 +108,15 @@ impl When {
         }
     }
 
+    /// For comparing: a month's is its 31st, whether or not it has one.
+    pub fn last_day(self) -> Date {
+        let Date { year, month, day } = match self {
+            Self::On(date) => date,
+            Self::Between(_, last) => Date::year(last),
+        };
+        Date { year, month: if month == 0 { 12 } else { month }, day: if day == 0 { 31 } else { day } }
+    }
+
     /// `1952`, `1952-03`, `1952-03-11`, or a span such as `1201/1300`.
     #[inline]
     pub fn write(self, out: &mut String) {

@@ -4,7 +4,7 @@ mod render;
 
 use std::sync::Arc;
 
-use render::Renderer;
+use render::{Renderer, check_trackable};
 use wikimill_disk::Resources;
 use wikimill_model::EntityId;
 use wikimill_model::site::Site;
@@ -56,6 +56,8 @@ impl Infobox {
 
     /// Records the usage of every selected article, in one commit.
     pub fn derive(mut self, wikis: &Wikis, store: Arc<Store>, control: &Control) -> Result<Derived> {
+        check_trackable(&self.request)?;
+        self.request.selection.wikis = Some(wikis.snapshot()?);
         self.request.selection.key = Some(self.site.clone());
         // The table and the index are built at the same time.
         let resources = Resources { memory: control.resources.memory / 2, ..control.resources.clone() };

@@ -4,12 +4,28 @@ use std::collections::BTreeSet;
 
 use wikimill_model::EntityId;
 use wikimill_model::site::Site;
-use wikimill_query::syntax::{SitelinkPart, Step, parse_columns};
-use wikimill_query::{Batch, Plan, Ranks, Read, Table};
+use wikimill_query::syntax::{ArticlePart, EntityField, SitelinkPart, Step, parse_columns};
+use wikimill_query::{Batch, Plan, Ranks, Read, Request, Table};
 use wikimill_store::TermKind;
 use wikimill_usage::{Article, Aspect, Code, Usage};
 
 use crate::error::Result;
+
+/// Refuses the columns whose cells can change although the entities that they read say the same.
+pub fn check_trackable(request: &Request) -> Result<()> {
+    for step in request.columns.iter().flat_map(|column| column.path.all_steps()) {
+        let why = match &step.step {
+            Step::Property(property, _) if property.is_reversed => "when any other entity gets such a statement",
+            Step::Article(_, ArticlePart::Redirects) => "when other pages of the wiki are edited",
+            Step::Field(EntityField::Revision | EntityField::Modified) => "even when an edit is undone",
+            _ => continue,
+        };
+        let message =
+            format!("{} changes {why}, and no usage aspect can express that; leave it out", step.place.text());
+        return Err(step.place.unanswerable(message).into());
+    }
+    Ok(())
+}
 
 pub struct Renderer<'a> {
     table: &'a Table,
@@ -22,7 +38,7 @@ pub struct Renderer<'a> {
 impl<'a> Renderer<'a> {
     pub fn new(table: &'a Table, site: &'a Site) -> Self {
         let request = table.request();
-        let mut steps = request.columns.iter().flat_map(|column| &column.path.steps);
+        let mut steps = request.columns.iter().flat_map(|column| column.path.all_steps());
         let shows_badges =
             steps.any(|step| matches!(&step.step, Step::Sitelink(shown, SitelinkPart::Badges) if shown.id == site.id));
         let label = parse_columns("label").expect("`label` is a column");
@@ -40,8 +56,9 @@ impl<'a> Renderer<'a> {
             Read::Term(TermKind::Alias, language) => modified(Code::Aliases, language),
             Read::Sitelink(site) if site == self.site.id && !self.shows_badges => Aspect::bare(Code::Title),
             Read::Sitelink(_) => Aspect::bare(Code::Sitelinks),
-            Read::Redirect => Aspect::bare(Code::Other),
-            Read::Unit => return None,
+            Read::Field(EntityField::Sitelinks) => Aspect::bare(Code::Sitelinks),
+            Read::Redirect | Read::Field(EntityField::Datatype) => Aspect::bare(Code::Other),
+            Read::Unit | Read::Field(_) => return None,
         };
         Some(Usage { entity, aspect })
     }

@@ -2,6 +2,8 @@
 
 mod cases;
 mod columns;
+mod graphs;
+mod paths;
 mod random;
 mod reference;
 mod requests;

@@ -12,29 +12,29 @@ use wikimill_query::{Batch, Control, Error, Plan, Ranks, Read, Request, Table};
 use wikimill_store::{Store, TermKind};
 
 const W: &str = "http://www.wikidata.org/";
-const PROPERTIES: [u32; 4] = [31, 279, 17, 131];
+pub const PROPERTIES: [u32; 4] = [31, 279, 17, 131];
 const LANGUAGES: [&str; 3] = ["de", "mul", "en"];
 const RANKS: [&str; 3] = ["Deprecated", "Normal", "Preferred"];
 
 #[derive(Clone, Copy)]
-struct Statement {
-    property: u32,
-    value: u32,
+pub struct Statement {
+    pub property: u32,
+    pub value: u32,
     rank: usize,
-    has_ended: bool,
-    year: Option<u32>,
+    pub has_ended: bool,
+    pub year: Option<u32>,
 }
 
 #[derive(Default)]
-struct World {
-    items: BTreeMap<u32, Vec<Statement>>,
+pub struct World {
+    pub items: BTreeMap<u32, Vec<Statement>>,
     labels: BTreeMap<(u32, &'static str), String>,
     redirects: BTreeMap<u32, u32>,
     linked: BTreeSet<u32>,
 }
 
 impl World {
-    fn random(rng: &mut Rng, size: u32) -> Self {
+    pub fn random(rng: &mut Rng, size: u32) -> Self {
         let mut world = Self::default();
         for id in 1..=size {
             if id > 10 && rng.u8(..10) == 0 {
@@ -57,7 +57,7 @@ impl World {
         world
     }
 
-    fn statements(&self, id: u32, property: u32, all_ranks: bool) -> Vec<Statement> {
+    pub fn statements(&self, id: u32, property: u32, all_ranks: bool) -> Vec<Statement> {
         let mut found: Vec<_> = self.items.get(&id).into_iter().flatten().copied().collect();
         found.retain(|statement| statement.property == property && statement.rank > 0);
         let best = found.iter().map(|statement| statement.rank).max();
@@ -65,7 +65,7 @@ impl World {
         found
     }
 
-    fn store(&self, rng: &mut Rng) -> (tempfile::TempDir, Arc<Store>) {
+    pub fn dump(&self, rng: &mut Rng) -> String {
         let mut blocks = Vec::new();
         for (id, statements) in &self.items {
             let (mut text, item) = (String::new(), format!("<{W}entity/Q{id}>"));
@@ -104,15 +104,19 @@ impl World {
             |(from, to)| format!("<{W}entity/Q{from}> <http://www.w3.org/2002/07/owl#sameAs> <{W}entity/Q{to}> .\n");
         blocks.extend(self.redirects.iter().map(same_as));
         rng.shuffle(&mut blocks);
+        blocks.concat()
+    }
+
+    fn store(&self, rng: &mut Rng) -> (tempfile::TempDir, Arc<Store>) {
         let directory = tempfile::tempdir().unwrap();
         let [dump, store] = ["dump.nt", "store"].map(|name| directory.path().join(name));
-        std::fs::write(&dump, blocks.concat()).unwrap();
+        std::fs::write(&dump, self.dump(rng)).unwrap();
         let options = wikimill_ingest::Options { page_triples: 300, temporary: true, ..Default::default() };
         wikimill_ingest::convert(&[dump], &store, &options, &|_| true).unwrap();
         (directory, Store::open(&store).unwrap().into())
     }
 
-    fn resolve(&self, id: u32) -> u32 {
+    pub fn resolve(&self, id: u32) -> u32 {
         self.redirects.get(&id).map_or(id, |&target| self.resolve(target))
     }
 
@@ -142,7 +146,7 @@ impl World {
         ids.iter().map(|id| format!("Q{id}")).collect()
     }
 
-    fn is_instance(&self, id: u32, class: u32, all_ranks: bool) -> bool {
+    pub fn is_instance(&self, id: u32, class: u32, all_ranks: bool) -> bool {
         let (mut open, mut seen) = (self.values(id, 31, true, false), BTreeSet::new());
         while let Some(next) = open.pop() {
             open.extend(if seen.insert(next) { self.values(next, 279, all_ranks, false) } else { Vec::new() });
@@ -274,7 +278,8 @@ fn heavy_rows_come_in_smaller_batches_and_a_stream_can_be_stopped() {
 fn any_text_parses_or_gets_a_printable_mistake() {
     let pieces = [
         "P1", "Q2", "label", "enwiki", "é", "日", ".", ",", "=", ":", "one", "@", "/", " ", "(", ")", "not ", " and ",
-        "\"", "\\", "<", "unit", "[", "]", "value", " in ", " is ",
+        "\"", "\\", "<", "unit", "[", "]", "value", " in ", " is ", "^", "+", "*", "count(", "::", "int", "at(", "km(",
+        "class ", "1,2", "2010",
     ];
     let (mut rng, mut accepted) = (Rng::with_seed(2), 0);
     for _ in 0..20_000 {

@@ -79,7 +79,7 @@ impl Builder<'_> {
 }
 
 pub fn plan(table: &Table, columns: &[Column]) -> Result<Plan> {
-    Plan::new(table.store(), columns, &table.request().languages, table.request().selection.ranks)
+    Plan::in_context(table.store(), columns, table.request().context())
 }
 
 impl Probes {

@@ -2,7 +2,7 @@
 
 use hashbrown::HashMap;
 use wikimill_model::{Arena, EntityId, Lists, Span};
-use wikimill_store::{Access, Facts, MAX_VALUES, Reader, Store};
+use wikimill_store::{Facts, MAX_VALUES, Reader, Store};
 
 use super::choose::{self, Chosen, Gaps};
 use super::lines::{self, Line};
@@ -12,7 +12,7 @@ use super::trace::Trace;
 use crate::batch::Read;
 use crate::error::{Error, QueryError};
 use crate::plan::{Choice, Filter, Node, Plan, Reading, Sink};
-use crate::syntax::Step;
+use crate::syntax::Pick;
 use crate::value::Value;
 
 /// One thread's state for evaluating a [`Plan`]. Keep it from batch to batch for its caches.
@@ -24,20 +24,34 @@ pub struct Evaluator<'a> {
     /// Whether a step has led to an entity that the store lacks. A test leaves no other sign of that.
     pub(crate) has_met_absent_entity: bool,
     /// For each node but the first.
-    known: Vec<Known<'a>>,
+    pub(super) known: Vec<Known<'a>>,
     /// For each node, buffers for what it reads.
     facts: Vec<Vec<Facts>>,
 }
 
 /// The entities that a node has evaluated. Each has a *slot*, the number of its cells in every column.
 #[derive(Default)]
-struct Known<'a> {
-    slots: HashMap<EntityId, u32>,
-    cells: Cells<'a>,
+pub struct Known<'a> {
+    pub slots: HashMap<EntityId, u32>,
+    pub cells: Cells<'a>,
+    /// If its only column is a hop of a closure, the slot of each member.
+    pub hop_slots: Vec<u32>,
+}
+
+impl Known<'_> {
+    /// An entity that has no slot yet gets the next, and is added to `new`.
+    #[inline]
+    pub fn slot_of(&mut self, id: EntityId, new: &mut Vec<EntityId>) -> u32 {
+        let next = self.slots.len() as u32;
+        *self.slots.entry(id).or_insert_with(|| {
+            new.push(id);
+            next
+        })
+    }
 }
 
 /// The slot of a value that is no entity.
-const NO_SLOT: u32 = u32::MAX;
+pub const NO_SLOT: u32 = u32::MAX;
 
 #[derive(Default)]
 pub struct Cells<'a> {
@@ -71,7 +85,7 @@ impl<E: Into<Error>> From<E> for Halt {
     }
 }
 
-type Result<T> = std::result::Result<T, Halt>;
+pub type Result<T> = std::result::Result<T, Halt>;
 
 /// The values that go into each of some cells.
 struct Source<'f> {
@@ -101,29 +115,26 @@ impl<'a> Evaluator<'a> {
     }
 
     pub(super) fn forget(&mut self) {
-        self.known =
-            self.plan.nodes.iter().map(|node| Known { slots: HashMap::new(), cells: Cells::new(node) }).collect();
+        self.known = self.plan.nodes.iter().map(|node| Known { cells: Cells::new(node), ..Known::default() }).collect();
     }
 
     /// Appends the cells of `ids` to those of a node.
     pub(super) fn fill(&mut self, node: usize, ids: &[EntityId], cells: &mut Cells<'a>) -> Result<()> {
-        let Node { projection, choices, .. } = &self.plan.nodes[node];
-        let access = if node == 0 { Access::Sequential } else { Access::Random };
-        if !self.reader.read(ids, projection, access, &mut self.facts[node])? {
+        let Node { projection, choices, follows_step, .. } = &self.plan.nodes[node];
+        let (mut all_facts, mut trace) = (std::mem::take(&mut self.facts[node]), Trace::new(self.plan.is_traced));
+        let Some(all_gaps) = self.gather(node, ids, &mut all_facts, &mut trace)? else {
+            self.facts[node] = all_facts;
             if let [id] = ids {
-                let message = format!(
-                    "{id} has more than {MAX_VALUES} values for these columns, the limit; use `wikimill export`"
-                );
-                return Err(Error::Unanswerable(QueryError::new(message)).into());
+                return Err(too_many_values(*id, choices).into());
             }
             return ids.chunks(ids.len().div_ceil(4)).try_for_each(|fewer| self.fill(node, fewer, cells));
-        }
-        let (all_facts, mut trace) = (std::mem::take(&mut self.facts[node]), Trace::new(self.plan.is_traced));
-        for ((choice, wanted), facts) in choices.iter().zip(&projection.wanted).zip(&all_facts) {
+        };
+        for (((choice, wanted), facts), gaps) in choices.iter().zip(&projection.wanted).zip(&all_facts).zip(all_gaps) {
             // After a step, an entity without a value may be one that the store lacks, which is worth a note.
+            let may_be_absent = *follows_step && choice.shows_absence();
             if let Some(column) = plain::column_of(choice, facts)
                 && !self.plan.is_traced
-                && (node == 0 || facts.values.ranges().all(|values| !values.is_empty()))
+                && (!may_be_absent || facts.values.ranges().all(|values| !values.is_empty()))
             {
                 let lines = choice.is_exploded.then_some(&mut cells.lines);
                 plain::fill(facts, &mut cells.columns[column], &mut cells.text, lines);
@@ -133,10 +144,17 @@ impl<'a> Evaluator<'a> {
             let verdicts = choice.filter.as_ref().map(|filter| self.judge(filter, facts, &mut trace)).transpose()?;
             let mut chosen =
                 choose::choose(self.plan, &self.reader, ids, choice, facts, verdicts.as_deref(), &mut trace)?;
-            if node > 0 && choice.step.step != Step::Id {
+            // A value that was picked is not in doubt for what lay beyond it.
+            let is_open = |&(row, _): &(u32, Gap)| {
+                choice.step.pick == Pick::All || chosen.statements.range(row as usize).is_empty()
+            };
+            let gaps = Vec::from_iter(gaps.into_iter().filter(is_open));
+            chosen.gaps.extend(gaps);
+            if may_be_absent {
                 self.note_absent_entities(ids, facts, &mut chosen.gaps)?;
-                self.has_met_absent_entity |= chosen.gaps.iter().any(|&(_, gap)| gap == Gap::AbsentEntity);
             }
+            chosen.gaps.sort_by_key(|&(row, _)| row);
+            self.has_met_absent_entity |= chosen.gaps.iter().any(|&(_, gap)| gap == Gap::AbsentEntity);
             if choice.is_exploded {
                 self.fill_lines(choice, facts, &chosen, cells, &mut trace)?;
             } else {
@@ -157,7 +175,6 @@ impl<'a> Evaluator<'a> {
         gaps.extend(
             rows.iter().zip(are_held).filter(|(_, is_held)| !is_held).map(|(&row, _)| (row as u32, Gap::AbsentEntity)),
         );
-        gaps.sort_by_key(|&(row, _)| row);
         Ok(())
     }
 
@@ -222,13 +239,17 @@ impl<'a> Evaluator<'a> {
                 }
                 Ok(verdicts)
             }
-            Filter::Has(reading) => {
+            Filter::Has(reading) | Filter::Count(reading, _) => {
                 let (rows, mut passing) = (trace.rows_of_statements(facts), Lists::default());
                 let values = &choose::values_of(facts, reading, &choose::each_alone(0..count as u32));
                 let source =
                     Source { facts, reading, values, row_of: &|statement| rows[statement], lines: None, gaps: &[] };
                 self.emit(&source, &mut passing, &mut Arena::default(), trace)?;
-                Ok(passing.ranges().map(|members| !members.is_empty()).collect())
+                let passes = |members: &[Member]| match filter {
+                    Filter::Count(_, test) => test.passes_count(members.iter().flatten().count()),
+                    _ => !members.is_empty(),
+                };
+                Ok(passing.iter().map(passes).collect())
             }
         }
     }
@@ -240,11 +261,7 @@ impl<'a> Evaluator<'a> {
         let (mut slots, mut new) = (vec![NO_SLOT; values.members.len()], Vec::new());
         for at in values.ranges().flatten() {
             if let Some(id) = show::entity(&all[values.members[at] as usize], reading.part) {
-                let next = known.slots.len() as u32;
-                slots[at] = *known.slots.entry(id).or_insert_with(|| {
-                    new.push(id);
-                    next
-                });
+                slots[at] = known.slot_of(id, &mut new);
             }
         }
         let filled = if new.is_empty() { Ok(()) } else { self.fill(node, &new, &mut known.cells) };
@@ -309,4 +326,19 @@ impl<'a> Evaluator<'a> {
         }
         Ok(())
     }
+}
+
+fn too_many_values(id: EntityId, choices: &[Choice]) -> Error {
+    let reversed =
+        choices.iter().filter_map(|choice| choice.step.step.property()).find(|property| property.is_reversed);
+    let advice = match reversed {
+        Some(property) if property.closure.is_some() => {
+            format!("make them rows with --where 'P{}+={id}'", property.number)
+        }
+        Some(property) => format!("make them rows with --where P{0}={id}, or ask for count(^P{0})", property.number),
+        None => "use `wikimill export`".to_owned(),
+    };
+    Error::Unanswerable(QueryError::new(format!(
+        "{id} has more than {MAX_VALUES} values for these columns, the limit; {advice}"
+    )))
 }

@@ -2,7 +2,7 @@
 
 use std::cmp::{Ordering, Reverse};
 
-use wikimill_model::value::{DataValue, Date};
+use wikimill_model::value::{DataValue, Date, When};
 use wikimill_model::{EntityId, Kind, Lists, Rank, Span};
 use wikimill_store::{Access, Facts, Period, Projection, Reader, StatementsWanted, Wanted};
 
@@ -48,13 +48,19 @@ pub fn choose(
         }
         statements.end_list();
     }
+    let pick = choice.step.pick;
+    if choice.is_closure() {
+        // Its entities are distinct and in order, and its hops have seen to the dates.
+        statements.update(|_, list| if pick == Pick::All { list.len() } else { list.len().min(1) });
+        return Ok(Chosen { statements, gaps });
+    }
+    let held_at = choice.step.step.property().and_then(|property| property.held_at);
     statements.update(|_, list| {
         if list.len() > 1 {
             list.sort_unstable_by(|&a, &b| order_of_statements(facts, a, b));
         }
-        list.len()
+        held_at.map_or(list.len(), |when| keep_held(when, facts, list))
     });
-    let pick = choice.step.pick;
     let goes_by_dates = match pick {
         Pick::One | Pick::Latest => true,
         Pick::All | Pick::First => false,
@@ -78,6 +84,10 @@ pub fn choose(
         }
         gaps.sort_by_key(|&(row, _)| row);
         match pick {
+            Pick::One if held_at.is_some() => statements.update(|_, list| {
+                let periods = &facts.periods;
+                keep_least(list, |at| Some((periods[at].is_partial, Reverse(periods[at].point.or(periods[at].start)))))
+            }),
             Pick::One => keep_current(plan.today, reader, ids, facts, &mut statements, trace)?,
             _ => statements.update(|_, list| keep_least(list, |statement| Some(recency(facts, statement)))),
         }
@@ -105,6 +115,27 @@ fn keep_least<K: Ord>(list: &mut [u32], key: impl Fn(usize) -> Option<K>) -> usi
 fn recency(facts: &Facts, statement: usize) -> impl Ord {
     let Period { start, has_end, point, .. } = facts.periods[statement];
     (!facts.values.members[statement].is_known(), has_end, Reverse(point.or(start)))
+}
+
+/// For `:at`: moves the statements that held on some day of `when` to the front, and returns how many they are.
+fn keep_held(when: When, facts: &Facts, list: &mut [u32]) -> usize {
+    let (first, last, periods) = (when.first_day(), when.last_day(), &facts.periods);
+    let has_period = |period: &Period| period.start.is_some() || period.has_end;
+    let place_in_series = |period: &Period| {
+        Some((!period.is_partial, period.point.filter(|&point| !has_period(period) && point <= last)?))
+    };
+    let own = || list.iter().map(|&statement| &periods[statement as usize]);
+    let (latest, is_series) = (own().filter_map(place_in_series).max(), own().any(|period| period.point.is_some()));
+    let held = |period: &Period| match period.point {
+        // One that ended on an unknown day is known to have held only when it began.
+        _ if has_period(period) => {
+            period.start.is_none_or(|start| start <= last)
+                && (!period.has_end || period.end.or(period.start).is_some_and(|end| end >= first))
+        }
+        Some(_) => latest.is_some() && place_in_series(period) == latest,
+        None => !is_series,
+    };
+    keep_least(list, |statement| held(&periods[statement]).then_some(()))
 }
 
 fn has_begun(period: &Period, today: Date) -> bool {
@@ -198,6 +229,11 @@ fn order_of_statements(facts: &Facts, a: u32, b: u32) -> Ordering {
     order(facts, &facts.values.members[a], &facts.values.members[b])
         .then_with(|| facts.qualifiers.iter().find_map(by_qualifier).unwrap_or(Ordering::Equal))
         .then_with(|| rank_of(facts, b).cmp(&rank_of(facts, a)))
+        .then_with(|| id_of(facts, a).cmp(&id_of(facts, b)))
+}
+
+fn id_of(facts: &Facts, statement: usize) -> Option<&str> {
+    facts.statement_ids.get(statement).map(|&id| facts.text.get(id))
 }
 
 fn same_main_value<'a>(facts: &'a Facts, statements: &'a [u32]) -> impl Iterator<Item = &'a [u32]> {
@@ -235,6 +271,10 @@ pub fn values_of(facts: &Facts, reading: &Reading, statements: &Lists<u32>) -> L
                     found.extend(same);
                     found.sort_by_key(|&statement| Reverse(rank_of(facts, statement as usize)));
                     found.dedup_by_key(|statement| rank_of(facts, *statement as usize));
+                }
+                (None, ValuePart::StatementId) => {
+                    found.extend(same);
+                    found.sort_by_key(|&statement| id_of(facts, statement as usize));
                 }
                 (None, _) => found.push(same[0]),
                 (Some(qualifier), _) => {

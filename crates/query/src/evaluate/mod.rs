@@ -4,9 +4,13 @@
 //! the cells of the entities that those name. Later nodes keep their cells from batch to batch, because many rows lead
 //! to the same few countries or classes.
 
+mod articles;
+mod cast;
 mod cells;
 mod choose;
+mod closure;
 mod finish;
+mod gather;
 mod lines;
 mod plain;
 mod show;
@@ -22,6 +26,7 @@ use crate::batch::Batch;
 use crate::error::{Error, QueryError, Result};
 use crate::plan::Plan;
 use crate::run::{BATCH_BYTES, Batches, Control};
+pub(crate) use articles::check_tables;
 pub use cells::Evaluator;
 pub(crate) use choose::ENDINGS;
 
@@ -97,7 +102,7 @@ impl Evaluator<'_> {
             self.forget();
         }
         match outcome {
-            Ok(()) => Ok(Some(finish::batch(self.plan, ids, cells))),
+            Ok(()) => cast::apply(self.plan, finish::batch(self.plan, ids, cells)).map(Some),
             Err(Halt::TooLarge) => Ok(None),
             Err(Halt::Failed(error)) => Err(error),
         }
@@ -105,6 +110,9 @@ impl Evaluator<'_> {
 }
 
 fn too_large(id: EntityId) -> Error {
-    let message = format!("the row of {id} passes {} MiB, the limit; take fewer steps, or add :one", ROW_BYTES >> 20);
+    let message = format!(
+        "the row of {id} passes {} MiB, the limit; take fewer steps, add :one, or make its members rows with --where",
+        ROW_BYTES >> 20
+    );
     Error::Unanswerable(QueryError::new(message))
 }

@@ -5,7 +5,7 @@ use wikimill_model::{Arena, Lists};
 use wikimill_store::Facts;
 
 use super::show::Member;
-use crate::plan::{Choice, Output, Sink};
+use crate::plan::{Choice, Origin, Output, Sink};
 use crate::syntax::{Pick, ValuePart};
 use crate::value::Value;
 
@@ -15,6 +15,8 @@ pub fn column_of(choice: &Choice, facts: &Facts) -> Option<usize> {
     let shows_all = matches!(reading.sink, Sink::Show)
         && (reading.qualifier, reading.part, choice.step.pick) == (None, ValuePart::Value, Pick::All)
         && choice.filter.is_none()
+        && choice.step.step.property().is_none_or(|property| property.held_at.is_none())
+        && matches!(choice.origin, Origin::Read | Origin::Reverse(_))
         && !choice.counts_outranked;
     let values = &facts.values.members;
     let are_entities = || values.iter().all(|value| matches!(value, DataValue::Entity(_)));

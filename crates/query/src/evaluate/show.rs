@@ -1,7 +1,7 @@
 //! From one value to what a column shows of it.
 
 use wikimill_model::value::{Coordinate, DataValue, Date, EARTH, Number, Point, UNITLESS, When};
-use wikimill_model::{Arena, EntityId, Span};
+use wikimill_model::{Arena, Decimal, EntityId, Span};
 use wikimill_store::Facts;
 
 use crate::plan::Reading;
@@ -63,6 +63,10 @@ pub fn part<'a>(
     match (value, entity(value, reading.part)) {
         (_, Some(id)) => Some(Ok(Value::Entity(id))),
         _ if reading.part == ValuePart::Rank => Some(Ok(Value::Text(facts.standings[index].rank.name()))),
+        _ if reading.part == ValuePart::StatementId => {
+            let id = facts.text.get(facts.statement_ids[index]);
+            Some(if id.is_empty() { Err(Gap::NoPart) } else { Ok(Value::Text(id)) })
+        }
         (DataValue::Text(text) | DataValue::Url(text), _) if reading.part == ValuePart::Value => {
             Some(Ok(Value::Text(facts.text.get(*text))))
         }
@@ -104,6 +108,11 @@ fn part_of<'a>(value: DataValue<&'a str>, part: ValuePart, buffer: &'a mut Strin
         ) => {
             let point = Point::parse(literal)?;
             number(if part == ValuePart::Latitude { point.latitude } else { point.longitude })
+        }
+        (DataValue::Coordinate(Coordinate { literal, globe: Some(EARTH), .. }), ValuePart::Distance(place)) => {
+            let metres = (Point::parse(literal)?.kilometres_from(place.degrees())? * 1000.0).round() as u64;
+            Decimal { negative: false, digits: metres, scale: 3 }.write_text(buffer);
+            number(buffer)
         }
         (Monolingual { language, .. }, ValuePart::Language) => Some(Value::Text(language)),
         (_, ValuePart::Value | ValuePart::Simple | ValuePart::Raw) => value.literal().map(Value::Text),

@@ -2,7 +2,7 @@
 
 use wikimill_model::value::{DataValue, UNITLESS};
 use wikimill_model::{EntityId, Lists, Span};
-use wikimill_store::{ALL_LANGUAGES, Facts, RankScope, TermKind, Wanted};
+use wikimill_store::{ALL_LANGUAGES, Facts, TermKind, Wanted};
 
 use crate::batch::Read;
 use crate::plan::{Choice, Reading};
@@ -35,11 +35,10 @@ impl<'a> Trace<'a> {
                     }
                 }
                 (Wanted::Statements(wanted), _) => {
-                    let reads_statements = wanted.with_periods || wanted.with_ranks || !wanted.qualifiers.is_empty();
-                    let is_best_values = !reads_statements && wanted.scope == RankScope::Best;
-                    add(if is_best_values { Read::Claims(wanted.property) } else { Read::Qualifiers(wanted.property) });
+                    add(if wanted.needs_statements() { Read::Qualifiers } else { Read::Claims }(wanted.property));
                 }
-                (_, Step::Sitelink(site, _)) => add(Read::Sitelink(&site.id)),
+                (Wanted::Field(field), _) => add(Read::Field(*field)),
+                (_, Step::Sitelink(site, _) | Step::Article(site, _)) => add(Read::Sitelink(&site.id)),
                 _ => {}
             }
         }

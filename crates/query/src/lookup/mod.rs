@@ -18,5 +18,6 @@ mod resolve;
 mod search;
 
 pub use entity::{EntityFilter, Part, require_entity, write_entity};
+pub(crate) use resolve::SitePages;
 pub use resolve::{Answers, Query, Resolver, Sources, find_page, require_page};
 pub use search::{Hit, MAX_QUERY_CHARS, search};

@@ -1,21 +1,26 @@
 //! Adds paths to the tree of nodes, sharing the steps that are already there.
 
 use wikimill_model::{EntityId, EntityKind, Rank};
-use wikimill_store::{Detail, RankScope, StatementsWanted, Store, Wanted};
+use wikimill_store::{Detail, EntityField, Holders, RankScope, StatementsWanted, Store, Wanted};
 
-use super::node::{Choice, Filter, Node, Output, Reading, Sink, want_detail};
+use super::class::class_as_path;
+use super::node::{Choice, Filter, Hops, Node, Origin, Output, Reading, Sink, want_detail};
 use super::test::Test;
 use crate::check::Checker;
 use crate::error::Result;
+use crate::select::check_class;
 use crate::syntax::{
-    Check, Condition, Operator, Path, PathStep, Pick, Property, Step, ValuePart, View, bind_to_statements,
+    Check, Condition, Operand, Operator, Path, PathStep, Pick, Property, Step, ValuePart, View, bind_to_statements,
+    class_id,
 };
-use crate::{Languages, Ranks};
+use crate::{Context, Ranks, Type};
+
+/// Their values are held in memory.
+const MAX_UNINDEXED_ENTITIES: u64 = 4_000_000;
 
 pub struct Builder<'a> {
     store: &'a Store,
-    languages: &'a Languages,
-    ranks: Ranks,
+    context: Context<'a>,
     pub checker: Checker<'a>,
     pub nodes: Vec<Node>,
     pub asks_for_now: bool,
@@ -25,10 +30,10 @@ pub struct Builder<'a> {
 type ChoiceId = (usize, usize);
 
 impl<'a> Builder<'a> {
-    pub fn new(store: &'a Store, languages: &'a Languages, ranks: Ranks, width: usize) -> Self {
+    pub fn new(store: &'a Store, context: Context<'a>, width: usize) -> Self {
         let root = Node { is_per_line: vec![false; width], ..Node::default() };
-        let checker = Checker::new(store, languages, ranks);
-        Self { store, languages, ranks, checker, nodes: vec![root], asks_for_now: false }
+        let checker = Checker::new(store, context);
+        Self { store, context, checker, nodes: vec![root], asks_for_now: false }
     }
 
     /// Makes `path` fill a column of the first node.
@@ -46,18 +51,18 @@ impl<'a> Builder<'a> {
     ) -> Result<()> {
         let index = self.choice(node, &steps[0])?;
         let reading = self.reading((node, index), steps, last, is_exploded)?;
-        let Node { projection, choices, is_per_line } = &mut self.nodes[node];
-        let choice = &mut choices[index];
+        let node = &mut self.nodes[node];
         let shows_qualifiers = reading.qualifier.is_some() && reading.pick == Pick::All && !reading.sink.is_test();
-        if let Wanted::Statements(wanted) = &mut projection.wanted[index]
-            && shows_qualifiers
-            && choice.scope == RankScope::Best
+        if shows_qualifiers
+            && node.choices[index].scope == RankScope::Best
+            && let Some(wanted) = node.statements_mut(index)
         {
-            (wanted.scope, choice.counts_outranked) = (RankScope::NotDeprecated, true);
+            (wanted.scope, node.choices[index].counts_outranked) = (RankScope::NotDeprecated, true);
         }
+        let choice = &mut node.choices[index];
         choice.is_exploded |= is_exploded;
         choice.outputs.push(Output { column, reading });
-        is_per_line[column] = choice.is_exploded;
+        node.is_per_line[column] = choice.is_exploded;
         Ok(())
     }
 
@@ -71,35 +76,112 @@ impl<'a> Builder<'a> {
             return Ok(known);
         }
         let property = step.step.property().cloned();
-        let scope = property.as_ref().map_or(RankScope::Best, |property| scope_of(property, self.ranks));
-        let wanted = match &step.step {
-            Step::Id | Step::Own(_) => Wanted::Id,
-            Step::Term(kind, only) => Wanted::Terms(*kind, self.languages.chain_for(*kind, only.as_deref())),
-            Step::Sitelink(site, part) => Wanted::Sitelink(site.host.clone(), *part),
-            Step::Property(property, _) => {
-                self.asks_for_now |= step.pick == Pick::One;
-                Wanted::Statements(StatementsWanted {
-                    property: property.number,
-                    scope,
-                    // Every view of a chosen statement must see the values in the same order.
-                    detail: if step.pick == Pick::All { Detail::Literal } else { Detail::Dates },
-                    with_periods: matches!(step.pick, Pick::One | Pick::Latest),
-                    ..StatementsWanted::default()
-                })
-            }
-        };
+        let scope = property.as_ref().map_or(RankScope::Best, |property| scope_of(property, self.context.ranks));
+        let (wanted, origin) = self.origin(node, &step, scope)?;
         let Node { projection, choices, .. } = &mut self.nodes[node];
         let (index, outputs) = (choices.len(), Vec::new());
         projection.wanted.push(wanted);
-        choices.push(Choice { step, scope, filter: None, outputs, is_exploded: false, counts_outranked: false });
-        if let Some(Property { number, filter: Some(condition), .. }) = property {
-            let condition = bind_to_statements(Condition::clone(&condition))?;
-            self.nodes[node].choices[index].filter = Some(self.filter((node, index), number, &condition)?);
+        choices.push(Choice {
+            step,
+            origin,
+            scope,
+            filter: None,
+            outputs,
+            is_exploded: false,
+            counts_outranked: false,
+        });
+        if let Some(property @ Property { filter: Some(condition), .. }) = &property {
+            let condition = bind_to_statements(Condition::clone(condition))?;
+            self.nodes[node].choices[index].filter = Some(self.filter((node, index), property, &condition)?);
         }
         Ok(index)
     }
 
-    fn filter(&mut self, choice: ChoiceId, property: u32, condition: &Condition) -> Result<Filter> {
+    /// What a step wants of the node's own read, and where else its statements may come from.
+    fn origin(&mut self, node: usize, step: &PathStep, scope: RankScope) -> Result<(Wanted, Origin)> {
+        let wanted = match &step.step {
+            Step::Id | Step::Own(_) => Wanted::Id,
+            Step::Term(kind, only) => Wanted::Terms(*kind, self.context.languages.chain_for(*kind, only.as_deref())),
+            Step::Sitelink(site, part) => Wanted::Sitelink(site.host.clone(), *part),
+            Step::Field(field) => Wanted::Field(*field),
+            Step::Article(..) => {
+                let wikis = self.context.wikis.expect("the path was checked");
+                return Ok((Wanted::Id, Origin::Article(wikis.clone().into())));
+            }
+            Step::Count(counted) => return Ok((Wanted::Id, self.count(counted)?)),
+            Step::Property(property @ Property { closure: Some(closure), .. }, _) => {
+                // What holds now is chosen at each hop, and the first of all that are reached at the end.
+                let pick = if step.pick == Pick::First { Pick::All } else { step.pick };
+                let hop = property.hop().map(|hop| PathStep {
+                    step: Step::Property(hop, View::default()),
+                    pick,
+                    place: step.place.clone(),
+                });
+                let first = self.node_for(hop.as_slice(), self.nodes[node].follows_step)?;
+                let hops = Hops {
+                    first,
+                    onward: self.node_for(hop.as_slice(), true)?,
+                    includes_start: closure.includes_start,
+                };
+                return Ok((Wanted::Id, Origin::Closure(hops)));
+            }
+            Step::Property(property, _) => {
+                self.asks_for_now |= step.pick == Pick::One;
+                let wanted = StatementsWanted {
+                    property: property.number,
+                    scope,
+                    // Every view of a chosen statement must see the values in the same order.
+                    detail: if step.pick == Pick::All { Detail::Literal } else { Detail::Dates },
+                    with_periods: matches!(step.pick, Pick::One | Pick::Latest) || property.held_at.is_some(),
+                    ..StatementsWanted::default()
+                };
+                if property.is_reversed {
+                    return Ok((Wanted::Id, Origin::Reverse(self.holders(wanted, step)?)));
+                }
+                Wanted::Statements(wanted)
+            }
+        };
+        Ok((wanted, Origin::Read))
+    }
+
+    /// Adds a node whose only column shows `steps`.
+    fn node_for(&mut self, steps: &[PathStep], follows_step: bool) -> Result<usize> {
+        self.nodes.push(Node { is_per_line: vec![false], follows_step, ..Node::default() });
+        let node = self.nodes.len() - 1;
+        self.add_steps(node, 0, steps, Sink::Show, false).map(|()| node)
+    }
+
+    fn count(&mut self, counted: &Path) -> Result<Origin> {
+        match &counted.steps[..] {
+            [only] if let Some(property) = self.as_plain_reverse(only) => {
+                self.holders(StatementsWanted { property, ..Default::default() }, only).map(Origin::ReverseCount)
+            }
+            steps => self.node_for(steps, false).map(Origin::Count),
+        }
+    }
+
+    /// The property, if the step gives just the entities that have this one as a best value of it.
+    fn as_plain_reverse(&self, step: &PathStep) -> Option<u32> {
+        let number = step.step.property()?.number;
+        let plain = Step::Property(Property { number, is_reversed: true, ..Property::default() }, View::default());
+        (step.step == plain && step.pick == Pick::All && self.context.ranks != Ranks::All).then_some(number)
+    }
+
+    fn holders(&self, wanted: StatementsWanted, step: &PathStep) -> Result<Holders> {
+        let holders = Holders::new(self.store, wanted)?;
+        if holders.unindexed_entities(self.store)? <= MAX_UNINDEXED_ENTITIES {
+            return Ok(holders);
+        }
+        let advice = match holders.wanted.scope {
+            RankScope::Any => "deprecated statements have no index, so test them forwards in --where",
+            _ => "add the index with `wikimill index STORE`",
+        };
+        Err(step.place.unanswerable(format!(
+            "without an index, a reverse step reads at most {MAX_UNINDEXED_ENTITIES} entities; {advice}"
+        )))
+    }
+
+    fn filter(&mut self, choice: ChoiceId, property: &Property, condition: &Condition) -> Result<Filter> {
         let mut each =
             |parts: &[Condition]| parts.iter().map(|part| self.filter(choice, property, part)).collect::<Result<_>>();
         Ok(match condition {
@@ -107,8 +189,20 @@ impl<'a> Builder<'a> {
             Condition::Any(parts) => Filter::Any(each(parts)?),
             Condition::Not(inner) => Filter::Not(self.filter(choice, property, inner)?.into()),
             Condition::Has(path, check) => {
-                let test = self.test(path, check, Some(property))?;
-                Filter::Has(self.reading(choice, &path.steps, Sink::Test(test), false)?)
+                let (path, test) = self.test(path, check, Some(property))?;
+                match path.counted().map(|counted| &counted.steps[..]) {
+                    // As a step after the value, the count need not list what it counts.
+                    Some([own, rest @ ..])
+                        if rest.len() == 1
+                            && own.step == Step::Own(View::default())
+                            && self.as_plain_reverse(&rest[0]).is_some() =>
+                    {
+                        let steps = [own.clone(), count_of(&rest[0], &path)];
+                        Filter::Has(self.reading(choice, &steps, Sink::Test(test), false)?)
+                    }
+                    Some(steps) => Filter::Count(self.reading(choice, steps, Sink::Show, false)?, test),
+                    None => Filter::Has(self.reading(choice, &path.steps, Sink::Test(test), false)?),
+                }
             }
         })
     }
@@ -121,23 +215,27 @@ impl<'a> Builder<'a> {
         last: Sink,
         is_exploded: bool,
     ) -> Result<Reading> {
-        let View { qualifier, part } = steps[0].step.view().unwrap_or_default();
-        let wanted = &mut self.nodes[node].projection.wanted[index];
+        let View { qualifier, part } = match &steps[0].step {
+            // A time is shown as the dump spells it, and not cut to a day.
+            Step::Field(EntityField::Modified) => View { qualifier: None, part: ValuePart::Raw },
+            step => step.view().unwrap_or_default(),
+        };
         let mut place = None;
-        if let Wanted::Statements(wanted) = wanted {
+        if let Some(wanted) = self.nodes[node].statements_mut(index) {
             wanted.with_ranks |= part == ValuePart::Rank;
+            wanted.with_ids |= part == ValuePart::StatementId;
             place = qualifier.map(|number| {
                 wanted.qualifiers.iter().position(|known| known.0 == number).unwrap_or_else(|| {
                     wanted.qualifiers.push((number, Detail::Literal));
                     wanted.qualifiers.len() - 1
                 })
             });
-        }
-        let needs_values = steps.len() == 1 && !matches!(&last, Sink::Test(test) if !test.compares());
-        want_detail(wanted, place, detail_of(part, needs_values));
-        if place.is_some() && !last.is_test() {
-            // Qualifiers are listed in the order of their statements' main values.
-            want_detail(wanted, None, Detail::Units);
+            let needs_values = steps.len() == 1 && !matches!(&last, Sink::Test(test) if !test.compares());
+            want_detail(wanted, place, detail_of(part, needs_values));
+            if place.is_some() && !last.is_test() {
+                // Qualifiers are listed in the order of their statements' main values.
+                want_detail(wanted, None, Detail::Units);
+            }
         }
         let reading = |sink| Reading { qualifier: place, part, pick: steps[0].pick, sink };
         if steps.len() == 1 {
@@ -152,7 +250,7 @@ impl<'a> Builder<'a> {
             _ => None,
         });
         let next = shared.unwrap_or_else(|| {
-            self.nodes.push(Node::default());
+            self.nodes.push(Node { follows_step: true, ..Node::default() });
             self.nodes.len() - 1
         });
         let (column, is_test) = (self.nodes[next].is_per_line.len(), last.is_test());
@@ -161,25 +259,45 @@ impl<'a> Builder<'a> {
         Ok(reading(Sink::Next { node: next, column, is_test }))
     }
 
-    /// Checks a test against the store. `within` is the property in whose filter it stands.
-    pub fn test(&mut self, path: &Path, check: &Check, within: Option<u32>) -> Result<Test> {
-        let typing = self.checker.path(&path.as_tested(check), within)?;
-        if let Check::Compare(_, operands) = check
+    /// Checks a test against the store, and gives it with the path to evaluate. `within` is the property in whose
+    /// filter it stands.
+    pub fn test(&mut self, path: &Path, check: &Check, within: Option<&Property>) -> Result<(Path, Test)> {
+        let classes = if let Check::Class(classes) = check { &classes[..] } else { &[] };
+        let (mut path, mut check) = class_as_path(self.store, self.context.ranks, path, check);
+        let last = path.steps.len() - 1;
+        if check == Check::Present && self.as_plain_reverse(&path.steps[last]).is_some() {
+            // Millions may point at an entity, and need not be listed.
+            path.steps[last] = count_of(&path.steps[last], &path);
+            check = Check::Compare(Operator::Greater, vec![Operand { text: "0".into(), place: path.place.clone() }]);
+        }
+        let typing = self.checker.path(&path.as_tested(&check), within)?;
+        for class in classes {
+            check_class(&[self.store], class_id(&class.place)?, &class.place)?;
+        }
+        if typing.value_type == Type::Decimal && matches!(check, Check::Compare(..)) {
+            self.checker.note_mixed_units(&path, within)?;
+        }
+        if let Check::Compare(_, operands) = &check
             && let Some((operand, id)) = operands.iter().find_map(|operand| {
                 Some((operand, operand.text.parse::<EntityId>().ok().filter(|id| id.kind() == EntityKind::Property)?))
             })
-            && self.checker.gives_items(path, within)?
+            && self.checker.gives_items(&path, within)?
         {
             let message = format!("{} holds items; did you mean Q{}?", path.place.text(), id.number());
             return Err(operand.place.error(message).into());
         }
-        Test::new(self.store, path, check, typing.value_type)
+        Test::new(self.store, &path, &check, typing.value_type).map(|test| (path, test))
     }
+}
+
+/// The step that counts what one step of `path` gives.
+fn count_of(step: &PathStep, path: &Path) -> PathStep {
+    PathStep { step: Step::Count(Path { steps: vec![step.clone()], ..path.clone() }.into()), ..step.clone() }
 }
 
 /// A filter that looks at qualifiers or ranks chooses among more than the best statements.
 pub fn scope_of(property: &Property, ranks: Ranks) -> RankScope {
-    let scope_of_test = |(path, check): (&Path, &Check)| match (path.steps[0].step.view().unwrap_or_default(), check) {
+    let scope_of_test = |(path, check): (&Path, &Check)| match (path.view_of_statement(), check) {
         (View { part: ValuePart::Rank, .. }, Check::Compare(Operator::Equal, operands))
             if operands.iter().any(|rank| rank.text.eq_ignore_ascii_case(Rank::Deprecated.name())) =>
         {
@@ -188,8 +306,8 @@ pub fn scope_of(property: &Property, ranks: Ranks) -> RankScope {
         (view, _) if view.is_of_statement() => RankScope::NotDeprecated,
         _ => RankScope::Best,
     };
-    let asked = if property.all_ranks { RankScope::NotDeprecated } else { ranks.scope() };
-    property.filter.iter().flat_map(|filter| filter.tests()).map(scope_of_test).fold(asked, Ord::max)
+    let asked = if property.all_ranks || property.held_at.is_some() { RankScope::NotDeprecated } else { ranks.scope() };
+    property.filters().flat_map(Condition::tests).map(scope_of_test).fold(asked, Ord::max)
 }
 
 /// `needs_values` is false where it only matters that there is a value, or which entity it is.

@@ -2,12 +2,14 @@
 
 use crate::syntax::{Path, PathStep, Pick, Step};
 
-/// Gives `path` the filters and ranks of `exploded`, as far as it takes the same steps and has no filter of its own.
+/// Gives `path` the filters, dates and ranks of `exploded`, as far as it takes the same steps and has no filter of its own.
 /// Beside an exploded `P39[value=Q11696]`, the column `P39/P580` is then the start of that row's term.
 pub fn align_with_exploded(path: &mut Path, exploded: &Path) {
     for (own, leader) in path.steps.iter_mut().zip(&exploded.steps) {
         if let (Step::Property(property, _), Step::Property(leading, _)) = (&mut own.step, &leader.step)
-            && (property.number, own.pick) == (leading.number, leader.pick)
+            && (property.number, property.is_reversed, own.pick) == (leading.number, leading.is_reversed, leader.pick)
+            && property.closure == leading.closure
+            && (property.held_at.is_none() || property.held_at == leading.held_at)
             && (property.filter.is_none() || property.filter == leading.filter)
         {
             *property = leading.clone();

@@ -1,22 +1,25 @@
 //! Columns, checked against a store and merged into a tree, so that steps which they share are taken once.
 
 mod build;
+mod class;
 mod explode;
 mod node;
 mod test;
 
 use build::Builder;
 pub(crate) use build::scope_of;
+pub(crate) use class::class_as_path;
 pub(crate) use explode::align_with_exploded;
-pub(crate) use node::{Choice, Filter, Node, Output, Reading, Sink};
+pub(crate) use node::{Choice, Filter, Hops, Node, Origin, Output, Reading, Sink};
 use wikimill_model::Kind;
 use wikimill_model::value::Date;
-use wikimill_store::{Detail, Store};
+use wikimill_store::{Detail, Store, Wanted};
 
+use crate::check::Typing;
 use crate::error::Result;
-use crate::syntax::{Check, Column, Path, ValuePart};
+use crate::syntax::{Cast, Check, Column, Path, ValuePart};
 use crate::value::Type;
-use crate::{Languages, Ranks};
+use crate::{Context, Languages, Ranks};
 
 /// One column of a schema.
 #[derive(Clone, Debug)]
@@ -35,8 +38,8 @@ pub struct Field {
 /// How to evaluate some columns on one store. Making it takes moments, and threads can share it.
 pub struct Plan {
     pub(crate) fields: Vec<Field>,
-    /// For each field, whether its type comes from values and not from a datatype.
-    pub(crate) guessed: Vec<bool>,
+    /// For each field, the type that it has without a cast.
+    pub(crate) typings: Vec<Typing>,
     /// The first reads the rows' own entities, and its columns are the fields.
     pub(crate) nodes: Vec<Node>,
     /// The field whose members each get a row.
@@ -46,13 +49,18 @@ pub struct Plan {
     pub(crate) has_statements: bool,
     pub(crate) is_traced: bool,
     reads_pages: bool,
-    notices: Vec<String>,
+    pub(crate) notices: Vec<String>,
 }
 
 impl Plan {
     /// Fails if the store cannot hold what a column asks for.
     pub fn new(store: &Store, columns: &[Column], languages: &Languages, ranks: Ranks) -> Result<Self> {
-        Self::exploding(store, columns, None, languages, ranks)
+        Self::in_context(store, columns, Context { languages, ranks, wikis: None })
+    }
+
+    /// As [`Self::new`], for columns that may ask a wikis directory too.
+    pub fn in_context(store: &Store, columns: &[Column], context: Context<'_>) -> Result<Self> {
+        Self::exploding(store, columns, None, context)
     }
 
     /// With a row for each member of the column `exploded`, which the others must be [aligned](align_with_exploded) with.
@@ -60,43 +68,37 @@ impl Plan {
         store: &Store,
         columns: &[Column],
         exploded: Option<usize>,
-        languages: &Languages,
-        ranks: Ranks,
+        context: Context<'_>,
     ) -> Result<Self> {
-        let mut builder = Builder::new(store, languages, ranks, columns.len());
-        let (mut fields, mut guessed) = (Vec::new(), Vec::new());
+        let mut builder = Builder::new(store, context, columns.len());
+        let (mut fields, mut typings) = (Vec::new(), Vec::new());
         for Column { name, path } in columns {
             let typing = builder.checker.path(path, None)?;
             let is_list = exploded.map_or(path.is_list(), |index| explode::is_list(path, &columns[index].path));
+            let value_type = path.cast.map_or(Ok(typing.value_type), |cast| type_as(cast, typing, path))?;
             let (name, path) = (name.clone(), Some(path.clone()));
-            fields.push(Field { name, value_type: typing.value_type, is_list, is_key: false, unit_of: None, path });
-            guessed.push(typing.is_guess);
+            fields.push(Field { name, value_type, is_list, is_key: false, unit_of: None, path });
+            typings.push(typing);
         }
         // The exploded column comes first, so that the others find the steps that it takes.
         for index in exploded.into_iter().chain((0..columns.len()).filter(|&index| Some(index) != exploded)) {
             builder.add_column(index, &columns[index].path, Sink::Show, Some(index) == exploded)?;
         }
-        Ok(Self { fields, guessed, exploded, ..Self::of(builder, store)? })
+        Ok(Self { fields, typings, exploded, ..Self::of(builder, store)? })
     }
 
     /// Its one column is empty unless some member of `path` passes `check`.
-    pub(crate) fn testing(
-        store: &Store,
-        path: &Path,
-        check: &Check,
-        languages: &Languages,
-        ranks: Ranks,
-    ) -> Result<Self> {
-        let mut builder = Builder::new(store, languages, ranks, 1);
-        let test = builder.test(path, check, None)?;
-        builder.add_column(0, path, Sink::Test(test), false)?;
+    pub(crate) fn testing(store: &Store, path: &Path, check: &Check, context: Context<'_>) -> Result<Self> {
+        let mut builder = Builder::new(store, context, 1);
+        let (path, test) = builder.test(path, check, None)?;
+        builder.add_column(0, &path, Sink::Test(test), false)?;
         Self::of(builder, store)
     }
 
     fn of(builder: Builder<'_>, store: &Store) -> Result<Self> {
         Ok(Self {
             fields: Vec::new(),
-            guessed: Vec::new(),
+            typings: Vec::new(),
             exploded: None,
             today: if builder.asks_for_now { store.today()? } else { Date::default() },
             has_statements: store.manifest().kinds().contains(Kind::Statements),
@@ -111,6 +113,7 @@ impl Plan {
     pub fn traced(mut self) -> Self {
         for node in &mut self.nodes {
             for (choice, wanted) in node.choices.iter().zip(&mut node.projection.wanted) {
+                let Wanted::Statements(wanted) = wanted else { continue };
                 // A page that shows a quantity also shows its unit.
                 let shown =
                     choice.outputs.iter().map(|output| &output.reading).filter(|reading| reading.shows_whole_values());
@@ -147,4 +150,21 @@ impl Plan {
         let reads: usize = self.nodes.iter().map(|node| node.choices.len()).sum();
         (MOST_CELLS / reads.max(2)).clamp(256, if self.reads_pages { MOST_CELLS } else { 4096 })
     }
+}
+
+/// The type of a column with a cast. It fails if no value could ever fit.
+fn type_as(cast: Cast, own: Typing, path: &Path) -> Result<Type> {
+    let bare = path.place.text();
+    let (holds, advice) = match (cast, (!own.is_guess).then_some(own.value_type)) {
+        (Cast::Int | Cast::Float | Cast::Date, Some(Type::Entity)) => ("entities", "use ::text".to_owned()),
+        (Cast::Int | Cast::Float, Some(Type::Date)) => ("dates", format!("use ::date, or ask for {bare}.year")),
+        (Cast::Date, Some(Type::Decimal | Type::Integer | Type::Float)) => {
+            ("numbers", "use ::int or ::float".to_owned())
+        }
+        (Cast::Int, _) => return Ok(Type::Integer),
+        (Cast::Float, _) => return Ok(Type::Float),
+        (Cast::Date, _) => return Ok(Type::Date),
+        (Cast::Text, _) => return Ok(Type::Text),
+    };
+    Err(path.typed.unanswerable(format!("{bare} holds {holds}; {advice}")))
 }

@@ -1,9 +1,10 @@
 //! The nodes of a plan. `P17.label` has two: one reads P17 of the rows, and the next reads the labels of its values.
 
-use wikimill_store::{Detail, Projection, RankScope, Wanted};
+use wikimill_store::{Detail, Holders, Projection, RankScope, StatementsWanted, Wanted};
+use wikimill_usage::Snapshot;
 
 use super::test::Test;
-use crate::syntax::{PathStep, Pick, ValuePart};
+use crate::syntax::{PathStep, Pick, Step, ValuePart};
 
 /// What is read of some entities, and the columns that it gives for them.
 #[derive(Default)]
@@ -13,12 +14,37 @@ pub struct Node {
     pub choices: Vec<Choice>,
     /// For each column, whether it has a cell for each *line*, a row of the exploded table, and not for each entity.
     pub is_per_line: Vec<bool>,
+    /// Its entities are values of others, so that the store may lack them.
+    pub follows_step: bool,
+}
+
+/// Where the statements of a choice come from. For all but the first, the node's projection only wants ids.
+pub enum Origin {
+    Read,
+    Reverse(Holders),
+    /// How many entities a reverse step leads to, which the indexes tell without listing them.
+    ReverseCount(Holders),
+    /// How many members there are in the only column of a node, for the same entities.
+    Count(usize),
+    Closure(Hops),
+    Article(Box<Snapshot>),
+}
+
+/// The nodes whose only column is a hop of a closure.
+#[derive(Clone, Copy)]
+pub struct Hops {
+    /// For the entities that it starts from, which are seldom met again.
+    pub first: usize,
+    /// For those that it reaches, whose cells are kept from batch to batch.
+    pub onward: usize,
+    pub includes_start: bool,
 }
 
 /// The statements that one step keeps of each entity. Terms and links count as statements with only a value.
 pub struct Choice {
     /// With the default view, since all views of the same statements share a choice.
     pub step: PathStep,
+    pub origin: Origin,
     pub scope: RankScope,
     pub filter: Option<Filter>,
     pub outputs: Vec<Output>,
@@ -54,9 +80,22 @@ pub enum Sink {
 /// A condition on one statement.
 pub enum Filter {
     Has(Reading),
+    /// The number of members that the reading shows passes the test.
+    Count(Reading, Test),
     Not(Box<Self>),
     All(Vec<Self>),
     Any(Vec<Self>),
+}
+
+impl Choice {
+    /// Whether an entity has no value for it if the store lacks that entity. A closure's hops tell that themselves.
+    pub fn shows_absence(&self) -> bool {
+        matches!(self.origin, Origin::Read | Origin::Count(_) | Origin::Article(_)) && self.step.step != Step::Id
+    }
+
+    pub fn is_closure(&self) -> bool {
+        matches!(self.origin, Origin::Closure(_))
+    }
 }
 
 impl Reading {
@@ -71,10 +110,18 @@ impl Sink {
     }
 }
 
-/// Makes sure that the main value, or a wanted qualifier, is read in at least this detail.
-pub fn want_detail(wanted: &mut Wanted, qualifier: Option<usize>, detail: Detail) {
-    if let Wanted::Statements(wanted) = wanted {
-        let level = qualifier.map_or(&mut wanted.detail, |index| &mut wanted.qualifiers[index].1);
-        *level = detail.max(*level);
+impl Node {
+    /// What a choice reads of statements, forwards or backwards.
+    pub fn statements_mut(&mut self, choice: usize) -> Option<&mut StatementsWanted> {
+        match (&mut self.choices[choice].origin, &mut self.projection.wanted[choice]) {
+            (Origin::Reverse(Holders { wanted, .. }), _) | (_, Wanted::Statements(wanted)) => Some(wanted),
+            _ => None,
+        }
     }
+}
+
+/// Makes sure that the main value, or a wanted qualifier, is read in at least this detail.
+pub fn want_detail(wanted: &mut StatementsWanted, qualifier: Option<usize>, detail: Detail) {
+    let level = qualifier.map_or(&mut wanted.detail, |index| &mut wanted.qualifiers[index].1);
+    *level = detail.max(*level);
 }

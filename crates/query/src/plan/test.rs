@@ -3,11 +3,11 @@
 use std::cmp::Ordering;
 
 use wikimill_model::value::{DataValue, Date, Number, When};
-use wikimill_model::{EntityId, Rank};
+use wikimill_model::{EntityId, EntityKind, Rank};
 use wikimill_store::Store;
 
 use crate::error::Result;
-use crate::syntax::{Check, Operand, Operator, Path, ValuePart};
+use crate::syntax::{Check, EntityField, Operand, Operator, Path, Step, ValuePart};
 use crate::value::{Type, Value};
 
 pub enum Test {
@@ -17,6 +17,8 @@ pub enum Test {
     Unknown,
     NoValue,
     Compare(Comparison),
+    /// A time such as `2026-01-05T12:00:00Z` is cut to the length of each operand, and compared as text.
+    Timestamp(Operator, Vec<String>),
 }
 
 /// The operands, read in every way that they can be, and sorted.
@@ -36,6 +38,10 @@ impl Test {
             Check::Present => Self::Present,
             Check::Unknown => Self::Unknown,
             Check::NoValue => Self::NoValue,
+            Check::Class(_) => unreachable!("a class is planned as a path"),
+            Check::Compare(operator, operands) if *path.last_step() == Step::Field(EntityField::Modified) => {
+                Self::Timestamp(*operator, operands.iter().map(timestamp).collect::<Result<_>>()?)
+            }
             Check::Compare(operator, operands) => {
                 operands.iter().try_for_each(|operand| check_operand(operand, path, value_type))?;
                 Self::Compare(Comparison::new(store, *operator, operands, path.part() == Some(ValuePart::Rank))?)
@@ -45,6 +51,10 @@ impl Test {
 
     pub fn compares(&self) -> bool {
         matches!(self, Self::Compare(_))
+    }
+
+    pub fn passes_count(&self, count: usize) -> bool {
+        self.passes(DataValue::Text(""), ValuePart::Value, Some(Value::Number(itoa::Buffer::new().format(count))))
     }
 
     /// `shown` is the part of `value` that the path asks for, if it has that part.
@@ -59,6 +69,9 @@ impl Test {
                 true
             }
             (Self::Present, _) => shown.is_some(),
+            (Self::Timestamp(operator, operands), _) => shown.and_then(Value::text).is_some_and(|time| {
+                operands.iter().any(|operand| operator.accepts(time.get(..operand.len()).unwrap_or(time).cmp(operand)))
+            }),
             // Equality goes by the date that the table shows, and order by the instant. They differ for a Julian day.
             (Self::Compare(comparison), DataValue::Time(time)) if part == ValuePart::Value => {
                 comparison.passes_date(if comparison.operator.is_range() { time.instant() } else { time.stated() })
@@ -66,6 +79,15 @@ impl Test {
             (Self::Compare(comparison), _) => shown.is_some_and(|member| comparison.passes(member)),
         }
     }
+}
+
+fn timestamp(Operand { text, place }: &Operand) -> Result<String> {
+    const PATTERN: &str = "0000-00-00T00:00:00Z";
+    let fits = |(typed, wanted): (u8, u8)| if wanted == b'0' { typed.is_ascii_digit() } else { typed == wanted };
+    if [4, 7, 10, 13, 16, 19, 20].contains(&text.len()) && text.bytes().zip(PATTERN.bytes()).all(fits) {
+        return Ok(text.clone());
+    }
+    Err(place.error("modified is a time in UTC; write one like 2026, 2026-01-05 or 2026-01-05T12:00").into())
 }
 
 fn check_operand(Operand { text, place }: &Operand, path: &Path, value_type: Type) -> Result<()> {
@@ -78,6 +100,13 @@ fn check_operand(Operand { text, place }: &Operand, path: &Path, value_type: Typ
             "numbers; write one like 100000, -0.5 or 1e6".to_owned()
         }
         Type::Date if When::parse(text).is_none() => "dates; write one like 1952, 1952-03 or 1952-03-11".to_owned(),
+        _ if *path.last_step() == Step::Field(EntityField::Type)
+            && EntityKind::ALL.iter().all(|kind| kind.name() != text) =>
+        {
+            return Err(place
+                .error("a type is item, property, lexeme, form or sense; for what an item is, write class Q5")
+                .into());
+        }
         _ if path.part() == Some(ValuePart::Rank) && Rank::from_name(&text.to_lowercase()).is_none() => {
             return Err(place.error("a rank is preferred, normal or deprecated").into());
         }
@@ -132,8 +161,7 @@ impl Comparison {
         let orders = |operand| match member {
             // So that ranges leave no gap and do not overlap, a year or a month lies at its first day.
             When::On(date) => [order_of(if self.operator.is_range() { date.first_day() } else { date }, operand); 2],
-            When::Between(first, last) => [Date::year(first).first_day(), Date { year: last, month: 12, day: 31 }]
-                .map(|day| order_of(day, operand)),
+            When::Between(..) => [member.first_day(), member.last_day()].map(|day| order_of(day, operand)),
         };
         let passes = |&operand: &When| match (self.operator, orders(operand)) {
             (Operator::Unequal, [first, last]) => first == last && first.is_ne(),

@@ -74,15 +74,15 @@ pub(super) fn place_of(class: EntityId) -> Fragment {
 }
 
 /// Refuses a class that none of `stores` knows, which is most likely a slip.
-pub(super) fn check(stores: &[&Store], class: EntityId) -> Result<()> {
-    check_instance_of(stores[0], class)?;
+pub fn check_class(stores: &[&Store], class: EntityId, place: &Fragment) -> Result<()> {
+    check_instance_of(stores[0], place)?;
     for store in stores {
         if is_known(store, class)? {
             return Ok(());
         }
     }
     let advice = if stores[0].manifest().is_partial() { "use the whole dump" } else { "use a dump that has it" };
-    Err(place_of(class).unanswerable(format!(
+    Err(place.unanswerable(format!(
         "the input never mentions {class} as a class: it neither describes it nor has it in a P31 or P279; \
          check the id at {}entity/{class}, or {advice}",
         stores[0].namespaces().base
@@ -90,7 +90,7 @@ pub(super) fn check(stores: &[&Store], class: EntityId) -> Result<()> {
 }
 
 /// Refuses another Wikibase unless its P31 is labelled as Wikidata's is. Most have numbered their properties anew.
-fn check_instance_of(store: &Store, class: EntityId) -> Result<()> {
+fn check_instance_of(store: &Store, place: &Fragment) -> Result<()> {
     let (reader, mut is_instance_of) = (store.reader(), false);
     if store.namespaces().base.ends_with("//www.wikidata.org/") {
         return Ok(());
@@ -102,7 +102,7 @@ fn check_instance_of(store: &Store, class: EntityId) -> Result<()> {
     if is_instance_of {
         return Ok(());
     }
-    Err(place_of(class).unanswerable(format!(
+    Err(place.unanswerable(format!(
         "classes go by Wikidata's P31 and P279, and P31 of {} is not labelled \"instance of\"; \
          test this Wikibase's own property instead, as in --where P2={class}",
         store.namespaces().base

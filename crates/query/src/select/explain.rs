@@ -2,11 +2,12 @@
 
 use bytesize::ByteSize;
 use wikimill_model::text::counted;
-use wikimill_store::{Store, Table, TermKind, Wanted};
+use wikimill_store::{Lookup, Store, Table, TermKind, Wanted};
 
 use super::Selection;
 use super::classes::Closure;
 use super::filter::{Filter, Test};
+use crate::plan::Origin;
 use crate::{Control, Languages, Plan, Result};
 
 /// The lines so far, and about how many bytes they read.
@@ -27,7 +28,7 @@ impl Selection {
         control: &Control<'_>,
     ) -> Result<Vec<String>> {
         self.check_classes(&[store], languages)?;
-        let filter = Filter::new(store, &self.condition()?, languages, self.ranks, &mut Vec::new())?;
+        let filter = Filter::new(store, &self.condition()?, self.context(languages), &mut Vec::new())?;
         let mut rows = store.manifest().counts.entities;
         let mut explanation = Explanation { store, lines: vec![format!("Rows, from {rows} entities:")], bytes: 0 };
         if let Some(ids) = &self.ids {
@@ -104,10 +105,37 @@ impl Explanation<'_> {
     }
 
     fn reads(&mut self, plan: &Plan, depth: usize, rows: u64) -> Result<()> {
-        let nodes = plan.nodes.iter().enumerate();
-        for (index, wanted) in
-            nodes.flat_map(|(index, node)| node.projection.wanted.iter().map(move |wanted| (index, wanted)))
-        {
+        let choices = plan
+            .nodes
+            .iter()
+            .flat_map(|node| node.choices.iter().zip(&node.projection.wanted).zip(std::iter::repeat(node)));
+        for ((choice, wanted), node) in choices {
+            let whose = if node.follows_step { ", after a step" } else { "" };
+            match &choice.origin {
+                Origin::Read => {}
+                // Their own nodes say what they read.
+                Origin::Count(_) | Origin::Closure(_) => continue,
+                Origin::Article(_) => {
+                    self.lines.push(format!(
+                        "{}{}{whose}: the wiki's own tables",
+                        "  ".repeat(depth),
+                        choice.step.place.text()
+                    ));
+                    continue;
+                }
+                Origin::Reverse(holders) | Origin::ReverseCount(holders) => {
+                    let property = holders.wanted.property;
+                    let (place, bytes) = match holders.unindexed_entities(self.store)? {
+                        0 => ("index", (2 * self.store.estimate(&Lookup::Property(property))?.rows).min(rows << 10)),
+                        all => (
+                            "one pass over all that have it",
+                            self.store.estimate_read(&Wanted::Statements(holders.wanted.clone()), all)?.1,
+                        ),
+                    };
+                    self.add(depth, format!("P{property} backwards{whose}: {place}"), bytes);
+                    continue;
+                }
+            }
             let what = match wanted {
                 Wanted::Id => "ids".to_owned(),
                 Wanted::Terms(kind, languages) => {
@@ -118,6 +146,7 @@ impl Explanation<'_> {
                     };
                     format!("{kind} in {}", languages.join(" or "))
                 }
+                Wanted::Field(field) => field.name().to_owned(),
                 Wanted::Sitelink(host, _) => format!("links to {host}"),
                 Wanted::Statements(wanted) => format!("P{}", wanted.property),
             };
@@ -127,7 +156,6 @@ impl Explanation<'_> {
                 Table::Pages => "the entities' pages",
                 _ => "index",
             };
-            let whose = if index == 0 { "" } else { ", after a step" };
             self.add(depth, format!("{what}{whose}: {place}"), bytes);
         }
         Ok(())

@@ -5,10 +5,11 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use wikimill_model::EntityId;
 use wikimill_store::{EntitySet, Store};
 
-use super::source::{Finder, Source};
+use super::finder::Finder;
+use super::source::Source;
 use crate::run::Batches;
 use crate::syntax::Condition;
-use crate::{Control, Evaluator, Languages, Plan, Ranks, Result};
+use crate::{Context, Control, Evaluator, Plan, Result};
 
 pub enum Filter {
     Test(Box<Test>),
@@ -28,21 +29,15 @@ pub struct Test {
 }
 
 impl Filter {
-    pub fn new(
-        store: &Store,
-        condition: &Condition,
-        languages: &Languages,
-        ranks: Ranks,
-        notices: &mut Vec<String>,
-    ) -> Result<Self> {
+    pub fn new(store: &Store, condition: &Condition, context: Context<'_>, notices: &mut Vec<String>) -> Result<Self> {
         let mut each = |parts: &[Condition]| -> Result<Vec<Self>> {
-            parts.iter().map(|part| Self::new(store, part, languages, ranks, notices)).collect()
+            parts.iter().map(|part| Self::new(store, part, context, notices)).collect()
         };
         Ok(match condition {
             Condition::Has(path, check) => {
-                let plan = Plan::testing(store, path, check, languages, ranks)?;
+                let plan = Plan::testing(store, path, check, context)?;
                 notices.extend_from_slice(plan.notices());
-                let source = Finder { store, languages, ranks }.source(&path.steps, check)?;
+                let source = Finder { store, context }.source_of_test(path, check)?;
                 Self::Test(
                     Test {
                         text: format!("{}{check}", path.typed.text()),
@@ -53,7 +48,7 @@ impl Filter {
                     .into(),
                 )
             }
-            Condition::Not(inner) => Self::Not(Self::new(store, inner, languages, ranks, notices)?.into()),
+            Condition::Not(inner) => Self::Not(Self::new(store, inner, context, notices)?.into()),
             Condition::All(parts) => {
                 let mut parts = each(parts)?;
                 parts.sort_by_key(|part| part.most_rows().unwrap_or(u64::MAX));

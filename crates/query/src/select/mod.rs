@@ -3,26 +3,30 @@
 mod classes;
 mod explain;
 mod filter;
+mod finder;
 mod id_set;
 mod ids;
 mod source;
 mod subset;
 
 use std::fmt;
+use std::sync::Arc;
 
+pub(crate) use classes::check_class;
 pub use classes::{Class, Closure};
 
 use filter::Filter;
 pub use id_set::IdSet;
 pub use ids::read_ids;
 use wikimill_model::site::Site;
-use wikimill_model::{EntityId, EntityKind, Kind};
+use wikimill_model::{EntityId, Kind};
 use wikimill_store::{EntitySet, INSTANCE_OF, Store};
+use wikimill_usage::Snapshot;
 
 use crate::batch::ABSENT_ENTITY;
 use crate::check::Checker;
-use crate::syntax::{Condition, bind_to_statements};
-use crate::{Control, Fragment, Languages, QueryError, Ranks, Result};
+use crate::syntax::{Condition, bind_to_statements, class_id};
+use crate::{Context, Control, Fragment, Languages, QueryError, Ranks, Result};
 
 /// Each part that is given narrows the rows further. The default is every entity.
 #[derive(Clone, Debug, Default)]
@@ -37,6 +41,8 @@ pub struct Selection {
     pub key: Option<Site>,
     pub limit: Option<u64>,
     pub ranks: Ranks,
+    /// For paths to the page ids and redirects of articles, in columns too.
+    pub wikis: Option<Arc<Snapshot>>,
 }
 
 /// The outcome of a [`Selection`].
@@ -58,19 +64,13 @@ impl Selection {
     /// Adds a class as people type it, or several with commas between them.
     pub fn add_classes(&mut self, typed: &str) -> Result<(), QueryError> {
         for place in Fragment::new(typed).split(',') {
-            let text = place.text();
-            let advice = match (text.parse::<EntityId>(), text.parse::<u32>()) {
-                (Ok(id), _) if id.kind() == EntityKind::Item => {
-                    self.classes.push(id);
-                    continue;
-                }
-                (Ok(id), _) => format!("did you mean Q{}?", id.number()),
-                (_, Ok(number)) => format!("did you mean Q{number}?"),
-                _ => "give its item id, such as Q515 for city or Q5 for human".to_owned(),
-            };
-            return Err(place.error(format!("{text:?} is not a class; {advice}")));
+            self.classes.push(class_id(&place)?);
         }
         Ok(())
+    }
+
+    pub fn context<'a>(&'a self, languages: &'a Languages) -> Context<'a> {
+        Context { languages, ranks: self.ranks, wikis: self.wikis.as_deref() }
     }
 
     /// All conditions as one, in which those that speak of the same statement are bound to it.
@@ -81,14 +81,15 @@ impl Selection {
     /// Fails unless each class is known to one of `stores`, which must hold the same kinds.
     pub(crate) fn check_classes(&self, stores: &[&Store], languages: &Languages) -> Result<()> {
         self.classes.iter().try_for_each(|&class| {
-            Checker::new(stores[0], languages, self.ranks).need_property(INSTANCE_OF, &classes::place_of(class))?;
-            classes::check(stores, class)
+            let place = classes::place_of(class);
+            Checker::new(stores[0], self.context(languages)).need_property(INSTANCE_OF, &place)?;
+            check_class(stores, class, &place)
         })
     }
 
     /// Finds the rows. `languages` is for conditions on terms.
     pub fn rows(&self, store: &Store, languages: &Languages, control: &Control<'_>) -> Result<Rows> {
-        let mut checker = Checker::new(store, languages, self.ranks);
+        let mut checker = Checker::new(store, self.context(languages));
         self.key.as_ref().map(|site| checker.need_site(site, &Fragment::new(&site.id))).transpose()?;
         if !self.are_classes_checked {
             self.check_classes(&[store], languages)?;
@@ -101,7 +102,7 @@ impl Selection {
                 .note("the input has only best values, so an instance whose other P31 is preferred is missing".into());
         }
         let mut rows = Rows { notices: checker.notices, ..Rows::default() };
-        let filter = Filter::new(store, &self.condition()?, languages, self.ranks, &mut rows.notices)?;
+        let filter = Filter::new(store, &self.condition()?, self.context(languages), &mut rows.notices)?;
 
         let mut given =
             self.ids.as_ref().map(|ids| store.set_of(ids.iter(), |id| rows.unknown_ids.insert(id))).transpose()?;

@@ -1,21 +1,16 @@
-//! Finds the index that narrows a test down most, so that only its candidates need to be evaluated.
+//! The candidates for a test, and the ways to fetch them from the indexes.
 
 use std::fmt;
 use std::sync::OnceLock;
 
 use wikimill_disk::Resources;
-use wikimill_model::EntityId;
-use wikimill_model::value::{Number, When};
-use wikimill_store::{
-    EntitySet, INSTANCE_OF, Lookup, RankScope, SUBCLASS_OF, SitelinkPart, Size, Store, TermKind, TextKind,
-};
+use wikimill_model::{EntityId, EntityKind};
+use wikimill_store::{EntitySet, INSTANCE_OF, Lookup, RankScope, SUBCLASS_OF, Size, Store, TextKind};
 
-use crate::plan::scope_of;
-use crate::syntax::{Check, Condition, Operand, Operator, PathStep, Pick, Property, Step, ValuePart, View};
-use crate::{Languages, Ranks, Result};
+use crate::Result;
 
 /// Evaluating a test on one entity takes about as long as reading so many bytes of an index.
-const BYTES_PER_EVALUATION: u64 = 64;
+pub const BYTES_PER_EVALUATION: u64 = 64;
 
 /// The entities that may pass a test. None that passes is missing.
 pub struct Source {
@@ -26,37 +21,114 @@ pub struct Source {
     fetched: OnceLock<Fetched>,
 }
 
-enum Way {
+pub enum Way {
     Index(Lookup),
     /// They are known already, from their ids or their titles.
-    Listed(EntitySet),
+    Listed,
     Union(Vec<Source>),
-    /// Those whose value of the property is among the entities of another source.
-    Backwards {
-        property: u32,
-        scope: RankScope,
-        values: Box<Source>,
-    },
+    /// Those with a value that is among the entities of another source.
+    Backwards(Backwards, Box<Source>),
+    /// The entities of another source, and all that lead to one in any number of hops.
+    Closure(Backwards, Box<Source>),
+    /// Those that are a value of some entity.
+    Values(Backwards),
 }
 
+#[derive(Clone, Default)]
 pub struct Fetched {
     pub entities: EntitySet,
+    /// Ids that the store does not know. They have no row, but a step can lead to them.
+    pub unknown: Vec<EntityId>,
     pub is_exact: bool,
 }
 
+impl Fetched {
+    pub fn add(&mut self, store: &Store, ids: &[EntityId]) -> Result<()> {
+        let mut unknown = Vec::new();
+        self.entities |= &store.set_of(ids.iter().copied(), |id| unknown.push(id))?;
+        self.unknown.extend(store.resolve_all(&unknown)?);
+        Ok(())
+    }
+}
+
+/// A step from values back to the entities that have them.
+#[derive(Clone, Copy)]
+pub struct Backwards {
+    pub property: u32,
+    pub scope: RankScope,
+}
+
+impl Backwards {
+    pub fn is_indexed(self, store: &Store) -> Result<bool> {
+        Ok(store.can_look_up(&Lookup::Items { property: self.property, items: Vec::new(), scope: self.scope })?)
+    }
+
+    /// Whether the index gives no entity too many.
+    pub fn is_exact(self) -> bool {
+        self.scope == RankScope::Best || matches!(self.property, INSTANCE_OF | SUBCLASS_OF)
+    }
+
+    pub fn lookup(self, store: &Store, values: &Fetched) -> Result<Lookup> {
+        let ids = store.ids(&values.entities).collect::<Result<Vec<_>, _>>()?;
+        // A step never arrives at a merged id.
+        let unmerged = store.resolve_all(&ids)?.into_iter().zip(ids).filter(|(target, id)| target == id);
+        let mut items = Vec::from_iter(unmerged.map(|(id, _)| id).chain(values.unknown.iter().copied()));
+        let is_item = |id: &EntityId| id.kind() == EntityKind::Item;
+        if !items.iter().all(is_item) && store.holds_items(self.property)? {
+            items.retain(is_item);
+        }
+        Ok(Lookup::Items { property: self.property, items, scope: self.scope })
+    }
+
+    fn take(self, store: &Store, lookup: &Lookup, resources: &Resources) -> Result<Fetched> {
+        let is_exact = store.can_look_up(lookup)?;
+        let entities = if is_exact { store.look_up(lookup, resources)? } else { store.with_property(self.property)? };
+        Ok(Fetched { entities, unknown: Vec::new(), is_exact })
+    }
+
+    /// `ends`, and all that lead to one in any number of hops. `None` if they would be more than about `most`.
+    pub fn repeat(self, store: &Store, ends: &Fetched, most: u64, resources: &Resources) -> Result<Option<Fetched>> {
+        let (mut all, mut level) = (ends.clone(), ends.clone());
+        while !level.entities.is_empty() || !level.unknown.is_empty() {
+            let lookup = self.lookup(store, &level)?;
+            if most < u64::MAX && all.entities.len() + store.estimate(&lookup)?.rows > most {
+                return Ok(None);
+            }
+            level = self.take(store, &lookup, resources)?;
+            level.entities -= &all.entities;
+            all.entities |= &level.entities;
+            all.is_exact &= level.is_exact;
+        }
+        Ok(Some(all))
+    }
+}
+
 impl Source {
-    fn new(way: Way, size: Size, is_exact: bool) -> Self {
+    pub fn new(way: Way, size: Size, is_exact: bool) -> Self {
         Self { way, size, is_exact, fetched: OnceLock::new() }
     }
 
-    fn union(parts: Vec<Self>) -> Self {
+    /// With its entities already at hand.
+    pub fn with_fetched(self, fetched: Fetched) -> Self {
+        let (rows, is_exact) =
+            (fetched.entities.len() + fetched.unknown.len() as u64, self.is_exact && fetched.is_exact);
+        Self { size: Size { rows, bytes: 0 }, is_exact, fetched: Fetched { is_exact, ..fetched }.into(), ..self }
+    }
+
+    /// For a narrower test than the one that it was found for.
+    pub fn inexact(mut self) -> Self {
+        self.fetched.get_mut().into_iter().for_each(|fetched| fetched.is_exact = false);
+        Self { is_exact: false, ..self }
+    }
+
+    pub fn union(parts: Vec<Self>) -> Self {
         let total = |part: fn(&Self) -> u64| parts.iter().map(part).sum();
         let size = Size { rows: total(|part| part.size.rows), bytes: total(|part| part.size.bytes) };
         Self::new(Way::Union(parts), size, false)
     }
 
     /// For two tests of the same statement. Two ranges give what they have in common.
-    fn narrower(self, other: Self) -> Self {
+    pub fn narrower(self, other: Self) -> Self {
         match (&self.way, &other.way) {
             (Way::Index(Lookup::Range(property, a)), Way::Index(Lookup::Range(_, b))) => {
                 let both = a.start().max(*b.start())..=a.end().min(*b.end());
@@ -73,9 +145,9 @@ impl Source {
     /// The property whose step it has taken backwards, if it was fetched.
     pub fn skipped_step(&self) -> Option<u32> {
         match &self.way {
-            Way::Backwards { property, .. } => self.fetched.get().map(|_| *property),
+            Way::Backwards(step, _) | Way::Closure(step, _) => self.fetched.get().map(|_| step.property),
             Way::Union(parts) => parts.iter().find_map(Self::skipped_step),
-            Way::Index(_) | Way::Listed(_) => None,
+            Way::Index(_) | Way::Listed | Way::Values(_) => None,
         }
     }
 
@@ -88,26 +160,36 @@ impl Source {
         if let Some(fetched) = self.fetched.get() {
             return Ok(fetched);
         }
-        let (entities, is_exact) = match &self.way {
-            Way::Index(lookup) => (store.look_up(lookup, resources)?, true),
-            Way::Listed(entities) => (entities.clone(), true),
+        let mut fetched = Fetched { is_exact: true, ..Fetched::default() };
+        match &self.way {
+            Way::Index(lookup) => fetched.entities = store.look_up(lookup, resources)?,
+            Way::Listed => unreachable!("it was made with its entities"),
             Way::Union(parts) => {
-                let sets = parts.iter().map(|part| Ok(part.fetch(store, resources)?.entities.clone()));
-                (EntitySet::union(sets.collect::<Result<Vec<_>>>()?), false)
+                let parts = parts.iter().map(|part| part.fetch(store, resources)).collect::<Result<Vec<_>>>()?;
+                fetched.entities = EntitySet::union(parts.iter().map(|part| part.entities.clone()));
             }
-            &Way::Backwards { property, scope, ref values } => {
+            Way::Backwards(step, values) => {
                 let values = values.fetch(store, resources)?;
-                let ids = store.ids(&values.entities).collect::<Result<Vec<_>, _>>()?;
-                // A step never arrives at a merged id.
-                let items = store.resolve_all(&ids)?.into_iter().zip(ids).filter(|(target, id)| target == id);
-                let lookup = Lookup::Items { property, items: items.map(|(id, _)| id).collect(), scope };
-                match store.can_look_up(&lookup)? {
-                    true => (store.look_up(&lookup, resources)?, values.is_exact),
-                    false => (store.with_property(property)?, false),
-                }
+                fetched = step.take(store, &step.lookup(store, values)?, resources)?;
+                fetched.is_exact &= values.is_exact;
             }
-        };
-        Ok(self.fetched.get_or_init(|| Fetched { entities, is_exact: is_exact && self.is_exact }))
+            Way::Closure(step, ends) => {
+                let all = step.repeat(store, ends.fetch(store, resources)?, u64::MAX, resources)?;
+                fetched = all.expect("there is no limit");
+            }
+            Way::Values(step) => {
+                let (mut ids, mut added) = (Vec::new(), Ok(()));
+                store.visit_values(step.property, step.scope, |id| {
+                    ids.push(id);
+                    if ids.len() == 1 << 16 && added.is_ok() {
+                        added = fetched.add(store, &std::mem::take(&mut ids));
+                    }
+                })?;
+                added.and_then(|()| fetched.add(store, &ids))?;
+            }
+        }
+        fetched.is_exact &= self.is_exact;
+        Ok(self.fetched.get_or_init(|| fetched))
     }
 }
 
@@ -130,213 +212,17 @@ impl fmt::Display for Source {
             Way::Index(Lookup::Terms(_, languages)) => {
                 write!(formatter, "the column for {}", languages.join(" or "))
             }
-            Way::Listed(_) => formatter.write_str("the index of ids or titles"),
+            Way::Listed => formatter.write_str("the index of ids or titles"),
             Way::Union(parts) => {
                 let mut names = Vec::from_iter(parts.iter().map(Self::to_string));
                 names.dedup();
                 formatter.write_str(&names.join(" and "))
             }
-            Way::Backwards { property, values, .. } => write!(formatter, "{values}, then back through P{property}"),
-        }
-    }
-}
-
-pub struct Finder<'a> {
-    pub store: &'a Store,
-    pub languages: &'a Languages,
-    pub ranks: Ranks,
-}
-
-impl Finder<'_> {
-    /// For the test that some member of the path passes `check`. `None` if no index helps.
-    pub fn source(&self, steps: &[PathStep], check: &Check) -> Result<Option<Source>> {
-        let (PathStep { step, pick, .. }, rest) = (&steps[0], &steps[1..]);
-        let equals = match check {
-            Check::Compare(Operator::Equal, operands) if rest.is_empty() => Some(&operands[..]),
-            _ => None,
-        };
-        match (step, equals) {
-            (Step::Id, Some(operands)) => self.listed(entities_of(operands)).map(Some),
-            (Step::Term(TermKind::Label | TermKind::Alias, _), Some(operands)) => {
-                self.index(Lookup::Texts(TextKind::Names, texts_of(operands)), false)
+            Way::Backwards(step, values) => write!(formatter, "{values}, then back through P{}", step.property),
+            Way::Closure(step, ends) => {
+                write!(formatter, "{ends}, then back through P{} again and again", step.property)
             }
-            (Step::Term(kind, only), None) if *check == Check::Present => {
-                self.index(Lookup::Terms(*kind, self.languages.chain_for(*kind, only.as_deref())), true)
-            }
-            // An article that several items link to leads back to only one of them.
-            (Step::Sitelink(site, SitelinkPart::Title), Some(titles))
-                if self.store.manifest().counts.sitelink_conflicts == 0 =>
-            {
-                let mut items = Vec::new();
-                if let Some(links) = self.store.site(&site.host) {
-                    for title in titles {
-                        items.extend(links.item_of(&title.text)?);
-                    }
-                }
-                self.listed(items).map(Some)
-            }
-            (Step::Sitelink(site, part), _) => {
-                self.index(Lookup::Site(site.host.clone()), *check == Check::Present && *part != SitelinkPart::Badges)
-            }
-            (Step::Property(property, view), _) => self.of_property(property, (*view, *pick), rest, check),
-            _ => Ok(None),
+            Way::Values(step) => write!(formatter, "the values in the index of P{}", step.property),
         }
     }
-
-    fn of_property(
-        &self,
-        property: &Property,
-        (view, pick): (View, Pick),
-        rest: &[PathStep],
-        check: &Check,
-    ) -> Result<Option<Source>> {
-        let scope = scope_of(property, self.ranks);
-        if scope == RankScope::Any {
-            return Ok(None);
-        }
-        let is_plain = property.filter.is_none() && pick == Pick::All;
-        let by_value = self.of_values(property.number, is_plain.then_some(scope), view, rest, check)?;
-        let by_filter = property.filter.as_deref().map(|filter| self.of_filter(property.number, filter)).transpose()?;
-        match by_value.into_iter().chain(by_filter.flatten()).min_by_key(|source| source.size.rows) {
-            None => self.index(Lookup::Property(property.number), false),
-            found => Ok(found),
-        }
-    }
-
-    fn of_filter(&self, property: u32, filter: &Condition) -> Result<Option<Source>> {
-        let each =
-            |parts: &[Condition]| parts.iter().map(|part| self.of_filter(property, part)).collect::<Result<Vec<_>>>();
-        Ok(match filter {
-            Condition::Has(path, check) => match path.steps[0].step {
-                Step::Own(view) => self.of_values(property, None, view, &path.steps[1..], check)?,
-                _ => None,
-            },
-            Condition::All(parts) => each(parts)?.into_iter().flatten().reduce(Source::narrower),
-            Condition::Any(parts) => each(parts)?.into_iter().collect::<Option<_>>().map(Source::union),
-            Condition::Not(_) => None,
-        })
-    }
-
-    /// By the main values of a property. `plain` is the scope, if every statement in it counts.
-    fn of_values(
-        &self,
-        property: u32,
-        plain: Option<RankScope>,
-        view: View,
-        rest: &[PathStep],
-        check: &Check,
-    ) -> Result<Option<Source>> {
-        let scope = plain.unwrap_or(RankScope::NotDeprecated);
-        let is_class = matches!(property, INSTANCE_OF | SUBCLASS_OF);
-        let is_exact = plain.is_some_and(|scope| scope == RankScope::Best || is_class);
-        match (view, rest, check) {
-            (View { qualifier: Some(_), .. }, ..) => Ok(None),
-            (View { part: ValuePart::Value, .. }, [next, ..], _) if next.step != Step::Id => {
-                self.backwards(property, scope, is_exact, self.source(rest, check)?)
-            }
-            (View { part: ValuePart::Value, .. }, [], Check::Compare(Operator::Equal, operands)) => {
-                let items = self.store.resolve_all(&entities_of(operands))?;
-                let (are_all_ids, has_ids) = (items.len() == operands.len(), !items.is_empty());
-                let items = Lookup::Items { property, items, scope };
-                let texts = Lookup::Texts(TextKind::Values(property), texts_of(operands));
-                if is_class && are_all_ids {
-                    return self.index(items, is_exact);
-                }
-                Ok(match self.index(texts, false)? {
-                    Some(texts) if !has_ids => Some(texts),
-                    Some(texts) => self.index(items, false)?.map(|items| Source::union(vec![items, texts])),
-                    None if are_all_ids && self.holds_entities(property)? => self.index(items, is_exact)?,
-                    None => self.range(property, Operator::Equal, operands)?,
-                })
-            }
-            (
-                View { part: ValuePart::Value | ValuePart::Amount | ValuePart::Year | ValuePart::Raw, .. },
-                [],
-                Check::Compare(operator, operands),
-            ) => self.range(property, *operator, operands),
-            _ => Ok(None),
-        }
-    }
-
-    fn backwards(
-        &self,
-        property: u32,
-        scope: RankScope,
-        is_exact: bool,
-        values: Option<Source>,
-    ) -> Result<Option<Source>> {
-        /// Up to so many values are fetched at once, to see how many entities lead to them.
-        const FEW: u64 = 4096;
-        /// A look-up reads about so much.
-        const BYTES_PER_VALUE: u64 = 1024;
-        let can_go_back = self.store.can_look_up(&Lookup::Items { property, items: Vec::new(), scope })?;
-        let Some(values) = values.filter(|_| can_go_back) else { return Ok(None) };
-        let holders = self.store.estimate(&Lookup::Property(property))?.rows;
-        let mut size = Size { rows: holders, bytes: values.size.bytes + values.size.rows * BYTES_PER_VALUE };
-        if size.bytes > holders.max(FEW) * BYTES_PER_EVALUATION * 4 {
-            return Ok(None);
-        }
-        if values.size.rows <= FEW {
-            let items =
-                self.store.ids(&values.fetch(self.store, &Resources::default())?.entities).collect::<Result<_, _>>()?;
-            size.rows = holders.min(self.store.estimate(&Lookup::Items { property, items, scope })?.rows);
-        }
-        let is_exact = is_exact && values.is_exact;
-        Ok(Some(Source::new(Way::Backwards { property, scope, values: values.into() }, size, is_exact)))
-    }
-
-    /// Amounts and years that lie between the least and the greatest that an operand can mean.
-    fn range(&self, property: u32, operator: Operator, operands: &[Operand]) -> Result<Option<Source>> {
-        let mut ends = Vec::new();
-        for Operand { text, .. } in operands {
-            let before = ends.len();
-            ends.extend(Number::parse(text).and_then(|_| text.parse::<f64>().ok()));
-            match When::parse(text) {
-                Some(When::On(date)) => ends.push(date.year as f64),
-                Some(When::Between(first, last)) => ends.extend([first as f64, last as f64]),
-                None => {}
-            }
-            if ends.len() == before {
-                return Ok(None);
-            }
-        }
-        // Amounts are rounded to floats on both sides.
-        let least = ends.iter().fold(f64::MAX, |least, &end| least.min(end));
-        let greatest = ends.iter().fold(f64::MIN, |greatest, &end| greatest.max(end));
-        let (least, greatest) = (least - least.abs() * 1e-12, greatest + greatest.abs() * 1e-12);
-        let range = match operator {
-            _ if !least.is_finite() || !greatest.is_finite() => return Ok(None),
-            Operator::Unequal => return Ok(None),
-            Operator::Equal => least..=greatest,
-            Operator::Less | Operator::AtMost => f64::NEG_INFINITY..=greatest,
-            Operator::Greater | Operator::AtLeast => least..=f64::INFINITY,
-        };
-        self.index(Lookup::Range(property, range), false)
-    }
-
-    fn holds_entities(&self, property: u32) -> Result<bool> {
-        Ok(self.store.datatype_of(property)?.is_some_and(|datatype| datatype.starts_with("Wikibase")))
-    }
-
-    fn index(&self, lookup: Lookup, is_exact: bool) -> Result<Option<Source>> {
-        if !self.store.can_look_up(&lookup)? {
-            return Ok(None);
-        }
-        let size = self.store.estimate(&lookup)?;
-        Ok(Some(Source::new(Way::Index(lookup), size, is_exact)))
-    }
-
-    fn listed(&self, ids: Vec<EntityId>) -> Result<Source> {
-        let entities = self.store.set_of(ids, |_| ())?;
-        let size = Size { rows: entities.len(), bytes: 0 };
-        Ok(Source::new(Way::Listed(entities), size, false))
-    }
-}
-
-fn entities_of(operands: &[Operand]) -> Vec<EntityId> {
-    operands.iter().filter_map(|operand| operand.text.parse().ok()).collect()
-}
-
-fn texts_of(operands: &[Operand]) -> Vec<String> {
-    operands.iter().map(|operand| operand.text.clone()).collect()
 }

@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use super::tree::{Check, Condition, Operator, Path, PathStep, Pick, Step, ValuePart, View};
+use super::tree::{Check, Condition, Operator, Path, PathStep, Pick, Property, Step, ValuePart, View};
 use crate::error::QueryError;
 
 /// Binding may repeat the rest of a chain for each of so many alternatives.
@@ -211,7 +211,7 @@ fn role_of_test(path: &Path, check: &Check, anchor: &Anchor) -> Option<Role> {
     let (last, before) = anchor.split_last()?;
     let (own, wanted) = (path.steps.get(before.len())?, last.step.property()?);
     let Step::Property(property, view) = &own.step else { return None };
-    let is_same = (property.number, &property.filter) == (wanted.number, &wanted.filter);
+    let is_same = Property { all_ranks: wanted.all_ranks, ..property.clone() } == *wanted;
     // With `:one` or `:first`, the path has already chosen its statement.
     if !is_same || own.pick != Pick::All || path.steps[..before.len()] != *before {
         return None;
@@ -219,7 +219,7 @@ fn role_of_test(path: &Path, check: &Check, anchor: &Anchor) -> Option<Role> {
     Some(match check {
         _ if *view != View::default() => Role::Detail,
         _ if path.steps.len() > anchor.len() => Role::Value,
-        Check::Present => Role::Value,
+        Check::Present | Check::Class(_) => Role::Value,
         Check::Unknown | Check::NoValue | Check::Compare(Operator::Equal, _) => Role::Equality,
         Check::Compare(Operator::Unequal, _) => Role::OtherValue,
         Check::Compare(..) => Role::Range,

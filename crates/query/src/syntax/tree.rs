@@ -5,7 +5,8 @@ use std::fmt;
 use std::sync::Arc;
 
 use wikimill_model::site::Site;
-use wikimill_store::{SitelinkPart, TermKind};
+use wikimill_model::value::When;
+use wikimill_store::{EntityField, SitelinkPart, TermKind};
 
 use crate::error::Fragment;
 
@@ -18,6 +19,16 @@ pub struct Path {
     pub place: Fragment,
     /// The whole text.
     pub typed: Fragment,
+    pub cast: Option<Cast>,
+}
+
+/// The type that a column is fixed to, whatever its values are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cast {
+    Int,
+    Float,
+    Date,
+    Text,
 }
 
 #[derive(Clone, Debug)]
@@ -45,18 +56,43 @@ pub enum Step {
     /// Without a language, by the request's chain.
     Term(TermKind, Option<String>),
     Sitelink(Site, SitelinkPart),
+    /// What only the wiki's own tables know of the linked article.
+    Article(Site, ArticlePart),
+    Field(EntityField),
     Property(Property, View),
+    /// How many members the path has.
+    Count(Box<Path>),
     /// The first step of a path in a filter: something of the statement that is being tested.
     Own(View),
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ArticlePart {
+    PageId,
+    Redirects,
+}
+
 /// Some statements of a property.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Property {
     pub number: u32,
+    /// From `^`: the statements whose value is the entity. Each gives the entity that has it.
+    pub is_reversed: bool,
+    pub closure: Option<Closure>,
+    /// In a closure, it tests the entities that are reached.
     pub filter: Option<Arc<Condition>>,
     /// From `:all`.
     pub all_ranks: bool,
+    /// From `:at`.
+    pub held_at: Option<When>,
+}
+
+/// From `+` or `*`: the step is taken again from wherever it leads. Each time is a *hop*.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Closure {
+    pub includes_start: bool,
+    /// A filter before the sign, which each hop's statement must pass.
+    pub hop_filter: Option<Arc<Condition>>,
 }
 
 /// What is shown of a statement.
@@ -88,8 +124,28 @@ pub enum ValuePart {
     Longitude,
     Globe,
     Language,
+    /// In kilometres.
+    Distance(Place),
     /// Of the statement.
     Rank,
+    StatementId,
+}
+
+/// A point on Earth, to about a centimetre.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Place([i32; 2]);
+
+impl Place {
+    const UNITS_PER_DEGREE: f64 = 1e7;
+
+    pub(super) fn new(latitude: f64, longitude: f64) -> Self {
+        Self([latitude, longitude].map(|degrees| (degrees * Self::UNITS_PER_DEGREE).round() as i32))
+    }
+
+    /// Latitude and longitude.
+    pub fn degrees(self) -> [f64; 2] {
+        self.0.map(|units| f64::from(units) / Self::UNITS_PER_DEGREE)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -109,6 +165,8 @@ pub enum Check {
     NoValue,
     /// Only [`Operator::Equal`] has several operands, of which any may match.
     Compare(Operator, Vec<Operand>),
+    /// It is an instance of one of these classes, or of a subclass.
+    Class(Vec<Operand>),
 }
 
 #[derive(Clone, Debug)]
@@ -156,7 +214,27 @@ impl ValuePart {
 impl View {
     /// Whether it shows something that the statement has besides its main value.
     pub(crate) fn is_of_statement(self) -> bool {
-        self.qualifier.is_some() || self.part == ValuePart::Rank
+        self.qualifier.is_some() || matches!(self.part, ValuePart::Rank | ValuePart::StatementId)
+    }
+}
+
+impl Property {
+    /// Whether it is one step, from an entity to its own statements.
+    pub fn is_direct(&self) -> bool {
+        !self.is_reversed && self.closure.is_none()
+    }
+
+    /// Its own, and that of its hops.
+    pub(crate) fn filters(&self) -> impl Iterator<Item = &Condition> {
+        self.filter
+            .as_deref()
+            .into_iter()
+            .chain(self.closure.iter().filter_map(|closure| closure.hop_filter.as_deref()))
+    }
+
+    /// One hop of a closure.
+    pub(crate) fn hop(&self) -> Option<Self> {
+        Some(Self { filter: self.closure.as_ref()?.hop_filter.clone(), closure: None, ..self.clone() })
     }
 }
 
@@ -189,7 +267,10 @@ impl PathStep {
         self.pick == Pick::All
             && matches!(
                 self.step,
-                Step::Property(..) | Step::Sitelink(_, SitelinkPart::Badges) | Step::Term(TermKind::Alias, _)
+                Step::Property(..)
+                    | Step::Sitelink(_, SitelinkPart::Badges)
+                    | Step::Term(TermKind::Alias, _)
+                    | Step::Article(_, ArticlePart::Redirects)
             )
     }
 }
@@ -214,9 +295,35 @@ impl Path {
         self.last_step().view().map(|view| view.part)
     }
 
-    /// The same path to another part of its values.
+    /// What it counts, if it is only a count.
+    pub fn counted(&self) -> Option<&Self> {
+        if let Some(Step::Count(counted)) = self.only_step() { Some(counted) } else { None }
+    }
+
+    /// For a path in a filter, what it takes from the statement that is being tested.
+    pub(crate) fn view_of_statement(&self) -> View {
+        self.counted().unwrap_or(self).steps[0].step.view().unwrap_or_default()
+    }
+
+    /// Its steps, and those of the paths in its filters and counts.
+    pub fn all_steps(&self) -> Vec<&PathStep> {
+        let mut all = Vec::new();
+        for step in &self.steps {
+            all.push(step);
+            match &step.step {
+                Step::Count(counted) => all.extend(counted.all_steps()),
+                Step::Property(property, _) => {
+                    all.extend(property.filters().flat_map(Condition::tests).flat_map(|(path, _)| path.all_steps()));
+                }
+                _ => {}
+            }
+        }
+        all
+    }
+
+    /// The same path to another part of its values, of that part's own type.
     pub fn with_part(&self, part: ValuePart) -> Self {
-        let mut path = self.clone();
+        let mut path = Self { cast: None, ..self.clone() };
         path.steps.last_mut().and_then(|last| last.step.view_mut()).into_iter().for_each(|view| view.part = part);
         path
     }
@@ -247,6 +354,9 @@ impl fmt::Display for Check {
             Self::Present => Ok(()),
             Self::Unknown => formatter.write_str(" is unknown"),
             Self::NoValue => formatter.write_str(" is none"),
+            Self::Class(classes) => {
+                write!(formatter, " {}", Vec::from_iter(classes.iter().map(|class| &*class.text)).join(","))
+            }
             Self::Compare(operator, operands) => match &operands[..] {
                 [only] => {
                     write!(formatter, "{}{}", ["=", "!=", "<", "<=", ">", ">="][*operator as usize], only.place.text())

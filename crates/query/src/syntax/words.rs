@@ -2,9 +2,9 @@
 
 use wikimill_model::site::Site;
 use wikimill_model::{EntityId, EntityKind};
-use wikimill_store::{SitelinkPart, TermKind};
+use wikimill_store::{EntityField, SitelinkPart, TermKind};
 
-use super::tree::{Pick, Property, Step, ValuePart, View};
+use super::tree::{ArticlePart, Cast, Pick, Property, Step, ValuePart, View};
 use crate::error::{Fragment, QueryError};
 
 /// What can follow a colon.
@@ -12,15 +12,22 @@ use crate::error::{Fragment, QueryError};
 pub enum Ending {
     Pick(Pick),
     AllRanks,
+    /// A date in brackets follows.
+    At,
 }
 
-const ENDINGS: [(&str, Ending); 4] = [
+const ENDINGS: [(&str, Ending); 5] = [
     ("one", Ending::Pick(Pick::One)),
     ("latest", Ending::Pick(Pick::Latest)),
     ("first", Ending::Pick(Pick::First)),
     ("all", Ending::AllRanks),
+    ("at", Ending::At),
 ];
-const PARTS: [(&str, ValuePart); 15] = [
+const CASTS: [(&str, Cast); 4] =
+    [("int", Cast::Int), ("float", Cast::Float), ("date", Cast::Date), ("text", Cast::Text)];
+/// The one part that takes arguments.
+pub const DISTANCE: &str = "km";
+const PARTS: [(&str, ValuePart); 16] = [
     ("raw", ValuePart::Raw),
     ("amount", ValuePart::Amount),
     ("unit", ValuePart::Unit),
@@ -36,7 +43,10 @@ const PARTS: [(&str, ValuePart); 15] = [
     ("globe", ValuePart::Globe),
     ("language", ValuePart::Language),
     ("rank", ValuePart::Rank),
+    ("statement", ValuePart::StatementId),
 ];
+const ARTICLE_PARTS: [(&str, ArticlePart); 2] =
+    [("pageid", ArticlePart::PageId), ("redirects", ArticlePart::Redirects)];
 const SITELINK_PARTS: [(&str, SitelinkPart); 3] =
     [("url", SitelinkPart::Url), ("title", SitelinkPart::Title), ("badges", SitelinkPart::Badges)];
 const TERMS: [(&str, TermKind); 3] =
@@ -60,15 +70,38 @@ pub fn suggest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>, advice
 
 pub fn ending(word: &Fragment) -> Result<Ending, QueryError> {
     look_up(&ENDINGS, word.text()).ok_or_else(|| {
-        let advice = "use :one, :latest, :first or :all, and name a column with NAME=PATH";
+        let advice = "use :one, :latest, :first, :all or :at(DATE), and name a column with NAME=PATH";
         let advice = suggest(word.text(), ENDINGS.map(|(name, _)| name), advice);
         word.error(format!("there is no ending :{}{advice}", word.text()))
     })
 }
 
+pub fn cast(word: &Fragment) -> Result<Cast, QueryError> {
+    look_up(&CASTS, word.text()).ok_or_else(|| {
+        let meant = match &*word.text().to_ascii_lowercase() {
+            "integer" | "bigint" | "long" => "int",
+            "double" | "real" | "decimal" | "number" => "float",
+            "string" | "str" | "varchar" => "text",
+            _ => word.text(),
+        };
+        let advice = suggest(meant, CASTS.map(|(name, _)| name), "use ::int, ::float, ::date or ::text");
+        word.error(format!("there is no type ::{}{advice}", word.text()))
+    })
+}
+
+impl Cast {
+    pub fn name(self) -> &'static str {
+        CASTS[self as usize].0
+    }
+}
+
 /// Takes `word` as the part that `step` shows, and returns whether it names one.
 pub fn take_part(step: &mut Step, word: &str) -> bool {
     match step {
+        Step::Sitelink(site, SitelinkPart::Url) if let Some(part) = look_up(&ARTICLE_PARTS, word) => {
+            *step = Step::Article(site.clone(), part);
+            true
+        }
         Step::Sitelink(_, part @ SitelinkPart::Url) => {
             look_up(&SITELINK_PARTS, word).map(|found| *part = found).is_some()
         }
@@ -84,8 +117,10 @@ pub fn take_part(step: &mut Step, word: &str) -> bool {
 
 pub fn part_names(step: &Step) -> Vec<&'static str> {
     match (step, step.view()) {
-        (Step::Sitelink(_, SitelinkPart::Url), _) => SITELINK_PARTS.map(|(name, _)| name).to_vec(),
-        (_, Some(View { part: ValuePart::Value, .. })) => PARTS.map(|(name, _)| name).to_vec(),
+        (Step::Sitelink(_, SitelinkPart::Url), _) => {
+            [&SITELINK_PARTS.map(|(name, _)| name)[..], &ARTICLE_PARTS.map(|(name, _)| name)].concat()
+        }
+        (_, Some(View { part: ValuePart::Value, .. })) => [&PARTS.map(|(name, _)| name)[..], &[DISTANCE]].concat(),
         _ => Vec::new(),
     }
 }
@@ -105,13 +140,12 @@ pub fn step(place: &Fragment, parts: &[&str]) -> Result<Step, QueryError> {
         Ok(Step::Id)
     } else if let Some(kind) = look_up(&TERMS, &word) {
         Ok(Step::Term(kind, None))
+    } else if let Some(field) = EntityField::ALL.into_iter().find(|field| field.name() == word) {
+        Ok(Step::Field(field))
     } else if let Some(site) = Site::from_id(&word) {
         Ok(Step::Sitelink(site, SitelinkPart::Url))
     } else if word.parse::<EntityId>().is_ok() || word.parse::<u32>().is_ok() {
-        Ok(Step::Property(
-            Property { number: property_number(place)?, filter: None, all_ranks: false },
-            View::default(),
-        ))
+        Ok(Step::Property(Property { number: property_number(place)?, ..Property::default() }, View::default()))
     } else {
         Err(unknown_word(place, &word, parts))
     }
@@ -128,6 +162,17 @@ pub fn property_number(place: &Fragment) -> Result<u32, QueryError> {
     .map_err(|advice| place.error(format!("{typed:?} is not a property{advice}")))
 }
 
+pub fn class_id(place: &Fragment) -> Result<EntityId, QueryError> {
+    let text = place.text();
+    let advice = match (text.parse::<EntityId>(), text.parse::<u32>()) {
+        (Ok(id), _) if id.kind() == EntityKind::Item => return Ok(id),
+        (Ok(id), _) => format!("did you mean Q{}?", id.number()),
+        (_, Ok(number)) => format!("did you mean Q{number}?"),
+        _ => "give its item id, such as Q515 for city or Q5 for human".to_owned(),
+    };
+    Err(place.error(format!("{text:?} is not a class; {advice}")))
+}
+
 pub fn language_tag(place: &Fragment) -> Result<String, QueryError> {
     let tag = place.text().to_ascii_lowercase().replace('_', "-");
     let is_subtag = |subtag: &str| !subtag.is_empty() && subtag.bytes().all(|byte| byte.is_ascii_alphanumeric());
@@ -139,18 +184,21 @@ pub fn language_tag(place: &Fragment) -> Result<String, QueryError> {
 }
 
 fn unknown_word(place: &Fragment, word: &str, parts: &[&str]) -> QueryError {
-    if parts.is_empty() && look_up(&PARTS, word).is_some() {
+    if parts.is_empty() && (look_up(&PARTS, word).is_some() || word == DISTANCE) {
         let advice = format!("write it after a property, as in P123.{word}, or in a filter as .{word}");
         return place.error(format!("{word} is a part of a value; {advice}"));
     }
     let codes = [2, 3].into_iter().filter_map(|length| word.get(..length)).chain(["commons", "simple", "species"]);
     let sites = codes.flat_map(|code| SITE_ENDINGS.map(|ending| format!("{code}{ending}")));
     let sites: Vec<String> = sites.filter(|id| Site::from_id(id).is_some()).collect();
-    let known = ["id"].into_iter().chain(TERMS.map(|(name, _)| name)).chain(parts.iter().copied());
+    let known =
+        ["id", "count"].into_iter().chain(TERMS.map(|(name, _)| name)).chain(EntityField::ALL.map(EntityField::name));
+    let known = known.chain(parts.iter().copied());
     let meant = match word {
         "alias" => "aliases",
         "latitude" => "lat",
         "longitude" => "lon",
+        "distance" => DISTANCE,
         other => other.strip_suffix("pedia").unwrap_or(other),
     };
     let advice = "use id, label, description, aliases, a property such as P17 or a site such as enwiki";

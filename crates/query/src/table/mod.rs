@@ -36,10 +36,10 @@ struct Side {
 
 impl Side {
     fn new(store: Arc<Store>, request: &Request, control: &Control<'_>) -> Result<Self> {
-        let plan = Plan::new(&store, &aligned_columns(request), &request.languages, request.selection.ranks)?;
+        let plan = Plan::in_context(&store, &aligned_columns(request), request.context())?;
         let rows = request.selection.rows(&store, &request.languages, control)?;
         let with_lines = match request.explode.and_then(|index| request.columns[index].path.steps[0].step.property()) {
-            Some(property) if scope_of(property, request.selection.ranks) != RankScope::Any => {
+            Some(property) if property.is_direct() && scope_of(property, request.selection.ranks) != RankScope::Any => {
                 Some(store.with_property(property.number)? & &rows.entities)
             }
             _ => None,
@@ -89,7 +89,7 @@ impl Table {
 
     /// Says what [`Self::new`] and [`Self::stream`] would read, in plain words.
     pub fn explain(store: &Store, request: &Request, control: &Control<'_>) -> Result<Vec<String>> {
-        let plan = Plan::new(store, &aligned_columns(request), &request.languages, request.selection.ranks)?;
+        let plan = Plan::in_context(store, &aligned_columns(request), request.context())?;
         request.selection.explain(store, &plan, &request.languages, control)
     }
 

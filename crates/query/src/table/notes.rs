@@ -55,7 +55,7 @@ impl Table {
 
     fn note_column(&self, name: &str, path: &Path, tally: &Tally, rows: u64, notes: &mut Notes) {
         let why = match path.part() {
-            Some(ValuePart::Latitude | ValuePart::Longitude) => "not on Earth",
+            Some(ValuePart::Latitude | ValuePart::Longitude | ValuePart::Distance(_)) => "not on Earth",
             Some(ValuePart::Si) => "no conversion to standard units",
             Some(ValuePart::Year) => "known only to the decade, the century or less",
             _ => "no such part",

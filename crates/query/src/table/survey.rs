@@ -4,27 +4,9 @@ use wikimill_model::EntityId;
 
 use super::Side;
 use crate::run::Batches;
+use crate::seen::Seen;
 use crate::syntax::{Column, Step, ValuePart, View};
 use crate::{Batch, Control, Error, Evaluator, Plan, Request, Result, Type, Value};
-
-/// None, one or several distinct things.
-#[derive(Clone, Copy, Default, PartialEq)]
-enum Seen<T> {
-    #[default]
-    None,
-    One(T),
-    Several,
-}
-
-impl<T: PartialEq> Seen<T> {
-    fn with(self, other: Self) -> Self {
-        match (self, other) {
-            (Self::None, seen) | (seen, Self::None) => seen,
-            (a, b) if a == b => a,
-            _ => Self::Several,
-        }
-    }
-}
 
 /// What a column's values have shown so far. Only one of the two is asked at a time.
 #[derive(Clone, Copy, Default)]
@@ -59,7 +41,7 @@ impl<'a> Survey<'a> {
 
     pub fn read(&mut self, side: &Side, control: &Control<'_>) -> Result<()> {
         let (plan, all) = (&side.plan, 0..self.findings.len());
-        let guessed: Vec<usize> = all.clone().filter(|&column| plan.guessed[column]).collect();
+        let guessed: Vec<usize> = all.clone().filter(|&column| plan.typings[column].is_guess).collect();
         let types = self.pass(side, control, &guessed, ValuePart::Simple, type_of)?;
         for (&column, types) in guessed.iter().zip(types) {
             self.findings[column].types = self.findings[column].types.with(types);
@@ -69,7 +51,7 @@ impl<'a> Survey<'a> {
             let may_be_decimal = self.findings[column].types == Seen::One(Type::Decimal);
             plan.has_statements
                 && plan.is_bare(column)
-                && (may_be_decimal || plan.fields[column].value_type == Type::Decimal)
+                && (may_be_decimal || plan.typings[column].value_type == Type::Decimal)
         };
         let mut quantities = Vec::new();
         for column in all.filter(has_units) {
@@ -103,11 +85,9 @@ impl<'a> Survey<'a> {
         }
         let probe = |&column: &usize| Column { name: String::new(), path: self.columns[column].path.with_part(part) };
         let probes: Vec<Column> = columns.iter().map(probe).collect();
-        let plan = Plan::new(store, &probes, &self.request.languages, self.request.selection.ranks)?;
+        let plan = Plan::in_context(store, &probes, self.request.context())?;
         let seen_in = |batch: Batch| -> Vec<Seen<T>> {
-            let seen = |column| {
-                batch.column(column).flatten().filter_map(classify).map(Seen::One).fold(Seen::None, Seen::with)
-            };
+            let seen = |column| batch.column(column).flatten().filter_map(classify).collect();
             (0..batch.width()).map(seen).collect()
         };
         let work = |evaluator: &mut Evaluator<'_>, ids: &[EntityId]| Ok(evaluator.evaluate_bounded(ids)?.map(seen_in));
@@ -126,10 +106,13 @@ impl<'a> Survey<'a> {
 
     /// Plans the columns again, exploded if asked, with the types found, and with a column of units after each that mixes them.
     pub fn settle(&self, side: &mut Side) -> Result<()> {
-        let (mut columns, mut places) = (Vec::new(), Vec::new());
+        let (mut columns, mut places, mut notices) = (Vec::new(), Vec::new(), Vec::new());
         for (column, finding) in self.columns.iter().zip(&self.findings) {
             places.push(columns.len());
-            if finding.units != Seen::Several {
+            if finding.units != Seen::Several || column.path.cast.is_some() {
+                let (name, path) = (&column.name, column.path.place.text());
+                let notice = || format!("{name} has amounts in several units; ask for {path}.si, or add {path}.unit");
+                notices.extend((finding.units == Seen::Several).then(notice));
                 columns.push(column.clone());
                 continue;
             }
@@ -142,12 +125,15 @@ impl<'a> Survey<'a> {
             columns.push(Column { name: column.name.clone(), path: column.path.with_part(part) });
             columns.push(Column { name, path: column.path.with_part(ValuePart::Unit) });
         }
-        let Request { languages, selection, explode, .. } = self.request;
+        let explode = self.request.explode;
         if columns.len() > places.len() || explode.is_some() {
             let exploded = explode.map(|index| places[index]);
-            side.plan = Plan::exploding(&side.store, &columns, exploded, languages, selection.ranks)?;
+            side.plan = Plan::exploding(&side.store, &columns, exploded, self.request.context())?;
         }
-        for (finding, place) in self.findings.iter().zip(places) {
+        side.plan.notices.extend(notices);
+        for ((finding, place), _) in
+            self.findings.iter().zip(places).zip(&self.columns).filter(|it| it.1.path.cast.is_none())
+        {
             match finding.types {
                 Seen::None => {}
                 Seen::One(value_type) => side.plan.fields[place].value_type = value_type,

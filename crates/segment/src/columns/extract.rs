@@ -12,9 +12,9 @@ use super::coded::{Coded, Kind};
 use super::reverse::{TextKeys, indexes_text, item_key};
 use super::row::{ColumnName, flags};
 use super::table::property_column;
-use super::terms::{can_name_a_column, description_column};
+use super::terms::{can_name_a_column, description_column, field_column};
 use crate::error::Result;
-use crate::facts::{Decoder, Detail, Snak, denied};
+use crate::facts::{Decoder, Detail, EntityField, Snak, denied};
 use crate::format::posting::INSTANCE_OF;
 use crate::read::{Claim, Entity, Segment, Statement, TermKind};
 
@@ -114,6 +114,7 @@ impl<'s> Extractor<'s> {
     ) -> Result<()> {
         buffers.keys.clear();
         let label = self.terms(entity, ordinal, buffers, sink)?;
+        write_fields(entity, ordinal, decoder, buffers, sink)?;
         let mut claims: Vec<Claim<'_>> = Vec::new();
         entity.claims(|predicate, object| match predicate {
             Term::Property(Family::Wdt, property) => claims.push((property, Some(object))),
@@ -305,6 +306,25 @@ impl<'s> Extractor<'s> {
         });
         Ok(())
     }
+}
+
+fn write_fields(
+    entity: &Entity<'_, '_>,
+    ordinal: u32,
+    decoder: &mut Decoder<'_, '_>,
+    Buffers { row, text, .. }: &mut Buffers,
+    sink: &mut impl Sink,
+) -> Result<()> {
+    for (field, name) in EntityField::ALL.into_iter().filter_map(|field| Some((field, field_column(field)?))) {
+        decoder.clear();
+        let Some(value) = entity.field(field, decoder)? else { continue };
+        row.clear();
+        row.push(flags::IS_BEST);
+        let fits = put_value(value, decoder.merged_ids.pop(), None, decoder.text, text, row);
+        row.push(0);
+        sink.row(ColumnName::Terms(name), ordinal, if fits && row.len() <= MAX_ROW_BYTES { row } else { &[] })?;
+    }
+    Ok(())
 }
 
 /// Statements nearly always come in the order of their claims. This bounds the search for one that does not.

@@ -168,8 +168,14 @@ impl<'r, 's> ColumnReader<'r, 's> {
     }
 
     /// It stops early if the values pass [`MAX_VALUES`]. `entities` ascend.
-    pub fn statements(&mut self, entities: &[Located], wanted: &StatementsWanted, facts: &mut Facts) -> Result<()> {
-        let (mut walk, mut is_new) = (Walk::new(self.columns, ColumnName::Property(wanted.property))?, false);
+    pub fn statements(
+        &mut self,
+        name: ColumnName<'_>,
+        entities: &[Located],
+        wanted: &StatementsWanted,
+        facts: &mut Facts,
+    ) -> Result<()> {
+        let (mut walk, mut is_new) = (Walk::new(self.columns, name)?, false);
         let of_periods = Period::QUALIFIERS.into_iter().filter(|_| wanted.with_periods);
         let properties = Vec::from_iter(wanted.qualifiers.iter().map(|qualifier| qualifier.0).chain(of_periods));
         let mut qualifiers = Vec::from_iter(properties.iter().map(|_| Qualifier::default()));
@@ -189,9 +195,10 @@ impl<'r, 's> ColumnReader<'r, 's> {
                 }
                 let details =
                     wanted.qualifiers.iter().map(|qualifier| qualifier.1).zip(qualifiers.iter().map(|it| &it.values));
-                needs_pages = details
-                    .chain([(wanted.detail, &block.values)])
-                    .any(|(detail, values)| detail > Detail::Units && values.has_kind(Kind::has_more_in_its_node));
+                needs_pages = wanted.with_ids
+                    || details
+                        .chain([(wanted.detail, &block.values)])
+                        .any(|(detail, values)| detail > Detail::Units && values.has_kind(Kind::has_more_in_its_node));
                 is_plain = !wanted.needs_statements()
                     && block.values.kinds.constant() == Some(Kind::Entity as u64)
                     && block.flags.constant().is_some_and(|all| all as u8 & flags::IS_BEST != 0);

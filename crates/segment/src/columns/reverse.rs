@@ -124,6 +124,21 @@ impl ReverseIndex {
         Ok(())
     }
 
+    /// Visits the items that are values of a property, as [`item_key`] tells them apart.
+    pub fn visit_items(&self, property: u32, is_best: bool, mut visit: impl FnMut(EntityId)) -> Result<()> {
+        let Some(first) = item_key(property, EntityId::item(1), is_best).map(|key| key - 1) else { return Ok(()) };
+        let (table, keys, mut last) = (&self.0, first..first + (1 << 32), None);
+        for number in table.lower_bound(keys.start)?.saturating_sub(1)..table.lower_bound(keys.end)? {
+            let mut pairs = Pairs::new(table.get_keyed(number)?);
+            while let Some((key, _)) = pairs.next_pair().at(table.path())? {
+                if keys.contains(&key) && last.replace(key) != Some(key) {
+                    visit(EntityId::item(key as u32));
+                }
+            }
+        }
+        Ok(())
+    }
+
     /// About how many pairs have this key. It is exact unless they fill several blocks.
     pub fn estimate(&self, key: u64) -> Result<u64> {
         let mut count = self.0.lower_bound(key + 1)?.saturating_sub(self.0.lower_bound(key)?) * PAIRS_PER_BLOCK as u64;

@@ -12,7 +12,7 @@ use super::coded::Coded;
 /// Which column a row belongs to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ColumnName<'a> {
-    /// Labels or descriptions, under the name that [`term_columns`](super::terms::term_columns) gives.
+    /// Labels, descriptions or a field, under a name from [`terms`](super::terms).
     Terms(&'a str),
     Property(u32),
 }

@@ -1,5 +1,6 @@
-//! Which terms have a column.
+//! Which terms and fields have a column.
 
+use crate::facts::EntityField;
 use crate::read::TermKind;
 
 /// Descriptions in all languages would add much to a store, so only the default ones have columns.
@@ -17,6 +18,15 @@ fn term_column(kind: TermKind, language: &str) -> Option<String> {
 /// The columns of a chain of languages, if all have one.
 pub fn term_columns(kind: TermKind, languages: &[String]) -> Option<Vec<String>> {
     languages.iter().map(|language| term_column(kind, language)).collect()
+}
+
+/// A field's column is listed among those of terms, under a name that no language can have.
+pub fn field_column(field: EntityField) -> Option<&'static str> {
+    match field {
+        EntityField::Revision => Some("/revision"),
+        EntityField::Modified => Some("/modified"),
+        EntityField::Sitelinks | EntityField::Type | EntityField::Datatype => None,
+    }
 }
 
 #[inline]

@@ -2,6 +2,7 @@
 
 mod decode;
 mod detail;
+mod fields;
 mod pages;
 mod read;
 
@@ -11,7 +12,7 @@ pub use decode::{Decoder, Snak};
 pub(crate) use decode::{SnakRole, denied};
 pub use detail::Detail;
 use roaring::RoaringBitmap;
-use wikimill_model::value::{DataValue, Date};
+use wikimill_model::value::{DataValue, Date, Quantity};
 use wikimill_model::{Arena, EntityId, Lists, Rank, Span};
 
 use crate::TermKind;
@@ -32,6 +33,28 @@ pub enum Wanted {
     /// The link to the site with this host.
     Sitelink(String, SitelinkPart),
     Statements(StatementsWanted),
+    Field(EntityField),
+}
+
+/// Something of the entity itself, which has at most one value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum EntityField {
+    /// How many it has.
+    Sitelinks,
+    Type,
+    /// Of a property.
+    Datatype,
+    Revision,
+    /// The time of its last edit.
+    Modified,
+}
+
+impl EntityField {
+    pub const ALL: [Self; 5] = [Self::Sitelinks, Self::Type, Self::Datatype, Self::Revision, Self::Modified];
+
+    pub fn name(self) -> &'static str {
+        ["sitelinks", "type", "datatype", "revision", "modified"][self as usize]
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,16 +74,18 @@ pub struct StatementsWanted {
     pub qualifiers: Vec<(u32, Detail)>,
     pub with_ranks: bool,
     pub with_periods: bool,
+    /// Only the pages have these.
+    pub with_ids: bool,
 }
 
 impl StatementsWanted {
-    pub(crate) fn needs_standings(&self) -> bool {
+    pub fn needs_standings(&self) -> bool {
         self.with_ranks || self.scope != RankScope::Best
     }
 
     /// Whether it asks for more than the best values.
-    pub(crate) fn needs_statements(&self) -> bool {
-        self.needs_standings() || self.with_periods || !self.qualifiers.is_empty()
+    pub fn needs_statements(&self) -> bool {
+        self.needs_standings() || self.with_periods || self.with_ids || !self.qualifiers.is_empty()
     }
 }
 
@@ -165,6 +190,8 @@ pub struct Facts {
     pub standings: Vec<Standing>,
     /// For each statement, if wanted.
     pub periods: Vec<Period>,
+    /// For each statement, if wanted. A best value without a statement has an empty one.
+    pub statement_ids: Vec<Span>,
     /// For each wanted qualifier, a list for each statement.
     pub qualifiers: Vec<Lists<DataValue<Span>>>,
     /// For each row of terms, how many of the languages were tried.
@@ -181,20 +208,32 @@ impl Facts {
         value.map(|span| self.text.get(span))
     }
 
-    fn reset(&mut self, wanted: &Wanted, rows: usize) {
+    /// Leaves so many rows without values. The allocations are kept.
+    pub fn clear(&mut self, rows: usize) {
         self.text.clear();
         self.values.reset(rows);
         self.standings.clear();
         self.periods.clear();
+        self.statement_ids.clear();
         self.merged_ids.clear();
         self.without_statements.clear();
         self.languages_tried.clear();
+        self.qualifiers.iter_mut().for_each(|lists| lists.reset(0));
+    }
+
+    /// Adds a value to the list that is being filled.
+    #[inline]
+    pub fn push_number(&mut self, number: u64) {
+        self.values.members.push(self::number(number, &mut self.text));
+    }
+
+    fn reset(&mut self, wanted: &Wanted, rows: usize) {
+        self.clear(rows);
         match wanted {
             Wanted::Terms(_, languages) => self.languages_tried.resize(rows, languages.len() as u32),
             Wanted::Statements(wanted) => self.qualifiers.resize_with(wanted.qualifiers.len(), Lists::default),
-            Wanted::Id | Wanted::Sitelink(..) => {}
+            Wanted::Id | Wanted::Sitelink(..) | Wanted::Field(_) => {}
         }
-        self.qualifiers.iter_mut().for_each(|lists| lists.reset(0));
     }
 
     pub(crate) fn is_too_much(&self) -> bool {
@@ -204,6 +243,12 @@ impl Facts {
     fn value_count(&self) -> usize {
         self.values.members.len() + self.qualifiers.iter().map(|lists| lists.members.len()).sum::<usize>()
     }
+}
+
+#[inline]
+fn number(number: u64, text: &mut Arena) -> DataValue<Span> {
+    let amount = text.write(|out| out.extend(["+", itoa::Buffer::new().format(number)]));
+    DataValue::Quantity(Quantity { amount, ..Quantity::default() })
 }
 
 /// Whether a read has passed what it may hold.

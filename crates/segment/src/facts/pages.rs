@@ -66,6 +66,9 @@ impl Reader<'_> {
                 match wanted {
                     _ if !left.contains(row as u32) => continue,
                     Wanted::Terms(kind, languages) => read_terms(&entity, *kind, languages, row, facts)?,
+                    Wanted::Field(field) => {
+                        facts.values.members.extend(entity.field(*field, &mut Decoder::new(self, &mut facts.text))?);
+                    }
                     Wanted::Statements(wanted) if has_claims => {
                         self.read_property(&entity, &claims, wanted, row, facts)?
                     }
@@ -91,10 +94,10 @@ impl Reader<'_> {
         let skips_bitmap = located.len() < WORTH_A_BITMAP || store.columns().is_some();
         for &Located { ordinal, row } in located {
             let mut wanted = projection.wanted.iter().zip(left).filter(|(_, left)| left.contains(row));
-            let wants_terms = wanted.clone().any(|(wanted, _)| matches!(wanted, Wanted::Terms(..)));
+            let wants_others = wanted.clone().any(|(wanted, _)| !matches!(wanted, Wanted::Statements(_)));
             let has_claims = wanted.any(|(wanted, _)| matches!(wanted, Wanted::Statements(_)))
                 && (skips_bitmap || projection.claimants(store)?.contains(ordinal));
-            if wants_terms || has_claims {
+            if wants_others || has_claims {
                 visits.push((store.record_of(ordinal)?, row as usize, has_claims));
             }
         }
@@ -127,6 +130,7 @@ impl Reader<'_> {
             if wants_more {
                 facts.standings.extend(wants_standings.then_some(Standing { rank: Rank::Normal, is_best: true }));
                 facts.periods.extend(wanted.with_periods.then(Period::default));
+                facts.statement_ids.extend(wanted.with_ids.then(Span::default));
                 facts.qualifiers.iter_mut().for_each(|lists| lists.end_list());
             }
         }
@@ -154,6 +158,9 @@ impl Reader<'_> {
             for (&(qualifier, detail), lists) in wanted.qualifiers.iter().zip(&mut facts.qualifiers) {
                 statement.qualifier(qualifier, &mut decoder, detail, |value| lists.members.push(value))?;
                 lists.end_list();
+            }
+            if wanted.with_ids {
+                facts.statement_ids.push(decoder.text.push(&statement.id().unwrap_or_default()));
             }
             if wanted.with_periods {
                 facts.periods.push(period_of(statement, &mut decoder, &mut dates)?);

@@ -3,10 +3,11 @@
 use wikimill_model::EntityId;
 use wikimill_model::value::DataValue;
 
-use super::{Access, Facts, Projection, SitelinkPart, Wanted, is_too_much};
+use super::{Access, Facts, Projection, SitelinkPart, StatementsWanted, Wanted, is_too_much};
 use crate::columns::ColumnReader;
+use crate::columns::row::ColumnName;
 use crate::columns::table::property_column;
-use crate::columns::terms::term_columns;
+use crate::columns::terms::{field_column, term_columns};
 use crate::format::stream::Fault;
 use crate::read::Located;
 use crate::{Reader, Result};
@@ -19,7 +20,7 @@ pub(super) enum RowsLeft {
 }
 
 impl RowsLeft {
-    const NONE: Self = Self::Only(Vec::new());
+    pub const NONE: Self = Self::Only(Vec::new());
 
     #[inline]
     pub fn contains(&self, row: u32) -> bool {
@@ -45,8 +46,7 @@ impl Reader<'_> {
     ) -> Result<bool> {
         facts.resize_with(projection.wanted.len(), Facts::default);
         projection.wanted.iter().zip(&mut *facts).for_each(|(wanted, facts)| facts.reset(wanted, ids.len()));
-        let needs_records =
-            projection.wanted.iter().any(|wanted| matches!(wanted, Wanted::Terms(..) | Wanted::Statements(_)));
+        let needs_records = projection.wanted.iter().any(|wanted| !matches!(wanted, Wanted::Id | Wanted::Sitelink(..)));
         let (located, mut left) = (if needs_records { self.store().locate(ids)? } else { Vec::new() }, Vec::new());
         for (index, wanted) in projection.wanted.iter().enumerate() {
             let own = &mut facts[index];
@@ -57,7 +57,12 @@ impl Reader<'_> {
                     RowsLeft::NONE
                 }
                 Wanted::Sitelink(host, part) => self.read_sitelinks(ids, host, *part, own).map(|()| RowsLeft::NONE)?,
-                Wanted::Terms(..) | Wanted::Statements(_) => self.read_column(&located, wanted, own)?,
+                Wanted::Field(field) if field_column(*field).is_none() => {
+                    self.read_field(ids, &located, *field, own)?
+                }
+                Wanted::Terms(..) | Wanted::Statements(_) | Wanted::Field(_) => {
+                    self.read_column(&located, wanted, own)?
+                }
             });
             if is_too_much(facts) {
                 return Ok(false);
@@ -78,7 +83,10 @@ impl Reader<'_> {
                     reader.terms(located, &names, facts)?
                 }
                 Wanted::Statements(wanted) if property_column(wanted.property).is_some() => {
-                    reader.statements(located, wanted, facts)?;
+                    reader.statements(ColumnName::Property(wanted.property), located, wanted, facts)?;
+                }
+                Wanted::Field(field) if let Some(name) = field_column(*field) => {
+                    reader.statements(ColumnName::Terms(name), located, &StatementsWanted::default(), facts)?;
                 }
                 _ => return Ok(RowsLeft::All),
             }

@@ -65,6 +65,11 @@ impl Posting {
         kind << KIND_SHIFT | operand
     }
 
+    pub fn keys_of_kind(kind: fn(EntityId) -> Self) -> std::ops::Range<u64> {
+        let number = kind(EntityId::item(1)).key() >> KIND_SHIFT;
+        number << KIND_SHIFT..(number + 1) << KIND_SHIFT
+    }
+
     /// The target, if `key` is that of [`Self::RedirectsTo`].
     pub fn redirect_target(key: u64) -> Option<u64> {
         (key >> KIND_SHIFT == 6).then_some(key & ((1 << KIND_SHIFT) - 1))

@@ -83,6 +83,22 @@ impl<'s> Entity<'_, 's> {
         Ok(revision)
     }
 
+    /// The time of its last edit.
+    pub fn modified(&self) -> Result<Option<Term<'_>>> {
+        let mut latest: Option<Term<'_>> = None;
+        self.each_record(|record| {
+            record.head(|[_, predicate, time]| {
+                if predicate.vocab() == Some(Vocab::DateModified)
+                    && latest.is_none_or(|latest| latest.lexical() < time.lexical())
+                {
+                    latest = Some(time);
+                }
+                Ok(())
+            })
+        })?;
+        Ok(latest)
+    }
+
     /// The triples about `data:` and the entity that are neither terms, claims nor statements: its type, revision, date,
     /// a property's datatype, a lexeme's lemmas and forms.
     pub fn head(&self) -> Result<Vec<[Term<'_>; 3]>> {

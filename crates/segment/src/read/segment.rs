@@ -249,6 +249,28 @@ impl Segment {
         Ok(ordinals.intersection_with_serialized_unchecked(self.postings.reader(index)).at(self.postings.path())?)
     }
 
+    /// Whether the store has each of these bitmaps. For many, that is quicker than asking for each.
+    pub fn has_postings(&self, postings: impl Iterator<Item = Posting>) -> Result<Vec<bool>> {
+        let mut keys = Vec::from_iter(postings.map(Posting::key).zip(0..));
+        let (mut verdicts, mut ahead) = (vec![false; keys.len()], 0..self.postings.count());
+        keys.sort_unstable();
+        for (key, index) in keys.into_iter().take_while(|_| self.postings.count() > 0) {
+            ahead.start = self.postings.floor_from(ahead.clone(), key)?;
+            verdicts[index] = self.postings.key(ahead.start)? == key;
+        }
+        Ok(verdicts)
+    }
+
+    /// Visits the entity of each bitmap of one kind, such as [`Posting::InstanceOf`].
+    pub fn visit_posting_operands(&self, kind: fn(EntityId) -> Posting, mut visit: impl FnMut(EntityId)) -> Result<()> {
+        let keys = Posting::keys_of_kind(kind);
+        for index in self.postings.lower_bound(keys.start)?..self.postings.lower_bound(keys.end)? {
+            let id = EntityId::from_bits(self.postings.key(index)? - keys.start);
+            visit(id.ok_or(Malformed).at(self.postings.path())?);
+        }
+        Ok(())
+    }
+
     /// How many ordinals one of the store's bitmaps has. It reads only the bitmap's header.
     pub fn posting_len(&self, posting: Posting) -> Result<u64> {
         const HAS_RUNS: u32 = 12347;

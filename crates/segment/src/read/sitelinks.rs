@@ -123,6 +123,19 @@ impl Sitelinks {
         Ok(self.link_titles.first_at_least(links, on_site.start)?.filter(|title| on_site.contains(title)))
     }
 
+    /// Visits how many articles each of `items` has.
+    pub(crate) fn visit_counts(&self, items: &[EntityId], mut visit: impl FnMut(u64)) -> Result<()> {
+        let [mut linked, mut starts] = [&self.link_items, &self.link_starts].map(PackedArray::cursor);
+        for &item in items {
+            let is_item = item == EntityId::item(item.number());
+            visit(match if is_item { linked.position(item.number().into())? } else { None } {
+                Some(place) => starts.get(place)?.abs_diff(starts.get(place + 1)?),
+                None => 0,
+            });
+        }
+        Ok(())
+    }
+
     /// Visits the index in `items` and the article of each that has one on this site.
     pub(crate) fn visit_on_site(
         &self,

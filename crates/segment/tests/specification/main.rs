@@ -50,6 +50,10 @@ fn a_reader_written_from_the_specification_reads_the_columns_and_the_reverse_ind
     Segment::open(&formats("samples/columns")).unwrap().verify(&Resources::default()).unwrap();
     let sample = columns::Sample::read(&formats("samples/columns"));
     let lines = [
+        "/modified within [2026.0, 2026.0]",
+        "/modified Q2 0001 10:2026/1/5+9 0 Q0",
+        "/revision within [77.0, 77.0]",
+        "/revision Q2 0001 8:+77e-0 Q0",
         "de Q1 0000 4:Äschenfurt",
         "en Q1 0000 4:Ashford",
         "en Q2 0000 4:Birchwick",

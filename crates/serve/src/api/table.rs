@@ -68,7 +68,8 @@ pub async fn table(app: Shared, uri: Uri, headers: HeaderMap) -> Result {
         HttpError::invalid(format!("the formats are {}", names.join(", ")))
     })?;
     let style = Style { verbatim: params.parsed("verbatim")?.unwrap_or(false), ..Style::default() };
-    let (request, store, limits) = (inline(|| request_of(&params))?, app.store()?, app.config.limits);
+    let (mut request, store, limits) = (inline(|| request_of(&params))?, app.store()?, app.config.limits);
+    request.selection.wikis = app.wikis.as_ref().map(|wikis| inline(|| Ok(wikis.snapshot()?))).transpose()?;
     let slot = app.tables.clone().try_acquire_owned().map_err(|_| {
         let message = format!("the server streams at most {} tables at once; try again shortly", limits.tables);
         HttpError::new(StatusCode::TOO_MANY_REQUESTS, message)

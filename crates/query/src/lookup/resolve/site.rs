@@ -169,6 +169,26 @@ impl<'a> SitePages<'a> {
         }
     }
 
+    /// The id and title of each page that redirects to the item's article, straight or through other redirects.
+    pub fn redirects_of_item(&self, item: EntityId) -> Result<Vec<(u32, Cow<'a, str>)>> {
+        let (Some(wiki), Some(link)) = (self.wiki, self.sitelink_of_item(item)?) else { return Ok(Vec::new()) };
+        let (mut pages, mut found) = (wiki.redirects_to(link.title())?, Vec::new());
+        while let Some(page) = pages.pop() {
+            if wiki.lacks_namespace_name(page)? {
+                return Err(wiki.missing_namespaces().into());
+            }
+            // A page has one target, so only a cycle through the article itself could bring one back.
+            if let Some(title) = wiki.title(page)?.map(|title| title.prefixed).filter(|title| title != link.title()) {
+                pages.extend(wiki.redirects_to(&title)?);
+                found.push((page, title));
+            }
+            if found.len() > wikimill_store::MAX_VALUES {
+                break;
+            }
+        }
+        Ok(found)
+    }
+
     /// The title of the page that the wiki's own tables connect to the item.
     pub fn connected_title(&self, item: EntityId) -> Result<Option<Cow<'a, str>>> {
         let Some(wiki) = self.wiki else { return Ok(None) };

@@ -3,10 +3,11 @@
 use std::io::Write;
 
 use crate::syntax::parse_columns;
-use crate::{Batch, Languages, Plan, Ranks};
+use crate::{Batch, Context, Languages, Plan, Ranks};
 use wikimill_model::EntityId;
 use wikimill_model::title::write_article_url;
 use wikimill_store::Store;
+use wikimill_usage::Snapshot;
 
 use super::site::{SitePages, site_named};
 use super::{Answers, Sources};
@@ -35,13 +36,13 @@ pub fn page_column(column: &str) -> (&str, PageField) {
     }
 }
 
-fn plan(store: &Store, column: &str, languages: &[&str]) -> Result<Plan> {
+fn plan(store: &Store, wikis: Option<&Snapshot>, column: &str, languages: &[&str]) -> Result<Plan> {
     let columns = parse_columns(column)?;
     if columns.len() != 1 {
         return Err(Error::invalid("an answer is one column; for several, use `wikimill extract --ids`".into()));
     }
     let languages = if languages.is_empty() { Languages::default() } else { languages.join(",").parse()? };
-    Plan::new(store, &columns, &languages, Ranks::Best)
+    Plan::in_context(store, &columns, Context { languages: &languages, ranks: Ranks::Usual, wikis })
 }
 
 impl<'a> Target<'a> {
@@ -52,7 +53,9 @@ impl<'a> Target<'a> {
         let (name, field) = page_column(column);
         let site = match (site_named(sources, name), sources.store) {
             (Ok(site), _) => site,
-            (Err(_), Some(store)) => return Ok(Self::Column(store, Box::new(plan(store, column, languages)?))),
+            (Err(_), Some(store)) => {
+                return Ok(Self::Column(store, Box::new(plan(store, sources.wikis, column, languages)?)));
+            }
             (Err(_), None) => {
                 parse_columns(column)?;
                 return Err(Error::unanswerable(format!("the column {column} needs a store; add --store")));

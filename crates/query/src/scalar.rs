@@ -2,7 +2,8 @@
 
 use wikimill_model::value::calendar::{days_in_month, days_since_1970};
 use wikimill_model::value::{Date, Number};
-use wikimill_query::Value;
+
+use crate::Value;
 
 /// The most digits in a 128-bit decimal, the widest that DuckDB, Polars and Spark read.
 pub const DECIMAL_DIGITS: u8 = 38;

@@ -1,0 +1,85 @@
+//! Gets the statements of each choice of a node: from one read of the store, or from wherever else they originate.
+
+use wikimill_model::EntityId;
+use wikimill_store::{Access, EntityField, Facts};
+
+use super::articles;
+use super::cells::{Cells, Evaluator, Result};
+use super::choose::Gaps;
+use super::trace::Trace;
+use crate::lookup::Sources;
+use crate::plan::{Node, Origin};
+use crate::syntax::Step;
+
+impl<'a> Evaluator<'a> {
+    /// Fills one of `all_facts` for each choice, and gives the gaps that each met on the way. `None` if the values are
+    /// too many, so that the caller can ask for fewer entities.
+    pub(super) fn gather(
+        &mut self,
+        node: usize,
+        ids: &[EntityId],
+        all_facts: &mut Vec<Facts>,
+        trace: &mut Trace<'a>,
+    ) -> Result<Option<Vec<Gaps>>> {
+        let Node { projection, choices, follows_step, .. } = &self.plan.nodes[node];
+        let access = if *follows_step { Access::Random } else { Access::Sequential };
+        if !self.reader.read(ids, projection, access, all_facts)? {
+            return Ok(None);
+        }
+        let mut all_gaps = vec![Gaps::new(); choices.len()];
+        for ((choice, facts), gaps) in choices.iter().zip(all_facts).zip(&mut all_gaps) {
+            let fits = match (&choice.origin, &choice.step.step) {
+                (Origin::Reverse(holders), _) => self.reader.read_holders(ids, holders, facts)?,
+                (&Origin::Closure(hops), _) => self.walk(hops, ids, facts, gaps, trace)?,
+                (Origin::ReverseCount(holders), _) => set_numbers(facts, self.reader.count_holders(ids, holders)?),
+                (&Origin::Count(counted), _) => set_numbers(facts, self.count(counted, ids, gaps, trace)?),
+                (Origin::Article(wikis), Step::Article(site, part)) => articles::read(
+                    Sources { store: Some(self.reader.store()), wikis: Some(wikis) },
+                    site,
+                    *part,
+                    ids,
+                    facts,
+                )?,
+                _ => true,
+            };
+            if !fits {
+                return Ok(None);
+            }
+            if *follows_step
+                && (matches!(choice.origin, Origin::Count(_))
+                    || choice.step.step == Step::Field(EntityField::Sitelinks))
+            {
+                // Nothing is known of an entity that the store lacks, not even that it has none.
+                let are_held = self.reader.store().holds(ids)?;
+                facts.values.update(|row, list| if are_held[row] { list.len() } else { 0 });
+            }
+        }
+        Ok(Some(all_gaps))
+    }
+
+    /// The cells of a node for the same entities as its parent's, which are not kept for later batches.
+    pub(super) fn cells_aside(&mut self, node: usize, ids: &[EntityId], trace: &mut Trace<'a>) -> Result<Cells<'a>> {
+        let mut cells = Cells::new(&self.plan.nodes[node]);
+        self.fill(node, ids, &mut cells)?;
+        (0..ids.len()).for_each(|row| trace.step_to(|| row, &cells.reads, row as u32));
+        Ok(cells)
+    }
+
+    fn count(&mut self, node: usize, ids: &[EntityId], gaps: &mut Gaps, trace: &mut Trace<'a>) -> Result<Vec<u64>> {
+        let cells = self.cells_aside(node, ids, trace)?;
+        let count = |(row, members): (u32, &[_])| {
+            let before = gaps.len();
+            gaps.extend(members.iter().filter_map(|member: &super::show::Member| Some((row, member.err()?))));
+            (members.len() - (gaps.len() - before)) as u64
+        };
+        Ok((0..).zip(cells.columns[0].iter()).map(count).collect())
+    }
+}
+
+/// Gives each row one number. That always fits.
+fn set_numbers(facts: &mut Facts, numbers: Vec<u64>) -> bool {
+    facts.clear(0);
+    numbers.into_iter().for_each(|number| facts.push_number(number));
+    facts.values.one_each();
+    true
+}
