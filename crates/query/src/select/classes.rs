@@ -104,8 +104,9 @@ fn check_instance_of(store: &Store, place: &Fragment) -> Result<()> {
     }
     Err(place.unanswerable(format!(
         "classes go by Wikidata's P31 and P279, and P31 of {} is not labelled \"instance of\"; \
-         test this Wikibase's own property instead, as in --where P2={class}",
-        store.namespaces().base
+         test this Wikibase's own property instead, as in --where P2={}",
+        store.namespaces().base,
+        place.text()
     )))
 }
 
