@@ -14,7 +14,7 @@ from pathlib import Path
 
 from matplotlib import rc_context
 from matplotlib.figure import Figure
-from suites import commands, convert, lookups, python, questions, scale, tables, usage
+from suites import commands, convert, enrich, lookups, python, questions, scale, tables, usage
 from suites.common import ROOT, Rows, races
 
 PAGE = ROOT / "docs" / "performance.md"
@@ -33,6 +33,7 @@ SUITES: dict[str, tuple[str, Callable[[Path], Rows]]] = {
     "latency": ("lookups", lookups.latency),
     "http": ("lookups", lookups.http),
     "python": ("lookups", lambda work: races(python.against_peers(work))),
+    "enrich": ("lookups", lambda work: races(enrich.against_resolve(work, 1_000_000))),
     "usage": ("usage", lambda work: races(usage.against_peers(work, 5_000_000))),
     "dispatch": ("usage", usage.dispatch),
 }

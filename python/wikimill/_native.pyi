@@ -4,7 +4,7 @@ from typing import Any, Literal, SupportsIndex, final, overload
 
 from typing_extensions import Self, disjoint_base
 
-__all__ = ["VERSION", "Diff", "Dispatcher", "Job", "Source", "Store", "Table", "Wikis", "convert", "main"]
+__all__ = ["VERSION", "AddedColumns", "Diff", "Dispatcher", "Job", "Source", "Store", "Table", "Wikis", "convert", "main"]
 
 VERSION: str
 
@@ -79,6 +79,22 @@ class Table:
     def raise_failure(self) -> None: ...
     def schema(self) -> object: ...
     def stream(self, job: Job) -> object: ...
+
+@final
+class AddedColumns:
+    def __new__(
+        cls,
+        store: Store,
+        wikis: Wikis | None,
+        keys: Any,
+        kind: tuple[str | None, str | None, bool],
+        arguments: dict[str, Any],
+        taken: list[str],
+        job: Job,
+    ) -> Self: ...
+    @property
+    def notes(self) -> list[str]: ...
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object: ...
 
 @final
 class Diff:

@@ -1,16 +1,19 @@
 """Asking a store, and comparing two."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar, cast
 
 from wikimill import _native
 from wikimill._arguments import Ids, StrPath, Texts, count, opened, table_choices, words
 from wikimill._arguments import path as expanded
-from wikimill._job import Job, Progress, Resources
+from wikimill._frames import Frame
+from wikimill._job import Job, Progress, Resources, warn
 from wikimill._table import Table
 from wikimill._wikis import Wikis
+
+FrameT = TypeVar("FrameT")
 
 
 class Store(_native.Source):
@@ -73,6 +76,34 @@ class Store(_native.Source):
         resources = Resources(memory, threads, None, progress)
         with Job(resources) as job:
             return Table(_native.Table(self._inner, earlier, choices, job), resources)
+
+    def enrich(
+        self,
+        frame: FrameT,
+        by: Hashable,
+        columns: Texts,
+        *,
+        site: str | None = None,
+        property: str | None = None,
+        name: bool = False,
+        classes: Texts | None = None,
+        where: Texts | None = None,
+        ranks: Literal["best", "all"] | None = None,
+        lang: Texts | None = None,
+        memory: str | int = "2GiB",
+        threads: int | None = None,
+        progress: Progress = None,
+    ) -> FrameT:
+        """A data frame of pandas, Polars or Arrow, followed by `wikidata_id`, `match`, `columns` and `candidates`.
+
+        The column `by` has the keys. The options are those of `wikimill enrich`, and `frame` itself is not changed.
+        """
+        own, choices = Frame(frame), table_choices(columns, classes, where, None, lang, None, ranks=ranks)
+        wikis, taken = None if self._wikis is None else self._wikis._inner, [str(each) for each in own.names]
+        with Job(Resources(memory, threads, None, progress)) as job:
+            added = _native.AddedColumns(self._inner, wikis, own.column(by), (site, property, name), choices, taken, job)
+        warn(added.notes)
+        return cast(FrameT, own.followed_by(added))
 
 
 def diff(

@@ -12,6 +12,7 @@ mod convert;
 mod diff;
 mod dispatch;
 mod download;
+mod enrich;
 mod exit;
 mod export;
 mod extract;
@@ -68,6 +69,7 @@ enum Command {
     // Look-ups
     Get(get::Args),
     Resolve(resolve::Args),
+    Enrich(Box<enrich::Args>),
     Search(search::Args),
     #[cfg(feature = "serve")]
     Serve(serve::Args),
@@ -103,6 +105,7 @@ impl Command {
             // Look-ups
             Self::Get(args) => get::run(args),
             Self::Resolve(args) => resolve::run(args),
+            Self::Enrich(args) => enrich::run(*args),
             Self::Search(args) => search::run(args),
             #[cfg(feature = "serve")]
             Self::Serve(args) => serve::run(args),

@@ -47,7 +47,9 @@ pub fn with_control<T>(resources: Resources, work: impl FnOnce(&Control<'_>) -> 
         let Ok(mut shown) = shown.lock() else { return false };
         shown.take_if(|(current, _)| *current != (phase, total) || done >= total);
         if done < total {
-            shown.get_or_insert_with(|| ((phase, total), Progress::count(phase, Some(total), "entities"))).1.set(done);
+            let known = Some(total).filter(|&total| total != wikimill_query::Progress::UNKNOWN);
+            let things = if known.is_some() { "entities" } else { "rows" };
+            shown.get_or_insert_with(|| ((phase, total), Progress::count(phase, known, things))).1.set(done);
         }
         true
     };

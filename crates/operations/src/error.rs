@@ -133,6 +133,7 @@ classify! {
     wikimill_ingest::Error => convert,
     wikimill_query::Error => table,
     wikimill_output::Error => formats,
+    wikimill_spreadsheet::Error => spreadsheet,
     wikimill_usage::Error => usage,
     wikimill_query::QueryError => |_| ErrorKind::Request,
     wikimill_usage::Invalid => |_| ErrorKind::Request,
@@ -226,6 +227,21 @@ fn formats(error: &wikimill_output::Error) -> ErrorKind {
         #[allow(unreachable_patterns)]
         _ => ErrorKind::Io(io::ErrorKind::Other),
     }
+}
+
+fn spreadsheet(error: &wikimill_spreadsheet::Error) -> ErrorKind {
+    use wikimill_spreadsheet::Error::*;
+    match error {
+        Request(_) => ErrorKind::Request,
+        Input(_) => ErrorKind::Input,
+        // Compressed text that is damaged or cut short is the user's input, and no fault of the disk.
+        Read(error) if is_bad_data(error.kind()) => ErrorKind::Input,
+        Read(error) | Write(error) => ErrorKind::Io(error.kind()),
+    }
+}
+
+fn is_bad_data(kind: io::ErrorKind) -> bool {
+    matches!(kind, io::ErrorKind::InvalidData | io::ErrorKind::UnexpectedEof | io::ErrorKind::Other)
 }
 
 fn usage(error: &wikimill_usage::Error) -> ErrorKind {

@@ -8,6 +8,7 @@ pub mod derive;
 pub mod diff;
 pub mod dispatch;
 pub mod dump_table;
+pub mod enrich;
 mod error;
 pub mod follow;
 pub mod lookup;

@@ -12,6 +12,7 @@ pub use arrow_array::{RecordBatch, RecordBatchReader};
 use arrow_buffer::{BooleanBuffer, NullBuffer, OffsetBuffer};
 use arrow_schema::{ArrowError, DataType, Field, Schema, SchemaRef};
 use wikimill_disk::Resources;
+use wikimill_query::lookup::Enricher;
 use wikimill_query::{Batch, Control, Progress, Summary, Table, Value};
 
 use crate::{Error, Layout, Result, Storage, Target, metadata};
@@ -26,8 +27,18 @@ pub struct Encoder {
 impl Encoder {
     /// Settles the types. The schema carries [`metadata`], with `wikimill.` before each name.
     pub fn new(table: &Table, control: &Control<'_>) -> Result<Self> {
-        let layout = Layout::new(table, Target::Arrow, control)?;
-        let fields = table.fields().iter().zip(&layout.storages).map(|(field, storage)| {
+        Ok(Self::of(table, table.fields(), Layout::new(table, Target::Arrow, control)?))
+    }
+
+    /// For the columns that `enricher` adds. It must have been made for all the entities that its keys match.
+    pub fn of_enricher(enricher: &Enricher<'_>, control: &Control<'_>) -> Result<Self> {
+        let mut layout = Layout::new(enricher.table(), Target::Arrow, control)?;
+        layout.storages = [&[Storage::Text; Enricher::LEADING_FIELDS], &layout.storages[..], &[Storage::Text]].concat();
+        Ok(Self::of(enricher.table(), enricher.fields(), layout))
+    }
+
+    fn of(table: &Table, fields: &[wikimill_query::Field], layout: Layout) -> Self {
+        let fields = fields.iter().zip(&layout.storages).map(|(field, storage)| {
             let member = match *storage {
                 Storage::Text => DataType::Utf8,
                 Storage::Integer => DataType::Int64,
@@ -41,7 +52,7 @@ impl Encoder {
         });
         let entries = metadata(table).into_iter().map(|(name, value)| (format!("wikimill.{name}"), value));
         let entries: std::collections::HashMap<String, String> = entries.collect();
-        Ok(Self { schema: Schema::new(fields.collect::<Vec<_>>()).with_metadata(entries).into(), layout })
+        Self { schema: Schema::new(fields.collect::<Vec<_>>()).with_metadata(entries).into(), layout }
     }
 
     pub fn schema(&self) -> &SchemaRef {

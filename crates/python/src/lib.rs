@@ -2,6 +2,7 @@
 
 mod convert;
 mod diff;
+mod enrich;
 mod error;
 mod job;
 mod resolve;
@@ -15,8 +16,8 @@ mod _native {
 
     #[pymodule_export]
     use crate::{
-        convert::convert, diff::Diff, job::Job, resolve::Source, store::Store, table::Table, wikis::Dispatcher,
-        wikis::Wikis,
+        convert::convert, diff::Diff, enrich::AddedColumns, job::Job, resolve::Source, store::Store, table::Table,
+        wikis::Dispatcher, wikis::Wikis,
     };
 
     #[pymodule_export]

@@ -95,9 +95,8 @@ impl Source {
             let mut titles = 0;
             while keys.len() > 0 {
                 py.check_signals()?;
-                let key = |(key, index)| key_of(&key)?.ok_or_else(|| not_a_key(&key, &format!(" at position {index}")));
                 let portion =
-                    keys.by_ref().take(at_a_time).zip(found.len()..).map(key).collect::<PyResult<Vec<_>>>()?;
+                    keys.by_ref().take(at_a_time).zip(found.len()..).map(key_at).collect::<PyResult<Vec<_>>>()?;
                 let answers = py.detach(|| resolver.resolve_all(&portion, threads))?;
                 titles += bare_titles(resolver, &portion, &answers);
                 (0..answers.len()).try_for_each(|index| found.append(answer(py, resolver, &answers, index)?))?;
@@ -144,7 +143,7 @@ impl Source {
     }
 }
 
-enum Key {
+pub enum Key {
     Text(PyBackedStr),
     Number(String),
     Missing,
@@ -179,6 +178,17 @@ fn key_of(value: &Bound<'_, PyAny>) -> PyResult<Option<Key>> {
         _ if value.len().is_err() && value.hasattr("item")? => return key_of(&value.call_method0("item")?),
         _ => None,
     })
+}
+
+/// One of several keys, with its position.
+#[inline]
+fn key_at((key, index): (Bound<'_, PyAny>, usize)) -> PyResult<Key> {
+    key_of(&key)?.ok_or_else(|| not_a_key(&key, &format!(" at position {index}")))
+}
+
+/// The keys in a list, a Series or an Arrow array.
+pub fn all_keys(keys: &Bound<'_, PyAny>) -> PyResult<Vec<Key>> {
+    as_list(keys)?.into_iter().zip(0..).map(key_at).collect()
 }
 
 fn not_a_key(value: &Bound<'_, PyAny>, place: &str) -> PyErr {

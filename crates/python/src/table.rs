@@ -38,11 +38,15 @@ pub struct Arguments {
 }
 
 impl Arguments {
-    pub fn request(self) -> Result<Request> {
-        let Self { columns, classes: class, conditions, ids, limit, ranks, lang, key, explode, wikis } = self;
-        let definition =
-            Definition { columns, class, conditions, limit, ranks, lang, key, explode, wikis, ..Default::default() };
-        Ok(request(&definition, ids.as_deref())?)
+    pub fn request(mut self) -> Result<Request> {
+        let ids = self.ids.take();
+        Ok(request(&self.definition(), ids.as_deref())?)
+    }
+
+    /// All but the ids.
+    pub fn definition(self) -> Definition {
+        let Self { columns, classes: class, conditions, limit, ranks, lang, key, explode, wikis, .. } = self;
+        Definition { columns, class, conditions, limit, ranks, lang, key, explode, wikis, ..Default::default() }
     }
 }
 

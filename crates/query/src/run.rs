@@ -44,6 +44,11 @@ pub struct Progress {
     pub total: u64,
 }
 
+impl Progress {
+    /// The total of a phase that reads a stream of unknown length.
+    pub const UNKNOWN: u64 = u64::MAX;
+}
+
 pub(crate) struct Batches<'a> {
     control: &'a Control<'a>,
     phase: &'static str,

@@ -23,6 +23,7 @@ mod params;
 mod response;
 mod routes;
 mod server;
+mod streaming;
 
 pub use config::{Config, Limits};
 pub use server::Server;

@@ -6,6 +6,7 @@ use std::str::FromStr;
 
 use axum::extract::{FromRequestParts, Path};
 use axum::http::request::Parts;
+use wikimill_query::spec::Definition;
 
 use crate::response::{HttpError, Result};
 
@@ -76,6 +77,19 @@ impl<'a> Params<'a> {
 
     pub fn parsed<T: FromStr<Err: Display>>(&self, name: &str) -> Result<Option<T>> {
         self.text(name)?.map(|value| parse(name, value)).transpose()
+    }
+
+    /// The parameters that choose entities, but for `ids`, and the languages.
+    pub fn definition(&self) -> Result<Definition> {
+        let all = |name| self.all(name).map(String::from).collect();
+        Ok(Definition {
+            class: all("class"),
+            conditions: all("where"),
+            limit: self.parsed("limit")?,
+            ranks: self.owned("ranks")?,
+            lang: Vec::from_iter(self.owned("lang")?),
+            ..Definition::default()
+        })
     }
 
     /// The parameter `limit`.

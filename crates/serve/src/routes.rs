@@ -10,7 +10,7 @@ use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{MethodRouter, get, post};
 
-use crate::api::{info, lookups, table, usage, writes};
+use crate::api::{enrich, info, lookups, table, usage, writes};
 use crate::app::App;
 use crate::connections::Connection;
 use crate::response::{HttpError, JSON, typed};
@@ -34,6 +34,7 @@ fn api() -> Vec<Route> {
         ("/v1/resolve", get(lookups::resolve).post(lookups::resolve_batch)),
         ("/v1/search", get(lookups::search)),
         ("/v1/table", get(table::table)),
+        ("/v1/enrich", post(enrich::enrich)),
         ("/v1/entities/{id}/usage", get(usage::of_entity)),
         ("/v1/entities/{id}/aspects", get(usage::aspects)),
         ("/v1/entities/{id}/subscribers", get(usage::subscribers)),

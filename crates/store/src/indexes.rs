@@ -313,6 +313,21 @@ impl Store {
         })
     }
 
+    /// For each of `names`, in order of id, all entities that have it as a label or an alias, and now and then another.
+    /// The store must [be able to](Self::can_look_up) look up names.
+    pub fn candidates_named(&self, names: &[&str]) -> Result<Vec<Vec<EntityId>>> {
+        let key_of = |name: &&str| self.text_key(TextKind::Names, name);
+        let mut keys = Vec::from_iter(names.iter().map(key_of));
+        keys.sort_unstable();
+        keys.dedup();
+        let mut ordinals = vec![Vec::new(); keys.len()];
+        if let Some(columns) = self.segment.columns() {
+            columns.reverse.look_up(&keys, |index, ordinal| ordinals[index].push(ordinal))?;
+        }
+        let of_name = |name| ordinals[keys.partition_point(|&key| key < key_of(name))].iter();
+        names.iter().map(|name| of_name(name).map(|&ordinal| self.segment.id_of(ordinal)).collect()).collect()
+    }
+
     fn scan(
         &self,
         names: &[ColumnName<'_>],

@@ -23,6 +23,11 @@ impl Store {
         Some(SiteIndex { store: self, site: self.segment.sitelinks().site(host)? })
     }
 
+    /// How many articles an item has. It reads none of them.
+    pub fn sitelink_count(&self, item: EntityId) -> Result<usize> {
+        Ok(self.segment.sitelinks().titles_of(item)?.len())
+    }
+
     /// An item's articles, in the order of their hosts.
     pub fn sitelinks_of(&self, item: EntityId) -> Result<impl Iterator<Item = Result<Sitelink<'_>>>> {
         let links = self.segment.sitelinks();

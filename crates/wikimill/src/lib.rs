@@ -107,6 +107,31 @@ pub mod lookup {
     };
 }
 
+/// Adds columns to a user's own table: a file with [`enrich_file`](enrich::enrich_file), or keys in memory with
+/// [`enrich_keys`](enrich::enrich_keys).
+///
+/// ```
+/// use wikimill::enrich::{Input, Options, Style, UserFile, enrich_file};
+/// use wikimill::table::{Control, spec::Definition};
+///
+/// # let scratch = tempfile::tempdir()?;
+/// # let dump = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/cities.nt");
+/// # wikimill::convert::convert(&[dump.into()], &scratch.path().join("wd"), &Default::default(), &|_| true)?;
+/// # let store = std::sync::Arc::new(wikimill::Store::open(&scratch.path().join("wd"))?);
+/// let table = Definition { columns: vec!["country=P17.label".into()], ..Definition::default() };
+/// let options = Options { site: Some("enwiki".into()), table, ..Options::default() };
+/// let input = Input::of_text("the offices", b"office,city\n007,Berlin\n")?;
+/// let (file, mut csv) = (UserFile { input, by: "city", sheet: None, is_checked_first: false }, Vec::new());
+/// enrich_file(&store, None, &options, file, Style::default(), &Control::default(), &mut csv)?;
+/// assert_eq!(csv, b"office,city,wikidata_id,match,country,candidates\n007,Berlin,Q64,exact,Germany,\n");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub mod enrich {
+    pub use wikimill_operations::enrich::{EnrichedKeys, Options, Outcome, UserFile, enrich_file, enrich_keys};
+    pub use wikimill_query::lookup::{Enricher, MatchCounts};
+    pub use wikimill_spreadsheet::{Error, Format, Input, Style};
+}
+
 /// Which pages use which entity. Write through [`Wikis`](usage::Wikis), and read a [`Snapshot`](usage::Snapshot) of it.
 pub mod usage {
     pub use wikimill_operations::derive::{Derived, Infobox, default_languages};

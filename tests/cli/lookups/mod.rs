@@ -1,5 +1,6 @@
-//! `get`, `resolve`, `search` and `serve`, on one small store and one small wiki.
+//! `get`, `resolve`, `enrich`, `search` and `serve`, on one small store and one small wiki.
 
+mod enrich;
 mod get;
 #[cfg(feature = "serve")]
 mod http;
@@ -79,6 +80,7 @@ fn dump_with(facts: &str, links: &[(&str, &str, u32)]) -> String {
         let mut url = Vec::new();
         write_article_url(host, title, &mut url);
         let (url, language) = (String::from_utf8(url).unwrap(), &host[..2]);
+        let title = title.replace('"', "\\\"");
         dump += &format!(
             "wd:Q{item} a wikibase:Item . <{url}> a schema:Article ; schema:about wd:Q{item} ; \
              schema:inLanguage \"{language}\" ; schema:isPartOf <https://{host}/> ; schema:name \"{title}\"@{language} .\n"

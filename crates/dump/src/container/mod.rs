@@ -26,7 +26,7 @@ pub use error::Error;
 pub use input::Input;
 pub use split::Splitter;
 pub use text::open_text;
-pub use user_text::open_user_text;
+pub use user_text::{open_user_text, read_user_text};
 
 /// The most text given to a sink at once: it should still be in the L2 cache when the parser reads it.
 const PIECE_BYTES: usize = 256 << 10;

@@ -19,25 +19,33 @@ const BYTE_ORDER_MARK_BYTES: usize = 3;
 /// Bytes that are not UTF-8 are passed on. A pipe that is not compressed gives each line as soon as it arrives.
 /// Errors name the input.
 pub fn open_user_text(path: &Path) -> io::Result<BufReader<Box<dyn Read + Send>>> {
-    let name = if path == Path::new("-") { "standard input".into() } else { path.display().to_string() };
-    let unreadable = |cause: io::Error| io::Error::new(cause.kind(), Error::unopenable(&name, cause));
-    let source: Box<dyn Read + Send> =
-        if path == Path::new("-") { Box::new(io::stdin()) } else { Box::new(File::open(path).map_err(unreadable)?) };
+    if path == Path::new("-") {
+        return read_user_text("standard input", Box::new(io::stdin()));
+    }
+    let name = path.display().to_string();
+    read_user_text(&name, Box::new(File::open(path).map_err(|cause| unreadable(&name, cause))?))
+}
 
+fn unreadable(name: &str, cause: io::Error) -> io::Error {
+    io::Error::new(cause.kind(), Error::unopenable(name, cause))
+}
+
+/// As [`open_user_text`], for an input that is already open. `name` is for messages.
+pub fn read_user_text(name: &str, source: Box<dyn Read + Send>) -> io::Result<BufReader<Box<dyn Read + Send>>> {
     // A program that writes to the pipe may wait for an answer to its first line, so do not wait for more than that.
     let (mut source, mut start) = (BufReader::new(source), Vec::new());
-    source.by_ref().take(MAGIC_BYTES as u64).read_until(b'\n', &mut start).map_err(unreadable)?;
+    source.by_ref().take(MAGIC_BYTES as u64).read_until(b'\n', &mut start).map_err(|cause| unreadable(name, cause))?;
     let container = Container::of(&start).map_err(|format| {
         let kind =
             if format == "zip" { "a spreadsheet or a zip file".into() } else { format!("compressed with {format}") };
-        Fault::Refused(format!("it is {kind}; save it as plain text or CSV, or use gzip, bzip2 or zstd")).named(&name)
+        Fault::Refused(format!("it is {kind}; save it as plain text or CSV, or use gzip, bzip2 or zstd")).named(name)
     })?;
     let is_too_short_for_a_mark =
         container == Container::Plain && start.len() < BYTE_ORDER_MARK_BYTES && start.is_ascii();
 
     let mut text: Box<dyn Read + Send> = Box::new(Cursor::new(start).chain(source));
     if container != Container::Plain {
-        text = Box::new(Input::from_reader(&name, text, &Options::default())?.into_text());
+        text = Box::new(Input::from_reader(name, text, &Options::default())?.into_text());
     }
     if !is_too_short_for_a_mark {
         text = Box::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(text));

@@ -4,7 +4,7 @@ use super::buffer_for;
 use wikimill_query::{Batch, Cell, Field, Value};
 
 /// A spreadsheet runs a cell that starts with one of these.
-const FORMULA_STARTS: [char; 6] = ['=', '+', '-', '@', '\t', '\r'];
+pub const FORMULA_STARTS: [char; 6] = ['=', '+', '-', '@', '\t', '\r'];
 
 /// Appends a cell as one text. In a list, `|` and `\` within a member get a `\` before them.
 #[inline]
@@ -52,23 +52,9 @@ pub fn csv(fields: &[Field], batch: &Batch, verbatim: bool) -> (Vec<u8>, u64) {
     for row in 0..batch.len() {
         let line = out.len();
         for (column, field) in fields.iter().enumerate() {
+            let write = |text: &[u8], out: &mut Vec<u8>| write_csv_field(text, b',', has_returns, out);
             let cell = batch.cell(row, column);
-            let first = cell.clone().next();
-            let is_formula = !verbatim && matches!(first, Some(Value::Text(text)) if text.starts_with(FORMULA_STARTS));
-            match (cell.len(), first) {
-                (_, None) => {}
-                (1, Some(Value::Entity(id))) => id.write(&mut out),
-                (1, Some(Value::Text(text))) if !field.is_list && !is_formula => {
-                    write_csv_field(text.as_bytes(), has_returns, &mut out);
-                }
-                _ => {
-                    joined.clear();
-                    joined.extend(is_formula.then_some(b'\''));
-                    guarded += u64::from(is_formula);
-                    write_joined(cell, field.is_list, &mut joined);
-                    write_csv_field(&joined, has_returns, &mut out);
-                }
-            }
+            guarded += u64::from(write_guarded(cell, field.is_list, verbatim, &mut joined, write, &mut out));
             out.push(b',');
         }
         out.pop();
@@ -81,10 +67,37 @@ pub fn csv(fields: &[Field], batch: &Batch, verbatim: bool) -> (Vec<u8>, u64) {
     (out, guarded)
 }
 
+/// Appends a cell as one text, through `write_field` unless it is an id. Text that a spreadsheet would run as a formula
+/// gets an apostrophe unless `verbatim`, and the result says whether it did. `buffer` is scratch space.
+#[inline(always)]
+pub fn write_guarded(
+    cell: Cell<'_>,
+    is_list: bool,
+    verbatim: bool,
+    buffer: &mut Vec<u8>,
+    write_field: impl FnOnce(&[u8], &mut Vec<u8>),
+    out: &mut Vec<u8>,
+) -> bool {
+    let first = cell.clone().next();
+    let is_formula = !verbatim && matches!(first, Some(Value::Text(text)) if text.starts_with(FORMULA_STARTS));
+    match (cell.len(), first) {
+        (_, None) => {}
+        (1, Some(Value::Entity(id))) => id.write(out),
+        (1, Some(Value::Text(text))) if !is_list && !is_formula => write_field(text.as_bytes(), out),
+        _ => {
+            buffer.clear();
+            buffer.extend(is_formula.then_some(b'\''));
+            write_joined(cell, is_list, buffer);
+            write_field(buffer, out);
+        }
+    }
+    is_formula
+}
+
 /// In quotes if it needs them. Carriage returns are rare, so the caller says whether to look for one.
 #[inline(always)]
-fn write_csv_field(text: &[u8], may_have_returns: bool, out: &mut Vec<u8>) {
-    if memchr::memchr3(b',', b'"', b'\n', text).is_none() && !(may_have_returns && text.contains(&b'\r')) {
+pub fn write_csv_field(text: &[u8], delimiter: u8, may_have_returns: bool, out: &mut Vec<u8>) {
+    if memchr::memchr3(delimiter, b'"', b'\n', text).is_none() && !(may_have_returns && text.contains(&b'\r')) {
         return out.extend_from_slice(text);
     }
     out.push(b'"');

@@ -6,7 +6,7 @@ mod json;
 
 use std::io::Write;
 
-pub use delimited::{write_joined, write_tsv_cell};
+pub use delimited::{FORMULA_STARTS, write_csv_field, write_guarded, write_joined, write_tsv_cell};
 pub use json::write_json_cell;
 
 use wikimill_query::{Batch, Control, Error, Field, Result, Summary, Table};

@@ -1,7 +1,8 @@
 //! Small questions, answered from the mapped files with no loading step.
 //!
 //! [`write_entity`] gives an entity as JSON, a [`Resolver`] turns titles, URLs and ids into entities or any of their
-//! columns, and [`search`] finds titles by their beginning.
+//! columns, and [`search`] finds titles by their beginning. An [`Enricher`] makes the columns that are added to a
+//! user's table, from the keys in it.
 //!
 //! ```no_run
 //! use wikimill_query::lookup::{Query, Resolver, Sources};
@@ -13,11 +14,16 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod enrich;
 mod entity;
+mod matcher;
+mod names;
 mod resolve;
 mod search;
 
+pub use enrich::{Enricher, Worker};
 pub use entity::{EntityFilter, Part, require_entity, write_entity};
+pub use matcher::{KeyKind, MatchCounts, Matcher};
 pub(crate) use resolve::SitePages;
 pub use resolve::{Answers, Query, Resolver, Sources, find_page, require_page};
 pub use search::{Hit, MAX_QUERY_CHARS, search};

@@ -18,6 +18,11 @@ impl Table {
         self.earlier.as_ref().map(|earlier| &*earlier.side.store)
     }
 
+    /// How its cells are evaluated.
+    pub(crate) fn plan(&self) -> &Plan {
+        &self.current.plan
+    }
+
     /// The selected entities, without those that cannot give a row because they lack the exploded property.
     pub fn evaluated_entities(&self) -> &EntitySet {
         self.current.entities()

@@ -14,6 +14,7 @@ pub use answers::Answers;
 use key::{Page, Url, is_direction_mark};
 pub(crate) use key::{capitalised, cleaned};
 use merged::MergedIds;
+use site::Found;
 pub(crate) use site::{SitePages, site_named};
 pub use site::{find_page, require_page};
 use target::Target;
@@ -156,33 +157,45 @@ impl<'a> Resolver<'a> {
     /// Appends the entities that `key` stands for, in ascending order. A merged id stands for its target.
     #[inline]
     pub fn entities(&self, key: &str, found: &mut Vec<EntityId>) -> Result<()> {
+        self.find(key, found).map(drop)
+    }
+
+    /// As [`Self::entities`]. Returns whether the way there led through a wiki's redirect or a merged id.
+    #[inline]
+    pub(crate) fn find(&self, key: &str, found: &mut Vec<EntityId>) -> Result<bool> {
         let (key, before) = (trimmed(key), found.len());
         if key.is_empty() {
-            return Ok(());
+            return Ok(false);
         }
-        let as_typed = self.entities_as_typed(key, found);
+        let as_typed = self.find_as_typed(key, found);
         // A spreadsheet quotes a key with a comma. Some titles have quotes of their own, so that reading comes second.
-        if let Some(quoted) = key.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'))
-            && found.len() == before
-            && matches!(as_typed, Ok(()) | Err(Error::Unanswerable(_)))
+        if found.len() == before
+            && matches!(as_typed, Ok(_) | Err(Error::Unanswerable(_)))
+            && let Some(unquoted) = unquoted(key)
         {
-            return self.entities_as_typed(&quoted.replace("\"\"", "\""), found);
+            return self.find_as_typed(&unquoted, found);
         }
         as_typed
     }
 
-    fn entities_as_typed(&self, key: &str, found: &mut Vec<EntityId>) -> Result<()> {
-        let entity = match &self.keys {
-            Keys::Values(store, property) => return holders(store, *property, key, found),
+    fn find_as_typed(&self, key: &str, found: &mut Vec<EntityId>) -> Result<bool> {
+        let page = match &self.keys {
+            Keys::Values(store, property) => return holders(store, *property, key, found).map(|()| false),
             Keys::PageIds(pages) => key.parse().map_or(Ok(None), |page| pages.item_of_page(page))?,
             Keys::Titles(pages) => self.item_on_site(pages, key)?,
             Keys::IdsOrUrls => match key.parse() {
-                Ok(id) => return self.entity_of_id(id).map(|entity| found.extend(entity)),
+                Ok(id) => {
+                    let entity = self.entity_of_id(id)?;
+                    found.extend(entity);
+                    return Ok(entity != Some(id));
+                }
                 Err(_) => self.item_of_url(key)?,
             },
         };
-        found.extend(entity.map(|id| self.merged.last_target(id)).transpose()?.flatten());
-        Ok(())
+        let Some(Found { item, is_redirect }) = page else { return Ok(false) };
+        let entity = self.merged.last_target(item)?;
+        found.extend(entity);
+        Ok(is_redirect || entity != Some(item))
     }
 
     fn entity_of_id(&self, id: EntityId) -> Result<Option<EntityId>> {
@@ -193,7 +206,7 @@ impl<'a> Resolver<'a> {
     }
 
     #[inline]
-    fn item_on_site(&self, pages: &SitePages<'_>, key: &str) -> Result<Option<EntityId>> {
+    fn item_on_site(&self, pages: &SitePages<'_>, key: &str) -> Result<Option<Found>> {
         let item = match Url::parse(key).map(|url| (site_at(&url.host), url)) {
             Some((site, url)) if site.host == pages.site.host => item_at(pages, &url),
             Some((other_wiki, _)) if !other_wiki.id.is_empty() => Ok(None),
@@ -202,7 +215,7 @@ impl<'a> Resolver<'a> {
         item.or_else(|error| self.tolerate(error, pages, false))
     }
 
-    fn item_of_url(&self, key: &str) -> Result<Option<EntityId>> {
+    fn item_of_url(&self, key: &str) -> Result<Option<Found>> {
         let Some(url) = Url::parse(key) else { return Ok(None) };
         let pages = SitePages::of(self.sources, site_at(&url.host));
         let pages = if self.sources.wikis.is_none() { pages.checked()? } else { pages };
@@ -212,7 +225,7 @@ impl<'a> Resolver<'a> {
 
     /// Turns the lack of all of a wiki's tables into a warning, where the store has answered and they are optional.
     #[cold]
-    fn tolerate(&self, error: Error, pages: &SitePages<'_>, is_optional: bool) -> Result<Option<EntityId>> {
+    fn tolerate(&self, error: Error, pages: &SitePages<'_>, is_optional: bool) -> Result<Option<Found>> {
         let is_optional = is_optional || self.wikis_are_optional;
         if !matches!(error, Error::Unanswerable(_))
             || !is_optional
@@ -246,8 +259,14 @@ impl<'a> Resolver<'a> {
     }
 }
 
+/// What stands between the quotes, if `key` is quoted as in CSV.
 #[inline]
-fn trimmed(key: &str) -> &str {
+pub(super) fn unquoted(key: &str) -> Option<String> {
+    Some(key.strip_prefix('"')?.strip_suffix('"')?.replace("\"\"", "\""))
+}
+
+#[inline]
+pub(super) fn trimmed(key: &str) -> &str {
     key.trim_matches(|letter: char| letter.is_whitespace() || is_direction_mark(letter))
 }
 
@@ -260,7 +279,7 @@ fn site_at(host: &str) -> Site {
     })
 }
 
-fn item_at(pages: &SitePages<'_>, url: &Url<'_>) -> Result<Option<EntityId>> {
+fn item_at(pages: &SitePages<'_>, url: &Url<'_>) -> Result<Option<Found>> {
     match &url.page {
         Page::Title(title) => pages.item_of_title(title, true),
         Page::Id(page) => pages.item_of_page(*page),

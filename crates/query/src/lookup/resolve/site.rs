@@ -15,12 +15,30 @@ use crate::{Error, Result};
 /// Besides the Wiktionaries, the wikis whose titles may start with a small letter.
 const CASE_SENSITIVE: [&str; 5] = ["jbowiki", "pwnwiki", "szywiki", "taywiki", "tokwiki"];
 
+/// The item that a title or a page leads to.
+#[derive(Clone, Copy)]
+pub struct Found {
+    pub item: EntityId,
+    /// It is the item of another page, to which this one redirects.
+    pub is_redirect: bool,
+}
+
+impl Found {
+    fn own(item: EntityId) -> Self {
+        Self { item, is_redirect: false }
+    }
+
+    fn redirected(item: EntityId) -> Self {
+        Self { item, is_redirect: true }
+    }
+}
+
 pub struct SitePages<'a> {
     pub site: Site,
     pub links: Option<SiteIndex<'a>>,
     pub wiki: Option<Wiki<'a>>,
     pub sources: Sources<'a>,
-    redirects: RedirectChains<u32, Option<EntityId>>,
+    redirects: RedirectChains<u32, Option<Found>>,
 }
 
 /// The site that an id or a host names. A wiki outside Wikimedia is known only from the data.
@@ -111,9 +129,9 @@ impl<'a> SitePages<'a> {
 
     /// The item of the page that `typed` means. A page that exists ends the search, even if it has no item.
     #[inline]
-    pub fn item_of_title(&self, typed: &str, is_in_url: bool) -> Result<Option<EntityId>> {
+    pub fn item_of_title(&self, typed: &str, is_in_url: bool) -> Result<Option<Found>> {
         let find = |title: &str| match self.linked_item(title)? {
-            Some(item) => Ok(Some(Some(item))),
+            Some(item) => Ok(Some(Some(Found::own(item)))),
             None => self.page_titled(title)?.map(|page| self.item_of_page(page)).transpose(),
         };
         match self.first_reading(typed, is_in_url, find)? {
@@ -123,20 +141,26 @@ impl<'a> SitePages<'a> {
     }
 
     /// The page's own item, or else that of the page it redirects to.
-    pub fn item_of_page(&self, page: u32) -> Result<Option<EntityId>> {
+    pub fn item_of_page(&self, page: u32) -> Result<Option<Found>> {
         match self.wiki {
-            Some(wiki) => Ok(self.redirects.follow(page, |page| self.item_or_target(wiki, page))?.flatten()),
+            Some(wiki) => match self.item_or_target(wiki, page)? {
+                ControlFlow::Break(found) => Ok(found),
+                ControlFlow::Continue(target) => {
+                    let found = self.redirects.follow(target, |page| self.item_or_target(wiki, page))?;
+                    Ok(found.flatten().map(|found| Found::redirected(found.item)))
+                }
+            },
             None if self.sources.wikis.is_none() || self.site.id.is_empty() => Ok(None),
             None => Err(self.lacks("page")),
         }
     }
 
     /// Ends with the page's item or with none, or goes on to the page that it redirects to.
-    fn item_or_target(&self, wiki: Wiki<'_>, page: u32) -> Result<ControlFlow<Option<EntityId>, u32>> {
+    fn item_or_target(&self, wiki: Wiki<'_>, page: u32) -> Result<ControlFlow<Option<Found>, u32>> {
         let title = self.links.map(|_| wiki.title(page)).transpose()?.flatten();
         let linked = title.map(|title| self.linked_item(&title.prefixed)).transpose()?.flatten();
         if let item @ Some(_) = linked.map_or_else(|| wiki.item(page), |item| Ok(Some(item)))? {
-            return Ok(ControlFlow::Break(item));
+            return Ok(ControlFlow::Break(item.map(Found::own)));
         }
         let target = match wiki.redirect(page)? {
             Some(redirect) if redirect.interwiki.is_empty() => redirect.target.prefixed,
@@ -148,7 +172,7 @@ impl<'a> SitePages<'a> {
         }
         match self.linked_item(&target)? {
             None if !wiki.has_page_table() => Err(self.lacks("page")),
-            item => Ok(ControlFlow::Break(item)),
+            item => Ok(ControlFlow::Break(item.map(Found::redirected))),
         }
     }
 

@@ -1,0 +1,264 @@
+//! Adds columns to a user's own table, by the keys in one of its columns.
+
+use std::io::Write;
+use std::sync::Arc;
+
+use wikimill_disk::{Resources, run_ordered};
+use wikimill_query::lookup::{Enricher, KeyKind, MatchCounts, Matcher, Worker};
+use wikimill_query::spec::Definition;
+use wikimill_query::{Batch, Control, IdSet, Progress, Request};
+use wikimill_spreadsheet::{Encoded, Input, RowSource, Rows, Sheet, Style};
+use wikimill_store::Store;
+use wikimill_usage::Snapshot;
+
+use crate::error::{Error, ErrorKind, Result};
+use crate::messages::{counted, grouped};
+use crate::table::conversion_report;
+
+/// Enough to pay for handing them to a thread.
+const KEYS_PER_JOB: usize = 4096;
+
+/// A thread's pages, its evaluator, and the batches that it has under way.
+const BYTES_PER_THREAD: usize = 128 << 20;
+
+/// What the keys are, and what to add. By default a key is an entity id or an article's URL.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// Every key is a title or URL on this site, such as `enwiki`.
+    pub site: Option<String>,
+    /// Every key is a value of this property, such as `P345`.
+    pub property: Option<String>,
+    /// Every key is a label or an alias: in one of the table's languages if it names any, else in any language.
+    pub name: bool,
+    /// The columns to add. Only entities in its selection can match. The wikis are not taken from here, but passed open.
+    pub table: Definition,
+    /// See [`Resolver::with_optional_wikis`](wikimill_query::lookup::Resolver::with_optional_wikis).
+    pub wikis_are_optional: bool,
+}
+
+/// A file to enrich.
+pub struct UserFile<'a> {
+    pub input: Input,
+    /// The name or the number of the column with the keys.
+    pub by: &'a str,
+    /// Which sheet of a workbook, if several have that column.
+    pub sheet: Option<&'a str>,
+    /// Read it through first, so that a fault in it is found before anything is written.
+    pub is_checked_first: bool,
+}
+
+/// How the keys matched, and what the user should know.
+#[derive(Clone, Debug, Default)]
+pub struct Outcome {
+    pub counts: MatchCounts,
+    pub notes: Vec<String>,
+}
+
+impl Outcome {
+    /// Such as `5 rows: 3 exact, 1 redirect, 0 ambiguous, 1 none`.
+    pub fn summary(&self) -> String {
+        let MatchCounts { exact, redirect, ambiguous, none, .. } = self.counts;
+        let rows = counted(exact + redirect + ambiguous + none, "row");
+        let [exact, redirect, ambiguous, none] = [exact, redirect, ambiguous, none].map(grouped);
+        format!("{rows}: {exact} exact, {redirect} redirect, {ambiguous} ambiguous, {none} none")
+    }
+
+    fn of(enricher: &Enricher<'_>, guarded_cells: u64, mut notes: Vec<String>) -> Self {
+        let (counts, on_cells) = enricher.outcome(guarded_cells);
+        if counts.not_ids > 0 {
+            let advice = "if they are titles, names or external ids, say so with the option site, name or property";
+            notes.push(format!("found no entity id or URL in {}; {advice}", counted(counts.not_ids, "key")));
+        }
+        if counts.excluded > 0 {
+            let keys = counted(counts.excluded, "key");
+            notes.push(format!("{keys} led only to entities outside the class or condition, which is no match"));
+        }
+        notes.extend(on_cells.into_iter().chain(conversion_report(enricher.table().store()).notes()));
+        Self { counts, notes }
+    }
+}
+
+impl Options {
+    fn request(&self, wikis: Option<&Arc<Snapshot>>) -> Result<Request> {
+        let mut request = Definition { wikis: None, ..self.table.clone() }.request()?;
+        request.selection.wikis = wikis.cloned();
+        Ok(request)
+    }
+
+    fn matcher<'a>(
+        &self,
+        store: &'a Store,
+        wikis: Option<&'a Arc<Snapshot>>,
+        request: &Request,
+        control: &Control<'_>,
+    ) -> Result<Matcher<'a>> {
+        let keys = match (&self.site, &self.property, self.name) {
+            (None, None, false) => KeyKind::IdsOrUrls,
+            (Some(site), None, false) => KeyKind::Titles(site),
+            (None, Some(property), false) => KeyKind::Values(property),
+            (None, None, true) => KeyKind::Names((!self.table.lang.is_empty()).then_some(&request.languages)),
+            _ => return Err(Error::request("keys are of one kind; give only one of site, property and name")),
+        };
+        let matcher = Matcher::new(store, wikis.map(|wikis| &**wikis), keys, request, control)?;
+        Ok(if self.wikis_are_optional { matcher.with_optional_wikis() } else { matcher })
+    }
+}
+
+/// Writes the file's rows to `out` in their order, each with the added columns. Rows are streamed on all threads.
+///
+/// The file is read more than once if the store has no index of names, or if a column may mix units.
+pub fn enrich_file(
+    store: &Arc<Store>,
+    wikis: Option<&Arc<Snapshot>>,
+    options: &Options,
+    UserFile { mut input, by, sheet, is_checked_first }: UserFile<'_>,
+    style: Style,
+    control: &Control<'_>,
+    out: &mut (dyn Write + Send),
+) -> Result<Outcome> {
+    let request = options.request(wikis)?;
+    let needs_entities = Enricher::depends_on_entities(store, &request)?;
+    let mut matcher = options.matcher(store, wikis, &request, control)?;
+    let needs_keys = is_checked_first || matcher.needs_scan();
+    if needs_keys || needs_entities {
+        input.keep()?;
+    }
+    let mut sheet = Sheet::open(input, by, sheet, control.resources.memory)?;
+    let header = &sheet.header().clone();
+
+    if needs_keys {
+        let announce = |rows: Rows| Ok(matcher.announce(&header.keys(&rows), control.resources.memory)?);
+        let one_thread = Control { resources: Resources { threads: 1, ..control.resources.clone() }, ..*control };
+        sheet.read(|rows| stream(rows, "reading", &one_thread, || (), |(), rows| Ok(rows), announce))?;
+        matcher.scan(control)?;
+    }
+    let mut entities = IdSet::default();
+    if needs_entities {
+        let find = |(): &mut (), rows: Rows| Ok(matcher.entities(&header.keys(&rows))?);
+        let keep = |found: Vec<_>| {
+            found.into_iter().for_each(|id| entities.insert(id));
+            Ok(())
+        };
+        sheet.read(|rows| stream(rows, "matching", control, || (), find, keep))?;
+    }
+
+    let enricher = Enricher::new(matcher, store.clone(), &request, entities, &header.names, control)?;
+    let (encoder, mut writer) = sheet.writer(enricher.fields(), style, out)?;
+    let encode = |worker: &mut Worker<'_>, rows: Rows| -> Result<Part> {
+        Ok(match worker.enrich(&header.keys(&rows))? {
+            Some(added) => Part::Encoded(encoder.encode(&rows, &added)?),
+            None => Part::TooLarge(rows),
+        })
+    };
+    let write = |part| {
+        let mut waiting = vec![part];
+        while let Some(part) = waiting.pop() {
+            match part {
+                Part::Encoded(encoded) => writer.write(encoded)?,
+                Part::TooLarge(rows) => {
+                    for half in rows.halves().into_iter().rev() {
+                        waiting.push(encode(&mut enricher.worker(), half)?);
+                    }
+                }
+            }
+        }
+        Ok(())
+    };
+    sheet.read(|rows| stream(rows, "rows", control, || enricher.worker(), encode, write))?;
+    Ok(Outcome::of(&enricher, writer.finish()?, sheet.notes()))
+}
+
+/// Some rows of the output, or rows whose added cells are too much for one batch.
+enum Part {
+    Encoded(Encoded),
+    TooLarge(Rows),
+}
+
+/// Runs `work` on all batches of rows, and `commit` on the results in order.
+fn stream<S, T: Send>(
+    source: &mut dyn RowSource,
+    phase: &'static str,
+    control: &Control<'_>,
+    new_state: impl Fn() -> S + Sync,
+    work: impl Fn(&mut S, Rows) -> Result<T> + Sync,
+    mut commit: impl FnMut(T) -> Result<()> + Send,
+) -> Result<()> {
+    let mut done = 0;
+    run_ordered(
+        control.resources.threads_within(BYTES_PER_THREAD),
+        || Ok(source.next_rows()?),
+        new_state,
+        |state, rows: Rows| Ok((rows.len(), work(state, rows)?)),
+        |(rows, result)| {
+            done += rows as u64;
+            commit(result).and_then(|()| report(control, Progress { phase, done, total: Progress::UNKNOWN }))
+        },
+    )
+}
+
+fn report(control: &Control<'_>, progress: Progress) -> Result<()> {
+    if (control.observe)(progress) { Ok(()) } else { Err(Error::new(ErrorKind::Interrupted, "interrupted")) }
+}
+
+/// The added columns for a list of keys, such as a column of a data frame.
+pub struct EnrichedKeys<'a> {
+    /// It has the fields, with types that suit these rows.
+    pub enricher: Enricher<'a>,
+    /// Together they have a row for each key, in order.
+    pub batches: Vec<Batch>,
+    pub outcome: Outcome,
+}
+
+/// Enriches keys that are in memory. `taken` has the names of the columns that the user's table has already.
+pub fn enrich_keys<'a, K: AsRef<str> + Sync>(
+    store: &'a Arc<Store>,
+    wikis: Option<&'a Arc<Snapshot>>,
+    options: &Options,
+    keys: &[K],
+    taken: &[String],
+    control: &Control<'_>,
+) -> Result<EnrichedKeys<'a>> {
+    let request = options.request(wikis)?;
+    let mut matcher = options.matcher(store, wikis, &request, control)?;
+    matcher.announce(keys, control.resources.memory)?;
+    matcher.scan(control)?;
+    let found = in_jobs(keys, "matching", control, || (), |(), keys| Ok(matcher.entities(keys)?))?;
+    let entities = found.into_iter().flatten().collect();
+    let enricher = Enricher::new(matcher, store.clone(), &request, entities, taken, control)?;
+    let batches = in_jobs(
+        keys,
+        "rows",
+        control,
+        || enricher.worker(),
+        |worker, keys| {
+            let (mut waiting, mut batches) = (vec![keys], Vec::new());
+            while let Some(keys) = waiting.pop() {
+                match worker.enrich(keys)? {
+                    Some(batch) => batches.push(batch),
+                    None => waiting.extend(keys.chunks(keys.len().div_ceil(2)).rev()),
+                }
+            }
+            Ok(batches)
+        },
+    )?;
+    let outcome = Outcome::of(&enricher, 0, Vec::new());
+    Ok(EnrichedKeys { enricher, batches: batches.into_iter().flatten().collect(), outcome })
+}
+
+/// The results of `work` on consecutive pieces of `keys`.
+fn in_jobs<K: Sync, S, T: Send>(
+    keys: &[K],
+    phase: &'static str,
+    control: &Control<'_>,
+    new_state: impl Fn() -> S + Sync,
+    work: impl Fn(&mut S, &[K]) -> Result<T> + Sync,
+) -> Result<Vec<T>> {
+    let (mut jobs, mut results, total) = (keys.chunks(KEYS_PER_JOB), Vec::new(), keys.len() as u64);
+    let threads = control.resources.threads_within(BYTES_PER_THREAD).min(jobs.len());
+    let keep = |result| {
+        results.push(result);
+        report(control, Progress { phase, done: total.min((results.len() * KEYS_PER_JOB) as u64), total })
+    };
+    run_ordered(threads, || Ok(jobs.next()), new_state, work, keep)?;
+    Ok(results)
+}

@@ -1,0 +1,65 @@
+//! The native half of `Store.enrich`: the added columns for one column of a data frame.
+
+use arrow_array::ffi_stream::FFI_ArrowArrayStream;
+use arrow_array::{RecordBatch, RecordBatchIterator};
+use arrow_schema::SchemaRef;
+use pyo3::prelude::*;
+use pyo3::types::PyCapsule;
+use wikimill::enrich::{EnrichedKeys, Options, enrich_keys};
+use wikimill::formats::arrow::Encoder;
+
+use crate::error::Result;
+use crate::job::Job;
+use crate::resolve::all_keys;
+use crate::store::Store;
+use crate::table::Arguments;
+use crate::wikis::Wikis;
+
+/// The site, the property, and whether the keys are names.
+type KeyKind = (Option<String>, Option<String>, bool);
+
+#[pyclass(frozen, module = "wikimill._native")]
+pub struct AddedColumns {
+    schema: SchemaRef,
+    batches: Vec<RecordBatch>,
+    #[pyo3(get)]
+    notes: Vec<String>,
+}
+
+#[pymethods]
+impl AddedColumns {
+    #[new]
+    fn new(
+        store: &Store,
+        wikis: Option<&Wikis>,
+        keys: &Bound<'_, PyAny>,
+        kind: KeyKind,
+        arguments: Arguments,
+        taken: Vec<String>,
+        job: &Job,
+    ) -> Result<Self> {
+        let (site, property, name) = kind;
+        let options = Options { site, property, name, table: arguments.definition(), wikis_are_optional: false };
+        let (py, keys) = (keys.py(), all_keys(keys)?);
+        job.control(py, |control| {
+            let wikis = wikis.map(|wikis| wikis.0.snapshot()).transpose()?;
+            let EnrichedKeys { enricher, batches, outcome } =
+                enrich_keys(&store.0, wikis.as_ref(), &options, &keys, &taken, control)?;
+            let encoder = Encoder::of_enricher(&enricher, control)?;
+            let batches = batches.into_iter().map(|batch| encoder.encode(&batch)).collect::<Result<_, _>>()?;
+            Ok(Self { schema: encoder.schema().clone(), batches, notes: [&outcome.notes, encoder.notes()].concat() })
+        })
+    }
+
+    #[pyo3(signature = (requested_schema=None))]
+    fn __arrow_c_stream__<'py>(
+        &self,
+        py: Python<'py>,
+        requested_schema: Option<&Bound<'py, PyAny>>,
+    ) -> PyResult<Bound<'py, PyCapsule>> {
+        // Arrow's protocol lets a producer keep its own schema.
+        _ = requested_schema;
+        let reader = RecordBatchIterator::new(self.batches.clone().into_iter().map(Ok), self.schema.clone());
+        PyCapsule::new_with_value(py, FFI_ArrowArrayStream::new(Box::new(reader)), c"arrow_array_stream")
+    }
+}
