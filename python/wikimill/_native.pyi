@@ -4,7 +4,19 @@ from typing import Any, Literal, SupportsIndex, final, overload
 
 from typing_extensions import Self, disjoint_base
 
-__all__ = ["VERSION", "AddedColumns", "Diff", "Dispatcher", "Job", "Source", "Store", "Table", "Wikis", "convert", "main"]
+__all__ = [
+    "VERSION",
+    "AddedColumns",
+    "Diff",
+    "Dispatcher",
+    "Job",
+    "Source",
+    "Store",
+    "Table",
+    "Wikis",
+    "convert",
+    "main",
+]
 
 VERSION: str
 

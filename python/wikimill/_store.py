@@ -101,7 +101,9 @@ class Store(_native.Source):
         own, choices = Frame(frame), table_choices(columns, classes, where, None, lang, None, ranks=ranks)
         wikis, taken = None if self._wikis is None else self._wikis._inner, [str(each) for each in own.names]
         with Job(Resources(memory, threads, None, progress)) as job:
-            added = _native.AddedColumns(self._inner, wikis, own.column(by), (site, property, name), choices, taken, job)
+            added = _native.AddedColumns(
+                self._inner, wikis, own.column(by), (site, property, name), choices, taken, job
+            )
         warn(added.notes)
         return cast(FrameT, own.followed_by(added))
 

@@ -50,7 +50,7 @@ def test_a_workbook_keeps_its_sheets_formulas_and_styles(store, people, workbook
         sheet = book["Offices & more"]
         assert [list(row) for row in sheet.iter_rows(min_row=2, values_only=True)] == [
             ["zip", "city", "opened", None, *ADDED],
-            [1067, "Berlin", datetime.datetime(2024, 1, 31), None, "Q64", "exact", "Germany", people, None],  # noqa: DTZ001
+            [1067, "Berlin", datetime.datetime(2024, 1, 31), None, "Q64", "exact", "Germany", people, None],
             [None] * 9,
             ["007", "Atlantis", True, "=A3*2", None, "none", None, None, None],
         ]
