@@ -14,7 +14,7 @@ from pathlib import Path
 
 from matplotlib import rc_context
 from matplotlib.figure import Figure
-from suites import commands, convert, enrich, lookups, python, questions, scale, tables, usage
+from suites import commands, convert, enrich, long, lookups, python, questions, scale, tables, usage
 from suites.common import ROOT, Rows, races
 
 PAGE = ROOT / "docs" / "performance.md"
@@ -29,6 +29,7 @@ SUITES: dict[str, tuple[str, Callable[[Path], Rows]]] = {
     "tables": ("questions", partial(questions.against_duckdb, entities=1_000_000)),
     "cold": ("questions", partial(questions.cold, entities=1_000_000)),
     "tables-from-dumps": ("tables", lambda work: races(tables.from_dumps(work, 40_000))),
+    "long": ("long", lambda work: races(long.from_json(work, 200_000))),
     "lookups": ("lookups", lambda work: races(lookups.against_peers(work))),
     "latency": ("lookups", lookups.latency),
     "http": ("lookups", lookups.http),

@@ -99,5 +99,8 @@ def table_choices(
         "key": None,
         "explode": None,
         "wikis": None,
+        "long": None,
+        "site": [],
+        "property": [],
         **others,
     }

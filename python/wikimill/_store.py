@@ -71,9 +71,33 @@ class Store(_native.Source):
     ) -> Table:
         """A row for each chosen entity, in order of id. The options are those of `wikimill extract`."""
         choices = table_choices(columns, classes, where, ids, lang, limit, ranks=ranks, key=key, explode=explode)
-        choices["wikis"] = None if self._wikis is None else self._wikis.path
         earlier = None if changed_since is None else opened(changed_since)
-        resources = Resources(memory, threads, None, progress)
+        return self._table(choices, earlier, Resources(memory, threads, None, progress))
+
+    def long(
+        self,
+        kind: Literal["terms", "sitelinks", "claims", "statements", "redirects", "titles"],
+        *,
+        classes: Texts | None = None,
+        where: Texts | None = None,
+        ids: Ids | None = None,
+        limit: int | None = None,
+        ranks: Literal["best", "all"] | None = None,
+        lang: Texts | None = None,
+        site: Texts | None = None,
+        property: Texts | None = None,
+        memory: str | int = "2GiB",
+        threads: int | None = None,
+        progress: Progress = None,
+    ) -> Table:
+        """A row for each fact of the chosen entities, in order of id, as `wikimill extract --long` writes them."""
+        sites, properties = words("site", site), words("property", property)
+        choices = table_choices([], classes, where, ids, lang, limit, ranks=ranks, long=kind)
+        choices |= {"site": sites, "property": properties}
+        return self._table(choices, None, Resources(memory, threads, None, progress))
+
+    def _table(self, choices: dict[str, Any], earlier: _native.Store | None, resources: Resources) -> Table:
+        choices["wikis"] = None if self._wikis is None else self._wikis.path
         with Job(resources) as job:
             return Table(_native.Table(self._inner, earlier, choices, job), resources)
 

@@ -10,6 +10,7 @@ mod generate;
 mod huge;
 mod indexes;
 mod inputs;
+mod long;
 mod lookups;
 mod manual;
 mod released;

@@ -3,8 +3,10 @@
 import glob
 import json
 import os
+import random
 import shutil
 import sqlite3
+import struct
 import subprocess
 import tempfile
 from datetime import date
@@ -13,8 +15,10 @@ from pathlib import Path
 
 import awkward
 import duckdb
+import polars
 import pyarrow as pa
 import pyarrow.parquet as pq
+import pyogrio
 import pytest
 from selenium import webdriver
 from selenium.webdriver.common.by import By
@@ -109,6 +113,59 @@ def test_typed_formats_agree_with_json(generated, tmp_path):
     for row, cells in zip(rows, stored, strict=True):
         pairs = zip(row.values(), cells, strict=True)
         assert [json.loads(cell) if isinstance(value, list) else cell for value, cell in pairs] == list(row.values())
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_parquet_pages_of_every_kind_read_back_with_true_statistics(seed, tmp_path):
+    """Stretches of repeated, distinct and missing values take the columns in and out of their dictionaries."""
+    chance, entity, direct = (
+        random.Random(seed),
+        "http://www.wikidata.org/entity/",
+        "http://www.wikidata.org/prop/direct/",
+    )
+    spellings = {
+        "P1": '"t{}é"',
+        "P2": '"{}"^^xsd:decimal',
+        "P3": '"{}.25"^^xsd:decimal',
+        "P4": '"Point({}e-9 0)"^^geo:wktLiteral',
+    }
+    lines = [
+        "@prefix xsd: <http://www.w3.org/2001/XMLSchema#> . @prefix geo: <http://www.opengis.net/ont/geosparql#> ."
+    ]
+    for start in range(1, 12_000, 1500):
+        for name, spelling in spellings.items():
+            spread, most = chance.choice([0, 3, 200, 10**9]), chance.choice([0, 1, 1, 3])
+            for number in range(start, start + 1500):
+                values = [
+                    spelling.format(chance.randint(-spread, spread)) for _ in range(chance.randint(most // 3, most))
+                ]
+                lines += [f"<{entity}Q{number}> <{direct}{name}> {value} ." for value in values]
+    (tmp_path / "dump.ttl").write_text("\n".join(lines), encoding="utf-8")
+    run("convert", tmp_path / "dump.ttl", "-o", tmp_path / "wd")
+    request = ("extract", tmp_path / "wd", "--columns", "id,P1,P2,P3,a=P1:first,b=P2:first,c=P3:first,d=P4.lon:first")
+    rows = [json.loads(line) for line in run(*request, "--format", "jsonl").stdout.splitlines()]
+    run(*request, "-o", path := tmp_path / "t.parquet")
+    assert pq.read_table(path).to_pylist() == polars.read_parquet(path).to_dicts() == rows
+    assert duckdb.read_parquet(str(path)).fetchall() == [tuple(row.values()) for row in rows]
+    group = pq.read_metadata(path).row_group(0)
+    for index, name in enumerate("abcd", start=4):
+        values, found = [row[name] for row in rows if row[name] is not None], group.column(index).statistics
+        assert found.null_count == len(rows) - len(values)
+        if found.has_min_max or name in "bc":
+            assert (found.min, found.max) == (min(values), max(values))
+        assert duckdb.sql(f"SELECT count(*) FROM '{path}' WHERE {name} >= ?", params=[max(values)]).fetchall() != [(0,)]
+
+
+def test_gdal_reads_geojson_back(generated, tmp_path):
+    request = ("extract", generated, "--columns", "id,label,P625:first,lat=P625.lat:first,lon=P625.lon:first")
+    rows = [json.loads(line) for line in run(*request, "--format", "jsonl").stdout.split("\n")[:-1]]
+    run(*request, "-o", tmp_path / "map.geojson")
+    about, table = pyogrio.read_arrow(tmp_path / "map.geojson")
+    assert about["crs"] == "EPSG:4326"
+    assert table.select(["id", "label"]).to_pylist() == [{"id": row["id"], "label": row["label"]} for row in rows]
+    points = [wkb and struct.unpack("<xIdd", wkb) for wkb in table["wkb_geometry"].to_pylist()]
+    assert points == [None if row["lat"] is None else (1, row["lon"], row["lat"]) for row in rows]
+    assert any(points)
 
 
 def test_parquet_spans_row_groups(tmp_path):

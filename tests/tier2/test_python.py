@@ -89,6 +89,12 @@ def test_what_is_no_key_is_refused(store, keys):
         store.resolve(keys, site="enwiki")
 
 
+@pytest.mark.parametrize("kind", ["terms", "sitelinks", "claims", "statements", "redirects", "titles"])
+def test_a_long_table_is_the_command_lines(store, kind, tmp_path):
+    command("extract", store.path, "--long", kind, "--class", "Q515", "-o", tmp_path / "long.parquet")
+    assert store.long(kind, classes="Q515").to_arrow().equals(pyarrow.parquet.read_table(tmp_path / "long.parquet"))
+
+
 def test_every_reader_gets_the_command_lines_table(store, tmp_path):
     command("extract", store.path, "--class", "Q515", "--columns", COLUMNS, "-o", tmp_path / "cities.parquet")
     expected = pyarrow.parquet.read_table(tmp_path / "cities.parquet")

@@ -18,7 +18,8 @@ const MARKER_FILES: [(&str, &str, &str); 4] = [
 ];
 
 /// No format gives these extensions to a file at the top of its directory, so users may keep their own there.
-const USERS_EXTENSIONS: &str = "bz2 csv db gz html json jsonl ndjson nt parquet sql sqlite sqlite3 tab tsv ttl txt zst";
+const USERS_EXTENSIONS: &str =
+    "bz2 csv db geojson gz html json jsonl ndjson nt parquet sql sqlite sqlite3 tab tsv ttl txt zst";
 
 /// As many symbolic links as Linux follows.
 const MAX_LINKS: usize = 40;

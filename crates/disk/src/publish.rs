@@ -6,7 +6,7 @@ use std::path::Path;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, TempDir};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{Error, IoContext, Result};
@@ -53,6 +53,55 @@ pub fn commit(draft: NamedTempFile, path: &Path) -> Result<()> {
     draft.as_file().sync_all().at(path)?;
     draft.persist(path).map_err(io::Error::from).at(path)?;
     sync_directory(parent_of(path))
+}
+
+/// A directory that takes the name `path` only on [`commit_directory`], and vanishes if dropped before. It has the
+/// permissions of the directory that it will replace.
+pub fn draft_directory(path: &Path) -> Result<TempDir> {
+    let draft = TempDir::with_prefix_in(".wikimill-", parent_of(path)).at(path)?;
+    copy_permissions(path, draft.path());
+    Ok(draft)
+}
+
+/// Syncs a [`draft_directory`] and its files, and puts it in the place of `path`, whose content is deleted.
+pub fn commit_directory(draft: TempDir, path: &Path) -> Result<()> {
+    fs::read_dir(&draft).at(path)?.try_for_each(|entry| sync_file(&entry.at(path)?.path()))?;
+    sync_directory(draft.path())?;
+    if !path.exists() {
+        fs::rename(&draft, path).at(path)?;
+    } else if exchange(draft.path(), path).is_err() {
+        // Not every file system can exchange two names. There `path` is absent for a moment, but never incomplete.
+        let aside = draft_directory(path)?;
+        let old = aside.path().join("old");
+        fs::rename(path, &old).at(path)?;
+        if let Err(error) = fs::rename(&draft, path) {
+            if fs::rename(&old, path).is_err() {
+                _ = aside.keep();
+            }
+            return Err(error).at(path);
+        }
+    }
+    sync_directory(parent_of(path))
+}
+
+#[cfg(any(target_os = "linux", target_os = "macos"))]
+fn exchange(a: &Path, b: &Path) -> io::Result<()> {
+    use rustix::fs::{CWD, RenameFlags, renameat_with};
+    Ok(renameat_with(CWD, a, CWD, b, RenameFlags::EXCHANGE)?)
+}
+
+#[cfg(not(any(target_os = "linux", target_os = "macos")))]
+fn exchange(_: &Path, _: &Path) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
+}
+
+/// Whether a directory is on another device than its parent, so that it cannot be renamed.
+pub fn is_mount_point(directory: &Path) -> bool {
+    #[cfg(unix)]
+    let device = |path: &Path| path.metadata().ok().map(|found| std::os::unix::fs::MetadataExt::dev(&found));
+    #[cfg(not(unix))]
+    let device = |_: &Path| ();
+    device(directory) != device(parent_of(directory))
 }
 
 /// Makes the directory's entries durable.

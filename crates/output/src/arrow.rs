@@ -1,4 +1,4 @@
-//! Tables as Arrow record batches, for Parquet and for whatever takes an Arrow stream.
+//! Tables as Arrow record batches, for whatever takes an Arrow stream.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -7,10 +7,10 @@ use std::thread::JoinHandle;
 use std::time::Duration;
 
 use arrow_array::types::{Date32Type, Decimal128Type, Float64Type, Int64Type};
-use arrow_array::{ArrayRef, ArrowPrimitiveType, ListArray, PrimitiveArray, StringArray};
+use arrow_array::{ArrayRef, ArrowPrimitiveType, ListArray, PrimitiveArray, StringArray, StructArray};
 pub use arrow_array::{RecordBatch, RecordBatchReader};
 use arrow_buffer::{BooleanBuffer, NullBuffer, OffsetBuffer};
-use arrow_schema::{ArrowError, DataType, Field, Schema, SchemaRef};
+use arrow_schema::{ArrowError, DataType, Field, Fields, Schema, SchemaRef};
 use wikimill_disk::Resources;
 use wikimill_query::lookup::Enricher;
 use wikimill_query::{Batch, Control, Progress, Summary, Table, Value};
@@ -38,21 +38,7 @@ impl Encoder {
     }
 
     fn of(table: &Table, fields: &[wikimill_query::Field], layout: Layout) -> Self {
-        let fields = fields.iter().zip(&layout.storages).map(|(field, storage)| {
-            let member = match *storage {
-                Storage::Text => DataType::Utf8,
-                Storage::Integer => DataType::Int64,
-                Storage::Float => DataType::Float64,
-                Storage::Decimal(scale) => DataType::Decimal128(DECIMAL_DIGITS, scale as i8),
-                Storage::Day => DataType::Date32,
-            };
-            // Parquet's specification calls the members `element`.
-            let cell = if field.is_list { DataType::List(Field::new("element", member, true).into()) } else { member };
-            Field::new(&field.name, cell, !field.is_key)
-        });
-        let entries = metadata(table).into_iter().map(|(name, value)| (format!("wikimill.{name}"), value));
-        let entries: std::collections::HashMap<String, String> = entries.collect();
-        Self { schema: Schema::new(fields.collect::<Vec<_>>()).with_metadata(entries).into(), layout }
+        Self { schema: schema_of(table, fields, &layout).into(), layout }
     }
 
     pub fn schema(&self) -> &SchemaRef {
@@ -65,10 +51,38 @@ impl Encoder {
     }
 
     pub fn encode(&self, batch: &Batch) -> Result<RecordBatch> {
-        let fields = self.schema.fields().iter().zip(&self.layout.storages).enumerate();
-        let arrays = fields.map(|(index, (field, &storage))| Column { batch, index, field }.array(storage));
-        Ok(RecordBatch::try_new(self.schema.clone(), arrays.collect::<Result<_>>()?)?)
+        Ok(RecordBatch::try_new(self.schema.clone(), arrays(self.schema.fields(), batch)?)?)
     }
+}
+
+pub(crate) fn schema_of(table: &Table, fields: &[wikimill_query::Field], layout: &Layout) -> Schema {
+    let entries = metadata(table).into_iter().map(|(name, value)| (format!("wikimill.{name}"), value));
+    let entries: std::collections::HashMap<String, String> = entries.collect();
+    Schema::new(arrow_fields(fields, &layout.storages)).with_metadata(entries)
+}
+
+fn arrow_fields(fields: &[wikimill_query::Field], storages: &[Storage]) -> Fields {
+    let arrow_field = |(field, storage): (&wikimill_query::Field, &Storage)| {
+        let member = match *storage {
+            _ if !field.record_fields.is_empty() => {
+                let storages = Vec::from_iter(field.record_fields.iter().map(|field| Target::Arrow.usual(field)));
+                DataType::Struct(arrow_fields(&field.record_fields, &storages))
+            }
+            Storage::Text => DataType::Utf8,
+            Storage::Integer => DataType::Int64,
+            Storage::Float => DataType::Float64,
+            Storage::Decimal(scale) => DataType::Decimal128(DECIMAL_DIGITS, scale as i8),
+            Storage::Day => DataType::Date32,
+        };
+        // Parquet's specification calls the members `element`.
+        let cell = if field.is_list { DataType::List(Field::new("element", member, true).into()) } else { member };
+        Field::new(&field.name, cell, !field.is_key)
+    };
+    fields.iter().zip(storages).map(arrow_field).collect()
+}
+
+fn arrays(fields: &Fields, batch: &Batch) -> Result<Vec<ArrayRef>> {
+    fields.iter().enumerate().map(|(index, field)| Column { batch, index, field }.array()).collect()
 }
 
 struct Column<'a> {
@@ -79,27 +93,34 @@ struct Column<'a> {
 
 impl Column<'_> {
     /// A list without members is empty, and any other cell without one is null.
-    fn array(&self, storage: Storage) -> Result<ArrayRef> {
+    fn array(&self) -> Result<ArrayRef> {
         let Self { batch, index, field } = *self;
         let DataType::List(member) = field.data_type() else {
             let is_present = BooleanBuffer::collect_bool(batch.len(), |row| !batch.cell(row, index).is_empty());
             let nulls = Some(NullBuffer::new(is_present)).filter(|nulls| nulls.null_count() > 0);
-            return self.members(storage, field.data_type(), nulls);
+            return self.members(field.data_type(), nulls);
         };
-        let offsets = OffsetBuffer::from_lengths(batch.column(index).map(|cell| cell.len()));
-        let members = self.members(storage, member.data_type(), None)?;
+        let (offsets, members): (_, ArrayRef) = match (member.data_type(), batch.records()) {
+            (DataType::Struct(fields), Some(records)) => (
+                OffsetBuffer::from_lengths((0..batch.len()).map(|row| records.of_row(row).len())),
+                Arc::new(StructArray::try_new(fields.clone(), arrays(fields, &records.batch)?, None)?),
+            ),
+            (data_type, _) => {
+                (OffsetBuffer::from_lengths(batch.column(index).map(|cell| cell.len())), self.members(data_type, None)?)
+            }
+        };
         Ok(Arc::new(ListArray::try_new(member.clone(), offsets, members, None)?))
     }
 
-    fn members(&self, storage: Storage, data_type: &DataType, nulls: Option<NullBuffer>) -> Result<ArrayRef> {
-        match storage {
-            Storage::Text => self.texts(nulls),
-            Storage::Integer => self.primitives::<Int64Type>(data_type, nulls, scalar::integer),
-            Storage::Float => self.primitives::<Float64Type>(data_type, nulls, scalar::float),
-            Storage::Day => self.primitives::<Date32Type>(data_type, nulls, scalar::day),
-            Storage::Decimal(scale) => {
-                self.primitives::<Decimal128Type>(data_type, nulls, |value| Exact::of(value)?.scaled(scale))
+    fn members(&self, data_type: &DataType, nulls: Option<NullBuffer>) -> Result<ArrayRef> {
+        match *data_type {
+            DataType::Int64 => self.primitives::<Int64Type>(data_type, nulls, scalar::integer),
+            DataType::Float64 => self.primitives::<Float64Type>(data_type, nulls, scalar::float),
+            DataType::Date32 => self.primitives::<Date32Type>(data_type, nulls, scalar::day),
+            DataType::Decimal128(_, scale) => {
+                self.primitives::<Decimal128Type>(data_type, nulls, |value| Exact::of(value)?.scaled(scale as u8))
             }
+            _ => self.texts(nulls),
         }
     }
 

@@ -6,6 +6,7 @@ use std::io::Write;
 use wikimill_query::{Control, Table};
 
 use crate::error::{Error, Result};
+use crate::parts::Parts;
 use crate::text;
 use crate::written::Written;
 
@@ -30,13 +31,15 @@ pub struct Format {
 #[derive(Debug)]
 enum Writer {
     Text(text::Format),
+    /// Text that is more than its lines.
+    Document(WriteTable),
     /// `None` in a build without the format's feature.
-    Binary(Option<WriteBinary>),
+    Binary(Option<WriteTable>),
     /// Written in place, through [`Databases`](crate::Databases).
     Database,
 }
 
-type WriteBinary = fn(&Table, &Control<'_>, &mut (dyn Write + Send)) -> Result<Written>;
+type WriteTable = fn(&Table, &Control<'_>, &mut (dyn Write + Send)) -> Result<Written>;
 
 pub const FORMATS: &[Format] = &[
     Format::CSV,
@@ -53,14 +56,12 @@ pub const FORMATS: &[Format] = &[
         writer: Writer::Text(text::Format::JsonLines),
     },
     Format {
-        name: "parquet",
-        extensions: &["parquet"],
-        media_type: Some("application/vnd.apache.parquet"),
-        #[cfg(feature = "parquet")]
-        writer: Writer::Binary(Some(|table, control, out| crate::parquet::write(table, control, out))),
-        #[cfg(not(feature = "parquet"))]
-        writer: Writer::Binary(None),
+        name: "geojson",
+        extensions: &["geojson"],
+        media_type: Some("application/geo+json"),
+        writer: Writer::Document(crate::geojson::write),
     },
+    Format::PARQUET,
     Format { name: "sqlite", extensions: &["sqlite", "db", "sqlite3"], media_type: None, writer: Writer::Database },
     Format::ALIGNED,
 ];
@@ -72,6 +73,17 @@ impl Format {
         extensions: &["csv"],
         media_type: Some("text/csv; charset=utf-8"),
         writer: Writer::Text(text::Format::Csv),
+    };
+
+    /// The default for a table that is split into files.
+    pub const PARQUET: Self = Self {
+        name: "parquet",
+        extensions: &["parquet"],
+        media_type: Some("application/vnd.apache.parquet"),
+        #[cfg(feature = "parquet")]
+        writer: Writer::Binary(Some(|table, control, out| crate::parquet::write(table, control, out))),
+        #[cfg(not(feature = "parquet"))]
+        writer: Writer::Binary(None),
     };
 
     /// The default on a terminal.
@@ -91,12 +103,29 @@ impl Format {
     }
 
     pub fn is_text(&self) -> bool {
-        matches!(self.writer, Writer::Text(_))
+        matches!(self.writer, Writer::Text(_) | Writer::Document(_))
     }
 
     /// Whether several tables can share one file. Such a format cannot be streamed.
     pub fn is_database(&self) -> bool {
         matches!(self.writer, Writer::Database)
+    }
+
+    /// Whether [`Self::write_parts`] can write it.
+    pub fn can_be_split(&self) -> bool {
+        self.name == Self::PARQUET.name
+    }
+
+    /// Streams a table into several files.
+    #[cfg_attr(not(feature = "parquet"), allow(unused_variables))]
+    pub fn write_parts(&self, table: &Table, control: &Control<'_>, parts: &mut Parts) -> Result<Written> {
+        if !self.can_be_split() {
+            return Err(Error::Refused(format!("only Parquet can be split into files, not {}", self.name)));
+        }
+        #[cfg(feature = "parquet")]
+        return crate::parquet::write_parts(table, control, parts);
+        #[cfg(not(feature = "parquet"))]
+        Err(Error::not_built(self.name))
     }
 
     /// Streams a table to `out`.
@@ -113,6 +142,7 @@ impl Format {
                 let options = text::Options { format, header: !no_header, verbatim, for_postgres };
                 Ok(Written { summary: text::write(table, options, control, out)?, notes: Vec::new() })
             }
+            Writer::Document(write) => write(table, control, out),
             Writer::Binary(write) => write.ok_or_else(|| Error::not_built(self.name))?(table, control, out),
             Writer::Database => Err(Error::Refused(format!("{} cannot be streamed; write it to a file", self.name))),
         }

@@ -5,6 +5,8 @@ use wikimill_query::syntax::Column;
 use wikimill_query::{Batch, Control, Field, Plan, Table, Type, Value};
 
 use crate::Result;
+#[cfg(any(feature = "parquet", feature = "sqlite"))]
+use crate::rows::Rows;
 use wikimill_query::scalar::{self, DECIMAL_DIGITS, Exact};
 
 /// Whose types are on offer.
@@ -38,13 +40,30 @@ pub struct Layout {
 impl Layout {
     /// Reads the table's quantities and dates, until it has seen all or they are known to be text.
     pub fn new(table: &Table, target: Target, control: &Control<'_>) -> Result<Self> {
-        let fields = table.fields();
+        let doubtful = target.doubtful(table.fields());
+        Ok(Self::of(table.fields(), target, &doubtful, survey(table, &doubtful, target, control)?))
+    }
+
+    /// As [`Self::new`], for a writer that goes on to read the rows. A small table is then evaluated only once.
+    #[cfg(any(feature = "parquet", feature = "sqlite"))]
+    pub(crate) fn with_rows<'t>(table: &'t Table, target: Target, control: &Control<'_>) -> Result<(Self, Rows<'t>)> {
+        let (fields, doubtful) = (table.fields(), target.doubtful(table.fields()));
+        if !doubtful.is_empty() {
+            let mut all = vec![Extent::default(); doubtful.len()];
+            let measure =
+                |batch: &Batch| Vec::from_iter(doubtful.iter().map(|&at| Extent::of(batch, at, &fields[at], target)));
+            let unite = |extents: Vec<Extent>| all.iter_mut().zip(extents).for_each(|(all, extent)| all.extend(extent));
+            if let Some(rows) = Rows::hold(table, control, measure, unite)? {
+                return Ok((Self::of(fields, target, &doubtful, all), rows));
+            }
+        }
+        Ok((Self::new(table, target, control)?, Rows::Streamed(table)))
+    }
+
+    /// `extents` are those of the `doubtful` fields.
+    fn of(fields: &[Field], target: Target, doubtful: &[usize], extents: Vec<Extent>) -> Self {
         let mut layout = Self { storages: fields.iter().map(|field| target.usual(field)).collect(), notes: Vec::new() };
-        let is_cast = |index: usize| fields[index].path.as_ref().is_some_and(|path| path.cast.is_some());
-        let is_doubtful =
-            |&index: &usize| matches!(layout.storages[index], Storage::Decimal(_) | Storage::Day) && !is_cast(index);
-        let doubtful: Vec<usize> = (0..fields.len()).filter(is_doubtful).collect();
-        for (&index, extent) in doubtful.iter().zip(survey(table, &doubtful, target, control)?) {
+        for (&index, extent) in doubtful.iter().zip(extents) {
             let field = &fields[index];
             layout.storages[index] = extent.storage(field, target).unwrap_or_else(|Example { entity, text }| {
                 let why = match (field.value_type, target) {
@@ -59,12 +78,21 @@ impl Layout {
                 Storage::Text
             });
         }
-        Ok(layout)
+        layout
     }
 }
 
 impl Target {
-    fn usual(self, field: &Field) -> Storage {
+    /// The indexes of the fields whose storage depends on their values.
+    fn doubtful(self, fields: &[Field]) -> Vec<usize> {
+        let is_cast = |index: usize| fields[index].path.as_ref().is_some_and(|path| path.cast.is_some());
+        let is_doubtful = |&index: &usize| {
+            matches!(self.usual(&fields[index]), Storage::Decimal(_) | Storage::Day) && !is_cast(index)
+        };
+        (0..fields.len()).filter(is_doubtful).collect()
+    }
+
+    pub(crate) fn usual(self, field: &Field) -> Storage {
         match field.value_type {
             // Only Arrow has lists. The others get them as one text.
             _ if field.is_list && self != Self::Arrow => Storage::Text,

@@ -9,12 +9,16 @@ pub mod arrow;
 mod databases;
 mod error;
 mod format;
+pub mod geojson;
 mod layout;
 mod metadata;
 #[cfg(feature = "parquet")]
 pub mod parquet;
+mod parts;
 pub mod postgres;
 pub mod report;
+#[cfg(any(feature = "parquet", feature = "sqlite"))]
+mod rows;
 mod sql;
 #[cfg(feature = "sqlite")]
 pub mod sqlite;
@@ -26,4 +30,5 @@ pub use error::{Error, Result};
 pub use format::{FORMATS, Format, Style};
 pub use layout::{Layout, Storage, Target};
 pub use metadata::metadata;
+pub use parts::Parts;
 pub use written::Written;

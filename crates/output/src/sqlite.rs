@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use crate::text::write_json_cell;
+use crate::text::{flattened, write_json_cell};
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, OpenFlags, params};
 use tempfile::NamedTempFile;
@@ -86,12 +86,13 @@ impl Database {
         self.check(name)?;
         let Self { connection, path, .. } = self;
         let failed = |error| Error::Sqlite(path.clone(), error);
-        let (fields, Layout { storages, notes }) = (table.fields(), Layout::new(table, Target::Sqlite, control)?);
+        let (fields, (Layout { storages, notes }, rows)) =
+            (table.fields(), Layout::with_rows(table, Target::Sqlite, control)?);
         let additions = create(connection, name, table, &storages).map_err(failed)?;
         let inserts = Inserts::new(name, fields.len());
         let exclusive = &mut *connection;
         let insert = |rows: Rows| inserts.run(&mut *exclusive, &rows).map_err(failed);
-        let summary = table.stream(control, |batch| Rows::new(&batch, fields, &storages), insert)?;
+        let summary = rows.stream(control, |batch| Rows::new(&flattened(fields, batch)?, fields, &storages), insert)?;
         additions.iter().try_for_each(|sql| connection.execute(sql, []).map(drop)).map_err(failed)?;
         Ok(Written { summary, notes })
     }
@@ -161,7 +162,7 @@ impl Rows {
         for (row, &entity) in batch.ids().iter().enumerate() {
             for ((mut cell, field), storage) in batch.row(row).zip(fields).zip(storages) {
                 let start = text.len();
-                if field.is_list {
+                if field.is_list && field.record_fields.is_empty() {
                     write_json_cell(cell, true, &mut text)?;
                     slots.push(Slot::Text(start..text.len()));
                     continue;

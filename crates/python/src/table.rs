@@ -35,6 +35,9 @@ pub struct Arguments {
     key: Option<String>,
     explode: Option<String>,
     wikis: Option<PathBuf>,
+    long: Option<String>,
+    site: Vec<String>,
+    property: Vec<String>,
 }
 
 impl Arguments {
@@ -45,8 +48,21 @@ impl Arguments {
 
     /// All but the ids.
     pub fn definition(self) -> Definition {
-        let Self { columns, classes: class, conditions, limit, ranks, lang, key, explode, wikis, .. } = self;
-        Definition { columns, class, conditions, limit, ranks, lang, key, explode, wikis, ..Default::default() }
+        Definition {
+            columns: self.columns,
+            class: self.classes,
+            conditions: self.conditions,
+            limit: self.limit,
+            ranks: self.ranks,
+            lang: self.lang,
+            key: self.key,
+            explode: self.explode,
+            wikis: self.wikis,
+            long: self.long,
+            site: self.site,
+            property: self.property,
+            ..Default::default()
+        }
     }
 }
 

@@ -85,6 +85,23 @@ pub struct Batch {
     pub(crate) entity_ends: Vec<usize>,
     /// How much more its rows take when written than they do here, where repeated cells share their members.
     pub(crate) repeated_bytes: usize,
+    pub(crate) records: Option<Box<Records>>,
+}
+
+/// The members of a column that is a [list of records](crate::Field::record_fields).
+#[derive(Clone)]
+pub struct Records {
+    /// A row for each record, in the order of the rows that they belong to.
+    pub batch: Batch,
+    /// Where the records of each row start, and then where the last end.
+    pub starts: Vec<usize>,
+}
+
+impl Records {
+    #[inline]
+    pub fn of_row(&self, row: usize) -> Range<usize> {
+        self.starts[row]..self.starts[row + 1]
+    }
 }
 
 impl Batch {
@@ -148,6 +165,28 @@ impl Batch {
         reads.iter().map(|&(entity, read)| (entity, read.map(|span| self.text.get(span))))
     }
 
+    /// The members of the last column, if that is a list of records. Its own cells are then empty.
+    pub fn records(&self) -> Option<&Records> {
+        self.records.as_deref()
+    }
+
+    /// For a format without lists of records: gives each cell of that column the one text that `spell` makes of its row.
+    pub fn spell_records<E>(&mut self, mut spell: impl FnMut(&Records, usize) -> Result<String, E>) -> Result<(), E> {
+        let Some(records) = self.records.take() else { return Ok(()) };
+        let last = self.width() - 1;
+        self.columns[last].reset(0);
+        for row in 0..self.len() {
+            self.push_cell(last, [Value::Literal(&*spell(&records, row)?)]);
+        }
+        Ok(())
+    }
+
+    /// Makes room for so many more rows.
+    pub(crate) fn reserve(&mut self, rows: usize) {
+        self.ids.reserve(rows);
+        self.columns.iter_mut().for_each(|column| column.reserve(rows));
+    }
+
     /// Appends the next cell of a column.
     pub(crate) fn push_cell<'a>(&mut self, column: usize, members: impl IntoIterator<Item = Value<&'a str>>) {
         self.columns[column].members.extend(members.into_iter().map(|member| member.map(|text| self.text.push(text))));
@@ -173,7 +212,8 @@ impl Batch {
         })
     }
 
-    pub(crate) fn bytes(&self) -> usize {
+    /// About how much memory it takes.
+    pub fn bytes(&self) -> usize {
         self.text.bytes()
             + self.columns.iter().map(Lists::bytes).sum::<usize>()
             + self.reads.as_ref().map_or(0, Lists::bytes)

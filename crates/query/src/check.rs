@@ -38,6 +38,8 @@ pub(crate) struct Typing {
     pub value_type: Type,
     /// The type is a guess from a few values, or from none.
     pub is_guess: bool,
+    /// The members are whole coordinates.
+    pub is_point: bool,
 }
 
 pub(crate) struct Checker<'a> {
@@ -90,7 +92,7 @@ impl<'a> Checker<'a> {
 
     /// `within` is the property in whose filter the path stands. Filters of the path itself are not checked.
     pub fn path(&mut self, path: &Path, within: Option<&Property>) -> Result<Typing> {
-        let known = |value_type| Typing { value_type, is_guess: false };
+        let known = |value_type| Typing { value_type, is_guess: false, is_point: false };
         let mut typing = known(Type::Entity);
         for (index, PathStep { step, pick, place }) in path.steps.iter().enumerate() {
             let next = path.steps.get(index + 1).map(|next| &next.place);
@@ -149,7 +151,7 @@ impl<'a> Checker<'a> {
         match self.datatype(number, None)?.0 {
             Some(datatype) if datatype != Datatype::Entity => Err(place
                 .unanswerable(format!("P{number} holds {}, not entities; leave out ^, + and *", datatype.plural()))),
-            _ if view == View::default() => Ok(Typing { value_type: Type::Entity, is_guess: false }),
+            _ if view == View::default() => Ok(Typing { value_type: Type::Entity, is_guess: false, is_point: false }),
             _ => Ok(typing),
         }
     }
@@ -249,7 +251,8 @@ impl<'a> Checker<'a> {
             let instead = format!("ask for {bare}.amount and {bare}.unit, or use latest-all.ttl.bz2 or .nt.bz2");
             return Err(place.unanswerable(format!("like a JSON dump, the input has no normalised amounts; {instead}")));
         }
-        Ok(Typing { value_type: type_of(part, datatype), is_guess: is_guess && part == ValuePart::Value })
+        let is_point = datatype == Some(Datatype::Coordinate) && matches!(part, ValuePart::Value | ValuePart::Raw);
+        Ok(Typing { value_type: type_of(part, datatype), is_guess: is_guess && part == ValuePart::Value, is_point })
     }
 
     /// Whether the members of a path are known to be items.

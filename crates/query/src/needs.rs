@@ -10,7 +10,7 @@ use crate::check::truthy_has_no_dates;
 use crate::error::{Error, Fragment};
 use crate::evaluate::ENDINGS;
 use crate::syntax::{self, Check, Condition, EntityField, PathStep, Pick, Step, ValuePart, View};
-use crate::{Ranks, Request};
+use crate::{Long, LongKind, Ranks, Request};
 
 #[derive(Clone, Default)]
 pub struct Needs {
@@ -24,10 +24,10 @@ pub struct Needs {
     claims: BTreeSet<u32>,
     statements: BTreeSet<u32>,
     hosts: BTreeSet<String>,
-    /// Sitelinks are counted, so that all are needed.
-    counts_sitelinks: bool,
     /// Some step is read backwards, which takes the reverse index.
     pub reverse_index: bool,
+    /// The kinds that are wanted in every language, of every property or on every site.
+    whole: Kinds,
 }
 
 impl Needs {
@@ -42,6 +42,7 @@ impl Needs {
 
     pub fn add(&mut self, request: &Request) {
         let selection = &request.selection;
+        request.long.iter().for_each(|long| self.add_long(long, selection.ranks));
         for column in &request.columns {
             self.add_path(&column.path, None, request);
         }
@@ -55,6 +56,23 @@ impl Needs {
     fn add_classes(&mut self, ranks: Ranks) {
         [INSTANCE_OF, SUBCLASS_OF].into_iter().for_each(|number| self.add_property(number, ranks == Ranks::All));
         self.statements.extend((ranks == Ranks::Usual).then_some(INSTANCE_OF));
+    }
+
+    fn add_long(&mut self, long: &Long, ranks: Ranks) {
+        let required = Kinds::from_iter(long.required());
+        self.required |= required;
+        self.languages.extend(long.languages.iter().cloned());
+        long.sites.iter().for_each(|site| self.add_host(&site.host));
+        for &number in &long.properties {
+            self.add_property(number, long.kind == LongKind::Statements || ranks == Ranks::All);
+            self.statements
+                .extend(matches!(self.datatypes.get(&number), None | Some(Datatype::Time)).then_some(number));
+        }
+        if long.languages.is_empty() && long.sites.is_empty() && long.properties.is_empty() {
+            // Claims need their statements for the precision of dates.
+            let has_values = matches!(long.kind, LongKind::Claims | LongKind::Statements);
+            self.whole |= if has_values { Kinds::of(Kind::Claims) | Kinds::of(Kind::Statements) } else { required };
+        }
     }
 
     fn add_condition(&mut self, condition: &Condition, within: Option<u32>, request: &Request) {
@@ -73,7 +91,7 @@ impl Needs {
             match step {
                 Step::Field(EntityField::Sitelinks) => {
                     self.required |= Kinds::of(Kind::Sitelinks);
-                    self.counts_sitelinks = true;
+                    self.whole |= Kinds::of(Kind::Sitelinks);
                 }
                 Step::Id | Step::Field(_) => {}
                 Step::Count(counted) => self.add_path(&counted.as_tested(&Check::Present), within, request),
@@ -131,11 +149,11 @@ impl Needs {
     pub fn filter(self) -> InputFilter {
         let statements = if self.statements.is_empty() { Kinds::NONE } else { Kinds::of(Kind::Statements) };
         InputFilter {
-            kinds: self.required | statements,
-            languages: Some(self.languages),
-            claims_of: Some(self.claims),
-            statements_of: Some(self.statements),
-            hosts: (!self.counts_sitelinks).then_some(self.hosts),
+            kinds: self.required | self.whole | statements,
+            languages: (!self.whole.contains(Kind::Terms)).then_some(self.languages),
+            claims_of: (!self.whole.contains(Kind::Claims)).then_some(self.claims),
+            statements_of: (!self.whole.contains(Kind::Statements)).then_some(self.statements),
+            hosts: (!self.whole.contains(Kind::Sitelinks)).then_some(self.hosts),
             every_entity: true,
         }
     }

@@ -6,7 +6,7 @@ use wikimill_model::site::Site;
 
 use crate::select::shell_word;
 use crate::syntax::{Column, Step, parse_columns, suggest};
-use crate::{Context, Fragment, Languages, QueryError, Selection};
+use crate::{Context, Fragment, Languages, Long, QueryError, Selection};
 
 #[derive(Clone, Debug)]
 pub struct Request {
@@ -15,13 +15,32 @@ pub struct Request {
     pub languages: Languages,
     /// The index of the column whose members each get a row.
     pub explode: Option<usize>,
+    /// A row for each fact of the selected entities. It takes the place of `columns`, which must be empty.
+    pub long: Option<Long>,
 }
 
 impl Request {
     /// These columns for every entity, in English.
     pub fn new(columns: &str) -> Result<Self, QueryError> {
-        let columns = parse_columns(columns)?;
-        Ok(Self { selection: Selection::default(), columns, languages: Languages::default(), explode: None })
+        Ok(Self { columns: parse_columns(columns)?, ..Self::empty() })
+    }
+
+    /// A long table of every entity.
+    pub fn long(long: Long) -> Self {
+        Self { long: Some(long), ..Self::empty() }
+    }
+
+    fn empty() -> Self {
+        let (selection, languages) = (Selection::default(), Languages::default());
+        Self { selection, columns: Vec::new(), languages, explode: None, long: None }
+    }
+
+    /// The names of the columns that are known without a store.
+    pub fn column_names(&self) -> Vec<String> {
+        match &self.long {
+            Some(long) => long.kind.fields().into_iter().map(|field| field.name).collect(),
+            None => self.columns.iter().map(|column| column.name.clone()).collect(),
+        }
     }
 
     pub fn context(&self) -> Context<'_> {
@@ -56,6 +75,11 @@ impl Request {
 /// The request as options of `wikimill extract`, for outputs that record it. A list of ids shows as its length.
 impl fmt::Display for Request {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(long) = &self.long {
+            let names_languages = long.languages.is_empty() && self.languages != Languages::default();
+            let languages = if names_languages { format!(" --lang {}", self.languages) } else { String::new() };
+            return write!(formatter, "{}{long}{languages}", self.selection);
+        }
         let list = self.columns.first().map_or("", |column| &column.path.place.whole);
         write!(formatter, "{}--columns {} --lang {}", self.selection, shell_word(list), self.languages)?;
         self.explode.map_or(Ok(()), |index| write!(formatter, " --explode {}", shell_word(&self.columns[index].name)))

@@ -10,7 +10,7 @@ use wikimill_dump::container::open_user_text;
 use wikimill_model::text::shortened;
 use wikimill_usage::Wikis;
 
-use crate::{Error, QueryError, Request, Result, Selection, read_ids};
+use crate::{Error, Long, LongKind, QueryError, Request, Result, Selection, read_ids};
 
 /// Far more than anyone writes. A larger file is something else, given by mistake.
 const SPEC_BYTES: usize = 1 << 20;
@@ -35,7 +35,14 @@ pub struct Definition {
     pub lang: Vec<String>,
     pub key: Option<String>,
     pub explode: Option<String>,
+    /// The kind of a long table, which has no `columns`.
+    pub long: Option<String>,
+    #[serde(deserialize_with = "one_or_many")]
+    pub site: Vec<String>,
+    #[serde(deserialize_with = "one_or_many")]
+    pub property: Vec<String>,
     pub output: Option<PathBuf>,
+    pub split_size: Option<String>,
 }
 
 fn one_or_many<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
@@ -73,10 +80,17 @@ impl Definition {
     }
 
     pub fn request(&self) -> Result<Request> {
-        if self.columns.is_empty() {
-            return Err(QueryError::new("a table needs columns, such as id,label,enwiki").into());
-        }
-        let mut request = Request::new(&self.columns.join(","))?;
+        let mut request = match &self.long {
+            Some(kind) => Request::long(self.long(kind.parse()?)?),
+            None if !self.site.is_empty() || !self.property.is_empty() => {
+                let advice = "add --long, or choose entities with --where";
+                return Err(QueryError::new(format!("--site and --property narrow a long table; {advice}")).into());
+            }
+            None if self.columns.is_empty() => {
+                return Err(QueryError::new("a table needs columns, such as id,label,enwiki").into());
+            }
+            None => Request::new(&self.columns.join(","))?,
+        };
         if !self.lang.is_empty() {
             request.languages = self.lang.join(",").parse()?;
         }
@@ -84,6 +98,22 @@ impl Definition {
         request.selection = self.selection()?;
         self.key.iter().try_for_each(|key| request.set_key(key))?;
         Ok(request)
+    }
+
+    fn long(&self, kind: LongKind) -> Result<Long, QueryError> {
+        let others =
+            [("columns", !self.columns.is_empty()), ("key", self.key.is_some()), ("explode", self.explode.is_some())];
+        if let Some((option, _)) = others.iter().find(|(_, is_given)| *is_given) {
+            return Err(QueryError::new(format!("a long table has fixed columns and no key; leave out --{option}")));
+        }
+        let mut long = Long::new(kind);
+        // In other tables, the languages serve only the conditions.
+        if kind == LongKind::Terms {
+            self.lang.iter().try_for_each(|languages| long.add_languages(languages))?;
+        }
+        self.site.iter().try_for_each(|sites| long.add_sites(sites))?;
+        self.property.iter().try_for_each(|properties| long.add_properties(properties))?;
+        Ok(long)
     }
 }
 

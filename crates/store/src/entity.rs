@@ -2,7 +2,7 @@
 
 use wikimill_model::value::DataValue;
 use wikimill_model::{EntityId, Rank, Span, Term, Vocab};
-use wikimill_segment::{Decoder, Detail, Result, Snak, TermKind};
+use wikimill_segment::{Decoder, Detail, Result, Snak, Standing, TermKind};
 
 /// Each method decompresses only what it reads. Values come in no promised order.
 pub struct Entity<'r, 's>(pub(crate) wikimill_segment::Entity<'r, 's>);
@@ -84,17 +84,29 @@ impl Entity<'_, '_> {
 
     /// Stops at the visitor's first error. A property that gets no visit may still have [`Self::best_values`].
     pub fn statements(&self, mut visit: impl FnMut(Statement<'_>) -> Result<()>) -> Result<()> {
-        self.0.ranked_statements(None, |statement, standing| visit(Statement(statement, standing.rank)))
+        self.0.ranked_statements(None, |statement, standing| visit(Statement(statement, standing)))
     }
 
     /// The best values of the `wanted` properties, which are all that a truthy dump has of statements.
     pub fn best_values(&self, wanted: impl Fn(u32) -> bool, decoder: &mut Decoder<'_, '_>) -> Result<Vec<Snak>> {
-        self.0.best_values(wanted, decoder)
+        let mut snaks = Vec::new();
+        self.best_values_into(wanted, decoder, &mut snaks).map(|()| snaks)
+    }
+
+    /// Replaces the content of `snaks` by the [best values](Self::best_values), in order of property.
+    #[inline]
+    pub fn best_values_into(
+        &self,
+        wanted: impl Fn(u32) -> bool,
+        decoder: &mut Decoder<'_, '_>,
+        snaks: &mut Vec<Snak>,
+    ) -> Result<()> {
+        self.0.best_values(wanted, decoder, snaks)
     }
 }
 
 #[derive(Clone, Copy)]
-pub struct Statement<'a>(&'a wikimill_segment::Statement<'a, 'a>, Rank);
+pub struct Statement<'a>(&'a wikimill_segment::Statement<'a, 'a>, Standing);
 
 impl Statement<'_> {
     pub fn property(self) -> u32 {
@@ -102,7 +114,12 @@ impl Statement<'_> {
     }
 
     pub fn rank(self) -> Rank {
-        self.1
+        self.1.rank
+    }
+
+    /// No statement of the same entity and property outranks it, and it is not deprecated.
+    pub fn is_best(self) -> bool {
+        self.1.is_best
     }
 
     /// As Wikibase's JSON spells it, with a `$` after the entity.

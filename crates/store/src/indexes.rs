@@ -19,11 +19,13 @@ use wikimill_segment::{
 use crate::set::{EntitySet, bitmap_of};
 use crate::store::Store;
 
-/// A set of entities to get from an index. Deprecated statements never count.
+/// A set of entities to get from an index. Deprecated statements count only where it says so.
 #[derive(Clone, Debug)]
 pub enum Lookup {
     /// Those with a statement of the property, "no value" included.
     Property(u32),
+    /// Those with a statement of the property, even a deprecated one.
+    Statements(u32),
     /// Those with a link to the site of this host.
     Site(String),
     /// Those that have one of these items as a value, or an id that was merged into one. Beyond [`RankScope::Best`],
@@ -70,7 +72,9 @@ impl Store {
                     || has_columns && items.iter().all(|&item| item_key(*property, item, true).is_some())
             }
             Lookup::Texts(TextKind::Names, _) => has_columns,
-            Lookup::Range(property, _) => has_columns && property_column(*property).is_some(),
+            Lookup::Range(property, _) | Lookup::Statements(property) => {
+                has_columns && property_column(*property).is_some()
+            }
             Lookup::Terms(kind, languages) => has_columns && term_columns(*kind, languages).is_some(),
             Lookup::Texts(TextKind::Values(property), _) => {
                 has_columns && indexes_text(self.datatype_of(*property)?.as_deref())
@@ -113,6 +117,7 @@ impl Store {
             Lookup::Range(property, range) => {
                 self.scan(&[ColumnName::Property(*property)], Some(range), threads, collect)?
             }
+            Lookup::Statements(property) => self.scan(&[ColumnName::Property(*property)], None, threads, collect)?,
             Lookup::Terms(kind, languages) => {
                 let languages = term_columns(*kind, languages).unwrap_or_default();
                 self.scan(
@@ -157,7 +162,7 @@ impl Store {
                 ))
             }
             Lookup::Terms(kind, languages) => Ok(self.size_of_terms(*kind, languages)?.unwrap_or_default()),
-            Lookup::Range(property, _) => {
+            Lookup::Range(property, _) | Lookup::Statements(property) => {
                 let rows = self.estimate(&Lookup::Property(*property))?.rows;
                 let column = self.segment.columns().map(|columns| columns.size_of(ColumnName::Property(*property)));
                 Ok(Size { rows, bytes: column.transpose()?.map_or(0, |size| size.bytes) })

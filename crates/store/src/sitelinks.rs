@@ -30,8 +30,26 @@ impl Store {
 
     /// An item's articles, in the order of their hosts.
     pub fn sitelinks_of(&self, item: EntityId) -> Result<impl Iterator<Item = Result<Sitelink<'_>>>> {
+        self.sitelinks_among(item, None)
+    }
+
+    /// As [`Self::sitelinks_of`], but only on these sites if any are given. The other titles are not read.
+    pub fn sitelinks_among<'s>(
+        &'s self,
+        item: EntityId,
+        sites: Option<Vec<SiteIndex<'s>>>,
+    ) -> Result<impl Iterator<Item = Result<Sitelink<'s>>>> {
         let links = self.segment.sitelinks();
-        Ok(links.titles_of(item)?.map(|title| links.sitelink(title?).map(Sitelink)))
+        let is_wanted = move |title: &Result<u64>| match (&sites, title) {
+            (Some(sites), Ok(title)) => sites.iter().any(|on| links.titles_of_site(on.site).contains(title)),
+            _ => true,
+        };
+        Ok(links.titles_of(item)?.filter(is_wanted).map(|title| links.sitelink(title?).map(Sitelink)))
+    }
+
+    /// The item of an article. If several link to it, the one with the newest revision.
+    pub fn item_of(&self, article: &Sitelink<'_>) -> Result<EntityId> {
+        self.segment.sitelinks().item_of(article.0.number)
     }
 }
 

@@ -85,6 +85,11 @@ impl Store {
         self.segment.redirect_of(id)
     }
 
+    /// Every id that was merged into another, ascending.
+    pub fn merged_ids(&self) -> impl Iterator<Item = Result<EntityId>> + Send {
+        self.segment.merged_ids()
+    }
+
     /// An entity's id, followed by all ids that were merged into it.
     pub fn with_merged_ids(&self, id: EntityId) -> Result<Vec<EntityId>> {
         let (mut names, mut next) = (vec![id], 0);

@@ -178,6 +178,22 @@ impl<'a> Wiki<'a> {
         confirmed(pages, |page| Ok(self.item(page)? == Some(item)))
     }
 
+    /// Visits every item that has [pages](Self::pages_of_item), and perhaps some that had one. An item may come twice.
+    pub fn for_each_connected_item<E: From<Error>>(
+        &self,
+        mut visit: impl FnMut(EntityId) -> Result<(), E>,
+    ) -> Result<(), E> {
+        if let Some(table) = self.tables.properties().map_err(Error::from)? {
+            let mut entries = table.records.entries();
+            while let Some((_, record)) = entries.next().map_err(Error::from)? {
+                if let Property::Item(item) = Property::decode(record).at(table.records.path()).map_err(Error::from)? {
+                    visit(item)?;
+                }
+            }
+        }
+        for_each_facts(*self, |_, facts| facts.item.flatten().map_or(Ok(()), &mut visit))
+    }
+
     /// The page connected to `item`. Of several, the newest that is no redirect.
     pub fn page_of_item(&self, item: EntityId) -> Result<Option<u32>> {
         let pages = self.pages_of_item(item)?;

@@ -77,8 +77,8 @@ pub mod convert {
 pub mod table {
     pub use wikimill_output::text;
     pub use wikimill_query::{
-        Batch, Cell, Control, Error, Field, IdSet, Languages, Progress, QueryError, Ranks, Request, Rows, Selection,
-        Summary, Table, Tally, Type, Value, spec, syntax,
+        Batch, Cell, Control, Error, Field, IdSet, Languages, Long, LongKind, Progress, QueryError, Ranks, Records,
+        Request, Rows, Selection, Summary, Table, Tally, Type, Value, spec, syntax,
     };
 }
 

@@ -30,6 +30,9 @@ fn look_ups_and_tables_answer_as_the_commands_do() {
     assert_eq!(server.get("/v1/search?q=austrlia").json()["results"][0]["title"], "Australia");
     let table = sandbox.ok(&["extract", "wd", "--columns", "id,label,enwiki", "--where", "dewiki", "--format", "csv"]);
     assert_eq!(server.get("/v1/table?columns=id,label,enwiki&where=dewiki").body, table);
+    let links = sandbox.ok(&["extract", "wd", "--long", "sitelinks", "--site", "dewiki", "--format", "csv"]);
+    assert_eq!(server.get("/v1/table?long=sitelinks&site=dewiki").body, links);
+    server.get("/v1/table?long=claims&columns=id").refuses(400, "fixed columns");
     assert_eq!(server.get("/v1/table?columns=id&ids=").body, "id\n");
 
     server.get("/v1/entities/Q777").refuses(404, "Q777");

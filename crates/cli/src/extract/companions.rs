@@ -44,6 +44,10 @@ impl CompanionArgs {
         self.ddl.is_none() || output.as_ref().is_some_and(|path| path.as_os_str() != "-")
     }
 
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        self.report.iter().chain(&self.ddl_file).map(PathBuf::as_path)
+    }
+
     pub fn is_for_postgres(&self) -> bool {
         matches!(self.ddl, Some(Dialect::Postgres))
     }
@@ -74,6 +78,10 @@ impl CompanionArgs {
 
     /// What the report reads besides `requests`.
     pub fn report_requests(&self, requests: &[&Request]) -> wikimill_query::Result<Vec<Request>> {
+        if self.report.is_some() && requests.iter().any(|request| request.long.is_some()) {
+            let why = "--report judges tables with a row for each entity; write the long tables in a run of their own";
+            return Err(wikimill_query::QueryError::new(why).into());
+        }
         requests
             .iter()
             .filter(|_| self.report.is_some())

@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use wikimill_disk::{Resources, publish};
 use wikimill_operations::{Error, Result};
-use wikimill_output::{Databases, FORMATS, Format, Written};
+use wikimill_output::{Databases, FORMATS, Format, Parts, Written};
 use wikimill_query::{Control, Table};
 
+use crate::interrupt::RemoveOnInterrupt;
 use crate::output::{Output, is_stream, target_of};
 use crate::paths;
 use crate::selection::with_control;
@@ -37,9 +38,55 @@ pub struct Destination {
     /// Absent for standard output.
     path: Option<PathBuf>,
     format: &'static Format,
+    /// The size of each file, if the path is a directory of them.
+    split_size: Option<usize>,
+}
+
+/// A table that is written, but does not have its name yet.
+pub enum Draft {
+    File(Output),
+    Parts(Parts, RemoveOnInterrupt),
+    /// It is committed with the other tables of its database.
+    InDatabase,
+}
+
+impl Draft {
+    /// Returns the number of files, if the table was split.
+    pub fn finish(self) -> Result<Option<u64>> {
+        match self {
+            Self::File(output) => output.finish().map(|()| None),
+            Self::Parts(parts, _guard) => {
+                let count = parts.count() as u64;
+                Ok(parts.commit().map(|()| Some(count))?)
+            }
+            Self::InDatabase => Ok(None),
+        }
+    }
 }
 
 impl Destination {
+    /// With a `split_size`, `path` is a directory for Parquet files.
+    pub fn split(path: Option<PathBuf>, format: Option<&'static Format>, split_size: Option<&str>) -> Result<Self> {
+        let Some(size) = split_size else { return Self::new(path, format) };
+        let size = Parts::parse_size(size).map_err(|why| Error::request(format!("--split-size: {why}")))?;
+        let Some(path) = path.filter(|path| path.as_os_str() != "-") else {
+            return Err(Error::request("--split-size writes a directory of files; name it with -o"));
+        };
+        let of_extension = || Format::named(path.extension()?.to_str()?);
+        let format = format.or_else(of_extension).unwrap_or(&Format::PARQUET);
+        if !format.can_be_split() {
+            return Err(Error::request(format!(
+                "--split-size is for Parquet, not {}; name a .parquet output",
+                format.name
+            )));
+        }
+        Ok(Self { path: Some(path), format, split_size: Some(size) })
+    }
+
+    pub fn is_split(&self) -> bool {
+        self.split_size.is_some()
+    }
+
     pub fn new(path: Option<PathBuf>, format: Option<&'static Format>) -> Result<Self> {
         let path = path.filter(|path| path.as_os_str() != "-");
         let format = match (format, path.as_deref().and_then(Path::extension)) {
@@ -57,7 +104,7 @@ impl Destination {
         if path.is_none() && (format.is_database() || !format.is_text() && io::stdout().is_terminal()) {
             return Err(Error::request(format!("this format needs a file; add -o table.{}", format.extensions[0])));
         }
-        Ok(Self { path, format })
+        Ok(Self { path, format, split_size: None })
     }
 
     pub fn path(&self) -> Option<&Path> {
@@ -71,11 +118,14 @@ impl Destination {
 
     /// Finds out before the work, which may take hours, whether the table `name` can be written.
     pub fn check(&self, name: &str, columns: &[&str]) -> Result<()> {
+        if let Some((path, size)) = self.path().zip(self.split_size) {
+            return Ok(Parts::create(path, size).map(drop)?);
+        }
         check_writable(self.path())?;
         Ok(self.path().filter(|_| self.is_database()).map_or(Ok(()), |path| Databases::check(path, name, columns))?)
     }
 
-    /// Writes the table. A file gets its name when the output is finished, or the databases are committed.
+    /// Writes the table. It gets its name when the draft is finished, or the databases are committed.
     pub fn write(
         &self,
         name: &str,
@@ -83,10 +133,16 @@ impl Destination {
         style: &Style,
         resources: Resources,
         databases: &mut Databases,
-    ) -> Result<(Option<Output>, Written)> {
+    ) -> Result<(Draft, Written)> {
+        if let Some((path, size)) = self.path().zip(self.split_size) {
+            let mut parts = Parts::create(path, size)?;
+            let guard = RemoveOnInterrupt::new(parts.draft_path());
+            let written = with_control(resources, |control| self.format.write_parts(table, control, &mut parts))?;
+            return Ok((Draft::Parts(parts, guard), written));
+        }
         if let Some(path) = self.path().filter(|_| self.is_database()) {
             return Ok((
-                None,
+                Draft::InDatabase,
                 with_control(resources, |control| databases.write(&target_of(path), name, table, control))?,
             ));
         }
@@ -100,7 +156,7 @@ impl Destination {
         // A bar would tear the rows that it shares a terminal with.
         let shares_terminal = self.path.is_none() && io::stdout().is_terminal();
         let written = if shares_terminal { write(&Control::new(resources)) } else { with_control(resources, write) }?;
-        Ok((Some(output), written))
+        Ok((Draft::File(output), written))
     }
 }
 

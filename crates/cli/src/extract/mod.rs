@@ -12,6 +12,8 @@ use std::time::Instant;
 use companions::CompanionArgs;
 use destination::{Destination, Style};
 use source::Source;
+use wikimill_disk::protect::real_path;
+use wikimill_disk::publish::parent_of;
 use wikimill_operations::messages::counted;
 use wikimill_operations::table::plan;
 use wikimill_operations::{Context, Error, Result};
@@ -42,10 +44,11 @@ Columns are [NAME=]PATH[:one], with commas between them:
   enwiki.pageid  enwiki.redirects              with --wikis
   P1082:one::int                               a fixed type: ::int, ::float, ::date or ::text
 
-Example:
+Examples:
+  wikimill extract wd --long claims -o claims.parquet
   wikimill extract wd --class Q515 --columns id,label,country=P17.label,P1082:one,enwiki -o cities.csv";
 
-/// Writes a table with a row for each chosen entity, from a store or straight from dumps.
+/// Writes a table with a row for each chosen entity, or for each of their facts, from a store or straight from dumps.
 #[derive(clap::Args)]
 #[command(after_help = AFTER_HELP)]
 pub struct Args {
@@ -53,11 +56,20 @@ pub struct Args {
     #[arg(required = true, value_name = "STORE|DUMP")]
     inputs: Vec<PathBuf>,
     /// The columns, as below
-    #[arg(short, long, value_name = "LIST", required_unless_present = "spec")]
+    #[arg(short, long, value_name = "LIST", required_unless_present_any = ["spec", "long"])]
     columns: Vec<String>,
-    /// The languages of labels, descriptions and aliases, in order of preference [default: en]
+    /// Write a row for each fact instead: terms, sitelinks, claims, statements, redirects or titles
+    #[arg(long, value_name = "KIND", conflicts_with_all = ["columns", "key", "explode", "changed_since", "report"])]
+    long: Option<String>,
+    /// With --long sitelinks or titles, only these sites
+    #[arg(long, value_name = "enwiki,dewiki")]
+    site: Vec<String>,
+    /// With --long claims or statements, only these properties
+    #[arg(long, value_name = "P31,P279")]
+    property: Vec<String>,
+    /// The languages of labels, descriptions and aliases, in order of preference [default: en, or all for --long terms]
     #[arg(long, value_name = "de,en")]
-    lang: Option<String>,
+    lang: Vec<String>,
     /// Make this link the primary key, and leave out rows without it
     #[arg(long, value_name = "SITE")]
     key: Option<String>,
@@ -72,11 +84,14 @@ pub struct Args {
     changed_since: Option<PathBuf>,
     /// Write the tables that this TOML file defines, all from one pass; -o then names a directory or a database
     #[arg(long, value_name = "FILE")]
-    #[arg(conflicts_with_all = ["columns", "key", "explode", "class", "ids", "ranks"])]
+    #[arg(conflicts_with_all = ["columns", "long", "site", "property", "key", "explode", "class", "ids", "ranks"])]
     spec: Option<PathBuf>,
     /// The file to write, whose extension picks the format [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// Write Parquet files of at most this size, such as 500MB, into the directory that -o names
+    #[arg(long, value_name = "SIZE")]
+    split_size: Option<String>,
     /// Print which indexes and columns it would read, and how much of them, instead of the table
     #[arg(long, conflicts_with = "changed_since")]
     explain: bool,
@@ -103,10 +118,23 @@ struct Job {
 pub fn run(mut args: Args) -> Result<Outcome> {
     let started = Instant::now();
     args.style.for_postgres = args.companions.is_for_postgres();
-    let Args { columns, key, explode, wikis, mut output, mut companions, .. } = args;
+    let Args {
+        columns, long, site, property, lang, key, explode, wikis, split_size, mut output, mut companions, ..
+    } = args;
     let wants_rows = companions.take_sql_output(&mut output);
-    let lang = args.lang.into_iter().collect();
-    let typed = Definition { columns, lang, key, explode, wikis, output, ..args.selection.definition() };
+    let typed = Definition {
+        columns,
+        long,
+        site,
+        property,
+        lang,
+        key,
+        explode,
+        wikis,
+        output,
+        split_size,
+        ..args.selection.definition()
+    };
     if typed.ids.iter().chain(&args.spec).chain(&args.inputs).filter(|path| path.as_os_str() == "-").count() > 1 {
         return Err(Error::request("standard input can be read only once"));
     }
@@ -114,7 +142,8 @@ pub fn run(mut args: Args) -> Result<Outcome> {
         Some(path) => jobs_in(path, &typed, args.style.format)?,
         None => {
             let request = typed.request()?;
-            vec![Job { name: None, request, destination: Destination::new(typed.output, args.style.format)? }]
+            let destination = Destination::split(typed.output, args.style.format, typed.split_size.as_deref())?;
+            vec![Job { name: None, request, destination }]
         }
     };
     if args.explain {
@@ -124,13 +153,14 @@ pub fn run(mut args: Args) -> Result<Outcome> {
     let row_jobs = if wants_rows { &jobs[..] } else { &[] };
     for job in &jobs {
         let operation = args.changed_since.is_some().then_some("op");
-        let columns =
-            Vec::from_iter(operation.into_iter().chain(job.request.columns.iter().map(|column| &*column.name)));
+        let names = job.request.column_names();
+        let columns = Vec::from_iter(operation.into_iter().chain(names.iter().map(String::as_str)));
         in_table(job.name.as_deref(), companions.check_names(&name(job), &columns))?;
         if wants_rows {
             in_table(job.name.as_deref(), job.destination.check(&name(job), &columns))?;
         }
     }
+    check_parts_are_alone(row_jobs, companions.files())?;
     companions.check(row_jobs.iter().map(|job| job.destination.path()))?;
     let old = args.changed_since.as_deref().map(Store::open).transpose()?.map(Arc::new);
     let requests: Vec<&Request> = jobs.iter().map(|job| &job.request).collect();
@@ -139,7 +169,8 @@ pub fn run(mut args: Args) -> Result<Outcome> {
         &args.inputs,
         &requests,
         &wishes,
-        jobs[0].destination.path(),
+        // Rejected lines and temporary files go beside a directory of parts, not into it.
+        jobs[0].destination.path().map(|path| path.components().as_path()),
         args.input.options(&args.resources),
     )?;
 
@@ -158,13 +189,26 @@ pub fn run(mut args: Args) -> Result<Outcome> {
         written.push(in_table(job.name.as_deref(), draft)?);
     }
     databases.commit()?;
-    for ((job, table), (output, written)) in jobs.iter().zip(&tables).zip(written) {
-        output.map_or(Ok(()), Output::finish)?;
+    for ((job, table), (draft, written)) in jobs.iter().zip(&tables).zip(written) {
+        let files = draft.finish()?.map(|count| format!("{} with ", counted(count, "file"))).unwrap_or_default();
         let place = job.destination.path().map(|path| format!("{}: ", path.display())).unwrap_or_default();
-        say!("{place}{} in {:.2} s", counted(written.summary.rows, "row"), started.elapsed().as_secs_f64());
+        say!("{place}{files}{} in {:.2} s", counted(written.summary.rows, "row"), started.elapsed().as_secs_f64());
         written.notes_on(table).iter().for_each(|note| say!("  {note}"));
     }
     Ok(source.outcome())
+}
+
+/// A directory of parts is replaced whole, so no other output may go into it.
+fn check_parts_are_alone<'a>(jobs: &'a [Job], companions: impl Iterator<Item = &'a Path>) -> Result<()> {
+    let outputs = Vec::from_iter(jobs.iter().filter_map(|job| job.destination.path()).chain(companions));
+    for directory in jobs.iter().filter(|job| job.destination.is_split()).filter_map(|job| job.destination.path()) {
+        let is_inside = |output: &&&Path| parent_of(&real_path(output)).starts_with(real_path(directory));
+        if let Some(output) = outputs.iter().find(is_inside) {
+            let (directory, output) = (directory.display(), output.display());
+            return Err(Error::request(format!("{directory} will hold only parts; put {output} somewhere else")));
+        }
+    }
+    Ok(())
 }
 
 fn explain(inputs: &[PathBuf], jobs: &[Job], resources: &ResourceArgs) -> Result<Outcome> {
@@ -182,7 +226,7 @@ fn explain(inputs: &[PathBuf], jobs: &[Job], resources: &ResourceArgs) -> Result
     output.finish().map(|()| Outcome::Done)
 }
 
-/// The tables of a spec file. Of the options `typed`, conditions and a limit apply to all, and languages are a default.
+/// The tables of a spec file. Of the options `typed`, conditions and a limit apply to all, and languages and a split size are defaults.
 fn jobs_in(path: &Path, typed: &Definition, format: Option<&'static Format>) -> Result<Vec<Job>> {
     let mut jobs: Vec<Job> = Vec::new();
     let is_database = |path: &&PathBuf| {
@@ -200,10 +244,11 @@ fn jobs_in(path: &Path, typed: &Definition, format: Option<&'static Format>) -> 
             table.lang.clone_from(&typed.lang);
         }
         let request = in_table(Some(&name), table.request()).context(path.display())?;
-        let file =
-            table.output.unwrap_or_else(|| format!("{name}.{}", format.unwrap_or(&Format::CSV).extensions[0]).into());
+        let split_size = table.split_size.or_else(|| typed.split_size.clone());
+        let usual = format.unwrap_or(if split_size.is_some() { &Format::PARQUET } else { &Format::CSV });
+        let file = table.output.unwrap_or_else(|| format!("{name}.{}", usual.extensions[0]).into());
         let place = database.cloned().unwrap_or_else(|| typed.output.clone().unwrap_or_default().join(&file));
-        let destination = Destination::new(Some(place), None)?;
+        let destination = in_table(Some(&name), Destination::split(Some(place), None, split_size.as_deref()))?;
         // SQLite's names know no case.
         let clashes =
             |job: &Job| !destination.is_database() || job.name.iter().any(|other| other.eq_ignore_ascii_case(&name));

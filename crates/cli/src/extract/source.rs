@@ -41,7 +41,7 @@ impl Source {
             let report = wikimill_operations::table::conversion_report(&store);
             return Ok(Self { store: store.into(), report, _scratch: None });
         }
-        let is_device = |path: &Path| path.metadata().is_ok_and(|found| !found.is_file());
+        let is_device = |path: &Path| path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir());
         let beside = output.filter(|path| !is_device(path)).unwrap_or(Path::new("extract"));
         let scratch = options
             .resources

@@ -105,6 +105,22 @@ impl<T> DataValue<T> {
         }
     }
 
+    /// What `get` and long tables call its type.
+    #[inline]
+    pub fn type_name(&self) -> &'static str {
+        match self {
+            Self::Entity(_) => "entity",
+            Self::Quantity(_) => "quantity",
+            Self::Time(_) => "time",
+            Self::Coordinate(_) => "coordinate",
+            Self::Text(_) => "string",
+            Self::Url(_) => "url",
+            Self::Monolingual { .. } => "text",
+            Self::Unknown => "unknown",
+            Self::NoValue => "none",
+        }
+    }
+
     #[inline]
     pub fn is_known(&self) -> bool {
         !matches!(self, Self::Unknown | Self::NoValue)

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use unicode_width::UnicodeWidthStr;
 
-use super::write_joined;
+use super::{flattened, write_joined};
 use wikimill_query::{Batch, Control, Error, Field, Result, Summary, Table, Type};
 
 /// The first rows decide the widths, so that output starts at once.
@@ -28,7 +28,7 @@ pub fn write(table: &Table, header: bool, control: &Control<'_>, out: &mut (dyn 
     printer.waiting.extend(header.then(|| fields.iter().map(|field| printable(&field.name)).collect()));
     let summary = table.stream(
         control,
-        |batch| Ok(rows_of(fields, &batch)),
+        |batch| Ok(rows_of(fields, &flattened(fields, batch)?)),
         |rows| {
             printer.waiting.extend(rows);
             let is_due = printer.widths.is_some() || printer.waiting.len() >= MEASURED_ROWS;

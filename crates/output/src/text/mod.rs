@@ -8,6 +8,7 @@ use std::io::Write;
 
 pub use delimited::{FORMULA_STARTS, write_csv_field, write_guarded, write_joined, write_tsv_cell};
 pub use json::write_json_cell;
+pub(crate) use json::{Objects, flattened};
 
 use wikimill_query::{Batch, Control, Error, Field, Result, Summary, Table};
 
@@ -60,7 +61,10 @@ pub fn write(table: &Table, options: Options, control: &Control<'_>, out: &mut (
     let (mut altered, mut csv_nuls) = (0, 0);
     let summary = table.stream(
         control,
-        |batch| encode(fields, &batch, verbatim),
+        |batch| {
+            let batch = if options.format == Format::JsonLines { batch } else { flattened(fields, batch)? };
+            encode(fields, &batch, verbatim)
+        },
         |(bytes, count)| {
             let is_loaded = options.for_postgres && options.format == Format::Csv;
             let (bytes, nuls) = if is_loaded { delimited::replace_nuls(bytes) } else { (bytes, 0) };

@@ -13,7 +13,7 @@ mod finish;
 mod gather;
 mod lines;
 mod plain;
-mod show;
+pub(crate) mod show;
 mod trace;
 
 use std::borrow::Cow;

@@ -75,7 +75,8 @@ pub fn part<'a>(
     }
 }
 
-fn part_of<'a>(value: DataValue<&'a str>, part: ValuePart, buffer: &'a mut String) -> Option<Value<&'a str>> {
+/// What a column shows of a known value, unless that is an [`entity`].
+pub fn part_of<'a>(value: DataValue<&'a str>, part: ValuePart, buffer: &'a mut String) -> Option<Value<&'a str>> {
     use DataValue::{Monolingual, Quantity, Text, Time};
     buffer.clear();
     let mut written = |when: When| when.write(buffer);

@@ -59,14 +59,7 @@ impl<'a> Enricher<'a> {
         let (ranks, wikis) = (request.selection.ranks, request.selection.wikis.clone());
         let selection = Selection { ids: Some(entities), ranks, wikis, ..Selection::default() };
         let table = Table::new(store, &Request { selection, explode: None, ..request.clone() }, control)?;
-        let own = |name: &str, value_type, is_list| Field {
-            name: name.to_owned(),
-            value_type,
-            is_list,
-            is_key: false,
-            unit_of: None,
-            path: None,
-        };
+        let own = |name: &str, value_type, is_list| Field { is_list, ..Field::new(name, value_type) };
         let mut fields = vec![own("wikidata_id", Type::Entity, false), own("match", Type::Text, false)];
         fields.extend(table.fields().iter().map(|field| Field {
             is_key: false,

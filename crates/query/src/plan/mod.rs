@@ -29,10 +29,32 @@ pub struct Field {
     pub is_list: bool,
     /// Its cells are never empty and all differ. At most one field is the key.
     pub is_key: bool,
+    /// Its members are coordinates, as texts such as `Point(10.75 59.91)`.
+    pub holds_points: bool,
     /// For an added `_unit` column, the index of its quantities. Their members go in pairs.
     pub unit_of: Option<usize>,
     /// Absent for the operation of a changed row.
     pub path: Option<Path>,
+    /// For a list of records, such as qualifiers, the fields of each. Only the last column can be one, and its members
+    /// are in [`Batch::records`](crate::Batch::records).
+    pub record_fields: Vec<Field>,
+}
+
+impl Field {
+    /// A column with at most one value in each cell, and no path.
+    pub fn new(name: &str, value_type: Type) -> Self {
+        let (name, record_fields) = (name.to_owned(), Vec::new());
+        Self {
+            name,
+            value_type,
+            is_list: false,
+            is_key: false,
+            holds_points: false,
+            unit_of: None,
+            path: None,
+            record_fields,
+        }
+    }
 }
 
 /// How to evaluate some columns on one store. Making it takes moments, and threads can share it.
@@ -76,8 +98,12 @@ impl Plan {
             let typing = builder.checker.path(path, None)?;
             let is_list = exploded.map_or(path.is_list(), |index| explode::is_list(path, &columns[index].path));
             let value_type = path.cast.map_or(Ok(typing.value_type), |cast| type_as(cast, typing, path))?;
-            let (name, path) = (name.clone(), Some(path.clone()));
-            fields.push(Field { name, value_type, is_list, is_key: false, unit_of: None, path });
+            fields.push(Field {
+                is_list,
+                holds_points: typing.is_point,
+                path: Some(path.clone()),
+                ..Field::new(name, value_type)
+            });
             typings.push(typing);
         }
         // The exploded column comes first, so that the others find the steps that it takes.

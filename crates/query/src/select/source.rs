@@ -198,6 +198,7 @@ impl fmt::Display for Source {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.way {
             Way::Index(Lookup::Property(property)) => write!(formatter, "the bitmap of entities with P{property}"),
+            Way::Index(Lookup::Statements(property)) => write!(formatter, "a scan of the column of P{property}"),
             Way::Index(Lookup::Site(host)) => write!(formatter, "the bitmap of items linked to {host}"),
             Way::Index(Lookup::Items { property: property @ (INSTANCE_OF | SUBCLASS_OF), .. }) => {
                 write!(formatter, "the class bitmaps of P{property}")

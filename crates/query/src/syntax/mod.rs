@@ -15,4 +15,4 @@ pub use tree::{
     ValuePart, View,
 };
 pub use wikimill_store::{EntityField, SitelinkPart};
-pub(crate) use words::{class_id, language_tag, suggest};
+pub(crate) use words::{class_id, language_tag, property_number, suggest};

@@ -30,7 +30,7 @@ pub fn check(old: &Store, new: &Store, request: &Request) -> Result<()> {
 pub fn add_operation(fields: &mut Vec<Field>) {
     fields.iter_mut().for_each(|field| field.unit_of = field.unit_of.map(|index| index + 1));
     let name = OPERATION.to_owned();
-    fields.insert(0, Field { name, value_type: Type::Text, is_list: false, is_key: false, unit_of: None, path: None });
+    fields.insert(0, Field::new(&name, Type::Text));
 }
 
 impl Side {

@@ -12,6 +12,7 @@ use survey::Survey;
 use wikimill_model::EntityId;
 use wikimill_store::{EntitySet, RankScope, Store};
 
+use crate::long::LongPlan;
 use crate::plan::{align_with_exploded, scope_of};
 use crate::run::{BATCH_BYTES, Batches};
 use crate::syntax::{Column, Path, SitelinkPart, Step};
@@ -23,6 +24,8 @@ pub struct Table {
     fields: Vec<Field>,
     current: Side,
     earlier: Option<Earlier>,
+    /// Makes the rows of a long table, for which `current` only selects the entities.
+    long: Option<LongPlan>,
 }
 
 /// A request's rows and columns in one store.
@@ -84,17 +87,31 @@ pub struct Summary {
 impl Table {
     /// Checks the request against the store, selects the rows, and reads as many as it takes to know the schema.
     pub fn new(store: Arc<Store>, request: &Request, control: &Control<'_>) -> Result<Self> {
-        Self::of(Side::new(store, request, control)?, None, request, control)
+        let current = Side::new(store, request, control)?;
+        let Some(long) = &request.long else { return Self::of(current, None, request, control) };
+        let long = LongPlan::new(&current.store, long, request, &current.rows.entities, control)?;
+        Ok(Self { request: request.clone(), fields: long.fields.clone(), current, earlier: None, long: Some(long) })
     }
 
     /// Says what [`Self::new`] and [`Self::stream`] would read, in plain words.
     pub fn explain(store: &Store, request: &Request, control: &Control<'_>) -> Result<Vec<String>> {
         let plan = Plan::in_context(store, &aligned_columns(request), request.context())?;
-        request.selection.explain(store, &plan, &request.languages, control)
+        let mut lines = request.selection.explain(store, &plan, &request.languages, control)?;
+        if let Some(long) = &request.long {
+            LongPlan::check(store, long, request)?;
+            lines.retain(|line| !line.starts_with("Columns, ") && !line.starts_with("In all, "));
+            lines.push(format!("Their {} come from {}.", long.kind.name(), LongPlan::source(store, long)));
+        }
+        Ok(lines)
     }
 
     /// Only the rows that differ from those in `old`, after a first column `op` of `insert`, `update` or `delete`.
     pub fn changed_since(store: Arc<Store>, old: Arc<Store>, request: &Request, control: &Control<'_>) -> Result<Self> {
+        if request.long.is_some() {
+            return Err(Error::invalid(
+                "a long table has no key to compare by; for changes, use `wikimill diff`".into(),
+            ));
+        }
         changes::check(&old, &store, request)?;
         request.selection.check_classes(&[&store, &old], &request.languages)?;
         let request = &Request {
@@ -118,7 +135,7 @@ impl Table {
             changes::add_operation(&mut fields);
         }
         let earlier = earlier.map(|side| Earlier::new(side, request));
-        Ok(Self { request: request.clone(), fields, current, earlier })
+        Ok(Self { request: request.clone(), fields, current, earlier, long: None })
     }
 
     /// Makes every batch say what its rows read, unless they are compared. See [`Batch::reads`].
@@ -174,6 +191,9 @@ impl Table {
                 Encoded::Pending(batch) => batch.split(BATCH_BYTES).try_for_each(|piece| write(encode(piece)?)),
             }
         };
+        if let Some(long) = &self.long {
+            return long.run(self.store(), control, finish, commit).map(|()| summary);
+        }
         let (Side { store, plan, .. }, entities) = (&self.current, self.current.entities());
         let batches = Batches::new(control, "rows", entities.len(), plan.batch_rows());
         match &self.earlier {

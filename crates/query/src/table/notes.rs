@@ -30,6 +30,11 @@ impl Table {
     pub fn notes(&self, summary: &Summary) -> Vec<String> {
         let (rows, mut notes) = (self.rows(), Notes::default());
         self.current.plan.notices().iter().chain(&rows.notices).for_each(|notice| notes.add(notice.clone()));
+        if let Some(long) = &self.long {
+            long.notices.iter().for_each(|notice| notes.add(notice.clone()));
+            let imprecise = summary.tallies.iter().map(|tally| tally.without_precision).sum();
+            notes.count(imprecise, "date", "shown as written: precision unknown");
+        }
         let key = self.request.selection.key.as_ref().map_or("", |site| &site.id);
         notes.count(rows.without_key, "row", &format!("left out for having no {key} link"));
         notes.count(

@@ -32,18 +32,15 @@ pub(crate) enum SnakRole {
     Main,
     Qualifier,
     Reference,
-    /// A best value, straight on its entity.
-    Direct,
 }
 
 impl SnakRole {
-    /// The predicates of the simple value, of its node and of its normalised node. A direct value has no nodes.
-    pub fn families(self) -> (Family, Option<[Family; 2]>) {
+    /// The predicates of the simple value, of its node and of its normalised node.
+    pub fn families(self) -> [Family; 3] {
         match self {
-            Self::Main => (Family::Ps, Some([Family::Psv, Family::Psn])),
-            Self::Qualifier => (Family::Pq, Some([Family::Pqv, Family::Pqn])),
-            Self::Reference => (Family::Pr, Some([Family::Prv, Family::Prn])),
-            Self::Direct => (Family::Wdt, None),
+            Self::Main => [Family::Ps, Family::Psv, Family::Psn],
+            Self::Qualifier => [Family::Pq, Family::Pqv, Family::Pqn],
+            Self::Reference => [Family::Pr, Family::Prv, Family::Prn],
         }
     }
 }
@@ -98,10 +95,10 @@ impl<'a, 's> Decoder<'a, 's> {
                 move |pair: &&Pair<'_>| matches!(pair.0, Term::Property(f, p) if (f, p) == (family, property));
             pairs.iter().filter(has_predicate).map(|pair| pair.1)
         };
-        let (simple, nodes) = role.families();
+        let [simple, full, normalised] = role.families();
         for term in objects(simple) {
             let (value, mut has_node) = (self.simple(term)?, false);
-            if let Some([full, normalised]) = nodes.filter(|_| detail.needs_node(term)) {
+            if detail.needs_node(term) {
                 let is_alone = objects(full).count() == 1;
                 for name in objects(full) {
                     if let Some(summary) = self.summary(name)?.filter(|_| is_alone && detail <= Detail::Units) {

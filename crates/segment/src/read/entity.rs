@@ -3,12 +3,13 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
+use wikimill_model::value::DataValue;
 use wikimill_model::{EntityId, Family, Term, Vocab};
 
 use super::page::{Page, Record};
 use super::{Node, Pair, Reader, Segment, Statement};
 use crate::Result;
-use crate::facts::{Decoder, Snak, SnakRole};
+use crate::facts::{Decoder, Snak, denied};
 use crate::format::record::Section;
 use crate::format::stream::Fault;
 
@@ -181,14 +182,28 @@ impl<'s> Entity<'_, 's> {
         })
     }
 
-    /// The best values of the `wanted` properties, which are all that a truthy dump has of statements.
-    pub fn best_values(&self, wanted: impl Fn(u32) -> bool, decoder: &mut Decoder<'_, '_>) -> Result<Vec<Snak>> {
-        let mut pairs = Vec::new();
-        self.claims(|predicate, object| match (predicate, object) {
-            (Term::Property(_, property), _) | (_, Term::Property(_, property)) if !wanted(property) => {}
-            pair => pairs.push(pair),
+    /// Replaces the content of `snaks` by the best values of the `wanted` properties, in order of property. They are all
+    /// that a truthy dump has of statements.
+    pub fn best_values(
+        &self,
+        wanted: impl Fn(u32) -> bool,
+        decoder: &mut Decoder<'_, '_>,
+        snaks: &mut Vec<Snak>,
+    ) -> Result<()> {
+        snaks.clear();
+        let mut outcome = Ok(());
+        self.claims(|predicate, object| match (predicate, denied(&(predicate, object))) {
+            (Term::Property(Family::Wdt, property), _) if outcome.is_ok() && wanted(property) => {
+                match decoder.simple(object) {
+                    Ok(value) => snaks.push(Snak { property, value }),
+                    Err(error) => outcome = Err(error),
+                }
+            }
+            (_, Some(property)) if wanted(property) => snaks.push(Snak { property, value: DataValue::NoValue }),
+            _ => {}
         })?;
-        decoder.snaks(&pairs, SnakRole::Direct)
+        snaks.sort_by_key(|snak| snak.property);
+        outcome
     }
 
     /// Visits the statements of one property, or of all, as the input has them. Stops at the visitor's first error.

@@ -320,6 +320,11 @@ impl Segment {
         self.redirect_sources.position(id.to_bits())?.map(|index| entity_at(&self.redirect_targets, index)).transpose()
     }
 
+    /// Every id that was merged into another, ascending.
+    pub fn merged_ids(&self) -> impl Iterator<Item = Result<EntityId>> + Send {
+        (0..self.redirect_sources.count()).map(|index| entity_at(&self.redirect_sources, index))
+    }
+
     /// As [`Self::resolve`] for each. It is quickest for ids that ascend.
     pub fn resolve_all(&self, ids: &[EntityId]) -> Result<Vec<EntityId>> {
         let mut merged = self.redirect_sources.cursor();

@@ -16,12 +16,18 @@ use crate::params::Params;
 use crate::response::{HttpError, Result};
 use crate::streaming::{BodyWriter, stream};
 
-const PARAMS: &[&str] =
-    &["columns", "class", "where", "ids", "limit", "ranks", "lang", "key", "explode", "format", "verbatim"];
+const PARAMS: &[&str] = &[
+    "columns", "long", "site", "property", "class", "where", "ids", "limit", "ranks", "lang", "key", "explode",
+    "format", "verbatim",
+];
 
 fn request_of(params: &Params<'_>) -> Result<Request> {
+    let all = |name| params.all(name).map(String::from).collect();
     let definition = Definition {
-        columns: vec![params.required("columns")?.into()],
+        columns: if params.has("long") { all("columns") } else { vec![params.required("columns")?.into()] },
+        long: params.owned("long")?,
+        site: all("site"),
+        property: all("property"),
         key: params.owned("key")?,
         explode: params.owned("explode")?,
         ..params.definition()?

@@ -11,12 +11,12 @@ fn unsigned(number: &str) -> &str {
 impl Json<'_> {
     pub(super) fn value_fields(&mut self, value: DataValue<&str>) {
         match value {
-            DataValue::NoValue => _ = self.key("type").text("none"),
-            DataValue::Unknown => _ = self.key("type").text("unknown"),
-            DataValue::Entity(id) => _ = self.key("type").text("entity").key("value").id(id),
-            DataValue::Text(text) => _ = self.typed("string", text),
-            DataValue::Url(url) => _ = self.typed("url", url),
-            DataValue::Monolingual { text, language } => _ = self.typed("text", text).key("language").text(language),
+            DataValue::NoValue | DataValue::Unknown => _ = self.key("type").text(value.type_name()),
+            DataValue::Entity(id) => _ = self.key("type").text(value.type_name()).key("value").id(id),
+            DataValue::Text(text) | DataValue::Url(text) => _ = self.typed(value.type_name(), text),
+            DataValue::Monolingual { text, language } => {
+                _ = self.typed(value.type_name(), text).key("language").text(language);
+            }
             DataValue::Time(time) => self.time(time),
             DataValue::Quantity(quantity) => self.quantity(quantity),
             DataValue::Coordinate(coordinate) => self.coordinate(coordinate),

@@ -1,0 +1,96 @@
+"""From a JSON dump to a Parquet table of all claims, against DuckDB's own `read_json` and `unnest`."""
+
+import re
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import duckdb
+
+from .common import WIKIMILL, Race, cleared, expect, shell
+
+# With the structure spelled out, DuckDB samples nothing and builds only the fields that the table needs.
+STATEMENT = "STRUCT(rank VARCHAR, mainsnak STRUCT(snaktype VARCHAR, datavalue STRUCT(type VARCHAR, value JSON)))"
+CLAIMS = f"""
+SET preserve_insertion_order = false;
+COPY (
+    WITH properties AS (
+        SELECT id, unnest(map_entries(claims), recursive := true)
+        FROM read_json('dump.json', format = 'array', columns = {{id: 'VARCHAR', claims: 'MAP(VARCHAR, {STATEMENT}[])'}})
+    ), statements AS (
+        SELECT id, key AS property, unnest(value) AS s,
+            if(list_contains([each.rank FOR each IN value], 'preferred'), 'preferred', 'normal') AS best
+        FROM properties
+    ), snaks AS (
+        SELECT id, property, coalesce(s.mainsnak.datavalue.type, s.mainsnak.snaktype) AS type,
+            s.mainsnak.datavalue.value AS v
+        FROM statements WHERE s.rank = best
+    )
+    SELECT id, property, type, CASE type
+        WHEN 'wikibase-entityid' THEN v ->> 'id' WHEN 'string' THEN v ->> '$' WHEN 'monolingualtext' THEN v ->> 'text'
+        WHEN 'quantity' THEN ltrim(v ->> 'amount', '+') WHEN 'time' THEN v ->> 'time'
+        WHEN 'globecoordinate' THEN 'Point(' || (v ->> 'longitude') || ' ' || (v ->> 'latitude') || ')' END AS value
+    FROM snaks
+) TO 'theirs.parquet'
+"""
+
+# DuckDB leaves dates, coordinates and file names as JSON spells them, so those are compared only by being there.
+DIFFERENCES = """
+WITH ours AS (FROM 'ours.parquet'), theirs AS (FROM 'theirs.parquet'),
+    respelled AS (SELECT DISTINCT property FROM ours WHERE type IN ('time', 'coordinate', 'url')),
+    a AS (SELECT id, property, if(property IN (FROM respelled), NULL, value) FROM ours),
+    b AS (SELECT id, property, if(property IN (FROM respelled), NULL, value) FROM theirs)
+(FROM a EXCEPT FROM b) UNION ALL (FROM b EXCEPT FROM a) LIMIT 3
+"""
+
+
+@dataclass
+class Cost:
+    seconds: float = 0
+    # The peak of resident memory without mapped files, which the kernel can drop at any time.
+    mebibytes: float = 0
+
+
+def cost_of(work: Path, *commands: list[object]) -> Cost:
+    """Runs the commands one after another."""
+    cost, started = Cost(), time.perf_counter()
+    for command in commands:
+        with subprocess.Popen([str(word) for word in command], cwd=work, stderr=subprocess.DEVNULL) as child:
+            while child.poll() is None:
+                if found := re.search(r"RssAnon:\s*(\d+)", Path(f"/proc/{child.pid}/status").read_text()):
+                    cost.mebibytes = max(cost.mebibytes, int(found[1]) / 1024)
+                time.sleep(0.005)
+        expect(child.returncode, 0, f"The exit of {command}")
+    cost.seconds = time.perf_counter() - started
+    return cost
+
+
+def from_json(work: Path, entities: int) -> Iterator[Race]:
+    if not (work / "dump.json").exists():
+        shell(work, f"wikimill generate --entities {entities} -o dump.json; sync")
+    table: list[object] = ["--long", "claims", "-o", "ours.parquet"]
+    contestants: dict[str, list[list[object]]] = {
+        "DuckDB": [[sys.executable, "-c", "import duckdb, sys; duckdb.execute(sys.argv[1])", CLAIMS]],
+        "`convert`, then `--long claims`": [
+            [WIKIMILL, "convert", "dump.json", "-o", "store"],
+            [WIKIMILL, "extract", "store", *table],
+        ],
+        "`--long claims` straight from the dump": [[WIKIMILL, "extract", "dump.json", *table]],
+    }
+    costs: dict[str, list[Cost]] = {name: [] for name in contestants}
+    for _ in range(3):
+        for name, commands in contestants.items():
+            cleared(work / "store")
+            costs[name].append(cost_of(work, *commands))
+            if name != "DuckDB":
+                with duckdb.connect() as database:
+                    database.execute(f"SET file_search_path = '{work}'")
+                    expect(database.execute(DIFFERENCES).fetchall(), [], f"Comparing {name} with DuckDB")
+    best = {name: min(runs, key=lambda cost: cost.seconds) for name, runs in costs.items()}
+    theirs = best.pop("DuckDB")
+    for name, ours in best.items():
+        yield Race(f"{name}: time", ours.seconds, "DuckDB", theirs.seconds, 3)
+        yield Race(f"{name}: memory", ours.mebibytes, "DuckDB", theirs.mebibytes, 10, "MiB")
