@@ -15,6 +15,7 @@ __all__ = [
     "Table",
     "Wikis",
     "convert",
+    "describe",
     "main",
 ]
 
@@ -22,6 +23,7 @@ VERSION: str
 
 def main(arguments: list[str]) -> int: ...
 def convert(dumps: list[Path], output: Path, arguments: dict[str, Any], job: Job) -> tuple[list[str], str | None]: ...
+def describe(store: Store, arguments: dict[str, Any], job: Job) -> str: ...
 
 @final
 class Job:

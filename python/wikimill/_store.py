@@ -101,6 +101,25 @@ class Store(_native.Source):
         with Job(resources) as job:
             return Table(_native.Table(self._inner, earlier, choices, job), resources)
 
+    def describe(
+        self,
+        *,
+        classes: Texts | None = None,
+        where: Texts | None = None,
+        ids: Ids | None = None,
+        limit: int | None = None,
+        ranks: Literal["best", "all"] | None = None,
+        lang: Texts | None = None,
+        memory: str | int = "2GiB",
+        threads: int | None = None,
+        progress: Progress = None,
+    ) -> dict[str, Any]:
+        """The properties that the chosen entities have, as `wikimill describe --json` gives them."""
+        choices = table_choices([], classes, where, ids, lang, limit, ranks=ranks)
+        choices["wikis"] = None if self._wikis is None else self._wikis.path
+        with Job(Resources(memory, threads, None, progress)) as job:
+            return dict(json.loads(_native.describe(self._inner, choices, job)))
+
     def enrich(
         self,
         frame: FrameT,

@@ -55,6 +55,26 @@ def test_look_ups_equal_the_command_line(store):
     assert store.search("berlni") == [json.loads(hit) for hit in hits] != []
 
 
+def test_describe_equals_the_command_line(store):
+    found = store.describe(classes="Q515", where="P17=Q183")
+    assert found == json.loads(command("describe", store.path, "--class", "Q515", "--where", "P17=Q183", "--json"))
+    assert "P1082" in [each["id"] for each in found["properties"]]
+    assert store.describe(ids=["Q64", None])["entities"] == 1
+
+
+def test_an_error_offers_the_ids_of_a_name(store, tmp_path):
+    wikis = wikimill.Wikis(tmp_path / "wikis", create=True)
+    for ask in [
+        lambda: store.table("id", where="P17=germany"),
+        lambda: store.describe(where="P17=germany"),
+        lambda: store.enrich(pandas.DataFrame({"id": ["Q64"]}), "id", "label", where="P17=germany"),
+        lambda: store.resolve("Q64", to="P17[value=germany]"),
+        lambda: wikis.derive(store, "enwiki", "P17[value=germany]"),
+    ]:
+        with pytest.raises(wikimill.UnavailableError, match="\n  Q183  Germany"):
+            ask()
+
+
 def test_the_question_decides_whether_an_answer_is_a_list(store):
     for _ in range(2):
         assert store.resolve("berlin", "enwiki") == "Q64"

@@ -103,7 +103,7 @@ pub fn run(args: Args) -> Result<Outcome> {
     let outcome = if shares_terminal { enrich(&Control::new(resources)) } else { with_control(resources, enrich) }?;
     output.finish()?;
     say!("{}", outcome.summary());
-    outcome.notes.iter().for_each(|note| say!("note: {note}"));
+    outcome.notes.iter().for_each(|note| say!("  {note}"));
     Ok(Outcome::Done)
 }
 

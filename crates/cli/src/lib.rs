@@ -9,6 +9,7 @@ macro_rules! say {
 }
 
 mod convert;
+mod describe;
 mod diff;
 mod dispatch;
 mod download;
@@ -40,7 +41,7 @@ mod verify;
 mod wikis;
 
 use std::ffi::OsString;
-use wikimill_operations::Result;
+use wikimill_operations::{Error, Result};
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use exit::Outcome;
@@ -61,6 +62,7 @@ enum Command {
     Convert(convert::Args),
     Link(convert::LinkArgs),
     Extract(Box<extract::Args>),
+    Describe(describe::Args),
     Export(export::Args),
     Index(index::Args),
     Info(info::Args),
@@ -97,6 +99,7 @@ impl Command {
             Self::Convert(args) => convert::run(args),
             Self::Link(args) => convert::link(args),
             Self::Extract(args) => extract::run(*args),
+            Self::Describe(args) => describe::run(args),
             Self::Export(args) => export::run(args),
             Self::Index(args) => index::run(args),
             Self::Info(args) => info::run(args),
@@ -128,6 +131,14 @@ impl Command {
     }
 }
 
+/// Offers ids from the store that the command line names, if it names one.
+fn with_offers(error: Error) -> Error {
+    match error.may_have_offers().then(paths::store).flatten() {
+        Some(store) => error.with_offers(&store),
+        None => error,
+    }
+}
+
 /// The definition of every command and option.
 pub fn definition() -> clap::Command {
     Cli::command()
@@ -137,7 +148,9 @@ pub fn definition() -> clap::Command {
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let parsed = definition().try_get_matches_from(arguments);
     match parsed.and_then(|matches| Ok((Cli::from_arg_matches(&matches)?, matches))) {
-        Ok((cli, matches)) => exit::code(paths::register(&matches).and_then(|()| cli.command.run())),
+        Ok((cli, matches)) => {
+            exit::code(paths::register(&matches).and_then(|()| cli.command.run()).map_err(with_offers))
+        }
         Err(usage) => {
             let _ = usage.print();
             usage.exit_code() as u8

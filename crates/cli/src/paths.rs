@@ -8,6 +8,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use clap::ArgMatches;
 use wikimill_disk::protect;
 use wikimill_operations::{Error, Result};
+use wikimill_store::Store;
 
 /// The arguments that name something to write.
 const OUTPUTS: [&str; 4] = ["output", "report", "rejects", "temp_dir"];
@@ -38,6 +39,11 @@ pub fn register(mut matches: &ArgMatches) -> Result<()> {
 /// Adds an input that another input names, such as a spec file's list of ids.
 pub fn add_input(path: &Path) {
     inputs().push(path.to_owned());
+}
+
+/// The first of the inputs that opens as a store.
+pub fn store() -> Option<Store> {
+    inputs().iter().filter(|path| Store::is_at(path)).find_map(|path| Store::open(path).ok())
 }
 
 /// Refuses a file that must not be written. `None` is standard output.

@@ -80,7 +80,7 @@ impl Outcome {
 
 impl Options {
     fn request(&self, wikis: Option<&Arc<Snapshot>>) -> Result<Request> {
-        let mut request = Definition { wikis: None, ..self.table.clone() }.request()?;
+        let mut request = Definition { wikis: None, long: None, ..self.table.clone() }.request()?;
         request.selection.wikis = wikis.cloned();
         Ok(request)
     }

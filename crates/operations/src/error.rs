@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::io;
 
 use wikimill_disk::publish::ManifestError;
+use wikimill_query::{MisplacedName, QueryError};
 
 type Cause = dyn std::error::Error + 'static;
 
@@ -14,14 +15,16 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[error("{message}")]
 pub struct Error {
     kind: ErrorKind,
-    message: String,
+    pub(crate) message: String,
     /// Replaces `message` for a remote client, who should not learn the server's paths.
     public_message: Option<String>,
+    /// What [`Self::with_offers`] looks for.
+    pub(crate) name: Option<Box<MisplacedName>>,
 }
 
 impl Error {
     pub fn new(kind: ErrorKind, message: impl Display) -> Self {
-        Self { kind, message: message.to_string(), public_message: None }
+        Self { kind, message: message.to_string(), public_message: None, name: None }
     }
 
     /// A request that is wrong whatever the data.
@@ -40,8 +43,9 @@ impl Error {
         }
         let chain = std::iter::successors(Some(error), |cause| (*cause).source());
         let kind = chain.clone().map(ErrorKind::of).find(|&kind| kind != ErrorKind::Other);
-        let converted =
-            Self::new(kind.unwrap_or(ErrorKind::Other), Vec::from_iter(chain.map(Cause::to_string)).join(": "));
+        let name = chain.clone().find_map(misplaced_name).cloned().map(Box::new);
+        let message = Vec::from_iter(chain.map(Cause::to_string)).join(": ");
+        let converted = Self { name, ..Self::new(kind.unwrap_or(ErrorKind::Other), message) };
         let usage_error = match error.downcast_ref() {
             Some(wikimill_query::Error::Usage(inner)) => Some(inner),
             _ => error.downcast_ref(),
@@ -97,6 +101,11 @@ impl Error {
     }
 }
 
+fn misplaced_name(error: &Cause) -> Option<&MisplacedName> {
+    let of_parser = error.downcast_ref::<QueryError>().and_then(|error| error.name.as_deref());
+    of_parser.or_else(|| error.downcast_ref::<wikimill_query::Error>()?.misplaced_name())
+}
+
 /// Puts what was being done in front of an error's message.
 pub trait Context<T> {
     fn context(self, doing: impl Display) -> Result<T>;
@@ -135,7 +144,7 @@ classify! {
     wikimill_output::Error => formats,
     wikimill_spreadsheet::Error => spreadsheet,
     wikimill_usage::Error => usage,
-    wikimill_query::QueryError => |_| ErrorKind::Request,
+    QueryError => |_| ErrorKind::Request,
     wikimill_usage::Invalid => |_| ErrorKind::Request,
     wikimill_model::NotAnEntityId => |_| ErrorKind::Request,
     serde_json::Error => |error| error.io_error_kind().map_or(ErrorKind::Other, ErrorKind::Io),

@@ -5,6 +5,7 @@
 
 pub mod deliver;
 pub mod derive;
+pub mod describe;
 pub mod diff;
 pub mod dispatch;
 pub mod dump_table;
@@ -13,6 +14,7 @@ mod error;
 pub mod follow;
 pub mod lookup;
 pub mod messages;
+mod offers;
 pub mod table;
 pub mod usage;
 

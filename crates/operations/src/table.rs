@@ -5,7 +5,7 @@ use std::sync::Arc;
 use wikimill_ingest::Report;
 use wikimill_output::Written;
 use wikimill_query::spec::Definition;
-use wikimill_query::{Control, Request, Table};
+use wikimill_query::{Control, IdSet, Request, Table};
 use wikimill_store::Store;
 
 use crate::error::Result;
@@ -14,9 +14,13 @@ use crate::error::Result;
 pub fn request(definition: &Definition, ids: Option<&[impl AsRef<str>]>) -> Result<Request> {
     let mut request = definition.request()?;
     if let Some(ids) = ids {
-        request.selection.ids = Some(ids.iter().map(|id| id.as_ref().parse()).collect::<Result<_, _>>()?);
+        request.selection.ids = Some(listed_ids(ids)?);
     }
     Ok(request)
+}
+
+pub(crate) fn listed_ids(ids: &[impl AsRef<str>]) -> Result<IdSet> {
+    Ok(ids.iter().map(|id| id.as_ref().parse()).collect::<Result<_, _>>()?)
 }
 
 /// Selects the rows. With an `earlier` store, the table has only the rows that changed since then.

@@ -7,8 +7,9 @@ use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 use wikimill::enrich::{EnrichedKeys, Options, enrich_keys};
 use wikimill::formats::arrow::Encoder;
+use wikimill::table::Control;
 
-use crate::error::Result;
+use crate::error::{Result, offering_ids};
 use crate::job::Job;
 use crate::resolve::all_keys;
 use crate::store::Store;
@@ -41,14 +42,15 @@ impl AddedColumns {
         let (site, property, name) = kind;
         let options = Options { site, property, name, table: arguments.definition(), wikis_are_optional: false };
         let (py, keys) = (keys.py(), all_keys(keys)?);
-        job.control(py, |control| {
+        let make = |control: &Control<'_>| {
             let wikis = wikis.map(|wikis| wikis.0.snapshot()).transpose()?;
             let EnrichedKeys { enricher, batches, outcome } =
                 enrich_keys(&store.0, wikis.as_ref(), &options, &keys, &taken, control)?;
             let encoder = Encoder::of_enricher(&enricher, control)?;
             let batches = batches.into_iter().map(|batch| encoder.encode(&batch)).collect::<Result<_, _>>()?;
             Ok(Self { schema: encoder.schema().clone(), batches, notes: [&outcome.notes, encoder.notes()].concat() })
-        })
+        };
+        offering_ids(py, &store.0, || job.control(py, make))
     }
 
     #[pyo3(signature = (requested_schema=None))]

@@ -5,7 +5,7 @@ use std::fmt::Display;
 use std::str::FromStr;
 
 use pyo3::prelude::*;
-use wikimill::Error;
+use wikimill::{Error, Store};
 
 pub enum Failure {
     Ours(Error),
@@ -38,6 +38,14 @@ impl From<Failure> for PyErr {
             raised.map_or_else(|error| error, PyErr::from_value)
         })
     }
+}
+
+/// Runs `work`. If it fails over a name in place of an id, the error [offers](Error::with_offers) the store's ids.
+pub fn offering_ids<T>(py: Python<'_>, store: &Store, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    work().map_err(|failure| match failure {
+        Failure::Ours(error) => Failure::Ours(py.detach(|| error.with_offers(store))),
+        raised => raised,
+    })
 }
 
 /// Checks what was given for the argument `name`.

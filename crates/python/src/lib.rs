@@ -1,6 +1,7 @@
 //! `wikimill._native`, which `python/wikimill` wraps. Records cross as JSON text and tables as Arrow streams.
 
 mod convert;
+mod describe;
 mod diff;
 mod enrich;
 mod error;
@@ -16,8 +17,8 @@ mod _native {
 
     #[pymodule_export]
     use crate::{
-        convert::convert, diff::Diff, enrich::AddedColumns, job::Job, resolve::Source, store::Store, table::Table,
-        wikis::Dispatcher, wikis::Wikis,
+        convert::convert, describe::describe, diff::Diff, enrich::AddedColumns, job::Job, resolve::Source,
+        store::Store, table::Table, wikis::Dispatcher, wikis::Wikis,
     };
 
     #[pymodule_export]

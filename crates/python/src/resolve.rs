@@ -11,7 +11,7 @@ use wikimill::lookup::{Answers, Query, Resolver, Sources};
 use wikimill::operations::lookup::{bare_titles, resolve_warnings};
 use wikimill::usage::{Snapshot, Wikis};
 
-use crate::error::{Result, warn};
+use crate::error::{Result, offering_ids, warn};
 use crate::job::thread_count;
 
 /// Ctrl-C is noticed between two portions. One of these takes about 50 ms.
@@ -78,7 +78,8 @@ impl Source {
         let (py, lang) = (keys.py(), lang.map(joined).transpose()?.unwrap_or_default());
         let single = key_of(keys)?;
         let age = if single.is_some() { SNAPSHOT_AGE } else { Duration::ZERO };
-        let prepared = self.prepare((site, page_ids, property, to, &lang), age)?;
+        let prepare = || self.prepare((site, page_ids, property, to, &lang), age);
+        let prepared = self.store.as_ref().map_or_else(prepare, |store| offering_ids(py, store, prepare))?;
         prepared.with_dependent(|asked, resolver| {
             let warn_of = |titles| warn(py, resolve_warnings(resolver, titles, "site='enwiki'"));
             if let Some(key) = single {

@@ -14,10 +14,10 @@ use pyo3::types::PyCapsule;
 use wikimill::formats::Written;
 use wikimill::formats::arrow::{Encoder, Stream};
 use wikimill::operations::table::{notes, plan, request};
-use wikimill::table::Request;
 use wikimill::table::spec::Definition;
+use wikimill::table::{Control, Request};
 
-use crate::error::{Failure, Result};
+use crate::error::{Failure, Result, offering_ids};
 use crate::job::{Job, Monitor, POLL_INTERVAL};
 use crate::store::Store;
 
@@ -28,7 +28,7 @@ pub struct Arguments {
     columns: Vec<String>,
     classes: Vec<String>,
     conditions: Vec<String>,
-    ids: Option<Vec<String>>,
+    pub ids: Option<Vec<String>>,
     limit: Option<u64>,
     ranks: Option<String>,
     pub lang: Vec<String>,
@@ -81,12 +81,13 @@ pub struct Table {
 impl Table {
     #[new]
     fn new(py: Python<'_>, store: &Store, earlier: Option<&Store>, arguments: Arguments, job: &Job) -> Result<Self> {
-        let (request, store) = (arguments.request()?, store.0.clone());
-        job.control(py, |control| {
-            let table = plan(store, earlier.map(|earlier| earlier.0.clone()), &request, control)?;
+        let make = |control: &Control<'_>| {
+            let request = arguments.request()?;
+            let table = plan(store.0.clone(), earlier.map(|earlier| earlier.0.clone()), &request, control)?;
             let encoder = Encoder::new(&table, control)?.into();
             Ok(Self { table: table.into(), encoder, summary: Arc::default(), failure: Arc::default() })
-        })
+        };
+        offering_ids(py, &store.0, || job.control(py, make))
     }
 
     fn columns(&self) -> Vec<&str> {

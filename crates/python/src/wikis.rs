@@ -13,7 +13,7 @@ use wikimill::operations::usage::{UsageReader, outbox_for};
 use wikimill::usage::{Error, ImportEvent, ImportOptions, Infobox, Invalid, RejectFile, Update};
 use wikimill::{ErrorKind, Resources, Site};
 
-use crate::error::{Failure, Result, all_parsed, checked, parsed, warn};
+use crate::error::{Failure, Result, all_parsed, checked, offering_ids, parsed, warn};
 use crate::job::Job;
 use crate::store::Store;
 use crate::table::Arguments;
@@ -148,11 +148,14 @@ impl Wikis {
     ) -> Result<(u64, Vec<String>)> {
         let (py, store, site) = (store.py(), store.get().0.clone(), checked("wiki", wiki, Site::parse)?);
         let has_languages = !arguments.lang.is_empty();
-        let mut infobox = Infobox { site, request: arguments.request()?, limits: parsed("limits", limits)?, adds };
+        let request = offering_ids(py, &store, || arguments.request())?;
+        let mut infobox = Infobox { site, request, limits: parsed("limits", limits)?, adds };
         if !has_languages {
             infobox.use_default_languages(&self.0, &store)?;
         }
-        let derived = job.control(py, |control| Ok(infobox.derive(&self.0, store, control)?))?;
+        let derived = offering_ids(py, &store, || {
+            job.control(py, |control| Ok(infobox.derive(&self.0, store.clone(), control)?))
+        })?;
         Ok((derived.pages, derived.notes))
     }
 

@@ -41,6 +41,11 @@ impl Error {
     pub(crate) fn unanswerable(message: String) -> Self {
         Self::Unanswerable(QueryError::new(message))
     }
+
+    /// The name that was typed in place of an id, if that may be what is wrong.
+    pub fn misplaced_name(&self) -> Option<&MisplacedName> {
+        if let Self::Invalid(error) | Self::Unanswerable(error) = self { error.name.as_deref() } else { None }
+    }
 }
 
 impl From<wikimill_disk::Error> for Error {
@@ -54,11 +59,51 @@ impl From<wikimill_disk::Error> for Error {
 pub struct QueryError {
     pub message: String,
     pub place: Option<Fragment>,
+    /// Set if what is wrong may be a name in place of an id.
+    pub name: Option<Box<MisplacedName>>,
+}
+
+/// What was typed where an id belongs. A store can [offer](crate::lookup::offers) the ids of that name.
+#[derive(Clone, Debug)]
+pub struct MisplacedName {
+    /// The parser stops at the first word, so the name may go on: `date of birth`, `date of`, `date`.
+    pub readings: Vec<String>,
+    pub expected: Expected,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Expected {
+    Property,
+    Class,
+    Item,
 }
 
 impl QueryError {
     pub fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), place: None }
+        Self { message: message.into(), place: None, name: None }
+    }
+
+    /// Says that the error's place may be, or start, the name of what was expected there.
+    pub(crate) fn expecting(self, expected: Expected) -> Self {
+        let name = self.place.as_ref().map(|place| MisplacedName::at(place, expected).into());
+        Self { name, ..self }
+    }
+}
+
+impl MisplacedName {
+    pub(crate) fn at(place: &Fragment, expected: Expected) -> Self {
+        const MOST_WORDS: usize = 8;
+        let mut readings = Vec::new();
+        if let Some(quoted) = place.text().strip_prefix(['"', '\'']).and_then(|rest| rest.strip_suffix(['"', '\''])) {
+            readings.push(quoted.replace('\\', ""));
+        } else {
+            let after = &place.whole[place.range.end..];
+            let end = place.range.end + after.find(|next| "()[]=!<>,.:/+*^".contains(next)).unwrap_or(after.len());
+            let typed = place.whole[place.range.start..end].replace('_', " ");
+            let words = Vec::from_iter(typed.split_whitespace().take(MOST_WORDS));
+            readings.extend((1..=words.len()).rev().map(|count| words[..count].join(" ")));
+        }
+        Self { readings, expected }
     }
 }
 
@@ -114,7 +159,7 @@ impl Fragment {
     }
 
     pub(crate) fn error(&self, message: impl Into<String>) -> QueryError {
-        QueryError { message: message.into(), place: Some(self.clone()) }
+        QueryError { message: message.into(), place: Some(self.clone()), name: None }
     }
 
     pub fn unanswerable(&self, message: impl Into<String>) -> Error {

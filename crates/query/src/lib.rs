@@ -9,6 +9,7 @@
 mod batch;
 mod check;
 mod context;
+pub mod describe;
 pub mod diff;
 mod error;
 mod evaluate;
@@ -30,7 +31,7 @@ mod value;
 
 pub use batch::{Batch, Cell, Read, Records, Tally};
 pub use context::Context;
-pub use error::{Error, Fragment, QueryError, Result};
+pub use error::{Error, Expected, Fragment, MisplacedName, QueryError, Result};
 pub use evaluate::Evaluator;
 pub use languages::Languages;
 pub use long::{Long, LongKind};

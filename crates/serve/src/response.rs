@@ -12,18 +12,25 @@ pub struct HttpError {
     pub message: String,
     /// Nothing was done, and the same request may succeed in a moment.
     is_temporary: bool,
+    /// The cause, if a store can offer ids for it. It goes with the response to the router, which asks the store.
+    lacks_offers: Option<Box<Error>>,
 }
 
 pub type Result<T = Response, E = HttpError> = std::result::Result<T, E>;
 
 impl HttpError {
     pub fn new(status: StatusCode, message: impl ToString) -> Self {
-        Self { status, message: message.to_string(), is_temporary: status == StatusCode::TOO_MANY_REQUESTS }
+        Self {
+            status,
+            message: message.to_string(),
+            is_temporary: status == StatusCode::TOO_MANY_REQUESTS,
+            lacks_offers: None,
+        }
     }
 
     pub fn busy(why: String) -> Self {
         let message = format!("the server is busy and changed nothing: {why}; try again");
-        Self { status: StatusCode::SERVICE_UNAVAILABLE, message, is_temporary: true }
+        Self { is_temporary: true, ..Self::new(StatusCode::SERVICE_UNAVAILABLE, message) }
     }
 
     pub fn invalid(message: impl ToString) -> Self {
@@ -63,6 +70,9 @@ impl IntoResponse for HttpError {
             _ => None,
         };
         response.headers_mut().extend(advice.map(|(name, value)| (name, HeaderValue::from_static(value))));
+        if let Some(error) = self.lacks_offers {
+            response.extensions_mut().insert(*error);
+        }
         response
     }
 }
@@ -107,7 +117,10 @@ impl<E: Into<Error>> From<E> for HttpError {
     fn from(error: E) -> Self {
         let error: Error = error.into();
         match StatusCode::from_u16(error.http_status()) {
-            Ok(status) if status != StatusCode::INTERNAL_SERVER_ERROR => Self::new(status, error.public_message()),
+            Ok(status) if status != StatusCode::INTERNAL_SERVER_ERROR => {
+                let plain = Self::new(status, error.public_message());
+                Self { lacks_offers: error.may_have_offers().then(|| error.into()), ..plain }
+            }
             _ => Self::internal(error),
         }
     }

@@ -9,8 +9,9 @@ use axum::http::{StatusCode, header};
 use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{MethodRouter, get, post};
+use wikimill_operations::Error;
 
-use crate::api::{enrich, info, lookups, table, usage, writes};
+use crate::api::{describe, enrich, info, lookups, table, usage, writes};
 use crate::app::App;
 use crate::connections::Connection;
 use crate::response::{HttpError, JSON, typed};
@@ -34,6 +35,7 @@ fn api() -> Vec<Route> {
         ("/v1/resolve", get(lookups::resolve).post(lookups::resolve_batch)),
         ("/v1/search", get(lookups::search)),
         ("/v1/table", get(table::table)),
+        ("/v1/describe", get(describe::describe)),
         ("/v1/enrich", post(enrich::enrich)),
         ("/v1/entities/{id}/usage", get(usage::of_entity)),
         ("/v1/entities/{id}/aspects", get(usage::aspects)),
@@ -90,6 +92,12 @@ async fn guard_and_count(State(app): State<Arc<App>>, request: Request, next: Ne
         Err(error) => Err(error),
     };
     let mut response = outcome.unwrap_or_else(HttpError::into_response);
+    if let Some(error) = response.extensions_mut().remove::<Error>()
+        && let Some(store) = app.current_store()
+        && let Ok(error) = app.read(move |_| Ok(error.with_offers(&store))).await
+    {
+        response = HttpError::from(error).into_response();
+    }
     response.headers_mut().extend(guard::PROTECTIONS);
     app.metrics.record(route.as_ref().map_or("other", MatchedPath::as_str), response.status(), started.elapsed());
     response

@@ -35,11 +35,12 @@ const NOTES_TRAILER: &str = "wikimill-all-notes";
 const NOTES_BYTES: usize = 3000;
 
 /// Answers with what `produce` writes, within the server's limits on tables. It returns the notes on the whole table.
+/// With an `extension`, a browser saves the answer as a file.
 pub async fn stream(
     app: Shared,
     headers: &HeaderMap,
     media_type: &'static str,
-    extension: &str,
+    extension: Option<&str>,
     produce: impl FnOnce(&BodyWriter, &Control<'_>) -> Result<Vec<String>, Error> + Send + 'static,
 ) -> Result {
     let limits = app.config.limits;
@@ -79,9 +80,12 @@ pub async fn stream(
             }
         }
     };
-    let (mut response, file) = (typed(media_type, body), format!("attachment; filename=\"table.{extension}\""));
+    let mut response = typed(media_type, body);
     let headers = response.headers_mut();
-    headers.insert(header::CONTENT_DISPOSITION, file.try_into().map_err(HttpError::internal)?);
+    if let Some(extension) = extension {
+        let file = format!("attachment; filename=\"table.{extension}\"");
+        headers.insert(header::CONTENT_DISPOSITION, file.try_into().map_err(HttpError::internal)?);
+    }
     headers.extend(notes_field(NOTES_HEADER, notes));
     headers.extend(wants_trailer.then_some((header::TRAILER, HeaderValue::from_static(NOTES_TRAILER))));
     Ok(response)

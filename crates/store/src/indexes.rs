@@ -221,6 +221,11 @@ impl Store {
         self.posting(Posting::HasProperty(property))
     }
 
+    /// Those of `set` that are [with the property](Self::with_property).
+    pub fn with_property_among(&self, property: u32, set: &EntitySet) -> Result<EntitySet> {
+        self.segment.posting_among(Posting::HasProperty(property), &set.0).map(EntitySet)
+    }
+
     /// Those of `set` that have a link to the site of this host.
     pub fn linked_among(&self, host: &str, set: &EntitySet) -> Result<EntitySet> {
         let among = |links| self.segment.posting_among(links, &set.0).map(EntitySet);

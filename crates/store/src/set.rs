@@ -29,6 +29,12 @@ impl EntitySet {
         first
     }
 
+    /// `count` of its members, evenly spread in order of id. All of them, if it has no more.
+    pub fn spread(&self, count: u64) -> Self {
+        let (all, count) = (self.len(), count.min(self.len()));
+        Self((0..count).filter_map(|index| self.0.select(((2 * index + 1) * all / (2 * count)) as u32)).collect())
+    }
+
     /// Keeps only the members that come before all of `other`.
     pub fn keep_before(&mut self, other: &Self) {
         other.0.min().map(|first| self.0.remove_range(first..));

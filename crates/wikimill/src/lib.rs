@@ -107,6 +107,31 @@ pub mod lookup {
     };
 }
 
+/// Which properties some entities have.
+///
+/// ```
+/// use wikimill::describe::{Request, describe};
+/// use wikimill::table::{Control, spec::Definition};
+///
+/// # let scratch = tempfile::tempdir()?;
+/// # let dump = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/cities.nt");
+/// # wikimill::convert::convert(&[dump.into()], &scratch.path().join("wd"), &Default::default(), &|_| true)?;
+/// # let store = wikimill::Store::open(&scratch.path().join("wd"))?;
+/// let of_class = |class: &str| {
+///     let request = Request::new(&Definition { class: vec![class.into()], ..Definition::default() }, None::<&[&str]>);
+///     request.and_then(|request| describe(&store, &request, &Control::default()))
+/// };
+/// assert!(of_class("Q515")?.properties.iter().any(|property| property.id.to_string() == "P1082"));
+///
+/// // For a name in place of an id, the store can add the likely ids to the error.
+/// assert!(of_class("city").unwrap_err().with_offers(&store).to_string().contains("\n  Q515  city"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub mod describe {
+    pub use wikimill_operations::describe::{Request, describe};
+    pub use wikimill_query::describe::{Description, Example, Property, Qualifier};
+}
+
 /// Adds columns to a user's own table: a file with [`enrich_file`](enrich::enrich_file), or keys in memory with
 /// [`enrich_keys`](enrich::enrich_keys).
 ///

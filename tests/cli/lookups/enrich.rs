@@ -2,7 +2,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write as _;
 use std::io::{Read, Write};
 
-use super::{dump_with, import_pages, with_store};
+use super::{import_pages, store_of, with_store};
 use crate::support::{Sandbox, repository};
 
 const BY_TITLE: &str = "--by title --site enwiki --columns label";
@@ -16,13 +16,6 @@ fn arguments<'a>(file: &'a str, options: &'a str) -> Vec<&'a str> {
 fn enriched(sandbox: &Sandbox, table: &str, options: &str) -> String {
     sandbox.write("in.csv", table);
     sandbox.ok(&arguments("in.csv", options))
-}
-
-fn store_of(facts: &str, links: &[(&str, &str, u32)]) -> Sandbox {
-    let sandbox = Sandbox::new();
-    sandbox.write("dump.ttl", dump_with(facts, links));
-    sandbox.ok(&["convert", "dump.ttl", "-o", "wd"]);
-    sandbox
 }
 
 #[test]

@@ -1,5 +1,6 @@
-//! `get`, `resolve`, `enrich`, `search` and `serve`, on one small store and one small wiki.
+//! `get`, `resolve`, `enrich`, `describe`, `search` and `serve`, on one small store and one small wiki.
 
+mod describe;
 mod enrich;
 mod get;
 #[cfg(feature = "serve")]
@@ -87,6 +88,14 @@ fn dump_with(facts: &str, links: &[(&str, &str, u32)]) -> String {
         );
     }
     dump
+}
+
+/// The store `wd`, with other content.
+fn store_of(facts: &str, links: &[(&str, &str, u32)]) -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write("dump.ttl", dump_with(facts, links));
+    sandbox.ok(&["convert", "dump.ttl", "-o", "wd"]);
+    sandbox
 }
 
 /// The store `wd`.

@@ -39,6 +39,12 @@ pub fn write(table: &Table, header: bool, control: &Control<'_>, out: &mut (dyn 
     Ok(summary)
 }
 
+/// Writes rows that are all at hand, below the names of their columns.
+pub fn write_rows(fields: &[Field], batch: &Batch, out: &mut (dyn Write + Send)) -> io::Result<()> {
+    let names = fields.iter().map(|field| printable(&field.name)).collect();
+    Printer { fields, out, waiting: [vec![names], rows_of(fields, batch)].concat(), widths: None }.flush()
+}
+
 fn rows_of(fields: &[Field], batch: &Batch) -> Vec<Row> {
     let text_of = |(field, cell): (&Field, _)| {
         let mut text = Vec::new();

@@ -79,6 +79,18 @@ pub fn write(table: &Table, options: Options, control: &Control<'_>, out: &mut (
     })
 }
 
+/// Writes a small table that is all in one batch, with its header.
+pub fn write_rows(fields: &[Field], batch: &Batch, format: Format, out: &mut (dyn Write + Send)) -> Result<()> {
+    let (name_fields, names) = names_as_row(fields);
+    let lines = match format {
+        Format::Aligned => return aligned::write_rows(fields, batch, out).map_err(Error::Output),
+        Format::Csv => [delimited::csv(&name_fields, &names, false).0, delimited::csv(fields, batch, false).0].concat(),
+        Format::Tsv => [delimited::tsv(&name_fields, &names).0, delimited::tsv(fields, batch).0].concat(),
+        Format::JsonLines => json::lines(fields, batch)?,
+    };
+    out.write_all(&lines).map_err(Error::Output)
+}
+
 fn names_as_row(fields: &[Field]) -> (Vec<Field>, Batch) {
     let names = Batch::row_of_texts(fields.iter().map(|field| &*field.name));
     (fields.iter().map(|field| Field { is_list: false, ..field.clone() }).collect(), names)

@@ -29,6 +29,7 @@ use crate::run::{BATCH_BYTES, Batches, Control};
 pub(crate) use articles::check_tables;
 pub use cells::Evaluator;
 pub(crate) use choose::ENDINGS;
+pub(crate) use show::shown_value;
 
 /// The most that the steps of one row may multiply to.
 const ROW_BYTES: usize = 4 * BATCH_BYTES;

@@ -75,6 +75,13 @@ pub fn part<'a>(
     }
 }
 
+/// A known value as the text that a table shows.
+pub fn shown_value(value: DataValue<&str>) -> String {
+    let mut buffer = String::new();
+    let shown = value.entity().map(Value::Entity).or_else(|| part_of(value, ValuePart::Value, &mut buffer));
+    shown.map(|shown| shown.to_string()).unwrap_or_default()
+}
+
 /// What a column shows of a known value, unless that is an [`entity`].
 pub fn part_of<'a>(value: DataValue<&'a str>, part: ValuePart, buffer: &'a mut String) -> Option<Value<&'a str>> {
     use DataValue::{Monolingual, Quantity, Text, Time};

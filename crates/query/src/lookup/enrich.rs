@@ -59,14 +59,13 @@ impl<'a> Enricher<'a> {
         let (ranks, wikis) = (request.selection.ranks, request.selection.wikis.clone());
         let selection = Selection { ids: Some(entities), ranks, wikis, ..Selection::default() };
         let table = Table::new(store, &Request { selection, explode: None, ..request.clone() }, control)?;
-        let own = |name: &str, value_type, is_list| Field { is_list, ..Field::new(name, value_type) };
-        let mut fields = vec![own("wikidata_id", Type::Entity, false), own("match", Type::Text, false)];
+        let mut fields = vec![Field::new("wikidata_id", Type::Entity), Field::new("match", Type::Text)];
         fields.extend(table.fields().iter().map(|field| Field {
             is_key: false,
             unit_of: field.unit_of.map(|index| index + Self::LEADING_FIELDS),
             ..field.clone()
         }));
-        fields.push(own("candidates", Type::Entity, true));
+        fields.push(Field { is_list: true, ..Field::new("candidates", Type::Entity) });
         make_names_unique(&mut fields, taken);
         let summary = Summary { tallies: vec![Tally::default(); table.fields().len()], ..Summary::default() };
         Ok(Self { matcher, table, fields, totals: Mutex::new((MatchCounts::default(), summary)) })

@@ -1,11 +1,14 @@
 //! Says for each key of a user's table which entity it stands for, or that it is unclear.
 
 use std::ops::AddAssign;
+use std::sync::Mutex;
 
-use hashbrown::HashSet;
+use hashbrown::{HashMap, HashSet};
+use wikimill_disk::lock;
 use wikimill_model::{EntityId, Kind, Lists};
 use wikimill_store::{EntitySet, Store};
 use wikimill_usage::Snapshot;
+use xxhash_rust::xxh3::xxh3_128;
 
 use super::names::{Bearers, MOST_CANDIDATES, Names, sort_best_first, spellings};
 use super::resolve::{Query, Resolver, Sources};
@@ -96,6 +99,29 @@ pub struct Matcher<'a> {
     /// Only these entities can match. Absent if any can.
     eligible: Option<EntitySet>,
     notices: Vec<String>,
+    remembered: Mutex<Remembered>,
+}
+
+/// The matches of a first pass over the keys, kept so that the second need not look them up again.
+#[derive(Default)]
+struct Remembered {
+    /// By the [`fingerprint`] of a batch's keys.
+    batches: HashMap<u128, Matches>,
+    /// How many more keys there is room for.
+    room: usize,
+}
+
+/// What [`Matches`] take for each key at most, with the slack of their vectors.
+const BYTES_PER_MATCH: usize = 100;
+
+fn fingerprint(keys: &[impl AsRef<str>]) -> u128 {
+    let mut joined = Vec::new();
+    for key in keys {
+        joined.extend_from_slice(key.as_ref().as_bytes());
+        // No text holds this byte.
+        joined.push(0xff);
+    }
+    xxh3_128(&joined)
 }
 
 impl<'a> Matcher<'a> {
@@ -121,7 +147,8 @@ impl<'a> Matcher<'a> {
         let is_narrowed = !selection.classes.is_empty() || !selection.conditions.is_empty() || selection.ids.is_some();
         let rows = is_narrowed.then(|| selection.rows(store, &request.languages, control)).transpose()?;
         let (eligible, notices) = rows.map_or_else(Default::default, |rows| (Some(rows.entities), rows.notices));
-        Ok(Self { store, finder, eligible, notices })
+        let remembered = Remembered { room: control.resources.memory / 4 / BYTES_PER_MATCH, ..Remembered::default() };
+        Ok(Self { store, finder, eligible, notices, remembered: remembered.into() })
     }
 
     /// See [`Resolver::with_optional_wikis`].
@@ -160,16 +187,23 @@ impl<'a> Matcher<'a> {
     pub fn scan(&mut self, control: &Control<'_>) -> Result<()> {
         if let Finder::ScannedNames { names, wanted, bearers, .. } = &mut self.finder {
             let entities = self.eligible.as_ref().map_or_else(|| self.store.entities(), Ok)?;
-            *bearers = names.scan(&std::mem::take(wanted), entities, control)?;
+            *bearers = names.scan(&std::mem::take(wanted), entities, |_| Ok(true), control)?;
             let remedy = "`wikimill index` adds one";
             self.notices.push(format!("the store has no index of names, so its entities were read through; {remedy}"));
         }
         Ok(())
     }
 
-    /// The entity of each of `keys` that has exactly one.
+    /// The entity of each of `keys` that has exactly one. While there is room, the matches are kept for when the same
+    /// batch is [enriched](super::Worker::enrich).
     pub fn entities(&self, keys: &[impl AsRef<str>]) -> Result<Vec<EntityId>> {
-        Ok(self.matches(keys)?.entities)
+        let (matches, batch) = (self.look_up(keys)?, fingerprint(keys));
+        let (entities, mut remembered) = (matches.entities.clone(), lock(&self.remembered));
+        if let Some(room) = remembered.room.checked_sub(keys.len()) {
+            remembered.room = room;
+            remembered.batches.insert(batch, matches);
+        }
+        Ok(entities)
     }
 
     pub(super) fn notes(&self) -> Vec<String> {
@@ -178,6 +212,13 @@ impl<'a> Matcher<'a> {
     }
 
     pub(super) fn matches(&self, keys: &[impl AsRef<str>]) -> Result<Matches> {
+        let has_any = !lock(&self.remembered).batches.is_empty();
+        let batch = has_any.then(|| fingerprint(keys));
+        let known = batch.and_then(|batch| lock(&self.remembered).batches.remove(&batch));
+        known.map_or_else(|| self.look_up(keys), Ok)
+    }
+
+    fn look_up(&self, keys: &[impl AsRef<str>]) -> Result<Matches> {
         match &self.finder {
             Finder::Resolver(resolver) => self.match_each(keys, |key, found, counts| {
                 let is_redirect = resolver.find(key, found)?;

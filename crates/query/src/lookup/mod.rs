@@ -18,12 +18,16 @@ mod enrich;
 mod entity;
 mod matcher;
 mod names;
+mod offers;
 mod resolve;
 mod search;
+mod terms;
 
 pub use enrich::{Enricher, Worker};
 pub use entity::{EntityFilter, Part, require_entity, write_entity};
 pub use matcher::{KeyKind, MatchCounts, Matcher};
+pub use offers::{Offer, offers};
 pub(crate) use resolve::SitePages;
 pub use resolve::{Answers, Query, Resolver, Sources, find_page, require_page};
 pub use search::{Hit, MAX_QUERY_CHARS, search};
+pub(crate) use terms::terms_of;

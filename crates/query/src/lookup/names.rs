@@ -122,8 +122,14 @@ impl<'a> Names<'a> {
         Ok(confirmed)
     }
 
-    /// The bearers of `names` among `entities`, by reading all of those once.
-    pub fn scan(&self, names: &HashSet<String>, entities: &EntitySet, control: &Control<'_>) -> Result<Bearers> {
+    /// The bearers of `names` among those of `entities` that `is_eligible` accepts, by reading all of them once.
+    pub fn scan(
+        &self,
+        names: &HashSet<String>,
+        entities: &EntitySet,
+        is_eligible: impl Fn(EntityId) -> Result<bool> + Sync,
+        control: &Control<'_>,
+    ) -> Result<Bearers> {
         let mut bearers = Bearers::new();
         let read = |reader: &mut Reader<'_>, ids: &[EntityId]| -> Result<_> {
             let mut found = Vec::new();
@@ -134,6 +140,9 @@ impl<'a> Names<'a> {
         };
         let keep = |found: Vec<(&String, EntityId)>| {
             for (name, id) in found {
+                if !is_eligible(id)? {
+                    continue;
+                }
                 let best = bearers.entry(name.clone()).or_default();
                 best.push(id);
                 sort_best_first(self.store, best)?;

@@ -6,7 +6,7 @@ use wikimill_model::value::{DataValue, Date, Number, When};
 use wikimill_model::{EntityId, EntityKind, Rank};
 use wikimill_store::Store;
 
-use crate::error::Result;
+use crate::error::{Error, Expected, Result};
 use crate::syntax::{Check, EntityField, Operand, Operator, Path, Step, ValuePart};
 use crate::value::{Type, Value};
 
@@ -94,7 +94,9 @@ fn check_operand(Operand { text, place }: &Operand, path: &Path, value_type: Typ
     let typed = path.place.text();
     let advice = match value_type {
         Type::Entity if text.parse::<EntityId>().is_err() => {
-            format!("entities; give an id such as Q30, or write {typed}.label={}", place.text())
+            let advice = format!("give an id such as Q30, or write {typed}.label={}", place.text());
+            let error = place.error(format!("{typed} holds entities; {advice}"));
+            return Err(Error::Unanswerable(error.expecting(Expected::Item)));
         }
         Type::Decimal | Type::Integer | Type::Float if Number::parse(text).is_none() => {
             "numbers; write one like 100000, -0.5 or 1e6".to_owned()

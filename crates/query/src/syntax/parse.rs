@@ -1,6 +1,6 @@
 //! The parser's state, and its ways to take words, signs and brackets. `path.rs` and `condition.rs` have the grammar.
 
-use crate::error::{Fragment, QueryError};
+use crate::error::{Expected, Fragment, MisplacedName, QueryError};
 
 /// Conditions and filters are parsed and evaluated by recursion. A filter counts as several levels, as its path does.
 const MAX_DEPTH: usize = 32;
@@ -58,7 +58,13 @@ impl Parser {
     }
 
     pub fn unjoined(&self) -> QueryError {
-        self.rest.error("join conditions with and or or, and put a value with spaces or brackets in quotes")
+        let error =
+            self.rest.error("join conditions with and or or, and put a value with spaces or brackets in quotes");
+        // In `P17=United States`, what is left is the rest of a name.
+        let value = self.rest.whole[..self.end].rfind(['=', '(', ',']).map(|sign| sign + 1..self.end);
+        let name =
+            value.map(|range| MisplacedName::at(&Fragment { range, ..self.rest.clone() }, Expected::Item).into());
+        QueryError { name, ..error }
     }
 
     pub fn close(&mut self, opening: &Fragment, closing: &str) -> Result<(), QueryError> {

@@ -5,7 +5,7 @@ use wikimill_model::{EntityId, EntityKind};
 use wikimill_store::{EntityField, SitelinkPart, TermKind};
 
 use super::tree::{ArticlePart, Cast, Pick, Property, Step, ValuePart, View};
-use crate::error::{Fragment, QueryError};
+use crate::error::{Expected, Fragment, QueryError};
 
 /// What can follow a colon.
 #[derive(Clone, Copy)]
@@ -159,7 +159,7 @@ pub fn property_number(place: &Fragment) -> Result<u32, QueryError> {
         (_, Ok(number)) => Err(format!("; did you mean P{number}?")),
         _ => Err("; write one like P17".to_owned()),
     }
-    .map_err(|advice| place.error(format!("{typed:?} is not a property{advice}")))
+    .map_err(|advice| place.error(format!("{typed:?} is not a property{advice}")).expecting(Expected::Property))
 }
 
 pub fn class_id(place: &Fragment) -> Result<EntityId, QueryError> {
@@ -170,7 +170,7 @@ pub fn class_id(place: &Fragment) -> Result<EntityId, QueryError> {
         (_, Ok(number)) => format!("did you mean Q{number}?"),
         _ => "give its item id, such as Q515 for city or Q5 for human".to_owned(),
     };
-    Err(place.error(format!("{text:?} is not a class; {advice}")))
+    Err(place.error(format!("{text:?} is not a class; {advice}")).expecting(Expected::Class))
 }
 
 pub fn language_tag(place: &Fragment) -> Result<String, QueryError> {
@@ -203,5 +203,5 @@ fn unknown_word(place: &Fragment, word: &str, parts: &[&str]) -> QueryError {
     };
     let advice = "use id, label, description, aliases, a property such as P17 or a site such as enwiki";
     let advice = suggest(meant, known.chain(sites.iter().map(String::as_str)), advice);
-    place.error(format!("there is no column {:?}{advice}", place.text()))
+    place.error(format!("there is no column {:?}{advice}", place.text())).expecting(Expected::Property)
 }

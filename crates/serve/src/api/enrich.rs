@@ -45,5 +45,5 @@ pub async fn enrich(app: Shared, uri: Uri, headers: HeaderMap, body: Body) -> Re
         let outcome = enrich_file(&store, wikis.as_ref(), &options, file, style, control, &mut out)?;
         Ok([vec![outcome.summary()], outcome.notes].concat())
     };
-    stream(app, &headers, media_type, extension, produce).await
+    stream(app, &headers, media_type, Some(extension), produce).await
 }

@@ -1,5 +1,6 @@
 //! The handlers under `/v1`.
 
+pub mod describe;
 pub mod enrich;
 pub mod info;
 pub mod lookups;

@@ -48,7 +48,7 @@ pub async fn table(app: Shared, uri: Uri, headers: HeaderMap) -> Result {
     request.selection.wikis = app.wikis.as_ref().map(|wikis| inline(|| Ok(wikis.snapshot()?))).transpose()?;
     let produce =
         move |body: &BodyWriter, control: &Control<'_>| write_table(body, store, &request, format, style, control);
-    stream(app, &headers, media_type, format.extensions[0], produce).await
+    stream(app, &headers, media_type, Some(format.extensions[0]), produce).await
 }
 
 /// Returns the notes on the whole table.

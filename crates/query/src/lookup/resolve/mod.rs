@@ -27,7 +27,7 @@ use wikimill_usage::Snapshot;
 
 use crate::batch::ABSENT_ENTITY;
 use crate::check::require;
-use crate::{Error, Result};
+use crate::{Error, Expected, Fragment, MisplacedName, QueryError, Result};
 
 /// Enough to pay for handing them to a thread.
 const KEYS_PER_JOB: usize = 4096;
@@ -288,7 +288,10 @@ fn item_at(pages: &SitePages<'_>, url: &Url<'_>) -> Result<Option<Found>> {
 
 fn values_of<'a>(store: Option<&'a Store>, property: &str) -> Result<Keys<'a>> {
     let id = property.parse::<EntityId>().ok().filter(|id| id.kind() == EntityKind::Property);
-    let id = id.ok_or_else(|| Error::invalid(format!("{property:?} is no property; write it like P345")))?;
+    let id = id.ok_or_else(|| QueryError {
+        name: Some(MisplacedName::at(&Fragment::new(property), Expected::Property).into()),
+        ..QueryError::new(format!("{property:?} is no property; write it like P345"))
+    })?;
     let store = store.ok_or_else(|| Error::unanswerable("external ids are in a store, and none was given".into()))?;
     require(store, Kind::Claims)?;
     let index = &store.manifest().index;

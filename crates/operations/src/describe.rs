@@ -1,0 +1,33 @@
+//! Which properties the selected entities have.
+
+use wikimill_query::describe::Description;
+use wikimill_query::spec::Definition;
+use wikimill_query::{Control, Languages, Selection};
+use wikimill_store::Store;
+
+use crate::error::Result;
+use crate::table::{conversion_report, listed_ids};
+
+/// The options of `wikimill describe`, parsed.
+pub struct Request {
+    pub selection: Selection,
+    /// For the labels, and for terms in conditions.
+    pub languages: Languages,
+}
+
+impl Request {
+    /// From the options that choose entities, and `lang`. The ids may be given as a list instead of a file.
+    pub fn new(definition: &Definition, ids: Option<&[impl AsRef<str>]>) -> Result<Self> {
+        let mut selection = definition.selection()?;
+        selection.ids = ids.map(listed_ids).transpose()?.or(selection.ids);
+        let languages =
+            if definition.lang.is_empty() { Languages::default() } else { definition.lang.join(",").parse()? };
+        Ok(Self { selection, languages })
+    }
+}
+
+pub fn describe(store: &Store, request: &Request, control: &Control<'_>) -> Result<Description> {
+    let mut description = wikimill_query::describe::describe(store, &request.selection, &request.languages, control)?;
+    description.notes.extend(conversion_report(store).notes());
+    Ok(description)
+}
