@@ -151,6 +151,9 @@ impl Splitter {
             let what = "is not text, or is UTF-16 with no byte order mark";
             return Err(Error::Input(format!("{} {what}; save it as CSV in UTF-8", self.name)));
         }
+        if !self.is_at_end && memchr2(b'\n', b'\r', &self.buffer).is_none() {
+            return Err(self.fault(1, "the line is longer than 1 MiB, which no header is; is this a table?"));
+        }
         let mut readings = Vec::new();
         for delimiter in DELIMITERS {
             let (rows, _) = Window { delimiter, ..self.window() }.cut_rows(SEARCHED_ROWS, &mut 1);
@@ -218,10 +221,12 @@ impl Splitter {
 
 impl RowSource for Splitter {
     fn next_rows(&mut self) -> Result<Option<Rows>> {
+        // Short rows are filled up to the header's width when they are written.
+        let most = self.header.as_ref().map_or(BATCH_ROWS, |header| (BATCH_BYTES / header.width).clamp(1, BATCH_ROWS));
         loop {
             let waiting = self.buffer.len() - self.used;
             let mut line = self.line;
-            let (rows, stop) = self.window().cut_rows(BATCH_ROWS, &mut line);
+            let (rows, stop) = self.window().cut_rows(most, &mut line);
             if let Some(last) = rows.lines.last().copied() {
                 let rows = self.with_text(rows)?;
                 self.check_widths(&rows)?;

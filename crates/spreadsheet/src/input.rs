@@ -1,9 +1,11 @@
 //! The bytes of a user's file, which may be needed more than once.
 
 use std::fs::File;
-use std::io::{self, Cursor, Read, Seek};
+use std::io::{self, Cursor, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
+
+use wikimill_disk::lock;
 
 use crate::error::{Error, Result};
 
@@ -26,12 +28,33 @@ pub struct Input {
 }
 
 enum Source {
-    File(PathBuf),
+    /// The user's file, or a nameless copy of a pipe.
+    File(Arc<Mutex<File>>),
     Memory(Arc<[u8]>),
     /// What follows [`Input::start`]. It is absent once it has been read.
     Pipe(Option<Box<dyn Read + Send>>),
-    /// A copy of a pipe.
-    Copy(tempfile::NamedTempFile),
+}
+
+/// Reads a file that others read too, from a position of its own.
+pub struct SharedFile {
+    file: Arc<Mutex<File>>,
+    position: u64,
+}
+
+impl Read for SharedFile {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let mut file = lock(&self.file);
+        file.seek(SeekFrom::Start(self.position))?;
+        file.read(buffer).inspect(|&count| self.position += count as u64)
+    }
+}
+
+impl Seek for SharedFile {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        let mut file = lock(&self.file);
+        file.seek(SeekFrom::Start(self.position))?;
+        file.seek(to).inspect(|&position| self.position = position)
+    }
 }
 
 impl Input {
@@ -48,7 +71,10 @@ impl Input {
             let remedy = "save it as .xlsx without a password, or as CSV";
             return Err(Error::Input(format!("{name} is an old .xls file or has a password; {remedy}")));
         }
-        let source = if !is_stdin && path.is_file() { Source::File(path.into()) } else { Source::Pipe(Some(reader)) };
+        let source = match !is_stdin && path.is_file() {
+            true => Source::File(Mutex::new(File::open(path).map_err(unreadable)?).into()),
+            false => Source::Pipe(Some(reader)),
+        };
         Ok(Self { name, source, start, temp_dir: temp_dir.into() })
     }
 
@@ -64,10 +90,9 @@ impl Input {
     /// Lets it be read several times. A pipe is copied to a temporary file for that.
     pub fn keep(&mut self) -> Result<()> {
         if matches!(self.source, Source::Pipe(_)) {
-            let directory = &self.temp_dir;
-            let mut copy = tempfile::NamedTempFile::with_prefix_in(".wikimill-", directory).map_err(Error::Write)?;
+            let mut copy = self.temp_file()?;
             io::copy(&mut self.read()?, &mut copy).map_err(|cause| Error::unreadable(&self.name, cause))?;
-            self.source = Source::Copy(copy);
+            self.source = Source::File(Mutex::new(copy).into());
         }
         Ok(())
     }
@@ -82,7 +107,11 @@ impl Input {
 
     /// A file that vanishes when it is closed.
     pub(crate) fn temp_file(&self) -> Result<File> {
-        tempfile::tempfile_in(&self.temp_dir).map_err(Error::Write)
+        tempfile::tempfile_in(&self.temp_dir).map_err(|cause| {
+            let what =
+                format!("no temporary file in {}: {cause}; name a place with --temp-dir", self.temp_dir.display());
+            Error::Write(io::Error::new(cause.kind(), what))
+        })
     }
 
     /// All its bytes from the start.
@@ -93,18 +122,17 @@ impl Input {
                 let rest = rest.take().ok_or_else(|| Error::Request(format!("{} was read already", self.name)))?;
                 Box::new(Cursor::new(self.start.clone()).chain(rest))
             }
-            Source::File(_) | Source::Copy(_) => Box::new(self.file()?),
+            Source::File(_) => Box::new(self.file()?),
         })
     }
 
     /// The file with a position of its own. A pipe must have been [kept](Self::keep).
-    pub(crate) fn file(&self) -> Result<File> {
-        let file = match &self.source {
-            Source::File(path) => File::open(path),
-            Source::Copy(copy) => copy.reopen(),
-            Source::Memory(_) | Source::Pipe(_) => Err(io::ErrorKind::NotSeekable.into()),
-        };
-        // On some systems, opening `/dev/stdin` again shares the position.
-        file.and_then(|mut file| file.rewind().map(|()| file)).map_err(|cause| Error::unreadable(&self.name, cause))
+    pub(crate) fn file(&self) -> Result<SharedFile> {
+        match &self.source {
+            Source::File(file) => Ok(SharedFile { file: file.clone(), position: 0 }),
+            Source::Memory(_) | Source::Pipe(_) => {
+                Err(Error::unreadable(&self.name, io::ErrorKind::NotSeekable.into()))
+            }
+        }
     }
 }

@@ -198,7 +198,8 @@ fn quotes_and_commas_in_a_title_find_that_title() {
 #[test]
 fn a_file_that_is_unclear_is_refused_with_its_line_and_leaves_no_output() {
     let sandbox = with_store();
-    let cases: [(&[u8], i32, &str); 7] = [
+    let cases: [(&[u8], i32, &str); 8] = [
+        (&vec![b'x'; 2 << 20], 1, "in.csv:1: the line is longer than 1 MiB"),
         (b"title,n\n\"a\nb\",1\nParis, Texas,2\n", 1, "in.csv:4: the row has 3 cells, but the header on line 1 has 2"),
         (b"title,n\n\"Who,1\nC,2\n", 1, "in.csv:2: a cell opens a quote"),
         (b"title,n\nCaf\xe9,1\n", 1, "in.csv:2: the text is not UTF-8"),
@@ -235,7 +236,13 @@ fn text_from_the_dump_stays_text_and_a_workbook_gives_the_same_table_back() {
              -2.5,Q7,+47 22,,none,,,,none,,,,none,,\n"
         )
     );
-    assert!(sandbox.ok(&arguments("once.xlsx", "--by k --columns id")).contains(&format!(",'{label},")));
+    let workbook = std::fs::read(sandbox.path("once.xlsx")).unwrap();
+    assert!(
+        sandbox
+            .run_with_input(&arguments("-", "--by k --columns id"), &workbook)
+            .stdout
+            .contains(&format!(",'{label},"))
+    );
 }
 
 #[test]
@@ -243,15 +250,21 @@ fn the_other_parts_of_a_workbook_are_copied() {
     let sandbox = with_store();
     enriched(&sandbox, "title\nC\n", &format!("{BY_TITLE} -o in.xlsx"));
     let open = |name| std::fs::File::options().read(true).write(true).open(sandbox.path(name)).unwrap();
-    let mut workbook = zip::ZipWriter::new_append(open("in.xlsx")).unwrap();
-    workbook.start_file("xl/charts/chart1.xml", zip::write::SimpleFileOptions::default()).unwrap();
-    workbook.write_all(b"<chart/>").unwrap();
-    workbook.finish().unwrap();
+    let add_part = |name: &str| {
+        let mut workbook = zip::ZipWriter::new_append(open("in.xlsx")).unwrap();
+        workbook.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
+        workbook.write_all(b"<chart/>").unwrap();
+        workbook.finish().unwrap();
+    };
+    add_part("xl/charts/chart1.xml");
     sandbox.ok(&arguments("in.xlsx", &format!("{BY_TITLE} --sheet sheet1 -o out.xlsx")));
     let (mut copy, mut chart) = (zip::ZipArchive::new(open("out.xlsx")).unwrap(), String::new());
     copy.by_name("xl/charts/chart1.xml").unwrap().read_to_string(&mut chart).unwrap();
     assert_eq!(chart, "<chart/>");
     assert!(sandbox.fails(2, &arguments("in.xlsx", &format!("{BY_TITLE} --sheet Data"))).contains("[\"Sheet1\"]"));
+
+    add_part("xl/vbaProject.bin");
+    assert!(sandbox.fails(2, &arguments("in.xlsx", &format!("{BY_TITLE} -o out.xlsx"))).contains("has macros"));
 }
 
 #[cfg(feature = "serve")]

@@ -11,7 +11,7 @@ use super::cells::RowsXml;
 use super::read::Worksheet;
 use super::sheet_xml::SheetCopier;
 use crate::error::{Error, Result};
-use crate::input::Input;
+use crate::input::{Input, SharedFile};
 
 const NEW_SHEET: &str = "xl/worksheets/sheet1.xml";
 const NEW_SHEET_START: &str =
@@ -65,6 +65,10 @@ pub struct Package {
 impl Package {
     /// `columns` is where the added cells lie.
     pub fn new(input: &Input, worksheet: Option<&Worksheet>, columns: Range<usize>) -> Result<Self> {
+        if worksheet.is_some_and(|worksheet| worksheet.has_macros) {
+            let what = "has macros, which Excel refuses in an .xlsx file; save it as .xlsx first, or write CSV";
+            return Err(Error::Request(format!("{} {what}", input.name)));
+        }
         let zip = ZipWriter::new(input.temp_file()?);
         match worksheet {
             Some(worksheet) => Self::copy_of(input.file()?, &worksheet.part, input.temp_file()?, zip, columns),
@@ -84,7 +88,7 @@ impl Package {
 
     /// Copies all parts but `sheet`, which is unpacked to `xml` to be copied row by row.
     fn copy_of(
-        workbook: File,
+        workbook: SharedFile,
         sheet: &str,
         mut xml: File,
         mut zip: ZipWriter<File>,

@@ -1,7 +1,6 @@
 //! The values of a workbook's sheet, as rows of text.
 
 use std::fmt::Write;
-use std::fs::File;
 use std::io::BufReader;
 
 use calamine::{DataRef, ExcelDateTime, Reader, SheetType, Style, Xlsx, XlsxCellReader};
@@ -12,10 +11,10 @@ use zip::ZipArchive;
 use super::sheet_xml::{MOST_COLUMNS, MOST_ROWS, attribute, name_prefix};
 use crate::error::{Error, Result};
 use crate::header::{Header, SEARCHED_ROWS};
-use crate::input::Input;
+use crate::input::{Input, SharedFile};
 use crate::rows::{BATCH_BYTES, BATCH_ROWS, Line, RawCell, RowSource, Rows};
 
-type Bytes = BufReader<File>;
+type Bytes = BufReader<SharedFile>;
 
 /// The sheet that has the user's table.
 pub struct Worksheet {
@@ -26,6 +25,7 @@ pub struct Worksheet {
     pub part: String,
     /// What stands before the names of that XML's elements, such as `x:`. Usually nothing.
     pub prefix: String,
+    pub has_macros: bool,
     formulas_without_values: u64,
 }
 
@@ -36,7 +36,8 @@ impl Worksheet {
         check_size(&mut archive, &file, memory)?;
         let workbook = Xlsx::new(BufReader::new(input.file()?)).map_err(|cause| Error::bad_workbook(&file, cause))?;
         let (name, part, prefix) = Default::default();
-        let mut sheet = Self { file, workbook, name, part, prefix, formulas_without_values: 0 };
+        let has_macros = archive.index_for_name("xl/vbaProject.bin").is_some();
+        let mut sheet = Self { file, workbook, name, part, prefix, has_macros, formulas_without_values: 0 };
         let mut header = sheet.choose(by, wanted)?.checked(&sheet.file, by)?;
         header.width = sheet.measure()?;
         let located = locate(&mut archive, &sheet.name);
@@ -98,7 +99,7 @@ impl Worksheet {
 }
 
 /// The texts and styles of a workbook are held in memory. Its sheets are streamed.
-fn check_size(archive: &mut ZipArchive<File>, file: &str, memory: usize) -> Result<()> {
+fn check_size(archive: &mut ZipArchive<SharedFile>, file: &str, memory: usize) -> Result<()> {
     let mut bytes = 0u64;
     for index in 0..archive.len() {
         let part = archive.by_index_raw(index).map_err(|cause| Error::bad_workbook(file, cause))?;
@@ -117,7 +118,7 @@ fn check_size(archive: &mut ZipArchive<File>, file: &str, memory: usize) -> Resu
 type Cause = Box<dyn std::error::Error>;
 
 /// The part that holds the sheet `name`, and the prefix of its elements.
-fn locate(archive: &mut ZipArchive<File>, name: &str) -> Result<(String, String), Cause> {
+fn locate(archive: &mut ZipArchive<SharedFile>, name: &str) -> Result<(String, String), Cause> {
     let target_if = |element: &BytesStart<'_>, is_it: bool| attribute(element, "Target").filter(|_| is_it);
     let workbook = first_in(archive, "_rels/.rels", |element| {
         target_if(element, attribute(element, "Type")?.ends_with("/officeDocument"))
@@ -137,7 +138,7 @@ fn locate(archive: &mut ZipArchive<File>, name: &str) -> Result<(String, String)
 
 /// The first thing that `find` makes of an element in one XML part.
 fn first_in(
-    archive: &mut ZipArchive<File>,
+    archive: &mut ZipArchive<SharedFile>,
     part: &str,
     find: impl Fn(&BytesStart<'_>) -> Option<String>,
 ) -> Result<String, Cause> {
