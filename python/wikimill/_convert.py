@@ -1,5 +1,6 @@
 """From dumps to a store."""
 
+import datetime
 from collections.abc import Iterable
 from typing import Literal
 
@@ -19,6 +20,7 @@ def convert(
     syntax: Literal["nt", "ttl", "json"] | None = None,
     base: str | None = None,
     concept_uri: str | None = None,
+    date: str | datetime.date | None = None,
     strict: bool = False,
     allow_truncated: bool = False,
     force: bool = False,
@@ -38,6 +40,7 @@ def convert(
         "syntax": syntax,
         "base": base,
         "concept_uri": concept_uri,
+        "date": date.strftime("%Y-%m-%d") if isinstance(date, datetime.date) else date,
         "strict": bool(strict),
         "allow_truncated": bool(allow_truncated),
         "force": bool(force),

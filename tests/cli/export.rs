@@ -152,3 +152,55 @@ fn a_slim_store_remembers_what_it_lacks() {
     slim.ok(&[&held[..], &["--report", "report.html"]].concat());
     assert!(slim.read("report.html").contains("Not checked"));
 }
+
+#[test]
+fn a_subset_with_labels_shows_them_without_further_rows() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(&["generate", "--entities", "1500", "-o", "dump.nt"]);
+    sandbox.ok(&["convert", "dump.nt", "-o", "wd"]);
+    let columns = "id,label,P31.label,P17.label,P17.label@de,P131.label,P6:all.label,P2046.unit.label,P1082/P459.label";
+    let expected = sandbox.ok(&["extract", "wd", "--class", "Q515", "--columns", columns]);
+    sandbox.ok(&["export", "wd", "--class", "Q515", "--with-labels", "-o", "subset.nt"]);
+    let subset = sandbox.read("subset.nt");
+    assert!(subset.contains("/P17> <http://www.w3.org/2000/01/rdf-schema#label> \"country\"@en"));
+    assert_eq!(BTreeSet::from_iter(subset.lines()).len(), subset.lines().count());
+
+    sandbox.ok(&["convert", "subset.nt", "-o", "subset"]);
+    sandbox.ok(&["verify", "subset"]);
+    sandbox.ok(&["export", "subset", "-o", "again.nt"]);
+    sandbox.ok(&["export", "subset", "--class", "Q515", "--with-labels", "-o", "within.nt"]);
+    for input in ["subset", "subset.nt", "again.nt", "within.nt"] {
+        assert_eq!(sandbox.ok(&["extract", input, "--columns", columns]), expected, "{input}");
+    }
+}
+
+#[test]
+fn brought_labels_are_no_entities_and_yield_to_newer_ones() {
+    let sandbox = with_cities(&[]);
+    let dump = std::fs::read_to_string(repository().join("examples/cities.nt")).unwrap();
+    sandbox.write("new.nt", dump.replace("\"Norway\"@en", "\"Norwegia\"@en").replace("2025-01-06", "2025-02-06"));
+    sandbox.ok(&["convert", "new.nt", "-o", "new"]);
+    for store in ["wd", "new"] {
+        sandbox.ok(&["export", store, "--where", "id=Q585", "--with-labels", "-o", &format!("{store}-oslo.nt")]);
+        sandbox.ok(&["convert", &format!("{store}-oslo.nt"), "-o", &format!("{store}-oslo")]);
+    }
+    let table = |arguments: &[&str]| sandbox.run(&[&["extract", "--no-header"], arguments].concat());
+    assert_eq!(table(&["wd-oslo", "--where", "label=Norway", "--columns", "id"]).stdout, "");
+    assert_eq!(table(&["wd-oslo", "--where", "P17.label=Norway", "--columns", "id"]).stdout, "Q585\n");
+    assert!(table(&["wd-oslo", "--columns", "P17.enwiki"]).stderr.contains("1 value left out"));
+    sandbox.write("ids.txt", "Q20\nQ585\n");
+    assert!(table(&["wd-oslo", "--ids", "ids.txt", "--columns", "id"]).stderr.contains("not found: Q20"));
+    assert!(sandbox.fails(1, &["get", "wd-oslo", "Q20"]).contains("outside its subset"));
+    assert!(sandbox.run_with_input(&["get", "wd-oslo"], b"Q20\n").stdout.contains("missing"));
+
+    let changes = sandbox.ok(&["diff", "wd-oslo", "new-oslo"]);
+    assert!(changes.lines().count() == 1 && changes.contains(r#"~update","object_id":"Q20""#), "{changes}");
+    sandbox.ok(&["export", "wd", "--where", "id=Q64", "--with-labels", "-o", "berlin.nt"]);
+    sandbox.ok(&["convert", "berlin.nt", "-o", "berlin"]);
+    assert_eq!(sandbox.ok(&["diff", "--force", "wd-oslo", "berlin"]).lines().count(), 2);
+
+    for inputs in [["wd-oslo.nt", "new-oslo.nt"], ["new-oslo.nt", "wd-oslo.nt"], ["wd-oslo.nt", "new.nt"]] {
+        let arguments = [&inputs[..], &["--where", "id=Q585", "--columns", "P17.label"]].concat();
+        assert_eq!(table(&arguments).stdout, "Norwegia\n", "{inputs:?}");
+    }
+}

@@ -13,6 +13,7 @@ mod inputs;
 mod long;
 mod lookups;
 mod manual;
+mod provenance;
 mod released;
 mod support;
 mod syntaxes;

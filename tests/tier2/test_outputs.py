@@ -91,6 +91,10 @@ def test_parquet_has_exact_types(store, tmp_path):
     assert (first["counts"][1:], first["names"][2]) == ([[5, 7], []], ["a|b\\", "c"])
     recorded = pq.read_metadata(path).metadata
     assert recorded[b"wikimill.dumps"] == b"awkward.nt"
+    (cited,) = json.loads(recorded[b"wikimill.inputs"])
+    assert (cited["name"], cited["date"]) == ("awkward.nt", "2026-01-05T00:00:00Z")
+    assert cited["bytes"] > 0
+    assert cited["checksum"].startswith("xxh128-blocks-8M:")
     assert recorded[b"wikimill.dump_date"] == b"2026-01-05T00:00:00Z"
     assert b"--class Q515 --columns " + COLUMNS.encode() in recorded[b"wikimill.request"]
 

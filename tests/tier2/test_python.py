@@ -1,5 +1,8 @@
 """The installed Python package, against the command line."""
 
+import datetime
+import gzip
+import hashlib
 import json
 import multiprocessing
 import os
@@ -155,6 +158,16 @@ def test_exceptions_are_specific_and_have_the_command_lines_messages(store, tmp_
         assert str(pickle.loads(pickle.dumps(raised.value))) == message_of(*arguments)
     with pytest.warns(wikimill.RejectedLinesWarning, match="1 malformed line"):
         assert wikimill.convert(bad, new).info()["triples"] == store.info()["triples"]
+
+
+def test_a_store_and_its_tables_cite_the_dump(tmp_path: Path) -> None:
+    packed = gzip.compress(CITIES.read_bytes())
+    (tmp_path / "cities.nt.gz").write_bytes(packed)
+    store = wikimill.convert(tmp_path / "cities.nt.gz", tmp_path / "store", date=datetime.date(2026, 1, 5))
+    checksum = f"sha1:{hashlib.sha1(packed).hexdigest()}"
+    cited = {"name": "cities.nt.gz", "date": "2026-01-05T00:00:00Z", "bytes": len(packed), "checksum": checksum}
+    assert store.info()["inputs"][0]["checksum"] == checksum
+    assert json.loads(store.table("id").to_arrow().schema.metadata[b"wikimill.inputs"]) == [cited]
 
 
 def test_damage_within_a_stream_is_raised_as_such(large_dump, tmp_path):

@@ -7,7 +7,7 @@ use std::time::Instant;
 use indicatif::{HumanBytes, HumanCount};
 use wikimill_dump::container::Bzip2Decoder;
 use wikimill_dump::syntax::Syntax;
-use wikimill_ingest::{Event, Observer, Options, Part, Report};
+use wikimill_ingest::{DumpDate, Event, Observer, Options, Part, Report};
 use wikimill_model::{InputFilter, Kind, Kinds, Namespaces};
 use wikimill_operations::{Error, Result};
 use wikimill_store::Index;
@@ -82,6 +82,9 @@ pub struct InputArgs {
     /// What precedes entity ids in another Wikibase, such as https://example.org/entity/; RDF dumps show it themselves
     #[arg(long, value_name = "IRI", value_parser = wikimill_dump::wikibase::namespaces_of)]
     concept_uri: Option<Namespaces>,
+    /// The dumps' date, which is "now" for :one [default: from the header, or from a JSON dump's file name]
+    #[arg(long, value_name = "2026-01-05")]
+    date: Option<DumpDate>,
     /// Follow the W3C grammar and stop at the first error
     #[arg(long)]
     strict: bool,
@@ -105,7 +108,7 @@ impl InputArgs {
     pub fn options(&self, resources: &ResourceArgs) -> Options {
         let Self { strict, allow_truncated, .. } = *self;
         let mut options = Options { resources: resources.resources(), strict, allow_truncated, ..Options::default() };
-        (options.syntax, options.base) = (self.syntax, self.base.clone());
+        (options.syntax, options.base, options.date) = (self.syntax, self.base.clone(), self.date);
         options.namespaces = self.concept_uri.clone().unwrap_or_default();
         options.container.bzip2 = match self.bzip2_decoder {
             Decoder::Fast => Bzip2Decoder::Fast,

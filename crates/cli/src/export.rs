@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use indicatif::HumanCount;
 use wikimill_dump::container::Container;
+use wikimill_model::Kind;
 use wikimill_operations::{Error, Result};
 use wikimill_query::Languages;
-use wikimill_store::Store;
+use wikimill_store::{Store, Subset};
 
 use super::exit::Outcome;
 use super::options::ResourceArgs;
@@ -26,6 +27,9 @@ pub struct Args {
     /// The languages of terms in conditions, in order of preference [default: en]
     #[arg(long, value_name = "de,en", requires = "conditions")]
     lang: Option<String>,
+    /// Also write the labels of the entities, units and properties that the chosen entities mention
+    #[arg(long)]
+    with_labels: bool,
     #[command(flatten)]
     selection: SelectionArgs,
     #[command(flatten)]
@@ -44,6 +48,9 @@ pub fn run(args: Args) -> Result<Outcome> {
     let selection = args.selection.definition().selection()?;
     let languages = args.lang.map_or(Ok(Languages::default()), |list| list.parse())?;
     let (store, resources) = (Store::open(&args.store)?, args.resources.resources());
+    if args.with_labels {
+        wikimill_query::require(&store, Kind::Terms)?;
+    }
     let mut output = Output::create(args.output.as_deref())?;
     let pack = |text: &mut Vec<u8>| container.pack(text);
 
@@ -60,7 +67,8 @@ pub fn run(args: Args) -> Result<Outcome> {
         return Ok(Outcome::Done);
     }
     let rows = with_control(resources.clone(), |control| selection.rows(&store, &languages, control))?;
-    let triples = store.export_subset(selection.subset(&rows), &resources, &pack, &mut output)?;
+    let subset = Subset { with_labels: args.with_labels, ..selection.subset(&rows) };
+    let triples = store.export_subset(subset, &resources, &pack, &mut output)?;
     output.finish()?;
     let entities = if rows.entities.len() == 1 { "entity" } else { "entities" };
     say!("{} {entities} in {} triples", HumanCount(rows.entities.len()), HumanCount(triples));

@@ -45,7 +45,7 @@ fn describe_store(manifest: &Manifest, out: &mut impl Write) -> io::Result<()> {
     for selection in manifest.selections() {
         writeln!(out, "selection   {}", selection.replace(char::is_control, " "))?;
     }
-    writeln!(out, "date        {}", manifest.date().unwrap_or("unknown: no dump header"))?;
+    writeln!(out, "date        {}", manifest.date().unwrap_or("unknown: no dump header; convert takes --date"))?;
     writeln!(out, "holds       {}", manifest.kinds())?;
     if let InputFilter { languages: Some(languages), .. } = &manifest.filter {
         writeln!(out, "languages   {}", Vec::from_iter(languages.iter().cloned()).join(", "))?;
@@ -67,6 +67,9 @@ fn describe_store(manifest: &Manifest, out: &mut impl Write) -> io::Result<()> {
             .extend((input.rejected_lines > 0).then(|| format!("{} lines rejected", HumanCount(input.rejected_lines))));
         facts.extend(input.lacks.iter().map(|what| format!("no {what}")));
         writeln!(out, "input       {} ({})", input.name, facts.join(", "))?;
+        if let Some((bytes, checksum)) = input.bytes.zip(input.checksum.as_ref()) {
+            writeln!(out, "            {} bytes, {checksum}", HumanCount(bytes))?;
+        }
     }
     let counts = manifest.counts;
     for (name, count) in [

@@ -8,6 +8,7 @@
 //! a *part*, and [`link_parts`] makes one store from all parts of a dump. `run` ties the steps together.
 
 mod checkpoint;
+mod date;
 mod error;
 pub mod first_pass;
 mod index;
@@ -16,6 +17,7 @@ mod options;
 mod run;
 
 pub use checkpoint::parts::link_parts;
+pub use date::DumpDate;
 pub use error::{Error, Result};
 pub use index::index;
 pub use options::{Event, Observer, Options, Part, Report};

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::str::FromStr;
 use std::time::Duration;
 
+use crate::DumpDate;
 use crate::first_pass::PAGE_TRIPLES;
 use serde::{Deserialize, Serialize};
 use wikimill_disk::Resources;
@@ -26,6 +27,8 @@ pub struct Options {
     pub syntax: Option<Syntax>,
     /// What Turtle's relative IRIs are resolved against.
     pub base: Option<String>,
+    /// The date of every input, in place of the one in its header or its name.
+    pub date: Option<DumpDate>,
     /// Follow the W3C grammar and stop at the first error.
     pub strict: bool,
     pub allow_truncated: bool,
@@ -56,6 +59,7 @@ impl Default for Options {
             namespaces: Namespaces::default(),
             syntax: None,
             base: None,
+            date: None,
             strict: false,
             allow_truncated: false,
             force: false,

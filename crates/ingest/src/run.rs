@@ -19,7 +19,7 @@ use crate::first_pass::rejects;
 use crate::first_pass::rejects::publish_rejects;
 use crate::first_pass::sniff;
 use crate::link::check_destination;
-use crate::{Error, Event, Observer, Options, Report, Result};
+use crate::{DumpDate, Error, Event, Observer, Options, Report, Result};
 
 /// Further inputs are closed after their start is checked and reopened later, to stay within the limit on open files.
 const INPUTS_HELD_OPEN: usize = 8;
@@ -74,6 +74,10 @@ fn run(dumps: &[PathBuf], survey: Survey, output: &Path, options: &Options, obse
         warn_if_disk_is_short(work_directory, text_bytes, writer.state.log.bytes(), observe);
         for (path, input) in dumps.iter().zip(held).skip(writer.state.finished.len()) {
             writer.read(input.map_or_else(|| open(path, options), Ok)?, observe)?;
+        }
+        // Dates are not part of the log, so a resumed run may give others.
+        for ((place, input), path) in writer.state.finished.iter_mut().zip(&writer.state.task.inputs).zip(dumps) {
+            place.info.date = DumpDate::of(options.date, path, input.syntax);
         }
         let mut report = Report {
             lines: writer.state.finished.iter().map(|place| place.lines).sum(),

@@ -324,7 +324,7 @@ pub(crate) fn need(store: &Store, kind: Kind, wanted: &str, instead: &str, place
 }
 
 /// Fails, saying how to get it, unless the store holds `kind`.
-pub(crate) fn require(store: &Store, kind: Kind) -> Result<()> {
+pub fn require(store: &Store, kind: Kind) -> Result<()> {
     let (manifest, name) = (store.manifest(), kind.name());
     let remedy = match (manifest.filter.kinds.contains(kind), manifest.flavour()) {
         _ if manifest.kinds().contains(kind) => return Ok(()),

@@ -30,6 +30,7 @@ mod table;
 mod value;
 
 pub use batch::{Batch, Cell, Read, Records, Tally};
+pub use check::require;
 pub use context::Context;
 pub use error::{Error, Expected, Fragment, MisplacedName, QueryError, Result};
 pub use evaluate::Evaluator;

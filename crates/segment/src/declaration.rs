@@ -30,6 +30,8 @@ pub struct Declaration {
     pub source_entities: u64,
     /// It has the P279 edges of classes that it does not otherwise hold.
     pub class_edges: bool,
+    /// It has the labels of entities that it does not otherwise hold.
+    pub labels: bool,
     /// The day that "now" meant in the subset's store, as `2025-03-01`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub today: Option<String>,
@@ -84,6 +86,7 @@ impl Declaration {
             "selection" => insert(&mut self.selections),
             "sourceEntities" => self.source_entities = self.source_entities.max(text.parse().unwrap_or(0)),
             "classEdges" => self.class_edges = true,
+            "labels" => self.labels = true,
             "today" => self.today = self.today.take().max(Date::parse(text).map(|day| day.to_string())),
             "complete" => self.complete = true,
             "without" => self.without |= text.parse::<Kind>().map_or(Kinds::NONE, Kinds::of),
@@ -100,6 +103,7 @@ impl Declaration {
         let mut pairs = Vec::from_iter(self.selections.iter().map(|selection| ("selection", selection.clone())));
         pairs.extend((self.source_entities > 0).then(|| ("sourceEntities", self.source_entities.to_string())));
         pairs.extend(self.class_edges.then(|| ("classEdges", "true".to_owned())));
+        pairs.extend(self.labels.then(|| ("labels", "true".to_owned())));
         pairs.extend(self.today.clone().map(|day| ("today", day)));
         pairs.extend(self.without.iter().map(|kind| ("without", kind.name().to_owned())));
         pairs.extend(self.languages.iter().map(|language| ("language", language.clone())));

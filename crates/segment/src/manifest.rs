@@ -125,8 +125,14 @@ pub struct Manifest {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct InputInfo {
     pub name: String,
-    /// The earliest time in its headers.
+    /// The date that the conversion was given, or else the earliest time in its headers, or else the date in its name.
     pub date: Option<String>,
+    /// Its size as it was read, before decompression. Release 0.1.0 recorded neither this nor the checksum.
+    #[serde(default)]
+    pub bytes: Option<u64>,
+    /// Of the same bytes: the method's name, a colon and hex digits.
+    #[serde(default)]
+    pub checksum: Option<String>,
     /// What it had, whether or not that was kept.
     pub kinds: Kinds,
     /// What its syntax cannot express.
@@ -148,6 +154,11 @@ impl InputInfo {
         self.lacks.extend(self.declared.lacks.iter().cloned());
         self.partial |= self.declared.partial;
         self.cut_entity = self.cut_entity.or(self.declared.cut_entity);
+    }
+
+    /// Its name without the directories, which mean nothing on another machine.
+    pub fn file_name(&self) -> &str {
+        self.name.rsplit(std::path::is_separator).next().unwrap_or_default()
     }
 
     /// `full`, `truthy`, or `other` for RDF without Wikidata's claims.
@@ -209,6 +220,17 @@ impl Manifest {
             info[name] = count.clone();
         }
         info
+    }
+
+    /// What it takes to cite the inputs: a list with the `name`, `date`, `bytes` and `checksum` of each.
+    pub fn citations(&self) -> serde_json::Value {
+        let cite = |input: &InputInfo| serde_json::json!({"name": input.file_name(), "date": input.date, "bytes": input.bytes, "checksum": input.checksum});
+        self.inputs.iter().map(cite).collect()
+    }
+
+    /// Whether it may have **stubs**: entities of which a subset brought only labels or P279 edges.
+    pub fn may_have_stubs(&self) -> bool {
+        self.inputs.iter().any(|input| input.declared.labels || input.declared.class_edges)
     }
 
     /// The kinds that the inputs had, whether or not they were kept.

@@ -30,6 +30,8 @@ pub struct Subset<'a> {
     /// The selection in words. Two subsets can be compared if these are equal.
     pub selection: String,
     pub class_edges: ClassEdges,
+    /// Also write the labels of the entities and properties that it mentions. They do not become rows of a store.
+    pub with_labels: bool,
 }
 
 impl Store {
@@ -59,7 +61,7 @@ impl Store {
         self.segment.namespaces()
     }
 
-    /// What "now" means here: the day of the newest dump's header, or else of the newest edit, or else the clock's.
+    /// What "now" means here: the day of the newest dump, or else of the newest edit, or else the clock's.
     pub fn today(&self) -> Result<Date> {
         self.segment.today()
     }
@@ -162,6 +164,14 @@ impl Store {
         Ok(verdicts)
     }
 
+    /// Whether the store has only the labels or P279 edges of `id` that a subset brought along.
+    pub fn is_stub(&self, id: EntityId) -> Result<bool> {
+        Ok(self.manifest().may_have_stubs()
+            && self.knows(id)?
+            && !self.contains(self.entities()?, id)?
+            && self.redirect_of(id)?.is_none())
+    }
+
     /// The members of a set, ascending.
     pub fn ids<'a>(&'a self, set: &'a EntitySet) -> impl Iterator<Item = Result<EntityId>> + Send + use<'a> {
         self.segment.ids_of(set.0.iter())
@@ -199,12 +209,16 @@ impl Store {
     /// Writes a dump of some entities that stands alone, and returns the number of its triples.
     pub fn export_subset(
         &self,
-        Subset { entities, selection, class_edges }: Subset<'_>,
+        Subset { entities, mut selection, class_edges, with_labels }: Subset<'_>,
         resources: &Resources,
         pack: Pack<'_>,
         out: &mut (dyn Write + Send),
     ) -> Result<u64> {
-        let subset = wikimill_segment::Subset { ordinals: &entities.0, selection, class_edges };
+        if with_labels {
+            // Compared with a subset that lacks them, the labels would show as changes.
+            selection += " --with-labels";
+        }
+        let subset = wikimill_segment::Subset { ordinals: &entities.0, selection, class_edges, with_labels };
         self.segment.export_subset(&subset, resources, pack, out)
     }
 

@@ -67,7 +67,7 @@ pub mod convert {
     pub use wikimill_dump::lexical::absolute_iri;
     pub use wikimill_dump::syntax::Syntax;
     pub use wikimill_dump::wikibase::namespaces_of;
-    pub use wikimill_ingest::{Error, Event, Observer, Options, Part, Report, convert, index, link_parts};
+    pub use wikimill_ingest::{DumpDate, Error, Event, Observer, Options, Part, Report, convert, index, link_parts};
     pub use wikimill_model::{InputFilter, Kind, Kinds};
     pub use wikimill_store::Index;
 }

@@ -199,3 +199,13 @@ fn a_step_to_an_entity_that_the_store_lacks_is_named() {
         }
     }
 }
+
+#[test]
+fn info_cites_the_inputs_without_their_directories() {
+    let sandbox = with_store();
+    let server = Server::start(&sandbox, "--store wd");
+    let stored: serde_json::Value = serde_json::from_str(&sandbox.ok(&["info", "wd", "--json"])).unwrap();
+    let served = &server.get("/v1/info").json()["store"]["inputs"][0];
+    assert!(served["checksum"].is_string() && !served["name"].as_str().unwrap().contains('/'), "{served}");
+    ["date", "bytes", "checksum"].iter().for_each(|key| assert_eq!(served[key], stored["inputs"][0][key]));
+}

@@ -69,6 +69,8 @@ pub struct ChunkBoundary {
     pub(super) resumable: bool,
     /// The sink asked to stop.
     pub(super) abandoned: bool,
+    /// Of the text of an uncompressed chunk, if a checksum was asked for.
+    pub(super) hash_and_length: Option<(u128, u64)>,
 }
 
 /// A place between two chunks from which [`Input::resume`](super::Input::resume) can go on.

@@ -4,6 +4,7 @@ use std::ops::{ControlFlow, Range};
 use std::sync::Arc;
 
 use crossbeam::queue::SegQueue;
+use twox_hash::XxHash3_128;
 
 use super::boundary::{ChunkBoundary, Span};
 use super::error::Fault;
@@ -55,6 +56,7 @@ pub(super) enum Job {
 pub struct Chunk {
     pub(super) job: Job,
     pub(super) number: u128,
+    pub(super) hashes_text: bool,
 }
 
 impl Chunk {
@@ -65,6 +67,19 @@ impl Chunk {
 
     /// Passes the chunk's text to `sink` in order. The pieces may end in mid-line, and a chunk may have no text.
     pub fn read(self, scratch: &mut Scratch, sink: &mut dyn FnMut(&[u8]) -> ControlFlow<()>) -> ChunkBoundary {
+        if !self.hashes_text {
+            return self.decode(scratch, sink);
+        }
+        let (mut hasher, mut length) = (XxHash3_128::new(), 0);
+        let boundary = self.decode(scratch, &mut |text| {
+            hasher.write(text);
+            length += text.len() as u64;
+            sink(text)
+        });
+        ChunkBoundary { hash_and_length: Some((hasher.finish_128(), length)), ..boundary }
+    }
+
+    fn decode(self, scratch: &mut Scratch, sink: &mut Sink) -> ChunkBoundary {
         let of_file = |file: &SharedFile, range: &Range<u64>| ChunkBoundary {
             span: Span::bytes(range.start, range.end, range.end == file.size),
             resumable: true,

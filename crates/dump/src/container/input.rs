@@ -4,8 +4,10 @@ use std::fs::File;
 use std::io::{self, Cursor};
 use std::ops::{ControlFlow, Range};
 use std::path::Path;
+use std::sync::Arc;
 
 use super::boundary::{BoundaryChecker, Checkpoint, Span};
+use super::checksum::{Checksum, Checksummer};
 use super::error::{Error, Fault};
 use super::source::{SharedFile, Source};
 use super::split::{Origin, Splitter};
@@ -23,6 +25,7 @@ pub struct Input {
     origin: Origin,
     head: Vec<u8>,
     range: Range<u64>,
+    hashes_text: bool,
 }
 
 impl Input {
@@ -63,7 +66,15 @@ impl Input {
             origin = Origin::Pipe(pipe.rewound(prefix.clone()));
         }
         let head = decode_head(prefix, container, options);
-        Ok(Self { name: name.to_owned(), container, options: options.clone(), origin, head, range: WHOLE })
+        Ok(Self {
+            name: name.to_owned(),
+            container,
+            options: options.clone(),
+            origin,
+            head,
+            range: WHOLE,
+            hashes_text: false,
+        })
     }
 
     pub fn name(&self) -> &str {
@@ -140,6 +151,27 @@ impl Input {
         Ok(self)
     }
 
+    /// Has a checksum taken while the chunks are read, continuing from `so_far` in a resumed run. `None` for the later
+    /// parts of a compressed file, since the first part takes the SHA-1 of all of it.
+    pub fn checksummer(&mut self, so_far: Option<Checksum>) -> Option<Checksummer> {
+        if self.container == Container::Plain {
+            self.hashes_text = true;
+            return Some(Checksummer::of_blocks(self.container.step(&self.options), so_far));
+        }
+        let sha1 = (self.range.start == 0).then(Arc::default)?;
+        let file = match &mut self.origin {
+            Origin::File(file) => {
+                file.sha1 = Some(Arc::clone(&sha1));
+                Some(file.clone())
+            }
+            Origin::Pipe(pipe) => {
+                *pipe = std::mem::replace(pipe, Source::new(io::empty())).offering_to(&sha1);
+                None
+            }
+        };
+        Some(Checksummer::of_sha1(sha1, file, &self.name, so_far))
+    }
+
     pub fn split(self) -> (Splitter, BoundaryChecker) {
         self.start(None)
     }
@@ -153,7 +185,9 @@ impl Input {
     fn start(self, so_far: Option<Span>) -> (Splitter, BoundaryChecker) {
         let first = so_far.as_ref().map_or(self.range.start, |span| span.covered);
         let boundaries = BoundaryChecker::new(self.name.clone(), so_far, first, self.range != WHOLE);
-        (Splitter::new(self.name, self.origin, self.container, self.options, first..self.range.end), boundaries)
+        let mut splitter = Splitter::new(self.name, self.origin, self.container, self.options, first..self.range.end);
+        splitter.hashes_text = self.hashes_text;
+        (splitter, boundaries)
     }
 }
 

@@ -7,6 +7,7 @@
 
 mod boundary;
 mod bzip2;
+mod checksum;
 mod chunk;
 mod ending;
 mod error;
@@ -21,6 +22,7 @@ mod text;
 mod user_text;
 
 pub use boundary::{BoundaryChecker, Checkpoint, ChunkBoundary, PartBoundary, join_parts};
+pub use checksum::{Checksum, Checksummer};
 pub use chunk::{Chunk, Scratch};
 pub use error::Error;
 pub use input::Input;

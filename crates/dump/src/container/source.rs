@@ -5,6 +5,8 @@ use std::io::{self, Read};
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::PIECE_BYTES;
+use super::checksum::{Offering, SharedSha1};
 use super::error::Fault;
 
 /// A regular file, which any number of threads read at their own positions.
@@ -12,16 +14,32 @@ use super::error::Fault;
 pub(super) struct SharedFile {
     file: Arc<File>,
     pub size: u64,
+    /// Is offered all that is read.
+    pub sha1: Option<Arc<SharedSha1>>,
 }
 
 impl SharedFile {
     pub fn new(file: File, size: u64) -> Self {
-        Self { file: Arc::new(file), size }
+        Self { file: Arc::new(file), size, sha1: None }
     }
 
     pub fn range(&self, range: Range<u64>) -> Source {
         let (offset, end) = (range.start, range.end.min(self.size));
-        Source { reader: Box::new(FileRange { file: self.file.clone(), offset, end }), offset }
+        let source = Source { reader: Box::new(FileRange { file: self.file.clone(), offset, end }), offset };
+        match &self.sha1 {
+            Some(sha1) => source.offering_to(sha1),
+            None => source,
+        }
+    }
+
+    /// Reads what the SHA-1 lacks before `end`, if there is one.
+    pub fn hash_up_to(&self, end: u64) -> Result<(), Fault> {
+        let Some(start) = self.sha1.as_ref().map(|sha1| sha1.offset()).filter(|&start| start < end) else {
+            return Ok(());
+        };
+        let (mut source, mut piece) = (self.range(start..end), vec![0; PIECE_BYTES]);
+        while source.fill(&mut piece)? > 0 {}
+        Ok(())
     }
 
     pub fn from(&self, offset: u64) -> Source {
@@ -62,6 +80,11 @@ pub(super) struct Source {
 impl Source {
     pub fn new(reader: impl Read + Send + 'static) -> Self {
         Self { reader: Box::new(reader), offset: 0 }
+    }
+
+    pub fn offering_to(self, sha1: &Arc<SharedSha1>) -> Self {
+        let Self { reader, offset } = self;
+        Self { reader: Box::new(Offering { reader, offset, sha1: sha1.clone() }), offset }
     }
 
     pub fn into_reader(self) -> impl Read {

@@ -42,6 +42,8 @@ pub struct Splitter {
     state: State,
     buffers: Arc<BufferPool>,
     last_number: u128,
+    /// Whether each chunk hashes its text.
+    pub(super) hashes_text: bool,
 }
 
 impl Splitter {
@@ -54,6 +56,7 @@ impl Splitter {
             state: State::Unstarted(origin),
             buffers: Arc::default(),
             last_number: 0,
+            hashes_text: false,
         }
     }
 
@@ -62,7 +65,7 @@ impl Splitter {
         // The high half is the chunk's end offset. The low half counts chunks that end at the same offset, which
         // happens when a few bytes expand to a lot of text.
         self.last_number = (u128::from(self.left.start) << 64).max(self.last_number + 1);
-        Ok(job.map(|job| Chunk { job, number: self.last_number }))
+        Ok(job.map(|job| Chunk { job, number: self.last_number, hashes_text: self.hashes_text }))
     }
 
     /// The state is set to `Done` first, and each arm restores it unless the input has ended or failed.
@@ -100,16 +103,19 @@ impl Splitter {
                 (self.left.start, self.state) = (next_step, State::Bzip2(windows));
                 Job::Bzip2(blocks)
             }
-            State::GzipFile(file) => match gzip::first_split_point(&file, next_step..next_step + gzip::LONGEST_MEMBER)?
-            {
-                Some(split_point) => {
-                    (self.left.start, self.state) = (split_point, State::GzipFile(file.clone()));
-                    Job::Gzip { file, range: start..split_point }
+            State::GzipFile(file) => {
+                // The search reads on from there, so the SHA-1 gets all bytes in order, and the worker finds them cached.
+                file.hash_up_to(next_step)?;
+                match gzip::first_split_point(&file, next_step..next_step + gzip::LONGEST_MEMBER)? {
+                    Some(split_point) => {
+                        (self.left.start, self.state) = (split_point, State::GzipFile(file.clone()));
+                        Job::Gzip { file, range: start..split_point }
+                    }
+                    None => {
+                        self.decode(Frames::gzip(file.from(start)).into(), Some(file), next_step + gzip::LONGEST_MEMBER)
+                    }
                 }
-                None => {
-                    self.decode(Frames::gzip(file.from(start)).into(), Some(file), next_step + gzip::LONGEST_MEMBER)
-                }
-            },
+            }
         };
         Ok(Some(job))
     }
@@ -162,7 +168,7 @@ impl Splitter {
             (Ok(FillStatus::FrameEnd), Some(file)) => State::GzipFile(file),
             _ => State::Done,
         };
-        self.decoded(text, length, ChunkBoundary { span, fault: status.err(), resumable, abandoned: false })
+        self.decoded(text, length, ChunkBoundary { span, fault: status.err(), resumable, ..ChunkBoundary::default() })
     }
 
     fn decoded(&self, buffer: Vec<u8>, length: usize, boundary: ChunkBoundary) -> Job {

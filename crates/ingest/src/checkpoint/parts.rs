@@ -15,7 +15,7 @@ use crate::first_pass::lines::LineParser;
 use crate::first_pass::pass::PassWriter;
 use crate::first_pass::rejects::{REJECTS_FILE, publish_rejects};
 use crate::first_pass::{ChunkLog, LogLength, LogSpan};
-use crate::{Error, Observer, Options, Report, Result};
+use crate::{DumpDate, Error, Observer, Options, Report, Result};
 
 const PART: Format = Format { name: "wikimill-part", version: 2 };
 const PART_FILE: &str = "part";
@@ -83,7 +83,14 @@ fn read_parts(paths: &[PathBuf]) -> Result<Vec<(&Path, State)>> {
     parts.sort_by_key(|(_, state)| numbers(state));
     let Some((first_path, first)) = parts.first() else { return refused("give the parts to link".into()) };
     let count = numbers(first).1;
+    let date = parts.iter().find_map(|(_, state)| state.finished[0].info.date.as_ref());
     for (path, state) in &parts {
+        if state.finished[0].info.date.as_ref().is_some_and(|own| Some(own) != date) {
+            return refused(format!(
+                "{} has another date than an earlier part; give all the same --date",
+                path.display()
+            ));
+        }
         let differences = [
             (state.task.inputs[0].content != first.task.inputs[0].content, "comes from another dump"),
             (state.task.settings != first.task.settings, "was converted with other options"),
@@ -109,7 +116,7 @@ fn read_parts(paths: &[PathBuf]) -> Result<Vec<(&Path, State)>> {
     }
 }
 
-/// Joins all parts of a dump into a store. It uses `resources`, `index` and `force` from `options`, and takes the other
+/// Joins all parts of a dump into a store. It uses `resources`, `index`, `date` and `force` from `options`, and takes the other
 /// settings from the parts.
 pub fn link_parts(paths: &[PathBuf], output: &Path, options: &Options, observe: Observer<'_>) -> Result<Report> {
     crate::link::check_destination(output, options.force)?;
@@ -130,6 +137,7 @@ pub fn link_parts(paths: &[PathBuf], output: &Path, options: &Options, observe: 
         let syntax = first.task.inputs[0].syntax;
         let mut edges = ChunkReader::new(LineParser::new(options, syntax, 0, &work_directory.scratch));
         let mut whole = InputProgress::at_start(name, syntax, options);
+        whole.info.date = options.date.map(DumpDate::as_in_header);
         // Linking needs the encoded chunks in the order of the text, so each edge goes between its two parts.
         let (mut logs, mut edges_end) = (Vec::new(), LogLength::default());
         let mut last_edge = |writer: &mut PassWriter<'_>| -> Result<LogSpan> {
@@ -139,6 +147,7 @@ pub fn link_parts(paths: &[PathBuf], output: &Path, options: &Options, observe: 
         };
         for (index, (path, State { finished, log, .. })) in parts.iter().enumerate() {
             let part = &finished[0];
+            whole.append_source(part);
             // If no statement or entity starts within a part, all its text continues the previous part.
             let (text, number) =
                 part.lead.as_ref().map_or((&part.open, index as u128), |lead| (&lead.text, lead.number));

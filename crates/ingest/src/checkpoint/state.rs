@@ -8,7 +8,7 @@ use std::time::SystemTime;
 use crate::first_pass::LogLength;
 use crate::link;
 use serde::{Deserialize, Serialize};
-use wikimill_dump::container::{self, Checkpoint, Input};
+use wikimill_dump::container::{self, Checkpoint, Checksum, Input};
 use wikimill_dump::json::Brackets;
 use wikimill_dump::syntax::{Context, Syntax};
 use wikimill_model::{EntityId, InputFilter, Namespaces};
@@ -106,6 +106,7 @@ impl Task {
 pub struct InputProgress {
     pub info: InputInfo,
     pub checkpoint: Option<Checkpoint>,
+    pub checksum: Option<Checksum>,
     /// Lines passed so far.
     pub lines: u64,
     /// Unparsed text that the next chunk completes. `context` is the parser's state at its start.
@@ -155,6 +156,16 @@ impl InputProgress {
         self.clues.append(part.clues.clone());
     }
 
+    /// Adds what any part of the same input knows of the file, even one in which no line starts.
+    pub fn append_source(&mut self, part: &Self) {
+        self.info.date = self.info.date.take().or(part.info.date.clone());
+        match (&mut self.checksum, &part.checksum) {
+            (Some(checksum), Some(next)) => checksum.append(next),
+            (None, first) => self.checksum.clone_from(first),
+            (Some(_), None) => {}
+        }
+    }
+
     /// Why an input that ends here is cut short, although its last line is whole.
     pub fn sign_of_cut(&self) -> Option<&'static str> {
         if self.brackets.is_open() {
@@ -165,7 +176,8 @@ impl InputProgress {
     }
 
     pub fn for_linking(&self, syntax: Syntax) -> link::Input {
-        let Self { info, entities, last_entity, clues, .. } = self.clone();
+        let Self { mut info, entities, last_entity, clues, checksum, .. } = self.clone();
+        (info.bytes, info.checksum) = (checksum.as_ref().map(Checksum::bytes), checksum.and_then(|sum| sum.finish()));
         link::Input {
             info,
             is_json: syntax == Syntax::Json,

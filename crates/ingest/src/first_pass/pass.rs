@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use crate::first_pass::{ChunkLog, Misspelling};
 use wikimill_disk::{Background, run_ordered};
-use wikimill_dump::container::{BoundaryChecker, Input};
+use wikimill_dump::container::{BoundaryChecker, Checksummer, Input};
 use wikimill_dump::json::{Brackets, SIMPLIFIED};
 use wikimill_dump::syntax::Syntax;
 use wikimill_segment::Declaration;
@@ -160,13 +160,13 @@ impl<'a> PassWriter<'a> {
     }
 
     /// Reads the next input, or the rest of the one that an earlier run left.
-    pub fn read(&mut self, input: Input, observe: Observer<'_>) -> Result<()> {
+    pub fn read(&mut self, mut input: Input, observe: Observer<'_>) -> Result<()> {
         let (options, scratch, number) = (self.options, &self.work_directory.scratch, self.state.finished.len() as u16);
         let name = match options.part {
             Some(part) => format!("{} (part {}/{})", input.name(), part.number, part.count),
             None => input.name().to_owned(),
         };
-        let range = input.range();
+        let (range, size) = (input.range(), input.size());
         let syntax = self.syntax();
         let mut progress = self.state.current.take().unwrap_or_else(|| {
             let mut progress = InputProgress::at_start(&name, syntax, options);
@@ -185,6 +185,7 @@ impl<'a> PassWriter<'a> {
             _ => progress.context.guess(),
         };
         let guess = RwLock::new(guess);
+        let mut checksummer = input.checksummer(progress.checksum.take());
         let (mut splitter, mut boundaries) = match &progress.checkpoint {
             Some(checkpoint) => input.resume(checkpoint),
             None => input.split(),
@@ -203,6 +204,7 @@ impl<'a> PassWriter<'a> {
         };
         let commit = |reading| {
             let (between, ParsedChunk { body, boundary, .. }) = edges.join(&mut progress, reading)?;
+            checksummer.iter_mut().for_each(|checksummer| checksummer.add(&boundary));
             // Drop the text of a corrupt chunk, but keep the text before a cut if --allow-truncated is given.
             let joined = boundaries.accept(boundary);
             if joined.as_ref().is_err_and(|error| !(error.is_truncated() && options.allow_truncated)) {
@@ -220,7 +222,8 @@ impl<'a> PassWriter<'a> {
                 && progress.open.len() < 1 << 20
                 && let checkpoint @ Some(_) = boundaries.checkpoint()
             {
-                self.checkpoint(Some(InputProgress { checkpoint, ..progress.clone() }))?;
+                let checksum = checksummer.as_ref().map(Checksummer::so_far);
+                self.checkpoint(Some(InputProgress { checkpoint, checksum, ..progress.clone() }))?;
             }
             if proceed { Ok(()) } else { Err(Error::Interrupted) }
         };
@@ -232,6 +235,15 @@ impl<'a> PassWriter<'a> {
             Err(Error::Container(error)) if error.is_truncated() && options.allow_truncated => true,
             other => other.map(|()| false)?,
         };
+        if let Some(checksummer) = checksummer {
+            while checksummer.read_more()? {
+                let done = checksummer.so_far().bytes();
+                if !observe(Event::Reading { name: "checksum", done, total: size }) {
+                    return Err(Error::Interrupted);
+                }
+            }
+            progress.checksum = Some(checksummer.so_far());
+        }
         if options.part.is_some() {
             self.state.proof = Some(proof);
         } else {

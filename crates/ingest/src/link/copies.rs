@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use wikimill_model::value::Date;
 use wikimill_model::{EntityId, Term, Vocab};
 
 use super::Input;
@@ -12,11 +13,16 @@ use crate::first_pass::loose::{EntityTriple, Origin};
 use crate::{Error, Result};
 use wikimill_segment::read::page::revision_in;
 
+/// Orders an entity's copies by age. Those with the same version are united.
+pub type Version = (Option<u64>, Option<Date>);
+
 #[derive(Clone, Copy, Default)]
 pub struct EntityCopy {
     /// Its block, or [`Origin::OUTSIDE`] if it is not one block.
     pub origin: Origin,
     pub revision: Option<u64>,
+    /// Its input's date, if it has no revision and all such copies have a date.
+    dump_date: Option<Date>,
     pub is_redirect: bool,
     pub counts_statements: bool,
     pub counts_sitelinks: bool,
@@ -29,6 +35,10 @@ pub struct EntityCopy {
 impl EntityCopy {
     fn new(input: u16, block: u32) -> Self {
         Self { origin: Origin { input, block }, ..Self::default() }
+    }
+
+    pub fn version(&self) -> Version {
+        (self.revision, self.dump_date)
     }
 
     fn note(&mut self, triple: &EntityTriple<'_>) {
@@ -95,7 +105,15 @@ impl Copies {
             result.outside.push((first.origin.input, outside.unwrap_or(Source::Copy(result.all.len()))));
             result.all.extend(copies);
         }
+        result.date_copies_without_revision(inputs);
         Ok(result)
+    }
+
+    fn date_copies_without_revision(&mut self, inputs: &[Input]) {
+        let date = |copy: &EntityCopy| Date::parse(inputs[usize::from(copy.origin.input)].info.date.as_deref()?);
+        if self.all.iter().all(|copy| copy.revision.is_some() || date(copy).is_some()) {
+            self.all.iter_mut().filter(|copy| copy.revision.is_none()).for_each(|copy| copy.dump_date = date(copy));
+        }
     }
 
     #[inline]

@@ -2,7 +2,7 @@
 //!
 //! Terms, statements and sitelinks each come from the newest copy that has them in full. So old and new values never
 //! mix, and a newer truthy dump does not erase the statements of an older full one. Copies of the same revision are
-//! united. A copy without a revision supplies only what no other copy has.
+//! united. A copy without a revision supplies only what no other copy has, and among those the dumps' dates decide.
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
@@ -10,10 +10,11 @@ use std::collections::BTreeSet;
 use wikimill_model::{EntityId, Family, Kind, Term, Vocab};
 
 use super::Input;
-use super::copies::{Copies, EntityCopy, Source};
+use super::copies::{Copies, EntityCopy, Source, Version};
 use super::superseded::OldSitelinks;
 use crate::first_pass::loose::{EntityTriple, Origin};
 use crate::{Error, Result};
+use wikimill_segment::Declaration;
 use wikimill_segment::format::posting::SUBCLASS_OF;
 
 /// An input with this many entities and not one term has had its terms filtered out.
@@ -49,21 +50,25 @@ pub enum Verdict {
     Drop,
     /// Keep it. The index is that of its copy, if it belongs to one.
     Keep(Option<usize>),
-    /// Keep it, as a P279 edge that a subset has for a class outside it.
-    ClassEdge,
+    /// Keep it, as a label or P279 edge that a subset has of an entity outside it.
+    Stub,
 }
 
 /// The decision for one entity with its forms and senses.
 pub struct Plan<'a> {
     inputs: &'a [Input],
     copies: Copies,
-    /// For each [`Portion`], the revision that supplies it. `None` stands for the copies that name none.
-    chosen: [Option<u64>; 4],
+    /// For each [`Portion`], the version that supplies it.
+    chosen: [Version; 4],
     /// Empty unless the newest terms are in only some languages. Then each language comes from the first of these
     /// copies whose input has that language.
     term_sources: Vec<EntityCopy>,
     /// Some copy says what the entity's claims are.
     has_claims: bool,
+    /// Some copy says what its terms are.
+    has_terms: bool,
+    /// Of the subsets that bring only its labels, the newest, if there may be several.
+    label_source: Option<&'a Declaration>,
 }
 
 /// Whether the copy is complete for this kind of data. An entity that has no sitelinks can be complete for them.
@@ -95,7 +100,7 @@ impl<'a> Plan<'a> {
             copy.revision == latest || !copy.is_redirect && (merged_at.is_none() || copy.revision > merged_at)
         };
         let mut candidates = Vec::from_iter(copies.all.iter().filter(is_candidate).copied());
-        candidates.sort_by_key(|copy| (copy.revision.is_none(), copy.is_cut, Reverse(copy.revision)));
+        candidates.sort_by_key(|copy| (copy.revision.is_none(), copy.is_cut, Reverse(copy.version())));
 
         // Whole copies with a revision come first. Among them, the newest that carries the first of `kinds` wins, or
         // else the newest that carries the second, and so on.
@@ -109,7 +114,7 @@ impl<'a> Plan<'a> {
         let is_merged = merged_at.is_some() && merged_at == latest;
         let (terms, facts) = (best(&[Kind::Terms]), best(&[Kind::References, Kind::Statements, Kind::Claims]));
         let chosen = [None, terms, facts, best(&[Kind::Sitelinks])]
-            .map(|copy| copy.or(candidates.first()).and_then(|copy| copy.revision));
+            .map(|copy| copy.or(candidates.first()).map(EntityCopy::version).unwrap_or_default());
 
         let mut term_sources = Vec::new();
         if terms.is_some_and(|copy| !input_of(copy).info.declared.languages.is_empty()) {
@@ -117,7 +122,22 @@ impl<'a> Plan<'a> {
             let with_terms = candidates.iter().filter(|copy| carries(input_of(copy), copy, Kind::Terms));
             term_sources.extend(with_terms.filter(|copy| seen.insert(copy.origin.input)));
         }
-        Ok(Self { inputs, has_claims: facts.is_some() || is_merged, copies, chosen, term_sources })
+        let (has_claims, has_terms) = (facts.is_some() || is_merged, terms.is_some() || is_merged);
+        Ok(Self { inputs, has_claims, has_terms, label_source: None, copies, chosen, term_sources })
+    }
+
+    /// Whether several subsets may each bring labels of this entity.
+    pub fn may_have_rival_labels(&self) -> bool {
+        !self.has_terms && self.inputs.iter().filter(|input| input.info.declared.labels).nth(1).is_some()
+    }
+
+    /// Call it for each of the entity's triples if it [may have rival labels](Self::may_have_rival_labels).
+    pub fn note_label(&mut self, triple: &EntityTriple<'_>) {
+        let declared = &self.inputs[usize::from(triple.origin.input)].info.declared;
+        if self.brought_label(triple).is_some() && self.label_source.is_none_or(|newest| newest.today < declared.today)
+        {
+            self.label_source = Some(declared);
+        }
     }
 
     #[inline]
@@ -127,10 +147,16 @@ impl<'a> Plan<'a> {
             _ if triple.is_note => Ok(Verdict::Drop),
             Source::Copy(index) => {
                 let is_chosen =
-                    self.copies.all.len() == 1 || self.copies.all[index].revision == self.revision_for(triple);
+                    self.copies.all.len() == 1 || self.copies.all[index].version() == self.version_for(triple);
                 keep_if(is_chosen, Verdict::Keep(Some(index)))
             }
-            _ if self.is_class_edge(triple) => keep_if(!self.has_claims, Verdict::ClassEdge),
+            _ if self.is_class_edge(triple) => keep_if(!self.has_claims, Verdict::Stub),
+            _ if let Some(language) = self.brought_label(triple) => {
+                let today = &self.input_of(triple.origin).info.declared.today;
+                let is_old =
+                    self.label_source.is_some_and(|newest| newest.today > *today && newest.has_language(language));
+                keep_if(!self.has_terms && !is_old, Verdict::Stub)
+            }
             Source::Addition => Ok(Verdict::Keep(None)),
             Source::Unplaced if Portion::of(triple.terms) == Portion::Facts => {
                 let input = self.input_of(triple.origin).info.name.clone();
@@ -145,15 +171,21 @@ impl<'a> Plan<'a> {
         &self.inputs[usize::from(origin.input)]
     }
 
-    fn revision_for(&self, triple: &EntityTriple<'_>) -> Option<u64> {
+    fn version_for(&self, triple: &EntityTriple<'_>) -> Version {
         let portion = Portion::of(triple.terms);
         if let (Portion::Terms, Term::Tagged(_, language)) = (portion, triple.terms[2])
             && let Some(source) =
                 self.term_sources.iter().find(|copy| self.input_of(copy.origin).info.declared.has_language(language))
         {
-            return source.revision;
+            return source.version();
         }
         self.chosen[portion as usize]
+    }
+
+    /// The language of a label from a subset that brings labels.
+    fn brought_label<'t>(&self, triple: &EntityTriple<'t>) -> Option<&'t str> {
+        let [Term::Entity(_), Term::Vocab(Vocab::Label), Term::Tagged(_, language)] = triple.terms else { return None };
+        self.input_of(triple.origin).info.declared.labels.then_some(language)
     }
 
     fn is_class_edge(&self, triple: &EntityTriple<'_>) -> bool {
@@ -161,14 +193,14 @@ impl<'a> Plan<'a> {
             && matches!(triple.terms, [Term::Statement(_), ..] | [_, Term::Property(_, SUBCLASS_OF), _])
     }
 
-    /// How many revisions are older than the newest. Copies that name none count as one.
+    /// How many versions are older than the newest.
     pub fn superseded_revisions(&self) -> u64 {
-        BTreeSet::from_iter(self.copies.all.iter().map(|copy| copy.revision)).len().saturating_sub(1) as u64
+        BTreeSet::from_iter(self.copies.all.iter().map(EntityCopy::version)).len().saturating_sub(1) as u64
     }
 
     /// The entity's sitelinks that are out of date, in order of origin.
     pub fn superseded_sitelinks(&self) -> Vec<OldSitelinks> {
-        let is_old = |copy: &EntityCopy| copy.revision != self.chosen[Portion::Sitelinks as usize];
+        let is_old = |copy: &EntityCopy| copy.version() != self.chosen[Portion::Sitelinks as usize];
         let mut old = Vec::new();
         // Going backwards, each range of blocks ends where the entity's next copy starts.
         let mut end = Origin::OUTSIDE;

@@ -30,8 +30,14 @@ fn plan_of<'a, 'r>(
     root: EntityId,
     records: impl Iterator<Item = &'r [u8]>,
 ) -> Result<Plan<'a>> {
-    let deciding = records.take_while(|record| root_of(record) == Some(root) && EntityTriple::decides_merge(record));
-    Plan::new(root, linker.job.inputs, linker.sound(deciding.map(EntityTriple::parse).collect())?)
+    let mut records = records.take_while(|record| root_of(record) == Some(root)).peekable();
+    let deciding = std::iter::from_fn(|| records.next_if(|record| EntityTriple::decides_merge(record)));
+    let mut plan = Plan::new(root, linker.job.inputs, linker.sound(deciding.map(EntityTriple::parse).collect())?)?;
+    if plan.may_have_rival_labels() {
+        records
+            .try_for_each(|record| linker.sound(EntityTriple::parse(record)).map(|triple| plan.note_label(&triple)))?;
+    }
+    Ok(plan)
 }
 
 struct EntityBatch<'a> {
@@ -160,7 +166,7 @@ impl<'a> Worker<'a> {
                 }
             };
             let (start, mut unknown_values) = (self.graph.triples().len(), UnknownValues::default());
-            self.page.is_class_stub = true;
+            self.page.is_stub = true;
             while let Some(record) = records.next_if(|record| root_of(record) == Some(root)) {
                 let triple = linker.sound(EntityTriple::parse(record))?;
                 let [subject, predicate, object] = triple.terms;
@@ -170,7 +176,7 @@ impl<'a> Worker<'a> {
                     }
                     Verdict::Drop => self.note_dropped_use(object)?,
                     kept => {
-                        self.page.is_class_stub &= kept == Verdict::ClassEdge;
+                        self.page.is_stub &= kept == Verdict::Stub;
                         self.graph.add(subject, predicate, object);
                     }
                 }

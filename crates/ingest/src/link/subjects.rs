@@ -177,7 +177,8 @@ pub fn write_nodes(
             quantities_with_units += encoded.quantities_with_units;
             has_normalised_quantities |= encoded.has_normalised_quantities;
             for (input, date) in encoded.dates {
-                if let Some(input) = manifest.inputs.get_mut(usize::from(input)) {
+                let is_given = linker.job.inputs.get(usize::from(input)).is_some_and(|input| input.info.date.is_some());
+                if let Some(input) = manifest.inputs.get_mut(usize::from(input)).filter(|_| !is_given) {
                     input.date = input.date.take().into_iter().chain([date]).min();
                 }
             }

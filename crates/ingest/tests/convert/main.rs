@@ -1,5 +1,6 @@
 //! Conversions against plain references: sets of triples that `oxttl` parses.
 
+mod checksums;
 mod cuts;
 mod damage;
 mod indexing;

@@ -111,6 +111,14 @@ fn compare(stores: [&Store; 2], ids: &[EntityId], hasher: &DefaultHashBuilder) -
             Ok(())
         })?;
     }
+    // Of an entity outside a subset, only what both stores brought along can be compared.
+    for (&id, sides) in states.iter_mut().filter(|_| stores.iter().any(|store| store.manifest().may_have_stubs())) {
+        match [stores[0].is_stub(id)?, stores[1].is_stub(id)?] {
+            [true, false] => sides[0] = State::Absent,
+            [false, true] => sides[1] = State::Absent,
+            _ => {}
+        }
+    }
     let (mut lines, mut found) = (Vec::new(), DiffSummary { compared: states.len() as u64, ..DiffSummary::default() });
     for (&id, &[before, after]) in &states {
         let mut parts = states.range(id..).skip(1).take_while(|(part, _)| part.number() == id.number());

@@ -106,6 +106,11 @@ impl Selection {
 
         let mut given =
             self.ids.as_ref().map(|ids| store.set_of(ids.iter(), |id| rows.unknown_ids.insert(id))).transpose()?;
+        for id in self.ids.iter().filter(|_| store.manifest().may_have_stubs()).flat_map(IdSet::iter) {
+            if store.is_stub(store.resolve(id)?)? {
+                rows.unknown_ids.insert(id);
+            }
+        }
         if !self.classes.is_empty() {
             rows.closure = Closure::new(store, &self.classes, self.ranks, control)?;
             let instances = store.look_up(&rows.closure.lookup(), &control.resources)?;

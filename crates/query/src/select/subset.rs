@@ -23,7 +23,7 @@ impl Selection {
             ids.iter().for_each(|id| hasher.update(&id.to_bits().to_le_bytes()));
             selection += &format!(" (list {:016x})", hasher.digest());
         }
-        Subset { entities: &rows.entities, selection, class_edges }
+        Subset { entities: &rows.entities, selection, class_edges, with_labels: false }
     }
 }
 

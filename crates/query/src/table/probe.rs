@@ -10,7 +10,7 @@ impl Table {
     /// The file names of the store's dumps. Their directories are no business of whoever gets the table.
     pub fn dump_names(&self) -> Vec<&str> {
         let inputs = self.store().manifest().inputs.iter();
-        inputs.filter_map(|input| input.name.rsplit(std::path::is_separator).next()).collect()
+        inputs.map(|input| input.file_name()).collect()
     }
 
     /// The store that a table of changes compares with.

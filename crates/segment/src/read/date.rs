@@ -10,7 +10,7 @@ use super::page::modified_in;
 use crate::Result;
 
 impl Segment {
-    /// The day of the newest dump's header, or else of the newest edit. Only a store with neither uses the clock.
+    /// The day of the newest dump, or else of the newest edit. Only a store with neither uses the clock.
     pub fn today(&self) -> Result<Date> {
         if let Some(&today) = self.today.get() {
             return Ok(today);

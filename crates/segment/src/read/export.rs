@@ -266,6 +266,7 @@ impl Declaration {
             declared.selections.extend(input.declared.selections.iter().cloned());
             declared.source_entities = declared.source_entities.max(input.declared.source_entities);
             declared.class_edges |= input.declared.class_edges;
+            declared.labels |= input.declared.labels;
         }
         if let Some(selection) = selection {
             let within = declared.selections.iter().flat_map(|earlier| [", within ", earlier]);

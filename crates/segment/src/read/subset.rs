@@ -7,7 +7,7 @@ use wikimill_disk::{IoContext, Resources};
 use wikimill_model::{EntityId, EntityKind, Family, StoredId, StoredKind, Term, Vocab};
 
 use super::export::{Pack, Pieces};
-use super::{Pair, Reader, Segment, TripleWriter};
+use super::{Pair, Reader, Segment, TermKind, TripleWriter};
 use crate::format::posting::{INSTANCE_OF, SUBCLASS_OF};
 use crate::{Declaration, Posting, Result};
 
@@ -21,6 +21,8 @@ pub struct Subset<'a> {
     /// The selection in words. Two subsets can be compared if these are equal.
     pub selection: String,
     pub class_edges: ClassEdges,
+    /// Also write the labels of the entities and properties that it mentions.
+    pub with_labels: bool,
 }
 
 /// Which P279 edges above its entities and their classes a subset has.
@@ -44,6 +46,8 @@ struct Mentions {
     sites: RoaringBitmap,
     /// The numbers of the items that are values of P31 or P279.
     classes: RoaringBitmap,
+    /// Ordinals of the entities whose labels are wanted.
+    labelled: RoaringBitmap,
 }
 
 impl Mentions {
@@ -52,6 +56,7 @@ impl Mentions {
         self.redirects |= other.redirects;
         self.sites |= other.sites;
         self.classes |= other.classes;
+        self.labelled |= other.labelled;
     }
 }
 
@@ -60,7 +65,7 @@ impl Segment {
     ///
     /// After the dump's header, each entity comes with its statements and sitelinks, and a lexeme with its forms and
     /// senses. Then follow, once each, the edges of the class tree, all the references and value nodes that the
-    /// entities use, and the merged ids that they name or that point at them.
+    /// entities use, and the merged ids that they name or that point at them. The labels of other entities come last.
     pub fn export_subset(
         &self,
         subset: &Subset<'_>,
@@ -70,6 +75,7 @@ impl Segment {
     ) -> Result<u64> {
         let mut declared = Declaration::of(self, Some(&subset.selection))?;
         declared.class_edges = !matches!(subset.class_edges, ClassEdges::None);
+        declared.labels = subset.with_labels;
         let mut pieces = Pieces::new(self, resources, pack, out);
         pieces.declared(&declared, |pieces| self.write_subset(subset, pieces))?;
         Ok(pieces.triples)
@@ -77,7 +83,8 @@ impl Segment {
 
     fn write_subset(&self, subset: &Subset<'_>, pieces: &mut Pieces<'_>) -> Result<()> {
         let selected = self.with_parts(subset.ordinals)?;
-        let mut export = Export { selected: &selected, pieces, found: Mentions::default() };
+        let mut export =
+            Export { selected: &selected, with_labels: subset.with_labels, pieces, found: Mentions::default() };
         export.run([Ok(())].into_iter(), |job, ()| {
             [Term::Vocab, Term::BetaVocab].into_iter().try_for_each(|namespace| job.node(namespace(Vocab::Dump)))
         })?;
@@ -98,13 +105,16 @@ impl Segment {
             written[index] |= fresh;
         }
 
-        let Mentions { redirects, sites, .. } = std::mem::take(&mut export.found);
+        let Mentions { redirects, sites, labelled, .. } = std::mem::take(&mut export.found);
         export.run(self.jobs_in_storage_order(&(redirects - &selected))?, |job, records| {
             records.into_iter().try_for_each(|record| job.entity(self.id_in(record)?, record))
         })?;
         export.run(chunks(sites.iter()), |job, sites| {
             let mut hosts = sites.into_iter().map(|site| &self.manifest().sites[site as usize].host);
             hosts.try_for_each(|host| job.node(Term::Iri(&format!("https://{host}/"))))
+        })?;
+        export.run(self.jobs_in_storage_order(&(labelled - &selected))?, |job, records| {
+            records.into_iter().try_for_each(|record| job.labels(record))
         })
     }
 
@@ -164,6 +174,7 @@ fn chunks<T>(mut items: impl Iterator<Item = T>) -> impl Iterator<Item = Result<
 
 struct Export<'a, 'p> {
     selected: &'a RoaringBitmap,
+    with_labels: bool,
     pieces: &'a mut Pieces<'p>,
     found: Mentions,
 }
@@ -191,10 +202,16 @@ impl Export<'_, '_> {
         jobs: impl Iterator<Item = Result<J>> + Send,
         work: impl Fn(&mut Job<'_, '_, '_>, J) -> Result<()> + Sync,
     ) -> Result<()> {
-        let (store, selected) = (self.pieces.store, self.selected);
+        let (store, selected, with_labels) = (self.pieces.store, self.selected, self.with_labels);
         let spell = |writer: &mut TripleWriter<'_>, piece| {
             let reader = store.reader();
-            let mut job = Job { reader: &reader, selected, writer, found: Mentions::default(), named: Vec::new() };
+            let mut job = Job {
+                reader: &reader,
+                selected,
+                writer,
+                found: Mentions::default(),
+                named: Named { ids: Vec::new(), with_labels },
+            };
             work(&mut job, piece)?;
             job.finish()
         };
@@ -207,8 +224,13 @@ struct Job<'a, 'r, 's> {
     selected: &'a RoaringBitmap,
     writer: &'a mut TripleWriter<'s>,
     found: Mentions,
-    /// The entities among the objects.
-    named: Vec<EntityId>,
+    named: Named,
+}
+
+/// The entities among the objects, and the properties too if their labels are wanted.
+struct Named {
+    ids: Vec<EntityId>,
+    with_labels: bool,
 }
 
 impl Job<'_, '_, '_> {
@@ -259,6 +281,13 @@ impl Job<'_, '_, '_> {
             note(triple, found, named);
             write(triple).map_err(|fault| fault.at(reader.store().path()))
         })
+    }
+
+    fn labels(&mut self, record: u64) -> Result<()> {
+        let (id, mut labels) = (self.reader.store().id_in(record)?, Vec::new());
+        let entity = self.reader.piece_in(id, record)?;
+        entity.terms(TermKind::Label, |_| true, |language, text| labels.push(Term::Tagged(text, language)))?;
+        labels.into_iter().try_for_each(|label| self.writer.write([Term::Entity(id), Vocab::Label.into(), label]))
     }
 
     fn class_edges(&mut self, ordinal: u32, edges: &ClassEdges) -> Result<()> {
@@ -325,9 +354,12 @@ impl Job<'_, '_, '_> {
 
     fn finish(mut self) -> Result<Mentions> {
         let store = self.reader.store();
-        self.named.sort_unstable();
-        self.named.dedup();
-        for mut id in self.named {
+        self.named.ids.sort_unstable();
+        self.named.ids.dedup();
+        for mut id in self.named.ids {
+            if self.named.with_labels {
+                self.found.labelled.extend(store.ordinal_of(store.resolve(id)?)?);
+            }
             while let Some(target) = store.redirect_of(id)? {
                 if !store.ordinal_of(id)?.is_some_and(|ordinal| self.found.redirects.insert(ordinal)) {
                     break;
@@ -340,14 +372,19 @@ impl Job<'_, '_, '_> {
 }
 
 #[inline]
-fn note([_, predicate, object]: [Term<'_>; 3], found: &mut Mentions, named: &mut Vec<EntityId>) {
+fn note([_, predicate, object]: [Term<'_>; 3], found: &mut Mentions, named: &mut Named) {
+    if named.with_labels
+        && let (Term::Property(_, number), _) | (_, Term::Property(_, number)) = (predicate, object)
+    {
+        named.ids.push(EntityId::property(number));
+    }
     match object {
         // Any other IRI is a value, such as a website, and not a part of the entity.
         Term::Stored(id) if id.kind != StoredKind::Iri || matches!(predicate, Term::Property(Family::P, _)) => {
             found.nodes[id.kind as usize].insert(id.ordinal);
         }
         Term::Entity(id) => {
-            named.push(id);
+            named.ids.push(id);
             if let Term::Property(Family::Wdt | Family::Ps, INSTANCE_OF | SUBCLASS_OF) = predicate {
                 found.classes.insert(id.number());
             }

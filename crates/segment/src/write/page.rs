@@ -22,8 +22,8 @@ pub struct PageBuilder {
     first: Option<EntityId>,
     /// The block that the entity being added comes from.
     block: u32,
-    /// The entity being added is known only from the P279 edges of a subset, so it is not a table row.
-    pub is_class_stub: bool,
+    /// The entity being added is known only from the labels or P279 edges that a subset brought, so it is not a table row.
+    pub is_stub: bool,
     triples: u64,
     entries: Vec<u8>,
     postings: Vec<u8>,
@@ -67,7 +67,7 @@ impl PageBuilder {
         self.first.get_or_insert(owner);
         self.postings.clear();
         let post = |posting: Posting| {
-            if !(self.is_class_stub && posting == Posting::Entities) {
+            if !(self.is_stub && posting == Posting::Entities) {
                 self.postings.extend(posting.key().to_le_bytes());
             }
         };

@@ -43,6 +43,7 @@ fn describe(store: &Store) -> Value {
         // Only its last part: where it lies on the server is nobody else's business.
         "name": store.path().file_name().map_or(".".into(), |name| name.to_string_lossy()),
         "date": manifest.date(),
+        "inputs": manifest.citations(),
         "holds": manifest.kinds(),
         "languages": manifest.filter.languages,
         "triples": manifest.counts.triples,

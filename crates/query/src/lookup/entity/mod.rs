@@ -17,7 +17,9 @@ use crate::Result;
 ///
 /// Returns `false` and appends nothing if the store has no such entity.
 pub fn write_entity(reader: &Reader<'_>, id: EntityId, filter: &EntityFilter, out: &mut Vec<u8>) -> Result<bool> {
-    let Some(entity) = reader.entity(reader.store().resolve(id)?)? else { return Ok(false) };
+    let target = reader.store().resolve(id)?;
+    let is_stub = reader.store().is_stub(target)?;
+    let Some(entity) = reader.entity(target)?.filter(|_| !is_stub) else { return Ok(false) };
     let mut writer = Writer { reader, filter, json: Json(out) };
     writer.entity(&entity, id).map(|()| true)
 }
@@ -150,7 +152,12 @@ impl Writer<'_, '_> {
 
 /// Fails unless the store has the entity that `id` stands for.
 pub fn require_entity(store: &wikimill_store::Store, id: EntityId) -> Result<()> {
-    if store.knows(store.resolve(id)?)? {
+    let target = store.resolve(id)?;
+    if store.is_stub(target)? {
+        let store = store.path().display();
+        return Err(crate::Error::Unknown(format!("{store} only mentions {id}, which is outside its subset")));
+    }
+    if store.knows(target)? {
         return Ok(());
     }
     let hint = match store.manifest().lacks(wikimill_store::REDIRECTS) {
