@@ -71,12 +71,17 @@ fn what_a_filter_dropped_follows_from_the_rest() {
 fn a_slim_store_has_the_claims_that_only_statements_give() {
     let sandbox = with_cities();
     let question = |store| table(&sandbox, &[store, "--class", "Q515", "--where", "P17"], "id,P17,P1082");
-    for dropped in ["/prop/direct/", "/direct/P17>", "/Q64> <http://www.wikidata.org/prop/direct/P1082>"] {
-        sandbox.write("filtered.nt", without(&cities(), &[dropped]));
+    let of_berlin = "/Q64> <http://www.wikidata.org/prop/direct/P1082>";
+    // A few statements that are marked as best give their claims without being kept.
+    for (dropped, keeps) in
+        [(&["/prop/direct/"][..], true), (&["/direct/P17>", "#BestRank>"], true), (&[of_berlin], false)]
+    {
+        sandbox.write("filtered.nt", without(&cities(), dropped));
         for only in ["claims", "terms,claims", "claims,sitelinks", "claims,references", "claims,statements"] {
             let run = sandbox.run(&["convert", "filtered.nt", "-o", "slim", "--force", "--only", only]);
-            assert_eq!(run.stderr.contains("statements are kept too"), !only.contains("statements"), "{}", run.stderr);
-            assert_eq!(question("slim"), question("wd"), "{dropped} {only}");
+            let is_widened = keeps && !only.contains("statements");
+            assert_eq!(run.stderr.contains("statements are kept too"), is_widened, "{dropped:?} {}", run.stderr);
+            assert_eq!(question("slim"), question("wd"), "{dropped:?} {only}");
         }
     }
     // A pipe and a part are read once, which is enough if the start of the input shows the lack.
@@ -87,7 +92,7 @@ fn a_slim_store_has_the_claims_that_only_statements_give() {
     sandbox.ok(&["link", "part", "-o", "linked"]);
     assert_eq!([question("piped"), question("linked")], [question("wd"), question("wd")]);
 
-    sandbox.write("filtered.nt", without(&cities(), &["/direct/P17>"]));
+    sandbox.write("filtered.nt", without(&cities(), &["/direct/P17>", "#BestRank>"]));
     sandbox.ok(&["convert", "filtered.nt", "--part", "1/1", "-o", "part", "--force", "--only", "claims"]);
     assert!(sandbox.fails(1, &["link", "part", "-o", "refused"]).contains("statements of P17 but no wdt:"));
 }
@@ -101,6 +106,35 @@ fn a_slim_store_of_a_whole_dump_has_no_statements() {
         assert!(sandbox.ok(&["info", "slim"]).contains("holds       terms, claims\n"), "{dump}");
         assert!(!sandbox.ok(&["export", "slim"]).contains("/entity/statement/"), "{dump}");
     }
+}
+
+#[test]
+fn a_slim_store_has_every_claim_however_many_are_missing() {
+    let sandbox = Sandbox::new();
+    let dump = sandbox.ok(&["generate", "--entities", "500"]);
+    sandbox.run_with_input(&["convert", "-", "-o", "wd"], dump.as_bytes());
+    let question = |store| table(&sandbox, &[store], "id,P31,P17,P50,P2860");
+    for one_in in [1, 5, 100] {
+        let is_dropped = |line: &str| {
+            let number = line.split(['Q', '>']).nth(1).and_then(|number| number.parse::<u32>().ok());
+            line.contains("/prop/direct/P")
+                && !line.contains("/P31>")
+                && number.is_some_and(|number| number % one_in == 0)
+        };
+        sandbox.write("filtered.nt", String::from_iter(dump.split_inclusive('\n').filter(|line| !is_dropped(line))));
+        sandbox.ok(&["convert", "filtered.nt", "-o", "slim", "--force", "--only", "claims"]);
+        assert_eq!(question("slim"), question("wd"), "{one_in}");
+    }
+}
+
+#[test]
+fn a_slim_store_of_real_entities_stays_slim() {
+    let Some(dump) = crate::support::shared("data/rdf/entities.nt.bz2") else { return };
+    let sandbox = Sandbox::new();
+    sandbox.ok(&["convert", &dump, "-o", "slim", "--only", "terms,claims"]);
+    assert!(sandbox.ok(&["info", "slim"]).contains("holds       terms, claims\n"));
+    // This entity has statements and no `wdt:` triples.
+    assert_eq!(table(&sandbox, &["slim", "--where", "id=Q37599471"], "P119"), "Q533697\n");
 }
 
 #[test]

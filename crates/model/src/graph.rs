@@ -278,7 +278,7 @@ impl Graph {
         if let Some(filter) = &self.filter {
             let mut is_kept = filter.admits_object(triple, || self.language(object));
             if self.unclaimed.wants(filter, subject, predicate) {
-                self.unclaimed.note(triple);
+                self.triples.extend(self.unclaimed.note(triple));
                 is_kept &= filter.admits(subject, predicate, || self.texts.get(subject.index()));
             }
             if !is_kept && !self.may_be_only_triple(subject) {

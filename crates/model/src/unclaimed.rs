@@ -1,4 +1,7 @@
 //! Notices statements without `wdt:` triples, while a filter keeps claims and drops the statements that imply them.
+//!
+//! A statement that is marked as best gives its claim on the spot. That is enough for a few odd entities. It could miss
+//! a statement that spans two chunks, so an input with many is read again with its statements kept.
 
 use std::collections::BTreeSet;
 
@@ -9,6 +12,7 @@ use crate::{EntityId, Family, InputFilter, Rank, TermId, Triple, Vocab};
 /// How many of an entity's statements are examined. One is enough to show that claims are missing.
 const MAX_STATEMENTS: usize = 16;
 const MAX_SUSPECTS: usize = 256;
+const MAX_DERIVED: usize = 64;
 
 /// Entities that had a best statement of a property, and no claim of it nearby. The claim may still be elsewhere in the
 /// input, so only the finished store can confirm one.
@@ -21,6 +25,8 @@ struct Suspect {
     starts_chunk: bool,
     entity: EntityId,
     property: u32,
+    /// The claim was made from the statement.
+    is_derived: bool,
 }
 
 impl Unclaimed {
@@ -28,9 +34,19 @@ impl Unclaimed {
         other.0.into_iter().for_each(|suspect| self.insert(suspect));
     }
 
-    /// Each entity with its property.
-    pub fn iter(&self) -> impl Iterator<Item = (EntityId, u32)> {
-        self.0.iter().map(|suspect| (suspect.entity, suspect.property))
+    /// An entity and a property whose claims may be incomplete. `is_claimed` tells whether the store has any.
+    pub fn find_missing<E>(
+        &self,
+        mut is_claimed: impl FnMut(EntityId, u32) -> Result<bool, E>,
+    ) -> Result<Option<(EntityId, u32)>, E> {
+        let (derived, others): (Vec<&Suspect>, Vec<_>) = self.0.iter().partition(|suspect| suspect.is_derived);
+        let derived = Vec::from_iter(derived.iter().map(|suspect| (suspect.entity, suspect.property)));
+        for &Suspect { entity, property, .. } in others {
+            if derived.contains(&(entity, property)) || !is_claimed(entity, property)? {
+                return Ok(Some((entity, property)));
+            }
+        }
+        Ok(derived.get(MAX_DERIVED).copied())
     }
 
     fn insert(&mut self, suspect: Suspect) {
@@ -45,7 +61,9 @@ struct Statement {
     node: TermId,
     property: u32,
     rank: Rank,
+    is_marked_best: bool,
     has_main_snak: bool,
+    is_derived: bool,
 }
 
 /// Follows one entity at a time. Wikibase writes an entity's claims before its statements, so in its dumps only a few
@@ -89,21 +107,41 @@ impl UnclaimedFinder {
         }
     }
 
-    /// Takes note of a triple that it [wants](Self::wants).
-    pub fn note(&mut self, Triple { subject, predicate, object }: Triple) {
+    /// Takes note of a triple that it [wants](Self::wants). Returns the missing claim that follows from it, if any.
+    pub fn note(&mut self, Triple { subject, predicate, object }: Triple) -> Option<Triple> {
         if let Some((Family::P, property)) = predicate.as_property() {
             self.turn_to(subject);
             if self.statements.len() < MAX_STATEMENTS {
-                self.statements.push(Statement { node: object, property, rank: Rank::Normal, has_main_snak: false });
+                let (rank, is_marked_best, has_main_snak, is_derived) = (Rank::Normal, false, false, false);
+                self.statements.push(Statement {
+                    node: object,
+                    property,
+                    rank,
+                    is_marked_best,
+                    has_main_snak,
+                    is_derived,
+                });
             }
-        } else if let Some(statement) = self.statements.iter_mut().find(|statement| statement.node == subject) {
-            match object.as_vocab() {
-                Some(Vocab::DeprecatedRank) => statement.rank = Rank::Deprecated,
-                Some(Vocab::PreferredRank) => statement.rank = Rank::Preferred,
-                // A `ps:` value, or the class that stands for "no value".
-                _ => statement.has_main_snak |= predicate.as_property().or(object.as_property()).is_some(),
-            }
+            return None;
         }
+        let statement = self.statements.iter_mut().find(|statement| statement.node == subject)?;
+        match object.as_vocab() {
+            Some(Vocab::DeprecatedRank) => statement.rank = Rank::Deprecated,
+            Some(Vocab::PreferredRank) => statement.rank = Rank::Preferred,
+            Some(Vocab::BestRank) => statement.is_marked_best = true,
+            _ => {}
+        }
+        let (property, predicate) = match (predicate.as_property(), object.as_property()) {
+            (Some((Family::Ps, property)), _) => (property, TermId::property(Family::Wdt, property)),
+            (_, Some((Family::Wdno, property))) => (property, predicate),
+            _ => return None,
+        };
+        statement.has_main_snak = true;
+        statement.is_derived = statement.is_marked_best
+            && property == statement.property
+            && self.has_passed_first_entity
+            && !self.claimed.contains(&property);
+        statement.is_derived.then_some(Triple { subject: self.entity?, predicate, object })
     }
 
     #[inline]
@@ -117,14 +155,19 @@ impl UnclaimedFinder {
 
     /// Ends the look at the statements so far. Call it before their term ids become invalid.
     pub fn judge_statements(&mut self) {
-        for &Statement { property, rank, has_main_snak, .. } in &self.statements {
+        for &Statement { property, rank, has_main_snak, is_derived, .. } in &self.statements {
             let rivals = self.statements.iter().filter(|other| other.property == property);
             if has_main_snak
                 && Rank::best(rivals.map(|rival| rival.rank)) == Some(rank)
                 && !self.claimed.contains(&property)
                 && let Some(entity) = self.entity.and_then(TermId::as_entity)
             {
-                self.found.insert(Suspect { starts_chunk: !self.has_passed_first_entity, entity, property });
+                let suspect = Suspect { starts_chunk: !self.has_passed_first_entity, entity, property, is_derived };
+                self.found.insert(suspect);
+                // Further statements were not examined, so the derived claims may not be all.
+                if self.statements.len() == MAX_STATEMENTS {
+                    self.found.insert(Suspect { is_derived: false, ..suspect });
+                }
             }
         }
         self.statements.clear();

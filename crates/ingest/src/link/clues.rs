@@ -37,18 +37,19 @@ impl Clues {
 /// Fails if the store lacks a claim that follows from a statement which the filter dropped.
 pub fn check_unclaimed(store: &Segment, input: &Input) -> Result<()> {
     let reader = store.reader();
-    // JSON gives its claims together with their statements.
-    for (id, property) in input.clues.unclaimed.iter().filter(|_| !input.is_json) {
+    let is_claimed = |id, property| -> Result<bool> {
         let mut is_claimed = store.redirect_of(id)?.is_some();
         if let Some(entity) = reader.entity(id)? {
             let is_of_property = |term| matches!(term, Term::Property(_, number) if number == property);
             entity.claims(|predicate, object| is_claimed |= is_of_property(predicate) || is_of_property(object))?;
         }
-        if !is_claimed {
-            return Err(Error::StatementsNotKept { entity: id, property });
-        }
+        Ok(is_claimed)
+    };
+    // JSON gives its claims together with their statements.
+    match input.clues.unclaimed.find_missing(is_claimed)?.filter(|_| !input.is_json) {
+        Some((entity, property)) => Err(Error::StatementsNotKept { entity, property }),
+        None => Ok(()),
     }
-    Ok(())
 }
 
 /// Refuses an input that has a misspelled entity as the value of a property that takes entities.
