@@ -3,9 +3,7 @@
 //! A compressed input gets SHA-1, which is what Wikimedia publishes. SHA-1 is serial, and could not keep up with an
 //! uncompressed input. There each worker hashes its own chunk with XXH3, and the checksum is the hash of those hashes.
 
-use std::io::{self, Read};
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use sha1::digest::common::hazmat::SerializableState;
@@ -14,6 +12,7 @@ use twox_hash::XxHash3_128;
 
 use super::boundary::ChunkBoundary;
 use super::error::Error;
+use super::shared_sha1::SharedSha1;
 use super::source::SharedFile;
 
 /// How much [`Checksummer::read_more`] reads at a time.
@@ -77,48 +76,6 @@ fn restore(state: &[u8]) -> Option<Sha1> {
     Sha1::deserialize(state.try_into().ok()?).ok()
 }
 
-/// A SHA-1 that all readers of an input offer their bytes to. It takes those that continue what it has.
-#[derive(Default)]
-pub(super) struct SharedSha1 {
-    sha1: Mutex<Sha1>,
-    /// Changes only while `sha1` is locked. Readers that are behind it need no lock.
-    offset: AtomicU64,
-}
-
-impl SharedSha1 {
-    pub fn offset(&self) -> u64 {
-        self.offset.load(Ordering::Acquire)
-    }
-
-    pub fn offer(&self, start: u64, bytes: &[u8]) {
-        let range = start..start + bytes.len() as u64;
-        if !range.contains(&self.offset()) {
-            return;
-        }
-        let mut sha1 = self.sha1.lock().unwrap_or_else(PoisonError::into_inner);
-        if range.contains(&self.offset()) {
-            sha1.update(&bytes[(self.offset() - start) as usize..]);
-            self.offset.store(range.end, Ordering::Release);
-        }
-    }
-}
-
-/// Offers all that it reads to a SHA-1.
-pub(super) struct Offering<R> {
-    pub reader: R,
-    pub offset: u64,
-    pub sha1: Arc<SharedSha1>,
-}
-
-impl<R: Read> Read for Offering<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = self.reader.read(buffer)?;
-        self.sha1.offer(self.offset, &buffer[..count]);
-        self.offset += count as u64;
-        Ok(count)
-    }
-}
-
 /// Works out an input's [`Checksum`] while its chunks are read. [`Input::checksummer`](super::Input::checksummer)
 /// makes one.
 pub struct Checksummer(Running);
@@ -144,8 +101,7 @@ impl Checksummer {
         if let Some(Checksum { bytes, method: Method::Sha1 { state } }) = so_far
             && let Some(restored) = restore(&state)
         {
-            *sha1.sha1.lock().unwrap_or_else(PoisonError::into_inner) = restored;
-            sha1.offset.store(bytes, Ordering::Release);
+            sha1.resume(restored, bytes);
         }
         Self(Running::Sha1 { sha1, file, name: name.to_owned() })
     }
@@ -173,11 +129,8 @@ impl Checksummer {
         match &self.0 {
             Running::Blocks(checksum) => checksum.clone(),
             Running::Sha1 { sha1: shared, .. } => {
-                let sha1 = shared.sha1.lock().unwrap_or_else(PoisonError::into_inner);
-                Checksum {
-                    bytes: shared.offset(),
-                    method: Method::Sha1 { state: SerializableState::serialize(&*sha1).to_vec() },
-                }
+                let (sha1, bytes) = shared.snapshot();
+                Checksum { bytes, method: Method::Sha1 { state: SerializableState::serialize(&sha1).to_vec() } }
             }
         }
     }

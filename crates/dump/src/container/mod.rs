@@ -15,6 +15,7 @@ mod frames;
 mod gzip;
 mod input;
 mod pack;
+mod shared_sha1;
 mod sink;
 mod source;
 mod split;

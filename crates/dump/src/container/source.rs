@@ -6,8 +6,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::PIECE_BYTES;
-use super::checksum::{Offering, SharedSha1};
 use super::error::Fault;
+use super::shared_sha1::{Offering, SharedSha1};
 
 /// A regular file, which any number of threads read at their own positions.
 #[derive(Clone)]

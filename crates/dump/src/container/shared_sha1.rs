@@ -1,0 +1,62 @@
+//! One SHA-1 of an input that several threads read, each at its own position.
+
+use std::io::{self, Read};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use sha1::{Digest, Sha1};
+
+/// A SHA-1 that all readers of an input offer their bytes to. It takes those that continue what it has.
+#[derive(Default)]
+pub(super) struct SharedSha1 {
+    sha1: Mutex<Sha1>,
+    /// Changes only while `sha1` is locked. Readers that are behind it need no lock.
+    offset: AtomicU64,
+}
+
+impl SharedSha1 {
+    pub fn offset(&self) -> u64 {
+        self.offset.load(Ordering::Acquire)
+    }
+
+    /// Goes on from a SHA-1 of the bytes before `offset`.
+    pub fn resume(&self, saved: Sha1, offset: u64) {
+        let mut sha1 = self.sha1.lock().unwrap_or_else(PoisonError::into_inner);
+        *sha1 = saved;
+        self.offset.store(offset, Ordering::Release);
+    }
+
+    /// The SHA-1 so far, and how many bytes it covers.
+    pub fn snapshot(&self) -> (Sha1, u64) {
+        let sha1 = self.sha1.lock().unwrap_or_else(PoisonError::into_inner);
+        (sha1.clone(), self.offset())
+    }
+
+    pub fn offer(&self, start: u64, bytes: &[u8]) {
+        let range = start..start + bytes.len() as u64;
+        if !range.contains(&self.offset()) {
+            return;
+        }
+        let mut sha1 = self.sha1.lock().unwrap_or_else(PoisonError::into_inner);
+        if range.contains(&self.offset()) {
+            sha1.update(&bytes[(self.offset() - start) as usize..]);
+            self.offset.store(range.end, Ordering::Release);
+        }
+    }
+}
+
+/// Offers all that it reads to a SHA-1.
+pub(super) struct Offering<R> {
+    pub reader: R,
+    pub offset: u64,
+    pub sha1: Arc<SharedSha1>,
+}
+
+impl<R: Read> Read for Offering<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.reader.read(buffer)?;
+        self.sha1.offer(self.offset, &buffer[..count]);
+        self.offset += count as u64;
+        Ok(count)
+    }
+}
