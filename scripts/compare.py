@@ -14,7 +14,7 @@ from pathlib import Path
 
 from matplotlib import rc_context
 from matplotlib.figure import Figure
-from suites import commands, convert, enrich, long, lookups, python, questions, scale, tables, usage
+from suites import commands, convert, enrich, long, lookups, paths, python, questions, scale, tables, usage
 from suites.common import ROOT, Rows, races
 
 PAGE = ROOT / "docs" / "performance.md"
@@ -27,6 +27,7 @@ SUITES: dict[str, tuple[str, Callable[[Path], Rows]]] = {
     "inputs": ("commands", commands.inputs),
     "commands": ("commands", commands.commands),
     "tables": ("questions", partial(questions.against_duckdb, entities=1_000_000)),
+    "paths": ("questions", partial(paths.against_duckdb, entities=1_000_000)),
     "cold": ("questions", partial(questions.cold, entities=1_000_000)),
     "tables-from-dumps": ("tables", lambda work: races(tables.from_dumps(work, 40_000))),
     "long": ("long", lambda work: races(long.from_json(work, 200_000))),
@@ -40,6 +41,7 @@ SUITES: dict[str, tuple[str, Callable[[Path], Rows]]] = {
 }
 # These take many minutes and up to 55 GB, and run only by name.
 LARGE_SUITES: dict[str, tuple[str, Callable[[Path], Rows]]] = {
+    "tables-large": ("questions", partial(questions.large_against_duckdb, entities=1_000_000)),
     "growth": ("questions", partial(questions.growth, entities=1_000_000)),
     "cold-large": ("questions", partial(questions.cold_and_large, entities=1_000_000)),
     "usage-large": ("usage-large", lambda work: races(usage.against_peers(work, 50_000_000))),

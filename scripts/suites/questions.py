@@ -3,6 +3,7 @@
 import csv
 import os
 import random
+import re
 import resource
 from collections import Counter
 from collections.abc import Callable
@@ -30,7 +31,8 @@ class Question:
         words = ["-c", self.columns, *self.options]
         # DuckDB's tables lack the precision of dates, so answers are compared with dates as the dump spells them.
         if is_for_checking:
-            words = [word.replace("P569", "P569.raw").replace("P585", "P585.raw") for word in words]
+            words[1] = re.sub(r"(P569|/P58\d)(?=,|$)", r"\1.raw", self.columns)
+            words = [re.sub(r"P569(?=[<>])", "P569.raw", word) for word in words]
         words += [] if "--ranks" in words else ["--ranks", "best"]
         return timed(
             partial(run, WIKIMILL, "extract", work / "store", *words, "--verbatim", "-o", cleared(work / output))
@@ -120,7 +122,7 @@ def seven_tables(work: Path) -> list[Question]:
 
 def further_tables(work: Path) -> list[Question]:
     with duckdb.connect(work / "typed.duckdb", read_only=True) as database:
-        numbers = [row[0] for row in database.execute("SELECT s FROM entities WHERE s > 0").fetchall()]
+        numbers = [row[0] for row in database.execute("SELECT s FROM entities").fetchall()]
     (listed := work / "ids.txt").write_text(
         "".join(f"Q{number}\n" for number in random.Random(1).sample(numbers, 100_000))
     )
@@ -128,7 +130,7 @@ def further_tables(work: Path) -> list[Question]:
     holders = "SELECT DISTINCT s FROM literals WHERE p = {} AND {}".format
     born = ["--where", "P569>=1950 and P569<1960"]
     viaf = first_value(work, "SELECT v FROM literals WHERE p = 214 ORDER BY hash(v) LIMIT 1")
-    dated = f"SELECT {ID} AS id, v, qv FROM qualifiers WHERE p = 1082 AND q = 585"
+    dated = f"SELECT DISTINCT {ID} AS id, v, point FROM statements WHERE p = 1082"
     american = "SELECT DISTINCT s FROM edges WHERE p = 19 AND o IN (SELECT s FROM edges WHERE p = 17 AND o = 30)"
     german = f"SELECT {ID} AS id, v FROM labels WHERE lang = 'de'"
     return [
@@ -155,13 +157,26 @@ def rows_of(path: Path) -> Counter[tuple[frozenset[str], ...]]:
     with path.open(newline="") as file:
         header, *rows = csv.reader(file)
     kept = [index for index, name in enumerate(header) if not name.endswith("_unit")]
-    return Counter(tuple(frozenset(row[at].replace("\\", "").split("|")) for at in kept) for row in rows)
+    return Counter(tuple(members(row[at]) for at in kept) for row in rows)
+
+
+def members(cell: str) -> frozenset[str]:
+    """Times are spelled as DuckDB spells them."""
+    return frozenset(re.sub(r"(\d)T(\d\d:[\d:]+)Z", r"\1 \2", cell).replace(" 00:00:00", "").replace("\\", "").split("|"))
+
+
+def large_against_duckdb(work: Path, entities: int) -> Rows:
+    return against_duckdb(ten_times(work, entities), 10 * entities)
 
 
 def against_duckdb(work: Path, entities: int) -> Rows:
     typed.prepare(work, entities)
+    return race(work, {"seven": seven_tables(work), "others": further_tables(work)})
+
+
+def race(work: Path, groups: dict[str, list[Question]]) -> Rows:
     yield ["Table", "Rows", "CSV", "DuckDB", "Ratio", "Parquet", "DuckDB", "Ratio"]
-    for group, questions in [("seven", seven_tables(work)), ("others", further_tables(work))]:
+    for group, questions in groups.items():
         ratios: dict[str, list[float]] = {"csv": [], "parquet": []}
         for question in questions:
             question.extract(work, "ours.csv", is_for_checking=True)

@@ -6,9 +6,11 @@ import duckdb
 
 from .common import DUCKDB_LOAD, cleared, shell
 
-# Short fixed strings are several times faster in `rg` than exact patterns, and the SQL drops what else they match.
-LINES = ["/prop/direct/P", "schema#label> ", "#sameAs>", "org/about> <http://www.wikidata.org/entity/Q"]
-LINES += ["org/description> ", "statement/P1082> ", "qualifier/P585> ", "#DeprecatedRank>"]
+# The lines that the questions need. Short fixed strings are several times faster in `rg` than exact patterns, and the
+# SQL drops what else they match.
+LINES = ["/prop/direct/P", "#sameAs>", "org/about> <http://www.wikidata.org/entity/Q", '"@en .', '"@de .', '"@mul .']
+LINES += ["statement/P1082> ", "statement/P6> ", "qualifier/P58", "#DeprecatedRank>", "/dateModified>"]
+REPEATED_LABELS = ["#prefLabel>", "schema.org/name>"]
 
 MACROS = r"""
 CREATE TEMP MACRO is_entity(iri) AS iri LIKE '<http://www.wikidata.org/entity/_%' AND iri[33] IN ('Q', 'P');
@@ -18,6 +20,7 @@ CREATE TEMP MACRO quoted(o) AS regexp_extract(o, '^"(.*)"', 1);
 CREATE TEMP MACRO unescaped(t) AS CASE WHEN NOT contains(t, '\') THEN t ELSE
     ('"' || array_to_string(list_transform(string_split(t, '\U'),
         lambda x, i: if(i = 1, x, chr(('0x' || x[1:8])::INT) || x[9:])), '') || '"')::JSON ->> '$' END;
+CREATE TEMP MACRO day_of(o) AS try_cast(o[2:11] AS DATE);
 CREATE TEMP MACRO year_of(o) AS if(o LIKE '%#dateTime>', try_cast(regexp_extract(o, '^"(-?\d+)', 1) AS BIGINT), NULL);
 """
 
@@ -40,13 +43,23 @@ CREATE TABLE descriptions AS SELECT lang, s, v FROM terms WHERE p LIKE '%/descri
 CREATE TABLE links AS SELECT split_part(s, '/', 3) AS site, number(o) AS s, triples.s[2:-2] AS url FROM triples
     WHERE p LIKE '%/about>' AND triples.s LIKE '<https://%/wiki/%' AND triples.s NOT LIKE '%Special:EntityData%'
     ORDER BY 1, 2;
-CREATE TABLE qualifiers AS SELECT DISTINCT 1082 AS p, regexp_extract(m.s, '[Qq](\d+)-', 1)::INT AS s,
-        ltrim(quoted(m.o), '+') AS v, 585 AS q, quoted(d.o) AS qv
-    FROM (FROM triples WHERE p LIKE '%statement/P1082>' AND o LIKE '"%') m
-    LEFT JOIN (FROM triples WHERE p LIKE '%qualifier/P585>' AND o LIKE '"%') d USING (s)
-    WHERE m.s NOT IN (SELECT s FROM triples WHERE o LIKE '%#DeprecatedRank>') ORDER BY ALL;
-CREATE TABLE entities AS SELECT s FROM labels UNION SELECT s FROM edges UNION SELECT s FROM literals
-    UNION SELECT s FROM descriptions UNION SELECT s FROM links ORDER BY s;
+CREATE TEMP TABLE dates AS SELECT s, max(day_of(o)) FILTER (p LIKE '%P580>') AS since,
+        max(day_of(o)) FILTER (p LIKE '%P582>') AS until, max(day_of(o)) FILTER (p LIKE '%P585>') AS point
+    FROM triples WHERE p LIKE '%/prop/qualifier/P58_>' GROUP BY s;
+-- The qualifiers that say when are columns of their statement, which saves a join.
+CREATE TABLE statements AS SELECT m.p[42:-2]::INT AS p, regexp_extract(m.s, '[Qq](\d+)-', 1)::INT AS s,
+        regexp_replace(m.s[43:-2], '-', '$') AS statement, if(is_entity(m.o), coalesce(new, number(m.o)), NULL) AS o,
+        if(m.o LIKE '"%', ltrim(quoted(m.o), '+'), NULL) AS v, since, until, point
+    FROM triples m LEFT JOIN dates USING (s) LEFT JOIN merged ON old = number(m.o)
+    WHERE m.p LIKE '<http://www.wikidata.org/prop/statement/P%' AND (is_entity(m.o) OR m.o LIKE '"%')
+        AND m.s NOT IN (SELECT s FROM triples WHERE o LIKE '%#DeprecatedRank>') ORDER BY 1, 2;
+CREATE TABLE places AS SELECT s, split_part(v[7:-2], ' ', 2)::DOUBLE AS lat, split_part(v[7:-2], ' ', 1)::DOUBLE AS lon
+    FROM literals WHERE p = 625 AND v LIKE 'Point(%' ORDER BY s;
+CREATE TABLE entities AS WITH edits AS (SELECT try_cast(regexp_extract(s, '/Q(\d+)>', 1) AS INT) AS s,
+        try_cast(quoted(o) AS TIMESTAMP) AS modified FROM triples WHERE p LIKE '%/dateModified>')
+    SELECT s, modified, coalesce(n, 0)::INT AS sitelinks FROM edits
+    LEFT JOIN (SELECT s, count(*) AS n FROM links GROUP BY s) USING (s)
+    WHERE s IS NOT NULL AND s NOT IN (SELECT old FROM merged) ORDER BY s;
 """
 
 
@@ -60,12 +73,11 @@ def prepare(work: Path, entities: int) -> None:
     convert(work, entities)
     if (work / "typed.duckdb").exists():
         return
-    patterns = " ".join(f"-e '{text}'" for text in LINES)
-    shell(
-        work, f"wikimill generate --entities {entities} | rg -NF --no-unicode {patterns} | zstd -1 -f -o lines.nt.zst"
-    )
+    wanted, unwanted = (" ".join(f"-e '{text}'" for text in texts) for texts in [LINES, REPEATED_LABELS])
+    search = "rg -NF --no-unicode"
+    shell(work, f"wikimill generate --entities {entities} | {search} {wanted} | {search} -v {unwanted} | zstd -1fo lines.nt.zst")
     with duckdb.connect(cleared(work / "draft.duckdb")) as database:
-        database.execute("SET enable_progress_bar = false; SET preserve_insertion_order = false")
+        database.execute("SET enable_progress_bar = false; SET memory_limit = '10GB'; SET preserve_insertion_order = false")
         database.execute(DUCKDB_LOAD.replace("TABLE", "TEMP TABLE"), [str(work / "lines.nt.zst")])
         database.execute("SET preserve_insertion_order = true").execute(MACROS).execute(TABLES).execute("CHECKPOINT")
     (work / "draft.duckdb").rename(work / "typed.duckdb")
