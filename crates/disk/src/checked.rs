@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use memmap2::Mmap;
 use tempfile::SpooledTempFile;
-use xxhash_rust::xxh3::{Xxh3Default, xxh3_64_with_seed};
+use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::{Error, IoContext, Result};
 
@@ -33,6 +33,11 @@ impl FileDigest {
     pub fn file_bytes(&self) -> u64 {
         self.payload.saturating_add(8 * self.payload.div_ceil(CHUNK as u64) + 8)
     }
+}
+
+/// This implementation of `xxh3` picks its vector instructions when it runs, which doubles its speed on long inputs.
+fn checksum_of(chunk: &[u8], number: u64) -> [u8; 8] {
+    twox_hash::XxHash3_64::oneshot_with_seed(number, chunk).to_le_bytes()
 }
 
 /// A buffer for bytes that go at the end of the file at `path`. Beyond 1 MiB it moves to a temporary file in the same
@@ -76,7 +81,7 @@ impl CheckedWriter {
 
     fn write_out(&mut self, length: usize) -> io::Result<()> {
         for chunk in self.unwritten[..length].chunks(CHUNK) {
-            let checksum = xxh3_64_with_seed(chunk, self.chunks).to_le_bytes();
+            let checksum = checksum_of(chunk, self.chunks);
             self.chunks += 1;
             self.digest.update(&checksum);
             self.checksums.write_all(&checksum)?;
@@ -221,7 +226,7 @@ impl CheckedFile {
     fn check_chunk(&self, chunk: usize) -> Result<()> {
         let (payload, checksums) = self.map.split_at(self.digest.payload as usize);
         let bytes = &payload[chunk * CHUNK..payload.len().min((chunk + 1) * CHUNK)];
-        if xxh3_64_with_seed(bytes, chunk as u64).to_le_bytes() != checksums[chunk * 8..][..8] {
+        if checksum_of(bytes, chunk as u64) != checksums[chunk * 8..][..8] {
             return Err(Error::damaged(&self.path, format!("the checksum at byte {} is wrong", chunk * CHUNK)));
         }
         self.checked[chunk / 64].fetch_or(1 << (chunk % 64), Relaxed);

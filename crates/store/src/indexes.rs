@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use roaring::{MultiOps, RoaringBitmap};
 use wikimill_disk::{Resources, run_ordered};
 use wikimill_model::EntityId;
-use wikimill_model::value::DataValue;
+use wikimill_model::value::{DataValue, GridCell, Point};
 use wikimill_segment::columns::reverse::{TextKeys, indexes_text, item_key};
 use wikimill_segment::columns::row::ColumnName;
 use wikimill_segment::columns::table::property_column;
@@ -37,6 +37,10 @@ pub enum Lookup {
     Texts(TextKind, Vec<String>),
     /// All those with an amount or a year in this range, and some others.
     Range(u32, RangeInclusive<f64>),
+    /// The same for a number of sitelinks above 0, a revision, or the year of the last edit.
+    FieldRange(EntityField, RangeInclusive<f64>),
+    /// All those with a coordinate in one of these cells, and now and then another.
+    Cells(u32, Vec<GridCell>),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -71,10 +75,12 @@ impl Store {
                 Posting::of_class(*property, EntityId::item(1)).is_some()
                     || has_columns && items.iter().all(|&item| item_key(*property, item, true).is_some())
             }
-            Lookup::Texts(TextKind::Names, _) => has_columns,
             Lookup::Range(property, _) | Lookup::Statements(property) => {
                 has_columns && property_column(*property).is_some()
             }
+            Lookup::Texts(TextKind::Names, _) | Lookup::Cells(..) => has_columns,
+            Lookup::FieldRange(EntityField::Sitelinks, range) => !range.contains(&0.0),
+            Lookup::FieldRange(field, _) => has_columns && field_column(*field).is_some(),
             Lookup::Terms(kind, languages) => has_columns && term_columns(*kind, languages).is_some(),
             Lookup::Texts(TextKind::Values(property), _) => {
                 has_columns && indexes_text(self.datatype_of(*property)?.as_deref())
@@ -112,8 +118,21 @@ impl Store {
             Lookup::Texts(kind, texts) => {
                 let mut keys = Vec::from_iter(texts.iter().map(|text| self.text_key(*kind, text)));
                 keys.push(self.text_key(*kind, TextKeys::NO_TEXT));
+                if let TextKind::Values(property) = *kind {
+                    let cells = texts.iter().filter_map(|text| Some(Point::parse(text)?.cell()));
+                    keys.extend(cells.map(|cell| self.text_keys().cell_key(property, cell)));
+                }
                 sets.push(self.with_keys(keys)?);
             }
+            Lookup::Cells(property, cells) => {
+                sets.push(
+                    self.with_keys(cells.iter().map(|&cell| self.text_keys().cell_key(*property, cell)).collect())?,
+                );
+            }
+            Lookup::FieldRange(field, range) => match field_column(*field) {
+                Some(name) => self.scan(&[ColumnName::Terms(name)], Some(range), threads, collect)?,
+                None => return self.set_of(self.segment.sitelinks().items_with(range)?, drop),
+            },
             Lookup::Range(property, range) => {
                 self.scan(&[ColumnName::Property(*property)], Some(range), threads, collect)?
             }
@@ -160,6 +179,15 @@ impl Store {
                     sample.map(|text| of_key(Some(self.text_key(*kind, text)))).collect::<Result<_>>()?,
                     texts.len(),
                 ))
+            }
+            Lookup::Cells(property, cells) => {
+                let sample = cells.iter().step_by(cells.len() / SAMPLED + 1);
+                let sizes = sample.map(|&cell| of_key(Some(self.text_keys().cell_key(*property, cell))));
+                Ok(scaled(sizes.collect::<Result<_>>()?, cells.len()))
+            }
+            Lookup::FieldRange(field, _) => {
+                let rows = self.manifest().counts.entities;
+                Ok(Size { rows, bytes: self.estimate_read(&Wanted::Field(*field), rows)?.1 })
             }
             Lookup::Terms(kind, languages) => Ok(self.size_of_terms(*kind, languages)?.unwrap_or_default()),
             Lookup::Range(property, _) | Lookup::Statements(property) => {
@@ -374,7 +402,11 @@ impl Store {
 
     fn text_key(&self, kind: TextKind, text: &str) -> u64 {
         let property = if let TextKind::Values(property) = kind { property } else { TextKeys::NAMES };
-        TextKeys::new(self.segment.ordinals().end.into()).key(property, text)
+        self.text_keys().key(property, text)
+    }
+
+    fn text_keys(&self) -> TextKeys {
+        TextKeys::new(self.segment.ordinals().end.into())
     }
 
     pub(crate) fn with_items(&self, property: u32, items: &[EntityId], scope: RankScope) -> Result<RoaringBitmap> {

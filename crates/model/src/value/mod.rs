@@ -12,7 +12,7 @@ use std::cmp::Ordering;
 pub use datatype::Datatype;
 pub use date::Date;
 pub use number::Number;
-pub use point::{EARTH, Point};
+pub use point::{EARTH, GridCell, Point};
 pub use time::{Time, When};
 
 use crate::EntityId;

@@ -92,6 +92,10 @@ fn distances_follow_a_great_circle() {
     assert_eq!(store.rows("P625.km(0,0)", &[("limit", "3")]), "0.000 111.195 10007.557");
     assert_eq!(store.rows("P625.km(0, 180)", &[("where", "P625.km(0,180)<200")]), "111.195");
     assert_eq!(store.ids("P625.km(59.91,10.75)<50"), "Q5");
+    assert_eq!(
+        [store.ids("P625.km(89,-100)<=112"), store.ids("P625.km(0,0)>15000"), store.ids("P625='Point(1 0)'")],
+        ["Q3", "Q4", "Q2"]
+    );
 }
 
 #[test]

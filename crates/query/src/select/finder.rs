@@ -1,9 +1,13 @@
 //! Finds the index that narrows a test down most, so that only its candidates need to be evaluated.
 
+use std::ops::RangeInclusive;
+
 use wikimill_disk::Resources;
 use wikimill_model::EntityId;
-use wikimill_model::value::{Number, When};
-use wikimill_store::{INSTANCE_OF, Lookup, RankScope, SUBCLASS_OF, SitelinkPart, Size, Store, TermKind, TextKind};
+use wikimill_model::value::{GridCell, Number, When};
+use wikimill_store::{
+    EntityField, INSTANCE_OF, Lookup, RankScope, SUBCLASS_OF, SitelinkPart, Size, Store, TermKind, TextKind,
+};
 
 use super::source::{BYTES_PER_EVALUATION, Backwards, Fetched, Source, Way};
 use crate::plan::{class_as_path, scope_of};
@@ -53,6 +57,15 @@ impl Finder<'_> {
             }
             (Step::Sitelink(site, part), _) => {
                 self.index(Lookup::Site(site.host.clone()), *check == Check::Present && *part != SitelinkPart::Badges)
+            }
+            (Step::Field(field), _) if let Check::Compare(operator, operands) = check => {
+                // A time of day is no date, and a year is enough to skip by.
+                let end = if *field == EntityField::Modified { 4 } else { usize::MAX };
+                let range = range_of(
+                    *operator,
+                    operands.iter().map(|operand| operand.text.get(..end).unwrap_or(&operand.text)),
+                );
+                range.map_or(Ok(None), |range| self.index(Lookup::FieldRange(*field, range), false))
             }
             (Step::Article(site, _), _) => self.index(Lookup::Site(site.host.clone()), false),
             (Step::Count(counted), _) if rules_out_zero(check) => {
@@ -191,6 +204,15 @@ impl Finder<'_> {
                 [],
                 Check::Compare(operator, operands),
             ) => self.range(property, *operator, operands),
+            (View { part: ValuePart::Distance(place), .. }, [], Check::Compare(operator, operands)) => {
+                /// For more, reading every coordinate is quicker.
+                const MAX_CELLS: usize = 4096;
+                let range = range_of(*operator, operands.iter().map(|operand| &*operand.text));
+                let cells = range
+                    .map(|range| GridCell::around(place.degrees(), *range.end()))
+                    .filter(|cells| cells.len() <= MAX_CELLS);
+                cells.map_or(Ok(None), |cells| self.index(Lookup::Cells(property, cells), false))
+            }
             _ => Ok(None),
         }
     }
@@ -218,33 +240,9 @@ impl Finder<'_> {
         Ok(Some(Source::new(Way::Backwards(step, values.into()), size, is_exact)))
     }
 
-    /// Amounts and years that lie between the least and the greatest that an operand can mean.
     fn range(&self, property: u32, operator: Operator, operands: &[Operand]) -> Result<Option<Source>> {
-        let mut ends = Vec::new();
-        for Operand { text, .. } in operands {
-            let before = ends.len();
-            ends.extend(Number::parse(text).and_then(|_| text.parse::<f64>().ok()));
-            match When::parse(text) {
-                Some(When::On(date)) => ends.push(date.year as f64),
-                Some(When::Between(first, last)) => ends.extend([first as f64, last as f64]),
-                None => {}
-            }
-            if ends.len() == before {
-                return Ok(None);
-            }
-        }
-        // Amounts are rounded to floats on both sides.
-        let least = ends.iter().fold(f64::MAX, |least, &end| least.min(end));
-        let greatest = ends.iter().fold(f64::MIN, |greatest, &end| greatest.max(end));
-        let (least, greatest) = (least - least.abs() * 1e-12, greatest + greatest.abs() * 1e-12);
-        let range = match operator {
-            _ if !least.is_finite() || !greatest.is_finite() => return Ok(None),
-            Operator::Unequal => return Ok(None),
-            Operator::Equal => least..=greatest,
-            Operator::Less | Operator::AtMost => f64::NEG_INFINITY..=greatest,
-            Operator::Greater | Operator::AtLeast => least..=f64::INFINITY,
-        };
-        self.index(Lookup::Range(property, range), false)
+        let range = range_of(operator, operands.iter().map(|operand| &*operand.text));
+        range.map_or(Ok(None), |range| self.index(Lookup::Range(property, range), false))
     }
 
     fn holds_entities(&self, property: u32) -> Result<bool> {
@@ -279,4 +277,32 @@ fn entities_of(operands: &[Operand]) -> Vec<EntityId> {
 
 fn texts_of(operands: &[Operand]) -> Vec<String> {
     operands.iter().map(|operand| operand.text.clone()).collect()
+}
+
+/// Amounts and years that lie between the least and the greatest that an operand can mean.
+fn range_of<'a>(operator: Operator, operands: impl Iterator<Item = &'a str>) -> Option<RangeInclusive<f64>> {
+    let mut ends = Vec::new();
+    for text in operands {
+        let before = ends.len();
+        ends.extend(Number::parse(text).and_then(|_| text.parse::<f64>().ok()));
+        match When::parse(text) {
+            Some(When::On(date)) => ends.push(date.year as f64),
+            Some(When::Between(first, last)) => ends.extend([first as f64, last as f64]),
+            None => {}
+        }
+        if ends.len() == before {
+            return None;
+        }
+    }
+    // Amounts are rounded to floats on both sides.
+    let least = ends.iter().fold(f64::MAX, |least, &end| least.min(end));
+    let greatest = ends.iter().fold(f64::MIN, |greatest, &end| greatest.max(end));
+    let (least, greatest) = (least - least.abs() * 1e-12, greatest + greatest.abs() * 1e-12);
+    Some(match operator {
+        _ if !least.is_finite() || !greatest.is_finite() => return None,
+        Operator::Unequal => return None,
+        Operator::Equal => least..=greatest,
+        Operator::Less | Operator::AtMost => f64::NEG_INFINITY..=greatest,
+        Operator::Greater | Operator::AtLeast => least..=f64::INFINITY,
+    })
 }

@@ -210,6 +210,10 @@ impl fmt::Display for Source {
             Way::Index(Lookup::Range(property, _)) => {
                 write!(formatter, "a scan of the column of P{property} that skips blocks outside the range")
             }
+            Way::Index(Lookup::FieldRange(field, _)) => write!(formatter, "a scan of the numbers for {}", field.name()),
+            Way::Index(Lookup::Cells(property, cells)) => {
+                write!(formatter, "{} cells of the grid in the index of P{property}", cells.len())
+            }
             Way::Index(Lookup::Terms(_, languages)) => {
                 write!(formatter, "the column for {}", languages.join(" or "))
             }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use hashbrown::HashSet;
 use wikimill_disk::bytes::put_varint;
 use wikimill_disk::{IoContext, PackedArray};
-use wikimill_model::value::DataValue;
+use wikimill_model::value::{DataValue, Datatype, Point};
 use wikimill_model::{Arena, EntityId, Family, Rank, Span, Term};
 
 use super::coded::{Coded, Kind};
@@ -209,6 +209,12 @@ impl<'s> Extractor<'s> {
     ) -> Result<Option<u64>> {
         Ok(match term {
             Term::Entity(id) => item_key(property, id, is_best).filter(|_| property != INSTANCE_OF),
+            Term::Typed(text, _)
+                if Datatype::of_term(term) == Some(Datatype::Coordinate)
+                    && let Some(point) = Point::parse(text) =>
+            {
+                Some(self.text_keys.cell_key(property, point.cell()))
+            }
             _ if self.plain_texts.contains(&property) => None,
             Term::Text(text) => Some(self.text_keys.key(property, text)),
             _ => match decoder.simple(term)? {

@@ -3,6 +3,7 @@
 use wikimill_disk::bytes::{Cursor, put_varint};
 use wikimill_disk::{BlobTable, IoContext, Malformed};
 use wikimill_model::EntityId;
+use wikimill_model::value::GridCell;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::error::Result;
@@ -48,6 +49,11 @@ impl TextKeys {
     #[inline]
     pub fn key(self, property: u32, text: &str) -> u64 {
         TEXT_KEYS | xxh3_64_with_seed(text.as_bytes(), property.into()) >> (64 - self.bits)
+    }
+
+    /// A coordinate is keyed by its cell, so that the places near a point can be found.
+    pub fn cell_key(self, property: u32, cell: GridCell) -> u64 {
+        self.key(property, itoa::Buffer::new().format(cell.0))
     }
 }
 

@@ -1,6 +1,6 @@
 //! Titles to items and items to titles, without decompressing anything.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 use std::path::Path;
 
 use wikimill_disk::{IoContext, KeyTable, Malformed, PackedArray};
@@ -121,6 +121,19 @@ impl Sitelinks {
     pub fn title_on(&self, item: EntityId, site: u16) -> Result<Option<u64>> {
         let (on_site, links) = (self.titles_of_site(site), self.sitelinks_of(item)?);
         Ok(self.link_titles.first_at_least(links, on_site.start)?.filter(|title| on_site.contains(title)))
+    }
+
+    /// The items with so many articles, ascending. Those with none are never among them.
+    pub fn items_with(&self, counts: &RangeInclusive<f64>) -> Result<Vec<EntityId>> {
+        let [mut linked, mut starts] = [&self.link_items, &self.link_starts].map(PackedArray::cursor);
+        let (mut items, mut start) = (Vec::new(), 0);
+        for place in 0..self.link_items.count() {
+            let end = starts.get(place + 1)?;
+            if counts.contains(&(end.abs_diff(std::mem::replace(&mut start, end)) as f64)) {
+                items.push(EntityId::item(linked.get(place)? as u32));
+            }
+        }
+        Ok(items)
     }
 
     /// Visits how many articles each of `items` has.
