@@ -118,6 +118,14 @@ impl Reader<'_> {
         Ok(counts)
     }
 
+    /// The entities that have `id` as a best value, however many they are.
+    pub fn all_holders(&self, id: EntityId, holders: &Holders) -> Result<EntitySet> {
+        match holders.unindexed_pairs(self, &[id])?.next() {
+            Some((_, pairs)) => self.store().set_of(pairs.iter().map(|&(_, holder)| holder), drop),
+            None => self.store().with_items(holders.wanted.property, &[id], RankScope::Best).map(EntitySet),
+        }
+    }
+
     /// Each row with each of its holders, ascending. `None` if they are too many.
     fn holder_pairs(&self, ids: &[EntityId], holders: &Holders) -> Result<Option<Vec<(usize, EntityId)>>> {
         let (store, wanted, mut found) = (self.store(), &holders.wanted, Vec::new());

@@ -27,6 +27,9 @@ fn at_gives_the_statements_that_held_then() {
         vec![mayor(16)],
     ])
     .store();
+    let short_term = World::of([vec![mayor(11).with(580, day(2010, 3, 1)).with(582, year(2010))]]).store();
+    assert_eq!(short_term.rows("P6:at(2010-03-01)", &[]), "Q11");
+    assert!(store.ask("P6[P580>2000]", &[]).unwrap().1.contains("write /P580"));
     for (date, rows) in [
         ("1980", " Q16"),
         ("1990", "Q14 Q16"),
@@ -81,6 +84,10 @@ fn too_many_holders_are_counted_but_not_listed() {
     let store =
         Asker::of_dump("dump.ttl", (prefixes.to_owned() + &String::from_iter((1..=200_001).map(line))).as_bytes());
     assert_eq!(store.rows("count(^P17)", &[("where", "id=Q1 and ^P17")]), "200001");
+    assert_eq!(
+        store.rows("count(^P17[not value=Q7].P17)", &[("where", "id=Q1 and ^P17=Q200001 and ^P17.P17")]),
+        "200000"
+    );
     let message = refusal(&store, "^P17", &[("where", "id=Q1")]);
     assert!(message.contains("200000 values") && message.contains("--where P17=Q1"), "{message}");
 }
@@ -110,6 +117,7 @@ fn an_entity_shows_its_own_fields() {
     assert_eq!(store.rows("P17.statement,P17.count(P17),P17.revision", &[("limit", "1")]), "Q1$1|Q1$2|Q1$0,0,1");
     for (condition, ids) in [
         ("type=property", "P17"),
+        ("datatype=wikibase-item and datatype=WikibaseItem", "P17"),
         ("modified=2020-06 and revision<2", "Q1 Q2"),
         ("modified>2020-06-15", ""),
         ("modified>2020-06-15T11:59", "Q1 Q2"),
@@ -162,6 +170,13 @@ fn a_mistake_is_shown_in_place() {
         ("P131+[class P31]", "P31", "did you mean Q31?"),
         ("P17[P1082::int>5]", "P1082::int", "only a column"),
         ("enwiki.redirect", "redirect", "did you mean redirects?"),
+        ("count(P39):all", "count(P39):all", "count(P39:all)"),
+        ("P31/P279*", "*", "write P31.P279*"),
+        ("P39[Q11696]", "Q11696", "value=Q11696"),
+        ("P6:at(2010-02-31)", "2010-02-31", "give one date"),
+        ("P625.km(10.75 59.91)", "59.91)", "put commas"),
+        ("P6[P17 not in (Q20)]", "not", "not P17 in"),
+        ("P6[P19 class Q515]", "class", "P19[class Q515]"),
         ("sitelink", "sitelink", "did you mean sitelinks?"),
     ] {
         let mistake = Request::new(columns).unwrap_err();

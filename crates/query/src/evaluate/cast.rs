@@ -65,8 +65,9 @@ fn expectation(cast: Cast) -> (&'static str, &'static str) {
     match cast {
         Cast::Int => ("a whole number of 64 bits", "use ::float or ::text"),
         Cast::Float => ("a number", "use ::text"),
-        Cast::Date | Cast::Text => {
-            ("a day of the years 1 to 9999", "use ::text, or keep only days with a filter such as [.precision=11]")
-        }
+        Cast::Date | Cast::Text => (
+            "a day of the years 1 to 9999",
+            "use ::text, or keep only days in one calendar, as P569[.precision=11].gregorian::date does",
+        ),
     }
 }

@@ -1,5 +1,7 @@
 //! Fills the cells of one node of a plan, asking later nodes for theirs.
 
+use std::ops::Range;
+
 use hashbrown::HashMap;
 use wikimill_model::{Arena, EntityId, Lists, Span};
 use wikimill_store::{Facts, MAX_VALUES, Reader, Store};
@@ -115,7 +117,14 @@ impl<'a> Evaluator<'a> {
     }
 
     pub(super) fn forget(&mut self) {
-        self.known = self.plan.nodes.iter().map(|node| Known { cells: Cells::new(node), ..Known::default() }).collect();
+        self.known.resize_with(self.plan.nodes.len(), Known::default);
+        self.forget_nodes(0..self.plan.nodes.len());
+    }
+
+    pub(super) fn forget_nodes(&mut self, nodes: Range<usize>) {
+        nodes.for_each(|node| {
+            self.known[node] = Known { cells: Cells::new(&self.plan.nodes[node]), ..Known::default() }
+        });
     }
 
     /// Appends the cells of `ids` to those of a node.

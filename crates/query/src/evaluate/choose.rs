@@ -127,10 +127,10 @@ fn keep_held(when: When, facts: &Facts, list: &mut [u32]) -> usize {
     let own = || list.iter().map(|&statement| &periods[statement as usize]);
     let (latest, is_series) = (own().filter_map(place_in_series).max(), own().any(|period| period.point.is_some()));
     let held = |period: &Period| match period.point {
-        // One that ended on an unknown day is known to have held only when it began.
+        // Whether its end is unknown or only a year, it held when it began.
         _ if has_period(period) => {
             period.start.is_none_or(|start| start <= last)
-                && (!period.has_end || period.end.or(period.start).is_some_and(|end| end >= first))
+                && (!period.has_end || period.end.max(period.start).is_some_and(|end| end >= first))
         }
         Some(_) => latest.is_some() && place_in_series(period) == latest,
         None => !is_series,

@@ -6,6 +6,7 @@ use wikimill_store::{Access, EntityField, Facts};
 use super::articles;
 use super::cells::{Cells, Evaluator, Result};
 use super::choose::Gaps;
+use super::counts::set_counts;
 use super::trace::Trace;
 use crate::lookup::Sources;
 use crate::plan::{Node, Origin};
@@ -31,8 +32,10 @@ impl<'a> Evaluator<'a> {
             let fits = match (&choice.origin, &choice.step.step) {
                 (Origin::Reverse(holders), _) => self.reader.read_holders(ids, holders, facts)?,
                 (&Origin::Closure(hops), _) => self.walk(hops, ids, facts, gaps, trace)?,
-                (Origin::ReverseCount(holders), _) => set_numbers(facts, self.reader.count_holders(ids, holders)?),
-                (&Origin::Count(counted), _) => set_numbers(facts, self.count(counted, ids, gaps, trace)?),
+                (Origin::ReverseCount(count), _) => {
+                    set_counts(facts, self.count_backwards(count, ids, gaps)?, count.omits_zero)
+                }
+                (&Origin::Count(counted), _) => set_counts(facts, self.count(counted, ids, gaps, trace)?, false),
                 (Origin::Article(wikis), Step::Article(site, part)) => articles::read(
                     Sources { store: Some(self.reader.store()), wikis: Some(wikis) },
                     site,
@@ -64,22 +67,4 @@ impl<'a> Evaluator<'a> {
         (0..ids.len()).for_each(|row| trace.step_to(|| row, &cells.reads, row as u32));
         Ok(cells)
     }
-
-    fn count(&mut self, node: usize, ids: &[EntityId], gaps: &mut Gaps, trace: &mut Trace<'a>) -> Result<Vec<u64>> {
-        let cells = self.cells_aside(node, ids, trace)?;
-        let count = |(row, members): (u32, &[_])| {
-            let before = gaps.len();
-            gaps.extend(members.iter().filter_map(|member: &super::show::Member| Some((row, member.err()?))));
-            (members.len() - (gaps.len() - before)) as u64
-        };
-        Ok((0..).zip(cells.columns[0].iter()).map(count).collect())
-    }
-}
-
-/// Gives each row one number. That always fits.
-fn set_numbers(facts: &mut Facts, numbers: Vec<u64>) -> bool {
-    facts.clear(0);
-    numbers.into_iter().for_each(|number| facts.push_number(number));
-    facts.values.one_each();
-    true
 }

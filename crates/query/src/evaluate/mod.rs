@@ -9,6 +9,7 @@ mod cast;
 mod cells;
 mod choose;
 mod closure;
+mod counts;
 mod finish;
 mod gather;
 mod lines;

@@ -9,7 +9,7 @@ use crate::syntax::ValuePart;
 use crate::value::Value;
 
 /// Why a cell lacks a member that one might expect. Gaps travel along paths as members do, and the summary counts them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Gap {
     Unknown,
     /// The value lacks the part asked for.

@@ -27,7 +27,7 @@ pub use enrich::{Enricher, Worker};
 pub use entity::{EntityFilter, Part, require_entity, write_entity};
 pub use matcher::{KeyKind, MatchCounts, Matcher};
 pub use offers::{Offer, offers};
-pub(crate) use resolve::SitePages;
 pub use resolve::{Answers, Query, Resolver, Sources, find_page, require_page};
+pub(crate) use resolve::{SitePages, capitalised};
 pub use search::{Hit, MAX_QUERY_CHARS, search};
 pub(crate) use terms::terms_of;

@@ -4,14 +4,13 @@ use wikimill_model::{EntityId, EntityKind, Rank};
 use wikimill_store::{Detail, EntityField, Holders, RankScope, StatementsWanted, Store, Wanted};
 
 use super::class::class_as_path;
-use super::node::{Choice, Filter, Hops, Node, Origin, Output, Reading, Sink, want_detail};
+use super::node::{Filter, Hops, Node, Origin, Output, Reading, ReverseCount, Sink, want_detail};
 use super::test::Test;
 use crate::check::Checker;
 use crate::error::Result;
 use crate::select::check_class;
 use crate::syntax::{
-    Check, Condition, Operand, Operator, Path, PathStep, Pick, Property, Step, ValuePart, View, bind_to_statements,
-    class_id,
+    Check, Condition, Operator, Path, PathStep, Pick, Property, Step, ValuePart, View, bind_to_statements, class_id,
 };
 use crate::{Context, Ranks, Type};
 
@@ -49,6 +48,17 @@ impl<'a> Builder<'a> {
         last: Sink,
         is_exploded: bool,
     ) -> Result<()> {
+        if last.is_test() && self.is_countable(&steps[0]) {
+            // Millions may point at an entity, so those that pass are counted and not listed.
+            let origin = Origin::ReverseCount(self.reverse_count(steps, last)?);
+            // No other column has this step, so none shares the choice.
+            let own = PathStep { step: Step::Own(View::default()), ..steps[0].clone() };
+            let index = self.nodes[node].add_choice(own, RankScope::Best, Wanted::Id, origin);
+            let reading =
+                Reading { qualifier: None, part: ValuePart::Value, pick: Pick::All, sink: Sink::Test(Test::Statement) };
+            self.nodes[node].choices[index].outputs.push(Output { column, reading });
+            return Ok(());
+        }
         let index = self.choice(node, &steps[0])?;
         let reading = self.reading((node, index), steps, last, is_exploded)?;
         let node = &mut self.nodes[node];
@@ -78,23 +88,16 @@ impl<'a> Builder<'a> {
         let property = step.step.property().cloned();
         let scope = property.as_ref().map_or(RankScope::Best, |property| scope_of(property, self.context.ranks));
         let (wanted, origin) = self.origin(node, &step, scope)?;
-        let Node { projection, choices, .. } = &mut self.nodes[node];
-        let (index, outputs) = (choices.len(), Vec::new());
-        projection.wanted.push(wanted);
-        choices.push(Choice {
-            step,
-            origin,
-            scope,
-            filter: None,
-            outputs,
-            is_exploded: false,
-            counts_outranked: false,
-        });
-        if let Some(property @ Property { filter: Some(condition), .. }) = &property {
+        let index = self.nodes[node].add_choice(step, scope, wanted, origin);
+        property.iter().try_for_each(|property| self.add_filter((node, index), property)).map(|()| index)
+    }
+
+    fn add_filter(&mut self, (node, index): ChoiceId, property: &Property) -> Result<()> {
+        if let Some(condition) = &property.filter {
             let condition = bind_to_statements(Condition::clone(condition))?;
             self.nodes[node].choices[index].filter = Some(self.filter((node, index), property, &condition)?);
         }
-        Ok(index)
+        Ok(())
     }
 
     /// What a step wants of the node's own read, and where else its statements may come from.
@@ -152,19 +155,32 @@ impl<'a> Builder<'a> {
     }
 
     fn count(&mut self, counted: &Path) -> Result<Origin> {
-        match &counted.steps[..] {
-            [only] if let Some(property) = self.as_plain_reverse(only) => {
-                self.holders(StatementsWanted { property, ..Default::default() }, only).map(Origin::ReverseCount)
-            }
-            steps => self.node_for(steps, false).map(Origin::Count),
+        match self.is_countable(&counted.steps[0]) {
+            true => self.reverse_count(&counted.steps, Sink::Show).map(Origin::ReverseCount),
+            false => self.node_for(&counted.steps, false).map(Origin::Count),
         }
     }
 
-    /// The property, if the step gives just the entities that have this one as a best value of it.
-    fn as_plain_reverse(&self, step: &PathStep) -> Option<u32> {
-        let number = step.step.property()?.number;
-        let plain = Step::Property(Property { number, is_reversed: true, ..Property::default() }, View::default());
-        (step.step == plain && step.pick == Pick::All && self.context.ranks != Ranks::All).then_some(number)
+    /// Whether it is a reverse step that asks nothing of the statements, so that the index alone gives its entities.
+    fn is_countable(&self, step: &PathStep) -> bool {
+        let Step::Property(property @ Property { is_reversed: true, closure: None, .. }, view) = &step.step else {
+            return false;
+        };
+        *view == View::default() && step.pick == Pick::All && scope_of(property, self.context.ranks) == RankScope::Best
+    }
+
+    /// Counts what `steps` give to `last`. The first of them must be [countable](Self::is_countable).
+    fn reverse_count(&mut self, steps: &[PathStep], last: Sink) -> Result<ReverseCount> {
+        let (property, first) = (steps[0].step.property().expect("it is a reverse step"), self.nodes.len());
+        let holders = self.holders(StatementsWanted { property: property.number, ..Default::default() }, &steps[0])?;
+        let omits_zero = last.is_test();
+        if steps.len() > 1 || property.filter.is_some() || !matches!(last, Sink::Show | Sink::Test(Test::Present)) {
+            self.nodes.push(Node { is_per_line: vec![false], ..Node::default() });
+            let from_holder = [&[PathStep { step: Step::Id, ..steps[0].clone() }], &steps[1..]].concat();
+            self.add_steps(first, 0, &from_holder, last, false)?;
+            self.add_filter((first, 0), property)?;
+        }
+        Ok(ReverseCount { holders, nodes: first..self.nodes.len(), omits_zero })
     }
 
     fn holders(&self, wanted: StatementsWanted, step: &PathStep) -> Result<Holders> {
@@ -191,13 +207,9 @@ impl<'a> Builder<'a> {
             Condition::Has(path, check) => {
                 let (path, test) = self.test(path, check, Some(property))?;
                 match path.counted().map(|counted| &counted.steps[..]) {
-                    // As a step after the value, the count need not list what it counts.
-                    Some([own, rest @ ..])
-                        if rest.len() == 1
-                            && own.step == Step::Own(View::default())
-                            && self.as_plain_reverse(&rest[0]).is_some() =>
-                    {
-                        let steps = [own.clone(), count_of(&rest[0], &path)];
+                    Some([own, rest @ ..]) if !rest.is_empty() && own.step == Step::Own(View::default()) => {
+                        let count = Step::Count(Path { steps: rest.to_vec(), ..path.clone() }.into());
+                        let steps = [own.clone(), PathStep { step: count, ..path.steps[0].clone() }];
                         Filter::Has(self.reading(choice, &steps, Sink::Test(test), false)?)
                     }
                     Some(steps) => Filter::Count(self.reading(choice, steps, Sink::Show, false)?, test),
@@ -263,14 +275,17 @@ impl<'a> Builder<'a> {
     /// filter it stands.
     pub fn test(&mut self, path: &Path, check: &Check, within: Option<&Property>) -> Result<(Path, Test)> {
         let classes = if let Check::Class(classes) = check { &classes[..] } else { &[] };
-        let (mut path, mut check) = class_as_path(self.store, self.context.ranks, path, check);
-        let last = path.steps.len() - 1;
-        if check == Check::Present && self.as_plain_reverse(&path.steps[last]).is_some() {
-            // Millions may point at an entity, and need not be listed.
-            path.steps[last] = count_of(&path.steps[last], &path);
-            check = Check::Compare(Operator::Greater, vec![Operand { text: "0".into(), place: path.place.clone() }]);
-        }
+        let (path, check) = class_as_path(self.store, self.context.ranks, path, check);
         let typing = self.checker.path(&path.as_tested(&check), within)?;
+        if let (
+            Some(_),
+            [own, PathStep { step: Step::Property(Property { number: number @ (580 | 582 | 585), .. }, _), .. }, ..],
+        ) = (within, &path.steps[..])
+            && own.place.text().is_empty()
+        {
+            self.checker
+                .note(format!("P{number} in a filter is read from the value; for the qualifier, write /P{number}"));
+        }
         for class in classes {
             check_class(&[self.store], class_id(&class.place)?, &class.place)?;
         }
@@ -288,11 +303,6 @@ impl<'a> Builder<'a> {
         }
         Test::new(self.store, &path, &check, typing.value_type).map(|test| (path, test))
     }
-}
-
-/// The step that counts what one step of `path` gives.
-fn count_of(step: &PathStep, path: &Path) -> PathStep {
-    PathStep { step: Step::Count(Path { steps: vec![step.clone()], ..path.clone() }.into()), ..step.clone() }
 }
 
 /// A filter that looks at qualifiers or ranks chooses among more than the best statements.

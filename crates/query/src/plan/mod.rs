@@ -10,7 +10,7 @@ use build::Builder;
 pub(crate) use build::scope_of;
 pub(crate) use class::class_as_path;
 pub(crate) use explode::align_with_exploded;
-pub(crate) use node::{Choice, Filter, Hops, Node, Origin, Output, Reading, Sink};
+pub(crate) use node::{Choice, Filter, Hops, Node, Origin, Output, Reading, ReverseCount, Sink};
 use wikimill_model::Kind;
 use wikimill_model::value::Date;
 use wikimill_store::{Detail, Store, Wanted};

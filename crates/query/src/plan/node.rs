@@ -1,5 +1,7 @@
 //! The nodes of a plan. `P17.label` has two: one reads P17 of the rows, and the next reads the labels of its values.
 
+use std::ops::Range;
+
 use wikimill_store::{Detail, Holders, Projection, RankScope, StatementsWanted, Wanted};
 use wikimill_usage::Snapshot;
 
@@ -22,12 +24,21 @@ pub struct Node {
 pub enum Origin {
     Read,
     Reverse(Holders),
-    /// How many entities a reverse step leads to, which the indexes tell without listing them.
-    ReverseCount(Holders),
+    ReverseCount(ReverseCount),
     /// How many members there are in the only column of a node, for the same entities.
     Count(usize),
     Closure(Hops),
     Article(Box<Snapshot>),
+}
+
+/// The number of members of a path that starts with a reverse step. Its entities are taken some at a time, so there is
+/// no limit to them.
+pub struct ReverseCount {
+    pub holders: Holders,
+    /// The first has the rest of the path as its only column, and the others serve it. Without any, each holder counts once.
+    pub nodes: Range<usize>,
+    /// For a test, which asks only whether there is a value.
+    pub omits_zero: bool,
 }
 
 /// The nodes whose only column is a hop of a closure.
@@ -111,6 +122,21 @@ impl Sink {
 }
 
 impl Node {
+    /// Returns its number.
+    pub fn add_choice(&mut self, step: PathStep, scope: RankScope, wanted: Wanted, origin: Origin) -> usize {
+        self.projection.wanted.push(wanted);
+        self.choices.push(Choice {
+            step,
+            origin,
+            scope,
+            filter: None,
+            outputs: Vec::new(),
+            is_exploded: false,
+            counts_outranked: false,
+        });
+        self.choices.len() - 1
+    }
+
     /// What a choice reads of statements, forwards or backwards.
     pub fn statements_mut(&mut self, choice: usize) -> Option<&mut StatementsWanted> {
         match (&mut self.choices[choice].origin, &mut self.projection.wanted[choice]) {

@@ -7,6 +7,7 @@ use wikimill_model::{EntityId, EntityKind, Rank};
 use wikimill_store::Store;
 
 use crate::error::{Error, Expected, Result};
+use crate::lookup::capitalised;
 use crate::syntax::{Check, EntityField, Operand, Operator, Path, Step, ValuePart};
 use crate::value::{Type, Value};
 
@@ -44,7 +45,7 @@ impl Test {
             }
             Check::Compare(operator, operands) => {
                 operands.iter().try_for_each(|operand| check_operand(operand, path, value_type))?;
-                Self::Compare(Comparison::new(store, *operator, operands, path.part() == Some(ValuePart::Rank))?)
+                Self::Compare(Comparison::new(store, *operator, operands, spelling_in(path))?)
             }
         })
     }
@@ -81,10 +82,23 @@ impl Test {
     }
 }
 
+/// How the path's members would spell an operand.
+fn spelling_in(path: &Path) -> fn(&str) -> String {
+    match path.last_step() {
+        _ if path.part() == Some(ValuePart::Rank) => str::to_lowercase,
+        // Wikibase's JSON has `external-id` for the ontology's `ExternalId`.
+        Step::Field(EntityField::Datatype) => |name| name.split('-').map(|word| capitalised(word, "en")).collect(),
+        _ => str::to_owned,
+    }
+}
+
 fn timestamp(Operand { text, place }: &Operand) -> Result<String> {
     const PATTERN: &str = "0000-00-00T00:00:00Z";
     let fits = |(typed, wanted): (u8, u8)| if wanted == b'0' { typed.is_ascii_digit() } else { typed == wanted };
-    if [4, 7, 10, 13, 16, 19, 20].contains(&text.len()) && text.bytes().zip(PATTERN.bytes()).all(fits) {
+    if [4, 7, 10, 13, 16, 19, 20].contains(&text.len())
+        && text.bytes().zip(PATTERN.bytes()).all(fits)
+        && Date::parse(text).is_some()
+    {
         return Ok(text.clone());
     }
     Err(place.error("modified is a time in UTC; write one like 2026, 2026-01-05 or 2026-01-05T12:00").into())
@@ -118,9 +132,8 @@ fn check_operand(Operand { text, place }: &Operand, path: &Path, value_type: Typ
 }
 
 impl Comparison {
-    fn new(store: &Store, operator: Operator, operands: &[Operand], ignores_case: bool) -> Result<Self> {
-        let spelled = |operand: &Operand| if ignores_case { operand.text.to_lowercase() } else { operand.text.clone() };
-        let mut texts = Vec::from_iter(operands.iter().map(spelled));
+    fn new(store: &Store, operator: Operator, operands: &[Operand], spelled: fn(&str) -> String) -> Result<Self> {
+        let mut texts = Vec::from_iter(operands.iter().map(|operand| spelled(&operand.text)));
         let entities = texts.iter().filter_map(|text| text.parse().ok()).map(|id| store.resolve(id));
         let mut entities = entities.collect::<Result<Vec<_>, _>>()?;
         let mut numbers = Vec::from_iter(texts.iter().filter(|text| Number::parse(text).is_some()).cloned());

@@ -7,7 +7,7 @@ use wikimill_store::{Lookup, Store, Table, TermKind, Wanted};
 use super::Selection;
 use super::classes::Closure;
 use super::filter::{Filter, Test};
-use crate::plan::Origin;
+use crate::plan::{Origin, ReverseCount};
 use crate::{Control, Languages, Plan, Result};
 
 /// The lines so far, and about how many bytes they read.
@@ -123,7 +123,7 @@ impl Explanation<'_> {
                     ));
                     continue;
                 }
-                Origin::Reverse(holders) | Origin::ReverseCount(holders) => {
+                Origin::Reverse(holders) | Origin::ReverseCount(ReverseCount { holders, .. }) => {
                     let property = holders.wanted.property;
                     let (place, bytes) = match holders.unindexed_entities(self.store)? {
                         0 => ("index", (2 * self.store.estimate(&Lookup::Property(property))?.rows).min(rows << 10)),

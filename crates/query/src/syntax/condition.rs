@@ -63,7 +63,12 @@ impl Parser {
         if path.cast.is_some() {
             return Err(path.typed.error("only a column takes a type; leave it out of a condition"));
         }
-        Ok(Condition::Has(path, self.check()?))
+        let (typed, word) = (path.typed.text(), self.clone().take_word());
+        match &*word.text().to_ascii_lowercase() {
+            "not" => Err(word.error(format!("not stands first, as in not {typed} in (Q20, Q34)"))),
+            "class" => Err(word.error(format!("test the class of a value in a filter, as in {typed}[class Q515]"))),
+            _ => Ok(Condition::Has(path, self.check()?)),
+        }
     }
 
     /// What follows the word `class`, which is at `place`.
@@ -92,12 +97,20 @@ impl Parser {
             return Ok(Check::Present);
         }
         let bracket = self.take_sign("(").ok_or_else(|| self.rest.error("list the values, as in (Q20, Q34)"))?;
+        self.operands_until(&bracket).map(|operands| Check::Compare(Operator::Equal, operands))
+    }
+
+    /// Those in the `bracket` that has just been opened.
+    pub fn operands_until(&mut self, bracket: &Fragment) -> Result<Vec<Operand>, QueryError> {
         let operands = self.operands()?;
-        self.close(&bracket, ")").map(|()| Check::Compare(Operator::Equal, operands))
+        if self.rest.text().find(')').is_some_and(|at| at > 0) {
+            return Err(self.rest.error("put commas between the values, and a value with spaces in quotes"));
+        }
+        self.close(bracket, ")").map(|()| operands)
     }
 
     /// With commas between them.
-    pub fn operands(&mut self) -> Result<Vec<Operand>, QueryError> {
+    fn operands(&mut self) -> Result<Vec<Operand>, QueryError> {
         let mut operands = vec![self.operand(",")?];
         while self.take_sign(",").is_some() {
             operands.push(self.operand(",")?);

@@ -4,6 +4,8 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use wikimill_model::value::When;
+use wikimill_model::value::calendar::days_in_month;
+use wikimill_model::{EntityId, EntityKind};
 
 use super::parse::Parser;
 use super::tree::{Closure, Condition, Operand, Path, PathStep, Pick, Place, Property, Step, ValuePart, View};
@@ -135,8 +137,7 @@ impl Parser {
     /// So many values in brackets.
     fn arguments<const COUNT: usize>(&mut self, advice: &str) -> Result<[Operand; COUNT], QueryError> {
         let bracket = self.open(advice)?;
-        let operands = self.operands()?;
-        self.close(&bracket, ")")?;
+        let operands = self.operands_until(&bracket)?;
         operands.try_into().map_err(|_| self.since(&bracket).error(advice))
     }
 
@@ -154,6 +155,10 @@ impl Parser {
     /// An ending applies to every step before it, except those that already have one of its kind.
     fn ending(&mut self, steps: &mut [PathStep], start: &Fragment) -> Result<(), QueryError> {
         let ending = words::ending(&self.take_word())?;
+        let has_property = steps.iter().any(|step| step.step.property().is_some());
+        if !has_property && matches!(steps.last(), Some(PathStep { step: Step::Count(_), .. })) {
+            return Err(self.since(start).error("a count is one number; put the ending inside, as in count(P39:all)"));
+        }
         let mut open = steps.iter_mut().filter(|step| step.pick == Pick::All).peekable();
         match ending {
             Ending::Pick(_) if open.peek().is_none() => {
@@ -165,7 +170,10 @@ impl Parser {
             Ending::At => {
                 const ADVICE: &str = "give one date, as in P6:at(2010-06-01) or P1082:at(2010)";
                 let [date] = self.arguments(ADVICE)?;
-                let when = When::parse(&date.text).ok_or_else(|| date.place.error(ADVICE))?;
+                let when = When::parse(&date.text).filter(
+                    |when| !matches!(when, When::On(day) if day.day > days_in_month(day.year, day.month.max(1))),
+                );
+                let when = when.ok_or_else(|| date.place.error(ADVICE))?;
                 if properties_of(steps).filter(|it| it.held_at.is_none()).map(|it| it.held_at = Some(when)).count() == 0
                 {
                     return Err(self.since(start).error(":at needs a property before it that has no date yet"));
@@ -181,13 +189,20 @@ impl Parser {
         else {
             return Err(bracket.error("a filter follows its property directly, as in P39[value=Q11696]/P580:first"));
         };
+        let word = self.clone().take_word();
+        if word.text().parse().is_ok_and(|id: EntityId| id.kind() == EntityKind::Item) {
+            return Err(word.error(format!("a filter is a condition; did you mean value={}?", word.text())));
+        }
         let was_in_filter = std::mem::replace(&mut self.is_in_filter, true);
         let condition = self.nested(MAX_STEPS, Self::any)?;
         self.is_in_filter = was_in_filter;
         self.close(bracket, "]")?;
         property.filter = Some(Arc::new(match property.filter.take() {
             Some(earlier) => match Arc::unwrap_or_clone(earlier) {
-                Condition::All(parts) => Condition::All([parts, vec![condition]].concat()),
+                Condition::All(mut parts) => {
+                    parts.push(condition);
+                    Condition::All(parts)
+                }
                 single => Condition::All(vec![single, condition]),
             },
             None => condition,
@@ -209,6 +224,10 @@ fn repeat(last: &mut PathStep, sign: &Fragment) -> Result<(), QueryError> {
             property.closure = Some(Closure { includes_start: sign.text() == "*", hop_filter: property.filter.take() });
             Ok(())
         }
+        (Step::Property(Property { number, .. }, View { qualifier: Some(next), .. }), _) => Err(sign.error(format!(
+            "a slash names a qualifier, and a dot takes a step; write P{number}.P{next}{}",
+            sign.text()
+        ))),
         _ => Err(sign.error(format!("{0} follows a property or its filter, as in P131{0}:first", sign.text()))),
     }
 }
