@@ -127,7 +127,7 @@ fn a_table_shows_page_ids_and_redirects_from_the_wikis_tables() {
     assert_eq!(
         ["sitelinks>1", "sitelinks=2", "sitelinks<1"]
             .map(|test| ask(&format!("extract s --where {test} -c id --limit 1"))),
-        ["id\nQ84\n", "id\nQ84\n", "id\nQ515\n"]
+        ["id\nQ84\n", "id\nQ84\n", "id\nQ1035\n"]
     );
     assert_eq!(ask("resolve --store s --wikis w Q84 --to enwiki.redirects"), "Q84\tLundun|The Smoke\n");
 }
