@@ -5,17 +5,16 @@ use wikimill_model::value::{DataValue, Datatype, Date};
 use wikimill_model::{EntityKind, Kind};
 use wikimill_store::{Access, Detail, INSTANCE_OF, RankScope, Reader, SUBCLASS_OF, StatementsWanted, Store, Wanted};
 
+use crate::articles::Sources;
+use crate::articles::columns::check_tables;
 use crate::error::{Error, Fragment, Result};
-use crate::evaluate::check_tables;
-use crate::lookup::Sources;
+use crate::kinds::{FULL_DUMP, need};
 use crate::seen::Seen;
 use crate::syntax::{
     ArticlePart, Check, EntityField, Path, PathStep, Pick, Property, SitelinkPart, Step, ValuePart, View,
 };
 use crate::value::Type;
 use crate::{Context, Ranks};
-
-const FULL_DUMP: &str = "the full dump (latest-all.ttl.bz2, .nt.bz2 or .json.bz2)";
 
 /// How many entities are searched for a value of a property that the store does not describe.
 const SAMPLE: usize = 64;
@@ -304,35 +303,6 @@ fn last_property<'p>(path: &'p Path, within: Option<&'p Property>) -> Option<(&'
         Step::Own(view) => Some((within?, *view)),
         _ => None,
     }
-}
-
-/// Fails unless the store holds `kind`, in which `wanted` is. `instead` is a further way out.
-pub(crate) fn need(store: &Store, kind: Kind, wanted: &str, instead: &str, place: &Fragment) -> Result<()> {
-    let (manifest, name) = (store.manifest(), kind.name());
-    let message = if manifest.kinds().contains(kind) {
-        return Ok(());
-    } else if manifest.input_kinds().contains(kind) {
-        format!(
-            "this store has no {wanted}: it was converted without {name}; {instead}convert again with {name} in --only"
-        )
-    } else if manifest.flavour() == "truthy" && kind != Kind::Terms {
-        format!("a truthy dump has no {wanted}; {instead}use {FULL_DUMP}")
-    } else {
-        format!("the input has no {wanted}; {instead}use {FULL_DUMP}")
-    };
-    Err(place.unanswerable(message))
-}
-
-/// Fails, saying how to get it, unless the store holds `kind`.
-pub fn require(store: &Store, kind: Kind) -> Result<()> {
-    let (manifest, name) = (store.manifest(), kind.name());
-    let remedy = match (manifest.filter.kinds.contains(kind), manifest.flavour()) {
-        _ if manifest.kinds().contains(kind) => return Ok(()),
-        (false, _) => format!("convert again with {name} in --only"),
-        (true, "truthy") => "it is from a truthy dump; convert the full one, latest-all".into(),
-        (true, _) => "its input had none".into(),
-    };
-    Err(Error::unanswerable(format!("the store holds no {name}: {remedy}")))
 }
 
 /// The error for a column of dates, when the dump `name` turns out to be a truthy one.

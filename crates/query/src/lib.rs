@@ -6,6 +6,7 @@
 //!
 //! `docs/columns.md` defines the language.
 
+mod articles;
 mod batch;
 mod check;
 mod context;
@@ -13,6 +14,7 @@ pub mod describe;
 pub mod diff;
 mod error;
 mod evaluate;
+mod kinds;
 mod languages;
 mod long;
 pub mod lookup;
@@ -30,10 +32,10 @@ mod table;
 mod value;
 
 pub use batch::{Batch, Cell, Read, Records, Tally};
-pub use check::require;
 pub use context::Context;
 pub use error::{Error, Expected, Fragment, MisplacedName, QueryError, Result};
 pub use evaluate::Evaluator;
+pub use kinds::require;
 pub use languages::Languages;
 pub use long::{Long, LongKind};
 pub use needs::Needs;

@@ -15,8 +15,8 @@ use wikimill_model::value::{DataValue, UNITLESS};
 use wikimill_model::{EntityId, Kind};
 use wikimill_store::{Access, Detail, EntitySet, Reader, StatementsWanted, Store, TermKind, Wanted};
 
-use crate::check::require;
 use crate::evaluate::shown_value;
+use crate::kinds::require;
 use crate::lookup::terms_of;
 use crate::{Control, Languages, Result, Selection};
 

@@ -8,8 +8,8 @@ use wikimill_store::{Access, Facts, Period, Projection, Reader, StatementsWanted
 
 use super::show::{Gap, side};
 use super::trace::Trace;
-use crate::check::need;
 use crate::error::Result;
+use crate::kinds::need;
 use crate::plan::{Choice, Plan, Reading};
 use crate::syntax::{Pick, ValuePart};
 

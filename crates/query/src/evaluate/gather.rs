@@ -3,12 +3,11 @@
 use wikimill_model::EntityId;
 use wikimill_store::{Access, EntityField, Facts};
 
-use super::articles;
 use super::cells::{Cells, Evaluator, Result};
 use super::choose::Gaps;
 use super::counts::set_counts;
 use super::trace::Trace;
-use crate::lookup::Sources;
+use crate::articles::{self, Sources};
 use crate::plan::{Node, Origin};
 use crate::syntax::Step;
 
@@ -36,7 +35,7 @@ impl<'a> Evaluator<'a> {
                     set_counts(facts, self.count_backwards(count, ids, gaps)?, count.omits_zero)
                 }
                 (&Origin::Count(counted), _) => set_counts(facts, self.count(counted, ids, gaps, trace)?, false),
-                (Origin::Article(wikis), Step::Article(site, part)) => articles::read(
+                (Origin::Article(wikis), Step::Article(site, part)) => articles::columns::read(
                     Sources { store: Some(self.reader.store()), wikis: Some(wikis) },
                     site,
                     *part,

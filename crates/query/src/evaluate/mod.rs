@@ -4,7 +4,6 @@
 //! the cells of the entities that those name. Later nodes keep their cells from batch to batch, because many rows lead
 //! to the same few countries or classes.
 
-mod articles;
 mod cast;
 mod cells;
 mod choose;
@@ -27,7 +26,6 @@ use crate::batch::Batch;
 use crate::error::{Error, QueryError, Result};
 use crate::plan::Plan;
 use crate::run::{BATCH_BYTES, Batches, Control};
-pub(crate) use articles::check_tables;
 pub use cells::Evaluator;
 pub(crate) use choose::ENDINGS;
 pub(crate) use show::shown_value;

@@ -10,7 +10,8 @@ use super::links::{self, Sites};
 use super::rows::Row;
 use super::titles::{self, Imported};
 use super::{Long, LongKind, claims, statements, terms};
-use crate::check::{Checker, require};
+use crate::check::Checker;
+use crate::kinds::require;
 use crate::run::Batches;
 use crate::{Batch, Control, Error, Field, Fragment, Ranks, Request, Result, Selection};
 

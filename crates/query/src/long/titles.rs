@@ -14,7 +14,8 @@ use wikimill_usage::{Snapshot, Wiki};
 use super::Long;
 use super::links::Sites;
 use super::rows::{Limit, Row};
-use crate::lookup::{SitePages, Sources};
+use crate::articles::Sources;
+use crate::articles::site::SitePages;
 use crate::{Batch, Result, Value};
 
 /// The wanted wikis whose `page` table was imported.

@@ -11,8 +11,10 @@ use wikimill_usage::Snapshot;
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::names::{Bearers, MOST_CANDIDATES, Names, sort_best_first, spellings};
-use super::resolve::{Query, Resolver, Sources};
-use crate::check::{Checker, require};
+use super::resolve::{Query, Resolver};
+use crate::articles::Sources;
+use crate::check::Checker;
+use crate::kinds::require;
 use crate::syntax::parse_columns;
 use crate::{Control, Error, Languages, Request, Result};
 

@@ -27,7 +27,9 @@ pub use enrich::{Enricher, Worker};
 pub use entity::{EntityFilter, Part, require_entity, write_entity};
 pub use matcher::{KeyKind, MatchCounts, Matcher};
 pub use offers::{Offer, offers};
-pub use resolve::{Answers, Query, Resolver, Sources, find_page, require_page};
-pub(crate) use resolve::{SitePages, capitalised};
+pub use resolve::{Answers, Query, Resolver};
 pub use search::{Hit, MAX_QUERY_CHARS, search};
 pub(crate) use terms::terms_of;
+
+pub use crate::articles::Sources;
+pub use crate::articles::site::{find_page, require_page};

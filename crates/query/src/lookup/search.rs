@@ -4,9 +4,11 @@ use serde::Serialize;
 use wikimill_model::{EntityId, Kind};
 use wikimill_store::{Store, TitleHit};
 
-use super::resolve::{Sources, capitalised, cleaned, site_named};
-use crate::check::require;
+use crate::articles::Sources;
+use crate::articles::key::{capitalised, cleaned};
+use crate::articles::site::site_named;
 use crate::error::{Error, Result};
+use crate::kinds::require;
 
 /// More than any title has.
 pub const MAX_QUERY_CHARS: usize = 300;

@@ -6,8 +6,8 @@ use wikimill_model::value::{DataValue, Date, Number, When};
 use wikimill_model::{EntityId, EntityKind, Rank};
 use wikimill_store::Store;
 
+use crate::articles::key::capitalised;
 use crate::error::{Error, Expected, Result};
-use crate::lookup::capitalised;
 use crate::syntax::{Check, EntityField, Operand, Operator, Path, Step, ValuePart};
 use crate::value::{Type, Value};
 

@@ -5,7 +5,7 @@ use std::str::FromStr;
 use wikimill_model::Kind;
 use wikimill_store::Store;
 
-use crate::check::require;
+use crate::kinds::require;
 use crate::{Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -6,9 +6,9 @@ use wikimill_model::{EntityId, EntityKind, RedirectChains};
 use wikimill_store::Store;
 use wikimill_usage::Wiki;
 
-use super::Sources;
-use super::missing::missing_tables;
 use crate::Result;
+use crate::articles::Sources;
+use crate::articles::missing::missing_tables;
 
 /// The wiki whose pages are the entities. Its `page` and `redirect` tables have the merges that JSON dumps leave out.
 const REPOSITORY: &str = "wikidatawiki";

@@ -1,43 +1,30 @@
 //! From keys to entities, and from those to a column.
 
 mod answers;
-mod key;
 mod merged;
-mod missing;
-mod site;
 mod target;
 
 use std::collections::BTreeSet;
 use std::sync::{Mutex, PoisonError};
 
 pub use answers::Answers;
-use key::{Page, Url, is_direction_mark};
-pub(crate) use key::{capitalised, cleaned};
 use merged::MergedIds;
-use site::Found;
-pub(crate) use site::{SitePages, site_named};
-pub use site::{find_page, require_page};
 use target::Target;
 use unicode_normalization::UnicodeNormalization;
 use wikimill_disk::run_ordered;
 use wikimill_model::site::Site;
 use wikimill_model::{EntityId, EntityKind, Kind};
 use wikimill_store::Store;
-use wikimill_usage::Snapshot;
 
+use crate::articles::Sources;
+use crate::articles::key::{Page, Url, is_direction_mark};
+use crate::articles::site::{Found, SitePages, site_named};
 use crate::batch::ABSENT_ENTITY;
-use crate::check::require;
+use crate::kinds::require;
 use crate::{Error, Expected, Fragment, MisplacedName, QueryError, Result};
 
 /// Enough to pay for handing them to a thread.
 const KEYS_PER_JOB: usize = 4096;
-
-/// Where answers come from. If both know a page's item, the store's sitelink wins.
-#[derive(Clone, Copy, Default)]
-pub struct Sources<'a> {
-    pub store: Option<&'a Store>,
-    pub wikis: Option<&'a Snapshot>,
-}
 
 /// What keys are and what to answer. By default a key is an entity id or an article's URL, and the answer is the id.
 #[derive(Clone, Copy, Debug, Default)]

@@ -9,8 +9,9 @@ use wikimill_model::title::write_article_url;
 use wikimill_store::Store;
 use wikimill_usage::Snapshot;
 
-use super::site::{SitePages, site_named};
-use super::{Answers, Sources};
+use super::Answers;
+use crate::articles::Sources;
+use crate::articles::site::{SitePages, site_named};
 use crate::{Error, Result};
 
 pub enum Target<'a> {

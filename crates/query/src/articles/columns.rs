@@ -5,8 +5,9 @@ use wikimill_model::site::Site;
 use wikimill_model::value::DataValue;
 use wikimill_store::{Facts, MAX_VALUES};
 
+use super::Sources;
+use super::site::SitePages;
 use crate::Result;
-use crate::lookup::{SitePages, Sources};
 use crate::syntax::ArticlePart;
 
 /// Fails unless the tables that `part` needs were imported.

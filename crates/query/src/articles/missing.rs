@@ -7,7 +7,7 @@ use wikimill_usage::Wiki;
 
 use super::key::capitalised;
 use super::site::SitePages;
-use crate::check::require;
+use crate::kinds::require;
 use crate::{Error, Result};
 
 pub fn missing_tables(wiki: &str, tables: &str) -> Error {
