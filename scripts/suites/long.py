@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
+from hashlib import sha256
 from pathlib import Path
 
 import duckdb
@@ -14,12 +15,14 @@ from .common import WIKIMILL, Race, cleared, expect, shell
 
 # With the structure spelled out, DuckDB samples nothing and builds only the fields that the table needs.
 STATEMENT = "STRUCT(rank VARCHAR, mainsnak STRUCT(snaktype VARCHAR, datavalue STRUCT(type VARCHAR, value JSON)))"
-CLAIMS = f"""
+TYPED = f"read_json('dump.json', format = 'array', columns = {{id: 'VARCHAR', claims: 'MAP(VARCHAR, {STATEMENT}[])'}})"
+PEERS = {"DuckDB, given the structure": TYPED, "DuckDB, inferring it": "read_json('dump.json')"}
+CLAIMS = """
 SET preserve_insertion_order = false;
 COPY (
     WITH properties AS (
         SELECT id, unnest(map_entries(claims), recursive := true)
-        FROM read_json('dump.json', format = 'array', columns = {{id: 'VARCHAR', claims: 'MAP(VARCHAR, {STATEMENT}[])'}})
+        FROM {source}
     ), statements AS (
         SELECT id, key AS property, unnest(value) AS s,
             if(list_contains([each.rank FOR each IN value], 'preferred'), 'preferred', 'normal') AS best
@@ -56,6 +59,7 @@ class Cost:
 
 def cost_of(work: Path, *commands: list[object]) -> Cost:
     """Runs the commands one after another."""
+    cleared(work / "store")
     cost, started = Cost(), time.perf_counter()
     for command in commands:
         with subprocess.Popen([str(word) for word in command], cwd=work, stderr=subprocess.DEVNULL) as child:
@@ -68,29 +72,32 @@ def cost_of(work: Path, *commands: list[object]) -> Cost:
     return cost
 
 
+def least_cost(work: Path, *commands: list[object]) -> Cost:
+    return min((cost_of(work, *commands) for _ in range(2)), key=lambda cost: cost.seconds)
+
+
 def from_json(work: Path, entities: int) -> Iterator[Race]:
     if not (work / "dump.json").exists():
         shell(work, f"wikimill generate --entities {entities} -o dump.json; sync")
     table: list[object] = ["--long", "claims", "-o", "ours.parquet"]
-    contestants: dict[str, list[list[object]]] = {
-        "DuckDB": [[sys.executable, "-c", "import duckdb, sys; duckdb.execute(sys.argv[1])", CLAIMS]],
+    routes: dict[str, list[list[object]]] = {
         "`convert`, then `--long claims`": [
             [WIKIMILL, "convert", "dump.json", "-o", "store"],
             [WIKIMILL, "extract", "store", *table],
         ],
         "`--long claims` straight from the dump": [[WIKIMILL, "extract", "dump.json", *table]],
     }
-    costs: dict[str, list[Cost]] = {name: [] for name in contestants}
-    for _ in range(3):
-        for name, commands in contestants.items():
-            cleared(work / "store")
-            costs[name].append(cost_of(work, *commands))
-            if name != "DuckDB":
-                with duckdb.connect() as database:
-                    database.execute(f"SET file_search_path = '{work}'")
-                    expect(database.execute(DIFFERENCES).fetchall(), [], f"Comparing {name} with DuckDB")
-    best = {name: min(runs, key=lambda cost: cost.seconds) for name, runs in costs.items()}
-    theirs = best.pop("DuckDB")
-    for name, ours in best.items():
-        yield Race(f"{name}: time", ours.seconds, "DuckDB", theirs.seconds, 3)
-        yield Race(f"{name}: memory", ours.mebibytes, "DuckDB", theirs.mebibytes, 10, "MiB")
+    ours, digests = {}, set()
+    for name, commands in routes.items():
+        ours[name] = least_cost(work, *commands)
+        digests.add(sha256((work / "ours.parquet").read_bytes()).digest())
+    expect(len(digests), 1, "Counting the different files from the store and from the dump")
+    for peer, source in PEERS.items():
+        script = "import duckdb, sys; duckdb.execute(sys.argv[1])"
+        theirs = least_cost(work, [sys.executable, "-c", script, CLAIMS.format(source=source)])
+        with duckdb.connect() as database:
+            database.execute(f"SET file_search_path = '{work}'")
+            expect(database.execute(DIFFERENCES).fetchall(), [], f"Comparing with {peer}")
+        for name, cost in ours.items():
+            yield Race(f"{name}: time", cost.seconds, peer, theirs.seconds, 3)
+            yield Race(f"{name}: memory", cost.mebibytes, peer, theirs.mebibytes, 10, "MiB")

@@ -60,3 +60,16 @@ impl Error {
         Self::Misfit { column: column.to_owned(), entity, value: value.to_string() }
     }
 }
+
+/// Why a pass over a table ends before the last row.
+pub(crate) enum EarlyExit {
+    /// The remaining rows would not change the outcome.
+    Enough,
+    Failed(wikimill_query::Error),
+}
+
+impl From<wikimill_query::Error> for EarlyExit {
+    fn from(error: wikimill_query::Error) -> Self {
+        Self::Failed(error)
+    }
+}

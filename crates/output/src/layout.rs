@@ -5,6 +5,7 @@ use wikimill_query::syntax::Column;
 use wikimill_query::{Batch, Control, Field, Plan, Table, Type, Value};
 
 use crate::Result;
+use crate::error::EarlyExit;
 #[cfg(any(feature = "parquet", feature = "sqlite"))]
 use crate::rows::Rows;
 use wikimill_query::scalar::{self, DECIMAL_DIGITS, Exact};
@@ -192,18 +193,6 @@ impl Extent {
     }
 }
 
-/// Why a survey ends before the last row.
-enum EarlyExit {
-    AllText,
-    Failed(wikimill_query::Error),
-}
-
-impl From<wikimill_query::Error> for EarlyExit {
-    fn from(error: wikimill_query::Error) -> Self {
-        Self::Failed(error)
-    }
-}
-
 /// The extents of the fields with these indexes.
 fn survey(table: &Table, indexes: &[usize], target: Target, control: &Control<'_>) -> Result<Vec<Extent>> {
     let mut all = vec![Extent::default(); indexes.len()];
@@ -214,7 +203,7 @@ fn survey(table: &Table, indexes: &[usize], target: Target, control: &Control<'_
     let unite = |extents: Vec<Extent>| {
         all.iter_mut().zip(extents).for_each(|(all, extent)| all.extend(extent));
         let is_settled = all.iter().zip(&fields).all(|(extent, field)| extent.storage(field, target).is_err());
-        if is_settled { Err(EarlyExit::AllText) } else { Ok(()) }
+        if is_settled { Err(EarlyExit::Enough) } else { Ok(()) }
     };
     let outcome = if indexes.is_empty() {
         Ok(())

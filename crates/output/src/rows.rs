@@ -6,6 +6,7 @@ use wikimill_disk::run_ordered;
 use wikimill_query::{Batch, Control, Summary, Table};
 
 use crate::Result;
+use crate::error::EarlyExit;
 
 /// With more cells than this, a table is not tried. Touching that much new memory costs as much as the second read.
 const MOST_HELD_CELLS: u64 = 1 << 19;
@@ -16,17 +17,6 @@ const MOST_HELD_BYTES: usize = 32 << 20;
 pub enum Rows<'t> {
     Streamed(&'t Table),
     Held(Vec<Batch>, Summary),
-}
-
-enum Stop {
-    TooLarge,
-    Failed(wikimill_query::Error),
-}
-
-impl From<wikimill_query::Error> for Stop {
-    fn from(error: wikimill_query::Error) -> Self {
-        Self::Failed(error)
-    }
 }
 
 impl Rows<'_> {
@@ -45,12 +35,12 @@ impl Rows<'_> {
             unite(found);
             bytes += batch.bytes();
             batches.push(batch);
-            if bytes > MOST_HELD_BYTES { Err(Stop::TooLarge) } else { Ok(()) }
+            if bytes > MOST_HELD_BYTES { Err(EarlyExit::Enough) } else { Ok(()) }
         };
         match table.stream(control, |batch| Ok((measure(&batch), batch)), keep) {
             Ok(summary) => Ok(Some(Self::Held(batches, summary))),
-            Err(Stop::TooLarge) => Ok(None),
-            Err(Stop::Failed(error)) => Err(error.into()),
+            Err(EarlyExit::Enough) => Ok(None),
+            Err(EarlyExit::Failed(error)) => Err(error.into()),
         }
     }
 

@@ -16,6 +16,9 @@ use crate::syntax::{
 use crate::value::Type;
 use crate::{Context, Ranks};
 
+/// It holds points even in an input that neither describes nor uses it.
+const COORDINATE_LOCATION: u32 = 625;
+
 /// How many entities are searched for a value of a property that the store does not describe.
 const SAMPLE: usize = 64;
 
@@ -250,7 +253,8 @@ impl<'a> Checker<'a> {
             let instead = format!("ask for {bare}.amount and {bare}.unit, or use latest-all.ttl.bz2 or .nt.bz2");
             return Err(place.unanswerable(format!("like a JSON dump, the input has no normalised amounts; {instead}")));
         }
-        let is_point = datatype == Some(Datatype::Coordinate) && matches!(part, ValuePart::Value | ValuePart::Raw);
+        let is_point = datatype.map_or(shown == COORDINATE_LOCATION, |datatype| datatype == Datatype::Coordinate)
+            && matches!(part, ValuePart::Value | ValuePart::Raw);
         Ok(Typing { value_type: type_of(part, datatype), is_guess: is_guess && part == ValuePart::Value, is_point })
     }
 

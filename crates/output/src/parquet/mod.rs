@@ -11,14 +11,15 @@ mod page;
 mod schema;
 
 use std::io::{self, Write};
-use std::sync::Arc;
 use std::sync::mpsc::sync_channel;
+use std::sync::{Arc, Mutex};
 
 use group::{Group, Grouper};
 use page::{Compressor, Page};
 use parquet::file::metadata::KeyValue;
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use parquet::file::writer::SerializedFileWriter;
+use wikimill_disk::lock;
 use wikimill_query::{Batch, Control, Table};
 
 use crate::arrow::schema_of;
@@ -55,9 +56,13 @@ fn write_files<W: Write + Send>(
     SerializedFileWriter::new(&mut empty_file, root.clone(), properties.clone())?.close()?;
     let mut grouper = Grouper::new(&leaves, file_bytes.saturating_sub(empty_file.len()))?;
 
+    let idle_compressors = Mutex::new(Vec::new());
     let encode = |batch: Batch| -> Result<_> {
-        let mut compressor = Compressor::new()?;
-        Ok((batch.len(), leaves.iter().map(|leaf| Page::new(&batch, leaf, &mut compressor)).collect::<Result<_>>()?))
+        let idle = lock(&idle_compressors).pop();
+        let mut compressor = idle.map_or_else(Compressor::new, Ok)?;
+        let pages = leaves.iter().map(|leaf| Page::new(&batch, leaf, &mut compressor)).collect::<Result<_>>()?;
+        lock(&idle_compressors).push(compressor);
+        Ok((batch.len(), pages))
     };
     let summary = std::thread::scope(|scope| {
         // `None` says that the table is complete. Without it, the file gets no footer and so cannot pass for whole.

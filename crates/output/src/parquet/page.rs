@@ -9,6 +9,7 @@ use parquet::basic::Encoding;
 use parquet::column::page::{self, CompressedPage, PageWriter};
 use parquet::file::writer::{SerializedPageWriter, TrackedWrite};
 use wikimill_disk::Records;
+use wikimill_model::EntityId;
 use wikimill_query::{Batch, Value};
 use zstd::zstd_safe::CParameter;
 
@@ -17,7 +18,7 @@ use super::schema::{Leaf, Shape};
 use crate::{Error, Result};
 use wikimill_query::scalar::{self, Exact};
 
-/// A page with up to this many values always gets a dictionary. In a larger one, they show whether it is worth trying.
+/// A page with up to this many distinct values always gets a dictionary. How soon they come shows whether more would pay.
 const SAMPLE: usize = 256;
 
 /// A page with its header, as it stands in the file.
@@ -117,22 +118,22 @@ impl Page {
         write_levels(&definitions, leaf.column.max_def_level(), &mut levels);
 
         let mut bounds = Bounds::default();
-        let mut write = |value, out: &mut Vec<u8>| match write_plain(value, &leaf.data_type, &mut bounds, out) {
-            Some(()) => Ok(()),
-            None => Err(misfit(batch, leaf, value)),
-        };
         let content = if let Some((distinct, indexes)) = indexed(&values) {
             let (mut entries, mut entry) = (Records::default(), Vec::new());
             for value in distinct {
                 entry.clear();
-                write(value, &mut entry)?;
+                write_plain(value, &leaf.data_type, &mut bounds, &mut entry)
+                    .ok_or_else(|| misfit(batch, leaf, value))?;
                 entries.push(&entry);
             }
             Content::Indexed { levels, entries, indexes }
         } else {
             let mut content = levels;
             content.reserve(values.iter().map(|value| 4 + value.text().map_or(16, str::len)).sum());
-            values.iter().try_for_each(|&value| write(value, &mut content))?;
+            for &value in &values {
+                write_plain(value, &leaf.data_type, &mut bounds, &mut content)
+                    .ok_or_else(|| misfit(batch, leaf, value))?;
+            }
             Content::Plain(compressor.data_page(&content, count, Encoding::PLAIN)?)
         };
         Ok(Self { count, nulls: count - values.len(), bounds, content })
@@ -217,24 +218,28 @@ fn with_length(out: &mut Vec<u8>, write: impl FnOnce(&mut Vec<u8>)) {
 
 /// The distinct values, and each value's index among them. `None` if too few repeat for a dictionary to pay.
 fn indexed<'b>(values: &[Value<&'b str>]) -> Option<(Vec<Value<&'b str>>, Vec<u32>)> {
-    let (mut known, mut distinct) = (HashMap::with_capacity(SAMPLE), Vec::new());
-    let (mut indexes, mut previous) = (Vec::with_capacity(values.len()), None);
-    for &value in values {
-        if indexes.len() == SAMPLE && distinct.len() > SAMPLE - SAMPLE / 16 {
-            return None;
-        }
-        let index = match previous {
-            Some((same, index)) if same == value => index,
-            _ => *known.entry(value).or_insert_with(|| {
-                distinct.push(value);
-                distinct.len() as u32 - 1
-            }),
+    // Ids have a table of their own, whose keys are quicker to hash and compare.
+    let (mut entities, mut others) = (HashMap::<EntityId, u32>::new(), HashMap::<Value<&str>, u32>::new());
+    match values.first() {
+        Some(Value::Entity(_)) => entities.reserve(SAMPLE.max(values.len() / 4)),
+        _ => others.reserve(SAMPLE),
+    }
+    let (mut distinct, mut indexes) = (Vec::with_capacity(SAMPLE), Vec::with_capacity(values.len()));
+    let most_distinct = SAMPLE.max(values.len() / 2);
+    for run in values.chunk_by(|a, b| a.text().is_some() && a == b) {
+        let next = distinct.len() as u32;
+        let index = *match run[0] {
+            Value::Entity(id) => entities.entry(id).or_insert(next),
+            other => others.entry(other).or_insert(next),
         };
-        if distinct.len() > SAMPLE.max(values.len() / 2) {
-            return None;
+        if index == next {
+            distinct.push(run[0]);
+            let seems_unique = distinct.len() == SAMPLE + 1 && indexes.len() < SAMPLE + SAMPLE / 8;
+            if seems_unique || distinct.len() > most_distinct {
+                return None;
+            }
         }
-        indexes.push(index);
-        previous = Some((value, index));
+        run.iter().for_each(|_| indexes.push(index));
     }
     Some((distinct, indexes))
 }
