@@ -17,4 +17,5 @@ mod provenance;
 mod released;
 mod support;
 mod syntaxes;
+mod update;
 mod usage;

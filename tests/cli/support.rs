@@ -59,6 +59,19 @@ impl Sandbox {
         self.ok(&["import", directory, "table.sql", "--wiki", wiki]);
     }
 
+    /// Standard output of a command that must succeed on this input.
+    #[track_caller]
+    pub fn feed(&self, command: &str, input: &str) -> String {
+        let run = self.run_with_input(&command.split(' ').collect::<Vec<_>>(), input.as_bytes());
+        assert_eq!(run.code, 0, "{command}: {}", run.stderr);
+        run.stdout
+    }
+
+    #[track_caller]
+    pub fn ask(&self, command: &str) -> String {
+        self.feed(command, "")
+    }
+
     pub fn unpack(&self, archive: &str) {
         assert!(Command::new("tar").args(["xzf", archive]).current_dir(self.0.path()).status().unwrap().success());
     }
@@ -101,4 +114,12 @@ impl Sandbox {
         assert_eq!(run.code, code, "{arguments:?}: {}", run.stderr);
         run.stderr
     }
+}
+
+pub fn json_lines(values: impl IntoIterator<Item = serde_json::Value>) -> String {
+    values.into_iter().map(|value| format!("{value}\n")).collect()
+}
+
+pub fn parse_lines(text: &str) -> Vec<serde_json::Value> {
+    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }

@@ -71,6 +71,9 @@ fn describe_store(manifest: &Manifest, out: &mut impl Write) -> io::Result<()> {
             writeln!(out, "            {} bytes, {checksum}", HumanCount(bytes))?;
         }
     }
+    if let Some(updates) = &manifest.updates {
+        writeln!(out, "updates     {}, and {} layers", HumanCount(updates.commits), 1 + updates.layers.len())?;
+    }
     let counts = manifest.counts;
     for (name, count) in [
         ("triples", counts.triples),
@@ -93,10 +96,12 @@ fn describe_store(manifest: &Manifest, out: &mut impl Write) -> io::Result<()> {
         HumanBytes(bytes),
         bytes as f64 / counts.triples.max(1) as f64
     )?;
-    for (table, digest) in &manifest.tables {
-        let (size, share) =
-            (HumanBytes(digest.file_bytes()).to_string(), 100.0 * digest.file_bytes() as f64 / bytes as f64);
-        writeln!(out, "{:<17}{size:>11} {share:>5.1}%  {}", table.name(), table.holds())?;
+    let tables = manifest.tables.iter().map(|(table, digest)| (table.name(), digest.file_bytes(), table.holds()));
+    for (name, own, holds) in
+        tables.chain(manifest.layers().iter().map(|layer| ("layer", layer.bytes, "updated entities")))
+    {
+        let (size, share) = (HumanBytes(own).to_string(), 100.0 * own as f64 / bytes as f64);
+        writeln!(out, "{name:<17}{size:>11} {share:>5.1}%  {holds}")?;
     }
     Ok(())
 }

@@ -36,6 +36,7 @@ mod selection;
 #[cfg(feature = "serve")]
 mod serve;
 mod terminal;
+mod update;
 mod usage;
 mod verify;
 mod wikis;
@@ -64,6 +65,8 @@ enum Command {
     Extract(Box<extract::Args>),
     Describe(describe::Args),
     Export(export::Args),
+    Update(update::Args),
+    Compact(update::CompactArgs),
     Index(index::Args),
     Info(info::Args),
     Verify(verify::Args),
@@ -101,6 +104,8 @@ impl Command {
             Self::Extract(args) => extract::run(*args),
             Self::Describe(args) => describe::run(args),
             Self::Export(args) => export::run(args),
+            Self::Update(args) => update::run(args),
+            Self::Compact(args) => update::compact(args),
             Self::Index(args) => index::run(args),
             Self::Info(args) => info::run(args),
             Self::Verify(args) => verify::run(args),

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use tempfile::SpooledTempFile;
 
-use crate::checked::{CheckedFile, CheckedWriter, drain_spool, spool_beside};
+use crate::checked::{Bundle, CheckedFile, CheckedWriter, drain_spool, spool_beside};
 use crate::{Error, FileDigest, IoContext, Result};
 
 const ENTRY_BYTES: u64 = 16;
@@ -60,7 +60,16 @@ pub struct BlobTable {
 
 impl BlobTable {
     pub fn open(path: &Path, digest: FileDigest) -> Result<Self> {
-        let file = CheckedFile::open(path, digest)?;
+        Self::of(CheckedFile::open(path, digest)?)
+    }
+
+    /// The one that begins at byte `start` of a bundle.
+    pub fn open_in(bundle: &Bundle, start: u64, digest: FileDigest) -> Result<Self> {
+        Self::of(bundle.file_at(start, digest)?)
+    }
+
+    fn of(file: CheckedFile) -> Result<Self> {
+        let path = &file.path;
         let footer = file.len().saturating_sub(16);
         let (count, items) = (file.u64_at(footer)?, file.u64_at(footer + 8)?);
         // No valid table is this dense: the densest, an array of equal values, takes a seventh of a byte for each.

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, BufWriter, Seek, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use memmap2::Mmap;
@@ -118,7 +119,9 @@ impl Write for CheckedWriter {
 
 pub(crate) struct CheckedFile {
     pub path: PathBuf,
-    map: Mmap,
+    map: Arc<Mmap>,
+    /// Where it starts in `map`, which may hold several.
+    start: usize,
     digest: FileDigest,
     /// Which chunks have passed their checksum. One bit for each takes 0.5 MB for a file of 64 GB.
     checked: Box<[AtomicU64]>,
@@ -126,24 +129,46 @@ pub(crate) struct CheckedFile {
     asked_for: Box<[AtomicU64]>,
 }
 
-impl CheckedFile {
-    pub fn open(path: &Path, digest: FileDigest) -> Result<Self> {
+/// Several checked files end to end in one, so that one mapping opens them all and one sync makes them durable.
+pub struct Bundle {
+    path: PathBuf,
+    map: Arc<Mmap>,
+}
+
+impl Bundle {
+    pub fn open(path: &Path, bytes: u64) -> Result<Self> {
         let file = File::open(path).at(path)?;
         // SAFETY: published files are never written again; replacing one unlinks it, which leaves mappings intact.
         #[allow(unsafe_code)]
         let map = unsafe { Mmap::map(&file) }.at(path)?;
-        if map.len() as u64 != digest.file_bytes() {
-            return Err(Error::damaged(path, format!("it has {} bytes instead of {}", map.len(), digest.file_bytes())));
+        if map.len() as u64 != bytes {
+            return Err(Error::damaged(path, format!("it has {} bytes instead of {bytes}", map.len())));
         }
-        let [checked, asked_for] =
-            [(); 2].map(|()| (0..map.len() / CHUNK / 64 + 1).map(|_| AtomicU64::new(0)).collect());
-        let last = (map.len() - 8) / CHUNK;
-        let file = Self { path: path.to_owned(), map, digest, checked, asked_for };
+        Ok(Self { path: path.to_owned(), map: map.into() })
+    }
+
+    pub(crate) fn file_at(&self, start: u64, digest: FileDigest) -> Result<CheckedFile> {
+        let not_named = || Error::damaged(&self.path, "it is not the file that the manifest names");
+        if start.saturating_add(digest.file_bytes()) > self.map.len() as u64 {
+            return Err(not_named());
+        }
+        let (path, length) = (self.path.clone(), digest.file_bytes() as usize);
+        let [checked, asked_for] = [(); 2].map(|()| (0..length / CHUNK / 64 + 1).map(|_| AtomicU64::new(0)).collect());
+        let file = CheckedFile { path, map: self.map.clone(), start: start as usize, digest, checked, asked_for };
+        let last = (length - 8) / CHUNK;
         file.ask_for(last..last + 2);
-        if file.map.last_chunk() != Some(&digest.hash.to_le_bytes()) {
-            return Err(Error::damaged(path, "it is not the file that the manifest names"));
-        }
-        Ok(file)
+        if file.bytes().last_chunk() == Some(&digest.hash.to_le_bytes()) { Ok(file) } else { Err(not_named()) }
+    }
+}
+
+impl CheckedFile {
+    pub fn open(path: &Path, digest: FileDigest) -> Result<Self> {
+        Bundle::open(path, digest.file_bytes())?.file_at(0, digest)
+    }
+
+    /// Its payload and its checksums.
+    fn bytes(&self) -> &[u8] {
+        &self.map[self.start..][..self.digest.file_bytes() as usize]
     }
 
     pub fn len(&self) -> u64 {
@@ -155,7 +180,10 @@ impl CheckedFile {
         // The fast path: one word of the bitmap shows that every chunk of the range has been checked.
         let (first, last) = (range.start as usize / CHUNK, range.end as usize / CHUNK);
         if range.end <= self.digest.payload
-            && let Some(bytes) = self.map.get(range.start as usize..range.end as usize)
+            && let Some(bytes) = self
+                .map
+                .get(self.start.wrapping_add(range.start as usize)..self.start + range.end as usize)
+                .filter(|_| range.start <= range.end)
             && (self.checked[first / 64].load(Relaxed) >> (first % 64)).trailing_ones() as usize > last - first
         {
             return Ok(bytes);
@@ -178,7 +206,7 @@ impl CheckedFile {
             }
             chunk += done.max(1) as usize;
         }
-        Ok(&self.map[start..end])
+        Ok(&self.bytes()[start..end])
     }
 
     #[inline]
@@ -211,20 +239,20 @@ impl CheckedFile {
 
     /// Left to itself, the kernel reads up to megabytes around each miss. What was asked for is no miss.
     fn ask_for(&self, chunks: Range<usize>) {
-        let end = chunks.end.min(self.map.len().div_ceil(CHUNK));
+        let end = chunks.end.min(self.bytes().len().div_ceil(CHUNK));
         let start = (chunks.start..end).find(|&chunk| !self.is_asked_for(chunk)).unwrap_or(end);
         (start..end).for_each(|chunk| _ = self.asked_for[chunk / 64].fetch_or(1 << (chunk % 64), Relaxed));
         // The kernel cuts a longer request down to the device's own limit.
         #[cfg(unix)]
         for offset in (start * CHUNK..end * CHUNK).step_by(8 * CHUNK) {
-            let length = (8 * CHUNK).min((end * CHUNK).min(self.map.len()) - offset);
-            let _ = self.map.advise_range(memmap2::Advice::WillNeed, offset, length);
+            let length = (8 * CHUNK).min((end * CHUNK).min(self.bytes().len()) - offset);
+            let _ = self.map.advise_range(memmap2::Advice::WillNeed, self.start + offset, length);
         }
     }
 
     #[cold]
     fn check_chunk(&self, chunk: usize) -> Result<()> {
-        let (payload, checksums) = self.map.split_at(self.digest.payload as usize);
+        let (payload, checksums) = self.bytes().split_at(self.digest.payload as usize);
         let bytes = &payload[chunk * CHUNK..payload.len().min((chunk + 1) * CHUNK)];
         if checksum_of(bytes, chunk as u64) != checksums[chunk * 8..][..8] {
             return Err(Error::damaged(&self.path, format!("the checksum at byte {} is wrong", chunk * CHUNK)));
@@ -235,7 +263,7 @@ impl CheckedFile {
 
     pub fn verify(&self) -> Result<()> {
         self.get(0..self.len())?;
-        if xxhash_rust::xxh3::xxh3_64(&self.map[self.len() as usize..self.map.len() - 8]) != self.digest.hash {
+        if xxhash_rust::xxh3::xxh3_64(&self.bytes()[self.len() as usize..self.bytes().len() - 8]) != self.digest.hash {
             return Err(Error::damaged(&self.path, "its checksums are not those that the manifest names"));
         }
         Ok(())

@@ -20,7 +20,7 @@ mod symbols;
 
 pub use background::Background;
 pub use blobs::{BlobTable, BlobWriter};
-pub use checked::FileDigest;
+pub use checked::{Bundle, FileDigest};
 pub use error::{Error, IoContext, Malformed, Result};
 pub use file_lock::FileLock;
 pub use keys::{KeyShard, KeyTable, KeyWriter, Shard, shared_length};

@@ -67,9 +67,12 @@ impl Packed<'_> {
 
 impl PackedArray {
     pub fn open(path: &Path, digest: FileDigest) -> Result<Self> {
-        let blobs = BlobTable::open(path, digest)?;
+        Self::of(BlobTable::open(path, digest)?)
+    }
+
+    pub fn of(blobs: BlobTable) -> Result<Self> {
         if blobs.items().div_ceil(BLOCK as u64) != blobs.count() {
-            return Err(Error::damaged(path, "its blocks do not match its length"));
+            return Err(Error::damaged(blobs.path(), "its blocks do not match its length"));
         }
         Ok(Self(blobs))
     }

@@ -134,6 +134,12 @@ impl Scanner {
         Self { syntax, ntriples, turtle, json: json::Scanner::default() }
     }
 
+    /// See [`json::Scanner::reject_whole_entities`].
+    pub fn rejecting_whole_entities(mut self, whole: bool) -> Self {
+        self.json.reject_whole_entities(whole);
+        self
+    }
+
     /// Resets the scanner for a new piece of text. `number` must be unique within the file, because the labels of
     /// anonymous nodes are made from it.
     pub fn start(&mut self, context: Context, number: u128) {

@@ -6,6 +6,8 @@
 //!
 //! `checkpoint` records how far the log has come, so that a run can resume. A log that is published without linking is
 //! a *part*, and [`link_parts`] makes one store from all parts of a dump. `run` ties the steps together.
+//!
+//! `update` converts a few entities the same way, and lays them over a store.
 
 mod checkpoint;
 mod date;
@@ -15,6 +17,7 @@ mod index;
 mod link;
 mod options;
 mod run;
+mod update;
 
 pub use checkpoint::parts::link_parts;
 pub use date::DumpDate;
@@ -22,3 +25,4 @@ pub use error::{Error, Result};
 pub use index::index;
 pub use options::{Event, Observer, Options, Part, Report};
 pub use run::convert;
+pub use update::{Compacted, Updated, compact, update};

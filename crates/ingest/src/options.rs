@@ -32,6 +32,8 @@ pub struct Options {
     /// Follow the W3C grammar and stop at the first error.
     pub strict: bool,
     pub allow_truncated: bool,
+    /// A JSON entity with a bad part is rejected whole.
+    pub whole_entities: bool,
     /// Replace an existing store.
     pub force: bool,
     pub container: container::Options,
@@ -62,6 +64,7 @@ impl Default for Options {
             date: None,
             strict: false,
             allow_truncated: false,
+            whole_entities: false,
             force: false,
             container: container::Options::default(),
             part: None,

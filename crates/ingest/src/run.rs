@@ -46,7 +46,7 @@ pub fn convert(dumps: &[PathBuf], output: &Path, options: &Options, observe: Obs
     } else {
         check_destination(output, options.force)
     }?;
-    let survey = survey(dumps, options)?;
+    let survey = survey(dumps, None, options)?;
     let (wider, text_bytes) = (survey.task.with_statements_of_claims(), survey.text_bytes);
     match run(dumps, survey, output, options, observe) {
         // A pipe cannot be read a second time.
@@ -56,6 +56,12 @@ pub fn convert(dumps: &[PathBuf], output: &Path, options: &Options, observe: Obs
         }
         outcome => outcome,
     }
+}
+
+/// Converts an input that is open already into a new store.
+pub(crate) fn convert_input(input: Input, output: &Path, options: &Options, observe: Observer<'_>) -> Result<Report> {
+    let dumps = [PathBuf::from(input.name())];
+    run(&dumps, survey(&dumps, Some(input), options)?, output, options, observe)
 }
 
 fn run(dumps: &[PathBuf], survey: Survey, output: &Path, options: &Options, observe: Observer<'_>) -> Result<Report> {
@@ -129,13 +135,13 @@ struct Survey {
     text_bytes: u64,
 }
 
-/// Looks at the start of every input before any is converted.
-fn survey(dumps: &[PathBuf], options: &Options) -> Result<Survey> {
+/// Looks at the start of every input before any is converted. The `first` may be open already.
+fn survey(dumps: &[PathBuf], mut first: Option<Input>, options: &Options) -> Result<Survey> {
     let task = Task { settings: Settings::of(options), inputs: Vec::new(), part: options.part };
     let (mut survey, mut possible) = (Survey { held: Vec::new(), task, text_bytes: 0 }, Kinds::NONE);
     let mut names = Vec::new();
     for path in dumps {
-        let input = open(path, options)?;
+        let input = first.take().map_or_else(|| open(path, options), Ok)?;
         if !options.allow_truncated {
             input.check_ending()?;
         }

@@ -34,8 +34,7 @@ pub fn write(
     new: &Store,
     resources: &Resources,
     out: &mut (impl Write + Send),
-    mut progress: impl FnMut(u64, u64) + Send,
+    progress: impl FnMut(u64, u64) + Send,
 ) -> Result<DiffSummary> {
-    let total = old.known_ids().len().max(new.known_ids().len()) as u64;
-    Ok(diff(old, new, resources, out, |so_far| progress(so_far.compared.min(total), total))?)
+    Ok(diff(old, new, resources, out, progress)?)
 }

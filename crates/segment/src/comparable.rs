@@ -2,10 +2,10 @@
 
 use wikimill_model::InputFilter;
 
-use crate::{Error, Manifest, Result, Segment};
+use crate::{Error, Layers, Manifest, Result};
 
 /// Refuses stores that hold different parts of Wikidata, whose diff would be full of false deletions and creations.
-pub fn check_comparable(old: &Segment, new: &Segment) -> Result<()> {
+pub fn check_comparable(old: &Layers, new: &Layers) -> Result<()> {
     fn list<T: ToString>(members: impl IntoIterator<Item = T>) -> String {
         let members: Vec<_> = members.into_iter().map(|member| member.to_string()).collect();
         if members.is_empty() { "none".into() } else { members.join(", ") }

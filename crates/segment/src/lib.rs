@@ -10,6 +10,7 @@ mod error;
 mod facts;
 pub mod format;
 mod index;
+pub mod layers;
 pub mod manifest;
 pub mod read;
 pub mod write;
@@ -23,7 +24,8 @@ pub use facts::{
 };
 pub use format::posting::Posting;
 pub use index::Index;
-pub use manifest::{Counts, InputInfo, Manifest, NORMALISED_VALUES, REDIRECTS, SiteEntry, Table};
+pub use layers::{Layers, LayersReader};
+pub use manifest::{Counts, InputInfo, LayerFile, Manifest, NORMALISED_VALUES, REDIRECTS, SiteEntry, Table, Updates};
 pub use read::{
     ClassEdges, Dictionary, Entity, ExternalIds, Node, Pair, Rank, Reader, Segment, Sitelink, Sitelinks, Statement,
     Subset, TermKind, TripleWriter,

@@ -8,7 +8,7 @@ use wikimill_disk::FileDigest;
 use wikimill_disk::publish::Format;
 use wikimill_model::{EntityId, InputFilter, Kind, Kinds, Namespaces};
 
-use crate::{Declaration, Index, Result};
+use crate::{Declaration, Index};
 
 pub const FORMAT: Format = Format { name: "wikimill-store", version: 2 };
 pub const MANIFEST_FILE: &str = "manifest";
@@ -66,15 +66,17 @@ tables! {
     Columns = "columns": "each property's statements and each language's labels",
     ColumnSymbols = "column-symbols": "what the columns' texts are compressed with",
     Reverse = "reverse": "values, names and subclasses to their entities",
+    Removed = "removed": "ids that updates deleted or merged",
+    RemovedRevisions = "removed-revisions": "their last revisions",
 }
 
 impl Table {
-    /// Whether `file` is named as some table's file is. Anything else in a store's directory is the user's.
+    /// Whether `file` is named as some table's or layer's file is. Anything else in a store's directory is the user's.
     pub fn names(file: &Path) -> bool {
         file.file_name().and_then(|name| name.to_str()?.split_once('.')).is_some_and(|(table, digest)| {
             digest.len() == 16
                 && u64::from_str_radix(digest, 16).is_ok()
-                && Self::ALL.iter().any(|known| known.name() == table)
+                && (table == LayerFile::NAME || Self::ALL.iter().any(|known| known.name() == table))
         })
     }
 
@@ -119,6 +121,36 @@ pub struct Manifest {
     #[serde(default)]
     pub term_columns: Vec<String>,
     pub tables: BTreeMap<Table, FileDigest>,
+    /// Absent if the store was never updated.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub updates: Option<Updates>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Updates {
+    pub commits: u64,
+    /// The store's date with them: the later of its dump's and of the newest edit that was applied.
+    pub date: Option<String>,
+    /// The oldest first. Compacting leaves none.
+    pub layers: Vec<LayerFile>,
+    /// Of the base and the layers together.
+    pub counts: Counts,
+}
+
+/// Names the one file of a layer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LayerFile {
+    pub bytes: u64,
+    /// The table at its end, which describes the others.
+    pub header: FileDigest,
+}
+
+impl LayerFile {
+    const NAME: &str = "layer";
+
+    pub fn path(self, directory: &Path) -> PathBuf {
+        directory.join(format!("{}.{:016x}", Self::NAME, self.header.hash))
+    }
 }
 
 /// One of the dumps that a store was made from.
@@ -211,6 +243,8 @@ impl Manifest {
             "holds": self.kinds(),
             "languages": self.filter.languages,
             "indexed": Vec::from_iter(self.index.properties.iter().map(|number| format!("P{number}"))),
+            "layers": 1 + self.layers().len(),
+            "updates": self.updates.as_ref().map_or(0, |updates| updates.commits),
             "sites": self.sites.len(),
             "inputs": self.inputs,
             "bytes": self.bytes(),
@@ -262,9 +296,21 @@ impl Manifest {
         flavour(self.input_kinds())
     }
 
-    /// The date of the newest input.
+    /// The date of the newest input or update.
     pub fn date(&self) -> Option<&str> {
-        self.inputs.iter().filter_map(|input| input.date.as_deref()).max()
+        let updated = self.updates.iter().map(|updates| &updates.date);
+        self.inputs.iter().map(|input| &input.date).chain(updated).filter_map(Option::as_deref).max()
+    }
+
+    /// Those over the base, the oldest first.
+    pub fn layers(&self) -> &[LayerFile] {
+        self.updates.as_ref().map_or(&[], |updates| &updates.layers)
+    }
+
+    /// The files that it names, if it is in `directory`.
+    pub fn files(&self, directory: &Path) -> Vec<PathBuf> {
+        let tables = self.tables.iter().map(|(table, &digest)| table.path(directory, digest));
+        tables.chain(self.layers().iter().map(|layer| layer.path(directory))).collect()
     }
 
     /// Whether it has columns and the reverse index. Without them, every question is answered from the pages.
@@ -274,7 +320,7 @@ impl Manifest {
 
     /// The size of the files that the manifest names.
     pub fn bytes(&self) -> u64 {
-        self.tables.values().map(FileDigest::file_bytes).sum()
+        self.tables.values().map(FileDigest::file_bytes).chain(self.layers().iter().map(|layer| layer.bytes)).sum()
     }
 
     /// Whether any input was cut short.
@@ -285,16 +331,5 @@ impl Manifest {
     /// Whether no input can express this.
     pub fn lacks(&self, what: &str) -> bool {
         !self.inputs.is_empty() && self.inputs.iter().all(|input| input.lacks.contains(what))
-    }
-
-    pub fn open<T>(
-        &self,
-        directory: &Path,
-        table: Table,
-        open: fn(&Path, FileDigest) -> wikimill_disk::Result<T>,
-    ) -> Result<T> {
-        let missing = || wikimill_disk::Error::damaged(directory, format!("its manifest lacks {}", table.name()));
-        let digest = *self.tables.get(&table).ok_or_else(missing)?;
-        Ok(open(&table.path(directory, digest), digest)?)
     }
 }

@@ -81,16 +81,19 @@ impl App {
         let Some(current) = self.current_store() else { return };
         let (path, mut seen) = (current.path(), self.published.lock().unwrap_or_else(PoisonError::into_inner));
         let published = Store::published_at(path);
-        match (published != *seen).then(|| Store::open(path)).transpose() {
+        match (published != *seen).then(|| current.reopen()).transpose() {
             Ok(replacement) => {
                 *seen = published;
                 self.is_stale.store(false, Relaxed);
                 if let Some(store) = replacement {
-                    log(format_args!(
-                        "switched to the new {}: {} entities",
-                        path.display(),
-                        store.manifest().counts.entities
-                    ));
+                    // Updates can come every second, and would fill the log.
+                    if store.manifest().tables != current.manifest().tables {
+                        log(format_args!(
+                            "switched to the new {}: {} entities",
+                            path.display(),
+                            store.manifest().counts.entities
+                        ));
+                    }
                     *self.store.write().unwrap_or_else(PoisonError::into_inner) = Some(Arc::new(store));
                     self.metrics.store_switches.fetch_add(1, Relaxed);
                 }

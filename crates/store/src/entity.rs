@@ -1,11 +1,23 @@
 //! One entity, read a kind of data at a time.
 
 use wikimill_model::value::DataValue;
-use wikimill_model::{EntityId, Rank, Span, Term, Vocab};
-use wikimill_segment::{Decoder, Detail, Result, Snak, Standing, TermKind};
+use wikimill_model::{Arena, EntityId, Rank, Span, Term, Vocab};
+use wikimill_segment::{Detail, Reader, Result, Snak, Standing, TermKind};
 
 /// Each method decompresses only what it reads. Values come in no promised order.
 pub struct Entity<'r, 's>(pub(crate) wikimill_segment::Entity<'r, 's>);
+
+/// Keeps the texts of the values that are decoded with it.
+pub struct Decoder<'a> {
+    pub text: &'a mut Arena,
+}
+
+impl Decoder<'_> {
+    #[inline]
+    fn of<'a, 's>(&'a mut self, reader: &'a Reader<'s>) -> wikimill_segment::Decoder<'a, 's> {
+        wikimill_segment::Decoder::new(reader, self.text)
+    }
+}
 
 /// What a lexeme, a form or a sense has in place of terms. Texts follow their languages, and ids ascend.
 #[derive(Default)]
@@ -20,7 +32,7 @@ pub struct Lexical<'a> {
     pub senses: Vec<EntityId>,
 }
 
-impl Entity<'_, '_> {
+impl<'s> Entity<'_, 's> {
     pub fn id(&self) -> EntityId {
         self.0.id()
     }
@@ -65,7 +77,7 @@ impl Entity<'_, '_> {
             Ok(self.objects(predicate)?.filter_map(tagged).collect())
         };
         let ids = |predicate| -> Result<Vec<EntityId>> {
-            let ids = self.objects(predicate)?.filter_map(Term::entity).map(|id| self.0.segment().resolve(id));
+            let ids = self.objects(predicate)?.filter_map(Term::entity).map(|id| self.0.reader().resolve(id));
             let mut ids = ids.collect::<Result<Vec<_>>>()?;
             ids.sort_unstable();
             Ok(ids)
@@ -83,12 +95,12 @@ impl Entity<'_, '_> {
     }
 
     /// Stops at the visitor's first error. A property that gets no visit may still have [`Self::best_values`].
-    pub fn statements(&self, mut visit: impl FnMut(Statement<'_>) -> Result<()>) -> Result<()> {
-        self.0.ranked_statements(None, |statement, standing| visit(Statement(statement, standing)))
+    pub fn statements(&self, mut visit: impl FnMut(Statement<'_, 's>) -> Result<()>) -> Result<()> {
+        self.0.ranked_statements(None, |statement, standing| visit(Statement(statement, standing, self.0.reader())))
     }
 
     /// The best values of the `wanted` properties, which are all that a truthy dump has of statements.
-    pub fn best_values(&self, wanted: impl Fn(u32) -> bool, decoder: &mut Decoder<'_, '_>) -> Result<Vec<Snak>> {
+    pub fn best_values(&self, wanted: impl Fn(u32) -> bool, decoder: &mut Decoder<'_>) -> Result<Vec<Snak>> {
         let mut snaks = Vec::new();
         self.best_values_into(wanted, decoder, &mut snaks).map(|()| snaks)
     }
@@ -98,17 +110,17 @@ impl Entity<'_, '_> {
     pub fn best_values_into(
         &self,
         wanted: impl Fn(u32) -> bool,
-        decoder: &mut Decoder<'_, '_>,
+        decoder: &mut Decoder<'_>,
         snaks: &mut Vec<Snak>,
     ) -> Result<()> {
-        self.0.best_values(wanted, decoder, snaks)
+        self.0.best_values(wanted, &mut decoder.of(self.0.reader()), snaks)
     }
 }
 
 #[derive(Clone, Copy)]
-pub struct Statement<'a>(&'a wikimill_segment::Statement<'a, 'a>, Standing);
+pub struct Statement<'a, 's>(&'a wikimill_segment::Statement<'a, 'a>, Standing, &'a Reader<'s>);
 
-impl Statement<'_> {
+impl Statement<'_, '_> {
     pub fn property(self) -> u32 {
         self.0.property
     }
@@ -127,15 +139,15 @@ impl Statement<'_> {
         self.0.id()
     }
 
-    pub fn value(self, decoder: &mut Decoder<'_, '_>) -> Result<DataValue<Span>> {
-        self.0.main_value(decoder, Detail::Full)
+    pub fn value(self, decoder: &mut Decoder<'_>) -> Result<DataValue<Span>> {
+        self.0.main_value(&mut decoder.of(self.2), Detail::Full)
     }
 
-    pub fn qualifiers(self, decoder: &mut Decoder<'_, '_>) -> Result<Vec<Snak>> {
-        self.0.qualifiers(decoder)
+    pub fn qualifiers(self, decoder: &mut Decoder<'_>) -> Result<Vec<Snak>> {
+        self.0.qualifiers(&mut decoder.of(self.2))
     }
 
-    pub fn references(self, decoder: &mut Decoder<'_, '_>) -> Result<Vec<Vec<Snak>>> {
-        self.0.references(decoder)
+    pub fn references(self, decoder: &mut Decoder<'_>) -> Result<Vec<Vec<Snak>>> {
+        self.0.references(&mut decoder.of(self.2))
     }
 }

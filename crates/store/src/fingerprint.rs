@@ -82,7 +82,7 @@ impl<'a> Fingerprinter<'a> {
             let sitelink = sitelink?;
             visit(Piece::Sitelink { host: sitelink.host(), title: sitelink.title(), badges: sitelink.badges(reader)? });
         }
-        entity.0.each_piece(|entity| self.pieces_in_pages(reader.store().segment.dictionary(), entity, &mut visit))
+        entity.0.each_piece(|entity| self.pieces_in_pages(entity.segment().dictionary(), entity, &mut visit))
     }
 
     fn pieces_in_pages(

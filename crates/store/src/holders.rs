@@ -2,11 +2,13 @@
 
 use std::sync::OnceLock;
 
+use itertools::Itertools;
 use wikimill_model::EntityId;
 use wikimill_model::value::DataValue;
 use wikimill_segment::columns::reverse::item_key;
 use wikimill_segment::{Access, Facts, MAX_VALUES, Projection, RankScope, Result, StatementsWanted, Wanted};
 
+use crate::layer_index::LayerIndex;
 use crate::{EntitySet, Lookup, Reader, Store};
 
 /// What to read of the statements that point at some entities. Threads can share it.
@@ -104,13 +106,18 @@ impl Reader<'_> {
     pub fn count_holders(&self, ids: &[EntityId], holders: &Holders) -> Result<Vec<u64>> {
         let (store, property, mut counts) = (self.store(), holders.wanted.property, vec![0; ids.len()]);
         if holders.is_indexed {
-            let places = store.places_of(property, ids, RankScope::Best)?;
-            for &(posting, row) in &places.postings {
-                counts[row] += store.segment.posting_len(posting)?;
+            let names = store.with_all_merged_ids(ids)?;
+            for (layer, segment) in store.layers.segments() {
+                let (index, replaced) = (LayerIndex(segment), store.layers.replaced(layer)?);
+                let places = index.places_of(property, &names[..ids.len()], RankScope::Best)?;
+                for &(posting, row) in &places.postings {
+                    let stale = if replaced.is_empty() { 0 } else { segment.posting_among(posting, replaced)?.len() };
+                    counts[row] += segment.posting_len(posting)? - stale;
+                }
+                index.visit_keys(places.keys, |row, ordinal| counts[row] += u64::from(!replaced.contains(ordinal)))?;
             }
-            store.visit_keys(places.keys, |row, _| counts[row] += 1)?;
             // An entity may have a value under two of its ids.
-            for row in places.with_merged_ids {
+            for row in names[ids.len()..].iter().map(|&(_, row)| row).dedup() {
                 counts[row] = store.with_items(property, &ids[row..=row], RankScope::Best)?.len();
             }
         }
@@ -122,28 +129,17 @@ impl Reader<'_> {
     pub fn all_holders(&self, id: EntityId, holders: &Holders) -> Result<EntitySet> {
         match holders.unindexed_pairs(self, &[id])?.next() {
             Some((_, pairs)) => self.store().set_of(pairs.iter().map(|&(_, holder)| holder), drop),
-            None => self.store().with_items(holders.wanted.property, &[id], RankScope::Best).map(EntitySet),
+            None => self.store().with_items(holders.wanted.property, &[id], RankScope::Best),
         }
     }
 
     /// Each row with each of its holders, ascending. `None` if they are too many.
     fn holder_pairs(&self, ids: &[EntityId], holders: &Holders) -> Result<Option<Vec<(usize, EntityId)>>> {
-        let (store, wanted, mut found) = (self.store(), &holders.wanted, Vec::new());
-        if holders.is_indexed {
-            let places = store.places_of(wanted.property, ids, wanted.scope)?;
-            let sizes = places.postings.iter().map(|&(posting, _)| store.segment.posting_len(posting));
-            if sizes.sum::<Result<u64>>()? > MAX_VALUES as u64 {
-                return Ok(None);
-            }
-            store.visit_places(places, |row, ordinal| {
-                found.extend((found.len() <= MAX_VALUES).then_some((ordinal, row)))
-            })?;
-        }
-        let mut count = found.len();
-        found.sort_unstable();
-        let found_ids = store.segment.ids_of(found.iter().map(|&(ordinal, _)| ordinal));
-        let mut pairs =
-            found.iter().zip(found_ids).map(|(&(_, row), id)| Ok((row, id?))).collect::<Result<Vec<_>>>()?;
+        let (indexed, wanted) = (if holders.is_indexed { ids } else { &[] }, &holders.wanted);
+        let Some(mut pairs) = self.store().pairs_of(wanted.property, indexed, wanted.scope, MAX_VALUES)? else {
+            return Ok(None);
+        };
+        let mut count = pairs.len();
         for (row, own) in holders.unindexed_pairs(self, ids)? {
             count += own.len();
             pairs.extend(own.iter().take_while(|_| count <= MAX_VALUES).map(|&(_, holder)| (row, holder)));

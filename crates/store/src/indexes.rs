@@ -2,21 +2,21 @@
 
 use std::ops::RangeInclusive;
 
-use roaring::{MultiOps, RoaringBitmap};
 use wikimill_disk::{Resources, run_ordered};
 use wikimill_model::EntityId;
-use wikimill_model::value::{DataValue, GridCell, Point};
-use wikimill_segment::columns::reverse::{TextKeys, indexes_text, item_key};
+use wikimill_model::value::{DataValue, GridCell};
+use wikimill_segment::columns::reverse::{indexes_text, item_key};
 use wikimill_segment::columns::row::ColumnName;
 use wikimill_segment::columns::table::property_column;
 use wikimill_segment::columns::terms::{field_column, term_columns};
-use wikimill_segment::format::posting::{INSTANCE_OF, SUBCLASS_OF};
+use wikimill_segment::format::posting::SUBCLASS_OF;
 use wikimill_segment::{
     Access, Detail, EntityField, Error, Posting, Projection, RankScope, Result, StatementsWanted, Table, TermKind,
     Wanted,
 };
 
-use crate::set::{EntitySet, bitmap_of};
+use crate::layer_index::LayerIndex;
+use crate::set::EntitySet;
 use crate::store::Store;
 
 /// A set of entities to get from an index. Deprecated statements count only where it says so.
@@ -57,18 +57,10 @@ pub struct Size {
     pub bytes: u64,
 }
 
-/// Where the indexes have the entities with some values, each place with the index of its value.
-pub(crate) struct Places {
-    pub keys: Vec<(u64, usize)>,
-    pub postings: Vec<(Posting, usize)>,
-    /// The values into which other ids were merged.
-    pub with_merged_ids: Vec<usize>,
-}
-
 impl Store {
     /// Whether the store has an index for it. Without columns, only the bitmaps of properties, sites and classes are there.
     pub fn can_look_up(&self, lookup: &Lookup) -> Result<bool> {
-        let has_columns = self.segment.columns().is_some();
+        let has_columns = self.manifest().has_columns();
         Ok(match lookup {
             Lookup::Property(_) | Lookup::Site(_) => true,
             Lookup::Items { property, items, .. } => {
@@ -100,61 +92,27 @@ impl Store {
 
     /// The store must [be able to](Self::can_look_up).
     pub fn look_up(&self, lookup: &Lookup, resources: &Resources) -> Result<EntitySet> {
-        let (mut sets, threads) = (Vec::new(), resources.threads);
-        let collect = |set| {
-            sets.push(set);
-            Ok::<(), Error>(())
-        };
         match lookup {
-            Lookup::Property(property) => return self.with_property(*property),
-            Lookup::Site(host) => {
-                return self.site_posting(host).map_or(Ok(EntitySet::default()), |links| self.posting(links));
-            }
             Lookup::Items { property, items, scope } => {
-                let mut jobs = items.chunks(4096);
+                let (mut jobs, mut sets) = (items.chunks(4096), Vec::new());
                 let find = |(): &mut (), items| self.with_items(*property, items, *scope);
-                run_ordered(threads.min(jobs.len()), || Ok(jobs.next()), || (), find, collect)?;
+                let collect = |set| {
+                    sets.push(set);
+                    Ok::<(), Error>(())
+                };
+                run_ordered(resources.threads.min(jobs.len()), || Ok(jobs.next()), || (), find, collect)?;
+                Ok(EntitySet::union(sets))
             }
-            Lookup::Texts(kind, texts) => {
-                let mut keys = Vec::from_iter(texts.iter().map(|text| self.text_key(*kind, text)));
-                keys.push(self.text_key(*kind, TextKeys::NO_TEXT));
-                if let TextKind::Values(property) = *kind {
-                    let cells = texts.iter().filter_map(|text| Some(Point::parse(text)?.cell()));
-                    keys.extend(cells.map(|cell| self.text_keys().cell_key(property, cell)));
-                }
-                sets.push(self.with_keys(keys)?);
-            }
-            Lookup::Cells(property, cells) => {
-                sets.push(
-                    self.with_keys(cells.iter().map(|&cell| self.text_keys().cell_key(*property, cell)).collect())?,
-                );
-            }
-            Lookup::FieldRange(field, range) => match field_column(*field) {
-                Some(name) => self.scan(&[ColumnName::Terms(name)], Some(range), threads, collect)?,
-                None => return self.set_of(self.segment.sitelinks().items_with(range)?, drop),
-            },
-            Lookup::Range(property, range) => {
-                self.scan(&[ColumnName::Property(*property)], Some(range), threads, collect)?
-            }
-            Lookup::Statements(property) => self.scan(&[ColumnName::Property(*property)], None, threads, collect)?,
-            Lookup::Terms(kind, languages) => {
-                let languages = term_columns(*kind, languages).unwrap_or_default();
-                self.scan(
-                    &Vec::from_iter(languages.iter().map(|language| ColumnName::Terms(language))),
-                    None,
-                    threads,
-                    collect,
-                )?;
-            }
+            _ => self.gather(|segment| LayerIndex(segment).look_up(lookup, resources.threads)),
         }
-        Ok(EntitySet(sets.union()))
     }
 
     /// What [`Self::look_up`] would find at most, roughly, and what it would read. It reads next to nothing itself.
     pub fn estimate(&self, lookup: &Lookup) -> Result<Size> {
         const SAMPLED: usize = 256;
         let of_key = |key: Option<u64>| -> Result<Size> {
-            let rows = self.segment.columns().zip(key).map_or(Ok(0), |(columns, key)| columns.reverse.estimate(key))?;
+            let rows =
+                self.layers.base().columns().zip(key).map_or(Ok(0), |(columns, key)| columns.reverse.estimate(key))?;
             Ok(Size { rows, bytes: 1024 + 2 * rows })
         };
         let scaled = |sizes: Vec<Size>, count: usize| {
@@ -164,7 +122,7 @@ impl Store {
         };
         match lookup {
             Lookup::Property(property) => self.size_of_posting(Some(Posting::HasProperty(*property))),
-            Lookup::Site(host) => self.size_of_posting(self.site_posting(host)),
+            Lookup::Site(host) => self.size_of_posting(self.base_index().site_posting(host)),
             Lookup::Items { property, items, .. } => {
                 let of_item = |&item| match Posting::of_class(*property, item) {
                     None => of_key(item_key(*property, item, true)),
@@ -176,13 +134,13 @@ impl Store {
             Lookup::Texts(kind, texts) => {
                 let sample = texts.iter().step_by(texts.len() / SAMPLED + 1);
                 Ok(scaled(
-                    sample.map(|text| of_key(Some(self.text_key(*kind, text)))).collect::<Result<_>>()?,
+                    sample.map(|text| of_key(Some(self.base_index().text_key(*kind, text)))).collect::<Result<_>>()?,
                     texts.len(),
                 ))
             }
             Lookup::Cells(property, cells) => {
                 let sample = cells.iter().step_by(cells.len() / SAMPLED + 1);
-                let sizes = sample.map(|&cell| of_key(Some(self.text_keys().cell_key(*property, cell))));
+                let sizes = sample.map(|&cell| of_key(Some(self.base_index().text_keys().cell_key(*property, cell))));
                 Ok(scaled(sizes.collect::<Result<_>>()?, cells.len()))
             }
             Lookup::FieldRange(field, _) => {
@@ -192,7 +150,8 @@ impl Store {
             Lookup::Terms(kind, languages) => Ok(self.size_of_terms(*kind, languages)?.unwrap_or_default()),
             Lookup::Range(property, _) | Lookup::Statements(property) => {
                 let rows = self.estimate(&Lookup::Property(*property))?.rows;
-                let column = self.segment.columns().map(|columns| columns.size_of(ColumnName::Property(*property)));
+                let column =
+                    self.layers.base().columns().map(|columns| columns.size_of(ColumnName::Property(*property)));
                 Ok(Size { rows, bytes: column.transpose()?.map_or(0, |size| size.bytes) })
             }
         }
@@ -201,16 +160,23 @@ impl Store {
     /// Whether the property's quantities are known to share one unit. It looks only if that is quicker than reading the
     /// values of so many entities.
     pub fn has_one_unit(&self, property: u32, entities: u64) -> Result<bool> {
-        let Some(columns) = self.segment.columns() else { return Ok(false) };
-        Ok(columns.size_of(ColumnName::Property(property))?.most_rows < 16 * entities
-            && columns.has_one_unit(property)?)
+        let mut unit = None;
+        for (_, segment) in self.layers.segments() {
+            let Some(columns) = segment.columns() else { return Ok(false) };
+            if columns.size_of(ColumnName::Property(property))?.most_rows >= 16 * entities
+                || !columns.has_one_unit(property, &mut unit)?
+            {
+                return Ok(false);
+            }
+        }
+        Ok(unit.is_some())
     }
 
     /// Whether the columns may be unable to answer a read.
     pub fn may_need_pages(&self, wanted: &Wanted) -> bool {
         match wanted {
             Wanted::Id | Wanted::Sitelink(..) | Wanted::Field(EntityField::Sitelinks | EntityField::Type) => false,
-            _ if self.segment.columns().is_none() => true,
+            _ if self.layers.base().columns().is_none() => true,
             Wanted::Terms(kind, languages) => term_columns(*kind, languages).is_none(),
             Wanted::Statements(wanted) => wanted.detail > Detail::Units || wanted.with_ids,
             Wanted::Field(_) => false,
@@ -221,7 +187,7 @@ impl Store {
     pub fn estimate_read(&self, wanted: &Wanted, entities: u64) -> Result<(Table, u64)> {
         const CHUNK_BYTES: u64 = 16 << 10;
         let whole = |table| self.manifest().tables.get(&table).map_or(0, |file| file.file_bytes());
-        let (table, bytes) = match (wanted, self.segment.columns()) {
+        let (table, bytes) = match (wanted, self.layers.base().columns()) {
             (Wanted::Id | Wanted::Field(EntityField::Type | EntityField::Datatype), _) => {
                 (Table::Entities, whole(Table::Entities))
             }
@@ -251,66 +217,63 @@ impl Store {
 
     /// Those of `set` that are [with the property](Self::with_property).
     pub fn with_property_among(&self, property: u32, set: &EntitySet) -> Result<EntitySet> {
-        self.segment.posting_among(Posting::HasProperty(property), &set.0).map(EntitySet)
+        self.posting_among(set, |_| Some(Posting::HasProperty(property)))
     }
 
     /// Those of `set` that have a link to the site of this host.
     pub fn linked_among(&self, host: &str, set: &EntitySet) -> Result<EntitySet> {
-        let among = |links| self.segment.posting_among(links, &set.0).map(EntitySet);
-        self.site_posting(host).map_or(Ok(EntitySet::default()), among)
+        self.posting_among(set, |segment| LayerIndex(segment).site_posting(host))
     }
 
-    /// Those whose P31 or P279 is one of `classes` or was merged into one. Deprecated statements never count.
-    pub fn with_class(&self, property: u32, classes: &[EntityId], scope: RankScope) -> Result<EntitySet> {
-        self.with_items(property, classes, scope).map(EntitySet)
+    /// Those whose value of the property is one of `items` or was merged into one. Deprecated statements never count.
+    pub fn with_items(&self, property: u32, items: &[EntityId], scope: RankScope) -> Result<EntitySet> {
+        let names = self.with_all_merged_ids(items)?;
+        self.gather(|segment| LayerIndex(segment).places_of(property, &names, scope)?.ordinals())
     }
 
     /// The direct subclasses of some classes, each with its superclass's index, in order of that and then of id.
     pub fn subclasses(&self, classes: &[EntityId], scope: RankScope) -> Result<Vec<(usize, EntityId)>> {
-        let mut found = Vec::new();
-        self.visit_places(self.places_of(SUBCLASS_OF, classes, scope)?, |index, ordinal| found.push((index, ordinal)))?;
-        found.sort_unstable();
-        found.dedup();
-        let ids = self.segment.ids_of(found.iter().map(|&(_, ordinal)| ordinal));
-        found.iter().zip(ids).map(|(&(index, _), id)| Ok((index, id?))).collect()
+        Ok(self.pairs_of(SUBCLASS_OF, classes, scope, usize::MAX)?.expect("there is no limit"))
     }
 
-    /// Visits the index of each place's value with the ordinal of each entity there. An entity comes again if it also
-    /// has the value under a merged id, or in a statement that is not the best.
-    pub(crate) fn visit_places(&self, places: Places, mut visit: impl FnMut(usize, u32)) -> Result<()> {
-        for (posting, index) in places.postings {
-            self.segment.posting(posting)?.iter().for_each(|ordinal| visit(index, ordinal));
-        }
-        self.visit_keys(places.keys, visit)
-    }
-
-    pub(crate) fn visit_keys(&self, mut keys: Vec<(u64, usize)>, mut visit: impl FnMut(usize, u32)) -> Result<()> {
-        let Some(columns) = self.segment.columns() else { return Ok(()) };
-        keys.sort_unstable();
-        let runs = Vec::from_iter(keys.chunk_by(|a, b| a.0 == b.0));
-        columns.reverse.look_up(&Vec::from_iter(runs.iter().map(|run| run[0].0)), |at, ordinal| {
-            runs[at].iter().for_each(|&(_, index)| visit(index, ordinal));
-        })
-    }
-
-    /// Visits the items that some entity has as a value of the property, perhaps twice, and merged ids as they are.
-    /// The store must [be able to](Self::can_look_up) look items up for it.
-    pub fn visit_values(&self, property: u32, scope: RankScope, mut visit: impl FnMut(EntityId)) -> Result<()> {
-        for is_best in [true, false].into_iter().filter(|&is_best| is_best || scope != RankScope::Best) {
-            match (property, is_best, self.segment.columns()) {
-                (INSTANCE_OF, true, _) => self.segment.visit_posting_operands(Posting::InstanceOf, &mut visit)?,
-                (INSTANCE_OF, false, _) => {
-                    self.segment.visit_posting_operands(Posting::OutrankedInstanceOf, &mut visit)?
-                }
-                (SUBCLASS_OF, true, _) => self.segment.visit_posting_operands(Posting::SubclassOf, &mut visit)?,
-                (SUBCLASS_OF, false, _) => {
-                    self.segment.visit_posting_operands(Posting::OutrankedSubclassOf, &mut visit)?
-                }
-                (_, _, Some(columns)) => columns.reverse.visit_items(property, is_best, &mut visit)?,
-                (_, _, None) => {}
+    /// The index of each of `values` with each entity that has it, ascending. `None` if they are more than about `most`.
+    pub(crate) fn pairs_of(
+        &self,
+        property: u32,
+        values: &[EntityId],
+        scope: RankScope,
+        most: usize,
+    ) -> Result<Option<Vec<(usize, EntityId)>>> {
+        let (names, mut pairs) = (self.with_all_merged_ids(values)?, Vec::new());
+        for (layer, segment) in self.layers.segments() {
+            let (places, replaced, mut found) =
+                (LayerIndex(segment).places_of(property, &names, scope)?, self.layers.replaced(layer)?, Vec::new());
+            let sizes = places.postings.iter().map(|&(posting, _)| segment.posting_len(posting));
+            if most < usize::MAX && sizes.sum::<Result<u64>>()?.saturating_sub(replaced.len()) > most as u64 {
+                return Ok(None);
+            }
+            places.visit(|index, ordinal| {
+                found.extend((found.len() <= most && !replaced.contains(ordinal)).then_some((ordinal, index)))
+            })?;
+            if pairs.len() + found.len() > most {
+                return Ok(None);
+            }
+            found.sort_unstable();
+            for (&(_, index), id) in found.iter().zip(segment.ids_of(found.iter().map(|&(ordinal, _)| ordinal))) {
+                pairs.push((index, id?));
             }
         }
-        Ok(())
+        pairs.sort_unstable();
+        pairs.dedup();
+        Ok(Some(pairs))
+    }
+
+    /// Visits the items that some entity has as a value of the property, or had before an update. Merged ids come as
+    /// they are, and any may come twice. The store must [be able to](Self::can_look_up) look items up for it.
+    pub fn visit_values(&self, property: u32, scope: RankScope, mut visit: impl FnMut(EntityId)) -> Result<()> {
+        self.layers
+            .segments()
+            .try_for_each(|(_, segment)| LayerIndex(segment).visit_values(property, scope, &mut visit))
     }
 
     /// Whether [`Self::holders_of`] can answer for this property: it was indexed by name, or holds external ids or URLs.
@@ -319,7 +282,7 @@ impl Store {
         if self.manifest().index.properties.contains(&property) {
             return Ok(true);
         }
-        if self.segment.columns().is_none() {
+        if self.layers.base().columns().is_none() {
             return Ok(false);
         }
         if let Some(datatype) = self.datatype_of(property)? {
@@ -337,12 +300,21 @@ impl Store {
 
     /// Appends, in order of id, the entities that have exactly this external id as a best value.
     pub fn holders_of(&self, property: u32, value: &str, found: &mut Vec<EntityId>) -> Result<()> {
-        if let Some(index) =
-            self.segment.external_ids().filter(|_| self.manifest().index.properties.contains(&property))
-        {
-            return index.holders(property, value, found);
+        if self.manifest().index.properties.contains(&property) {
+            let (start, mut own) = (found.len(), Vec::new());
+            for (layer, segment) in self.layers.segments() {
+                segment.external_ids().map_or(Ok(()), |index| index.holders(property, value, &mut own))?;
+                for id in own.drain(..) {
+                    found.extend((self.layers.layer_of(id)? == Some(layer)).then_some(id));
+                }
+            }
+            found[start..].sort_unstable();
+            return Ok(());
         }
-        let candidates = EntitySet(self.with_keys(vec![self.text_key(TextKind::Values(property), value)])?);
+        let candidates = self.gather(|segment| {
+            let index = LayerIndex(segment);
+            index.with_keys(vec![index.text_key(TextKind::Values(property), value)])
+        })?;
         let candidates = self.ids(&candidates).collect::<Result<Vec<_>>>()?;
         self.reader().read_in_pieces(&candidates, &best_values(property), Access::Random, |ids, facts| {
             let has_it = |values: &[_]| values.iter().any(|&own| facts[0].value(own).literal() == Some(value));
@@ -354,35 +326,31 @@ impl Store {
     /// For each of `names`, in order of id, all entities that have it as a label or an alias, and now and then another.
     /// The store must [be able to](Self::can_look_up) look up names.
     pub fn candidates_named(&self, names: &[&str]) -> Result<Vec<Vec<EntityId>>> {
-        let key_of = |name: &&str| self.text_key(TextKind::Names, name);
-        let mut keys = Vec::from_iter(names.iter().map(key_of));
-        keys.sort_unstable();
-        keys.dedup();
-        let mut ordinals = vec![Vec::new(); keys.len()];
-        if let Some(columns) = self.segment.columns() {
-            columns.reverse.look_up(&keys, |index, ordinal| ordinals[index].push(ordinal))?;
+        let mut candidates = vec![Vec::new(); names.len()];
+        for (layer, segment) in self.layers.segments() {
+            let (index, replaced, mut found) = (LayerIndex(segment), self.layers.replaced(layer)?, Vec::new());
+            let keys = names.iter().map(|name| index.text_key(TextKind::Names, name)).zip(0..).collect();
+            index.visit_keys(keys, |name, ordinal| {
+                found.extend((!replaced.contains(ordinal)).then_some((name, ordinal)))
+            })?;
+            found
+                .into_iter()
+                .try_for_each(|(name, ordinal)| segment.id_of(ordinal).map(|id| candidates[name].push(id)))?;
         }
-        let of_name = |name| ordinals[keys.partition_point(|&key| key < key_of(name))].iter();
-        names.iter().map(|name| of_name(name).map(|&ordinal| self.segment.id_of(ordinal)).collect()).collect()
+        candidates.iter_mut().for_each(|ids| ids.sort_unstable());
+        Ok(candidates)
     }
 
-    fn scan(
-        &self,
-        names: &[ColumnName<'_>],
-        range: Option<&RangeInclusive<f64>>,
-        threads: usize,
-        collect: impl FnMut(RoaringBitmap) -> Result<()> + Send,
-    ) -> Result<()> {
-        let (Some(columns), mut jobs) = (self.segment.columns(), Vec::new()) else { return Ok(()) };
-        names.iter().try_for_each(|&name| columns.scan_jobs(name).map(|some| jobs.extend(some)))?;
-        let scan = |(): &mut (), blocks| Ok(bitmap_of(&columns.scan(blocks, range)?));
-        let mut jobs = jobs.into_iter();
-        run_ordered(threads.min(jobs.len()), || Ok(jobs.next()), || (), scan, collect)
+    /// Estimates go by the base, which holds nearly everything.
+    fn base_index(&self) -> LayerIndex<'_> {
+        LayerIndex(self.layers.base())
     }
 
     /// The columns of a chain of languages together. `None` if some of these terms are only in the pages.
     fn size_of_terms(&self, kind: TermKind, languages: &[String]) -> Result<Option<Size>> {
-        let Some((columns, names)) = self.segment.columns().zip(term_columns(kind, languages)) else { return Ok(None) };
+        let Some((columns, names)) = self.layers.base().columns().zip(term_columns(kind, languages)) else {
+            return Ok(None);
+        };
         let mut size = Size::default();
         for name in &names {
             let column = columns.size_of(ColumnName::Terms(name))?;
@@ -391,74 +359,9 @@ impl Store {
         Ok(Some(size))
     }
 
-    fn site_posting(&self, host: &str) -> Option<Posting> {
-        self.segment.sitelinks().site(host).map(Posting::LinksTo)
-    }
-
     fn size_of_posting(&self, posting: Option<Posting>) -> Result<Size> {
-        let bytes = posting.map_or(Ok(0), |posting| self.segment.posting_bytes(posting))?;
-        Ok(Size { rows: posting.map_or(Ok(0), |posting| self.segment.posting_len(posting))?, bytes })
-    }
-
-    fn text_key(&self, kind: TextKind, text: &str) -> u64 {
-        let property = if let TextKind::Values(property) = kind { property } else { TextKeys::NAMES };
-        self.text_keys().key(property, text)
-    }
-
-    fn text_keys(&self) -> TextKeys {
-        TextKeys::new(self.segment.ordinals().end.into())
-    }
-
-    pub(crate) fn with_items(&self, property: u32, items: &[EntityId], scope: RankScope) -> Result<RoaringBitmap> {
-        let Places { keys, postings, .. } = self.places_of(property, items, scope)?;
-        let bitmaps = postings.into_iter().map(|(posting, _)| self.segment.posting(posting));
-        Ok(bitmaps.union()? | self.with_keys(keys.into_iter().map(|(key, _)| key).collect())?)
-    }
-
-    pub(crate) fn places_of(&self, property: u32, values: &[EntityId], scope: RankScope) -> Result<Places> {
-        let (mut keys, mut postings) = (Vec::with_capacity(values.len()), Vec::new());
-        // The reverse index leaves P31 to the bitmaps.
-        let has_keys = property != INSTANCE_OF && self.segment.columns().is_some();
-        let names = self.with_all_merged_ids(values)?;
-        let mut with_merged_ids = Vec::from_iter(names[values.len()..].iter().map(|&(_, index)| index));
-        with_merged_ids.dedup();
-        for (name, index) in names {
-            match item_key(property, name, true).filter(|_| has_keys) {
-                Some(key) => keys.push((key, index)),
-                None => postings.extend(Posting::of_class(property, name).zip(Some(index))),
-            }
-            match Posting::of_outranked_class(property, name) {
-                _ if scope == RankScope::Best => {}
-                Some(outranked) => postings.push((outranked, index)),
-                None => keys.extend(item_key(property, name, false).zip(Some(index))),
-            }
-        }
-        let mut are_there = self.segment.has_postings(postings.iter().map(|&(posting, _)| posting))?.into_iter();
-        postings.retain(|_| are_there.next() == Some(true));
-        Ok(Places { keys, postings, with_merged_ids })
-    }
-
-    fn with_keys(&self, mut keys: Vec<u64>) -> Result<RoaringBitmap> {
-        let Some(columns) = self.segment.columns().filter(|_| !keys.is_empty()) else {
-            return Ok(RoaringBitmap::new());
-        };
-        let (mut ordinals, mut found) = (Vec::new(), RoaringBitmap::new());
-        let mut flush = |ordinals: &mut Vec<u32>| {
-            ordinals.sort_unstable();
-            ordinals.dedup();
-            found |= bitmap_of(ordinals);
-            ordinals.clear();
-        };
-        keys.sort_unstable();
-        keys.dedup();
-        columns.reverse.look_up(&keys, |_, ordinal| {
-            ordinals.push(ordinal);
-            if ordinals.len() == 1 << 20 {
-                flush(&mut ordinals);
-            }
-        })?;
-        flush(&mut ordinals);
-        Ok(found)
+        let bytes = posting.map_or(Ok(0), |posting| self.layers.base().posting_bytes(posting))?;
+        Ok(Size { rows: posting.map_or(Ok(0), |posting| self.layers.base().posting_len(posting))?, bytes })
     }
 }
 

@@ -13,13 +13,16 @@ mod entity;
 mod fingerprint;
 mod holders;
 mod indexes;
+mod layer_index;
+mod members;
 mod reader;
 mod search;
 mod set;
 mod sitelinks;
+mod standard_units;
 mod store;
 
-pub use entity::{Entity, Lexical, Statement};
+pub use entity::{Decoder, Entity, Lexical, Statement};
 pub use fingerprint::{Content, Fingerprinter, PropertyContent, Snaks};
 pub use holders::Holders;
 pub use indexes::{Lookup, Size, TextKind};
@@ -30,7 +33,7 @@ pub use sitelinks::{SiteIndex, Sitelink};
 pub use store::{Store, Subset};
 pub use wikimill_segment::format::posting::{INSTANCE_OF, SUBCLASS_OF};
 pub use wikimill_segment::{
-    ALL_LANGUAGES, Access, ClassEdges, Counts, Declaration, Decoder, Detail, EntityField, Error, Facts, Index,
-    InputInfo, MAX_VALUES, Manifest, NORMALISED_VALUES, Period, Projection, REDIRECTS, RankScope, Result, SitelinkPart,
-    Snak, Standing, StatementsWanted, Table, TermKind, Wanted,
+    ALL_LANGUAGES, Access, ClassEdges, Counts, Declaration, Detail, EntityField, Error, Facts, Index, InputInfo,
+    MAX_VALUES, Manifest, NORMALISED_VALUES, Period, Projection, REDIRECTS, RankScope, Result, SitelinkPart, Snak,
+    Standing, StatementsWanted, Table, TermKind, Wanted,
 };

@@ -1,20 +1,20 @@
 //! One thread's way into a store.
 
 use wikimill_model::{Arena, EntityId};
-use wikimill_segment::{Access, Decoder, Facts, Projection, Result};
+use wikimill_segment::{Access, Facts, LayersReader, Projection, Result};
 
-use crate::entity::Entity;
+use crate::entity::{Decoder, Entity};
 use crate::store::Store;
 
 /// Reads entities, and keeps what it decompressed last. It is cheap to make; keep one for each thread.
 pub struct Reader<'s> {
     store: &'s Store,
-    pub(crate) segment: wikimill_segment::Reader<'s>,
+    pub(crate) layers: LayersReader<'s>,
 }
 
 impl Store {
     pub fn reader(&self) -> Reader<'_> {
-        Reader { store: self, segment: self.segment.reader() }
+        Reader { store: self, layers: self.layers.reader() }
     }
 }
 
@@ -34,7 +34,13 @@ impl<'s> Reader<'s> {
         access: Access,
         facts: &mut Vec<Facts>,
     ) -> Result<bool> {
-        self.segment.read(ids, projection, access, facts)
+        if !self.layers.read(ids, projection, access, facts)? {
+            return Ok(false);
+        }
+        if self.store.manifest().updates.is_some() {
+            self.add_standard_amounts(projection, facts)?;
+        }
+        Ok(true)
     }
 
     /// As [`Self::read`], but visits the entities in order, as many at a time as one read holds.
@@ -58,7 +64,7 @@ impl<'s> Reader<'s> {
 
     /// The entity with exactly this id. For a merged id, first ask [`Store::resolve`].
     pub fn entity(&self, id: EntityId) -> Result<Option<Entity<'_, 's>>> {
-        Ok(self.segment.entity(id)?.map(Entity))
+        Ok(self.layers.entity(id)?.map(Entity))
     }
 
     /// A property's datatype as Wikibase's ontology calls it. `None` if the store does not describe the property.
@@ -68,17 +74,20 @@ impl<'s> Reader<'s> {
 
     /// Visits those of `ids` that the store knows, in the order that is quickest to read.
     pub fn visit(&self, ids: &[EntityId], mut visit: impl FnMut(&Entity<'_, 's>) -> Result<()>) -> Result<()> {
-        let (segment, mut records) = (&self.store.segment, Vec::new());
+        let (layers, mut records) = (&self.store.layers, Vec::new());
         for &id in ids {
-            records
-                .extend(segment.ordinal_of(id)?.map(|ordinal| segment.record_of(ordinal)).transpose()?.zip(Some(id)));
+            if let Some((layer, ordinal)) = layers.find(id)? {
+                records.push((layer, layers.segment(layer).record_of(ordinal)?, id));
+            }
         }
         records.sort_unstable();
-        records.into_iter().try_for_each(|(record, id)| visit(&Entity(self.segment.entity_in(id, record)?)))
+        records
+            .into_iter()
+            .try_for_each(|(layer, record, id)| visit(&Entity(self.layers.of_layer(layer).entity_in(id, record)?)))
     }
 
     /// For the values of [`Statement`](crate::Statement)s, whose texts go into `text`.
-    pub fn decoder<'a>(&'a self, text: &'a mut Arena) -> Decoder<'a, 's> {
-        Decoder::new(&self.segment, text)
+    pub fn decoder<'a>(&self, text: &'a mut Arena) -> Decoder<'a> {
+        Decoder { text }
     }
 }

@@ -5,12 +5,14 @@ use std::path::Path;
 use std::sync::OnceLock;
 use std::time::SystemTime;
 
+use itertools::Itertools;
 use roaring::RoaringBitmap;
 use wikimill_disk::Resources;
 use wikimill_model::value::Date;
 use wikimill_model::{EntityId, Namespaces};
-use wikimill_segment::{ClassEdges, Manifest, Posting, Result, Segment};
+use wikimill_segment::{ClassEdges, Layers, Manifest, Posting, Result, Segment};
 
+use crate::members::is_before;
 use crate::set::EntitySet;
 
 /// Rewrites a piece of exported text on the thread that made it, to compress it.
@@ -20,7 +22,7 @@ type Pack<'a> = &'a (dyn Fn(&mut Vec<u8>) -> io::Result<()> + Sync);
 ///
 /// Opening it does no work that grows with its size. Bytes are checked against their checksum when first read.
 pub struct Store {
-    pub(crate) segment: Segment,
+    pub(crate) layers: Layers,
     entities: OnceLock<EntitySet>,
 }
 
@@ -34,9 +36,20 @@ pub struct Subset<'a> {
     pub with_labels: bool,
 }
 
+impl From<Layers> for Store {
+    fn from(layers: Layers) -> Self {
+        Self { layers, entities: OnceLock::new() }
+    }
+}
+
 impl Store {
     pub fn open(path: &Path) -> Result<Self> {
-        Ok(Self { segment: Segment::open(path)?, entities: OnceLock::new() })
+        Layers::open(path, None).map(Self::from)
+    }
+
+    /// What is now at its path. It opens only the files that are new.
+    pub fn reopen(&self) -> Result<Self> {
+        Layers::open(self.path(), Some(&self.layers)).map(Self::from)
     }
 
     /// Whether `path` is a directory with a store's files, sound or not.
@@ -50,46 +63,50 @@ impl Store {
     }
 
     pub fn path(&self) -> &Path {
-        self.segment.path()
+        self.layers.path()
     }
 
     pub fn manifest(&self) -> &Manifest {
-        self.segment.manifest()
+        self.layers.manifest()
     }
 
     pub fn namespaces(&self) -> &Namespaces {
-        self.segment.namespaces()
+        &self.manifest().namespaces
     }
 
-    /// What "now" means here: the day of the newest dump, or else of the newest edit, or else the clock's.
+    /// What "now" means here: the day of the last update or the newest dump, or else of the newest edit, or else the clock's.
     pub fn today(&self) -> Result<Date> {
-        self.segment.today()
+        self.layers.today()
     }
 
     /// Refuses a store that holds other parts of Wikidata, so that a diff would be full of false changes.
     pub fn check_comparable(&self, newer: &Self) -> Result<()> {
-        wikimill_segment::check_comparable(&self.segment, &newer.segment)
+        wikimill_segment::check_comparable(&self.layers, &newer.layers)
     }
 
     /// The entity that `id` stands for today: itself, unless it was merged. An id in a cycle stands for itself.
     #[inline]
     pub fn resolve(&self, id: EntityId) -> Result<EntityId> {
-        self.segment.resolve(id)
+        self.layers.resolve(id)
     }
 
     /// As [`Self::resolve`] for each. It is quickest for ids that ascend.
     pub fn resolve_all(&self, ids: &[EntityId]) -> Result<Vec<EntityId>> {
-        self.segment.resolve_all(ids)
+        self.layers.resolve_all(ids)
     }
 
     /// Where a merged id points, one step on.
     pub fn redirect_of(&self, id: EntityId) -> Result<Option<EntityId>> {
-        self.segment.redirect_of(id)
+        self.layers.redirect_of(id)
     }
 
     /// Every id that was merged into another, ascending.
-    pub fn merged_ids(&self) -> impl Iterator<Item = Result<EntityId>> + Send {
-        self.segment.merged_ids()
+    pub fn merged_ids<'a>(&'a self) -> impl Iterator<Item = Result<EntityId>> + Send {
+        let live_in = |(layer, segment): (usize, &'a Segment)| {
+            let if_live = move |id: EntityId| Ok((self.layers.layer_of(id)? == Some(layer)).then_some(id));
+            segment.merged_ids().filter_map(move |id| id.and_then(if_live).transpose())
+        };
+        self.layers.segments().map(live_in).kmerge_by(is_before)
     }
 
     /// An entity's id, followed by all ids that were merged into it.
@@ -97,9 +114,7 @@ impl Store {
         let (mut names, mut next) = (vec![id], 0);
         let is_target = self.manifest().counts.redirects > 0 && self.redirect_of(id)?.is_none();
         while let Some(&name) = names.get(next).filter(|_| is_target) {
-            for merged in self.ids(&self.posting(Posting::RedirectsTo(name))?) {
-                names.push(merged?);
-            }
+            names.extend(self.layers.redirects_to(name)?);
             next += 1;
         }
         Ok(names)
@@ -109,7 +124,11 @@ impl Store {
     pub(crate) fn with_all_merged_ids(&self, ids: &[EntityId]) -> Result<Vec<(EntityId, usize)>> {
         let mut names = Vec::from_iter(ids.iter().copied().zip(0..));
         if self.manifest().counts.redirects > 0 {
-            let are_targets = self.segment.has_postings(ids.iter().map(|&id| Posting::RedirectsTo(id)))?;
+            let mut are_targets = vec![false; ids.len()];
+            for (_, segment) in self.layers.segments().filter(|(_, segment)| segment.manifest().counts.redirects > 0) {
+                let are_own = segment.has_postings(ids.iter().map(|&id| Posting::RedirectsTo(id)))?;
+                are_targets.iter_mut().zip(are_own).for_each(|(is_target, is_own)| *is_target |= is_own);
+            }
             for index in (0..ids.len()).filter(|&index| are_targets[index]) {
                 names.extend(self.with_merged_ids(ids[index])?.into_iter().skip(1).map(|name| (name, index)));
             }
@@ -120,16 +139,34 @@ impl Store {
     /// Whether the store says anything about `id`, if only that it was merged or that it is some entity's class.
     #[inline]
     pub fn knows(&self, id: EntityId) -> Result<bool> {
-        Ok(self.segment.ordinal_of(id)?.is_some())
+        Ok(self.layers.find(id)?.is_some())
     }
 
-    /// Every id that the store [knows](Self::knows), ascending.
-    pub fn known_ids(&self) -> impl ExactSizeIterator<Item = Result<EntityId>> + Send {
-        self.segment.ordinals().map(|ordinal| self.segment.id_of(ordinal))
+    /// Every id that the store [knows](Self::knows).
+    pub fn known(&self) -> Result<EntitySet> {
+        self.gather(|segment| {
+            let mut ordinals = RoaringBitmap::new();
+            ordinals.insert_range(segment.ordinals());
+            Ok(ordinals)
+        })
+    }
+
+    /// The ids that may differ from those in `other`, ascending. `None` unless both are the same store, but for updates.
+    pub fn differences(&self, other: &Self) -> Result<Option<Vec<EntityId>>> {
+        let Some(changed) = self.layers.differences(&other.layers)? else { return Ok(None) };
+        // An id that leads to a changed one may now end elsewhere.
+        let mut ids = changed.clone();
+        for store in [self, other] {
+            let names = store.with_all_merged_ids(&store.resolve_all(&changed)?)?;
+            ids.extend(names[changed.len()..].iter().map(|&(name, _)| name));
+        }
+        ids.sort_unstable();
+        ids.dedup();
+        Ok(Some(ids))
     }
 
     pub(crate) fn posting(&self, posting: Posting) -> Result<EntitySet> {
-        self.segment.posting(posting).map(EntitySet)
+        self.gather(|segment| segment.posting(posting))
     }
 
     /// The entities that the store holds, which are those that can be the rows of a table.
@@ -140,27 +177,32 @@ impl Store {
         self.posting(Posting::Entities).map(|entities| self.entities.get_or_init(|| entities))
     }
 
-    /// The numbers of the properties that some entity has, ascending.
+    /// The numbers of the properties that some entity has, or had before an update, ascending.
     pub fn properties_in_use(&self) -> Result<Vec<u32>> {
-        self.segment.properties_in_use()
+        let of_each = self.layers.segments().map(|(_, segment)| segment.properties_in_use());
+        Ok(of_each.collect::<Result<Vec<_>>>()?.into_iter().kmerge().dedup().collect())
     }
 
     /// Those of `set` that the store holds. For a few, that is quicker than asking for all [entities](Self::entities).
     pub fn entities_among(&self, set: EntitySet) -> Result<EntitySet> {
         match self.entities.get() {
             Some(entities) => Ok(set & entities),
-            None => self.segment.posting_among(Posting::Entities, &set.0).map(EntitySet),
+            None => self.posting_among(&set, |_| Some(Posting::Entities)),
         }
     }
 
     /// Whether the store [holds](Self::entities) each of `ids`.
     pub fn holds(&self, ids: &[EntityId]) -> Result<Vec<bool>> {
-        let (located, mut verdicts) = (self.segment.locate(ids)?, vec![false; ids.len()]);
         if ids.len() > 64 {
             self.entities()?;
         }
-        let held = self.entities_among(EntitySet(located.iter().map(|entity| entity.ordinal).collect()))?;
-        located.iter().for_each(|entity| verdicts[entity.row as usize] = held.0.contains(entity.ordinal));
+        let (located, mut verdicts) = (self.layers.base().locate(ids)?, vec![false; ids.len()]);
+        let mut asked = EntitySet::from(RoaringBitmap::from_iter(located.iter().map(|entity| entity.ordinal)));
+        let added = self.added_among(ids, &located)?;
+        asked.added.extend(added.iter().map(|&(_, member)| member));
+        let held = self.entities_among(asked)?;
+        located.iter().for_each(|entity| verdicts[entity.row as usize] = held.known.contains(entity.ordinal));
+        added.iter().for_each(|(row, member)| verdicts[*row] = held.added.contains(member));
         Ok(verdicts)
     }
 
@@ -172,38 +214,9 @@ impl Store {
             && self.redirect_of(id)?.is_none())
     }
 
-    /// The members of a set, ascending.
-    pub fn ids<'a>(&'a self, set: &'a EntitySet) -> impl Iterator<Item = Result<EntityId>> + Send + use<'a> {
-        self.segment.ids_of(set.0.iter())
-    }
-
-    #[inline]
-    pub fn contains(&self, set: &EntitySet, id: EntityId) -> Result<bool> {
-        Ok(self.segment.ordinal_of(id)?.is_some_and(|ordinal| set.0.contains(ordinal)))
-    }
-
-    /// The entities that `ids` stand for. Those that the store does not know go to `unknown`.
-    pub fn set_of(
-        &self,
-        ids: impl IntoIterator<Item = EntityId>,
-        mut unknown: impl FnMut(EntityId),
-    ) -> Result<EntitySet> {
-        let (mut ids, mut set) = (ids.into_iter().peekable(), RoaringBitmap::new());
-        while ids.peek().is_some() {
-            let mut listed = Vec::new();
-            ids.by_ref().take(1 << 16).for_each(|id| listed.push(id));
-            let located = self.segment.locate(&self.resolve_all(&listed)?)?;
-            let mut is_known = vec![false; listed.len()];
-            located.iter().for_each(|entity| is_known[entity.row as usize] = true);
-            listed.iter().zip(is_known).filter(|(_, is_known)| !is_known).for_each(|(&id, _)| unknown(id));
-            set.extend(located.iter().map(|entity| entity.ordinal));
-        }
-        Ok(EntitySet(set))
-    }
-
     /// Writes every triple once as N-Triples, and returns how many.
     pub fn export(&self, resources: &Resources, pack: Pack<'_>, out: &mut (dyn Write + Send)) -> Result<u64> {
-        self.segment.export(resources, pack, out)
+        self.layers.export(resources, pack, out)
     }
 
     /// Writes a dump of some entities that stands alone, and returns the number of its triples.
@@ -218,12 +231,13 @@ impl Store {
             // Compared with a subset that lacks them, the labels would show as changes.
             selection += " --with-labels";
         }
-        let subset = wikimill_segment::Subset { ordinals: &entities.0, selection, class_edges, with_labels };
-        self.segment.export_subset(&subset, resources, pack, out)
+        let subset =
+            wikimill_segment::Subset { ordinals: &self.by_layer(entities)?, selection, class_edges, with_labels };
+        self.layers.export_subset(&subset, resources, pack, out)
     }
 
     /// Checks every checksum, decodes every triple, and compares the indexes with the data.
     pub fn verify(&self, resources: &Resources) -> Result<()> {
-        self.segment.verify(resources)
+        self.layers.verify(resources)
     }
 }

@@ -98,7 +98,6 @@ fn the_server_names_what_is_missing() {
 fn a_table_shows_page_ids_and_redirects_from_the_wikis_tables() {
     let sandbox = Sandbox::new();
     sandbox.ok(&["convert", crate::support::repository().join("examples/infoboxes.ttl").to_str().unwrap(), "-o", "s"]);
-    let ask = |command: &str| sandbox.ok(&Vec::from_iter(command.split(' ')));
     let table =
         "extract s --where enwiki --limit 2 --columns id,enwiki.pageid,enwiki.redirects,n=count(enwiki.redirects)";
     let refusal = |command: &str| sandbox.fails(1, &Vec::from_iter(command.split(' ')));
@@ -117,17 +116,17 @@ fn a_table_shows_page_ids_and_redirects_from_the_wikis_tables() {
         "(9,0,'London','',''),(10,0,'The_Smoke','',''),(11,0,'Paris','fr','')",
     );
     assert_eq!(
-        ask(&format!("{table} --wikis w")),
+        sandbox.ask(&format!("{table} --wikis w")),
         "id,enwiki.pageid,enwiki.redirects,n\nQ84,7,Lundun|The Smoke,2\nQ90,8,,0\n"
     );
     assert_eq!(
-        ask("extract s --wikis w --where enwiki.redirects=Lundun --columns id,sitelinks"),
+        sandbox.ask("extract s --wikis w --where enwiki.redirects=Lundun --columns id,sitelinks"),
         "id,sitelinks\nQ84,2\n"
     );
     assert_eq!(
         ["sitelinks>1", "sitelinks=2", "sitelinks<1"]
-            .map(|test| ask(&format!("extract s --where {test} -c id --limit 1"))),
+            .map(|test| sandbox.ask(&format!("extract s --where {test} -c id --limit 1"))),
         ["id\nQ84\n", "id\nQ84\n", "id\nQ1035\n"]
     );
-    assert_eq!(ask("resolve --store s --wikis w Q84 --to enwiki.redirects"), "Q84\tLundun|The Smoke\n");
+    assert_eq!(sandbox.ask("resolve --store s --wikis w Q84 --to enwiki.redirects"), "Q84\tLundun|The Smoke\n");
 }

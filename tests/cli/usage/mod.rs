@@ -14,7 +14,7 @@ mod server;
 
 use serde_json::{Value, json};
 
-use crate::support::Sandbox;
+use crate::support::{Sandbox, json_lines, parse_lines};
 
 /// Rows of entity, aspect and page.
 fn usage_dump(wiki: &str, rows: impl IntoIterator<Item = (String, String, u64)>) -> String {
@@ -22,14 +22,6 @@ fn usage_dump(wiki: &str, rows: impl IntoIterator<Item = (String, String, u64)>)
         |(entity, aspect, page)| format!("INSERT INTO `wbc_entity_usage` VALUES (0,'{entity}','{aspect}',{page});\n");
     let rows: String = rows.into_iter().map(insert).collect();
     format!("-- MySQL dump\n-- Host: x  Database: {wiki}\n{}{rows}-- Dump completed\n", wikimill_usage::CREATE_TABLE)
-}
-
-fn json_lines(values: impl IntoIterator<Item = Value>) -> String {
-    values.into_iter().map(|value| format!("{value}\n")).collect()
-}
-
-fn parse_lines(text: &str) -> Vec<Value> {
-    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
 fn label_change(entity: &str) -> Value {
@@ -41,19 +33,6 @@ fn pages_of(notices: &[Value]) -> Vec<u64> {
 }
 
 impl Sandbox {
-    /// Standard output of a command that must succeed on this input.
-    #[track_caller]
-    fn feed(&self, command: &str, input: &str) -> String {
-        let run = self.run_with_input(&command.split(' ').collect::<Vec<_>>(), input.as_bytes());
-        assert_eq!(run.code, 0, "{command}: {}", run.stderr);
-        run.stdout
-    }
-
-    #[track_caller]
-    fn ask(&self, command: &str) -> String {
-        self.feed(command, "")
-    }
-
     /// Page `n` of each wiki shows the English label of `Qn`.
     fn with_labels(wikis: &[&str], pages: u32) -> Self {
         let line = |wiki, page| json!({"wiki": wiki, "page": page, "usages": [format!("Q{page}#L.en")]});

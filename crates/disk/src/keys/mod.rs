@@ -43,8 +43,11 @@ fn prefix_of(key: &[u8]) -> u64 {
 
 impl KeyTable {
     pub fn open(path: &Path, digest: FileDigest) -> Result<Self> {
-        let blobs = BlobTable::open(path, digest)?;
-        Ok(Self { prefixes: (0..blobs.count()).map(|_| AtomicU64::new(0)).collect(), blobs })
+        BlobTable::open(path, digest).map(Self::of)
+    }
+
+    pub fn of(blobs: BlobTable) -> Self {
+        Self { prefixes: (0..blobs.count()).map(|_| AtomicU64::new(0)).collect(), blobs }
     }
 
     /// The file underneath, for its path and for verifying it.

@@ -19,6 +19,7 @@ pub(super) struct MapperCache {
     pub sites: Sites,
     pub names: NodeNames,
     pub text: String,
+    pub rejects_whole_entities: bool,
 }
 
 impl MapperCache {
@@ -95,14 +96,31 @@ impl<'a, 'j> Mapper<'a, 'j> {
 
     /// Maps an entity, or the entities in a reply of `Special:EntityData` or the API.
     pub fn document(&mut self, document: Json<'j>) {
-        let [id, entities, entity, error] = document.pick(["id", "entities", "entity", "error"]);
-        if !id.exists() && entities.is_collection() {
+        let [id, entities, entity, error, target] = document.pick(["id", "entities", "entity", "error", "redirect"]);
+        if !id.exists() && target.exists() {
+            self.redirect(document, entity, target);
+        } else if !id.exists() && entities.is_collection() {
             entities.values().for_each(|entity| self.entity(entity));
         } else if !id.exists() && error.exists() {
             self.reject(document, "this API reply", "an error in place of entities");
         } else {
             self.entity(if !id.exists() && entity.exists() { entity } else { document });
         }
+    }
+
+    /// A merged id as Wikibase stores it: `{"entity":"Q5","redirect":"Q6"}`.
+    fn redirect(&mut self, json: Json<'j>, source: Json<'j>, target: Json<'j>) {
+        self.owner = None;
+        let Some((source, target)) =
+            entity_id(source).zip(entity_id(target)).filter(|(source, target)| source != target)
+        else {
+            return self.reject(json, "this redirect", "no two different ids as its \"entity\" and \"redirect\"");
+        };
+        if let Some(revision) = json.get("lastrevid").integer() {
+            self.add_id(TermId::data(source), About, TermId::entity(source));
+            self.integer(TermId::data(source), Version, revision);
+        }
+        self.add(TermId::entity(source), SameAs, Term::Entity(target));
     }
 
     fn entity(&mut self, json: Json<'j>) {
@@ -112,6 +130,12 @@ impl<'a, 'j> Mapper<'a, 'j> {
             self.graph.truncate(triples);
             self.rejects.truncate(rejects);
             self.rejects.push((json, SIMPLIFIED.to_owned()));
+        } else if self.rejects.len() > rejects && self.cache.rejects_whole_entities {
+            self.graph.truncate(triples);
+            // Its nodes have gone with it.
+            self.cache.forget_nodes();
+            self.rejects.truncate(rejects + 1);
+            self.rejects[rejects].0 = json;
         }
     }
 

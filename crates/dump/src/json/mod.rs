@@ -53,6 +53,11 @@ pub(crate) fn is_unfinished(text: &[u8]) -> bool {
 }
 
 impl Scanner {
+    /// Rejects all of an entity that has a bad part, and not only that part.
+    pub fn reject_whole_entities(&mut self, whole: bool) {
+        self.cache.rejects_whole_entities = whole;
+    }
+
     /// Resets the scanner for text that does not follow what it scanned before.
     pub fn start(&mut self) {
         self.cache.forget_nodes();

@@ -89,7 +89,7 @@ impl LineParser {
         let graph = Graph::new(&options.namespaces, &options.filter, input);
         Self {
             syntax,
-            scanner: Scanner::new(syntax, options.strict),
+            scanner: Scanner::new(syntax, options.strict).rejecting_whole_entities(options.whole_entities),
             builder: ChunkEncoder::new(graph, options.page_triples, scratch),
             strict: options.strict,
             max_line_bytes: max_line_bytes(options),

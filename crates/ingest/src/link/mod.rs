@@ -35,7 +35,7 @@ use wikimill_disk::{
 use wikimill_model::{EntityId, Graph, InputFilter, Namespaces};
 
 pub use clues::Clues;
-pub use publish::{check_destination, publish};
+pub use publish::{check_destination, commit, publish, remove_unnamed};
 
 use crate::first_pass::LogSpan;
 use crate::{Error, Result};

@@ -40,11 +40,21 @@ pub fn publish(manifest: &Manifest, staging: &Path, path: &Path, replace: bool) 
         copy_permissions(&path.join(MANIFEST_FILE), from);
         fs::rename(from, to).at(to)?;
     }
+    commit(manifest, path)
+}
+
+/// Replaces the manifest of the store at `path`, whose other files must be durable, and removes what it does not name.
+pub fn commit(manifest: &Manifest, path: &Path) -> Result<()> {
     sync_directory(path)?;
     FORMAT.write_manifest(&path.join(MANIFEST_FILE), manifest)?;
+    remove_unnamed(manifest, path)
+}
+
+pub fn remove_unnamed(manifest: &Manifest, path: &Path) -> Result<()> {
+    let named = manifest.files(path);
     for entry in fs::read_dir(path).at(path)? {
         let file = entry.at(path)?.path();
-        if Table::names(&file) && !files.iter().any(|[_, kept]| *kept == file) {
+        if Table::names(&file) && !named.contains(&file) {
             fs::remove_file(&file).at(&file)?;
         }
     }

@@ -10,7 +10,7 @@ use hashbrown::DefaultHashBuilder;
 use serde::Serialize;
 use wikimill_disk::{Resources, run_ordered};
 use wikimill_model::{EntityId, EntityKind};
-use wikimill_store::{Content, Fingerprinter, Store};
+use wikimill_store::{Content, EntitySet, Fingerprinter, Store};
 
 use crate::error::{Error, Result};
 use wikimill_usage::dispatch::{Action, CompactDiff};
@@ -24,7 +24,7 @@ const BYTES_PER_THREAD: usize = 96 << 20;
 /// What a diff has found so far.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct DiffSummary {
-    /// Ids that either store has.
+    /// Ids that either store has, without those that two copies of one store are known to share.
     pub compared: u64,
     pub created: u64,
     pub updated: u64,
@@ -33,15 +33,24 @@ pub struct DiffSummary {
 }
 
 /// Writes a JSON line for each entity that differs, in order of id. Call [`Store::check_comparable`] first.
+///
+/// `progress` gets the number of entities compared, and about how many there are.
 pub fn diff(
     old: &Store,
     new: &Store,
     resources: &Resources,
     out: &mut (impl Write + Send),
-    mut progress: impl FnMut(DiffSummary) + Send,
+    mut progress: impl FnMut(u64, u64) + Send,
 ) -> Result<DiffSummary> {
     let (stores, hasher) = ([old, new], DefaultHashBuilder::default());
-    let (mut left, mut total) = (stores.map(|store| store.known_ids().peekable()), DiffSummary::default());
+    // A store and an earlier copy of it differ only in what was updated since.
+    let candidates = old.differences(new)?;
+    let known = if candidates.is_some() { Default::default() } else { [old.known()?, new.known()?] };
+    let expected =
+        known.iter().map(EntitySet::len).chain(candidates.iter().map(|ids| ids.len() as u64)).max().unwrap_or(0);
+    let ids_of =
+        |side: usize| stores[side].ids(&known[side]).chain(candidates.iter().flatten().copied().map(Ok)).peekable();
+    let (mut left, mut total) = ([0, 1].map(ids_of), DiffSummary::default());
     let compare = |(): &mut (), ids: Vec<EntityId>| compare(stores, &ids, &hasher);
     let threads = resources.threads_within(BYTES_PER_THREAD);
     run_ordered(
@@ -56,7 +65,7 @@ pub fn diff(
             total.updated += found.updated;
             total.deleted += found.deleted;
             total.merged += found.merged;
-            progress(total);
+            progress(total.compared.min(expected), expected);
             Ok(())
         },
     )?;

@@ -19,9 +19,9 @@ pub struct Sites {
 
 impl Sites {
     pub fn new(store: &Store, long: &Long) -> Self {
-        let id_of = |host: &String| Site::from_host(host).map_or_else(|| host.clone(), |site| site.id);
+        let id_of = |host: &str| Site::from_host(host).map_or_else(|| host.to_owned(), |site| site.id);
         let hosts = long.sites.iter().map(|site| site.host.clone()).collect();
-        Self { ids: store.manifest().sites.iter().map(|site| (site.host.clone(), id_of(&site.host))).collect(), hosts }
+        Self { ids: store.hosts().into_iter().map(|host| (host.to_owned(), id_of(host))).collect(), hosts }
     }
 
     /// The id of a site that the store has links to.

@@ -62,7 +62,7 @@ impl Statements {
         entity: &Entity<'_, '_>,
         (long, only_best): (&Long, bool),
         limit: Limit,
-        decoder: &mut Decoder<'_, '_>,
+        decoder: &mut Decoder<'_>,
     ) -> wikimill_store::Result<()> {
         let mut with_statements = Vec::new();
         entity.statements(|statement| {

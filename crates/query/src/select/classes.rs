@@ -63,7 +63,7 @@ impl Closure {
 
     /// The direct instances of one class.
     pub fn instances(&self, store: &Store, class: EntityId) -> Result<EntitySet> {
-        Ok(store.with_class(INSTANCE_OF, &[class], self.ranks.of_instances())?)
+        Ok(store.with_items(INSTANCE_OF, &[class], self.ranks.of_instances())?)
     }
 }
 
@@ -112,19 +112,19 @@ fn check_instance_of(store: &Store, place: &Fragment) -> Result<()> {
 
 fn is_known(store: &Store, class: EntityId) -> Result<bool> {
     let is_used =
-        |property| store.with_class(property, &[class], RankScope::NotDeprecated).map(|users| !users.is_empty());
+        |property| store.with_items(property, &[class], RankScope::NotDeprecated).map(|users| !users.is_empty());
     if store.knows(class)? || store.with_merged_ids(class)?.len() > 1 || is_used(INSTANCE_OF)? || is_used(SUBCLASS_OF)?
     {
         return Ok(true);
     }
     // A whole dump describes all its classes. An excerpt may name one only in a deprecated statement.
-    const SEARCHED_ENTITIES: usize = 10_000;
-    if store.known_ids().len() > SEARCHED_ENTITIES {
+    const SEARCHED_ENTITIES: u64 = 10_000;
+    if store.manifest().counts.entities > SEARCHED_ENTITIES {
         return Ok(false);
     }
     let wanted = [INSTANCE_OF, SUBCLASS_OF]
         .map(|property| Wanted::Statements(StatementsWanted { property, scope: RankScope::Any, ..Default::default() }));
-    let (ids, mut facts) = (store.known_ids().collect::<Result<Vec<_>, _>>()?, Vec::new());
+    let (ids, mut facts) = (store.ids(&store.known()?).collect::<Result<Vec<_>, _>>()?, Vec::new());
     store.reader().read(&ids, &wanted.to_vec().into(), Access::Sequential, &mut facts)?;
     Ok(facts.iter().any(|facts| facts.values.members.contains(&DataValue::Entity(class))))
 }

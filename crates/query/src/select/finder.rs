@@ -147,6 +147,8 @@ impl Finder<'_> {
             return Ok(None);
         }
         let holders = self.store.estimate(&Lookup::Property(property))?.rows;
+        // The index still has the values of the records that updates replaced.
+        let is_exact = is_exact && self.store.manifest().layers().is_empty();
         Ok(Some(Source::new(Way::Values(step), Size { rows: holders, bytes: 4 * holders }, is_exact)))
     }
 

@@ -288,8 +288,10 @@ impl<'r, 's> ColumnReader<'r, 's> {
         let value = coded.decode(detail, &mut facts.text)?;
         match (coded.kind, value) {
             (Kind::MergedEntity, DataValue::Entity(id)) => {
-                facts.merged_ids.push((entity.row, id));
-                return Ok(DataValue::Entity(self.reader.store().resolve(id)?));
+                // An update may have restored it.
+                let target = self.reader.resolve(id)?;
+                facts.merged_ids.extend((target != id).then_some((entity.row, id)));
+                return Ok(DataValue::Entity(target));
             }
             (Kind::EnglishLabel | Kind::MonolingualLabel, _) => {
                 let index = qualifier.map_or(&facts.values, |list| &facts.qualifiers[list]).members.len();

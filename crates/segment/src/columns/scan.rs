@@ -21,20 +21,21 @@ impl Columns {
             .map(move |start| start..blocks.end.min(start + BLOCKS_PER_JOB)))
     }
 
-    /// Whether all known main values of a property are quantities with the same unit. It decodes no value.
-    pub fn has_one_unit(&self, property: u32) -> Result<bool> {
-        let (mut block, mut unit) = (Block::default(), None);
+    /// Whether all known main values of a property are quantities with the same unit, which is `unit` if that is
+    /// known already. It decodes no value.
+    pub fn has_one_unit(&self, property: u32, unit: &mut Option<u64>) -> Result<bool> {
+        let mut block = Block::default();
         for number in self.find(ColumnName::Property(property))?.1 {
             let (key, blob) = self.blocks.get_keyed(number)?;
             block.load(key as u32, blob).at(self.blocks.path())?;
             // Only a block in which every row is there and every known value has a magnitude has bounds.
             let is_whole = Header::parse(blob).at(self.blocks.path())?.bounds.is_some();
             let own = block.values.numbers[2].constant();
-            if !is_whole || own.is_none() || *unit.get_or_insert(own) != own {
+            if !is_whole || own.is_none_or(|own| *unit.get_or_insert(own) != own) {
                 return Ok(false);
             }
         }
-        Ok(unit.is_some())
+        Ok(true)
     }
 
     /// The ordinals, ascending, of the rows that have an amount or a year within `range`, or a known value that has

@@ -1,7 +1,6 @@
 //! The files of the columns, and where each column is in them.
 
 use std::ops::Range;
-use std::path::Path;
 
 use wikimill_disk::BlobTable;
 
@@ -9,9 +8,10 @@ use super::block::MAX_ROWS;
 use super::reverse::ReverseIndex;
 use super::row::ColumnName;
 use crate::error::Result;
-use crate::manifest::{Manifest, Table};
+use crate::manifest::Table;
+use crate::read::Files;
 
-/// Columns of terms are numbered by their place in [`Manifest::term_columns`], and those of properties follow.
+/// Columns of terms are numbered by their place in [`Manifest::term_columns`](crate::Manifest::term_columns), and those of properties follow.
 pub const MAX_LANGUAGES: u32 = 1 << 16;
 
 /// `None` for a property whose number is too large to have a column.
@@ -40,8 +40,9 @@ pub struct ColumnSize {
 
 impl Columns {
     /// `None` if the segment has only pages.
-    pub(crate) fn open(path: &Path, manifest: &Manifest) -> Result<Option<Self>> {
-        let blobs = |table| manifest.open(path, table, BlobTable::open);
+    pub(crate) fn open(files: &Files) -> Result<Option<Self>> {
+        let manifest = &files.manifest;
+        let blobs = |table| files.blobs(table);
         if !manifest.has_columns() {
             return Ok(None);
         }

@@ -126,7 +126,7 @@ impl<'a, 's> Decoder<'a, 's> {
 
     #[inline]
     fn resolve(&mut self, id: EntityId) -> Result<EntityId> {
-        let target = self.reader.store().resolve(id)?;
+        let target = self.reader.resolve(id)?;
         if target != id {
             self.merged_ids.push(id);
         }

@@ -11,6 +11,7 @@ use std::sync::OnceLock;
 pub use decode::{Decoder, Snak};
 pub(crate) use decode::{SnakRole, denied};
 pub use detail::Detail;
+pub(crate) use read::Part;
 use roaring::RoaringBitmap;
 use wikimill_model::value::{DataValue, Date, Quantity};
 use wikimill_model::{Arena, EntityId, Lists, Rank, Span};

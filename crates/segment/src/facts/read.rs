@@ -1,9 +1,9 @@
 //! Sends each part of a batch read to the structure that answers it best.
 
-use wikimill_model::EntityId;
 use wikimill_model::value::DataValue;
+use wikimill_model::{EntityId, EntityKind};
 
-use super::{Access, Facts, Projection, SitelinkPart, StatementsWanted, Wanted, is_too_much};
+use super::{Access, EntityField, Facts, Projection, SitelinkPart, StatementsWanted, Wanted, is_too_much};
 use crate::columns::ColumnReader;
 use crate::columns::row::ColumnName;
 use crate::columns::table::property_column;
@@ -31,34 +31,69 @@ impl RowsLeft {
     }
 }
 
+/// The entities of a batch that one layer speaks for, and their rows.
+#[derive(Clone, Copy)]
+pub(crate) struct Part<'a> {
+    pub ids: &'a [EntityId],
+    pub rows: &'a [u32],
+}
+
+impl Projection {
+    /// Makes the empty facts of a batch, and fills those that follow from the ids alone.
+    pub(crate) fn start(&self, ids: &[EntityId], facts: &mut Vec<Facts>) {
+        facts.resize_with(self.wanted.len(), Facts::default);
+        for (wanted, facts) in self.wanted.iter().zip(facts) {
+            facts.reset(wanted, ids.len());
+            match wanted {
+                Wanted::Id => facts.values.members.extend(ids.iter().map(|&id| DataValue::Entity(id))),
+                Wanted::Field(EntityField::Type) => {
+                    facts
+                        .values
+                        .members
+                        .extend(ids.iter().map(|id| DataValue::Text(facts.text.push(id.kind().name()))));
+                }
+                _ => continue,
+            }
+            facts.values.one_each();
+        }
+    }
+}
+
 impl Reader<'_> {
-    /// Fills one of `facts` for each thing that the projection wants, with a row for each of `ids`. An id that the
-    /// store lacks has no values, and a merged id is not followed.
-    ///
-    /// Returns `false` as soon as the values pass [`MAX_VALUES`](super::MAX_VALUES), so that the caller can ask for
-    /// fewer entities.
-    pub fn read(
+    /// Adds to `facts` the rows of `part`, or else of all `ids`. Returns `false` as soon as the values are too many.
+    pub(crate) fn read(
         &self,
         ids: &[EntityId],
+        part: Option<Part<'_>>,
         projection: &Projection,
         access: Access,
-        facts: &mut Vec<Facts>,
+        facts: &mut [Facts],
     ) -> Result<bool> {
-        facts.resize_with(projection.wanted.len(), Facts::default);
-        projection.wanted.iter().zip(&mut *facts).for_each(|(wanted, facts)| facts.reset(wanted, ids.len()));
+        let own_ids = part.map_or(ids, |part| part.ids);
+        let row_of = |index: usize| part.map_or(index, |part| part.rows[index] as usize);
         let needs_records = projection.wanted.iter().any(|wanted| !matches!(wanted, Wanted::Id | Wanted::Sitelink(..)));
-        let (located, mut left) = (if needs_records { self.store().locate(ids)? } else { Vec::new() }, Vec::new());
+        let (mut located, mut left) =
+            (if needs_records { self.store().locate(own_ids)? } else { Vec::new() }, Vec::new());
+        part.iter().for_each(|part| located.iter_mut().for_each(|entity| entity.row = part.rows[entity.row as usize]));
         for (index, wanted) in projection.wanted.iter().enumerate() {
             let own = &mut facts[index];
             left.push(match wanted {
-                Wanted::Id => {
-                    own.values.members.extend(ids.iter().map(|&id| DataValue::Entity(id)));
-                    own.values.one_each();
-                    RowsLeft::NONE
+                Wanted::Id | Wanted::Field(EntityField::Type) => RowsLeft::NONE,
+                Wanted::Sitelink(host, part) => {
+                    self.read_sitelinks(own_ids, row_of, (host, *part), own).map(|()| RowsLeft::NONE)?
                 }
-                Wanted::Sitelink(host, part) => self.read_sitelinks(ids, host, *part, own).map(|()| RowsLeft::NONE)?,
-                Wanted::Field(field) if field_column(*field).is_none() => {
-                    self.read_field(ids, &located, *field, own)?
+                Wanted::Field(EntityField::Sitelinks) => {
+                    let add = |index, count| {
+                        own.push_number(count);
+                        own.values.end_list_at(row_of(index));
+                    };
+                    self.store().sitelinks().visit_counts(own_ids, add).map(|()| RowsLeft::NONE)?
+                }
+                Wanted::Field(EntityField::Datatype) => {
+                    let rows = located.iter().map(|entity| entity.row);
+                    let mut rows = Vec::from_iter(rows.filter(|&row| ids[row as usize].kind() == EntityKind::Property));
+                    rows.sort_unstable();
+                    RowsLeft::Only(rows)
                 }
                 Wanted::Terms(..) | Wanted::Statements(_) | Wanted::Field(_) => {
                     self.read_column(&located, wanted, own)?
@@ -96,10 +131,16 @@ impl Reader<'_> {
         read().map_err(|fault| fault.at(columns.blocks.path()))
     }
 
-    fn read_sitelinks(&self, ids: &[EntityId], host: &str, part: SitelinkPart, facts: &mut Facts) -> Result<()> {
+    fn read_sitelinks(
+        &self,
+        ids: &[EntityId],
+        row_of: impl Fn(usize) -> usize,
+        (host, part): (&str, SitelinkPart),
+        facts: &mut Facts,
+    ) -> Result<()> {
         let (links, mut url) = (self.store().sitelinks(), Vec::new());
         let Some(site) = links.site(host) else { return Ok(()) };
-        links.visit_on_site(ids, site, |row, sitelink| {
+        links.visit_on_site(ids, site, |index, sitelink| {
             let values = &mut facts.values.members;
             match part {
                 SitelinkPart::Title => values.push(DataValue::Text(facts.text.push(sitelink.title()))),
@@ -110,7 +151,7 @@ impl Reader<'_> {
                 }
                 SitelinkPart::Badges => values.extend(sitelink.badges(self)?.into_iter().map(DataValue::Entity)),
             }
-            facts.values.end_list_at(row);
+            facts.values.end_list_at(row_of(index));
             Ok(())
         })
     }

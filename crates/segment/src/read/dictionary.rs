@@ -1,14 +1,14 @@
 //! Any IRI in the store to its id, and back.
 
 use std::borrow::Cow;
-use std::path::Path;
 
 use wikimill_disk::{BlobTable, IoContext, KeyTable, Malformed, PackedArray};
 use wikimill_model::{EntityId, Namespaces, StoredId, StoredKind, Term};
 
 use super::Sitelinks;
 use crate::format::key::{HASHES_PER_BLOB, blank_key, hash_prefix, keyed_term};
-use crate::{Manifest, Result, Table};
+use crate::read::Files;
+use crate::{Result, Table};
 
 /// Entities, properties, statements and vocabulary are their own ids. References and value nodes are numbered in the
 /// order of their hashes, and other IRIs and blank nodes by an FST each. Articles follow the other IRIs.
@@ -22,14 +22,15 @@ pub struct Dictionary {
 }
 
 impl Dictionary {
-    pub(super) fn open(path: &Path, manifest: &Manifest) -> Result<Self> {
+    pub(super) fn open(files: &Files) -> Result<Self> {
+        let manifest = &files.manifest;
         Ok(Self {
             namespaces: manifest.namespaces.clone(),
-            references: manifest.open(path, Table::References, BlobTable::open)?,
-            values: manifest.open(path, Table::Values, BlobTable::open)?,
-            iris: manifest.open(path, Table::Iris, KeyTable::open)?,
-            blanks: manifest.open(path, Table::Blanks, KeyTable::open)?,
-            sitelinks: Sitelinks::open(path, manifest)?,
+            references: files.blobs(Table::References)?,
+            values: files.blobs(Table::Values)?,
+            iris: files.keys(Table::Iris)?,
+            blanks: files.keys(Table::Blanks)?,
+            sitelinks: Sitelinks::open(files)?,
         })
     }
 

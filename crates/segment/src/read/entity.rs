@@ -49,6 +49,10 @@ impl<'s> Entity<'_, 's> {
         self.id
     }
 
+    pub fn reader(&self) -> &Reader<'s> {
+        self.reader
+    }
+
     pub fn segment(&self) -> &Segment {
         self.reader.store()
     }

@@ -7,12 +7,13 @@ use std::ops::{ControlFlow, Range};
 
 use crossbeam::queue::SegQueue;
 use wikimill_disk::{IoContext, Resources, run_ordered};
+use wikimill_model::value::Date;
 use wikimill_model::{EntityId, Kind, Kinds, Term, Vocab};
 
 use super::{Segment, Sitelink};
 use crate::format::key::subject_of_value;
 use crate::format::stream::Fault;
-use crate::{Declaration, Error, NORMALISED_VALUES, REDIRECTS, Result, declaration};
+use crate::{Declaration, Error, Manifest, NORMALISED_VALUES, REDIRECTS, Result, declaration};
 
 /// Each thread can have the text of two jobs waiting, and one page of a huge entity can be 40 MB of text.
 const BYTES_PER_THREAD: usize = 96 << 20;
@@ -188,7 +189,7 @@ impl Segment {
             .chain(ranges(self.sitelinks().titles.count(), TITLES_PER_JOB).map(Piece::Titles))
             .chain(ranges(self.nodes.count(), NODE_BLOCKS_PER_JOB).map(Piece::NodeBlocks));
         let mut pieces = Pieces::new(self, resources, pack, out);
-        pieces.declared(&Declaration::of(self, None)?, |pieces| {
+        pieces.declared(&Declaration::of(self.manifest(), None, || self.known_date())?, |pieces| {
             pieces.run(all.map(Ok), |writer, piece| writer.write_piece(piece), drop)
         })?;
         Ok(pieces.triples)
@@ -259,8 +260,11 @@ impl<'a> Pieces<'a> {
 
 impl Declaration {
     /// What an export of a store declares: all of it, or the entities of a `selection`.
-    pub fn of(store: &Segment, selection: Option<&str>) -> Result<Self> {
-        let manifest = store.manifest();
+    pub fn of(
+        manifest: &Manifest,
+        selection: Option<&str>,
+        date: impl FnOnce() -> Result<Option<Date>>,
+    ) -> Result<Self> {
         let mut declared = Self { source_entities: manifest.counts.entities, ..Self::default() };
         for input in manifest.inputs.iter().filter(|_| manifest.is_subset) {
             declared.selections.extend(input.declared.selections.iter().cloned());
@@ -273,7 +277,7 @@ impl Declaration {
             declared.selections = BTreeSet::from([[selection].into_iter().chain(within).collect()]);
         }
         if declared.is_subset() {
-            declared.today = store.known_date()?.map(|day| day.to_string());
+            declared.today = date()?.map(|day| day.to_string());
         } else {
             declared.source_entities = 0;
         }

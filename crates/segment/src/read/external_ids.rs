@@ -1,12 +1,11 @@
 //! From an external id to the entities that claim it.
 
-use std::path::Path;
-
 use wikimill_disk::{KeyTable, PackedArray};
 use wikimill_model::EntityId;
 
 use super::dictionary::entity_at;
-use crate::{Manifest, Result, Table};
+use crate::read::Files;
+use crate::{Result, Table};
 
 pub struct ExternalIds {
     pub(super) keys: KeyTable,
@@ -15,11 +14,11 @@ pub struct ExternalIds {
 }
 
 impl ExternalIds {
-    pub(super) fn open(path: &Path, manifest: &Manifest) -> Result<Self> {
+    pub(super) fn open(files: &Files) -> Result<Self> {
         Ok(Self {
-            keys: manifest.open(path, Table::ExternalIds, KeyTable::open)?,
-            starts: manifest.open(path, Table::ExternalIdStarts, PackedArray::open)?,
-            holders: manifest.open(path, Table::ExternalIdHolders, PackedArray::open)?,
+            keys: files.keys(Table::ExternalIds)?,
+            starts: files.array(Table::ExternalIdStarts)?,
+            holders: files.array(Table::ExternalIdHolders)?,
         })
     }
 

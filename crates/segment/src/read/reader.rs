@@ -9,9 +9,9 @@ use wikimill_model::{EntityId, StoredId, StoredKind, Term, Vocab};
 use super::page::{NodeBlock, Page};
 use super::value_node::ValueNode;
 use super::{Pair, Segment, Sitelink};
-use crate::Result;
 use crate::columns::table::Columns;
 use crate::format::key::subject_value;
+use crate::{Layers, Result};
 
 /// A page takes up to a few hundred kilobytes once all of it is decompressed, a node block a few.
 const CACHED_PAGES: usize = 128;
@@ -46,6 +46,8 @@ impl<T, const SLOTS: usize> Cache<T, SLOTS> {
 /// Entities lie in the order of the dump, not of their ids. To read many, sort them by [`Segment::record_of`].
 pub struct Reader<'s> {
     store: &'s Segment,
+    /// Present if other layers can say where a merged id leads.
+    layers: Option<&'s Layers>,
     pages: Cache<Page<'s>, CACHED_PAGES>,
     node_blocks: Cache<NodeBlock<'s>, CACHED_NODE_BLOCKS>,
     value_nodes: Cache<ValueNode, CACHED_VALUE_NODES>,
@@ -55,6 +57,16 @@ pub struct Reader<'s> {
 impl<'s> Reader<'s> {
     pub fn store(&self) -> &'s Segment {
         self.store
+    }
+
+    pub(crate) fn within(self, layers: &'s Layers) -> Self {
+        Self { layers: layers.are_several().then_some(layers), ..self }
+    }
+
+    /// The entity that `id` stands for today.
+    #[inline]
+    pub fn resolve(&self, id: EntityId) -> Result<EntityId> {
+        self.layers.map_or_else(|| self.store.resolve(id), |layers| layers.resolve(id))
     }
 
     pub(crate) fn symbols(&self, columns: &Columns, number: u64) -> Result<Rc<SymbolDecoder>> {
@@ -128,6 +140,7 @@ impl Segment {
     pub fn reader(&self) -> Reader<'_> {
         Reader {
             store: self,
+            layers: None,
             pages: Cache::new(),
             node_blocks: Cache::new(),
             value_nodes: Cache::new(),

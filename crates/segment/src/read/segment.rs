@@ -1,7 +1,7 @@
 //! Opening a store, and the indexes that find entities in it.
 
 use std::ops::{ControlFlow, Range};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::OnceLock;
 
 use roaring::RoaringBitmap;
@@ -12,7 +12,7 @@ use wikimill_model::{EntityId, Namespaces, RedirectChains, StoredId};
 
 use super::dictionary::entity_at;
 use super::page::{NodeBlock, Page};
-use super::{Dictionary, ExternalIds, Sitelinks};
+use super::{Dictionary, ExternalIds, Files, Sitelinks};
 use crate::columns::table::Columns;
 use crate::format::key::{subject_of_value, subject_value};
 use crate::format::stream::SharedTables;
@@ -25,8 +25,9 @@ use crate::{Error, Manifest, Posting, Result, Table};
 ///
 /// An entity's *ordinal* is its rank among all ids that have a record, redirects included. Bitmaps hold ordinals.
 pub struct Segment {
-    path: PathBuf,
-    manifest: Manifest,
+    pub(crate) files: Files,
+    /// The ids that updates deleted or merged, and the revision that each had then.
+    removed: Option<[PackedArray; 2]>,
     dictionary: Dictionary,
     external_ids: Option<ExternalIds>,
     title_ranks: Option<PackedArray>,
@@ -62,17 +63,22 @@ impl Segment {
         FORMAT.begins(&path.join(MANIFEST_FILE)) || tables().count() > Table::ALL.len() / 3
     }
 
+    /// The base of the store at `path`, without its updates.
     pub fn open(path: &Path) -> Result<Self> {
+        Self::with_manifest(path, |manifest| Self::map(path, manifest))
+    }
+
+    /// Opens what the store's manifest names. A writer may replace the store in between, and then it tries again.
+    pub(crate) fn with_manifest<T>(path: &Path, open: impl Fn(Manifest) -> Result<T>) -> Result<T> {
         let mut manifest = Self::read_manifest(path)?;
         loop {
-            let tables = manifest.tables.clone();
-            let error = match Self::map(path, manifest) {
-                Ok(store) => return Ok(store),
+            let named = (manifest.tables.clone(), manifest.updates.clone());
+            let error = match open(manifest) {
+                Ok(opened) => return Ok(opened),
                 Err(error) => error,
             };
-            // `convert --force` may have replaced the store between reading its manifest and mapping its files.
             manifest = Self::read_manifest(path)?;
-            if manifest.tables == tables {
+            if (&manifest.tables, &manifest.updates) == (&named.0, &named.1) {
                 return Err(error);
             }
         }
@@ -97,18 +103,20 @@ impl Segment {
     /// Opens the tables that `manifest` lists. Linking uses this on an unfinished store, to build the remaining tables
     /// from it.
     pub fn map(path: &Path, manifest: Manifest) -> Result<Self> {
-        let blobs = |table| manifest.open(path, table, BlobTable::open);
-        let column = |table| manifest.open(path, table, PackedArray::open);
+        Self::of(Files::in_directory(path, manifest))
+    }
+
+    pub(crate) fn of(files: Files) -> Result<Self> {
+        let (blobs, column) = (|table| files.blobs(table), |table| files.array(table));
         Ok(Self {
-            path: path.to_owned(),
-            dictionary: Dictionary::open(path, &manifest)?,
-            external_ids: (!manifest.index.is_empty()).then(|| ExternalIds::open(path, &manifest)).transpose()?,
-            title_ranks: manifest
-                .tables
-                .contains_key(&Table::TitleRanks)
-                .then(|| column(Table::TitleRanks))
-                .transpose()?,
-            columns: Columns::open(path, &manifest)?,
+            dictionary: Dictionary::open(&files)?,
+            external_ids: (!files.manifest.index.is_empty()).then(|| ExternalIds::open(&files)).transpose()?,
+            removed: match files.has(Table::Removed) {
+                true => Some([column(Table::Removed)?, column(Table::RemovedRevisions)?]),
+                false => None,
+            },
+            title_ranks: files.has(Table::TitleRanks).then(|| column(Table::TitleRanks)).transpose()?,
+            columns: Columns::open(&files)?,
             pages: blobs(Table::Pages)?,
             nodes: blobs(Table::Nodes)?,
             node_subjects: column(Table::NodeSubjects)?,
@@ -122,20 +130,20 @@ impl Segment {
             postings: blobs(Table::Postings)?,
             today: OnceLock::new(),
             has_dropped_ranks: OnceLock::new(),
-            manifest,
+            files,
         })
     }
 
     pub fn path(&self) -> &Path {
-        &self.path
+        &self.files.path
     }
 
     pub fn manifest(&self) -> &Manifest {
-        &self.manifest
+        &self.files.manifest
     }
 
     pub fn namespaces(&self) -> &Namespaces {
-        &self.manifest.namespaces
+        &self.files.manifest.namespaces
     }
 
     pub fn dictionary(&self) -> &Dictionary {
@@ -158,7 +166,7 @@ impl Segment {
 
     /// For each title's number, how many sitelinks its item has.
     pub fn title_ranks(&self) -> Result<&PackedArray> {
-        let missing = || wikimill_disk::Error::damaged(&self.path, "its manifest lacks title-ranks").into();
+        let missing = || wikimill_disk::Error::damaged(self.path(), "its manifest lacks title-ranks").into();
         self.title_ranks.as_ref().ok_or_else(missing)
     }
 
@@ -314,6 +322,24 @@ impl Segment {
         Ok(RoaringBitmap::deserialize_from(blob).map_err(|_| Malformed).at(self.postings.path())?)
     }
 
+    /// The revision that an entity had when an update of this segment deleted or merged it.
+    pub fn removed_revision(&self, id: EntityId) -> Result<Option<u64>> {
+        let Some([ids, revisions]) = &self.removed else { return Ok(None) };
+        Ok(ids.position(id.to_bits())?.map(|index| revisions.get(index)).transpose()?)
+    }
+
+    /// Every id that has a [removed revision](Self::removed_revision), with it, ascending.
+    pub fn removed(&self) -> impl Iterator<Item = Result<(EntityId, u64)>> {
+        self.removed.iter().flat_map(|[ids, revisions]| {
+            (0..ids.count()).map(move |index| Ok((entity_at(ids, index)?, revisions.get(index)?)))
+        })
+    }
+
+    /// Where `id` is among the ordinals: how many ids are smaller.
+    pub fn ordinals_before(&self, id: EntityId) -> Result<u32> {
+        Ok(self.entities.lower_bound(id.to_bits())? as u32)
+    }
+
     /// Where a merged id points, one step on.
     #[inline]
     pub fn redirect_of(&self, id: EntityId) -> Result<Option<EntityId>> {
@@ -325,10 +351,10 @@ impl Segment {
         (0..self.redirect_sources.count()).map(|index| entity_at(&self.redirect_sources, index))
     }
 
-    /// As [`Self::resolve`] for each. It is quickest for ids that ascend.
-    pub fn resolve_all(&self, ids: &[EntityId]) -> Result<Vec<EntityId>> {
+    /// Tells whether it redirects an id. It is quickest for ids that ascend.
+    pub(crate) fn merged_test(&self) -> impl FnMut(EntityId) -> Result<bool> {
         let mut merged = self.redirect_sources.cursor();
-        ids.iter().map(|&id| merged.position(id.to_bits())?.map_or(Ok(id), |_| self.resolve(id))).collect()
+        move |id| Ok(merged.position(id.to_bits())?.is_some())
     }
 
     /// The entity that `id` stands for today: itself, unless it was merged. An id in a cycle stands for itself.

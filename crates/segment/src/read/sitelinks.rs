@@ -1,14 +1,14 @@
 //! Titles to items and items to titles, without decompressing anything.
 
 use std::ops::{Range, RangeInclusive};
-use std::path::Path;
 
 use wikimill_disk::{IoContext, KeyTable, Malformed, PackedArray};
 use wikimill_model::EntityId;
 use wikimill_model::title::{title_in_url, write_article_url};
 
 use crate::format::posting::title_flags::{DESCRIBED, IMPLIED, LANGUAGE_SHIFT};
-use crate::{Manifest, Result, SiteEntry, Table};
+use crate::read::Files;
+use crate::{Result, SiteEntry, Table};
 
 /// Sites are numbered in the order of their hosts, and titles in the order of site, then text.
 pub struct Sitelinks {
@@ -42,13 +42,14 @@ impl std::fmt::Debug for Sitelinks {
 }
 
 impl Sitelinks {
-    pub(super) fn open(path: &Path, manifest: &Manifest) -> Result<Self> {
-        let column = |table| manifest.open(path, table, PackedArray::open);
+    pub(super) fn open(files: &Files) -> Result<Self> {
+        let manifest = &files.manifest;
+        let column = |table| files.array(table);
         Ok(Self {
             sites: manifest.sites.clone(),
             languages: manifest.link_languages.clone(),
             has_irregular_urls: manifest.counts.irregular_urls > 0,
-            titles: manifest.open(path, Table::Titles, KeyTable::open)?,
+            titles: files.keys(Table::Titles)?,
             title_items: column(Table::TitleItems)?,
             title_flags: column(Table::TitleFlags)?,
             link_items: column(Table::LinkItems)?,
@@ -136,15 +137,18 @@ impl Sitelinks {
         Ok(items)
     }
 
-    /// Visits how many articles each of `items` has.
-    pub(crate) fn visit_counts(&self, items: &[EntityId], mut visit: impl FnMut(u64)) -> Result<()> {
+    /// Visits the index of each of `items` with its number of articles.
+    pub(crate) fn visit_counts(&self, items: &[EntityId], mut visit: impl FnMut(usize, u64)) -> Result<()> {
         let [mut linked, mut starts] = [&self.link_items, &self.link_starts].map(PackedArray::cursor);
-        for &item in items {
+        for (index, &item) in items.iter().enumerate() {
             let is_item = item == EntityId::item(item.number());
-            visit(match if is_item { linked.position(item.number().into())? } else { None } {
-                Some(place) => starts.get(place)?.abs_diff(starts.get(place + 1)?),
-                None => 0,
-            });
+            visit(
+                index,
+                match if is_item { linked.position(item.number().into())? } else { None } {
+                    Some(place) => starts.get(place)?.abs_diff(starts.get(place + 1)?),
+                    None => 0,
+                },
+            );
         }
         Ok(())
     }

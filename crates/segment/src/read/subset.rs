@@ -1,5 +1,7 @@
-//! Some entities as a dump that stands alone, written on every core.
+//! Some entities as a dump that stands alone, written on every core. A store with updates is exported the same way, with
+//! all its live entities as the selection.
 
+use std::collections::BTreeSet;
 use std::io::Write;
 
 use roaring::{RoaringBitmap, RoaringTreemap};
@@ -8,8 +10,9 @@ use wikimill_model::{EntityId, EntityKind, Family, StoredId, StoredKind, Term, V
 
 use super::export::{Pack, Pieces};
 use super::{Pair, Reader, Segment, TermKind, TripleWriter};
+use crate::format::key::{subject_of_value, subject_value};
 use crate::format::posting::{INSTANCE_OF, SUBCLASS_OF};
-use crate::{Declaration, Posting, Result};
+use crate::{Declaration, Layers, Result};
 
 /// A job's share of the stored pages, which become a megabyte or two of text.
 const STORED_BYTES_PER_JOB: usize = 64 << 10;
@@ -17,7 +20,8 @@ const NODES_PER_JOB: usize = 2048;
 
 /// The entities to export, and how they were chosen.
 pub struct Subset<'a> {
-    pub ordinals: &'a RoaringBitmap,
+    /// For each layer, ordinals of live records.
+    pub ordinals: &'a [RoaringBitmap],
     /// The selection in words. Two subsets can be compared if these are equal.
     pub selection: String,
     pub class_edges: ClassEdges,
@@ -36,11 +40,13 @@ pub enum ClassEdges {
     AllRanks,
 }
 
-/// The nodes, redirects, sites and classes that the exported triples mention, and that must be exported after them.
-#[derive(Default)]
+/// What the exported triples mention of one layer, and what must be exported after them.
+#[derive(Clone, Default)]
 struct Mentions {
     /// Ordinals for each [`StoredKind`].
     nodes: [RoaringTreemap; 4],
+    /// The same for the nodes that are done. Jobs leave it empty.
+    written: [RoaringTreemap; 4],
     /// Ordinals of merged ids.
     redirects: RoaringBitmap,
     sites: RoaringBitmap,
@@ -60,7 +66,45 @@ impl Mentions {
     }
 }
 
-impl Segment {
+impl Layers {
+    /// Writes every live triple once, and returns how many. See [`Segment::export`].
+    pub fn export(&self, resources: &Resources, pack: Pack<'_>, out: &mut (dyn Write + Send)) -> Result<u64> {
+        if self.are_several() {
+            self.export_from(0, resources, pack, out)
+        } else {
+            self.base().export(resources, pack, out)
+        }
+    }
+
+    /// Writes what is live in the layers from number `first` on, without the nodes that only replaced records use.
+    pub fn export_from(
+        &self,
+        first: usize,
+        resources: &Resources,
+        pack: Pack<'_>,
+        out: &mut (dyn Write + Send),
+    ) -> Result<u64> {
+        let live = |(layer, segment): (usize, &Segment)| {
+            let mut ordinals = RoaringBitmap::new();
+            ordinals.insert_range(if layer < first { 0..0 } else { segment.ordinals() });
+            Ok(ordinals - self.replaced(layer)?)
+        };
+        let selected = self.segments().map(live).collect::<Result<Vec<_>>>()?;
+        let declared = if first == 0 {
+            Declaration::of(self.manifest(), None, || self.known_date())?
+        } else {
+            Declaration::default()
+        };
+        let mut pieces = Pieces::new(self.base(), resources, pack, out);
+        pieces.declared(&declared, |pieces| {
+            let mut export = Export::new(self, &selected, Extent::Whole, pieces);
+            export.entities(first == 0)?;
+            (first..selected.len()).rev().try_for_each(|layer| export.rest_of(layer))?;
+            export.what_is_mentioned()
+        })?;
+        Ok(pieces.triples)
+    }
+
     /// Writes a subset, and returns the number of triples. `pack` is as in [`Segment::export`].
     ///
     /// After the dump's header, each entity comes with its statements and sitelinks, and a lexeme with its forms and
@@ -73,63 +117,48 @@ impl Segment {
         pack: Pack<'_>,
         out: &mut (dyn Write + Send),
     ) -> Result<u64> {
-        let mut declared = Declaration::of(self, Some(&subset.selection))?;
+        let mut declared = Declaration::of(self.manifest(), Some(&subset.selection), || self.known_date())?;
         declared.class_edges = !matches!(subset.class_edges, ClassEdges::None);
         declared.labels = subset.with_labels;
-        let mut pieces = Pieces::new(self, resources, pack, out);
-        pieces.declared(&declared, |pieces| self.write_subset(subset, pieces))?;
-        Ok(pieces.triples)
-    }
-
-    fn write_subset(&self, subset: &Subset<'_>, pieces: &mut Pieces<'_>) -> Result<()> {
-        let selected = self.with_parts(subset.ordinals)?;
-        let mut export =
-            Export { selected: &selected, with_labels: subset.with_labels, pieces, found: Mentions::default() };
-        export.run([Ok(())].into_iter(), |job, ()| {
-            [Term::Vocab, Term::BetaVocab].into_iter().try_for_each(|namespace| job.node(namespace(Vocab::Dump)))
-        })?;
-        export.run(self.jobs_in_storage_order(&selected)?, |job, records| {
-            records.into_iter().try_for_each(|record| job.record(record))
-        })?;
-
-        export.class_tree(&subset.class_edges)?;
-
-        // References name values, and values their normalised forms.
-        let mut written: [RoaringTreemap; 4] = Default::default();
-        while let Some(index) = export.found.nodes.iter().position(|nodes| !nodes.is_empty()) {
-            let fresh = std::mem::take(&mut export.found.nodes[index]) - &written[index];
-            let node = |ordinal| Term::Stored(StoredId { kind: StoredKind::ALL[index], ordinal });
-            export.run(chunks(fresh.iter()), |job, ordinals| {
-                ordinals.into_iter().try_for_each(|ordinal| job.node(node(ordinal)))
-            })?;
-            written[index] |= fresh;
-        }
-
-        let Mentions { redirects, sites, labelled, .. } = std::mem::take(&mut export.found);
-        export.run(self.jobs_in_storage_order(&(redirects - &selected))?, |job, records| {
-            records.into_iter().try_for_each(|record| job.entity(self.id_in(record)?, record))
-        })?;
-        export.run(chunks(sites.iter()), |job, sites| {
-            let mut hosts = sites.into_iter().map(|site| &self.manifest().sites[site as usize].host);
-            hosts.try_for_each(|host| job.node(Term::Iri(&format!("https://{host}/"))))
-        })?;
-        export.run(self.jobs_in_storage_order(&(labelled - &selected))?, |job, records| {
-            records.into_iter().try_for_each(|record| job.labels(record))
-        })
-    }
-
-    /// A lexeme's forms and senses have the ordinals right after its own.
-    fn with_parts(&self, ordinals: &RoaringBitmap) -> Result<RoaringBitmap> {
-        let mut all = ordinals.clone();
-        for ordinal in ordinals {
-            let id = self.id_of(ordinal)?;
-            let mut next = ordinal + 1;
-            while id.kind() == EntityKind::Lexeme && self.ordinals().contains(&next) && self.id_of(next)?.root() == id {
-                all.insert(next);
-                next += 1;
+        let mut selected = subset.ordinals.to_vec();
+        for (layer, segment) in self.segments() {
+            for ordinal in &subset.ordinals[layer] {
+                selected[layer].extend(segment.with_parts(ordinal)?.skip(1));
             }
         }
-        Ok(all)
+        let mut pieces = Pieces::new(self.base(), resources, pack, out);
+        pieces.declared(&declared, |pieces| {
+            let extent = if subset.with_labels { Extent::SubsetWithLabels } else { Extent::Subset };
+            let mut export = Export::new(self, &selected, extent, pieces);
+            export.entities(true)?;
+            export.class_tree(&subset.class_edges)?;
+            export.what_is_mentioned()
+        })?;
+        Ok(pieces.triples)
+    }
+}
+
+impl Segment {
+    /// An ordinal, and for a lexeme those of its forms and senses, which come right after it.
+    pub fn with_parts(&self, ordinal: u32) -> Result<std::ops::Range<u32>> {
+        let (id, mut end) = (self.id_of(ordinal)?, ordinal + 1);
+        while id.kind() == EntityKind::Lexeme && self.ordinals().contains(&end) && self.id_of(end)?.root() == id {
+            end += 1;
+        }
+        Ok(ordinal..end)
+    }
+
+    /// Whether an export writes what is said about this IRI together with the sitelinks.
+    fn is_site_or_article(&self, iri: &str, reader: &Reader<'_>) -> Result<bool> {
+        let Some((host, path)) = iri.strip_prefix("https://").and_then(|rest| rest.split_once('/')) else {
+            return Ok(false);
+        };
+        let is_about_an_item =
+            |(predicate, object): &Pair<'_>| predicate.vocab() == Some(Vocab::About) && object.entity().is_some();
+        Ok(self.sitelinks().site(host).is_some()
+            && (path.is_empty()
+                || self.sitelinks().find_url(iri)?.is_some()
+                || reader.node(Term::Iri(iri))?.pairs()?.iter().any(is_about_an_item)))
     }
 
     fn id_in(&self, record: u64) -> Result<EntityId> {
@@ -172,70 +201,192 @@ fn chunks<T>(mut items: impl Iterator<Item = T>) -> impl Iterator<Item = Result<
     })
 }
 
-struct Export<'a, 'p> {
-    selected: &'a RoaringBitmap,
-    with_labels: bool,
-    pieces: &'a mut Pieces<'p>,
-    found: Mentions,
+#[derive(Clone, Copy, PartialEq)]
+enum Extent {
+    Whole,
+    Subset,
+    SubsetWithLabels,
 }
 
-impl Export<'_, '_> {
-    /// Climbs from the classes mentioned so far, a level at a time.
-    fn class_tree(&mut self, edges: &ClassEdges) -> Result<()> {
-        let (store, mut climbed) = (self.pieces.store, RoaringBitmap::new());
-        while !matches!(edges, ClassEdges::None) && !self.found.classes.is_empty() {
-            let mut level = RoaringBitmap::new();
-            for number in std::mem::take(&mut self.found.classes) {
-                level.extend(store.ordinal_of(store.resolve(EntityId::item(number))?)?);
+struct Export<'a, 'p> {
+    layers: &'p Layers,
+    /// This and `found` have an entry for each layer.
+    selected: &'a [RoaringBitmap],
+    extent: Extent,
+    pieces: &'a mut Pieces<'p>,
+    found: Vec<Mentions>,
+}
+
+impl<'a, 'p> Export<'a, 'p> {
+    fn new(layers: &'p Layers, selected: &'a [RoaringBitmap], extent: Extent, pieces: &'a mut Pieces<'p>) -> Self {
+        Self { layers, selected, extent, pieces, found: vec![Mentions::default(); selected.len()] }
+    }
+
+    fn entities(&mut self, with_header: bool) -> Result<()> {
+        self.run(0, with_header.then_some(Ok(())).into_iter(), |job, ()| {
+            [Term::Vocab, Term::BetaVocab].into_iter().try_for_each(|namespace| job.node(namespace(Vocab::Dump)))
+        })?;
+        let selected = self.selected;
+        (0..selected.len())
+            .try_for_each(|layer| self.records(layer, &selected[layer], |job, record| job.record(record)))
+    }
+
+    /// What no entity of a layer leads to: articles about items that have no record, and RDF that is not Wikibase's.
+    fn rest_of(&mut self, layer: usize) -> Result<()> {
+        let (layers, segment) = (self.layers, self.layers.segment(layer));
+        let (linked, subjects) = (&segment.sitelinks().link_items, &segment.node_subjects);
+        self.run(layer, chunks(0..if layer == 0 { linked.count() } else { 0 }), |job, places| {
+            for place in places {
+                let item = EntityId::item(linked.get(place)? as u32);
+                if segment.ordinal_of(item)?.is_none() && layers.layer_of(item)? == Some(layer) {
+                    job.links(item)?;
+                }
             }
-            level = level - &climbed - self.selected;
-            self.run(chunks(level.iter()), |job, classes| {
-                classes.into_iter().try_for_each(|ordinal| job.class_edges(ordinal, edges))
-            })?;
-            climbed |= level;
+            Ok(())
+        })?;
+        let (reader, mut spelling) = (segment.reader(), Vec::new());
+        for kind in [StoredKind::Iri, StoredKind::Blank] {
+            for index in subjects.lower_bound(subject_value(kind, 0))?..subjects.count() {
+                let id = subject_of_value(subjects.get(index)?).at(segment.path())?;
+                if id.kind != kind {
+                    break;
+                }
+                let is_placed = match segment.dictionary().spell(Term::Stored(id), &mut spelling)? {
+                    Term::Iri(iri) => match segment.namespaces().term(iri) {
+                        Term::Property(_, number) => segment.ordinal_of(EntityId::property(number))?.is_some(),
+                        named => named.vocab() == Some(Vocab::Dump) || segment.is_site_or_article(iri, &reader)?,
+                    },
+                    _ => false,
+                };
+                self.found[layer].nodes[kind as usize].extend((!is_placed).then_some(id.ordinal));
+            }
         }
         Ok(())
     }
 
+    /// Climbs from the classes mentioned so far, a level at a time.
+    fn class_tree(&mut self, edges: &ClassEdges) -> Result<()> {
+        let (layers, mut climbed) = (self.layers, self.selected.to_vec());
+        while !matches!(edges, ClassEdges::None) && self.found.iter().any(|found| !found.classes.is_empty()) {
+            let mut level = vec![RoaringBitmap::new(); climbed.len()];
+            for number in self.found.iter_mut().flat_map(|found| std::mem::take(&mut found.classes)) {
+                if let Some((layer, ordinal)) = layers.find(layers.resolve(EntityId::item(number))?)? {
+                    level[layer].extend(climbed[layer].insert(ordinal).then_some(ordinal));
+                }
+            }
+            for (layer, classes) in level.iter().enumerate() {
+                self.run(layer, chunks(classes.iter()), |job, classes| {
+                    classes.into_iter().try_for_each(|ordinal| job.class_edges(ordinal, edges))
+                })?;
+            }
+        }
+        Ok(())
+    }
+
+    fn what_is_mentioned(&mut self) -> Result<()> {
+        let (layers, selected, mut hosts) = (self.layers, self.selected, BTreeSet::new());
+        layers.segments().rev().try_for_each(|(layer, _)| self.nodes(layer))?;
+        for (layer, segment) in layers.segments() {
+            let Mentions { redirects, sites, labelled, .. } = std::mem::take(&mut self.found[layer]);
+            self.records(layer, &(redirects - &selected[layer]), |job, record| {
+                job.entity(segment.id_in(record)?, record)
+            })?;
+            let own_hosts = sites.iter().map(|site| &segment.manifest().sites[site as usize].host);
+            let new_hosts = Vec::from_iter(own_hosts.filter(|&host| hosts.insert(host)));
+            self.run(layer, chunks(new_hosts.into_iter()), |job, hosts| {
+                hosts.into_iter().try_for_each(|host| job.node(Term::Iri(&format!("https://{host}/"))))
+            })?;
+            self.records(layer, &(labelled - &selected[layer]), |job, record| job.labels(record))?;
+        }
+        Ok(())
+    }
+
+    /// Writes the mentioned nodes of a layer, except those that a newer layer has written under the same name.
+    fn nodes(&mut self, layer: usize) -> Result<()> {
+        let layers = self.layers;
+        let newer = Vec::from_iter(
+            layers
+                .segments()
+                .zip(&self.found)
+                .skip(layer + 1)
+                .map(|((_, segment), found)| (segment, found.written.clone())),
+        );
+        let is_written = |node: Term<'_>, spelling: &mut Vec<u8>| -> Result<bool> {
+            for (segment, written) in &newer {
+                let same = segment.dictionary().find(layers.segment(layer).dictionary().spell(node, spelling)?)?;
+                if same.is_some_and(|same| written[same.kind as usize].contains(same.ordinal)) {
+                    return Ok(true);
+                }
+            }
+            Ok(false)
+        };
+        // References name values, and values their normalised forms.
+        while let Some(index) = self.found[layer].nodes.iter().position(|nodes| !nodes.is_empty()) {
+            let fresh = std::mem::take(&mut self.found[layer].nodes[index]) - &self.found[layer].written[index];
+            self.run(layer, chunks(fresh.iter()), |job, ordinals| {
+                let mut spelling = Vec::new();
+                for node in
+                    ordinals.into_iter().map(|ordinal| Term::Stored(StoredId { kind: StoredKind::ALL[index], ordinal }))
+                {
+                    if !is_written(node, &mut spelling)? {
+                        job.node(node)?;
+                    }
+                }
+                Ok(())
+            })?;
+            self.found[layer].written[index] |= fresh;
+        }
+        Ok(())
+    }
+
+    fn records(
+        &mut self,
+        layer: usize,
+        ordinals: &RoaringBitmap,
+        write: impl Fn(&mut Job<'_, '_, '_>, u64) -> Result<()> + Sync,
+    ) -> Result<()> {
+        let jobs = self.layers.segment(layer).jobs_in_storage_order(ordinals)?;
+        self.run(layer, jobs, |job, records| records.into_iter().try_for_each(|record| write(job, record)))
+    }
+
     fn run<J>(
         &mut self,
+        layer: usize,
         jobs: impl Iterator<Item = Result<J>> + Send,
         work: impl Fn(&mut Job<'_, '_, '_>, J) -> Result<()> + Sync,
     ) -> Result<()> {
-        let (store, selected, with_labels) = (self.pieces.store, self.selected, self.with_labels);
+        let Self { layers, selected, extent, .. } = *self;
         let spell = |writer: &mut TripleWriter<'_>, piece| {
-            let reader = store.reader();
-            let mut job = Job {
-                reader: &reader,
-                selected,
-                writer,
-                found: Mentions::default(),
-                named: Named { ids: Vec::new(), with_labels },
-            };
+            let (reader, found) = (&layers.reader_of(layer), vec![Mentions::default(); selected.len()]);
+            let mut job =
+                Job { layers, layer, reader, selected, writer, found, named: Named { ids: Vec::new(), extent } };
             work(&mut job, piece)?;
             job.finish()
         };
-        self.pieces.run(jobs, spell, |found| self.found.add(found))
+        self.pieces.store = layers.segment(layer);
+        self.pieces.run(jobs, spell, |found| self.found.iter_mut().zip(found).for_each(|(all, more)| all.add(more)))
     }
 }
 
 struct Job<'a, 'r, 's> {
+    layers: &'a Layers,
+    layer: usize,
     reader: &'a Reader<'r>,
-    selected: &'a RoaringBitmap,
+    selected: &'a [RoaringBitmap],
     writer: &'a mut TripleWriter<'s>,
-    found: Mentions,
+    found: Vec<Mentions>,
     named: Named,
 }
 
-/// The entities among the objects, and the properties too if their labels are wanted.
+/// The entities among the objects of a subset, and the properties too if their labels are wanted.
 struct Named {
     ids: Vec<EntityId>,
-    with_labels: bool,
+    extent: Extent,
 }
 
 impl Job<'_, '_, '_> {
     fn write(&mut self, triple: [Term<'_>; 3]) -> Result<()> {
-        note(triple, &mut self.found, &mut self.named);
+        note(triple, &mut self.found[self.layer], &mut self.named);
         self.writer.write(triple)
     }
 
@@ -245,7 +396,12 @@ impl Job<'_, '_, '_> {
     }
 
     fn is_selected(&self, id: EntityId) -> Result<bool> {
-        Ok(self.reader.store().ordinal_of(id)?.is_some_and(|ordinal| self.selected.contains(ordinal)))
+        Ok(self.layers.find(id)?.is_some_and(|(layer, ordinal)| self.selected[layer].contains(ordinal)))
+    }
+
+    /// Returns whether the merged id is new to this job.
+    fn mention_redirect(&mut self, id: EntityId) -> Result<bool> {
+        Ok(self.layers.find(id)?.is_some_and(|(layer, ordinal)| self.found[layer].redirects.insert(ordinal)))
     }
 
     /// Writes one record of a selected entity. The entity's sitelinks and predicates go with its first record.
@@ -263,22 +419,20 @@ impl Job<'_, '_, '_> {
         if id.kind() == EntityKind::Property {
             Family::ALL.into_iter().try_for_each(|family| self.node(Term::Property(family, id.number())))?;
         }
-        let mut targets = vec![id];
+        let mut targets = Vec::from_iter((self.named.extent != Extent::Whole).then_some(id));
         while let Some(target) = targets.pop() {
-            for ordinal in store.posting(Posting::RedirectsTo(target))? {
-                if self.found.redirects.insert(ordinal) {
-                    targets.push(store.id_of(ordinal)?);
-                }
+            for merged in self.layers.redirects_to(target)? {
+                targets.extend(self.mention_redirect(merged)?.then_some(merged));
             }
         }
         Ok(())
     }
 
     fn entity(&mut self, id: EntityId, record: u64) -> Result<()> {
-        let (entity, Self { writer, found, named, reader, .. }) = (self.reader.piece_in(id, record)?, self);
+        let (entity, Self { writer, found, named, reader, layer, .. }) = (self.reader.piece_in(id, record)?, self);
         let mut write = writer.write_run();
         entity.triples(|triple| {
-            note(triple, found, named);
+            note(triple, &mut found[*layer], named);
             write(triple).map_err(|fault| fault.at(reader.store().path()))
         })
     }
@@ -297,7 +451,8 @@ impl Job<'_, '_, '_> {
         let mut superclasses = Vec::new();
         class.claims(|predicate, object| superclasses.extend(object.entity().filter(|_| predicate == direct)))?;
         for superclass in superclasses {
-            if !matches!(edges, ClassEdges::Within(classes) if !classes.contains(store.resolve(superclass)?.number())) {
+            if !matches!(edges, ClassEdges::Within(classes) if !classes.contains(self.layers.resolve(superclass)?.number()))
+            {
                 self.write([subject, direct, Term::Entity(superclass)])?;
             }
         }
@@ -334,7 +489,10 @@ impl Job<'_, '_, '_> {
         let links = self.reader.store().sitelinks();
         for number in links.titles_of(item)? {
             let link = links.sitelink(number?)?;
-            let holder = links.item_of(link.number)?;
+            let holder = match self.layers.are_several() {
+                true => self.layers.item_of(link.host, link.title())?.unwrap_or(item),
+                false => links.item_of(link.number)?,
+            };
             let describes = holder == item || !self.is_selected(holder)?;
             if !(describes && self.writer.write_sitelink_to(&link, item)?) {
                 self.writer.write([Term::Iri(&link.url()), Vocab::About.into(), Term::Entity(item)])?;
@@ -347,23 +505,24 @@ impl Job<'_, '_, '_> {
                     self.write([Term::Iri(&url), predicate, object])?;
                 }
             }
-            self.found.sites.insert(link.site.into());
+            self.found[self.layer].sites.insert(link.site.into());
         }
         Ok(())
     }
 
-    fn finish(mut self) -> Result<Mentions> {
-        let store = self.reader.store();
-        self.named.ids.sort_unstable();
-        self.named.ids.dedup();
-        for mut id in self.named.ids {
-            if self.named.with_labels {
-                self.found.labelled.extend(store.ordinal_of(store.resolve(id)?)?);
+    fn finish(mut self) -> Result<Vec<Mentions>> {
+        let mut ids = std::mem::take(&mut self.named.ids);
+        ids.sort_unstable();
+        ids.dedup();
+        for mut id in ids {
+            if self.named.extent == Extent::SubsetWithLabels
+                && let Some((layer, ordinal)) = self.layers.find(self.layers.resolve(id)?)?
+            {
+                self.found[layer].labelled.insert(ordinal);
             }
-            while let Some(target) = store.redirect_of(id)? {
-                if !store.ordinal_of(id)?.is_some_and(|ordinal| self.found.redirects.insert(ordinal)) {
-                    break;
-                }
+            while let Some(target) = self.layers.redirect_of(id)?
+                && self.mention_redirect(id)?
+            {
                 id = target;
             }
         }
@@ -373,7 +532,7 @@ impl Job<'_, '_, '_> {
 
 #[inline]
 fn note([_, predicate, object]: [Term<'_>; 3], found: &mut Mentions, named: &mut Named) {
-    if named.with_labels
+    if named.extent == Extent::SubsetWithLabels
         && let (Term::Property(_, number), _) | (_, Term::Property(_, number)) = (predicate, object)
     {
         named.ids.push(EntityId::property(number));
@@ -383,7 +542,7 @@ fn note([_, predicate, object]: [Term<'_>; 3], found: &mut Mentions, named: &mut
         Term::Stored(id) if id.kind != StoredKind::Iri || matches!(predicate, Term::Property(Family::P, _)) => {
             found.nodes[id.kind as usize].insert(id.ordinal);
         }
-        Term::Entity(id) => {
+        Term::Entity(id) if named.extent != Extent::Whole => {
             named.ids.push(id);
             if let Term::Property(Family::Wdt | Family::Ps, INSTANCE_OF | SUBCLASS_OF) = predicate {
                 found.classes.insert(id.number());

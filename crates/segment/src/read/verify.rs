@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use wikimill_disk::{BlobTable, IoContext, KeyTable, Resources, run_ordered};
+use wikimill_disk::{IoContext, KeyTable, Resources, run_ordered};
 
 use super::Segment;
 use crate::{Error, Posting, Result};
@@ -15,9 +15,11 @@ impl Segment {
             let mut checks = checks.into_iter();
             run_ordered(resources.threads, || Ok(checks.next()), || (), |(), check| check(), Ok::<(), Error>)
         };
-        let files = self.manifest().tables.keys().map(|&table| -> Check<'_> {
-            Box::new(move || Ok(self.manifest().open(self.path(), table, BlobTable::open)?.verify()?))
-        });
+        let files = self
+            .manifest()
+            .tables
+            .keys()
+            .map(|&table| -> Check<'_> { Box::new(move || Ok(self.files.blobs(table)?.verify()?)) });
         run(files.collect())?;
         run(vec![
             Box::new(|| self.verify_directory()),

@@ -15,7 +15,7 @@ pub async fn info(app: Shared) -> Result {
         let (limits, snapshot) = (app.config.limits, app.wikis.as_ref().map(|wikis| wikis.snapshot()).transpose()?);
         Ok(json(&json!({
             "version": env!("CARGO_PKG_VERSION"),
-            "store": app.current_store().as_deref().map(describe),
+            "store": app.current_store().as_deref().map(describe).transpose()?,
             "wikis": snapshot.as_ref().map(|snapshot| snapshot.wiki_names()),
             "writes": app.config.token.is_some(),
             "formats": Vec::from_iter(wikimill_output::Format::served().map(|(format, _)| format.name)),
@@ -33,13 +33,14 @@ pub async fn info(app: Shared) -> Result {
     .await
 }
 
-fn describe(store: &Store) -> Value {
+fn describe(store: &Store) -> Result<Value> {
     let manifest = store.manifest();
-    let sites = manifest.sites.iter().map(|site| {
-        let (links, id) = (store.site(&site.host), Site::from_host(&site.host).map(|site| site.id));
-        json!({"id": id.as_ref().unwrap_or(&site.host), "titles": links.map_or(0, |links| links.article_count())})
-    });
-    json!({
+    let mut sites = Vec::new();
+    for host in store.hosts() {
+        let titles = store.site(host).map_or(Ok(0), |links| links.article_count())?;
+        sites.push(json!({"id": Site::from_host(host).map_or(host.to_owned(), |site| site.id), "titles": titles}));
+    }
+    Ok(json!({
         // Only its last part: where it lies on the server is nobody else's business.
         "name": store.path().file_name().map_or(".".into(), |name| name.to_string_lossy()),
         "date": manifest.date(),
@@ -51,7 +52,7 @@ fn describe(store: &Store) -> Value {
         "sitelinks": manifest.counts.sitelinks,
         "indexed": Vec::from_iter(manifest.index.properties.iter().copied().map(EntityId::property)),
         "sites": Vec::from_iter(sites),
-    })
+    }))
 }
 
 pub async fn metrics(app: Shared) -> Result {

@@ -7,6 +7,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::ops::Range;
 
+use hashbrown::HashSet;
 use walk::Walk;
 use wikimill_disk::PackedArray;
 use wikimill_model::EntityId;
@@ -31,38 +32,80 @@ impl<'s> SiteIndex<'s> {
     /// Those with fewer typos come first, then those whose item has more sitelinks. The first of the `exact` titles
     /// that exists is always among them.
     pub fn search(self, query: &str, exact: &[&str], limit: usize) -> Result<Vec<TitleHit<'s>>> {
-        let (links, ranks) = (self.tables(), self.store.segment.title_ranks()?);
         let letters: Vec<_> = query.chars().map(distance::folded).collect();
-        let mut found: Vec<(u64, u16)> = Vec::new();
+        let mut found: Vec<TitleHit<'s>> = Vec::new();
         for (typos, _) in (0..).zip(LETTERS_FOR_TYPOS).filter(|&(_, needed)| letters.len() >= needed) {
             if found.len() == limit {
                 break;
             }
-            let mut known: Vec<_> = found.iter().map(|&(title, _)| title).collect();
-            known.sort_unstable();
-            let best = best_linked(ranks, Walk::ranges(links.titles(), self.site, &letters, typos)?, limit)?;
-            let new = best.into_iter().filter(|title| known.binary_search(title).is_err());
-            found.extend(new.take(limit - known.len()).map(|title| (title, typos)));
+            let mut best = Vec::new();
+            for (layer, segment) in self.store.layers.segments() {
+                let Some(site) = self.number_in(layer) else { continue };
+                let ranges = Walk::ranges(segment.sitelinks().titles(), site, &letters, typos)?;
+                let is_live = |title| Ok(!self.store.layers.are_several() || self.hit(layer, title, typos)?.is_some());
+                for title in best_linked(segment.title_ranks()?, ranges, limit, is_live)? {
+                    best.extend(self.hit(layer, title, typos)?);
+                }
+            }
+            best.sort_by(|a, b| (b.sitelinks, a.sitelink.title()).cmp(&(a.sitelinks, b.sitelink.title())));
+            let known = HashSet::<_>::from_iter(found.iter().map(TitleHit::place));
+            found.extend(best.into_iter().filter(|hit| !known.contains(&hit.place())).take(limit - known.len()));
         }
-        let exact = exact.iter().find_map(|title| links.find(self.site, title).transpose()).transpose()?;
-        if let Some(exact) = exact.filter(|&exact| limit > 0 && found.iter().all(|&(title, _)| title != exact)) {
+        let exact = exact.iter().find_map(|title| self.exact_hit(title).transpose()).transpose()?;
+        if let Some(exact) = exact.filter(|exact| limit > 0 && found.iter().all(|hit| hit.place() != exact.place())) {
             found.truncate(limit - 1);
-            found.insert(found.partition_point(|&(_, typos)| typos == 0), (exact, 0));
+            found.insert(found.partition_point(|hit| hit.typos == 0), exact);
         }
-        let hit = |(title, typos)| {
-            let item = self.store.resolve(links.item_of(title)?)?;
-            Ok(TitleHit { item, sitelink: Sitelink(links.sitelink(title)?), sitelinks: ranks.get(title)?, typos })
-        };
-        found.into_iter().map(hit).collect()
+        Ok(found)
+    }
+
+    fn exact_hit(self, title: &str) -> Result<Option<TitleHit<'s>>> {
+        for (layer, segment) in self.store.layers.segments() {
+            let number = self.number_in(layer).map_or(Ok(None), |site| segment.sitelinks().find(site, title))?;
+            if let hit @ Some(_) = number.map_or(Ok(None), |number| self.hit(layer, number, 0))? {
+                return Ok(hit);
+            }
+        }
+        Ok(None)
+    }
+
+    /// `None` unless the item that has this title now has it in this layer.
+    fn hit(self, layer: usize, title: u64, typos: u16) -> Result<Option<TitleHit<'s>>> {
+        let sitelink = Sitelink(self.store.layers.segment(layer).sitelinks().sitelink(title)?, layer);
+        let item = self.store.item_of(&sitelink)?;
+        if self.store.layers.layer_of(item)? != Some(layer) {
+            return Ok(None);
+        }
+        Ok(Some(TitleHit {
+            item: self.store.resolve(item)?,
+            sitelink,
+            sitelinks: self.store.sitelink_count(item)? as u64,
+            typos,
+        }))
     }
 }
 
-/// The `limit` titles with the highest ranks, in that order, and among equals in their own. `ranges` ascend.
-fn best_linked(ranks: &PackedArray, ranges: Vec<Range<u64>>, limit: usize) -> Result<Vec<u64>> {
-    let (mut best, mut least) = (BinaryHeap::new(), 0);
+impl TitleHit<'_> {
+    /// Its layer, and its title's number there.
+    fn place(&self) -> (usize, u64) {
+        (self.sitelink.1, self.sitelink.0.number)
+    }
+}
+
+/// The `limit` live titles with the highest ranks, in that order, and among equals in their own. `ranges` ascend.
+fn best_linked(
+    ranks: &PackedArray,
+    ranges: Vec<Range<u64>>,
+    limit: usize,
+    is_live: impl Fn(u64) -> Result<bool>,
+) -> Result<Vec<u64>> {
+    let (mut best, mut least, mut outcome) = (BinaryHeap::new(), 0, Ok(()));
     for range in ranges {
         ranks.visit_at_least(range, least, |title, rank| {
-            best.push((Reverse(rank), title));
+            match is_live(title) {
+                Ok(is_live) => best.extend(is_live.then_some((Reverse(rank), title))),
+                Err(error) => outcome = Err(error),
+            }
             if best.len() > limit {
                 best.pop();
             }
@@ -70,5 +113,5 @@ fn best_linked(ranks: &PackedArray, ranges: Vec<Range<u64>>, limit: usize) -> Re
             least
         })?;
     }
-    Ok(best.into_sorted_vec().into_iter().map(|(_, title)| title).collect())
+    outcome.map(|()| best.into_sorted_vec().into_iter().map(|(_, title)| title).collect())
 }

@@ -53,8 +53,8 @@ impl Writer<'_, '_> {
     /// Returns the number by which its main value sorts: entities by id, ahead of everything else.
     fn statement(
         &self,
-        statement: Statement<'_>,
-        decoder: &mut Decoder<'_, '_>,
+        statement: Statement<'_, '_>,
+        decoder: &mut Decoder<'_>,
         json: &mut Json<'_>,
     ) -> wikimill_store::Result<u64> {
         let main = statement.value(decoder)?;

@@ -1,0 +1,70 @@
+//! A segment that has been converted for a store, and is not part of it yet.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use wikimill_disk::{IoContext, PackedArrayWriter};
+use wikimill_dump::container::Input;
+use wikimill_model::{EntityId, InputFilter};
+use wikimill_segment::{Manifest, Table};
+
+use super::Writer;
+use crate::run::convert_input;
+use crate::{Options, Result};
+
+pub struct Staged {
+    pub path: PathBuf,
+    pub manifest: Manifest,
+}
+
+impl Writer<'_> {
+    /// Converts so as to keep what the store keeps.
+    pub fn options(&self) -> Options {
+        let manifest = self.layers.manifest();
+        // A store without any entity holds no kind yet.
+        let kinds = if manifest.counts.entities == 0 { manifest.filter.kinds } else { manifest.kinds() };
+        Options {
+            resources: self.resources.clone(),
+            filter: InputFilter { kinds, ..manifest.filter.clone() },
+            index: manifest.index.clone(),
+            namespaces: manifest.namespaces.clone(),
+            temporary: true,
+            ..Options::default()
+        }
+    }
+
+    pub fn stage(&mut self, input: Input, options: &Options) -> Result<Staged> {
+        self.stages += 1;
+        let path = self.work.staging().join(self.stages.to_string());
+        let report = convert_input(input, &path, options, self.observe)?;
+        self.rejects.extend(report.rejects);
+        Ok(Staged { path, manifest: report.manifest.expect("it is no part") })
+    }
+}
+
+impl Staged {
+    /// Adds the tables of the ids that were deleted or merged, with the revisions that they had.
+    pub fn add_removed(&mut self, removed: &BTreeMap<EntityId, u64>) -> Result<()> {
+        if removed.is_empty() {
+            return Ok(());
+        }
+        self.add_array(Table::Removed, removed.keys().map(|id| id.to_bits()))?;
+        self.add_array(Table::RemovedRevisions, removed.values().copied())
+    }
+
+    fn add_array(&mut self, table: Table, mut values: impl Iterator<Item = u64>) -> Result<()> {
+        let draft = self.path.join(table.name());
+        let mut array = PackedArrayWriter::create(&draft)?;
+        values.try_for_each(|value| array.push(value))?;
+        let digest = array.finish()?;
+        self.manifest.tables.insert(table, digest);
+        Ok(std::fs::rename(&draft, table.path(&self.path, digest)).at(&draft)?)
+    }
+}
+
+impl Drop for Staged {
+    fn drop(&mut self) {
+        // The work directory is emptied in the end anyway.
+        let _ = std::fs::remove_dir_all(&self.path);
+    }
+}
