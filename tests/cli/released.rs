@@ -91,3 +91,29 @@ fn indexing_keeps_the_recorded_answers_and_is_needed_once() {
     assert_eq!(sandbox.read("store/manifest"), manifest);
     assert!(!sandbox.path("store.partial").exists());
 }
+
+#[test]
+fn the_store_can_be_backed_up_and_updated_with_or_without_its_indexes() {
+    for steps in [&[][..], &["index store"]] {
+        let sandbox = released();
+        ask(&sandbox, "backup store -o copy");
+        assert_eq!(sandbox.read("copy/manifest"), sandbox.read("store/manifest"));
+        steps.iter().for_each(|step| _ = ask(&sandbox, step));
+        let edited =
+            sandbox.read("inputs/dump.ttl").replace("Cora Dunn", "Cora Lind").replace("version 13", "version 99");
+        sandbox.write("edited.ttl", edited);
+        ask(&sandbox, "convert edited.ttl -o new");
+        assert_eq!(ask(&sandbox, "update store edited.ttl --wikis wikis"), ask(&sandbox, "diff copy new"));
+        for step in ["verify store", "index store", "compact store", "verify store"] {
+            assert_eq!(ask(&sandbox, "diff store new"), "");
+            let table = |store| {
+                ask(
+                    &sandbox,
+                    &format!("extract {store} --class Q4 --where P6.label --columns id,P6.label,P1082,enwiki"),
+                )
+            };
+            assert!(table("store") == table("new") && table("store").contains("Cora Lind"));
+            ask(&sandbox, step);
+        }
+    }
+}

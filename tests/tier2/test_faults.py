@@ -12,6 +12,7 @@ import subprocess
 from collections import Counter
 
 import pytest
+from stand_in import item
 
 WIKIMILL = os.environ["WIKIMILL"]
 ROUNDS = int(os.environ.get("WIKIMILL_FAULTS", "6"))
@@ -28,6 +29,8 @@ COMMANDS = {
     "usage set": "usage set state/wikis updates.jsonl",
     "compaction": "usage compact state/wikis --threads 1",
     "dispatch": "dispatch state/wikis changes.jsonl --queue",
+    "update": "update state/wd edits.json --wikis state/wikis --threads 1",
+    "compact": "compact state/wd --threads 1",
 }
 
 
@@ -54,6 +57,10 @@ def changes(entities):
     return "".join(json.dumps(change | {"object_id": f"Q{entity}"}) + "\n" for entity in entities)
 
 
+def revisions(number, entities):
+    return "".join(json.dumps(entity | {"lastrevid": number}) + "\n" for entity in entities)
+
+
 @pytest.fixture(scope="module")
 def directory(tmp_path_factory):
     """Inputs, and in `clean` a store and wikis with a journal and an outbox."""
@@ -68,11 +75,22 @@ def directory(tmp_path_factory):
     wikimill(directory, "import clean/wikis old.sql --wiki enwiki")
     wikimill(directory, "usage set clean/wikis", updates("dewiki", range(1, 50)))
     wikimill(directory, "dispatch clean/wikis --queue", changes([1]))
+    cities = [
+        item(9001, "city"),
+        item(9002, "old mayor"),
+        item(9003, "new mayor"),
+        item(9005, "gone", "Gone", P31="Q9001"),
+    ]
+    cities.append(item(9004, "town", "Town", P31="Q9001", P6="Q9002"))
+    wikimill(directory, "update clean/wd -", revisions(1, cities))
+    wikimill(directory, "usage derive clean/wikis clean/wd --wiki enwiki --class Q9001 --columns P6.label")
+    edits = [item(9004, "town", "Town", P31="Q9001", P6="Q9003"), item(9006, "new", "New", P31="Q9001")]
+    (directory / "edits.json").write_text(revisions(2, edits) + '{"id":"Q9005","missing":""}\n')
     return directory
 
 
 def content(directory, name):
-    if name == "convert":
+    if name in ("convert", "update", "compact"):
         wikimill(directory, "verify state/wd")
         return set(wikimill(directory, "export state/wd").splitlines())
     wikimill(directory, "verify state/wikis")
@@ -80,6 +98,12 @@ def content(directory, name):
         return set(wikimill(directory, "usage export state/wikis").splitlines())
     messages = "".join(wikimill(directory, f"outbox read state/wikis --wiki {wiki}") for wiki in ("enwiki", "dewiki"))
     return set(re.sub(r'"cursor":\d+', "", messages).splitlines())
+
+
+def told(directory):
+    """The queued pages, and the usage that has followed the store."""
+    messages = map(json.loads, wikimill(directory, "outbox read state/wikis --wiki enwiki").splitlines())
+    return {page for message in messages for page in message["pages"]}, content(directory, "usage set")
 
 
 def traced(directory, name, *options):
@@ -94,7 +118,7 @@ def traced(directory, name, *options):
 def test_a_command_happens_wholly_or_not_at_all(directory, name, fault):
     calls, effect = FAULTS[fault]
     assert traced(directory, name, "-e", f"trace={calls}").returncode == 0
-    after = content(directory, name)
+    after, all_told = content(directory, name), told(directory)
     # strace counts each call of each thread apart. Messages to the terminal are not the subject here.
     counts, moments = Counter(), []
     for thread, call, first in re.findall(r"^(\d+) +(\w+)\(([^,)]*)", (directory / "trace").read_text(), re.MULTILINE):
@@ -103,7 +127,8 @@ def test_a_command_happens_wholly_or_not_at_all(directory, name, fault):
     shutil.rmtree(directory / "state")
     shutil.copytree(directory / "clean", directory / "state")
     before = content(directory, name)
-    assert before != after or name == "compaction"
+    assert name != "update" or all_told[0] - told(directory)[0] == {3_000_009_004, 3_000_009_005, 3_000_009_006}
+    assert before != after or name in ("compaction", "compact")
 
     failures = 0
     for call, when in random.Random(name + fault).choices(moments, k=ROUNDS):
@@ -116,4 +141,5 @@ def test_a_command_happens_wholly_or_not_at_all(directory, name, fault):
         assert found == after or done.returncode != 0, moment
         wikimill(directory, COMMANDS[name])
         assert content(directory, name) == after, moment
+        assert name != "update" or told(directory) == all_told, moment
     assert failures > 0

@@ -20,8 +20,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pyogrio
 import pytest
+from edits import change, started
 from selenium import webdriver
 from selenium.webdriver.common.by import By
+from stand_in import Wikidata
 
 COLUMNS = (
     "id,label,classes=P31,population=P1082:one,area=P2046:one,height=P2044:one,mass=P2067:one,born=P569:one,"
@@ -343,3 +345,26 @@ def test_report_shows_the_rows_that_the_key_left_out(chromium, store, tmp_path):
     assert chromium.find_element(By.CSS_SELECTOR, "#unlinked-0 + p + p").text == "4 of 8 (50.0%)."
     samples = chromium.find_elements(By.CSS_SELECTOR, "#unlinked-0 + p + p + table small")
     assert [sample.text for sample in samples] == ["Q2", "Q3", "Q4", "Q8"]
+
+
+def test_a_postgres_table_stays_equal_to_a_full_extract_through_updates(psql, tmp_path):
+    store, loaded, wikidata = tmp_path / "wd", tmp_path / "loaded", Wikidata()
+    rng, request = started(tmp_path, wikidata, 1), ["--class", "Q1", "--columns", "id,label,mayor=P6.label,enwiki"]
+    load(psql, store, tmp_path / "towns.tsv", *request)
+    manual = (Path(__file__).resolve().parents[2] / "docs" / "updating.md").read_text()
+    refresh = manual.split("```sql\n")[1].split("```")[0].replace("cities", "towns")
+    for _ in range(8):
+        subprocess.run(["cp", "-al", store, loaded], check=True)
+        seen = len(wikidata.events)
+        for _ in range(6):
+            change(wikidata, rng)
+        lines = [event.state or {"id": event.entity, "missing": ""} for event in wikidata.events[seen:]]
+        (tmp_path / "edits.json").write_text("".join(json.dumps(line) + "\n" for line in lines))
+        run("update", store, tmp_path / "edits.json")
+        run("extract", store, "--changed-since", loaded, *request, "-o", tmp_path / "changes.tsv")
+        psql(refresh.replace("changes.tsv", str(tmp_path / "changes.tsv")))
+        shutil.rmtree(loaded)
+        run("extract", store, *request, "--no-header", "-o", tmp_path / "whole.tsv")
+        assert sorted(psql("COPY towns TO STDOUT").split("\n")) == sorted(
+            (tmp_path / "whole.tsv").read_text().splitlines()
+        )

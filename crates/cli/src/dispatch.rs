@@ -1,21 +1,28 @@
 //! `wikimill dispatch`
 
-use std::num::NonZeroU32;
+use std::io::Write;
+use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
+use wikimill_disk::{LastError, Resources};
+use wikimill_net::api::REQUESTS_PER_MINUTE;
 use wikimill_net::{Client, Failure, Url};
-use wikimill_operations::Result;
 use wikimill_operations::deliver::{Delivery, Endpoint};
 use wikimill_operations::dispatch::{DEFAULT_REPOSITORY, Dispatch, Totals, stream_warnings};
 use wikimill_operations::follow::{FollowOptions, Follower};
 use wikimill_operations::messages::counted;
+use wikimill_operations::purge::{Purging, Target};
+use wikimill_operations::stale::StalePages;
+use wikimill_operations::{Error, Result};
+use wikimill_output::Databases;
 use wikimill_store::Store;
 use wikimill_usage::Wikis;
 use wikimill_usage::dispatch::{Change, EventJoiner, Outbox};
 use wikimill_usage::feed::{Feed, LineBatch};
 
+use super::destination::{Destination, Style};
+use super::draining::{draining_beside, purging_beside};
 use super::exit::Outcome;
 use super::options::{NetworkArgs, Threads};
 use super::output::{Output, warn};
@@ -28,6 +35,7 @@ use super::rejects::{RejectArgs, Rejects};
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  wikimill diff old new | wikimill dispatch wikis\n  \
     wikimill dispatch wikis --follow https://stream.wikimedia.org/v2/stream/recentchange --queue")]
+#[command(group(clap::ArgGroup::new("drain").args(["deliver", "purge"])))]
 pub struct Args {
     /// The wikis directory
     wikis: PathBuf,
@@ -62,9 +70,25 @@ pub struct Args {
     /// variable WIKIMILL_DELIVER_TOKEN is sent as a bearer token
     #[arg(long, value_name = "URL")]
     deliver: Option<Endpoint>,
-    /// Once the input has ended, leave a wiki's messages queued after this many failed posts in a row
-    #[arg(long, value_name = "N", default_value = "7", requires = "deliver")]
-    tries: NonZeroU32,
+    /// Queue the results, and purge this wiki's pages through its api.php; repeat it for several wikis. Credentials are
+    /// WIKIMILL_BOT_USER and WIKIMILL_BOT_PASSWORD, or WIKIMILL_OAUTH_TOKEN, in the environment
+    #[arg(long, value_name = "WIKI=API_URL")]
+    purge: Vec<Target>,
+    /// List the pages that would be purged, as --by-page does, and change nothing
+    #[arg(long, requires = "purge", conflicts_with_all = ["queue", "follow"])]
+    dry_run: bool,
+    /// The most requests to make to one wiki's API in a minute
+    #[arg(long, value_name = "N", requires = "purge", default_value_t = NonZeroUsize::new(REQUESTS_PER_MINUTE).unwrap())]
+    requests_per_minute: NonZeroUsize,
+    /// Once the input has ended, leave a wiki's messages queued after this many failures in a row [default: 7, or 10
+    /// when purging]
+    #[arg(long, value_name = "N", requires = "drain")]
+    tries: Option<NonZeroU32>,
+    /// Write a table with a row for each stale page: wiki, page, title, url and reasons
+    #[arg(long, conflicts_with_all = ["queue", "drain", "follow"])]
+    by_page: bool,
+    #[command(flatten)]
+    style: Style,
     #[command(flatten)]
     threads: Threads,
     #[command(flatten)]
@@ -75,7 +99,7 @@ pub struct Args {
 
 impl Args {
     fn is_queued(&self) -> bool {
-        self.queue || self.deliver.is_some()
+        self.queue || self.deliver.is_some() || !self.purge.is_empty() && !self.dry_run
     }
 }
 
@@ -129,32 +153,77 @@ impl Input {
 
 pub fn run(args: Args) -> Result<Outcome> {
     let wikis = Wikis::open(&args.wikis)?;
-    let (outbox, mut rejects) = (Outbox::of(&wikis), args.rejects.open(&args.wikis, "dispatch"));
-    let client = Arc::new(args.network.client());
-    let Some(url) = &args.deliver else {
-        dispatch_all(&args, &wikis, &client, &mut rejects, || true)?;
+    let (mut rejects, client) = (args.rejects.open(&args.wikis, "dispatch"), Arc::new(args.network.client()));
+    if args.by_page || args.dry_run {
+        list_pages(&args, &wikis, |pages| dispatch_all(&args, &wikis, &client, &mut rejects, pages, &|| true))?;
         return rejects.finish();
-    };
-    let mut delivery = Delivery::new(&outbox, &client, url)?;
+    }
+    if args.style.format.is_some() || args.output.is_some() && args.is_queued() {
+        return Err(Error::request("--format is for --by-page and --dry-run, and queued results go to no file"));
+    }
+    let mut output = Output::create(args.output.as_deref())?;
+    let mut dispatch =
+        |goes_on: &dyn Fn() -> bool| dispatch_all(&args, &wikis, &client, &mut rejects, &mut output, goes_on);
+    if let Some(url) = &args.deliver {
+        let delivered = deliver_beside(&args, &wikis, &client, url, dispatch)?;
+        let outcome = rejects.finish()?;
+        say!("Delivered {}", counted(delivered?, "message"));
+        return Ok(outcome);
+    } else if args.purge.is_empty() {
+        dispatch(&|| true)?;
+    } else {
+        let mut purging = Purging::new(&wikis, client.clone(), &args.purge)?;
+        purging.tries = args.tries.map_or(purging.tries, NonZeroU32::get);
+        purging.requests_per_minute = args.requests_per_minute.get();
+        purging_beside(&purging, dispatch)?;
+    }
+    output.finish()?;
+    rejects.finish()
+}
+
+/// Returns how the delivery went, unless `dispatch` fails.
+fn deliver_beside(
+    args: &Args,
+    wikis: &Wikis,
+    client: &Client,
+    url: &Endpoint,
+    dispatch: impl FnOnce(&dyn Fn() -> bool) -> Result<()>,
+) -> Result<Result<u64>> {
+    let outbox = Outbox::of(wikis);
+    let mut delivery = Delivery::new(&outbox, client, url)?;
     let token = std::env::var("WIKIMILL_DELIVER_TOKEN").unwrap_or_default();
     delivery.token = Some(token.trim().to_owned()).filter(|token| !token.is_empty());
-    delivery.tries = args.tries.get();
-    let is_closing = AtomicBool::new(false);
+    delivery.tries = args.tries.map_or(delivery.tries, NonZeroU32::get);
     let on_failure = |wiki: &str, failures: u32, cause: &Failure| {
         if failures.is_power_of_two() {
-            say!("warning: posting to {url} for {wiki} has failed {}: {cause}", counted(failures.into(), "time"));
+            let message =
+                format!("posting to {url} for {wiki} has failed {}: {cause}", counted(failures.into(), "time"));
+            LastError::record(wikis.directory(), &message);
+            say!("warning: {message}");
         }
     };
-    let (dispatched, delivered) = std::thread::scope(|scope| {
-        let posting = scope.spawn(|| delivery.run(&is_closing, on_failure));
-        let dispatched = dispatch_all(&args, &wikis, &client, &mut rejects, || !posting.is_finished());
-        is_closing.store(true, SeqCst);
-        (dispatched, posting.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-    });
-    dispatched?;
-    let outcome = rejects.finish()?;
-    say!("Delivered {}", counted(delivered?, "message"));
-    Ok(outcome)
+    Ok(draining_beside(|is_closing| delivery.run(is_closing, on_failure), dispatch)?.1)
+}
+
+/// Writes the table of the pages that `dispatch` finds. A dry run adds those that are queued already.
+fn list_pages(args: &Args, wikis: &Wikis, dispatch: impl FnOnce(&mut StalePages) -> Result<()>) -> Result<()> {
+    const NAME: &str = "stale_pages";
+    let (destination, mut pages) = (Destination::new(args.output.clone(), args.style.format)?, StalePages::default());
+    destination.check(NAME, &["page"])?;
+    for Target { wiki, .. } in &args.purge {
+        let (outbox, mut after) = (wikimill_operations::usage::outbox_for(wikis, wiki)?, None);
+        while let messages @ [.., last] = outbox.read(wiki, after, 1024)?.as_slice() {
+            messages.iter().try_for_each(|message| writeln!(pages, "{}", message.json))?;
+            after = Some(last.cursor);
+        }
+    }
+    dispatch(&mut pages)?;
+    let is_wanted = |wiki: &str| args.by_page || args.purge.iter().any(|target| target.wiki == wiki);
+    let (table, mut databases) = (pages.into_table(wikis.snapshot()?, is_wanted), Databases::default());
+    let resources = Resources { threads: args.threads.count(), ..Resources::default() };
+    let (draft, _) = destination.write(NAME, &table, &args.style, resources, &mut databases)?;
+    databases.commit()?;
+    draft.finish().map(drop)
 }
 
 fn dispatch_all(
@@ -162,7 +231,8 @@ fn dispatch_all(
     wikis: &Wikis,
     client: &Arc<Client>,
     rejects: &mut Rejects,
-    goes_on: impl Fn() -> bool,
+    output: &mut (impl Write + Send),
+    goes_on: &dyn Fn() -> bool,
 ) -> Result<()> {
     let (outbox, store) = (Outbox::of(wikis), args.store.as_deref().map(Store::open).transpose()?);
     let dispatch = Dispatch {
@@ -174,15 +244,14 @@ fn dispatch_all(
     warn(dispatch.check(&args.repository)?);
     let (mut input, is_queued) = (Input::open(args, &outbox, client)?, args.is_queued());
     let source = if args.follow.is_some() { Path::new("the stream") } else { args.changes.as_path() };
-    let (mut output, mut totals) = (Output::create(args.output.as_deref())?, Totals::default());
+    let mut totals = Totals::default();
     while goes_on()
         && let Some(batch) = input.next_batch()?
     {
         let parsed = rejects.parse_lines(source, &batch, |line| Change::parse(line, &args.repository))?;
         let follower = if let Input::Stream(follower) = &input { Some(follower) } else { None };
-        dispatch.run(parsed, (!is_queued).then_some(&mut output), follower, &mut totals)?;
+        dispatch.run(parsed, (!is_queued).then_some(&mut *output), follower, &mut totals)?;
     }
-    output.finish()?;
     let Totals { changes, skipped, notices, pages } = totals;
     let mut summary = format!("{} reached {}", counted(changes, "change"), counted(pages, "page"));
     if is_queued {

@@ -14,8 +14,8 @@ use super::wikis::{creating, wiki_name};
 
 /// Imports a wiki's SQL dumps: entity usage, pages, redirects and page properties.
 ///
-/// Each file replaces the table it holds: wbc_entity_usage, page, redirect or page_props, or the namespace names of a
-/// siteinfo-namespaces.json file. All files take effect together, and if one fails, nothing changes.
+/// Each file replaces the tables it holds: wbc_entity_usage, page, redirect or page_props, or the namespace names of a
+/// siteinfo-namespaces.json file. Other tables are skipped. All files take effect together, and if one fails, nothing changes.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  wikimill import wikis enwiki-latest-*.gz")]
 pub struct Args {
@@ -27,6 +27,9 @@ pub struct Args {
     /// The wiki's site id, such as enwiki [default: by each file's header or name]
     #[arg(long, value_parser = wiki_name)]
     wiki: Option<String>,
+    /// Take only the tables whose names start so, from a database that several wikis share
+    #[arg(long, value_name = "PREFIX")]
+    table_prefix: Option<String>,
     /// Import a dump even if it is older than the table that it replaces
     #[arg(long)]
     force: bool,
@@ -40,7 +43,8 @@ pub fn run(args: Args) -> Result<Outcome> {
     let mut rejects = args.rejects.open(&args.wikis, "import");
     creating(&args.wikis, |wikis| {
         let mut reading: Option<(PathBuf, Progress)> = None;
-        let options = ImportOptions { wiki: args.wiki.as_deref(), force: args.force };
+        let options =
+            ImportOptions { wiki: args.wiki.as_deref(), force: args.force, table_prefix: args.table_prefix.as_deref() };
         let imported = wikis.import_with(&args.files, options, &args.resources.resources(), |event| {
             match event {
                 ImportEvent::Rejected(rejected) => rejects.keep(rejected)?,

@@ -2,14 +2,18 @@
 
 use std::io::{self, Write};
 use std::path::PathBuf;
+use std::time::Duration;
 
-use indicatif::{HumanBytes, HumanCount};
+use indicatif::{HumanBytes, HumanCount, HumanDuration};
+use wikimill_disk::LastError;
 use wikimill_model::InputFilter;
+use wikimill_net::api::timestamp;
 use wikimill_operations::Result;
 use wikimill_store::{Manifest, Store};
 use wikimill_usage::Wikis;
 
 use super::exit::Outcome;
+use super::last_error::write_last_error;
 use super::output::Output;
 
 /// Shows what a store or a wikis directory holds, and where its bytes go.
@@ -31,9 +35,13 @@ pub fn run(args: Args) -> Result<Outcome> {
     let mut output = Output::create(None)?;
     let store = Store::open(&args.directory)?;
     if args.json {
-        writeln!(output, "{}", store.manifest().summary())?;
+        let mut summary = store.manifest().summary();
+        summary["lag_seconds"] = store.manifest().lag().into();
+        summary["last_error"] = serde_json::json!(LastError::of(&args.directory));
+        writeln!(output, "{summary}")?;
     } else {
         describe_store(store.manifest(), &mut output)?;
+        write_last_error(&args.directory, &mut output)?;
     }
     output.finish().map(|()| Outcome::Done)
 }
@@ -72,7 +80,10 @@ fn describe_store(manifest: &Manifest, out: &mut impl Write) -> io::Result<()> {
         }
     }
     if let Some(updates) = &manifest.updates {
-        writeln!(out, "updates     {}, and {} layers", HumanCount(updates.commits), 1 + updates.layers.len())?;
+        writeln!(out, "updates     {}\nlayers      {}", HumanCount(updates.commits), 1 + updates.layers.len())?;
+    }
+    if let Some((cursor, lag)) = manifest.cursor().zip(manifest.lag()) {
+        writeln!(out, "current to  {}, a lag of {}", timestamp(cursor), HumanDuration(Duration::from_secs(lag)))?;
     }
     let counts = manifest.counts;
     for (name, count) in [

@@ -8,11 +8,15 @@ macro_rules! say {
     }};
 }
 
+mod backup;
+mod compact;
 mod convert;
 mod describe;
+mod destination;
 mod diff;
 mod dispatch;
 mod download;
+mod draining;
 mod enrich;
 mod exit;
 mod export;
@@ -23,6 +27,7 @@ mod import;
 mod index;
 mod info;
 mod interrupt;
+mod last_error;
 mod manual;
 mod options;
 mod outbox;
@@ -66,10 +71,11 @@ enum Command {
     Describe(describe::Args),
     Export(export::Args),
     Update(update::Args),
-    Compact(update::CompactArgs),
+    Compact(compact::Args),
     Index(index::Args),
     Info(info::Args),
     Verify(verify::Args),
+    Backup(backup::Args),
 
     // Look-ups
     Get(get::Args),
@@ -105,10 +111,11 @@ impl Command {
             Self::Describe(args) => describe::run(args),
             Self::Export(args) => export::run(args),
             Self::Update(args) => update::run(args),
-            Self::Compact(args) => update::compact(args),
+            Self::Compact(args) => compact::run(args),
             Self::Index(args) => index::run(args),
             Self::Info(args) => info::run(args),
             Self::Verify(args) => verify::run(args),
+            Self::Backup(args) => backup::run(args),
 
             // Look-ups
             Self::Get(args) => get::run(args),

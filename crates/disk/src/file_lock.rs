@@ -32,6 +32,11 @@ impl FileLock {
         Self::wait(path, File::lock_shared)
     }
 
+    /// Waits for a lock on a directory itself. `None` where the file system has no such locks.
+    pub fn on_directory(path: &Path) -> Option<Self> {
+        File::open(path).ok().filter(|directory| directory.lock().is_ok()).map(Self)
+    }
+
     /// `None` if someone else holds it.
     pub fn try_exclusive(path: &Path) -> Result<Option<Self>> {
         let opened = Self::open(path)?;

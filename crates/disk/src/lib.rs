@@ -3,12 +3,14 @@
 //! `formats/tables.md` specifies the bytes.
 
 mod background;
+mod backup;
 mod blobs;
 pub mod bytes;
 mod checked;
 mod error;
 mod file_lock;
 mod keys;
+mod last_error;
 mod packed;
 mod packed_array;
 mod parallel;
@@ -19,11 +21,13 @@ mod sort;
 mod symbols;
 
 pub use background::Background;
+pub use backup::Backup;
 pub use blobs::{BlobTable, BlobWriter};
 pub use checked::{Bundle, FileDigest};
 pub use error::{Error, IoContext, Malformed, Result};
 pub use file_lock::FileLock;
 pub use keys::{KeyShard, KeyTable, KeyWriter, Shard, shared_length};
+pub use last_error::{LastError, now};
 pub use packed::{Packed, put_packed};
 pub use packed_array::{ArrayCursor, PackedArray, PackedArrayWriter};
 pub use parallel::{available_threads, lock, parallel_time, run_ordered};

@@ -59,6 +59,10 @@ impl Client {
         Self { settings, agents: Mutex::default() }
     }
 
+    pub fn has_contact(&self) -> bool {
+        self.settings.contact.as_ref().is_some_and(|contact| !contact.0.is_empty())
+    }
+
     pub fn backoff(&self) -> Backoff {
         Backoff::new(self.settings.first_pause)
     }
@@ -109,6 +113,18 @@ impl Client {
             url = Iri::parse_unchecked(url).resolve_unchecked(location).into_inner();
         }
         Err(Failure::permanent("the server redirects without end"))
+    }
+
+    /// Posts a form, and returns the response whatever its status. Redirects are not followed, as they might carry
+    /// credentials elsewhere.
+    pub(crate) fn post_form(
+        &self,
+        url: &str,
+        headers: &[(&str, String)],
+        form: &str,
+    ) -> Result<Response<Body>, Failure> {
+        let request = self.agent_for(url)?.post(url).content_type("application/x-www-form-urlencoded");
+        Ok(headers.iter().fold(request, |request, (name, value)| request.header(*name, value)).send(form)?)
     }
 
     /// One attempt to post JSON. It succeeds only if the whole reply arrives, has a 2xx status and reports no error.

@@ -1,7 +1,8 @@
-//! Everything that wikimill asks of the network: downloads, event streams and posts.
+//! Everything that wikimill asks of the network: downloads, event streams, posts and MediaWiki's API.
 //!
 //! All of it goes through one [`Client`], and waits between attempts as one [`Backoff`] says.
 
+pub mod api;
 mod client;
 pub mod download;
 mod proxy;

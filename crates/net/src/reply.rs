@@ -16,7 +16,7 @@ const ERROR_MARKS: [&str; 2] = [r#"{"error"#, "<b>Fatal error</b>"];
 
 /// Reads the whole reply. It fails if the reply cannot be understood, since that might hide an error.
 pub fn error_in(response: &mut Response<Body>) -> Result<Option<String>, Failure> {
-    let bytes = read_body(response)?;
+    let bytes = read_body(response, LONGEST_REPLY)?;
     let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes).trim_ascii();
     let is_json_type = response.body().mime_type().is_some_and(|kind| kind.to_ascii_lowercase().ends_with("json"));
     let error = match serde_json::from_slice(bytes) {
@@ -38,12 +38,12 @@ pub fn error_in(response: &mut Response<Body>) -> Result<Option<String>, Failure
     Ok(error.or_else(|| header(response, "mediawiki-api-error").map(str::to_owned)))
 }
 
-fn read_body(response: &mut Response<Body>) -> Result<Vec<u8>, Failure> {
-    let bytes = response.body_mut().with_config().limit(LONGEST_REPLY).read_to_vec().map_err(Failure::interrupted)?;
+pub(crate) fn read_body(response: &mut Response<Body>, limit: u64) -> Result<Vec<u8>, Failure> {
+    let bytes = response.body_mut().with_config().limit(limit).read_to_vec().map_err(Failure::interrupted)?;
     match &*header(response, "content-encoding").unwrap_or_default().to_ascii_lowercase() {
         "gzip" | "x-gzip" if !bytes.is_empty() => {
             let mut plain = Vec::new();
-            match MultiGzDecoder::new(&bytes[..]).take(LONGEST_REPLY).read_to_end(&mut plain) {
+            match MultiGzDecoder::new(&bytes[..]).take(limit).read_to_end(&mut plain) {
                 Ok(_) => Ok(plain),
                 Err(cause) => Err(Failure::temporary(format!("the reply is not valid gzip ({cause})"))),
             }

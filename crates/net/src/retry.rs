@@ -21,13 +21,15 @@ pub struct Failure {
     /// Whether the same request may succeed later.
     pub is_temporary: bool,
     pub status: Option<u16>,
+    /// The error's code, if MediaWiki's API gave one.
+    pub code: Option<String>,
     retry_after: Duration,
 }
 
 impl Failure {
     pub fn temporary(cause: impl fmt::Display) -> Self {
         let cause = cause.to_string().chars().take(LONGEST_CAUSE).collect::<String>().replace(char::is_control, " ");
-        Self { cause, is_temporary: true, status: None, retry_after: Duration::ZERO }
+        Self { cause, is_temporary: true, status: None, code: None, retry_after: Duration::ZERO }
     }
 
     pub fn permanent(cause: impl fmt::Display) -> Self {

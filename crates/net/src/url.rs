@@ -17,6 +17,14 @@ impl Url {
         &self.text
     }
 
+    /// Whether nobody on the way can read what is sent: it is encrypted, or stays on this machine.
+    pub fn is_private(&self) -> bool {
+        let uri: Uri = self.text.parse().unwrap_or_default();
+        let host = uri.host().unwrap_or_default().trim_matches(['[', ']']);
+        let is_local = host == "localhost" || host.parse().is_ok_and(|address: std::net::IpAddr| address.is_loopback());
+        uri.scheme_str() == Some("https") || is_local
+    }
+
     /// The decoded value of a query parameter.
     pub fn parameter(&self, name: &str) -> Option<String> {
         let mut pairs = form_urlencoded::parse(self.path_and_query().1.as_bytes());

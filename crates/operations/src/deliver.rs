@@ -74,11 +74,15 @@ impl WikiState {
     }
 }
 
+/// Makes this process the only one that takes messages out.
+pub(crate) fn lock_outbox(outbox: &Outbox) -> Result<FileLock> {
+    let busy = "another process is delivering this outbox; stop it, or use --queue and leave delivery to it";
+    outbox.try_lock("deliver")?.ok_or_else(|| Error::busy(busy))
+}
+
 impl<'a> Delivery<'a> {
     pub fn new(outbox: &'a Outbox, client: &'a Client, endpoint: &'a Endpoint) -> Result<Self> {
-        let busy = "another process is delivering this outbox; stop it, or use --queue and leave delivery to it";
-        let lock = outbox.try_lock("deliver")?.ok_or_else(|| Error::busy(busy))?;
-        Ok(Self { outbox, client, endpoint, token: None, tries: 7, _lock: lock })
+        Ok(Self { outbox, client, endpoint, token: None, tries: 7, _lock: lock_outbox(outbox)? })
     }
 
     /// Delivers until `is_closing` is set and every outbox is empty or given up. Returns the number of messages.

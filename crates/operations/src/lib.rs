@@ -3,6 +3,8 @@
 //!
 //! An operation fails with [`Error`] and prints nothing: it returns its warnings as lines of text.
 
+pub mod audit;
+pub mod backup;
 pub mod deliver;
 pub mod derive;
 pub mod describe;
@@ -15,7 +17,10 @@ pub mod follow;
 pub mod lookup;
 pub mod messages;
 mod offers;
+pub mod purge;
+pub mod stale;
 pub mod table;
+pub mod update;
 pub mod usage;
 
 pub use error::{Context, Error, ErrorKind, Result};

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use wikimill_model::EntityId;
 use wikimill_usage::dispatch::Outbox;
-use wikimill_usage::{Aspect, Snapshot, Wiki, Wikis};
+use wikimill_usage::{Aspect, Code, Snapshot, Wiki, Wikis};
 
 use crate::error::Result;
 
@@ -36,6 +36,13 @@ impl UsageReader {
         let mut pages = Vec::new();
         wiki.list_pages(entity, |held: &Aspect| held.is_among(aspects, !is_exact), &mut pages)?;
         Ok(pages)
+    }
+
+    /// As [`Self::pages`], for every entity. It reads the wiki's whole usage.
+    pub fn pages_of_any_entity(&self, wiki: Wiki<'_>, aspects: &[Aspect], is_exact: bool) -> Result<Vec<u32>> {
+        let found =
+            wiki.pages_by_key(|held| held.is_among(aspects, !is_exact).then_some(Aspect::bare(Code::Everything)))?;
+        Ok(found.into_values().flatten().collect())
     }
 
     /// A page's title with its namespace, if it is known.

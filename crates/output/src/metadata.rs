@@ -7,6 +7,10 @@ use wikimill_query::Table;
 ///
 /// Nothing in it depends on the time or the machine, so a table is the same bytes on every run.
 pub fn metadata(table: &Table) -> Vec<(&'static str, String)> {
+    let version = ("version", env!("CARGO_PKG_VERSION").to_owned());
+    if table.is_listed() {
+        return vec![version];
+    }
     let manifest = table.store().manifest();
 
     let date = manifest.date().map(|date| ("dump_date", date.to_owned()));
@@ -14,7 +18,7 @@ pub fn metadata(table: &Table) -> Vec<(&'static str, String)> {
         ("dumps", table.dump_names().join(" ")),
         ("inputs", manifest.citations().to_string()),
         ("request", table.request().to_string()),
-        ("version", env!("CARGO_PKG_VERSION").to_owned()),
+        version,
     ];
     let since = table.earlier_store().into_iter().flat_map(|old| {
         let old = old.manifest();

@@ -119,8 +119,11 @@ impl Wikis {
     ) -> Result<(Vec<Imported>, Vec<String>, Option<String>)> {
         job.run(py, |monitor| {
             let mut rejects = RejectFile::within(self.0.directory(), "import");
-            let imported =
-                self.0.import_with(&files, ImportOptions { wiki, force }, &job.resources, |event| match event {
+            let imported = self.0.import_with(
+                &files,
+                ImportOptions { wiki, force, table_prefix: None },
+                &job.resources,
+                |event| match event {
                     ImportEvent::Rejected(rejected) => Ok(rejects.keep(rejected)?),
                     ImportEvent::Progress { path, rows }
                         if monitor.report(&path.to_string_lossy(), rows, None, "rows") =>
@@ -128,7 +131,8 @@ impl Wikis {
                         Ok(())
                     }
                     ImportEvent::Progress { .. } => Err(Error::Read(io::ErrorKind::Interrupted.into())),
-                })?;
+                },
+            )?;
             rejects.flush()?;
             let notes = imported.iter().flat_map(|file| file.notes.clone()).collect();
             let imported = imported.into_iter().map(|file| (file.wiki, file.table.name(), file.rows)).collect();

@@ -188,7 +188,7 @@ impl Batch {
     }
 
     /// Appends the next cell of a column.
-    pub(crate) fn push_cell<'a>(&mut self, column: usize, members: impl IntoIterator<Item = Value<&'a str>>) {
+    pub fn push_cell<'a>(&mut self, column: usize, members: impl IntoIterator<Item = Value<&'a str>>) {
         self.columns[column].members.extend(members.into_iter().map(|member| member.map(|text| self.text.push(text))));
         self.columns[column].end_list();
     }

@@ -6,6 +6,7 @@
 //!
 //! `docs/columns.md` defines the language.
 
+mod affected;
 mod articles;
 mod batch;
 mod check;
@@ -31,6 +32,7 @@ pub mod syntax;
 mod table;
 mod value;
 
+pub use affected::affected_rows;
 pub use batch::{Batch, Cell, Read, Records, Tally};
 pub use context::Context;
 pub use error::{Error, Expected, Fragment, MisplacedName, QueryError, Result};
@@ -44,5 +46,5 @@ pub use ranks::Ranks;
 pub use request::Request;
 pub use run::{Control, Progress};
 pub use select::{Class, Closure, IdSet, Rows, Selection, read_ids};
-pub use table::{Summary, Table};
+pub use table::{ListedRows, Summary, Table};
 pub use value::{Type, Value};

@@ -30,7 +30,7 @@ impl Request {
         Self { long: Some(long), ..Self::empty() }
     }
 
-    fn empty() -> Self {
+    pub(crate) fn empty() -> Self {
         let (selection, languages) = (Selection::default(), Languages::default());
         Self { selection, columns: Vec::new(), languages, explode: None, long: None }
     }

@@ -3,6 +3,7 @@
 //! [`mod@write`] encodes entities as pages, [`Segment`] reads the finished files, and [`mod@format`] has the encodings
 //! that both use. `formats/store.md` specifies the bytes.
 
+mod backup;
 pub mod columns;
 mod comparable;
 pub mod declaration;
@@ -15,6 +16,7 @@ pub mod manifest;
 pub mod read;
 pub mod write;
 
+pub use backup::back_up;
 pub use comparable::check_comparable;
 pub use declaration::Declaration;
 pub use error::{Error, Result};
@@ -24,7 +26,7 @@ pub use facts::{
 };
 pub use format::posting::Posting;
 pub use index::Index;
-pub use layers::{Layers, LayersReader};
+pub use layers::{Coverage, Layers, LayersReader};
 pub use manifest::{Counts, InputInfo, LayerFile, Manifest, NORMALISED_VALUES, REDIRECTS, SiteEntry, Table, Updates};
 pub use read::{
     ClassEdges, Dictionary, Entity, ExternalIds, Node, Pair, Rank, Reader, Segment, Sitelink, Sitelinks, Statement,

@@ -131,6 +131,8 @@ pub struct Updates {
     pub commits: u64,
     /// The store's date with them: the later of its dump's and of the newest edit that was applied.
     pub date: Option<String>,
+    /// Every edit before this time, in seconds since 1970, has been applied. Only the feeds of a repository set it.
+    pub cursor: Option<u64>,
     /// The oldest first. Compacting leaves none.
     pub layers: Vec<LayerFile>,
     /// Of the base and the layers together.
@@ -245,6 +247,7 @@ impl Manifest {
             "indexed": Vec::from_iter(self.index.properties.iter().map(|number| format!("P{number}"))),
             "layers": 1 + self.layers().len(),
             "updates": self.updates.as_ref().map_or(0, |updates| updates.commits),
+            "cursor": self.cursor(),
             "sites": self.sites.len(),
             "inputs": self.inputs,
             "bytes": self.bytes(),
@@ -300,6 +303,16 @@ impl Manifest {
     pub fn date(&self) -> Option<&str> {
         let updated = self.updates.iter().map(|updates| &updates.date);
         self.inputs.iter().map(|input| &input.date).chain(updated).filter_map(Option::as_deref).max()
+    }
+
+    /// See [`Updates::cursor`].
+    pub fn cursor(&self) -> Option<u64> {
+        self.updates.as_ref()?.cursor
+    }
+
+    /// How many seconds the cursor is behind the clock.
+    pub fn lag(&self) -> Option<u64> {
+        self.cursor().map(|cursor| wikimill_disk::now().saturating_sub(cursor))
     }
 
     /// Those over the base, the oldest first.

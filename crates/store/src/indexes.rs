@@ -1,10 +1,8 @@
-//! The questions that a store's indexes answer, and what each would cost.
-
-use std::ops::RangeInclusive;
+//! Answers a [`Lookup`] from the indexes of all layers, and says what that would cost.
 
 use wikimill_disk::{Resources, run_ordered};
 use wikimill_model::EntityId;
-use wikimill_model::value::{DataValue, GridCell};
+use wikimill_model::value::DataValue;
 use wikimill_segment::columns::reverse::{indexes_text, item_key};
 use wikimill_segment::columns::row::ColumnName;
 use wikimill_segment::columns::table::property_column;
@@ -16,39 +14,9 @@ use wikimill_segment::{
 };
 
 use crate::layer_index::LayerIndex;
+use crate::lookup::{Lookup, TextKind};
 use crate::set::EntitySet;
 use crate::store::Store;
-
-/// A set of entities to get from an index. Deprecated statements count only where it says so.
-#[derive(Clone, Debug)]
-pub enum Lookup {
-    /// Those with a statement of the property, "no value" included.
-    Property(u32),
-    /// Those with a statement of the property, even a deprecated one.
-    Statements(u32),
-    /// Those with a link to the site of this host.
-    Site(String),
-    /// Those that have one of these items as a value, or an id that was merged into one. Beyond [`RankScope::Best`],
-    /// and except for P31 and P279, it may find too many.
-    Items { property: u32, items: Vec<EntityId>, scope: RankScope },
-    /// Those with a term in one of these languages.
-    Terms(TermKind, Vec<String>),
-    /// All those that have one of these texts, and now and then another.
-    Texts(TextKind, Vec<String>),
-    /// All those with an amount or a year in this range, and some others.
-    Range(u32, RangeInclusive<f64>),
-    /// The same for a number of sitelinks above 0, a revision, or the year of the last edit.
-    FieldRange(EntityField, RangeInclusive<f64>),
-    /// All those with a coordinate in one of these cells, and now and then another.
-    Cells(u32, Vec<GridCell>),
-}
-
-#[derive(Clone, Copy, Debug)]
-pub enum TextKind {
-    /// Labels and aliases in any language.
-    Names,
-    Values(u32),
-}
 
 /// About how many entities something has, and how many bytes it takes to read them.
 #[derive(Clone, Copy, Debug, Default)]
@@ -157,11 +125,11 @@ impl Store {
         }
     }
 
-    /// Whether the property's quantities are known to share one unit. It looks only if that is quicker than reading the
-    /// values of so many entities.
-    pub fn has_one_unit(&self, property: u32, entities: u64) -> Result<bool> {
+    /// Whether the property's quantities are known to share one unit, in all these stores. It looks only if
+    /// that is quicker than reading the values of so many entities.
+    pub fn have_one_unit(stores: &[&Self], property: u32, entities: u64) -> Result<bool> {
         let mut unit = None;
-        for (_, segment) in self.layers.segments() {
+        for (_, segment) in stores.iter().flat_map(|store| store.layers.segments()) {
             let Some(columns) = segment.columns() else { return Ok(false) };
             if columns.size_of(ColumnName::Property(property))?.most_rows >= 16 * entities
                 || !columns.has_one_unit(property, &mut unit)?

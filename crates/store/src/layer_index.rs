@@ -12,7 +12,7 @@ use wikimill_segment::columns::terms::{field_column, term_columns};
 use wikimill_segment::format::posting::{INSTANCE_OF, SUBCLASS_OF};
 use wikimill_segment::{Error, Posting, RankScope, Result, Segment};
 
-use crate::indexes::{Lookup, TextKind};
+use crate::lookup::{Lookup, TextKind};
 use crate::set::bitmap_of;
 
 #[derive(Clone, Copy)]

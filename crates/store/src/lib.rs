@@ -14,6 +14,7 @@ mod fingerprint;
 mod holders;
 mod indexes;
 mod layer_index;
+mod lookup;
 mod members;
 mod reader;
 mod search;
@@ -25,11 +26,13 @@ mod store;
 pub use entity::{Decoder, Entity, Lexical, Statement};
 pub use fingerprint::{Content, Fingerprinter, PropertyContent, Snaks};
 pub use holders::Holders;
-pub use indexes::{Lookup, Size, TextKind};
+pub use indexes::Size;
+pub use lookup::{Lookup, TextKind};
 pub use reader::Reader;
 pub use search::TitleHit;
 pub use set::EntitySet;
 pub use sitelinks::{SiteIndex, Sitelink};
+pub use standard_units::CONVERSION_TO_SI_UNIT;
 pub use store::{Store, Subset};
 pub use wikimill_segment::format::posting::{INSTANCE_OF, SUBCLASS_OF};
 pub use wikimill_segment::{
@@ -37,3 +40,4 @@ pub use wikimill_segment::{
     MAX_VALUES, Manifest, NORMALISED_VALUES, Period, Projection, REDIRECTS, RankScope, Result, SitelinkPart, Snak,
     Standing, StatementsWanted, Table, TermKind, Wanted,
 };
+pub use wikimill_segment::{Coverage, back_up};

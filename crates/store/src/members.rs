@@ -6,13 +6,8 @@ use wikimill_model::EntityId;
 use wikimill_segment::read::Located;
 use wikimill_segment::{Posting, Result, Segment};
 
-use crate::set::EntitySet;
+use crate::set::{EntitySet, is_before};
 use crate::store::Store;
-
-/// For merging ids in order. An error comes first.
-pub(crate) fn is_before(a: &Result<EntityId>, b: &Result<EntityId>) -> bool {
-    a.as_ref().ok() < b.as_ref().ok()
-}
 
 impl Store {
     /// The members of a set, ascending.

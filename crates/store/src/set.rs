@@ -155,3 +155,8 @@ macro_rules! set_operation {
 set_operation!(BitAnd bitand, BitAndAssign bitand_assign);
 set_operation!(BitOr bitor, BitOrAssign bitor_assign);
 set_operation!(Sub sub, SubAssign sub_assign);
+
+/// For merging ids in order. An error comes first.
+pub(crate) fn is_before(a: &wikimill_segment::Result<EntityId>, b: &wikimill_segment::Result<EntityId>) -> bool {
+    a.as_ref().ok() < b.as_ref().ok()
+}

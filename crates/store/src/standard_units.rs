@@ -9,7 +9,7 @@ use wikimill_segment::{Access, Detail, Facts, Projection, Result, StatementsWant
 
 use crate::Reader;
 
-const CONVERSION_TO_SI_UNIT: u32 = 2370;
+pub const CONVERSION_TO_SI_UNIT: u32 = 2370;
 
 /// No real amount comes near it, and a longer one would be slow to multiply.
 const MAX_DIGITS: usize = 200;

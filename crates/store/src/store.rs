@@ -10,10 +10,9 @@ use roaring::RoaringBitmap;
 use wikimill_disk::Resources;
 use wikimill_model::value::Date;
 use wikimill_model::{EntityId, Namespaces};
-use wikimill_segment::{ClassEdges, Layers, Manifest, Posting, Result, Segment};
+use wikimill_segment::{ClassEdges, Coverage, Layers, Manifest, Posting, Result, Segment};
 
-use crate::members::is_before;
-use crate::set::EntitySet;
+use crate::set::{EntitySet, is_before};
 
 /// Rewrites a piece of exported text on the thread that made it, to compress it.
 type Pack<'a> = &'a (dyn Fn(&mut Vec<u8>) -> io::Result<()> + Sync);
@@ -153,8 +152,11 @@ impl Store {
 
     /// The ids that may differ from those in `other`, ascending. `None` unless both are the same store, but for updates.
     pub fn differences(&self, other: &Self) -> Result<Option<Vec<EntityId>>> {
-        let Some(changed) = self.layers.differences(&other.layers)? else { return Ok(None) };
-        // An id that leads to a changed one may now end elsewhere.
+        self.layers.differences(&other.layers)?.map(|changed| self.with_ids_leading_to(other, changed)).transpose()
+    }
+
+    /// The `changed` ids, and those that lead to one of them here or in `other` and so may end elsewhere. Ascending.
+    pub fn with_ids_leading_to(&self, other: &Self, changed: Vec<EntityId>) -> Result<Vec<EntityId>> {
         let mut ids = changed.clone();
         for store in [self, other] {
             let names = store.with_all_merged_ids(&store.resolve_all(&changed)?)?;
@@ -162,7 +164,16 @@ impl Store {
         }
         ids.sort_unstable();
         ids.dedup();
-        Ok(Some(ids))
+        Ok(ids)
+    }
+
+    /// The revision of each entity or merged id, as far as it is known.
+    pub fn revisions_of(&self, ids: &[EntityId]) -> Result<Vec<Option<u64>>> {
+        self.layers.revisions_of(ids)
+    }
+
+    pub fn coverage(&self) -> Result<Coverage> {
+        self.layers.coverage()
     }
 
     pub(crate) fn posting(&self, posting: Posting) -> Result<EntitySet> {

@@ -5,7 +5,7 @@ use std::str::FromStr;
 use crate::{Aspect, Code, Invalid, Usage};
 
 /// How many aspects of one code a page may have on one entity before the bare aspect replaces them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Limits {
     pub labels: usize,
     pub descriptions: usize,

@@ -7,7 +7,7 @@ use wikimill_model::EntityId;
 use crate::collapse::unite;
 use crate::records::{Derivation, Facts};
 use crate::titles::for_each_facts;
-use crate::{Error, Result, Usage, Wiki};
+use crate::{Code, Error, Result, Usage, Wiki};
 
 /// MediaWiki's page ids stay far below this. From here on they are made up, for pages whose real id is unknown.
 pub const FIRST_DERIVED_PAGE: u32 = 3_000_000_000;
@@ -67,6 +67,18 @@ impl<'a> Wiki<'a> {
             }
             _ => Ok(first_real(self.pages_of_item(item)?).or(titled)),
         }
+    }
+
+    /// The pages that `usage derive` has rendered for `item`.
+    pub fn derived_pages_of(&self, item: EntityId) -> Result<Vec<u32>> {
+        // Each of them uses the item's sitelinks.
+        let mut pages = Vec::new();
+        for page in self.pages(item, |aspect| aspect.code() == Code::Sitelinks)? {
+            let facts = self.facts(page)?;
+            let own = facts.derivation.map(|derivation| derivation.item).or(made_up_for(page, facts));
+            pages.extend((own == Some(item)).then_some(page));
+        }
+        Ok(pages)
     }
 
     /// Visits each page that `usage derive` has rendered, with the item that it was rendered for.

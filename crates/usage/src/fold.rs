@@ -9,12 +9,12 @@ use crate::records::{Facts, PageRecord};
 use crate::snapshot::Tables;
 use crate::table::{AspectNumbers, PageTable, PageTableBuilder, PageWriter, UsageBuilder, WorkDirectory, title_key};
 use crate::titles::for_each_facts;
-use crate::{Aspect, Error, Invalid, Limits, Result, Update, Usage, Wiki};
+use crate::{Aspect, Error, Invalid, Limits, PageSink, Result, Update, Usage, Wiki};
 
 /// Collects the updates of [`crate::Wikis::apply_in_bulk`].
 pub struct Bulk<'a> {
     wiki: Wiki<'a>,
-    pub(crate) limits: Limits,
+    limits: Limits,
     numbers: &'a AspectNumbers,
     known_numbers: HashMap<Aspect, u32>,
     usage: UsageBuilder<'a>,
@@ -23,24 +23,20 @@ pub struct Bulk<'a> {
     done: RoaringBitmap,
 }
 
-impl<'a> Bulk<'a> {
-    /// The wiki as it was before any of these updates.
-    pub fn wiki(&self) -> Wiki<'a> {
+impl<'a> PageSink<'a> for Bulk<'a> {
+    fn wiki(&self) -> Wiki<'a> {
         self.wiki
     }
 
-    /// Whether an update to this page was pushed.
-    pub fn has(&self, page: u32) -> bool {
+    fn limits(&self) -> Limits {
+        self.limits
+    }
+
+    fn has(&self, page: u32) -> bool {
         self.done.contains(page)
     }
 
-    /// Applies an update to this wiki, whichever wiki the update names. Each page may be updated only once.
-    pub fn push(&mut self, update: &Update) -> Result<()> {
-        update.resolve(self.wiki, None, self.limits, |facts, usages| self.put(update.page, facts, usages))?
-    }
-
-    /// Replaces all the facts and usages of a page.
-    pub(crate) fn put(&mut self, page: u32, facts: Facts, usages: &[Usage]) -> Result<()> {
+    fn put(&mut self, page: u32, facts: Facts, usages: &[Usage]) -> Result<()> {
         if !self.done.insert(page) {
             return Err(Invalid(format!("page {page} comes twice in one bulk update")).into());
         }
@@ -48,9 +44,15 @@ impl<'a> Bulk<'a> {
         self.push_usages(page, usages)
     }
 
-    /// Removes the page's facts and usages, without marking it as deleted.
-    pub(crate) fn remove(&mut self, page: u32) {
+    fn remove(&mut self, page: u32) {
         self.done.insert(page);
+    }
+}
+
+impl Bulk<'_> {
+    /// Applies an update to this wiki, whichever wiki the update names. Each page may be updated only once.
+    pub fn push(&mut self, update: &Update) -> Result<()> {
+        update.resolve(self.wiki, None, self.limits, |facts, usages| self.put(update.page, facts, usages))?
     }
 
     fn push_usages(&mut self, page: u32, usages: &[Usage]) -> Result<()> {

@@ -79,6 +79,7 @@ pub fn read(path: &Path, range: Range<u64>) -> Result<Vec<u8>> {
 
 /// Durably writes `bytes` after the `committed` ones, over whatever a crash left there.
 pub fn append(path: &Path, committed: u64, bytes: &[u8]) -> Result<()> {
+    unshare(path)?;
     let mut file = File::options().write(true).create(committed == 0).truncate(false).open(path).at(path)?;
     let found = file.metadata().at(path)?.len();
     if found < committed {
@@ -87,4 +88,15 @@ pub fn append(path: &Path, committed: u64, bytes: &[u8]) -> Result<()> {
         file.set_len(committed).at(path)?;
     }
     file.seek(SeekFrom::Start(committed)).and_then(|_| file.write_all(bytes)).and_then(|()| file.sync_data()).at(path)
+}
+
+/// Gives `path` a file of its own if it is a hard link, so that appending does not change a copy of the directory.
+fn unshare(path: &Path) -> Result<()> {
+    #[cfg(unix)]
+    if path.metadata().is_ok_and(|found| std::os::unix::fs::MetadataExt::nlink(&found) > 1) {
+        let mut own = wikimill_disk::publish::draft(path)?;
+        io::copy(&mut File::open(path).at(path)?, &mut own).at(path)?;
+        wikimill_disk::publish::commit(own, path)?;
+    }
+    Ok(())
 }

@@ -20,9 +20,10 @@
 //! ```
 
 mod aspect;
+mod backup;
+mod carry_over;
 mod catalog;
 mod collapse;
-mod derive_in_bulk;
 mod derived;
 pub mod dispatch;
 mod dump_date;
@@ -32,9 +33,13 @@ pub mod feed;
 mod fold;
 pub mod frame;
 mod import;
+mod infoboxes;
 mod journal;
+mod live_pages;
 mod namespaces;
+mod page_sink;
 mod paging;
+mod popularity;
 mod rebuild;
 mod records;
 mod rejects;
@@ -50,16 +55,19 @@ mod wikis;
 
 pub use aspect::{Aspect, Code, Usage};
 pub use collapse::Limits;
-pub use derive_in_bulk::Article;
 pub use derived::FIRST_DERIVED_PAGE;
 pub use error::{Error, Invalid, Result, input_name};
 pub use export::{CREATE_TABLE, ExportFormat};
 pub use fold::Bulk;
 pub use import::{ImportEvent, ImportOptions, Imported, Rejected, Table};
+pub use infoboxes::{Articles, StoredInfobox};
+pub use live_pages::LivePages;
 pub use namespaces::{Namespace, Namespaces, Title};
+pub use page_sink::{Article, PageSink};
 pub use paging::{Row, Slice};
+pub use popularity::{AspectPopularity, Popularity};
 pub use rejects::RejectFile;
-pub use report::{Popularity, WikiInfo};
+pub use report::WikiInfo;
 pub use roaring::RoaringBitmap;
 pub use snapshot::Snapshot;
 pub use titles::Redirect;

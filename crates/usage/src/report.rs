@@ -1,14 +1,9 @@
-//! Questions about a whole directory: what it holds, what is used most, and whether it is sound.
-
-use std::cmp::Reverse;
-use std::collections::{BTreeMap, BinaryHeap};
+//! Questions about a whole directory: what it holds, and whether it is sound.
 
 use serde::Serialize;
-use wikimill_disk::IoContext;
-use wikimill_model::EntityId;
 
 use crate::catalog::TABLES;
-use crate::table::{PageTableFiles, entity_key, entity_of_key};
+use crate::table::PageTableFiles;
 use crate::{Result, Snapshot, Wiki};
 
 /// What one wiki holds. A table that was never imported has no count.
@@ -29,17 +24,6 @@ pub struct WikiInfo {
     /// The size of its tables and of its part of the journal.
     pub bytes: u64,
 }
-
-/// How much an entity is used.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-pub struct Popularity {
-    pub entity: EntityId,
-    pub pages: u64,
-    pub wikis: u32,
-}
-
-/// Each entity's key, in ascending order, with its number of pages.
-type PageCounts<'a> = Box<dyn Iterator<Item = Result<(u64, u64)>> + 'a>;
 
 impl Wiki<'_> {
     pub fn info(&self) -> Result<WikiInfo> {
@@ -64,60 +48,9 @@ impl Wiki<'_> {
             bytes: files.bytes() + self.changed.map_or(0, |changed| changed.journal_bytes),
         })
     }
-
-    /// The page counts in two streams: one from the table, and one from the journal.
-    fn page_counts(&self) -> Result<[PageCounts<'_>; 2]> {
-        let mut journaled = BTreeMap::new();
-        for page in self.changed.into_iter().flat_map(|changed| &changed.pages) {
-            for usages in self.usages(page)?.chunk_by(|a, b| a.entity == b.entity) {
-                *journaled.entry(entity_key(usages[0].entity)).or_default() += 1;
-            }
-        }
-        let built = self.tables.usage()?.into_iter().flat_map(|table| table.pages_by_entity()).map(|entry| {
-            let (key, pages) = entry?;
-            Ok((key, self.changed.map_or(pages.len(), |changed| pages.difference_len(&changed.pages))))
-        });
-        Ok([Box::new(built), Box::new(journaled.into_iter().map(Ok))])
-    }
 }
 
 impl Snapshot {
-    /// The `limit` entities that the most pages of these wikis use. Ties go to the lower id. It reads the whole usage
-    /// tables.
-    pub fn top(&self, wikis: &[Wiki], limit: usize) -> Result<Vec<Popularity>> {
-        let mut streams = Vec::new();
-        for wiki in wikis {
-            streams.extend(wiki.page_counts()?);
-        }
-        let mut heads = BinaryHeap::new();
-        let mut advance = |heads: &mut BinaryHeap<_>, stream: usize| -> Result<()> {
-            heads.extend(streams[stream].next().transpose()?.map(|(key, pages)| Reverse((key, stream, pages))));
-            Ok(())
-        };
-        (0..2 * wikis.len()).try_for_each(|stream| advance(&mut heads, stream))?;
-        let mut best = BinaryHeap::new();
-        while let Some(&Reverse((key, ..))) = heads.peek() {
-            let (mut total, mut wiki_count, mut last_wiki) = (0, 0, None);
-            while let Some(&Reverse((same, stream, pages))) = heads.peek()
-                && same == key
-            {
-                heads.pop();
-                total += pages;
-                wiki_count += u32::from(pages > 0 && last_wiki.replace(stream / 2) != Some(stream / 2));
-                advance(&mut heads, stream)?;
-            }
-            let entry = (Reverse(total), entity_of_key(key).at(&self.generation.directory)?, wiki_count);
-            if total > 0 && (best.len() < limit || best.peek().is_some_and(|worst| entry < *worst)) {
-                best.push(entry);
-                if best.len() > limit {
-                    best.pop();
-                }
-            }
-        }
-        let popularity = |(Reverse(pages), entity, wikis)| Popularity { entity, pages, wikis };
-        Ok(best.into_sorted_vec().into_iter().map(popularity).collect())
-    }
-
     /// The size of the tables and the journal.
     pub fn bytes(&self) -> u64 {
         self.generation.catalog.files().map(|file| file.digest.file_bytes()).sum::<u64>() + self.head.journal_bytes

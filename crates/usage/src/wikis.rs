@@ -23,6 +23,21 @@ pub struct Wikis {
     loading: Mutex<()>,
 }
 
+/// Records on their way into the journal.
+pub(crate) struct Appending {
+    /// With those records.
+    pub snapshot: Snapshot,
+    added: Framed,
+}
+
+impl Appending {
+    pub fn push(&mut self, record: &[u8]) -> Result<()> {
+        self.snapshot.overlay.insert(record).at(&self.snapshot.generation.journal)?;
+        self.added.push(record);
+        Ok(())
+    }
+}
+
 impl Wikis {
     /// Whether `directory` is a wikis directory, even a damaged one.
     pub fn is_at(directory: &Path) -> bool {
@@ -87,25 +102,39 @@ impl Wikis {
         if updates.is_empty() {
             return Ok(());
         }
-        // An update that reads stored usages must wait for a running import. Its journal record holds the page's whole
-        // state, and would bring back the rows that the import replaces.
-        let settled = updates.iter().any(Update::reads_stored_usages).then(|| self.directory.join(REPLACE_LOCK));
-        let _settled = settled.as_deref().map(FileLock::shared).transpose()?;
-        let _writing = FileLock::exclusive(&self.directory.join(WRITE_LOCK))?;
-        let mut next = Snapshot::clone(&*self.snapshot()?);
-        let mut added = Framed { epoch: next.head.epoch, start: next.head.journal_bytes, bytes: Vec::new() };
-        for update in updates {
-            let wiki = next.wiki_or_empty(&update.wiki);
-            let made_up = wiki.page_replaced_by(update)?;
-            let encode = |facts: Facts, usages: &_| Record::encode(&update.wiki, update.page, facts, usages);
-            let record = update.resolve(wiki, made_up, limits, encode)?;
-            let emptied = made_up.map(|page| Record::encode(&update.wiki, page, Facts::default(), &[]));
-            for record in emptied.into_iter().chain([record]) {
-                next.overlay.insert(&record).at(&next.generation.journal)?;
-                added.push(&record);
+        self.append(updates.iter().any(Update::reads_stored_usages), |journal| {
+            for update in updates {
+                let wiki = journal.snapshot.wiki_or_empty(&update.wiki);
+                let made_up = wiki.page_replaced_by(update)?;
+                let encode = |facts: Facts, usages: &_| Record::encode(&update.wiki, update.page, facts, usages);
+                let record = update.resolve(wiki, made_up, limits, encode)?;
+                let emptied = made_up.map(|page| Record::encode(&update.wiki, page, Facts::default(), &[]));
+                emptied.into_iter().chain([record]).try_for_each(|record| journal.push(&record))?;
             }
+            Ok(())
+        })
+    }
+
+    /// Commits the records that `fill` pushes.
+    pub(crate) fn append<E: From<Error>>(
+        &self,
+        reads_stored_usages: bool,
+        fill: impl FnOnce(&mut Appending) -> Result<(), E>,
+    ) -> Result<(), E> {
+        // Such a writer must wait for a running import. Its journal record holds the page's whole state, and would
+        // bring back the rows that the import replaces.
+        let settled = reads_stored_usages.then(|| self.directory.join(REPLACE_LOCK));
+        let _settled = settled.as_deref().map(FileLock::shared).transpose().map_err(Error::from)?;
+        let _writing = FileLock::exclusive(&self.directory.join(WRITE_LOCK)).map_err(Error::from)?;
+        let snapshot = Snapshot::clone(&*self.snapshot()?);
+        let added = Framed { epoch: snapshot.head.epoch, start: snapshot.head.journal_bytes, bytes: Vec::new() };
+        let mut journal = Appending { snapshot, added };
+        fill(&mut journal)?;
+        let Appending { snapshot: mut next, added } = journal;
+        if added.bytes.is_empty() {
+            return Ok(());
         }
-        frame::append(&next.generation.journal, added.start, &added.bytes)?;
+        frame::append(&next.generation.journal, added.start, &added.bytes).map_err(Error::from)?;
         next.head.journal_bytes = added.end();
         next.head.commit(&self.directory)?;
         let _loading = lock(&self.loading);

@@ -1,7 +1,7 @@
 //! Turns Wikidata dumps into tables, look-ups and usage indexes on one machine.
 //!
-//! [`convert`](convert::convert) makes a [`Store`] from dumps, once. A store is immutable and memory-mapped, opens in
-//! a millisecond, and is shared between threads. [`table`] and [`lookup`] ask it. [`usage`] keeps which wiki pages use
+//! [`convert`](convert::convert) makes a [`Store`] from dumps, once, and [`update`] keeps it current. An open store is
+//! immutable and memory-mapped, opens in a millisecond, and is shared between threads. [`table`] and [`lookup`] ask it. [`usage`] keeps which wiki pages use
 //! which entity, and [`dispatch`] finds the pages that a change reaches.
 //!
 //! ```
@@ -70,6 +70,29 @@ pub mod convert {
     pub use wikimill_ingest::{DumpDate, Error, Event, Observer, Options, Part, Report, convert, index, link_parts};
     pub use wikimill_model::{InputFilter, Kind, Kinds};
     pub use wikimill_store::Index;
+}
+
+/// Applies changed entities to a store. [`Store::reopen`] then sees them.
+///
+/// ```
+/// use wikimill::update::Updater;
+///
+/// # let scratch = tempfile::tempdir()?;
+/// # let (dump, path) = (concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/cities.nt"), scratch.path().join("wd"));
+/// # wikimill::convert::convert(&[dump.into()], &path, &Default::default(), &|_| true)?;
+/// let (before, resources, mut changes) = (wikimill::Store::open(&path)?, Default::default(), Vec::new());
+/// let (observe, totals) = (&|_: wikimill::convert::Event| true, Default::default());
+/// let mut updater = Updater { store: &path, wikis: None, resources: &resources, observe, out: &mut changes, totals };
+/// let deletion = r#"{"id":"Q64","missing":""}"#.as_bytes();
+/// updater.commit(|transaction| Ok(transaction.apply_json("my edits".into(), deletion)?))?;
+///
+/// assert!(before.knows("Q64".parse()?)? && !before.reopen()?.knows("Q64".parse()?)?);
+/// assert!(changes.starts_with(br#"{"type":"wikibase-item~remove","object_id":"Q64""#));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub mod update {
+    pub use wikimill_ingest::{Compacted, Transaction, compact};
+    pub use wikimill_operations::update::{Totals, Updater};
 }
 
 /// Tables, as `wikimill extract` makes them. A [`Request`](table::Request) becomes a [`Table`](table::Table), which

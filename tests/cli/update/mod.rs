@@ -1,6 +1,9 @@
 //! `update` and `compact`.
 
+mod incremental;
+mod operator;
 mod wikidata;
+mod wikis;
 
 use std::fs;
 
@@ -34,8 +37,12 @@ const QUESTIONS: [&str; 24] = [
     "resolve --store STORE --to dewiki.title Q2 Q3 Q4 Q5 Q6 Q7 Q10 Q38",
     "search STORE Title --site enwiki --limit 7",
     "get STORE Q1 Q2 Q3 Q4 Q5 Q6 Q7 P17 L1",
-    "enrich STORE names.csv --by name --name -c label@de",
+    "enrich STORE names.csv --by name --name --columns label@de",
 ];
+
+fn seeds() -> u64 {
+    std::env::var("WIKIMILL_UPDATE_SEEDS").map_or(2, |seeds| seeds.parse().unwrap())
+}
 
 fn sorted_lines(text: &str) -> Vec<&str> {
     let mut lines = Vec::from_iter(text.lines());
@@ -65,11 +72,8 @@ fn assert_same_as_converted(sandbox: &Sandbox, dump: Vec<Value>, context: &str) 
         let only_in = |one: &[&str], other: &[&str]| {
             Vec::from_iter(one.iter().filter(|line| other.binary_search(line).is_err()).map(|line| line.to_string()))
         };
-        assert_eq!(
-            (only_in(&updated, &converted), updated.len()),
-            (only_in(&converted, &updated), converted.len()),
-            "{context}{options}"
-        );
+        assert_eq!(only_in(&updated, &converted), only_in(&converted, &updated), "{context}{options}");
+        assert_eq!(updated.windows(2).find(|pair| pair[0] == pair[1]), None, "{context}{options}");
     }
     let [updated, converted] =
         ["updated", "converted"].map(|store| parse_lines(&sandbox.ask(&format!("info {store} --json"))).remove(0));
@@ -90,9 +94,8 @@ fn copy_by_links(sandbox: &Sandbox, from: &str, to: &str) {
 
 #[test]
 fn an_updated_store_answers_as_one_converted_from_the_final_state() {
-    let seeds = std::env::var("WIKIMILL_UPDATE_SEEDS").map_or(2, |seeds| seeds.parse().unwrap());
     let mut most_layers = 0;
-    for seed in 0..seeds {
+    for seed in 0..seeds() {
         let (sandbox, mut wikidata) = (Sandbox::new(), Wikidata::new(seed));
         sandbox.write("ids.txt", "Q2\nQ5\nQ6\nQ10\nQ39\nL2\n");
         sandbox.write("names.csv", "name\nn1\nn2\nn7\n");

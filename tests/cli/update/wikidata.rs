@@ -134,6 +134,9 @@ impl Wikidata {
         if id.starts_with('P') {
             line["datatype"] = json!(if id == "P214" { "external-id" } else { "wikibase-item" });
         }
+        if id.starts_with('Q') {
+            line["sitelinks"] = json!({});
+        }
         // So few titles make items take them from each other, and share them for a while.
         for site in ["enwiki", "dewiki", "nowiki"].into_iter().take(if id.starts_with('Q') {
             self.rng.usize(..3 + self.revision as usize / 60)

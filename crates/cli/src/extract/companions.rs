@@ -9,7 +9,7 @@ use wikimill_output::postgres;
 use wikimill_output::report::Report;
 use wikimill_query::{Request, Table};
 
-use super::destination::check_writable;
+use crate::destination::check_writable;
 use crate::output::Output;
 use crate::paths::is_same_place;
 use crate::selection::with_control;

@@ -1,7 +1,6 @@
 //! `wikimill extract`
 
 mod companions;
-mod destination;
 mod source;
 
 use std::io::Write;
@@ -10,7 +9,6 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use companions::CompanionArgs;
-use destination::{Destination, Style};
 use source::Source;
 use wikimill_disk::protect::real_path;
 use wikimill_disk::publish::parent_of;
@@ -23,6 +21,7 @@ use wikimill_query::{Control, Request, Table};
 use wikimill_store::Store;
 
 use super::convert::InputArgs;
+use super::destination::{Destination, Style};
 use super::exit::Outcome;
 use super::options::ResourceArgs;
 use super::output::Output;

@@ -1,13 +1,15 @@
-//! `wikimill usage pages`, `entities`, `subscribers` and `top`
+//! `wikimill usage pages`, `entities`, `subscribers`, `top` and `audit`
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use wikimill_model::EntityId;
 use wikimill_operations::Result;
+use wikimill_operations::audit::{self, Fate};
 use wikimill_operations::usage::UsageReader;
 use wikimill_query::lookup::require_page;
-use wikimill_usage::{Aspect, Popularity, Usage, Wikis};
+use wikimill_store::Store;
+use wikimill_usage::{Aspect, AspectPopularity, Code, Popularity, Usage, Wikis};
 
 use crate::exit::Outcome;
 use crate::options::OutputFile;
@@ -27,14 +29,19 @@ fn print(
     Ok(Outcome::Done)
 }
 
-/// Lists the pages that use an entity, as TSV: wiki, page id, and the title if it is known.
+/// Lists the pages that use an entity or a property, as TSV: wiki, page id, and the title if it is known.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  wikimill usage pages wikis Q42 --wiki enwiki --aspect L.en")]
+#[command(group(clap::ArgGroup::new("keys").args(["aspect", "property"])))]
 pub struct PagesArgs {
     /// The wikis directory
     wikis: PathBuf,
     /// An entity id or URL
-    entity: EntityId,
+    #[arg(required_unless_present = "property")]
+    entity: Option<EntityId>,
+    /// The pages that use this property's statements, on ENTITY or else on any entity
+    #[arg(long, value_name = "P6", conflicts_with = "aspect", value_parser = statements_of)]
+    property: Option<Aspect>,
     /// Only on these wikis
     #[arg(long, value_delimiter = ',', value_parser = wiki_name)]
     wiki: Vec<String>,
@@ -42,19 +49,34 @@ pub struct PagesArgs {
     #[arg(long, value_delimiter = ',')]
     aspect: Vec<Aspect>,
     /// Only pages that hold exactly these aspect keys
-    #[arg(long, requires = "aspect", overrides_with = "overlapping")]
+    #[arg(long, requires = "keys", overrides_with = "overlapping")]
     exact: bool,
     /// The default, and the opposite of --exact
-    #[arg(long, requires = "aspect")]
+    #[arg(long, requires = "keys")]
     overlapping: bool,
     #[command(flatten)]
     output: OutputFile,
 }
 
+fn statements_of(property: &str) -> Result<Aspect, &'static str> {
+    let id = property.parse::<EntityId>().ok();
+    id.and_then(|id| Aspect::modified(Code::Claims, id.to_string())).ok_or("expected a property's id, such as P6")
+}
+
 pub fn pages(args: PagesArgs) -> Result<Outcome> {
     print(&args.wikis, &args.output, |reader, output| {
-        for wiki in reader.wikis_to_search(args.entity, &args.wiki)? {
-            for page in reader.pages(wiki, args.entity, &args.aspect, args.exact)? {
+        let with_qualifiers = args.property.and_then(|key| Aspect::modified(Code::FullClaims, key.modifier()));
+        let aspects = Vec::from_iter(args.aspect.iter().copied().chain(args.property).chain(with_qualifiers));
+        let wikis = match args.entity {
+            Some(entity) => reader.wikis_to_search(entity, &args.wiki)?,
+            None => reader.snapshot.wikis(&args.wiki)?,
+        };
+        for wiki in wikis {
+            let pages = match args.entity {
+                Some(entity) => reader.pages(wiki, entity, &aspects, args.exact)?,
+                None => reader.pages_of_any_entity(wiki, &aspects, args.exact)?,
+            };
+            for page in pages {
                 let title = reader.title(wiki, page)?.unwrap_or_default();
                 writeln!(output, "{}\t{page}\t{}", wiki.name(), tsv_cell(&title))?;
             }
@@ -110,7 +132,7 @@ pub fn subscribers(args: SubscribersArgs) -> Result<Outcome> {
     })
 }
 
-/// Lists the most used entities, as TSV: entity, number of pages, number of wikis.
+/// Lists the most used entities, properties or aspects, as TSV: which, number of pages, number of wikis.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  wikimill usage top wikis --wiki enwiki --limit 10")]
 pub struct TopArgs {
@@ -119,17 +141,77 @@ pub struct TopArgs {
     /// Count only these wikis
     #[arg(long, value_delimiter = ',', value_parser = wiki_name)]
     wiki: Vec<String>,
-    /// How many entities to list
+    /// What to count
+    #[arg(long, value_enum, default_value_t = Counted::Entity)]
+    by: Counted,
+    /// How many to list
     #[arg(short = 'n', long, value_name = "N", default_value_t = 20)]
     limit: usize,
     #[command(flatten)]
     output: OutputFile,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Counted {
+    Entity,
+    Property,
+    Aspect,
+}
+
 pub fn top(args: TopArgs) -> Result<Outcome> {
     print(&args.wikis, &args.output, |UsageReader { snapshot, .. }, output| {
-        for Popularity { entity, pages, wikis } in snapshot.top(&snapshot.wikis(&args.wiki)?, args.limit)? {
-            writeln!(output, "{entity}\t{pages}\t{wikis}")?;
+        let (chosen, by_property) = (snapshot.wikis(&args.wiki)?, args.by == Counted::Property);
+        if args.by == Counted::Entity {
+            for Popularity { entity, pages, wikis } in snapshot.top(&chosen, args.limit)? {
+                writeln!(output, "{entity}\t{pages}\t{wikis}")?;
+            }
+            return Ok(());
+        }
+        let key = |held: Aspect| match held.code() {
+            _ if !by_property => Some(held),
+            Code::Claims | Code::FullClaims => Aspect::modified(Code::Claims, held.modifier()),
+            _ => None,
+        };
+        for AspectPopularity { aspect, pages, wikis } in snapshot.top_aspects(&chosen, key, args.limit)? {
+            let name = if by_property { aspect.modifier().to_owned() } else { aspect.to_string() };
+            writeln!(output, "{name}\t{pages}\t{wikis}")?;
+        }
+        Ok(())
+    })
+}
+
+/// Lists the pages that still use a merged or deleted entity.
+///
+/// The output is TSV: wiki, page id, title, entity, `merged` or `missing`, and the entity that it was merged into.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  wikimill usage audit wikis wd --wiki enwiki")]
+pub struct AuditArgs {
+    /// The wikis directory
+    wikis: PathBuf,
+    /// A store that is at least as new as the usage
+    store: PathBuf,
+    /// Only on these wikis
+    #[arg(long, value_delimiter = ',', value_parser = wiki_name)]
+    wiki: Vec<String>,
+    #[command(flatten)]
+    output: OutputFile,
+}
+
+pub fn audit(args: AuditArgs) -> Result<Outcome> {
+    let store = Store::open(&args.store)?;
+    warn(audit::warnings(&store));
+    print(&args.wikis, &args.output, |reader, output| {
+        for wiki in reader.snapshot.wikis(&args.wiki)? {
+            for (entity, fate) in audit::gone_entities(wiki, &store)? {
+                let fate = match fate {
+                    Fate::MergedInto(target) => format!("merged\t{target}"),
+                    Fate::Missing => "missing\t".to_owned(),
+                };
+                for page in reader.pages(wiki, entity, &[], false)? {
+                    let title = reader.title(wiki, page)?.unwrap_or_default();
+                    writeln!(output, "{}\t{page}\t{}\t{entity}\t{fate}", wiki.name(), tsv_cell(&title))?;
+                }
+            }
         }
         Ok(())
     })

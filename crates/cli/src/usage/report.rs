@@ -5,12 +5,15 @@ use std::path::Path;
 
 use indicatif::{HumanBytes, HumanCount};
 use serde_json::json;
+use wikimill_disk::LastError;
+use wikimill_net::api::timestamp;
 use wikimill_operations::Result;
 use wikimill_operations::messages::counted;
 use wikimill_usage::dispatch::Outbox;
 use wikimill_usage::{Wiki, WikiInfo, Wikis};
 
 use crate::exit::Outcome;
+use crate::last_error::write_last_error;
 use crate::output::Output;
 
 pub fn info(path: &Path, as_json: bool) -> Result<Outcome> {
@@ -18,19 +21,21 @@ pub fn info(path: &Path, as_json: bool) -> Result<Outcome> {
     let (snapshot, backlogs) = (wikis.snapshot()?, Outbox::of(&wikis).backlogs()?);
     let infos = snapshot.wikis(&[])?.iter().map(Wiki::info).collect::<Result<Vec<_>, _>>()?;
     let queued = |info: &WikiInfo| backlogs.get(&info.wiki).map_or(0, |backlog| backlog.pending());
+    let waiting_since = Outbox::of(&wikis).waiting_since()?;
     let rows: u64 = infos.iter().map(|info| info.usage_rows).sum();
     let mut output = Output::create(None)?;
     if as_json {
         let with_outbox = |info| {
             let mut object = json!(info);
             object["queued_messages"] = queued(info).into();
+            object["oldest_message"] = waiting_since.get(&info.wiki).copied().into();
             object
         };
         let wikis: Vec<_> = infos.iter().map(with_outbox).collect();
         writeln!(
             output,
             "{}",
-            json!({"kind": "wikis", "usage_rows": rows, "bytes": snapshot.bytes(), "wikis": wikis})
+            json!({"kind": "wikis", "usage_rows": rows, "bytes": snapshot.bytes(), "wikis": wikis, "last_error": LastError::of(path)})
         )?;
         return output.finish().map(|()| Outcome::Done);
     }
@@ -46,6 +51,10 @@ pub fn info(path: &Path, as_json: bool) -> Result<Outcome> {
     }
     let (wikis, size) = (counted(infos.len() as u64, "wiki"), HumanBytes(snapshot.bytes()));
     writeln!(output, "\n{wikis}, {}, {size}", counted(rows, "usage row"))?;
+    for (wiki, &time) in &waiting_since {
+        writeln!(output, "{wiki}'s oldest message was queued at {}", timestamp(time))?;
+    }
+    write_last_error(path, &mut output)?;
     output.finish().map(|()| Outcome::Done)
 }
 

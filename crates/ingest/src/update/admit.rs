@@ -7,24 +7,11 @@ use wikimill_dump::container::Input;
 use wikimill_dump::syntax::Syntax;
 use wikimill_model::EntityId;
 use wikimill_segment::layers::{Header, title_hash};
-use wikimill_segment::{Access, Counts, EntityField, Layers, Posting, Projection, Segment, Wanted};
+use wikimill_segment::{Counts, Layers, Posting, Segment};
 
-use super::Writer;
+use super::Transaction;
+use super::staged::Staged;
 use crate::{Options, Result};
-
-const IDS_AT_ONCE: usize = 4096;
-
-/// The revision of each id's live record.
-pub fn revisions_of(store: &Layers, ids: &[EntityId]) -> Result<Vec<Option<u64>>> {
-    let projection = Projection::from(vec![Wanted::Field(EntityField::Revision)]);
-    let (reader, mut facts, mut revisions) = (store.reader(), Vec::new(), Vec::with_capacity(ids.len()));
-    for ids in ids.chunks(IDS_AT_ONCE) {
-        reader.read(ids, &projection, Access::Sequential, &mut facts)?;
-        let number = |values: &[_]| facts[0].value(*values.first()?).literal()?.parse::<u64>().ok();
-        revisions.extend(facts[0].values.iter().map(number));
-    }
-    Ok(revisions)
-}
 
 /// What a new layer does to the store under it.
 struct Admission<'a> {
@@ -32,16 +19,22 @@ struct Admission<'a> {
     header: Header,
     /// The ids that it deletes or merges, with the revisions that they had.
     removed: BTreeMap<EntityId, u64>,
+    changed: Vec<EntityId>,
     not_newer: u64,
 }
 
-impl Writer<'_> {
+impl Transaction<'_> {
     /// Adds a layer with what is newer in `input`, and without the `deleted` entities.
-    pub fn apply(&mut self, input: Input, syntax: Option<Syntax>, deleted: &[EntityId]) -> Result<()> {
-        let mut staged = self.stage(input, &Options { syntax, whole_entities: true, ..self.options() })?;
+    pub(super) fn apply(&mut self, input: Input, syntax: Option<Syntax>, deleted: &[EntityId]) -> Result<()> {
+        let staged = self.stage(input, &Options { syntax, whole_entities: true, ..self.options() })?;
+        self.admit(staged, deleted)
+    }
+
+    pub(super) fn admit(&mut self, mut staged: Staged, deleted: &[EntityId]) -> Result<()> {
         let (new, own) = (Layers::open(&staged.path, None)?, self.layers.segments().len());
         let header = Header { replaced: vec![RoaringBitmap::new(); own + 1], ..Header::default() };
-        let mut admission = Admission { store: &self.layers, header, removed: BTreeMap::new(), not_newer: 0 };
+        let mut admission =
+            Admission { store: &self.layers, header, removed: BTreeMap::new(), changed: Vec::new(), not_newer: 0 };
         admission.delete(deleted)?;
         admission.admit(&new)?;
         self.not_newer += admission.not_newer;
@@ -49,7 +42,8 @@ impl Writer<'_> {
             return Ok(());
         }
         let counts = admission.counts(new.base())?;
-        let Admission { header, removed, .. } = admission;
+        let Admission { header, removed, changed, .. } = admission;
+        self.changed.extend(changed);
         staged.add_removed(&removed)?;
         let file = header.write_layer(&staged.path, &staged.manifest, &self.work.output)?;
         let known =
@@ -66,14 +60,17 @@ impl Writer<'_> {
 impl Admission<'_> {
     fn replace(&mut self, id: EntityId) -> Result<()> {
         self.header.changed.insert(id.number());
+        self.changed.push(id);
         if let Some((layer, ordinal)) = self.store.find(id)? {
-            self.header.replaced[layer].insert_range(self.store.segment(layer).with_parts(ordinal)?);
+            let (segment, with_parts) = (self.store.segment(layer), self.store.segment(layer).with_parts(ordinal)?);
+            segment.ids_of(with_parts.clone().skip(1)).try_for_each(|part| part.map(|part| self.changed.push(part)))?;
+            self.header.replaced[layer].insert_range(with_parts);
         }
         Ok(())
     }
 
     fn delete(&mut self, ids: &[EntityId]) -> Result<()> {
-        for (&id, revision) in ids.iter().zip(revisions_of(self.store, ids)?) {
+        for (&id, revision) in ids.iter().zip(self.store.revisions_of(ids)?) {
             if self.store.find(id)?.is_some() {
                 self.replace(id)?;
                 self.removed.extend(Some(id).zip(revision.max(self.store.removed_revision(id)?)));
@@ -84,7 +81,7 @@ impl Admission<'_> {
 
     fn admit(&mut self, new: &Layers) -> Result<()> {
         let ids = new.base().ids_of(new.base().ordinals()).collect::<wikimill_segment::Result<Vec<_>>>()?;
-        let revisions = revisions_of(new, &ids)?.into_iter().zip(revisions_of(self.store, &ids)?);
+        let revisions = new.revisions_of(&ids)?.into_iter().zip(self.store.revisions_of(&ids)?);
         let mut last_admitted = None;
         for ((ordinal, &id), (revision, stored)) in (0..).zip(&ids).zip(revisions) {
             // A form or a sense goes with its lexeme.

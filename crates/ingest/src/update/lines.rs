@@ -12,7 +12,6 @@ use wikimill_disk::lock;
 use wikimill_model::EntityId;
 use wikimill_segment::Layers;
 
-use super::admit::revisions_of;
 use crate::Result;
 
 /// A longer line is neither a deletion nor a merge.
@@ -67,7 +66,7 @@ impl Removals {
     /// Those that no later line undoes: the lines of the merges, and the deleted ids. `store` is as it was before.
     pub fn standing(&self, store: &Layers) -> Result<(Vec<u8>, Vec<EntityId>)> {
         let (seen, mut redirects, mut deletions) = (lock(&self.0), Vec::new(), Vec::new());
-        let stored = revisions_of(store, &Vec::from_iter(seen.removals.keys().copied()))?;
+        let stored = store.revisions_of(&Vec::from_iter(seen.removals.keys().copied()))?;
         for ((&id, removal), stored) in seen.removals.iter().zip(stored) {
             let (last, after) =
                 (removal.before.max(stored).max(store.removed_revision(id)?), seen.revisions.get(&id).copied());

@@ -4,16 +4,15 @@ use std::collections::BTreeMap;
 use std::io;
 
 use roaring::RoaringBitmap;
+use wikimill_disk::Resources;
 use wikimill_disk::publish::sync_file;
-use wikimill_disk::{IoContext, Resources};
-use wikimill_dump::container::Input;
 use wikimill_dump::syntax::Syntax;
 use wikimill_segment::{Layers, Manifest, Updates};
 
-use super::Writer;
+use super::Transaction;
 use super::staged::Staged;
+use crate::Result;
 use crate::link::publish;
-use crate::{Options, Result};
 
 /// Each layer is at least so many times as large as all newer ones together, so there are never more than a handful.
 const GROWTH: u64 = 4;
@@ -21,8 +20,8 @@ const GROWTH: u64 = 4;
 /// A layer counts as having at least so many triples, since merging fewer is no quicker.
 const LEAST_TRIPLES: u64 = 4096;
 
-impl Writer<'_> {
-    pub fn merge_small_layers(&mut self) -> Result<()> {
+impl Transaction<'_> {
+    pub(super) fn merge_small_layers(&mut self) -> Result<()> {
         let (count, mut newer) = (self.layers.segments().len(), 0);
         let mut first = count - 1;
         for (layer, segment) in self.layers.segments().skip(1).rev() {
@@ -53,7 +52,7 @@ impl Writer<'_> {
     }
 
     /// Publishes all layers as a new base, and returns its manifest.
-    pub fn compact(mut self) -> Result<Manifest> {
+    pub(super) fn compact(&mut self) -> Result<Manifest> {
         let (staged, old) = (self.merged_from(0)?, self.layers.manifest().clone());
         let new = staged.manifest.clone();
         let updates = old.updates.map(|updates| Updates { layers: Vec::new(), counts: new.counts, ..updates });
@@ -68,24 +67,11 @@ impl Writer<'_> {
 
     /// The layers from number `first` on, as one segment.
     fn merged_from(&mut self, first: usize) -> Result<Staged> {
-        let layers = Layers::of(&self.work.output, self.manifest_to_write(), Some(&self.layers))?;
-        // Exporting and converting run side by side.
-        let resources = Resources { memory: self.resources.memory / 2, ..self.resources.clone() };
-        // The checks for a cut go by how dumps end, and this text is whole however it ends.
-        let options = Options { resources, syntax: Some(Syntax::NTriples), allow_truncated: true, ..self.options() };
-        let (text, mut pipe) = io::pipe().at(&self.work.directory)?;
-        let (staged, exported) = std::thread::scope(|scope| {
-            let (layers, resources) = (&layers, &options.resources);
-            let export = scope.spawn(move || layers.export_from(first, resources, &|_| Ok(()), &mut pipe));
-            let input = Input::from_reader("the store's layers", text, &options.container);
-            let staged = input.map_err(Into::into).and_then(|input| self.stage(input, &options));
-            (staged, export.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-        });
-        // A failed conversion closes the pipe, which is then all that the export has to say.
-        let mut staged = match exported {
-            Err(wikimill_segment::Error::Output(_)) if staged.is_err() => staged,
-            exported => exported.map_err(Into::into).and(staged),
-        }?;
+        let layers = self.snapshot()?;
+        let export = |resources: &Resources, pipe: &mut io::PipeWriter| {
+            Ok(layers.export_from(first, resources, &|_| Ok(()), pipe).map(drop)?)
+        };
+        let mut staged = self.stage_written("the store's layers", Syntax::NTriples, export)?;
         if staged.manifest.inputs.iter().any(|input| input.rejected_lines > 0) {
             return Err(
                 wikimill_disk::Error::damaged(layers.path(), "it holds a triple that cannot be read again").into()

@@ -4,6 +4,7 @@
 //! exports layers and converts them again as one. Nothing is visible until the manifest is replaced, once, at the end.
 
 mod admit;
+mod incremental;
 mod lines;
 mod merge;
 mod staged;
@@ -14,24 +15,18 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use lines::Removals;
-use wikimill_disk::{IoContext, Resources};
+use wikimill_disk::{FileLock, IoContext, Resources};
 use wikimill_dump::container::Input;
 use wikimill_dump::syntax::Syntax;
+use wikimill_model::EntityId;
 use wikimill_segment::{Layers, Manifest, Updates};
 
 use crate::checkpoint::work_directory::{WorkDirectory, sibling};
 use crate::link::{commit, remove_unnamed};
 use crate::{Error, Event, Observer, Options, Result};
 
-/// A store just before an update and just after it, whatever other writers have done since.
-pub struct Updated {
-    pub before: Layers,
-    pub after: Layers,
-    /// Entities that were left out because the store has the same revision or a newer one.
-    pub not_newer: u64,
-    /// How many entities or lines were rejected, and the file that has them.
-    pub rejects: Option<(u64, PathBuf)>,
-}
+/// How long to wait before looking again whether a conversion of the store has ended.
+const PAUSE: Duration = Duration::from_millis(100);
 
 pub struct Compacted {
     /// How many there were, with the base.
@@ -39,98 +34,103 @@ pub struct Compacted {
     pub manifest: Manifest,
 }
 
-/// Applies the entities, merges and deletions in `files`, in their order and in one commit. On an error, nothing changes.
-pub fn update(path: &Path, files: &[PathBuf], resources: &Resources, observe: Observer<'_>) -> Result<Updated> {
-    if files.iter().filter(|file| file.as_os_str() == "-").count() > 1 {
-        return Err(Error::Request("standard input can be read only once"));
-    }
-    in_turn(path, resources, observe, |mut writer| {
-        let before = Layers::open(path, Some(&writer.layers))?;
-        for file in files {
-            writer.apply_file(file)?;
-        }
-        let mut manifest = writer.manifest_to_write();
-        let rejects = writer.keep_rejects()?;
-        if manifest.layers() != before.manifest().layers() {
-            manifest.updates.iter_mut().for_each(|updates| updates.commits += 1);
-            commit(&manifest, &writer.work.output)?;
-        }
-        let after = Layers::of(path, manifest, Some(&writer.layers))?;
-        Ok(Updated { before, after, not_newer: writer.not_newer, rejects })
-    })
-}
-
 /// Folds all layers into a new base. Readers can go on, and a killed run leaves the store as it was.
 pub fn compact(path: &Path, resources: &Resources, observe: Observer<'_>) -> Result<Compacted> {
-    in_turn(path, resources, observe, |writer| {
-        let layers = writer.layers.segments().len();
-        Ok(Compacted {
-            layers,
-            manifest: if layers > 1 { writer.compact()? } else { writer.layers.manifest().clone() },
-        })
+    Transaction::run(path, resources, observe, |transaction| {
+        let layers = transaction.layers.segments().len();
+        let manifest = if layers > 1 { transaction.compact()? } else { transaction.layers.manifest().clone() };
+        Ok(Compacted { layers, manifest })
     })
 }
 
-/// Runs `work` as the only writer of the store, after those who came first.
-fn in_turn<T>(
-    path: &Path,
-    resources: &Resources,
-    observe: Observer<'_>,
-    work: impl Fn(Writer<'_>) -> Result<T>,
-) -> Result<T> {
-    const PAUSE: Duration = Duration::from_millis(20);
-    let (earlier, options) =
-        (Layers::open(path, None)?, Options { resources: resources.clone(), ..Options::default() });
-    loop {
-        let outcome = WorkDirectory::borrow(path, &options, |directory| {
-            let layers = Layers::open(&directory.output, Some(&earlier))?;
-            let outcome = work(Writer {
-                work: directory,
-                resources,
-                observe,
-                layers,
-                stages: 0,
-                not_newer: 0,
-                rejects: Vec::new(),
-            });
-            if outcome.is_err() {
-                // Whatever is left over is also removed by the next commit.
-                let _ = Layers::open(path, Some(&earlier)).map(|now| remove_unnamed(now.manifest(), &directory.output));
-            }
-            outcome
-        });
-        match outcome {
-            Err(Error::Busy(_)) if observe(Event::Linking("waiting for another writer")) => std::thread::sleep(PAUSE),
-            Err(Error::Busy(_)) => return Err(Error::Interrupted),
-            outcome => return outcome,
-        }
-    }
-}
-
-struct Writer<'a> {
+/// One writer's changes to a store, which others see together or not at all.
+pub struct Transaction<'a> {
     work: &'a WorkDirectory,
     resources: &'a Resources,
     observe: Observer<'a>,
+    /// The manifest as it is stored.
+    committed: Manifest,
     /// With all that it has applied so far.
     layers: Layers,
     /// How many inputs it has converted.
     stages: u32,
-    not_newer: u64,
     /// For each input that had any, their number and their file.
     rejects: Vec<(u64, PathBuf)>,
+    /// The ids whose records it has added, replaced or removed.
+    pub changed: Vec<EntityId>,
+    /// How many entities it left out because the store has the same revision or a newer one.
+    pub not_newer: u64,
+    /// The entities whose newest revision in an incremental is hidden. They count as rejected unless they are taken.
+    pub hidden: Vec<EntityId>,
 }
 
-impl Writer<'_> {
-    fn apply_file(&mut self, file: &Path) -> Result<()> {
-        let container = Options::default().container;
-        let input = Input::open(file, &container)?;
-        input.check_ending()?;
-        let name = input.name().to_owned();
-        if Syntax::detect(&name, input.head(), false) != Syntax::Json {
-            return self.apply(input, None, &[]);
+impl Transaction<'_> {
+    /// Runs `work` as the only writer of the store, after those who came first.
+    pub fn run<T, E: From<Error>>(
+        path: &Path,
+        resources: &Resources,
+        observe: Observer<'_>,
+        work: impl FnOnce(&mut Transaction<'_>) -> Result<T, E>,
+    ) -> Result<T, E> {
+        let earlier = Layers::open(path, None).map_err(Error::from)?;
+        // Updaters queue here. The work directory keeps out conversions too, but cannot be waited for.
+        let _turn = FileLock::on_directory(path);
+        let (options, mut work) = (Options { resources: resources.clone(), ..Options::default() }, Some(work));
+        loop {
+            let outcome = WorkDirectory::borrow(path, &options, |directory| {
+                let layers = Layers::open(&directory.output, Some(&earlier))?;
+                let mut transaction = Transaction {
+                    work: directory,
+                    resources,
+                    observe,
+                    committed: stored_manifest(&layers),
+                    layers,
+                    stages: 0,
+                    rejects: Vec::new(),
+                    changed: Vec::new(),
+                    not_newer: 0,
+                    hidden: Vec::new(),
+                };
+                let outcome = work.take().expect("it gets its turn once")(&mut transaction);
+                if outcome.is_err() {
+                    // Whatever is left over is also removed by the next commit.
+                    let now = Layers::open(path, Some(&earlier));
+                    let _ = now.map(|now| remove_unnamed(now.manifest(), &directory.output));
+                }
+                Ok(outcome)
+            });
+            match outcome {
+                Err(Error::Busy(_)) if observe(Event::Linking("waiting for another writer")) => {
+                    std::thread::sleep(PAUSE)
+                }
+                Err(Error::Busy(_)) => return Err(Error::Interrupted.into()),
+                outcome => return outcome?,
+            }
         }
-        let (entities, removals) = Removals::separate(input.into_text());
-        let earlier = Layers::of(&self.work.output, self.manifest_to_write(), Some(&self.layers))?;
+    }
+
+    /// The store with all that was applied so far.
+    pub fn snapshot(&self) -> Result<Layers> {
+        Ok(Layers::of(&self.work.output, stored_manifest(&self.layers), Some(&self.layers))?)
+    }
+
+    /// Applies the entities, merges and deletions in a file of JSON, RDF or MediaWiki's XML.
+    pub fn apply_file(&mut self, file: &Path) -> Result<()> {
+        let input = Input::open(file, &Options::default().container)?;
+        input.check_ending()?;
+        if incremental::is_xml(input.head()) {
+            return self.apply_incremental(input);
+        }
+        match Syntax::detect(input.name(), input.head(), false) {
+            Syntax::Json => self.apply_json(input.name().to_owned(), input.into_text()),
+            _ => self.apply(input, None, &[]),
+        }
+    }
+
+    /// As [`Self::apply_file`], for JSON from elsewhere. Messages call it `name`.
+    pub fn apply_json(&mut self, name: String, text: impl io::Read + Send + 'static) -> Result<()> {
+        let (container, earlier) = (Options::default().container, self.snapshot()?);
+        let (entities, removals) = Removals::separate(text);
         self.apply(Input::from_reader(&name, entities, &container)?, Some(Syntax::Json), &[])?;
         let (redirects, deletions) = removals.standing(&earlier)?;
         if redirects.is_empty() && deletions.is_empty() {
@@ -139,30 +139,54 @@ impl Writer<'_> {
         self.apply(Input::from_reader(&name, Cursor::new(redirects), &container)?, Some(Syntax::Json), &deletions)
     }
 
-    /// The manifest as it is stored, where the counts are the base's own.
-    fn manifest_to_write(&self) -> Manifest {
-        Manifest { counts: self.layers.base().manifest().counts, ..self.layers.manifest().clone() }
+    /// Records that every edit before this time has been applied. The cursor never moves back.
+    pub fn advance_cursor(&mut self, time: u64) -> Result<()> {
+        if self.layers.manifest().cursor() >= Some(time) {
+            return Ok(());
+        }
+        self.change_updates(|updates| updates.cursor = Some(time))
+    }
+
+    /// Makes all of it durable and visible. Returns how many entities or lines were rejected, and where they are.
+    pub fn commit(&mut self) -> Result<Option<(u64, PathBuf)>> {
+        let (mut manifest, rejects) = (stored_manifest(&self.layers), self.keep_rejects()?);
+        if manifest.updates != self.committed.updates {
+            let has_data = manifest.layers() != self.committed.layers();
+            manifest.updates.iter_mut().for_each(|updates| updates.commits += u64::from(has_data));
+            commit(&manifest, &self.work.output)?;
+            self.layers = Layers::of(&self.work.output, manifest.clone(), Some(&self.layers))?;
+            self.committed = manifest;
+        }
+        Ok(rejects)
     }
 
     /// Goes on with the store as `change` describes it.
     fn change_updates(&mut self, change: impl FnOnce(&mut Updates)) -> Result<()> {
-        let (mut manifest, counts) = (self.manifest_to_write(), self.layers.manifest().counts);
+        let (mut manifest, counts) = (stored_manifest(&self.layers), self.layers.manifest().counts);
         change(manifest.updates.get_or_insert_with(|| Updates { counts, ..Updates::default() }));
         self.layers = Layers::of(&self.work.output, manifest, Some(&self.layers))?;
         Ok(())
     }
 
     /// Adds what was rejected to the store's own file of rejects.
-    fn keep_rejects(&self) -> Result<Option<(u64, PathBuf)>> {
-        if self.rejects.is_empty() {
+    fn keep_rejects(&mut self) -> Result<Option<(u64, PathBuf)>> {
+        let (parts, hidden) = (std::mem::take(&mut self.rejects), std::mem::take(&mut self.hidden));
+        if parts.is_empty() && hidden.is_empty() {
             return Ok(None);
         }
         let path = sibling(&self.work.output, ".rejects")?;
         let mut draft = wikimill_disk::publish::draft(&path)?;
-        for part in [&path].into_iter().filter(|path| path.is_file()).chain(self.rejects.iter().map(|(_, part)| part)) {
+        for part in [&path].into_iter().filter(|path| path.is_file()).chain(parts.iter().map(|(_, part)| part)) {
             io::copy(&mut File::open(part).at(part)?, &mut draft).at(&path)?;
         }
+        let note = |id| format!("# {id}: its newest revision is hidden; fetch the entity, and update from that\n");
+        io::Write::write_all(&mut draft, String::from_iter(hidden.iter().map(note)).as_bytes()).at(&path)?;
         wikimill_disk::publish::commit(draft, &path)?;
-        Ok(Some((self.rejects.iter().map(|(count, _)| count).sum(), path)))
+        Ok(Some((parts.iter().map(|(count, _)| count).sum::<u64>() + hidden.len() as u64, path)))
     }
+}
+
+/// The manifest as it is stored, where the counts are the base's own.
+fn stored_manifest(layers: &Layers) -> Manifest {
+    Manifest { counts: layers.base().manifest().counts, ..layers.manifest().clone() }
 }

@@ -1,25 +1,27 @@
 //! A segment that has been converted for a store, and is not part of it yet.
 
 use std::collections::BTreeMap;
+use std::io;
 use std::path::PathBuf;
 
-use wikimill_disk::{IoContext, PackedArrayWriter};
+use wikimill_disk::{IoContext, PackedArrayWriter, Resources};
 use wikimill_dump::container::Input;
+use wikimill_dump::syntax::Syntax;
 use wikimill_model::{EntityId, InputFilter};
 use wikimill_segment::{Manifest, Table};
 
-use super::Writer;
+use super::Transaction;
 use crate::run::convert_input;
-use crate::{Options, Result};
+use crate::{Error, Options, Result};
 
 pub struct Staged {
     pub path: PathBuf,
     pub manifest: Manifest,
 }
 
-impl Writer<'_> {
+impl Transaction<'_> {
     /// Converts so as to keep what the store keeps.
-    pub fn options(&self) -> Options {
+    pub(super) fn options(&self) -> Options {
         let manifest = self.layers.manifest();
         // A store without any entity holds no kind yet.
         let kinds = if manifest.counts.entities == 0 { manifest.filter.kinds } else { manifest.kinds() };
@@ -33,12 +35,38 @@ impl Writer<'_> {
         }
     }
 
-    pub fn stage(&mut self, input: Input, options: &Options) -> Result<Staged> {
+    pub(super) fn stage(&mut self, input: Input, options: &Options) -> Result<Staged> {
         self.stages += 1;
         let path = self.work.staging().join(self.stages.to_string());
         let report = convert_input(input, &path, options, self.observe)?;
         self.rejects.extend(report.rejects);
         Ok(Staged { path, manifest: report.manifest.expect("it is no part") })
+    }
+
+    /// Converts the text that `write` makes meanwhile, on other threads.
+    pub(super) fn stage_written(
+        &mut self,
+        name: &str,
+        syntax: Syntax,
+        write: impl FnOnce(&Resources, &mut io::PipeWriter) -> Result<()> + Send,
+    ) -> Result<Staged> {
+        let resources = Resources { memory: self.resources.memory / 2, ..self.resources.clone() };
+        // The checks for a cut go by how dumps end, and this text is whole if `write` succeeds.
+        let options =
+            Options { resources, syntax: Some(syntax), allow_truncated: true, whole_entities: true, ..self.options() };
+        let (text, mut pipe) = io::pipe().at(&self.work.directory)?;
+        let (staged, written) = std::thread::scope(|scope| {
+            let resources = &options.resources;
+            let writing = scope.spawn(move || write(resources, &mut pipe));
+            let input = Input::from_reader(name, text, &options.container);
+            let staged = input.map_err(Into::into).and_then(|input| self.stage(input, &options));
+            (staged, writing.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        });
+        match written {
+            // A failed conversion closes the pipe, which is then all that the writer has to say.
+            Err(Error::Store(wikimill_segment::Error::Output(_))) if staged.is_err() => staged,
+            written => written.and(staged),
+        }
     }
 }
 

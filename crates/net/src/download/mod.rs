@@ -8,6 +8,7 @@ mod checksum;
 mod dump;
 mod error;
 mod event;
+mod incremental;
 mod mirror;
 mod release;
 mod transfer;
@@ -18,6 +19,7 @@ use std::path::{Path, PathBuf};
 pub use dump::{Compression, Date, Dump};
 pub use error::Error;
 pub use event::Event;
+pub use incremental::Incremental;
 pub use mirror::Mirror;
 use wikimill_disk::IoContext;
 

@@ -17,6 +17,7 @@ use std::time::{Instant, SystemTime};
 
 use event_id::{Assignment, Millis};
 use event_meta::EventMeta;
+pub(crate) use event_meta::parse_since;
 pub use gaps::Gap;
 use gaps::GapDetector;
 pub use names::{spellings, stream_names, with_companion};

@@ -1,16 +1,19 @@
 //! Usage for people without MediaWiki: what an infobox of table columns reads on each article.
 
+mod again;
 mod render;
+mod stored;
 
 use std::sync::Arc;
 
+pub(crate) use again::{Difference, derive_again};
 use render::{Renderer, check_trackable};
 use wikimill_disk::Resources;
 use wikimill_model::EntityId;
 use wikimill_model::site::Site;
 use wikimill_query::{Control, Request, Table};
 use wikimill_store::Store;
-use wikimill_usage::{Article, Bulk, FIRST_DERIVED_PAGE, Limits, RoaringBitmap, Wiki, Wikis};
+use wikimill_usage::{Article, Bulk, FIRST_DERIVED_PAGE, Limits, PageSink, RoaringBitmap, Wiki, Wikis};
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::messages::grouped;
@@ -54,7 +57,7 @@ impl Infobox {
         Ok(())
     }
 
-    /// Records the usage of every selected article, in one commit.
+    /// Records the usage of every selected article, in one commit. Updates then keep it current.
     pub fn derive(mut self, wikis: &Wikis, store: Arc<Store>, control: &Control) -> Result<Derived> {
         check_trackable(&self.request)?;
         self.request.selection.wikis = Some(wikis.snapshot()?);
@@ -89,6 +92,7 @@ impl Infobox {
             }));
             Ok::<_, Error>(())
         })?;
+        wikis.remember_infobox(&self.site.id, self.stored(&table)?)?;
         Ok(derived)
     }
 
@@ -102,7 +106,7 @@ impl Infobox {
                 return Ok(());
             }
             let is_replaced = rendered.contains(item.number());
-            match if is_replaced { Some(true) } else { self.has_lost_link(wiki, store, item, page)? } {
+            match if is_replaced { Some(true) } else { has_lost_link(&self.site, wiki, store, item, page)? } {
                 Some(true) => bulk.clear_derived(page)?,
                 Some(false) => {}
                 None => _ = without_item.insert(page),
@@ -115,20 +119,20 @@ impl Infobox {
         without_item.iter().try_for_each(|page| bulk.clear_derived(page))?;
         Ok(0)
     }
+}
 
-    /// `None` if the store lacks the item, and no other item has its article.
-    fn has_lost_link(&self, wiki: Wiki, store: &Store, item: EntityId, page: u32) -> Result<Option<bool>> {
-        let links = store.site(&self.site.host);
-        if let Some(link) = links.map_or(Ok(None), |links| links.sitelink_of(item))? {
-            let linked = wiki.real_page(item, link.title())?;
-            return Ok(Some(page < FIRST_DERIVED_PAGE && linked.is_some_and(|linked| linked != page)));
-        }
-        if store.contains(store.entities()?, item)? || store.redirect_of(item)?.is_some() {
-            return Ok(Some(true));
-        }
-        let Some((links, title)) = links.zip(wiki.title(page)?) else { return Ok(None) };
-        Ok(links.item_of(&title.prefixed)?.map(|_| true))
+/// `None` if the store lacks the item, and no other item has its article.
+fn has_lost_link(site: &Site, wiki: Wiki, store: &Store, item: EntityId, page: u32) -> Result<Option<bool>> {
+    let links = store.site(&site.host);
+    if let Some(link) = links.map_or(Ok(None), |links| links.sitelink_of(item))? {
+        let linked = wiki.real_page(item, link.title())?;
+        return Ok(Some(page < FIRST_DERIVED_PAGE && linked.is_some_and(|linked| linked != page)));
     }
+    if store.contains(store.entities()?, item)? || store.redirect_of(item)?.is_some() {
+        return Ok(Some(true));
+    }
+    let Some((links, title)) = links.zip(wiki.title(page)?) else { return Ok(None) };
+    Ok(links.item_of(&title.prefixed)?.map(|_| true))
 }
 
 /// Whether the items that a store lacks were deleted, given that `missing` of the `earlier` pages have such an item.

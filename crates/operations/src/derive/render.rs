@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 
 use wikimill_model::EntityId;
 use wikimill_model::site::Site;
+use wikimill_model::value::UNITLESS;
 use wikimill_query::syntax::{ArticlePart, EntityField, SitelinkPart, Step, parse_columns};
-use wikimill_query::{Batch, Plan, Ranks, Read, Request, Table};
+use wikimill_query::{Batch, Plan, Ranks, Read, Request, Table, Value};
 use wikimill_store::TermKind;
 use wikimill_usage::{Article, Aspect, Code, Usage};
 
@@ -65,7 +66,16 @@ impl<'a> Renderer<'a> {
 
     pub fn render(&self, batch: &Batch) -> Result<Vec<Article>> {
         let store = self.table.store();
-        let units_in = |row| batch.reads(row).filter(|(_, read)| *read == Read::Unit).map(|(unit, _)| unit);
+        // Where a table mixes units they get a column, but the infobox still shows each amount with its unit.
+        let fields = self.table.fields().iter().enumerate();
+        let unit_columns =
+            Vec::from_iter(fields.filter(|(_, field)| field.unit_of.is_some()).map(|(column, _)| column));
+        let units_in = |row| {
+            let in_columns =
+                unit_columns.iter().flat_map(move |&column| batch.cell(row, column)).filter_map(Value::entity);
+            let read = batch.reads(row).filter(|(_, read)| *read == Read::Unit).map(|(unit, _)| unit);
+            read.chain(in_columns.filter(|&unit| unit != UNITLESS))
+        };
         let units = Vec::from_iter(BTreeSet::from_iter((0..batch.len()).flat_map(units_in)));
         let unit_labels = self.unit_label.as_ref().map(|plan| plan.evaluator(store).evaluate(&units)).transpose()?;
         let (links, mut articles) = (store.site(&self.site.host), Vec::with_capacity(batch.len()));

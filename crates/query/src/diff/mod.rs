@@ -32,6 +32,16 @@ pub struct DiffSummary {
     pub merged: u64,
 }
 
+impl std::ops::AddAssign for DiffSummary {
+    fn add_assign(&mut self, other: Self) {
+        self.compared += other.compared;
+        self.created += other.created;
+        self.updated += other.updated;
+        self.deleted += other.deleted;
+        self.merged += other.merged;
+    }
+}
+
 /// Writes a JSON line for each entity that differs, in order of id. Call [`Store::check_comparable`] first.
 ///
 /// `progress` gets the number of entities compared, and about how many there are.
@@ -40,19 +50,32 @@ pub fn diff(
     new: &Store,
     resources: &Resources,
     out: &mut (impl Write + Send),
+    progress: impl FnMut(u64, u64) + Send,
+) -> Result<DiffSummary> {
+    // A store and an earlier copy of it differ only in what was updated since.
+    diff_among(old, new, old.differences(new)?.as_deref(), resources, out, progress)
+}
+
+/// As [`diff`]. If there are `candidates`, which must ascend, it compares only those.
+pub fn diff_among(
+    old: &Store,
+    new: &Store,
+    candidates: Option<&[EntityId]>,
+    resources: &Resources,
+    out: &mut (impl Write + Send),
     mut progress: impl FnMut(u64, u64) + Send,
 ) -> Result<DiffSummary> {
     let (stores, hasher) = ([old, new], DefaultHashBuilder::default());
-    // A store and an earlier copy of it differ only in what was updated since.
-    let candidates = old.differences(new)?;
     let known = if candidates.is_some() { Default::default() } else { [old.known()?, new.known()?] };
     let expected =
         known.iter().map(EntitySet::len).chain(candidates.iter().map(|ids| ids.len() as u64)).max().unwrap_or(0);
-    let ids_of =
-        |side: usize| stores[side].ids(&known[side]).chain(candidates.iter().flatten().copied().map(Ok)).peekable();
+    let ids_of = |side: usize| {
+        stores[side].ids(&known[side]).chain(candidates.into_iter().flatten().copied().map(Ok)).peekable()
+    };
     let (mut left, mut total) = ([0, 1].map(ids_of), DiffSummary::default());
     let compare = |(): &mut (), ids: Vec<EntityId>| compare(stores, &ids, &hasher);
-    let threads = resources.threads_within(BYTES_PER_THREAD);
+    let threads =
+        resources.threads_within(BYTES_PER_THREAD).min(expected.div_ceil(ENTITIES_PER_JOB as u64).max(1) as usize);
     run_ordered(
         threads,
         || next_job(&mut left),
@@ -60,11 +83,7 @@ pub fn diff(
         compare,
         |(lines, found): (Vec<u8>, DiffSummary)| {
             out.write_all(&lines).map_err(Error::Output)?;
-            total.compared += found.compared;
-            total.created += found.created;
-            total.updated += found.updated;
-            total.deleted += found.deleted;
-            total.merged += found.merged;
+            total += found;
             progress(total.compared.min(expected), expected);
             Ok(())
         },

@@ -37,7 +37,7 @@ impl<'a> Enricher<'a> {
             }
             match column.path.last_step() {
                 Step::Property(property, View { qualifier: None, .. })
-                    if property.is_direct() && store.has_one_unit(property.number, USUAL_ROWS)? => {}
+                    if property.is_direct() && Store::have_one_unit(&[store], property.number, USUAL_ROWS)? => {}
                 _ => return Ok(true),
             }
         }

@@ -26,7 +26,7 @@ pub struct Closure {
 
 impl Closure {
     /// Walks down the class tree a level at a time, on all threads where a level is wide.
-    pub(super) fn new(store: &Store, roots: &[EntityId], ranks: Ranks, control: &Control<'_>) -> Result<Self> {
+    pub(crate) fn new(store: &Store, roots: &[EntityId], ranks: Ranks, control: &Control<'_>) -> Result<Self> {
         const CLASSES_PER_JOB: usize = 4096;
         let (mut classes, mut seen) = (Vec::new(), HashSet::new());
         for id in store.resolve_all(roots)? {

@@ -21,6 +21,10 @@ impl IdSet {
         self.0.insert(key_of(id));
     }
 
+    pub fn contains(&self, id: EntityId) -> bool {
+        self.0.contains(key_of(id))
+    }
+
     /// Ascending within each kind of entity.
     pub fn iter(&self) -> impl Iterator<Item = EntityId> {
         self.0.iter().filter_map(|key| EntityId::from_bits(key.rotate_left(EntityId::NUMBER_SHIFT)))
@@ -31,6 +35,18 @@ impl IdSet {
 #[inline]
 fn key_of(id: EntityId) -> u64 {
     id.to_bits().rotate_right(EntityId::NUMBER_SHIFT)
+}
+
+impl Extend<EntityId> for IdSet {
+    fn extend<I: IntoIterator<Item = EntityId>>(&mut self, ids: I) {
+        self.0.extend(ids.into_iter().map(key_of));
+    }
+}
+
+impl std::ops::BitOrAssign<&Self> for IdSet {
+    fn bitor_assign(&mut self, other: &Self) {
+        self.0 |= &other.0;
+    }
 }
 
 impl FromIterator<EntityId> for IdSet {

@@ -73,6 +73,11 @@ impl Selection {
         Context { languages, ranks: self.ranks, wikis: self.wikis.as_deref() }
     }
 
+    /// The conditions as they were typed.
+    pub fn typed_conditions(&self) -> impl Iterator<Item = String> {
+        self.conditions.iter().filter_map(|condition| Some(condition.tests().first()?.0.place.whole.to_string()))
+    }
+
     /// All conditions as one, in which those that speak of the same statement are bound to it.
     pub(crate) fn condition(&self) -> Result<Condition, QueryError> {
         bind_to_statements(Condition::All(self.conditions.clone()))
@@ -89,6 +94,17 @@ impl Selection {
 
     /// Finds the rows. `languages` is for conditions on terms.
     pub fn rows(&self, store: &Store, languages: &Languages, control: &Control<'_>) -> Result<Rows> {
+        self.rows_among(store, None, languages, control)
+    }
+
+    /// Those of the [rows](Self::rows) that are `among` some ids, if any are given.
+    pub(crate) fn rows_among(
+        &self,
+        store: &Store,
+        among: Option<&IdSet>,
+        languages: &Languages,
+        control: &Control<'_>,
+    ) -> Result<Rows> {
         let mut checker = Checker::new(store, self.context(languages));
         self.key.as_ref().map(|site| checker.need_site(site, &Fragment::new(&site.id))).transpose()?;
         if !self.are_classes_checked {
@@ -110,6 +126,9 @@ impl Selection {
             if store.is_stub(store.resolve(id)?)? {
                 rows.unknown_ids.insert(id);
             }
+        }
+        if let Some(among) = among.map(|ids| store.set_of(ids.iter(), drop)).transpose()? {
+            given = Some(given.map_or_else(|| among.clone(), |listed| listed & &among));
         }
         if !self.classes.is_empty() {
             rows.closure = Closure::new(store, &self.classes, self.ranks, control)?;
@@ -164,9 +183,7 @@ impl fmt::Display for Selection {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut option = |name: &str, value: &str| write!(formatter, "--{name} {} ", shell_word(value));
         self.classes.iter().try_for_each(|class| option("class", &class.to_string()))?;
-        let typed =
-            self.conditions.iter().filter_map(|condition| Some(condition.tests().first()?.0.place.whole.clone()));
-        typed.into_iter().try_for_each(|condition| option("where", &condition))?;
+        self.typed_conditions().try_for_each(|condition| option("where", &condition))?;
         self.ids.iter().try_for_each(|ids| option("ids", &format!("a list of {}", ids.len())))?;
         self.key.iter().try_for_each(|site| option("key", &site.id))?;
         self.limit.iter().try_for_each(|limit| option("limit", &limit.to_string()))?;

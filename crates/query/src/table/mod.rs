@@ -1,6 +1,7 @@
 //! A request, planned on a store: its schema, its rows, and the stream of its cells.
 
 mod changes;
+mod listed;
 mod notes;
 mod probe;
 mod survey;
@@ -8,6 +9,7 @@ mod survey;
 use std::sync::Arc;
 
 use changes::Earlier;
+pub use listed::ListedRows;
 use survey::Survey;
 use wikimill_model::EntityId;
 use wikimill_store::{EntitySet, RankScope, Store};
@@ -16,16 +18,20 @@ use crate::long::LongPlan;
 use crate::plan::{align_with_exploded, scope_of};
 use crate::run::{BATCH_BYTES, Batches};
 use crate::syntax::{Column, Path, SitelinkPart, Step};
-use crate::{Batch, Control, Error, Evaluator, Field, Plan, Request, Result, Rows, Selection, Tally};
+use crate::{
+    Batch, Control, Error, Evaluator, Field, IdSet, Plan, Request, Result, Rows, Selection, Tally, affected_rows,
+};
 
 /// A table that is ready to stream, as often as wanted.
 pub struct Table {
     request: Request,
     fields: Vec<Field>,
-    current: Side,
+    /// A listed table has none.
+    current: Option<Side>,
     earlier: Option<Earlier>,
     /// Makes the rows of a long table, for which `current` only selects the entities.
     long: Option<LongPlan>,
+    listed: Option<Box<dyn ListedRows>>,
 }
 
 /// A request's rows and columns in one store.
@@ -38,9 +44,9 @@ struct Side {
 }
 
 impl Side {
-    fn new(store: Arc<Store>, request: &Request, control: &Control<'_>) -> Result<Self> {
+    fn new(store: Arc<Store>, among: Option<&IdSet>, request: &Request, control: &Control<'_>) -> Result<Self> {
         let plan = Plan::in_context(&store, &aligned_columns(request), request.context())?;
-        let rows = request.selection.rows(&store, &request.languages, control)?;
+        let rows = request.selection.rows_among(&store, among, &request.languages, control)?;
         let with_lines = match request.explode.and_then(|index| request.columns[index].path.steps[0].step.property()) {
             Some(property) if property.is_direct() && scope_of(property, request.selection.ranks) != RankScope::Any => {
                 Some(store.with_property(property.number)? & &rows.entities)
@@ -87,10 +93,11 @@ pub struct Summary {
 impl Table {
     /// Checks the request against the store, selects the rows, and reads as many as it takes to know the schema.
     pub fn new(store: Arc<Store>, request: &Request, control: &Control<'_>) -> Result<Self> {
-        let current = Side::new(store, request, control)?;
-        let Some(long) = &request.long else { return Self::of(current, None, request, control) };
+        let current = Side::new(store, None, request, control)?;
+        let Some(long) = &request.long else { return Self::of(current, None, false, request, control) };
         let long = LongPlan::new(&current.store, long, request, &current.rows.entities, control)?;
-        Ok(Self { request: request.clone(), fields: long.fields.clone(), current, earlier: None, long: Some(long) })
+        let (request, fields) = (request.clone(), long.fields.clone());
+        Ok(Self { request, fields, current: Some(current), earlier: None, long: Some(long), listed: None })
     }
 
     /// Says what [`Self::new`] and [`Self::stream`] would read, in plain words.
@@ -118,13 +125,24 @@ impl Table {
             selection: Selection { are_classes_checked: true, ..request.selection.clone() },
             ..request.clone()
         };
-        let (current, earlier) = (Side::new(store, request, control)?, Side::new(old, request, control)?);
-        Self::of(current, Some(earlier), request, control)
+        // A store and an earlier copy of it differ only in what was updated since.
+        let affected = |changed: Vec<EntityId>| affected_rows([&old, &store], &changed, request, control, false);
+        let among = old.differences(&store)?.map_or(Ok(None), affected)?;
+        let side = |store| Side::new(store, among.as_ref(), request, control);
+        Self::of(side(store)?, Some(side(old)?), among.is_some(), request, control)
     }
 
-    fn of(mut current: Side, mut earlier: Option<Side>, request: &Request, control: &Control<'_>) -> Result<Self> {
-        let mut survey = Survey::new(request, aligned_columns(request), earlier.is_none());
-        std::iter::once(&current).chain(&earlier).try_for_each(|side| survey.read(side, control))?;
+    /// With `is_narrowed`, the sides have only some of the request's rows.
+    fn of(
+        mut current: Side,
+        mut earlier: Option<Side>,
+        is_narrowed: bool,
+        request: &Request,
+        control: &Control<'_>,
+    ) -> Result<Self> {
+        let sides = Vec::from_iter(std::iter::once(&current).chain(&earlier));
+        let mut survey = Survey::new(request, aligned_columns(request));
+        survey.read(&sides, is_narrowed, control)?;
         std::iter::once(&mut current).chain(&mut earlier).try_for_each(|side| survey.settle(side))?;
 
         let mut fields = current.plan.fields.clone();
@@ -135,17 +153,22 @@ impl Table {
             changes::add_operation(&mut fields);
         }
         let earlier = earlier.map(|side| Earlier::new(side, request));
-        Ok(Self { request: request.clone(), fields, current, earlier, long: None })
+        Ok(Self { request: request.clone(), fields, current: Some(current), earlier, long: None, listed: None })
     }
 
     /// Makes every batch say what its rows read, unless they are compared. See [`Batch::reads`].
     pub fn traced(mut self) -> Self {
-        self.current.plan = self.current.plan.traced();
+        self.current = self.current.map(|side| Side { plan: side.plan.traced(), ..side });
         self
     }
 
+    fn current(&self) -> &Side {
+        self.current.as_ref().expect("a listed table has no store")
+    }
+
+    /// It panics for a [listed](Self::listed) table, as does all that asks about its entities.
     pub fn store(&self) -> &Arc<Store> {
-        &self.current.store
+        &self.current().store
     }
 
     pub fn request(&self) -> &Request {
@@ -158,7 +181,7 @@ impl Table {
 
     /// The selected entities.
     pub fn rows(&self) -> &Rows {
-        &self.current.rows
+        &self.current().rows
     }
 
     /// Evaluates the table on all threads, in bounded memory.
@@ -191,10 +214,13 @@ impl Table {
                 Encoded::Pending(batch) => batch.split(BATCH_BYTES).try_for_each(|piece| write(encode(piece)?)),
             }
         };
+        if let Some(rows) = &self.listed {
+            return listed::run(&**rows, self.fields.len(), control, finish, commit).map(|()| summary);
+        }
         if let Some(long) = &self.long {
             return long.run(self.store(), control, finish, commit).map(|()| summary);
         }
-        let (Side { store, plan, .. }, entities) = (&self.current, self.current.entities());
+        let (Side { store, plan, .. }, entities) = (self.current(), self.current().entities());
         let batches = Batches::new(control, "rows", entities.len(), plan.batch_rows());
         match &self.earlier {
             None => {
@@ -203,10 +229,10 @@ impl Table {
             }
             Some(earlier) => {
                 let work = |evaluators: &mut [Evaluator<'_>; 2], ids: &[EntityId]| {
-                    finish(earlier.changes(&self.current, evaluators, ids)?)
+                    finish(earlier.changes(self.current(), evaluators, ids)?)
                 };
                 let evaluators = || [earlier.evaluator(), plan.evaluator(store)];
-                batches.run(earlier.ids_with(&self.current), evaluators, work, commit)?;
+                batches.run(earlier.ids_with(self.current()), evaluators, work, commit)?;
             }
         }
         Ok(summary)

@@ -29,7 +29,7 @@ impl Table {
     /// What the user should know about a stream of this table, a line each.
     pub fn notes(&self, summary: &Summary) -> Vec<String> {
         let (rows, mut notes) = (self.rows(), Notes::default());
-        self.current.plan.notices().iter().chain(&rows.notices).for_each(|notice| notes.add(notice.clone()));
+        self.current().plan.notices().iter().chain(&rows.notices).for_each(|notice| notes.add(notice.clone()));
         if let Some(long) = &self.long {
             long.notices.iter().for_each(|notice| notes.add(notice.clone()));
             let imprecise = summary.tallies.iter().map(|tally| tally.without_precision).sum();
@@ -51,7 +51,7 @@ impl Table {
         notes.count(summary.replaced_nuls, "NUL", "written as U+FFFD, as PostgreSQL takes none; JSON keeps them");
         let guarded = "given a leading apostrophe so as not to run as a formula (see --verbatim)";
         notes.count(summary.guarded_cells, "cell", guarded);
-        let could_have_key = !key.is_empty() && self.request.explode.is_none() && !self.current.plan.is_traced;
+        let could_have_key = !key.is_empty() && self.request.explode.is_none() && !self.current().plan.is_traced;
         if could_have_key && !self.fields.iter().any(|field| field.is_key) {
             notes.add(format!("no primary key is declared, as {key} is not among the columns; add it"));
         }

@@ -20,12 +20,12 @@ impl Table {
 
     /// How its cells are evaluated.
     pub(crate) fn plan(&self) -> &Plan {
-        &self.current.plan
+        &self.current().plan
     }
 
     /// The selected entities, without those that cannot give a row because they lack the exploded property.
     pub fn evaluated_entities(&self) -> &EntitySet {
-        self.current.entities()
+        self.current().entities()
     }
 
     /// As [`Table::stream`], with the columns of `plan` and one row for each of `entities`.

@@ -1,6 +1,7 @@
 //! The part of a schema that only the values tell: mixed units, and the types of properties that are not described.
 
 use wikimill_model::EntityId;
+use wikimill_store::Store;
 
 use super::Side;
 use crate::run::Batches;
@@ -19,7 +20,6 @@ pub struct Survey<'a> {
     request: &'a Request,
     columns: Vec<Column>,
     findings: Vec<Finding>,
-    has_one_store: bool,
 }
 
 /// Why a pass ends before the last row.
@@ -35,37 +35,42 @@ impl From<Error> for EarlyExit {
 }
 
 impl<'a> Survey<'a> {
-    pub fn new(request: &'a Request, columns: Vec<Column>, has_one_store: bool) -> Self {
-        Self { request, findings: vec![Finding::default(); columns.len()], columns, has_one_store }
+    pub fn new(request: &'a Request, columns: Vec<Column>) -> Self {
+        Self { request, findings: vec![Finding::default(); columns.len()], columns }
     }
 
-    pub fn read(&mut self, side: &Side, control: &Control<'_>) -> Result<()> {
-        let (plan, all) = (&side.plan, 0..self.findings.len());
-        let guessed: Vec<usize> = all.clone().filter(|&column| plan.typings[column].is_guess).collect();
-        let types = self.pass(side, control, &guessed, ValuePart::Simple, type_of)?;
-        for (&column, types) in guessed.iter().zip(types) {
-            self.findings[column].types = self.findings[column].types.with(types);
-        }
+    /// The schema is that of all the request's rows, even if the sides are narrowed to some.
+    pub fn read(&mut self, sides: &[&Side], is_narrowed: bool, control: &Control<'_>) -> Result<()> {
+        let stores = Vec::from_iter(sides.iter().map(|side| &*side.store));
+        for &side in sides {
+            let (plan, all) = (&side.plan, 0..self.findings.len());
+            let guessed: Vec<usize> = all.clone().filter(|&column| plan.typings[column].is_guess).collect();
+            let types = self.pass(side, is_narrowed, control, &guessed, ValuePart::Simple, type_of)?;
+            for (&column, types) in guessed.iter().zip(types) {
+                self.findings[column].types = self.findings[column].types.with(types);
+            }
 
-        let has_units = |&column: &usize| {
-            let may_be_decimal = self.findings[column].types == Seen::One(Type::Decimal);
-            plan.has_statements
-                && plan.is_bare(column)
-                && (may_be_decimal || plan.typings[column].value_type == Type::Decimal)
-        };
-        let mut quantities = Vec::new();
-        for column in all.filter(has_units) {
-            let is_settled = match self.columns[column].path.last_step() {
-                Step::Property(property, View { qualifier: None, .. }) if self.has_one_store => {
-                    side.store.has_one_unit(property.number, side.entities().len())?
-                }
-                _ => false,
+            let has_units = |&column: &usize| {
+                let may_be_decimal = self.findings[column].types == Seen::One(Type::Decimal);
+                plan.has_statements
+                    && plan.is_bare(column)
+                    && (may_be_decimal || plan.typings[column].value_type == Type::Decimal)
             };
-            quantities.extend((!is_settled).then_some(column));
-        }
-        let units = self.pass(side, control, &quantities, ValuePart::Unit, |unit| unit.entity())?;
-        for (&column, units) in quantities.iter().zip(units) {
-            self.findings[column].units = self.findings[column].units.with(units);
+            let rows = if is_narrowed { side.store.manifest().counts.entities } else { side.entities().len() };
+            let mut quantities = Vec::new();
+            for column in all.filter(has_units) {
+                let is_settled = match self.columns[column].path.last_step() {
+                    Step::Property(property, View { qualifier: None, .. }) => {
+                        Store::have_one_unit(&stores, property.number, rows)?
+                    }
+                    _ => false,
+                };
+                quantities.extend((!is_settled).then_some(column));
+            }
+            let units = self.pass(side, is_narrowed, control, &quantities, ValuePart::Unit, |unit| unit.entity())?;
+            for (&column, units) in quantities.iter().zip(units) {
+                self.findings[column].units = self.findings[column].units.with(units);
+            }
         }
         Ok(())
     }
@@ -74,6 +79,7 @@ impl<'a> Survey<'a> {
     fn pass<T: Copy + PartialEq + Send>(
         &self,
         side @ Side { store, .. }: &Side,
+        is_narrowed: bool,
         control: &Control<'_>,
         columns: &[usize],
         part: ValuePart,
@@ -83,6 +89,8 @@ impl<'a> Survey<'a> {
         if columns.is_empty() {
             return Ok(all);
         }
+        let whole = is_narrowed.then(|| Side::new(store.clone(), None, self.request, control)).transpose()?;
+        let side = whole.as_ref().unwrap_or(side);
         let probe = |&column: &usize| Column { name: String::new(), path: self.columns[column].path.with_part(part) };
         let probes: Vec<Column> = columns.iter().map(probe).collect();
         let plan = Plan::in_context(store, &probes, self.request.context())?;

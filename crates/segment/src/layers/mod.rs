@@ -3,6 +3,7 @@
 //! Each is a [`Segment`]. A layer *replaces* the older records of the entities that it has or deletes. So an entity has
 //! at most one *live* record, and all that is said about it comes from that record's layer.
 
+mod coverage;
 mod header;
 mod read;
 mod titles;
@@ -11,6 +12,7 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+pub use coverage::Coverage;
 use hashbrown::HashSet;
 pub use header::Header;
 use header::StoredHeader;

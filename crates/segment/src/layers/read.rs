@@ -2,12 +2,12 @@
 
 use std::cell::OnceCell;
 
-use wikimill_model::value::DataValue;
+use wikimill_model::value::{DataValue, EARTH};
 use wikimill_model::{EntityId, Lists, Span};
 
 use super::Layers;
 use crate::facts::Part;
-use crate::{Access, Entity, Facts, Projection, Reader, Result, Wanted};
+use crate::{Access, Entity, EntityField, Facts, Projection, Reader, Result, Wanted};
 
 /// One thread's way into all layers. It is cheap to make.
 pub struct LayersReader<'s> {
@@ -23,6 +23,19 @@ impl Layers {
             base: self.reader_of(0),
             updates: (1..self.layers.len()).map(|_| OnceCell::new()).collect(),
         }
+    }
+
+    /// The revision of each id's live record.
+    pub fn revisions_of(&self, ids: &[EntityId]) -> Result<Vec<Option<u64>>> {
+        const IDS_AT_ONCE: usize = 4096;
+        let projection = Projection::from(vec![Wanted::Field(EntityField::Revision)]);
+        let (reader, mut facts, mut revisions) = (self.reader(), Vec::new(), Vec::with_capacity(ids.len()));
+        for ids in ids.chunks(IDS_AT_ONCE) {
+            reader.read(ids, &projection, Access::Sequential, &mut facts)?;
+            let number = |values: &[_]| facts[0].value(*values.first()?).literal()?.parse::<u64>().ok();
+            revisions.extend(facts[0].values.iter().map(number));
+        }
+        Ok(revisions)
     }
 
     /// It follows merged ids through all layers.
@@ -127,7 +140,7 @@ impl<'s> LayersReader<'s> {
                 let id = match value {
                     DataValue::Entity(id) => Some(id),
                     DataValue::Quantity(quantity) => quantity.unit.as_mut(),
-                    DataValue::Coordinate(coordinate) => coordinate.globe.as_mut(),
+                    DataValue::Coordinate(coordinate) => coordinate.globe.as_mut().filter(|globe| **globe != EARTH),
                     _ => None,
                 };
                 let Some(id) = id.filter(|id| may_be_merged(**id)) else { continue };

@@ -6,6 +6,7 @@ use std::io::Write;
 
 use roaring::{RoaringBitmap, RoaringTreemap};
 use wikimill_disk::{IoContext, Resources};
+use wikimill_model::site::Site;
 use wikimill_model::{EntityId, EntityKind, Family, StoredId, StoredKind, Term, Vocab};
 
 use super::export::{Pack, Pieces};
@@ -155,6 +156,10 @@ impl Segment {
         };
         let is_about_an_item =
             |(predicate, object): &Pair<'_>| predicate.vocab() == Some(Vocab::About) && object.entity().is_some();
+        // A superseded revision can leave its site behind without any sitelink to it.
+        if path.is_empty() && Site::from_host(host).is_some() {
+            return Ok(true);
+        }
         Ok(self.sitelinks().site(host).is_some()
             && (path.is_empty()
                 || self.sitelinks().find_url(iri)?.is_some()

@@ -3,9 +3,11 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use serde_json::{Value, json};
+use wikimill_disk::{LastError, now};
 use wikimill_model::EntityId;
 use wikimill_model::site::Site;
 use wikimill_store::Store;
+use wikimill_usage::dispatch::Outbox;
 
 use crate::app::{App, Shared};
 use crate::response::{Result, json, typed};
@@ -73,13 +75,28 @@ fn render_metrics(app: &App) -> Result<String> {
     );
     if let Some(store) = app.current_store() {
         let switches = app.metrics.store_switches.load(Relaxed);
-        page.single("store_switches_total", "counter", "Switches to a newly converted store.", switches);
+        page.single("store_switches_total", "counter", "Switches to a newly converted or updated store.", switches);
         page.single("store_entities", "gauge", "Entities in the store being served.", store.manifest().counts.entities);
+        page.single("store_layers", "gauge", "Its layers, with the base.", 1 + store.manifest().layers().len() as u64);
+        if let Some(lag) = store.manifest().lag() {
+            page.single("store_lag_seconds", "gauge", "How long ago the store was last known to have every edit.", lag);
+        }
     }
     if let Some(wikis) = &app.wikis {
         page.family("outbox_pending", "gauge", "Messages that a wiki has not acknowledged.");
-        for (wiki, backlog) in wikimill_usage::dispatch::Outbox::of(wikis).backlogs()? {
+        for (wiki, backlog) in Outbox::of(wikis).backlogs()? {
             page.sample(format_args!("outbox_pending{{wiki={wiki:?}}}"), backlog.pending());
+        }
+        page.family("outbox_oldest_seconds", "gauge", "The age of a wiki's oldest waiting message.");
+        for (wiki, time) in Outbox::of(wikis).waiting_since()? {
+            page.sample(format_args!("outbox_oldest_seconds{{wiki={wiki:?}}}"), now().saturating_sub(time));
+        }
+    }
+    // The messages name paths and hosts, so only `wikimill info` shows them.
+    page.family("last_error_timestamp_seconds", "gauge", "When updating the store, or purging the wikis, last failed.");
+    for (of, directory) in [("store", &app.config.store), ("wikis", &app.config.wikis)] {
+        if let Some(error) = directory.as_deref().and_then(LastError::of) {
+            page.sample(format_args!("last_error_timestamp_seconds{{of={of:?}}}"), error.time);
         }
     }
     Ok(page.0)

@@ -7,11 +7,12 @@ use std::path::PathBuf;
 
 use crate::{Wikis, check_wiki_name, frame};
 use serde::{Deserialize, Serialize};
-use wikimill_disk::FileLock;
 use wikimill_disk::publish::{Format, sync_directory};
+use wikimill_disk::{Backup, FileLock};
 use wikimill_disk::{IoContext, Malformed, Records, run_ordered};
 
 use super::Notice;
+use super::queuing_times::QueuingTimes;
 use crate::{Error, Result};
 
 const STATE: Format = Format { name: "wikimill-outbox", version: 1 };
@@ -45,6 +46,8 @@ struct State {
     wikis: BTreeMap<String, Backlog>,
     /// The position up to which each event stream has been dispatched. The caller chooses the key and the format.
     streams: BTreeMap<String, String>,
+    #[serde(default)]
+    times: BTreeMap<String, QueuingTimes>,
 }
 
 /// A notice as it was queued.
@@ -110,6 +113,35 @@ impl Outbox {
     /// Every wiki that was ever sent a message.
     pub fn backlogs(&self) -> Result<BTreeMap<String, Backlog>> {
         Ok(self.state()?.wikis)
+    }
+
+    /// For each wiki with waiting messages, about when the oldest was queued, in seconds since 1970. Release 0.1.0 kept
+    /// no times.
+    pub fn waiting_since(&self) -> Result<BTreeMap<String, u64>> {
+        let State { wikis, times, .. } = self.state()?;
+        let oldest = |(wiki, backlog): (String, Backlog)| {
+            let time = times.get(&wiki).filter(|_| backlog.pending() > 0)?.of(backlog.acknowledged + 1)?;
+            Some((wiki, time))
+        };
+        Ok(wikis.into_iter().filter_map(oldest).collect())
+    }
+
+    /// Copies the state and the waiting messages. Writers wait meanwhile.
+    pub(crate) fn back_up(&self, backup: &mut Backup) -> Result<()> {
+        let path = self.directory.join("state");
+        if !path.exists() {
+            return Ok(());
+        }
+        let _lock = FileLock::exclusive(&self.lock_path("state.lock")?)?;
+        backup.add_if_present(&path)?;
+        for (wiki, Backlog { acknowledged, last, .. }) in self.backlogs()? {
+            backup.add_directory(&self.directory.join("wikis").join(&wiki))?;
+            for file in acknowledged / MESSAGES_PER_FILE..last.div_ceil(MESSAGES_PER_FILE) {
+                let path = self.file_after(&wiki, file * MESSAGES_PER_FILE);
+                backup.add(&path, File::open(&path).at(&path)?)?;
+            }
+        }
+        Ok(())
     }
 
     /// What [`Queue::set_stream_position`] last committed under this key.
@@ -266,7 +298,8 @@ impl Queue<'_> {
                 || (),
                 append,
                 |(wiki, backlog)| {
-                    state.wikis.insert(wiki, backlog);
+                    let before = state.wikis.insert(wiki.clone(), backlog).unwrap_or_default();
+                    state.times.entry(wiki).or_default().add(before.acknowledged, before.last, wikimill_disk::now());
                     Ok(())
                 },
             )?;

@@ -15,8 +15,8 @@ use tables::{BUILDERS, Builder};
 use wikimill_disk::{FileLock, Resources};
 use wikimill_model::site::Site;
 
+use crate::carry_over::{with_derived_usage, with_real_ids};
 use crate::catalog::{BUILD_LOCK, REPLACE_LOCK, WikiFiles};
-use crate::derive_in_bulk::{with_derived_usage, with_real_ids};
 use crate::dump_date::DumpDate;
 use crate::fold::fold;
 use crate::rebuild::Rebuilt;
@@ -51,9 +51,11 @@ pub struct ImportOptions<'a> {
     pub wiki: Option<&'a str>,
     /// Lets an older dump replace a newer one.
     pub force: bool,
+    /// What the names of the wiki's tables start with. It is needed only if a dump holds several wikis.
+    pub table_prefix: Option<&'a str>,
 }
 
-/// One file of a finished import.
+/// One table of a finished import.
 #[derive(Clone, Debug)]
 pub struct Imported {
     pub path: PathBuf,
@@ -94,7 +96,7 @@ impl Wikis {
         resources: &Resources,
         listener: impl FnMut(ImportEvent) -> Result<()> + Send,
     ) -> Result<Vec<Imported>> {
-        self.import_with(files, ImportOptions { wiki, force: false }, resources, listener)
+        self.import_with(files, ImportOptions { wiki, ..ImportOptions::default() }, resources, listener)
     }
 
     /// As [`Self::import`], with every option.
@@ -116,9 +118,10 @@ impl Wikis {
         self.rebuild(building, resources, |snapshot, work_directory| {
             let mut imported = Rebuilt::new();
             for path in files {
-                let (tables, summary) = import_file(path, options, snapshot, &done, work_directory, &mut listener)?;
-                imported.entry(summary.wiki.clone()).or_default().replace(tables);
-                done.push(summary);
+                for (tables, summary) in import_file(path, options, snapshot, &done, work_directory, &mut listener)? {
+                    imported.entry(summary.wiki.clone()).or_default().replace(tables);
+                    done.push(summary);
+                }
             }
             let folded = |(name, tables): (String, WikiFiles)| {
                 let wiki = snapshot.wiki_or_empty(&name);
@@ -150,7 +153,7 @@ fn import_file(
     earlier: &[Imported],
     work_directory: &WorkDirectory,
     listener: &mut Listener,
-) -> Result<(WikiFiles, Imported)> {
+) -> Result<Vec<(WikiFiles, Imported)>> {
     let mut reader = wikimill_dump::container::open_text(path).map_err(|error| Error::Read(error.into()))?;
     let mut start = Vec::new();
     reader.by_ref().take(CHUNK_BYTES as u64).read_to_end(&mut start).map_err(Error::Read)?;
@@ -177,26 +180,53 @@ fn import_file(
         }
     };
     let mut date = DumpDate { run: run_in_file_name(path), completed: None };
-    let (mut files, summary) = if start.trim_ascii_start().starts_with(b"{") {
+    let mut tables = Vec::<(WikiFiles, Imported)>::new();
+    if start.trim_ascii_start().starts_with(b"{") {
         let (namespaces, named) = siteinfo::parse(&start).map_err(|error| unusable(path, error))?;
         let summary = Imported { rows: namespaces.by_number.len() as u64, ..identify(named, Table::Namespaces)? };
-        (WikiFiles { namespaces: Some(namespaces.write(work_directory)?), ..WikiFiles::default() }, summary)
+        tables
+            .push((WikiFiles { namespaces: Some(namespaces.write(work_directory)?), ..WikiFiles::default() }, summary));
     } else {
-        let dump = Dump::open(path, start, Box::new(reader))?;
-        let (table, build) = builder_for(path, &dump.table)?;
-        let summary = identify(dump.database.clone(), table)?;
-        // If both dumps have a date in their name, an older one can be refused before its rows are read.
-        check_date(&summary, date, |held| held.run.is_some())?;
-        let (files, rows, scanned) = build(dump, work_directory, listener)?;
-        date.completed = scanned.completed;
-        (files, Imported { rows, rejected: scanned.rejected, ..summary })
-    };
-    check_date(&summary, date, |_| true)?;
-    // An undated dump leaves the stored date, which goes on keeping older dumps out.
-    if date.is_known() || options.force {
-        files.dates.insert(summary.table.name().to_owned(), date);
+        let (mut dump, mut prefix) = (Dump::open(path, start, Box::new(reader))?, None);
+        let first = dump.table.clone();
+        loop {
+            if let Some((own_prefix, table, build)) = builder_for(&dump, options.table_prefix) {
+                if *prefix.get_or_insert(own_prefix.clone()) != own_prefix
+                    || tables.iter().any(|it| it.1.table == table)
+                {
+                    let advice = "dump one database, and give --table-prefix if several wikis share it";
+                    return Err(unusable(path, format!("`{}` is a second table or wiki in it; {advice}", dump.table)));
+                }
+                let summary = identify(dump.database.clone(), table)?;
+                // If both dumps have a date in their name, an older one can be refused before its rows are read.
+                check_date(&summary, date, |held| held.run.is_some())?;
+                let (files, rows, rejected) = build(&mut dump, work_directory, listener)?;
+                tables.push((files, Imported { rows, rejected, ..summary }));
+            } else {
+                dump.skip_rows()?;
+            }
+            if !dump.next_table()? {
+                break;
+            }
+        }
+        date.completed = dump.completed;
+        if tables.is_empty() {
+            let known = BUILDERS.map(|(table, ..)| [options.table_prefix.unwrap_or_default(), table.name()].concat());
+            let known = known.join(", ");
+            return Err(unusable(
+                path,
+                format!("it holds the table `{first}`, and none that can be imported: {known}"),
+            ));
+        }
     }
-    Ok((files, summary))
+    for (files, summary) in &mut tables {
+        check_date(summary, date, |_| true)?;
+        // An undated dump leaves the stored date, which goes on keeping older dumps out.
+        if date.is_known() || options.force {
+            files.dates.insert(summary.table.name().to_owned(), date);
+        }
+    }
+    Ok(tables)
 }
 
 fn older_dump(Imported { wiki, table, .. }: &Imported, date: DumpDate, held: DumpDate) -> String {
@@ -206,10 +236,13 @@ fn older_dump(Imported { wiki, table, .. }: &Imported, date: DumpDate, held: Dum
     )
 }
 
-fn builder_for(path: &Path, name: &str) -> Result<(Table, Builder)> {
-    BUILDERS.into_iter().find(|(table, _)| table.name() == name).ok_or_else(|| {
-        let known = BUILDERS.map(|(table, _)| table.name()).join(", ");
-        unusable(path, format!("it holds the table `{name}`, and the tables that can be imported are {known}"))
+/// The prefix and the kind of the dump's current table, if it is one to import.
+fn builder_for(dump: &Dump<'_>, wanted_prefix: Option<&str>) -> Option<(String, Table, Builder)> {
+    BUILDERS.into_iter().find_map(|(table, columns, build)| {
+        let prefix = dump.table.strip_suffix(table.name())?;
+        // An extension's table may end in `page` too, and has other columns.
+        let is_likely = prefix.is_empty() || dump.columns.iter().all(|column| column.starts_with(columns));
+        wanted_prefix.map_or(is_likely, |wanted| wanted == prefix).then(|| (prefix.to_owned(), table, build))
     })
 }
 
@@ -227,6 +260,6 @@ fn wiki_in_file_name(path: &Path) -> Option<String> {
     let mut parts = name_parts(path)?;
     let name = parts.next()?;
     let is_run = parts.next() == Some("latest") || run_in_file_name(path).is_some();
-    (Site::from_id(name).is_some() || (is_run && BUILDERS.iter().all(|(table, _)| table.name() != name)))
+    (Site::from_id(name).is_some() || (is_run && BUILDERS.iter().all(|(table, ..)| table.name() != name)))
         .then(|| name.to_owned())
 }

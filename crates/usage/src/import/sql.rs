@@ -1,6 +1,6 @@
-//! Reads the dump of one table on every core.
+//! Reads a dump a table at a time, on every core.
 
-use std::io::Read;
+use std::io::{BufRead, BufReader, Cursor, Read};
 use std::path::Path;
 use std::sync::Mutex;
 
@@ -29,26 +29,26 @@ pub trait RowSink {
 pub struct Dump<'a> {
     path: &'a Path,
     pub table: String,
-    columns: Vec<String>,
+    pub columns: Vec<String>,
     /// The database that the header names.
     pub database: Option<String>,
     /// Whether the header names a program that ends its dumps with `-- Dump completed`.
     promises_end: bool,
     /// Whether the header has comments. Comments that do not name a dump program mark a file as made by hand.
     has_comments: bool,
-    /// The paired statements, such as `LOCK TABLES`, that the header opened.
+    /// The paired statements, such as `LOCK TABLES`, that are open before the table's rows.
     pairs: Pairs,
     reader: Box<dyn Read + Send>,
     /// Text read and not yet given to a worker.
     rest: Chunk,
-}
-
-/// What is known once the last row is read.
-pub struct Scanned {
-    pub rejected: u64,
+    /// Whether that starts with the next table.
+    is_at_table: bool,
     /// See [`DumpDate::completed`].
     pub completed: Option<u64>,
 }
+
+/// Dumps have no raw line breaks within strings, so this is never part of a row.
+const NEXT_TABLE: &[u8] = b"\nCREATE TABLE";
 
 #[derive(Default)]
 struct Chunk {
@@ -75,6 +75,13 @@ fn fault(path: &Path, line: u64, what: impl ToString) -> Error {
 }
 
 const TRUNCATED: &str = "the dump is cut short; finish or repeat its download";
+const DUMP_COMPLETED: &[u8] = b"-- Dump completed";
+
+/// Why a dump that ends without its closing line must be cut short, if it must.
+fn sign_of_cut(promises_end: bool, pairs: Pairs, has_comments: bool) -> Option<String> {
+    let last_line = promises_end.then(|| "there is no `-- Dump completed` line".to_owned());
+    last_line.or(pairs.missing(has_comments)).map(|missing| format!("{missing}, so {TRUNCATED}"))
+}
 
 impl Chunk {
     fn fault_at(&self, path: &Path, offset: usize, what: impl ToString) -> Error {
@@ -124,7 +131,70 @@ impl<'a> Dump<'a> {
         };
         let consumed = scanner.consumed;
         rest.first_line += count_lines(rest.text.drain(..consumed).as_slice());
-        Ok(Self { path, table, columns, database, promises_end, has_comments, pairs, reader, rest })
+        Ok(Self {
+            path,
+            table,
+            columns,
+            database,
+            promises_end,
+            has_comments,
+            pairs,
+            reader,
+            rest,
+            is_at_table: false,
+            completed: None,
+        })
+    }
+
+    /// Goes on to the next table, once this one's rows are read or skipped. `false` at the end of the dump.
+    pub fn next_table(&mut self) -> Result<bool> {
+        if !std::mem::take(&mut self.is_at_table) {
+            return Ok(false);
+        }
+        let rest = &mut self.rest;
+        let wanted = CHUNK_BYTES.saturating_sub(rest.text.len());
+        self.reader.by_ref().take(wanted as u64).read_to_end(&mut rest.text).map_err(Error::Read)?;
+        let mut scanner = Scanner::new(&rest.text, false);
+        match scanner.next() {
+            Ok(Item::Create { table, columns }) => (self.table, self.columns) = (table, columns),
+            Err(ScanError::Syntax { offset, expected }) => return Err(rest.syntax_error(self.path, offset, expected)),
+            _ => return Err(rest.fault_at(self.path, rest.text.len(), TRUNCATED)),
+        }
+        let consumed = scanner.consumed;
+        rest.first_line += count_lines(rest.text.drain(..consumed).as_slice());
+        Ok(true)
+    }
+
+    /// Passes over the table's rows without parsing them, so they may be of any length.
+    pub fn skip_rows(&mut self) -> Result<()> {
+        const LONGEST_STATEMENT: u64 = 4096;
+        let mut text = BufReader::new(Cursor::new(std::mem::take(&mut self.rest.text)).chain(&mut self.reader));
+        let (mut line, mut has_ended) = (Vec::new(), false);
+        while text.by_ref().take(LONGEST_STATEMENT).read_until(b'\n', &mut line).map_err(Error::Read)? > 0 {
+            if line.starts_with(&NEXT_TABLE[1..]) {
+                line.extend_from_slice(text.buffer());
+                text.into_inner().into_inner().0.read_to_end(&mut line).map_err(Error::Read)?;
+                (self.rest.text, self.is_at_table) = (line, true);
+                return Ok(());
+            }
+            if !line.ends_with(b"\n") {
+                text.skip_until(b'\n').map_err(Error::Read)?;
+                line.push(b'\n');
+            }
+            match Scanner::new(&line, false).next() {
+                Ok(Item::Other(statement)) => self.pairs.read(statement),
+                Ok(Item::Comment(line)) if line.starts_with(DUMP_COMPLETED) => {
+                    (has_ended, self.completed) = (true, DumpDate::completion_time(line));
+                }
+                _ => {}
+            }
+            self.rest.first_line += 1;
+            line.clear();
+        }
+        match sign_of_cut(self.promises_end, self.pairs, self.has_comments).filter(|_| !has_ended) {
+            Some(sign) => Err(fault(self.path, self.rest.first_line, sign)),
+            None => Ok(()),
+        }
     }
 
     pub fn column(&self, name: &str) -> Option<usize> {
@@ -143,14 +213,17 @@ impl<'a> Dump<'a> {
     /// Reads the next chunk, which ends after a row. `spare` is reused as the buffer for the text after it.
     fn next_chunk(&mut self, mut spare: Vec<u8>) -> Result<Option<Chunk>> {
         let rest = &mut self.rest;
-        if rest.is_last {
+        if rest.is_last || self.is_at_table {
             return Ok(None);
         }
         let wanted = CHUNK_BYTES.saturating_sub(rest.text.len());
         rest.text.reserve_exact(wanted + 1);
         rest.is_last =
             self.reader.by_ref().take(wanted as u64).read_to_end(&mut rest.text).map_err(Error::Read)? < wanted;
-        let (cut, ends_in_rows) = if rest.is_last {
+        let (cut, ends_in_rows) = if let Some(at) = memmem::find(&rest.text, NEXT_TABLE) {
+            (self.is_at_table, rest.is_last) = (true, false);
+            (at, false)
+        } else if rest.is_last {
             (rest.text.len(), false)
         } else if let Some(found) = rest.last_break() {
             found
@@ -178,14 +251,15 @@ impl<'a> Dump<'a> {
         Ok(Some(std::mem::replace(rest, next)))
     }
 
-    /// Passes every row to a worker's sink, and the output of each chunk to `commit`, in order.
+    /// Passes every row to a worker's sink, and the output of each chunk to `commit`, in order. Returns how many
+    /// rows were rejected.
     pub fn read_rows<S: RowSink>(
-        mut self,
+        &mut self,
         threads: usize,
         new_sink: impl Fn() -> S + Sync,
         mut commit: impl FnMut(S::Output) -> Result<()> + Send,
         listener: &mut Listener,
-    ) -> Result<Scanned> {
+    ) -> Result<u64> {
         let chunk_scanner = ChunkScanner { path: self.path, table: self.table.clone(), columns: self.columns.clone() };
         let (promises_end, spares) = (self.promises_end, Mutex::new(Vec::new()));
         let (mut total, has_comments) = (Tally { pairs: self.pairs, ..Tally::default() }, self.has_comments);
@@ -198,12 +272,11 @@ impl<'a> Dump<'a> {
             total.has_ended = tally.has_ended || (total.has_ended && tally.rows == 0);
             total.completed = tally.completed.or(total.completed);
             total.pairs.append(tally.pairs);
-            if chunk.is_last && !total.has_ended {
-                let last_line = promises_end.then(|| "there is no `-- Dump completed` line".to_owned());
-                if let Some(missing) = last_line.or(total.pairs.missing(has_comments)) {
-                    let end = chunk.text.trim_ascii_end().len();
-                    return Err(chunk.fault_at(chunk_scanner.path, end, format!("{missing}, so {TRUNCATED}")));
-                }
+            if chunk.is_last
+                && !total.has_ended
+                && let Some(sign) = sign_of_cut(promises_end, total.pairs, has_comments)
+            {
+                return Err(chunk.fault_at(chunk_scanner.path, chunk.text.trim_ascii_end().len(), sign));
             }
             total.rows += tally.rows;
             for (line, row, Invalid(reason)) in tally.rejected {
@@ -220,13 +293,14 @@ impl<'a> Dump<'a> {
             listener(ImportEvent::Progress { path: chunk_scanner.path, rows: total.rows })?;
             commit(batch)
         })?;
+        (self.pairs, self.completed) = (total.pairs, total.completed);
         match total.rejected.first() {
             Some((line, _, reason)) if total.rejected_rows == total.rows => Err(fault(
                 chunk_scanner.path,
                 *line,
                 format!("no row is usable, so nothing was imported; the first: {reason}"),
             )),
-            _ => Ok(Scanned { rejected: total.rejected_rows, completed: total.completed }),
+            _ => Ok(total.rejected_rows),
         }
     }
 }
@@ -277,9 +351,9 @@ impl ChunkScanner<'_> {
                     tally.has_ended = false;
                 }
                 Ok(Item::Insert { .. } | Item::Create { .. }) => {
-                    return refuse("a second table starts here; dump each table into a file of its own");
+                    return refuse("a second table starts here without a line of CREATE TABLE; give a whole dump");
                 }
-                Ok(Item::Comment(line)) if line.starts_with(b"-- Dump completed") => {
+                Ok(Item::Comment(line)) if line.starts_with(DUMP_COMPLETED) => {
                     (tally.has_ended, tally.completed) = (true, DumpDate::completion_time(line));
                 }
                 Ok(Item::Comment(_)) => {}

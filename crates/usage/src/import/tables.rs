@@ -6,7 +6,7 @@ use hashbrown::HashMap;
 use wikimill_model::EntityId;
 
 use super::scanner::Field;
-use super::sql::{CHUNK_BYTES, Dump, RowSink, Scanned};
+use super::sql::{CHUNK_BYTES, Dump, RowSink};
 use super::{Listener, Table};
 use crate::catalog::WikiFiles;
 use crate::records::{Keys, PageRecord, Property, RedirectRecord};
@@ -73,32 +73,37 @@ impl<F: Fn(&[Field], &mut PageWriter) -> Result<()>> RowSink for PageRows<'_, F>
     fn take_output(&mut self) {}
 }
 
-/// A new table, with how many rows it holds.
-type Built = Result<(WikiFiles, u64, Scanned)>;
+/// A new table, with how many rows it holds and how many were rejected.
+type Built = Result<(WikiFiles, u64, u64)>;
 
-pub type Builder = fn(Dump, &WorkDirectory, &mut Listener) -> Built;
+pub type Builder = fn(&mut Dump, &WorkDirectory, &mut Listener) -> Built;
 
-pub const BUILDERS: [(Table, Builder); 4] =
-    [(Table::Usage, usage), (Table::Page, page), (Table::Redirect, redirect), (Table::PageProps, page_props)];
+/// Each table, with how the names of its columns start.
+pub const BUILDERS: [(Table, &str, Builder); 4] = [
+    (Table::Usage, "eu_", usage),
+    (Table::Page, "page_", page),
+    (Table::Redirect, "rd_", redirect),
+    (Table::PageProps, "pp_", page_props),
+];
 
 /// The bytes of an optional column. They are empty for `NULL`, and in old dumps that lack the column.
 fn optional<'a>(fields: &[Field<'a>], column: Option<usize>) -> Cow<'a, [u8]> {
     column.and_then(|column| fields[column].bytes()).unwrap_or_default()
 }
 
-fn usage(dump: Dump, work_directory: &WorkDirectory, listener: &mut Listener) -> Built {
+fn usage(dump: &mut Dump, work_directory: &WorkDirectory, listener: &mut Listener) -> Built {
     let columns = dump.required(["eu_entity_id", "eu_aspect", "eu_page_id"])?;
     let numbers = AspectNumbers::default();
     let mut builder = UsageBuilder::new(work_directory, &numbers, work_directory.resources.memory / 2);
     let new_sink = || UsageRows { columns, numbers: &numbers, known: HashMap::new(), rows: None };
     let commit = |rows: Option<RowEncoder>| rows.map_or(Ok(()), |rows| builder.extend(&rows));
-    let scanned = dump.read_rows(work_directory.resources.threads, new_sink, commit, listener)?;
+    let rejected = dump.read_rows(work_directory.resources.threads, new_sink, commit, listener)?;
     let table = builder.finish()?;
     let rows = table.rows;
-    Ok((WikiFiles { usage: Some(table), ..WikiFiles::default() }, rows, scanned))
+    Ok((WikiFiles { usage: Some(table), ..WikiFiles::default() }, rows, rejected))
 }
 
-fn page(dump: Dump, work_directory: &WorkDirectory, listener: &mut Listener) -> Built {
+fn page(dump: &mut Dump, work_directory: &WorkDirectory, listener: &mut Listener) -> Built {
     let [id, ns, title] = dump.required(["page_id", "page_namespace", "page_title"])?;
     let (is_redirect, language) = (dump.column("page_is_redirect"), dump.column("page_lang"));
     let store = |fields: &[Field], writer: &mut PageWriter| {
@@ -110,10 +115,10 @@ fn page(dump: Dump, work_directory: &WorkDirectory, listener: &mut Listener) -> 
         };
         Ok(writer.push(page_id(fields[id])?, |out| record.encode(out))?)
     };
-    page_table(dump, work_directory, listener, store, PageRecord::keys, |files| &mut files.pages)
+    page_table(Table::Page, dump, work_directory, listener, store, PageRecord::keys, |files| &mut files.pages)
 }
 
-fn redirect(dump: Dump, work_directory: &WorkDirectory, listener: &mut Listener) -> Built {
+fn redirect(dump: &mut Dump, work_directory: &WorkDirectory, listener: &mut Listener) -> Built {
     let [from, ns, title] = dump.required(["rd_from", "rd_namespace", "rd_title"])?;
     let (interwiki, fragment) = (dump.column("rd_interwiki"), dump.column("rd_fragment"));
     let store = |fields: &[Field], writer: &mut PageWriter| {
@@ -125,10 +130,10 @@ fn redirect(dump: Dump, work_directory: &WorkDirectory, listener: &mut Listener)
         };
         Ok(writer.push(page_id(fields[from])?, |out| record.encode(out))?)
     };
-    page_table(dump, work_directory, listener, store, |_| Ok([None; 2]), |files| &mut files.redirects)
+    page_table(Table::Redirect, dump, work_directory, listener, store, |_| Ok([None; 2]), |files| &mut files.redirects)
 }
 
-fn page_props(dump: Dump, work_directory: &WorkDirectory, listener: &mut Listener) -> Built {
+fn page_props(dump: &mut Dump, work_directory: &WorkDirectory, listener: &mut Listener) -> Built {
     let [page, name, value] = dump.required(["pp_page", "pp_propname", "pp_value"])?;
     let store = |fields: &[Field], writer: &mut PageWriter| {
         let property = match fields[name].bytes().as_deref() {
@@ -138,20 +143,21 @@ fn page_props(dump: Dump, work_directory: &WorkDirectory, listener: &mut Listene
         };
         Ok(writer.push(page_id(fields[page])?, |out| property.encode(out))?)
     };
-    page_table(dump, work_directory, listener, store, Property::keys, |files| &mut files.properties)
+    page_table(Table::PageProps, dump, work_directory, listener, store, Property::keys, |files| &mut files.properties)
 }
 
 fn page_table(
-    dump: Dump,
+    table: Table,
+    dump: &mut Dump,
     work_directory: &WorkDirectory,
     listener: &mut Listener,
     store: impl Fn(&[Field], &mut PageWriter) -> Result<()> + Sync,
     keys_of: fn(&[u8]) -> Keys,
     slot: fn(&mut WikiFiles) -> &mut Option<PageTableFiles>,
 ) -> Built {
-    let (builder, kind, mut files) = (PageTableBuilder::new(work_directory), dump.table.clone(), WikiFiles::default());
-    let scanned =
+    let (builder, mut files) = (PageTableBuilder::new(work_directory), WikiFiles::default());
+    let rejected =
         dump.read_rows(work_directory.resources.threads, || PageRows(builder.writer(), &store), Ok, listener)?;
-    let rows = slot(&mut files).insert(builder.finish(&kind, keys_of)?).rows;
-    Ok((files, rows, scanned))
+    let rows = slot(&mut files).insert(builder.finish(table.name(), keys_of)?).rows;
+    Ok((files, rows, rejected))
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use fastrand::Rng;
 use wikimill_model::EntityId;
-use wikimill_usage::{Article, Bulk, Error, FIRST_DERIVED_PAGE, Limits, Operation, Update, Usage};
+use wikimill_usage::{Article, Bulk, Error, FIRST_DERIVED_PAGE, Limits, Operation, PageSink, Update, Usage};
 
 use crate::support::{Fixture, USAGE, USAGE_COLUMNS, dump};
 

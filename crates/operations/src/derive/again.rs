@@ -1,0 +1,163 @@
+//! After an update, derives the remembered infoboxes again for the articles that it may have changed.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use hashbrown::HashSet;
+use wikimill_model::EntityId;
+use wikimill_model::site::Site;
+use wikimill_query::{Control, IdSet, Table, affected_rows};
+use wikimill_store::{Lookup, Store};
+use wikimill_usage::dispatch::{Action, Notice, Outbox};
+use wikimill_usage::{Article, Aspect, Code, FIRST_DERIVED_PAGE, LivePages, PageSink, Wikis};
+
+use super::render::Renderer;
+use super::{Infobox, has_lost_link, shows_deletions};
+use crate::error::{Error, Result};
+
+/// Their usages are in memory together, and are one commit.
+const ARTICLES_AT_ONCE: usize = 20_000;
+
+/// A store as it was before an update, and every id whose record may differ now.
+pub struct Difference<'a> {
+    pub old: &'a Store,
+    pub changed: &'a [EntityId],
+}
+
+/// Without a `difference`, every article is looked at. A page that had no infobox before gets a message, unless it is
+/// among those that were `reached` already, by wiki and page id.
+pub fn derive_again(
+    wikis: &Wikis,
+    store: &Arc<Store>,
+    difference: Option<&Difference<'_>>,
+    reached: &HashSet<(String, u32)>,
+    control: &Control<'_>,
+) -> Result<()> {
+    for (name, stored) in wikis.infoboxes()? {
+        let Some(site) = Site::from_id(&name) else { continue };
+        let mut infoboxes =
+            stored.into_iter().map(|stored| Infobox::restored(&site, stored)).collect::<Result<Vec<_>>>()?;
+        let snapshot = wikis.snapshot()?;
+        infoboxes.iter_mut().for_each(|infobox| infobox.request.selection.wikis = Some(snapshot.clone()));
+        let again = Again { wikis, store, site, infoboxes, difference, reached, control };
+        for items in Vec::from_iter(again.items()?.iter()).chunks(ARTICLES_AT_ONCE) {
+            let articles = again.render(items)?;
+            wikis.apply_live(&name, |pages| again.write(items, articles, pages))?;
+        }
+    }
+    Ok(())
+}
+
+/// For one wiki.
+struct Again<'a> {
+    wikis: &'a Wikis,
+    store: &'a Arc<Store>,
+    site: Site,
+    infoboxes: Vec<Infobox>,
+    difference: Option<&'a Difference<'a>>,
+    reached: &'a HashSet<(String, u32)>,
+    control: &'a Control<'a>,
+}
+
+/// Each with whether it adds to what was derived before.
+type Rendered = BTreeMap<EntityId, (Article, bool)>;
+
+impl Again<'_> {
+    /// The items whose articles may read something else now.
+    fn items(&self) -> Result<IdSet> {
+        let mut items = IdSet::default();
+        for infobox in &self.infoboxes {
+            let affected = |Difference { old, changed }: &Difference<'_>| {
+                affected_rows([old, self.store], changed, &infobox.request, self.control, true)
+            };
+            match self.difference.map_or(Ok(None), affected)? {
+                Some(affected) => items |= &affected,
+                None => return self.all_items(),
+            }
+        }
+        Ok(items)
+    }
+
+    fn all_items(&self) -> Result<IdSet> {
+        let linked = self.store.look_up(&Lookup::Site(self.site.host.clone()), &self.control.resources)?;
+        let mut items: IdSet = self.store.ids(&linked).collect::<Result<_, _>>()?;
+        self.wikis.snapshot()?.wiki_or_empty(&self.site.id).for_each_derived_page(|_, item| -> Result<()> {
+            items.insert(item);
+            Ok(())
+        })?;
+        Ok(items)
+    }
+
+    /// As deriving each infobox in turn would leave them.
+    fn render(&self, items: &[EntityId]) -> Result<Rendered> {
+        let mut all = Rendered::new();
+        // A wiki's last sitelink can go, and then no table has the wiki as its key.
+        for infobox in self.infoboxes.iter().filter(|_| self.store.site(&self.site.host).is_some()) {
+            let mut request = infobox.request.clone();
+            let listed = request.selection.ids.take().map(|ids| self.store.set_of(ids.iter(), drop)).transpose()?;
+            let among = self.store.set_of(items.iter().copied(), drop)?;
+            let among = listed.map_or_else(|| among.clone(), |listed| listed & &among);
+            let ids = self.store.ids(&among).collect::<Result<Vec<_>, _>>()?;
+            request.selection.ids = Some(ids.into());
+            let table = Table::new(self.store.clone(), &request, self.control)?.traced();
+            let renderer = Renderer::new(&table, &self.site);
+            table.stream(
+                self.control,
+                |batch| renderer.render(&batch),
+                |articles| {
+                    for mut article in articles {
+                        article.usages = infobox.limits.collapse(article.usages);
+                        match all.get_mut(&article.item).filter(|_| infobox.adds) {
+                            Some((earlier, _)) => earlier.usages.append(&mut article.usages),
+                            None => _ = all.insert(article.item, (article, infobox.adds)),
+                        }
+                    }
+                    Ok::<_, Error>(())
+                },
+            )?;
+        }
+        Ok(all)
+    }
+
+    fn write(&self, items: &[EntityId], articles: Rendered, pages: &mut LivePages<'_>) -> Result<()> {
+        let (wiki, outbox) = (pages.wiki(), Outbox::of(self.wikis));
+        let (mut queue, rendered) = (outbox.queue(), IdSet::from_iter(articles.keys().copied()));
+        for (item, (article, adds)) in articles {
+            let (real_page, title) = (wiki.real_page(item, &article.title)?, article.title.clone());
+            let Some(page) = pages.derive(article, real_page, adds)? else { continue };
+            // A message for a made-up id had the page's old title.
+            let is_known = match page {
+                FIRST_DERIVED_PAGE.. => wiki.title(page)?.is_some_and(|known| known.prefixed == title),
+                _ => {
+                    self.reached.contains(&(self.site.id.clone(), page)) || wiki.derived_pages_of(item)?.contains(&page)
+                }
+            };
+            if !is_known {
+                queue.push(&Notice {
+                    wiki: wiki.name(),
+                    entity: item,
+                    pages: vec![page],
+                    titles: Vec::from_iter((page >= FIRST_DERIVED_PAGE).then(|| Some(title.into()))),
+                    aspects: [Aspect::bare(Code::Sitelinks)].into(),
+                    usages: BTreeMap::new(),
+                    action: Action::Update,
+                    changes: 1,
+                    revision: None,
+                })?;
+            }
+        }
+        for &item in items {
+            for page in wiki.derived_pages_of(item)?.into_iter().filter(|&page| !pages.has(page)).collect::<Vec<_>>() {
+                // An item that an update has taken out of the store was deleted.
+                let was_there = || self.difference.map_or(Ok(false), |difference| difference.old.knows(item));
+                let is_whole = self.difference.is_none() && shows_deletions(self.store, 0, 0);
+                let is_lost = has_lost_link(&self.site, wiki, self.store, item, page)?;
+                if rendered.contains(item) || is_lost.map_or_else(|| was_there().map(|was| was || is_whole), Ok)? {
+                    pages.clear_derived(page)?;
+                }
+            }
+        }
+        // The messages come first. After a kill in between, the pages are new once more.
+        Ok(queue.commit()?)
+    }
+}
