@@ -140,14 +140,13 @@ impl EntityId {
         // Tables write millions of ids, and a copy of fixed length is several times as quick as one of variable length.
         let (high, low) = (self.number() / 100_000_000, eight_digits(self.number() % 100_000_000));
         let zeros = if high == 0 { (low.trailing_zeros() / 8).min(7) } else { 0 };
-        out.push(b"QPLLLEM"[self.kind() as usize]);
-        match high as u8 {
-            0 => {}
-            digit @ 1..10 => out.push(b'0' + digit),
-            two => out.extend_from_slice(&[b'0' + two / 10, b'0' + two % 10]),
-        }
-        out.extend_from_slice(&((low | u64::from_le_bytes([b'0'; 8])) >> (8 * zeros)).to_le_bytes());
-        out.truncate(out.len() - zeros as usize);
+        let high_digits = u32::from(high > 0) + u32::from(high > 9);
+        let digits =
+            u128::from((high / 10) | ((high % 10) << 8)) | u128::from(low) << 16 | u128::from_le_bytes([b'0'; 16]);
+        let text = digits >> (8 * (2 - high_digits + zeros)) << 8 | u128::from(b"QPLLLEM"[self.kind() as usize]);
+        let end = out.len() + (9 + high_digits - zeros) as usize;
+        out.extend_from_slice(&text.to_le_bytes());
+        out.truncate(end);
         if self.kind().is_part() {
             out.extend_from_slice(if self.kind() == EntityKind::Form { b"-F" } else { b"-S" });
             out.extend_from_slice(itoa::Buffer::new().format(self.part()).as_bytes());

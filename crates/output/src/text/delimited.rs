@@ -1,6 +1,7 @@
 //! CSV and TSV, in which a list is its members joined with `|`.
 
 use super::buffer_for;
+use wide::u8x16;
 use wikimill_query::{Batch, Cell, Field, Value};
 
 /// A spreadsheet runs a cell that starts with one of these.
@@ -94,10 +95,28 @@ pub fn write_guarded(
     is_formula
 }
 
+/// Most cells are shorter than it takes `memchr` to get going. Loads that overlap cover them without a loop of bytes.
+#[inline(always)]
+fn has_any_of(marks: [u8; 3], text: &[u8]) -> bool {
+    let hits = |bytes: [u8; 16]| {
+        let [a, b, c] = marks.map(|mark| u8x16::from_array(bytes).simd_eq(u8x16::splat(mark)));
+        (a | b | c).to_bitmask() != 0
+    };
+    if let Some(&last) = text.last_chunk() {
+        return text.as_chunks().0.iter().fold(hits(last), |found, &chunk| found | hits(chunk));
+    }
+    match text.first_chunk::<8>().zip(text.last_chunk::<8>()) {
+        Some((&first, &last)) => {
+            hits((u128::from(u64::from_le_bytes(first)) << 64 | u128::from(u64::from_le_bytes(last))).to_le_bytes())
+        }
+        None => text.iter().any(|byte| marks.contains(byte)),
+    }
+}
+
 /// In quotes if it needs them. Carriage returns are rare, so the caller says whether to look for one.
 #[inline(always)]
 pub fn write_csv_field(text: &[u8], delimiter: u8, may_have_returns: bool, out: &mut Vec<u8>) {
-    if memchr::memchr3(delimiter, b'"', b'\n', text).is_none() && !(may_have_returns && text.contains(&b'\r')) {
+    if !(has_any_of([delimiter, b'"', b'\n'], text) || may_have_returns && text.contains(&b'\r')) {
         return out.extend_from_slice(text);
     }
     out.push(b'"');
