@@ -14,7 +14,7 @@ from pathlib import Path
 
 from matplotlib import rc_context
 from matplotlib.figure import Figure
-from suites import commands, convert, enrich, long, lookups, paths, python, questions, scale, tables, usage
+from suites import commands, convert, enrich, long, lookups, paths, python, questions, scale, tables, updates, usage
 from suites.common import ROOT, Rows, races
 
 PAGE = ROOT / "docs" / "performance.md"
@@ -42,6 +42,10 @@ SUITES: dict[str, tuple[str, Callable[[Path], Rows]]] = {
 # These take many minutes and up to 55 GB, and run only by name.
 LARGE_SUITES: dict[str, tuple[str, Callable[[Path], Rows]]] = {
     "tables-large": ("questions", partial(questions.large_against_duckdb, entities=1_000_000)),
+    "updates": ("questions", lambda work: races(updates.applying(work, 1_000_000, 100_000))),
+    "layers": ("questions", partial(updates.layered, entities=1_000_000)),
+    "live": ("questions", partial(updates.latency, entities=1_000_000, seconds=30)),
+    "soak": ("soak", partial(updates.soak, commits=100_000)),
     "growth": ("questions", partial(questions.growth, entities=1_000_000)),
     "cold-large": ("questions", partial(questions.cold_and_large, entities=1_000_000)),
     "usage-large": ("usage-large", lambda work: races(usage.against_peers(work, 50_000_000))),

@@ -55,9 +55,13 @@ def of_other_kinds(work: Path) -> list[Question]:
     linked = f"SELECT {ID} AS id, sitelinks, modified FROM entities WHERE sitelinks > 20"
     return [
         Question("Each director's films", "id,^P57,count(^P57)", ["--where", "^P57"], films),
-        Question("How often each paper is cited", "id,count(^P2860)", ["--where", "^P2860"], backwards("count(*)", 2860)),
+        Question(
+            "How often each paper is cited", "id,count(^P2860)", ["--where", "^P2860"], backwards("count(*)", 2860)
+        ),
         table("Places within 50 km", "id,label", ["--where", f"P625.km({latitude},{longitude})<50"], near),
-        Question("The best linked, with their last edits", "id,sitelinks,modified", ["--where", "sitelinks>20"], linked),
+        Question(
+            "The best linked, with their last edits", "id,sitelinks,modified", ["--where", "sitelinks>20"], linked
+        ),
     ]
 
 

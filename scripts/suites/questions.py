@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from itertools import compress
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -152,17 +153,24 @@ def further_tables(work: Path) -> list[Question]:
     ]
 
 
-def rows_of(path: Path) -> Counter[tuple[frozenset[str], ...]]:
-    """Lists count as sets, and the columns of units, which DuckDB's tables lack, are left out."""
+def rows_of(path: Path) -> Counter[tuple[str, ...]]:
+    """The columns of units, which DuckDB's tables lack, are left out."""
     with path.open(newline="") as file:
-        header, *rows = csv.reader(file)
-    kept = [index for index, name in enumerate(header) if not name.endswith("_unit")]
-    return Counter(tuple(members(row[at]) for at in kept) for row in rows)
+        reader = csv.reader(file)
+        kept = [not name.endswith("_unit") for name in next(reader)]
+        return Counter(map(tuple, reader if all(kept) else (compress(row, kept) for row in reader)))
+
+
+def only_in(rows: Counter[tuple[str, ...]], others: Counter[tuple[str, ...]]) -> Counter[tuple[frozenset[str], ...]]:
+    """Those that the others do not spell alike, with lists as sets."""
+    return Counter(tuple(map(members, row)) for row in (rows - others).elements())
 
 
 def members(cell: str) -> frozenset[str]:
     """Times are spelled as DuckDB spells them."""
-    return frozenset(re.sub(r"(\d)T(\d\d:[\d:]+)Z", r"\1 \2", cell).replace(" 00:00:00", "").replace("\\", "").split("|"))
+    return frozenset(
+        re.sub(r"(\d)T(\d\d:[\d:]+)Z", r"\1 \2", cell).replace(" 00:00:00", "").replace("\\", "").split("|")
+    )
 
 
 def large_against_duckdb(work: Path, entities: int) -> Rows:
@@ -182,8 +190,10 @@ def race(work: Path, groups: dict[str, list[Question]]) -> Rows:
             question.extract(work, "ours.csv", is_for_checking=True)
             question.copy(work, "theirs.csv")
             ours, theirs = rows_of(work / "ours.csv"), rows_of(work / "theirs.csv")
-            expect(ours - theirs, theirs - ours, f"{question.name}: only wikimill")
+            extra, lacking = only_in(ours, theirs), only_in(theirs, ours)
+            expect(extra - lacking, lacking - extra, f"{question.name}: only wikimill")
             row = [question.name, f"{ours.total():,}"]
+            del ours, theirs
             for ending, found in ratios.items():
                 contestants = {"ours": question.extract, "theirs": question.copy}
                 best = best_of(7, {who: partial(ask, work, f"{who}.{ending}") for who, ask in contestants.items()})

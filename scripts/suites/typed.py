@@ -75,9 +75,14 @@ def prepare(work: Path, entities: int) -> None:
         return
     wanted, unwanted = (" ".join(f"-e '{text}'" for text in texts) for texts in [LINES, REPEATED_LABELS])
     search = "rg -NF --no-unicode"
-    shell(work, f"wikimill generate --entities {entities} | {search} {wanted} | {search} -v {unwanted} | zstd -1fo lines.nt.zst")
+    shell(
+        work,
+        f"wikimill generate --entities {entities} | {search} {wanted} | {search} -v {unwanted} | zstd -1fo lines.nt.zst",
+    )
     with duckdb.connect(cleared(work / "draft.duckdb")) as database:
-        database.execute("SET enable_progress_bar = false; SET memory_limit = '10GB'; SET preserve_insertion_order = false")
+        database.execute(
+            "SET enable_progress_bar = false; SET memory_limit = '10GB'; SET preserve_insertion_order = false"
+        )
         database.execute(DUCKDB_LOAD.replace("TABLE", "TEMP TABLE"), [str(work / "lines.nt.zst")])
         database.execute("SET preserve_insertion_order = true").execute(MACROS).execute(TABLES).execute("CHECKPOINT")
     (work / "draft.duckdb").rename(work / "typed.duckdb")

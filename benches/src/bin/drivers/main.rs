@@ -2,6 +2,7 @@
 
 mod convert;
 mod lookups;
+mod updates;
 mod usage;
 
 fn main() -> anyhow::Result<()> {
@@ -9,8 +10,9 @@ fn main() -> anyhow::Result<()> {
     let results = match &Vec::from_iter(arguments.iter().map(String::as_str))[..] {
         ["convert", rest @ ..] => convert::run(rest)?,
         ["lookups", rest @ ..] => lookups::run(rest)?,
+        ["updates", rest @ ..] => updates::run(rest)?,
         ["usage", rest @ ..] => usage::run(rest)?,
-        _ => anyhow::bail!("the groups of commands are convert, lookups and usage"),
+        _ => anyhow::bail!("the groups of commands are convert, lookups, updates and usage"),
     };
     if !results.is_null() {
         println!("{results}");

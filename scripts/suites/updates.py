@@ -1,0 +1,209 @@
+"""What updates cost: applying them, the layers that they leave, and the time until an edit shows."""
+
+import json
+import random
+import re
+import subprocess
+import tempfile
+import threading
+import time
+import urllib.request
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from statistics import quantiles
+
+import duckdb
+import stand_in
+
+from . import questions, typed
+from .common import WIKIMILL, Race, Rows, best_of, cleared, driver, duration, expect, info, rounded, run, shell, timed
+
+SNAK = "STRUCT(datavalue STRUCT(type VARCHAR, value JSON))"
+COLUMNS = f"""{{id: 'VARCHAR', labels: 'MAP(VARCHAR, STRUCT(value VARCHAR))', sitelinks: 'MAP(VARCHAR, STRUCT(title VARCHAR))',
+    claims: 'MAP(VARCHAR, STRUCT(rank VARCHAR, mainsnak {SNAK})[])'}}"""
+
+# It keeps best values, two languages and links, where wikimill keeps everything.
+REPLACE_ROWS = f"""
+CREATE TEMP TABLE new AS SELECT id[2:]::INT * if(id[1] = 'P', -1, 1) AS s, * FROM read_json(?, columns = {COLUMNS})"""
+REPLACE_REST = """
+CREATE TEMP TABLE snaks AS WITH lists AS (SELECT s, unnest(map_entries(claims), recursive := true) FROM new),
+    ranked AS (SELECT s, key[2:]::INT AS p, unnest(value) AS c,
+        if(list_contains([each.rank FOR each IN value], 'preferred'), 'preferred', 'normal') AS best FROM lists)
+    SELECT p, s, c.mainsnak.datavalue.type AS type, c.mainsnak.datavalue.value AS v FROM ranked WHERE c.rank = best;
+BEGIN;
+DELETE FROM edges WHERE s IN (SELECT s FROM new); DELETE FROM literals WHERE s IN (SELECT s FROM new);
+DELETE FROM labels WHERE s IN (SELECT s FROM new); DELETE FROM links WHERE s IN (SELECT s FROM new);
+INSERT INTO edges SELECT p, s, try_cast((v ->> 'id')[2:] AS INT) FROM snaks WHERE type = 'wikibase-entityid' ORDER BY ALL;
+INSERT INTO literals SELECT p, s, coalesce(v ->> 'amount', v ->> 'time', v ->> 'text', v ->> '$'),
+    try_cast(v ->> 'amount' AS DOUBLE) FROM snaks WHERE type <> 'wikibase-entityid' ORDER BY p, s;
+INSERT INTO labels SELECT lang, s, coalesce(labels[lang], labels['mul']).value AS v
+    FROM new, (VALUES ('en'), ('de')) t(lang) WHERE v IS NOT NULL ORDER BY lang, s;
+INSERT INTO links SELECT key, s, title
+    FROM (SELECT s, unnest(map_entries(sitelinks), recursive := true) FROM new) ORDER BY key, s;
+COMMIT; CHECKPOINT
+"""
+
+
+def edits(work: Path, entities: int) -> Path:
+    """JSON lines with other content and newer revisions for some of the store's ids."""
+    path = work / f"edits-{entities}.json"
+    if not path.exists():
+        newer = r"""-e '/^[][]$/d' -e 's/,$//' -e 's/"lastrevid":/&9999999/'"""
+        shell(work, f"wikimill generate --entities {entities} --seed 1 --syntax json | sed {newer} > {path.name}; sync")
+    return path
+
+
+def snapshot(store: Path) -> Path:
+    run("cp", "-al", store, cleared(store.with_name("updated")))
+    return store.with_name("updated")
+
+
+def updating(store: Path, file: Path) -> float:
+    return timed(partial(run, WIKIMILL, "update", snapshot(store), file, "-o", store.with_name("changes.jsonl")))
+
+
+def converting(work: Path, file: Path) -> float:
+    return timed(partial(run, WIKIMILL, "convert", file, "-o", cleared(work / "alone")))
+
+
+def replacing(work: Path, file: Path) -> float:
+    run("cp", work / "typed.duckdb", work / "replaced.duckdb")
+    started = time.perf_counter()
+    with duckdb.connect(work / "replaced.duckdb") as database:
+        database.execute("SET enable_progress_bar = false").execute(REPLACE_ROWS, [str(file)]).execute(REPLACE_REST)
+    return time.perf_counter() - started
+
+
+def applying(work: Path, entities: int, day: int) -> Iterator[Race]:
+    typed.prepare(work, entities)
+    few, store, larger = edits(work, 10_000), work / "store", questions.ten_times(work, entities) / "store"
+    contestants = [partial(converting, work, few), partial(updating, store, few), partial(updating, larger, few)]
+    alone, on_small, on_large = best_of(3, dict(enumerate(contestants))).values()
+    yield Race("10,000 entities onto a million", on_small, "Converting them alone", alone, 1 / 4)
+    yield Race("10,000 entities onto ten million", on_large, "Converting them alone", alone, 1 / 4)
+
+    many, incremental = edits(work, day), work / f"day-{day}.xml"
+    if not incremental.exists():
+        with many.open() as lines, incremental.open("w") as xml:
+            xml.write("<mediawiki>\n")
+            xml.writelines(stand_in.revision_xml(line.rstrip()) for line in lines)
+            xml.write("</mediawiki>\n")
+    contestants = [
+        partial(updating, store, incremental),
+        partial(converting, work, many),
+        partial(replacing, work, many),
+    ]
+    ours, alone, theirs = best_of(2, dict(enumerate(contestants))).values()
+    changes = (work / "changes.jsonl").read_text()
+    updating(store, many)
+    expect(changes, (work / "changes.jsonl").read_text(), "The incremental, beside the same entities as JSON,")
+    yield Race(f"An incremental of {day:,} entities", ours, "Converting their JSON alone", alone, 1 / 1.5)
+    yield Race(f"An incremental of {day:,} entities", ours, "DuckDB, replacing their rows", theirs, 2)
+
+
+def layered(work: Path, entities: int) -> Rows:
+    """A hundredth of the entities is replaced, in 1,000 commits."""
+    typed.prepare(work, entities)
+    rng, places = random.Random(0), [cleared(work / name) for name in ["layered", "compacted"]]
+    ids = run(WIKIMILL, "extract", work / "store", "-c", "id", "--where", "type=item", "--no-header").split()
+    donors = [line for line in edits(work, 10_000).read_text().splitlines() if '"type":"item"' in line[:40]]
+    chosen = rng.sample(ids, entities // 100)
+    lines = [
+        re.sub(rf"\b{json.loads(line)['id']}\b", new, line)
+        for new, line in zip(chosen, rng.choices(donors, k=len(chosen)), strict=True)
+    ]
+    for place in places:
+        place.mkdir()
+    run("cp", "-al", work / "store", places[0] / "store")
+    for first in range(1000):
+        run(WIKIMILL, "update", places[0] / "store", "-", text="\n".join(lines[first::1000]) + "\n")
+    run("cp", "-al", places[0] / "store", places[1] / "store")
+    run(WIKIMILL, "compact", places[1] / "store")
+
+    titles = run(WIKIMILL, "extract", places[1] / "store", "--where", "enwiki", "-c", "enwiki.title", "--format", "tsv")
+    tasks = {
+        table.name: ["extract", "store", "-c", table.columns, *table.options] for table in questions.seven_tables(work)
+    }
+    tasks["Every English title to its id"] = ["resolve", "--store", "store", "--site", "enwiki"]
+    yield ["Task", f"{info(places[0] / 'store')['layers']} layers", "Compacted", "Share of its speed", "At least"]
+    for name, arguments in tasks.items():
+        for place in places:
+            (place / "titles.txt").write_text(titles)
+
+        def ask(place: Path, arguments: list[str] = arguments) -> float:
+            with (place / "titles.txt").open() as keys, (place / "answer").open("w") as answer:
+                call = partial(subprocess.run, [WIKIMILL, *arguments], cwd=place, stdin=keys, stdout=answer, check=True)
+                return timed(partial(call, stderr=subprocess.DEVNULL))
+
+        ours, theirs = best_of(9, {place: partial(ask, place) for place in places}).values()
+        expect((places[0] / "answer").read_text(), (places[1] / "answer").read_text(), f"{name}, in layers,")
+        yield [
+            name,
+            duration(ours),
+            duration(theirs),
+            rounded(theirs / ours),
+            f"0.8{'' if theirs / ours >= 0.8 else ', **missed**'}",
+        ]
+
+
+def latency(work: Path, entities: int, seconds: int) -> Rows:
+    """From each edit at the stand-in until a server gives the new label, and until the page is in the outbox."""
+    typed.convert(work, entities)
+    store, wikis, rate = snapshot(work / "store"), cleared(work / "wikis"), 50
+    run(
+        WIKIMILL, "usage", "derive", wikis, store, "--wiki", "enwiki", "--class", "Q515", "--columns", "label,P17.label"
+    )
+    table = run(
+        WIKIMILL, "extract", store, "--class", "Q515", "--key", "enwiki", "-c", "id,enwiki.title", "--format", "tsv"
+    )
+    cities = [row.split("\t") for row in table.splitlines()[1:]][: rate * seconds]
+    edited: dict[str, float] = {}
+    shown: dict[str, dict[str, float]] = {"The new answer": {}, "The queued page": {}}
+    with stand_in.serving(stand_in.Wikidata()) as wikidata:
+        feeds = [*wikidata.options(), "--stream", f"{wikidata.url}/stream", "--since", stand_in.stamp(time.time())]
+        serve = [str(WIKIMILL), "serve", "--listen", "127.0.0.1:0", "--store", str(store)]
+        follow = [str(WIKIMILL), "update", str(store), "--follow", "--wikis", str(wikis), *feeds]
+        with (
+            subprocess.Popen(serve, stderr=subprocess.PIPE, text=True) as server,
+            subprocess.Popen(follow, stdout=subprocess.DEVNULL),
+        ):
+            url = next(iter(server.stderr or [])).split()[1]
+
+            def edit() -> None:
+                started = time.time()
+                for index, (city, title) in enumerate(cities):
+                    time.sleep(max(0, started + index / rate - time.time()))
+                    edited[city] = time.time()
+                    wikidata.edit(stand_in.item(int(city[1:]), "Edited", title, P31="Q515", P17="Q30"))
+                wikidata.is_closing = True
+
+            threading.Thread(target=edit).start()
+            answers, pages, cursor = shown["The new answer"], shown["The queued page"], 0
+            while len(answers) < len(cities) or not all(city in pages for city, _ in cities):
+                time.sleep(0.1)
+                for city in [city for city in list(edited) if city not in answers]:
+                    with urllib.request.urlopen(f"{url}/v1/entities/{city}") as reply:
+                        if b'"Edited"' not in reply.read():
+                            break
+                    answers[city] = time.time()
+                for line in run(WIKIMILL, "outbox", "read", wikis, "--wiki", "enwiki", "--after", cursor).splitlines():
+                    cursor = (message := json.loads(line))["cursor"]
+                    pages.setdefault(message["entity"], time.time())
+            server.terminate()
+    yield ["From an edit to", "p50", "p99", "At most"]
+    for name, times in shown.items():
+        cuts = quantiles([times[city] - edited[city] for city in edited], n=100)
+        yield [name, duration(cuts[49]), duration(cuts[98]), f"5 s{'' if cuts[98] < 5 else ', **missed**'}"]
+
+
+def soak(work: Path, commits: int) -> Rows:
+    """It runs in memory, so that the disk does not set the pace."""
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as place:
+        shell(work, f"wikimill generate --entities 1000 | wikimill convert - -o {place}/store")
+        samples = driver("updates", "soak", f"{place}/store", f"{place}/wikis", commits)
+        run(WIKIMILL, "verify", f"{place}/store")
+    yield ["After commits", "Heap", "Open files", "Mappings", "Layers"]
+    for sample in samples:
+        counts = [str(sample[name]) for name in ["open_files", "mappings", "layers"]]
+        yield [f"{sample['commits']:,}", f"{rounded(sample['heap_kib'] / 1024)} MiB", *counts]
