@@ -103,7 +103,6 @@ fn an_updated_store_answers_as_one_converted_from_the_final_state() {
             if seed % 2 == 0 { "convert - -o updated" } else { "convert - -o updated --index P214" },
             &json_lines(wikidata.dump()),
         );
-        // A large update stays apart from the small ones after it.
         for (round, changes) in [160, 1, 4, 12, 0, 25, 3, 6].into_iter().enumerate() {
             let context = format!("seed {seed}, round {round}");
             if changes == 0 {
@@ -112,7 +111,9 @@ fn an_updated_store_answers_as_one_converted_from_the_final_state() {
             } else {
                 copy_by_links(&sandbox, "updated", "before");
                 sandbox.feed("convert - -o before-converted --force", &json_lines(wikidata.dump()));
-                let printed = sandbox.feed("update updated -", &json_lines((0..changes).map(|_| wikidata.change())));
+                let mut lines = Vec::from_iter((0..changes).map(|_| wikidata.change()));
+                lines.extend((round == 0).then(|| wikidata.large_edit()));
+                let printed = sandbox.feed("update updated -", &json_lines(lines));
                 assert_eq!(printed, sandbox.ask("diff before-converted updated"), "{context}");
                 assert_eq!(printed, sandbox.ask("diff before updated"), "{context}");
             }

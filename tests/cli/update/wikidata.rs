@@ -75,6 +75,15 @@ impl Wikidata {
         }
     }
 
+    /// An entity so large that the layer which has it is not merged with the next few.
+    pub fn large_edit(&mut self) -> Value {
+        let (id, mut line) = ("Q77", self.edit("Q77"));
+        line["aliases"]["nl"] =
+            (0..30_000).map(|number| json!({"language": "nl", "value": number.to_string()})).collect();
+        self.states.insert(id.to_owned(), State::Present(line.clone()));
+        line
+    }
+
     fn replace(&mut self, id: &str, state: State) {
         if let Some(State::Present(line) | State::Merged(line)) = self.states.insert(id.to_owned(), state) {
             self.outdated.extend(line.get("lastrevid").is_some().then_some(line));

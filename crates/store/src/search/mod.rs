@@ -42,8 +42,12 @@ impl<'s> SiteIndex<'s> {
             for (layer, segment) in self.store.layers.segments() {
                 let Some(site) = self.number_in(layer) else { continue };
                 let ranges = Walk::ranges(segment.sitelinks().titles(), site, &letters, typos)?;
-                let is_live = |title| Ok(!self.store.layers.are_several() || self.hit(layer, title, typos)?.is_some());
-                for title in best_linked(segment.title_ranks()?, ranges, limit, is_live)? {
+                // Where two items claim a title, an update can leave it to the one whose rank is not stored.
+                let live_rank = |title, stored| match self.store.layers.are_several() {
+                    true => Ok(self.hit(layer, title, typos)?.map(|hit| hit.sitelinks)),
+                    false => Ok(Some(stored)),
+                };
+                for title in best_linked(segment.title_ranks()?, ranges, limit, live_rank)? {
                     best.extend(self.hit(layer, title, typos)?);
                 }
             }
@@ -97,13 +101,13 @@ fn best_linked(
     ranks: &PackedArray,
     ranges: Vec<Range<u64>>,
     limit: usize,
-    is_live: impl Fn(u64) -> Result<bool>,
+    live_rank: impl Fn(u64, u64) -> Result<Option<u64>>,
 ) -> Result<Vec<u64>> {
     let (mut best, mut least, mut outcome) = (BinaryHeap::new(), 0, Ok(()));
     for range in ranges {
         ranks.visit_at_least(range, least, |title, rank| {
-            match is_live(title) {
-                Ok(is_live) => best.extend(is_live.then_some((Reverse(rank), title))),
+            match live_rank(title, rank) {
+                Ok(rank) => best.extend(rank.map(|rank| (Reverse(rank), title))),
                 Err(error) => outcome = Err(error),
             }
             if best.len() > limit {
