@@ -1,8 +1,8 @@
 """What updates cost: applying them, the layers that they leave, and the time until an edit shows."""
 
 import json
+import os
 import random
-import re
 import subprocess
 import tempfile
 import threading
@@ -10,6 +10,7 @@ import time
 import urllib.request
 from collections.abc import Iterator
 from functools import partial
+from itertools import cycle
 from pathlib import Path
 from statistics import quantiles
 
@@ -46,11 +47,24 @@ COMMIT; CHECKPOINT
 
 
 def edits(work: Path, entities: int) -> Path:
-    """JSON lines with other content and newer revisions for some of the store's ids."""
+    """JSON lines with other content and newer revisions for so many items, drawn at random from the store."""
     path = work / f"edits-{entities}.json"
-    if not path.exists():
-        newer = r"""-e '/^[][]$/d' -e 's/,$//' -e 's/"lastrevid":/&9999999/'"""
-        shell(work, f"wikimill generate --entities {entities} --seed 1 --syntax json | sed {newer} > {path.name}; sync")
+    if path.exists():
+        return path
+    generated = run(WIKIMILL, "generate", "--entities", 10_000, "--seed", 1, "--syntax", "json").splitlines()
+    donors = cycle((line.split('"')[7], line.rstrip(",")) for line in generated if line.startswith('{"type":"item"'))
+    ids = run(WIKIMILL, "extract", work / "store", "-c", "id", "--where", "type=item", "--no-header").split()
+    with path.open("w") as file:
+        for new, (old, line) in zip(random.Random(0).sample(ids, entities), donors, strict=False):
+            renamed = (
+                line.replace(f'"{old}"', f'"{new}"')
+                .replace(f'"{old}$', f'"{new}$')
+                .replace(f'"{old.lower()}$', f'"{new}$')
+            )
+            # An article has one item, so each copy gets titles of its own.
+            titled = renamed.replace('","badges"', f' {new}","badges"')
+            file.write(titled.replace('"lastrevid":', '"lastrevid":9999999') + "\n")
+    os.sync()
     return path
 
 
@@ -77,13 +91,14 @@ def replacing(work: Path, file: Path) -> float:
 
 def applying(work: Path, entities: int, day: int) -> Iterator[Race]:
     typed.prepare(work, entities)
-    few, store, larger = edits(work, 10_000), work / "store", questions.ten_times(work, entities) / "store"
-    contestants = [partial(converting, work, few), partial(updating, store, few), partial(updating, larger, few)]
-    alone, on_small, on_large = best_of(3, dict(enumerate(contestants))).values()
-    yield Race("10,000 entities onto a million", on_small, "Converting them alone", alone, 1 / 4)
-    yield Race("10,000 entities onto ten million", on_large, "Converting them alone", alone, 1 / 4)
+    for name, place in [("a million", work), ("ten million", questions.ten_times(work, entities))]:
+        few = edits(place, 10_000)
+        ours, alone = best_of(
+            3, {0: partial(updating, place / "store", few), 1: partial(converting, work, few)}
+        ).values()
+        yield Race(f"10,000 entities onto {name}", ours, "Converting them alone", alone, 1 / 4)
 
-    many, incremental = edits(work, day), work / f"day-{day}.xml"
+    store, many, incremental = work / "store", edits(work, day), work / f"day-{day}.xml"
     if not incremental.exists():
         with many.open() as lines, incremental.open("w") as xml:
             xml.write("<mediawiki>\n")
@@ -105,14 +120,8 @@ def applying(work: Path, entities: int, day: int) -> Iterator[Race]:
 def layered(work: Path, entities: int) -> Rows:
     """A hundredth of the entities is replaced, in 1,000 commits."""
     typed.prepare(work, entities)
-    rng, places = random.Random(0), [cleared(work / name) for name in ["layered", "compacted"]]
-    ids = run(WIKIMILL, "extract", work / "store", "-c", "id", "--where", "type=item", "--no-header").split()
-    donors = [line for line in edits(work, 10_000).read_text().splitlines() if '"type":"item"' in line[:40]]
-    chosen = rng.sample(ids, entities // 100)
-    lines = [
-        re.sub(rf"\b{json.loads(line)['id']}\b", new, line)
-        for new, line in zip(chosen, rng.choices(donors, k=len(chosen)), strict=True)
-    ]
+    places = [cleared(work / name) for name in ["layered", "compacted"]]
+    lines = edits(work, entities // 100).read_text().splitlines()
     for place in places:
         place.mkdir()
     run("cp", "-al", work / "store", places[0] / "store")

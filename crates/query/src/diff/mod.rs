@@ -18,6 +18,10 @@ use wikimill_usage::dispatch::{Action, CompactDiff};
 /// Entities of each store that a worker compares at a time. More read each page less often, and hold more changes.
 const ENTITIES_PER_JOB: usize = 4096;
 
+/// Where each entity has a page of its own, so many pages stay in a reader's cache from one look to the next.
+const SCATTERED_PER_JOB: usize = 32;
+const ENTITIES_PER_PAGE: usize = 100;
+
 /// Two readers' caches, and the changes of two jobs.
 const BYTES_PER_THREAD: usize = 96 << 20;
 
@@ -73,12 +77,17 @@ pub fn diff_among(
         stores[side].ids(&known[side]).chain(candidates.into_iter().flatten().copied().map(Ok)).peekable()
     };
     let (mut left, mut total) = ([0, 1].map(ids_of), DiffSummary::default());
-    let compare = |(): &mut (), ids: Vec<EntityId>| compare(stores, &ids, &hasher);
-    let threads =
-        resources.threads_within(BYTES_PER_THREAD).min(expected.div_ceil(ENTITIES_PER_JOB as u64).max(1) as usize);
+    let compare = |(): &mut (), ids: Vec<EntityId>| compare(stores, &ids, candidates.is_some(), &hasher);
+    let job_size = match candidates {
+        Some(ids) => (SCATTERED_PER_JOB * ENTITIES_PER_PAGE * ids.len()
+            / (1 + old.manifest().counts.entities as usize))
+            .clamp(SCATTERED_PER_JOB, ENTITIES_PER_JOB),
+        None => ENTITIES_PER_JOB,
+    };
+    let threads = resources.threads_within(BYTES_PER_THREAD).min(expected.div_ceil(job_size as u64).max(1) as usize);
     run_ordered(
         threads,
-        || next_job(&mut left),
+        || next_job(&mut left, job_size),
         || (),
         compare,
         |(lines, found): (Vec<u8>, DiffSummary)| {
@@ -94,13 +103,13 @@ pub fn diff_among(
 /// Takes the next ids that either store has. A lexeme stays together with its forms and senses.
 fn next_job(
     left: &mut [Peekable<impl Iterator<Item = wikimill_store::Result<EntityId>>>; 2],
+    size: usize,
 ) -> Result<Option<Vec<EntityId>>> {
     let mut job: Vec<EntityId> = Vec::new();
     loop {
         left.iter_mut().find_map(|ids| ids.next_if(Result::is_err)).transpose()?;
         let next = left.iter_mut().filter_map(|ids| ids.peek()?.as_ref().ok().copied()).min();
-        let fits =
-            |id: &EntityId| job.len() < ENTITIES_PER_JOB || job.last().is_some_and(|last| last.number() == id.number());
+        let fits = |id: &EntityId| job.len() < size || job.last().is_some_and(|last| last.number() == id.number());
         let Some(id) = next.filter(fits) else { return Ok((!job.is_empty()).then_some(job)) };
         left.iter_mut().for_each(|ids| _ = ids.next_if(|next| next.as_ref().is_ok_and(|&next| next == id)));
         job.push(id);
@@ -126,14 +135,21 @@ struct Line {
     redirect: Option<EntityId>,
 }
 
-/// Hashes each side in its own storage order, and then looks closely at the few entities that differ.
-fn compare(stores: [&Store; 2], ids: &[EntityId], hasher: &DefaultHashBuilder) -> Result<(Vec<u8>, DiffSummary)> {
+/// Hashes each side in its own storage order, and then looks closely at the few entities that differ. Entities that
+/// `are_updated` nearly all differ, so they are not hashed first.
+fn compare(
+    stores: [&Store; 2],
+    ids: &[EntityId],
+    are_updated: bool,
+    hasher: &DefaultHashBuilder,
+) -> Result<(Vec<u8>, DiffSummary)> {
     let (readers, mut fingerprinter) = (stores.map(Store::reader), Fingerprinter::new(hasher));
     let mut states = BTreeMap::<EntityId, [State; 2]>::new();
     for (side, reader) in readers.iter().enumerate() {
         reader.visit(ids, |entity| {
             states.entry(entity.id()).or_default()[side] = match reader.store().redirect_of(entity.id())? {
                 Some(_) => State::Redirect(reader.store().resolve(entity.id())?),
+                None if are_updated && !entity.id().kind().is_part() => State::Present(side as u64),
                 None => State::Present(fingerprinter.hash(reader, entity)?),
             };
             Ok(())

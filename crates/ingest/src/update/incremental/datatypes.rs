@@ -38,6 +38,20 @@ impl<'a> Datatypes<'a> {
         Self { store, finder: memmem::Finder::new(PROPERTY), additions: HashMap::new() }
     }
 
+    /// Takes note of a property that the store may not have yet.
+    pub fn learn(&mut self, line: &[u8]) {
+        #[derive(serde::Deserialize)]
+        struct Property {
+            id: EntityId,
+            datatype: String,
+        }
+        if let Ok(Property { id, datatype }) = serde_json::from_slice(line) {
+            let addition =
+                NEEDED.iter().map(|needed| needed.1).find(|text| text.ends_with(&format!(":\"{datatype}\"")));
+            self.additions.insert(id, Some(addition.unwrap_or_default()));
+        }
+    }
+
     /// Appends `line` with the datatypes. Returns whether the store describes all its properties.
     pub fn add(&mut self, mut line: &[u8], out: &mut Vec<u8>) -> Result<bool> {
         let mut are_all_known = true;

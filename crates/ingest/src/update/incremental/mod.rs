@@ -8,6 +8,7 @@ mod revisions;
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, Write};
+use std::path::Path;
 
 use datatypes::Datatypes;
 use pages::Pages;
@@ -15,8 +16,8 @@ use revisions::{Newest, newest_revisions};
 use wikimill_disk::{IoContext, Resources, run_ordered};
 use wikimill_dump::container::Input;
 use wikimill_dump::syntax::Syntax;
-use wikimill_model::EntityId;
-use wikimill_segment::{Coverage, Layers};
+use wikimill_model::{EntityId, EntityKind};
+use wikimill_segment::Coverage;
 
 use super::Transaction;
 use crate::{Error, Result};
@@ -32,6 +33,8 @@ struct Lines {
     ready: Vec<u8>,
     /// Entities with a property that the store does not describe. The same incremental may create it, further on.
     waiting: Vec<u8>,
+    /// The lines of the properties.
+    properties: Vec<Vec<u8>>,
     hidden: Vec<EntityId>,
 }
 
@@ -47,8 +50,9 @@ fn lines_of(xml: &str, coverage: Coverage, datatypes: &mut Datatypes<'_>) -> Res
             Err(error) => return Ok(Err(error)),
             Ok(false) => lines.hidden.push(id),
             Ok(true) => {
+                lines.properties.extend((id.kind() == EntityKind::Property).then(|| line.clone()));
                 let start = lines.ready.len();
-                if !datatypes.add(&line, &mut lines.ready)? && id.kind() != wikimill_model::EntityKind::Property {
+                if !datatypes.add(&line, &mut lines.ready)? {
                     lines.ready.truncate(start);
                     lines.waiting.extend_from_slice(&line);
                 }
@@ -76,29 +80,26 @@ impl Transaction<'_> {
                 let xml = str::from_utf8(&xml).map_err(|cause| malformed(&cause))?;
                 lines_of(xml, coverage, datatypes)?.map_err(|cause| malformed(&cause))
             };
+            let mut datatypes = Datatypes::new(&store);
             let pass_on = |lines: Lines| {
+                lines.properties.iter().for_each(|line| datatypes.learn(line));
                 hidden.extend(lines.hidden);
                 waiting.write_all(&lines.waiting).at(&path)?;
                 pipe.write_all(&lines.ready).map_err(closed)
             };
-            run_ordered(resources.threads, || pages.next_chunk(), || Datatypes::new(&store), work, pass_on)
+            run_ordered(resources.threads, || pages.next_chunk(), || Datatypes::new(&store), work, pass_on)?;
+            waiting.flush().at(&path)?;
+            write_waiting(&path, datatypes, pipe)
         };
         let staged = self.stage_written(&name, Syntax::Json, write)?;
-        self.admit(staged, &[])?;
         self.hidden.extend(hidden);
-        waiting.flush().at(&path)?;
-        if path.metadata().at(&path)?.len() == 0 {
-            return Ok(());
-        }
-        let store = self.snapshot()?;
-        let staged = self.stage_written(&name, Syntax::Json, |_, pipe| write_waiting(&path, &store, pipe))?;
         self.admit(staged, &[])
     }
 }
 
 /// A property that is still unknown was deleted. As in a dump, its values then have no datatype.
-fn write_waiting(path: &std::path::Path, store: &Layers, pipe: &mut io::PipeWriter) -> Result<()> {
-    let (mut text, mut datatypes) = (BufReader::new(File::open(path).at(path)?), Datatypes::new(store));
+fn write_waiting(path: &Path, mut datatypes: Datatypes<'_>, pipe: &mut io::PipeWriter) -> Result<()> {
+    let mut text = BufReader::new(File::open(path).at(path)?);
     let (mut line, mut completed) = (Vec::new(), Vec::new());
     while text.read_until(b'\n', &mut line).at(path)? > 0 {
         datatypes.add(&line, &mut completed)?;
