@@ -75,6 +75,8 @@ class Wikidata:
         # The status of each day that is not `done:all`. None is a day without a directory.
         self.statuses: dict[str, str | None] = {}
         self.hidden: set[int] = set()
+        # A request for one of these entities fails.
+        self.broken: set[str] = set()
         # Once set, the stream ends for good after its last event.
         self.is_closing = False
         self.sent = 0
@@ -97,8 +99,8 @@ class Wikidata:
     def delete(self, entity: str, at: float | None = None) -> None:
         self.record(Event(at or time.time(), entity, "delete", None))
 
-    def restore(self, entity: str, at: float | None = None) -> None:
-        self.record(Event(at or time.time(), entity, "import", self.history[entity][-2].state))
+    def restore(self, entity: str, at: float | None = None, revisions_lost: int = 0) -> None:
+        self.record(Event(at or time.time(), entity, "import", self.history[entity][-2 - revisions_lost].state))
 
     def dump(self) -> str:
         return "".join(json.dumps(state) + "\n" for state in map(self.state, list(self.history)) if state)
@@ -120,6 +122,8 @@ class Wikidata:
             ids = query["ids"].split("|")
             assert len(ids) <= 50
             self.seen["fetched"] += len(ids)
+            if self.broken.intersection(ids):
+                return {"error": {"code": "internal_api_error_TypeError", "info": "Caught exception"}}
             if len(ids) > 1 and self.happens("truncated reply", 0.3):
                 ids = ids[: len(ids) // 2]
             return {"entities": {entity: self.entity(entity, replica) for entity in ids}}

@@ -18,7 +18,7 @@ import duckdb
 import stand_in
 
 from . import questions, typed
-from .common import WIKIMILL, Race, Rows, best_of, cleared, driver, duration, expect, info, rounded, run, shell, timed
+from .common import RELEASE, WIKIMILL, Race, Rows, best_of, cleared, duration, expect, info, rounded, run, shell, timed
 
 SNAK = "STRUCT(datavalue STRUCT(type VARCHAR, value JSON))"
 COLUMNS = f"""{{id: 'VARCHAR', labels: 'MAP(VARCHAR, STRUCT(value VARCHAR))', sitelinks: 'MAP(VARCHAR, STRUCT(title VARCHAR))',
@@ -210,7 +210,7 @@ def soak(work: Path, commits: int) -> Rows:
     """It runs in memory, so that the disk does not set the pace."""
     with tempfile.TemporaryDirectory(dir="/dev/shm") as place:
         shell(work, f"wikimill generate --entities 1000 | wikimill convert - -o {place}/store")
-        samples = driver("updates", "soak", f"{place}/store", f"{place}/wikis", commits)
+        samples = json.loads(run(RELEASE / "soak", f"{place}/store", f"{place}/wikis", commits))
         run(WIKIMILL, "verify", f"{place}/store")
     yield ["After commits", "Heap", "Open files", "Mappings", "Layers"]
     for sample in samples:

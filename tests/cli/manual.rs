@@ -22,7 +22,8 @@ fn calls_in(line: &str) -> Vec<Vec<String>> {
     }
     let words = shlex::split(line).unwrap_or_else(|| panic!("{line}"));
     let call = |words: &[String]| Some(words[words.iter().position(|word| word == "wikimill")?..].to_vec());
-    let calls = Vec::from_iter(words.split(|word| ["|", ";", "<", ">", "&"].contains(&word.as_str())).filter_map(call));
+    let calls =
+        Vec::from_iter(words.split(|word| ["|", ";", "<", ">", ">>", "&"].contains(&word.as_str())).filter_map(call));
     for call in &calls {
         let error = definition().try_get_matches_from(call).err().filter(clap::Error::use_stderr);
         assert!(error.is_none(), "{line}\n{}", error.unwrap());

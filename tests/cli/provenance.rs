@@ -90,3 +90,22 @@ fn info_and_tables_cite_each_input() {
         assert!(definition.contains(&cited), "{definition}");
     }
 }
+
+#[test]
+fn a_subset_has_the_date_of_its_store_and_a_store_takes_no_other() {
+    let (sandbox, cities) = (Sandbox::new(), crate::support::repository().join("examples/cities.nt"));
+    sandbox.ok(&["convert", &cities.to_string_lossy(), "--date", "2019-01-01", "-o", "wd"]);
+    sandbox.feed("convert - -o subset", &sandbox.ask("export wd --where label=Toronto"));
+    for store in ["wd", "subset"] {
+        assert_eq!(sandbox.ask(&format!("extract {store} --where label=Toronto -c P1082:all:one")), "P1082\n2731571\n");
+    }
+    assert!(sandbox.fails(2, &["extract", "wd", "--date", "2017-01-01", "-c", "id"]).contains(":at(DATE)"));
+    assert!(sandbox.run(&["extract", "subset", "-c", "count(^P17)"]).stderr.contains("finds only what is in it"));
+}
+
+#[test]
+fn revisions_and_edit_times_that_the_input_lacks_are_noted() {
+    let sandbox = Sandbox::new();
+    sandbox.feed("convert - -o wd", r#"{"type":"item","id":"Q1","claims":{}}"#);
+    assert_eq!(sandbox.run(&["extract", "wd", "-c", "revision,modified"]).stderr.matches("does not state").count(), 2);
+}

@@ -162,6 +162,14 @@ def test_more_pages_than_the_limit_are_all_purged_and_a_missing_one_holds_nothin
     assert wiki.take_purged() - {"Scratch"} == set(titles)
 
 
+def test_titles_that_are_no_pages_hold_nothing_up(wiki, tmp_path):
+    titles = ["wikipedia:The Missing Manual", "London|Scratch", "Special:Random", "paris"]
+    updates = [{"page": 3_000_000_001 + at, "item": f"Q{1 + at}", "title": title} for at, title in enumerate(titles)]
+    set_usage(tmp_path / "wikis", [update | {"wiki": "enwiki", "usages": ["Q5#L.en"]} for update in updates])
+    run("dispatch", tmp_path / "wikis", "--purge", f"enwiki={wiki.api}", text=label_change("Q5"))
+    assert (waiting(tmp_path / "wikis"), wiki.take_purged()) == (0, {"Paris"})
+
+
 def test_nothing_is_acknowledged_without_a_purge(wiki, tmp_path):
     wikis = tmp_path / "wikis"
     set_usage(wikis, [{"wiki": "enwiki", "page": wiki.ids()["Paris"], "usages": ["Q5#L.en"]}])

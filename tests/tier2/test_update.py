@@ -107,7 +107,7 @@ def test_days_are_applied_with_their_deletions_and_gaps_are_filled(tmp_path):
     assert not (tmp_path / "wd.downloads").exists()
 
 
-def test_incrementals_alone_need_no_entity_fetched(tmp_path):
+def test_incrementals_need_only_what_the_log_names_fetched(tmp_path):
     with stand_in.serving(Wikidata()) as wikidata:
         started(tmp_path, wikidata, 5)
         # The new property comes after the item that uses it.
@@ -117,7 +117,7 @@ def test_incrementals_alone_need_no_entity_fetched(tmp_path):
         wikidata.edit({"type": "lexeme", "id": "L1", "lemmas": {}, "claims": {}}, time.time() - 3 * DAY)
         finish(update(tmp_path, wikidata, "--daily"))
     assert_equal(tmp_path, dump)
-    assert wikidata.seen["fetched"] == 0
+    assert wikidata.seen["fetched"] == len({event.entity for event in wikidata.events if not event.makes_revision})
 
 
 @pytest.mark.parametrize("feed", ["--daily", "--follow"])
@@ -127,6 +127,35 @@ def test_a_gap_that_nothing_fills_is_reported_and_not_skipped(tmp_path, feed):
         assert "convert a newer dump" in finish(update(tmp_path, wikidata, feed), 1)
     state = info(tmp_path / "wd")
     assert (state["updates"], state["cursor"]) == (0, None) and "are missing" in state["last_error"]["message"]
+
+
+def wait_for(is_done):
+    deadline = time.time() + 60
+    while not is_done():
+        assert time.time() < deadline
+        time.sleep(0.05)
+
+
+def test_a_broken_entity_holds_up_no_other_and_a_partial_restoration_counts(tmp_path):
+    def labels():
+        return wikimill("extract", tmp_path / "wd", "--where", "id in (Q71, Q72, Q73, Q74)", "-c", "label").split()[1:]
+
+    with stand_in.serving(Wikidata()) as wikidata:
+        started(tmp_path, wikidata, 0)
+        wikidata.broken.add("Q71")
+        for number, label in [(71, "broken"), (72, "healthy"), (73, "first"), (73, "bad"), (74, "first"), (74, "bad")]:
+            wikidata.edit(item(number, label))
+        process = update(tmp_path, wikidata, "--follow")
+        wait_for(lambda: labels() == ["healthy", "bad", "bad"])
+        wikidata.broken.clear()
+        wikidata.delete("Q73")
+        wait_for(lambda: labels() == ["broken", "healthy", "bad"])
+        wikidata.delete("Q74")
+        for entity in ["Q74", "Q73"]:
+            wikidata.restore(entity, revisions_lost=1)
+        wikidata.is_closing = True
+        finish(process)
+    assert labels() == ["broken", "healthy", "first", "first"]
 
 
 def test_a_server_shows_each_commit_and_the_state_of_the_updates(tmp_path):
@@ -141,9 +170,12 @@ def test_a_server_shows_each_commit_and_the_state_of_the_updates(tmp_path):
             wikidata.edit(item(80, "Newtown", "Newtown", P31="Q1"))
             wikidata.is_closing = True
             finish(update(tmp_path, wikidata, "--follow", "--wikis", tmp_path / "wikis"))
-            deadline = time.time() + 30
-            while "wikimill_store_layers 2" not in (metrics := get("/metrics")):
-                assert time.time() < deadline
             assert "Newtown" in get("/v1/entities/Q80")
-    for line in ["store_lag_seconds ", 'outbox_pending{wiki="enwiki"} 1', 'outbox_oldest_seconds{wiki="enwiki"} ']:
+            metrics = get("/metrics")
+    for line in [
+        "store_layers 2",
+        "store_lag_seconds ",
+        'outbox_pending{wiki="enwiki"} 1',
+        'outbox_oldest_seconds{wiki="enwiki"} ',
+    ]:
         assert f"\nwikimill_{line}" in metrics

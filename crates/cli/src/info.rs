@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use indicatif::{HumanBytes, HumanCount, HumanDuration};
-use wikimill_disk::LastError;
 use wikimill_model::InputFilter;
 use wikimill_net::api::timestamp;
 use wikimill_operations::Result;
@@ -35,10 +34,7 @@ pub fn run(args: Args) -> Result<Outcome> {
     let mut output = Output::create(None)?;
     let store = Store::open(&args.directory)?;
     if args.json {
-        let mut summary = store.manifest().summary();
-        summary["lag_seconds"] = store.manifest().lag().into();
-        summary["last_error"] = serde_json::json!(LastError::of(&args.directory));
-        writeln!(output, "{summary}")?;
+        writeln!(output, "{}", store.summary())?;
     } else {
         describe_store(store.manifest(), &mut output)?;
         write_last_error(&args.directory, &mut output)?;

@@ -49,7 +49,7 @@ pub struct Args {
     #[arg(long, value_name = "WIKI=API_URL", requires = "wikis")]
     purge: Vec<Target>,
     /// The file for the changes [default: standard output]
-    #[arg(short, long, value_name = "FILE", conflicts_with = "follow")]
+    #[arg(short, long, value_name = "FILE", conflicts_with = "feed")]
     output: Option<PathBuf>,
     #[command(flatten)]
     network: NetworkArgs,
@@ -83,7 +83,8 @@ struct RepositoryArgs {
 }
 
 fn time(text: &str) -> Result<u64, &'static str> {
-    parse_time(text).ok_or("write a day like 2025-01-06, or a time like 2025-01-06T12:00:00Z")
+    let time = parse_time(text).ok_or("write a day like 2025-01-06, or a time like 2025-01-06T12:00:00Z")?;
+    if time > wikimill_disk::now() { Err("that is in the future") } else { Ok(time) }
 }
 
 pub fn run(args: Args) -> Result<Outcome> {

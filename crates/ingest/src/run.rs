@@ -165,7 +165,7 @@ fn survey(dumps: &[PathBuf], mut first: Option<Input>, options: &Options) -> Res
             }
             _ => {}
         }
-        let sample = sniff::sniff(&input, syntax, namespaces)?;
+        let sample = sniff::sniff(&input, syntax, namespaces, options.whole_entities)?;
         possible |= sample.kinds;
         // Needless statements cost a temporary store only time, so it keeps them in any doubt.
         if sample.lacks_claims || sample.may_lack_claims && options.temporary {

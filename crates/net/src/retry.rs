@@ -57,6 +57,11 @@ impl Failure {
         failure
     }
 
+    /// Whether the server broke down over the request, rather than turning it away.
+    pub fn is_server_fault(&self) -> bool {
+        self.status == Some(500) || self.code.as_ref().is_some_and(|code| code.starts_with("internal_api_error"))
+    }
+
     /// Whether `Retry-After` asks for more than an hour. A command such as a download should then give up.
     pub fn asks_for_long_wait(&self) -> bool {
         self.retry_after > LONGEST_WAIT_TO_FINISH

@@ -22,6 +22,9 @@ const MESSAGES_AT_ONCE: usize = 256;
 /// How often to look for new messages when there is nothing else to do.
 const POLL: Duration = Duration::from_millis(100);
 
+/// A refusal may be lifted, but repeated logins would get the account throttled.
+const PAUSE_AFTER_REFUSAL: Duration = Duration::from_secs(600);
+
 /// A wiki and its `api.php`.
 #[derive(Clone)]
 pub struct Target {
@@ -72,6 +75,7 @@ pub struct Purging<'a> {
     /// Once no more messages are coming, a wiki is given up after this many failures in a row.
     pub tries: u32,
     pub requests_per_minute: usize,
+    is_abandoned: AtomicBool,
     _lock: FileLock,
 }
 
@@ -86,7 +90,12 @@ impl<'a> Purging<'a> {
             targets.push((target.clone(), target.credentials()?));
         }
         let (requests_per_minute, _lock) = (wikimill_net::api::REQUESTS_PER_MINUTE, lock_outbox(&Outbox::of(wikis))?);
-        Ok(Self { wikis, client, targets, tries: 10, requests_per_minute, _lock })
+        Ok(Self { wikis, client, targets, tries: 10, requests_per_minute, is_abandoned: AtomicBool::new(false), _lock })
+    }
+
+    /// Ends [`Self::run`] after the requests that are under way. The rest stays queued.
+    pub fn abandon(&self) {
+        self.is_abandoned.store(true, SeqCst);
     }
 
     /// Purges until `is_closing` is set and every outbox is empty or given up. Returns the number of pages.
@@ -138,6 +147,9 @@ impl<'a> Purging<'a> {
                 lists.push((message.cursor, pages));
             }
             while !lists.is_empty() {
+                if self.is_abandoned.load(SeqCst) {
+                    return Ok(purged);
+                }
                 match if waiting.is_empty() { Ok(Vec::new()) } else { purger.purge(&waiting) } {
                     Ok(done) => {
                         backoff.reset();
@@ -146,12 +158,17 @@ impl<'a> Purging<'a> {
                         waiting.retain(|page| left.contains(page));
                     }
                     Err(failure) => {
-                        let pause = backoff.pause_after(&failure);
+                        let least = if failure.is_temporary { Duration::ZERO } else { PAUSE_AFTER_REFUSAL };
+                        let pause = backoff.pause_after(&failure).max(least);
+                        // Other pages get their turn, in case the first is the trouble.
+                        waiting.rotate_left(1);
                         let is_given_up = || {
                             is_closing.load(SeqCst)
-                                && (backoff.failures() >= self.tries || failure.asks_for_long_wait())
+                                && (!failure.is_temporary
+                                    || backoff.failures() >= self.tries
+                                    || failure.asks_for_long_wait())
                         };
-                        if !failure.is_temporary || is_given_up() {
+                        if is_given_up() {
                             return Err(given_up(target, &failure));
                         }
                         if backoff.failures().is_power_of_two() {
@@ -160,7 +177,10 @@ impl<'a> Purging<'a> {
                             warn(&message);
                         }
                         let started = Instant::now();
-                        while started.elapsed() < pause && !is_given_up() {
+                        while started.elapsed() < pause && !self.is_abandoned.load(SeqCst) {
+                            if is_given_up() {
+                                return Err(given_up(target, &failure));
+                            }
                             std::thread::sleep(POLL);
                         }
                     }

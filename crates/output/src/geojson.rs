@@ -80,7 +80,8 @@ fn position((longitude, latitude): (&str, &str)) -> Option<[f64; 2]> {
 /// Streams a table to `out` as one feature collection, with a feature on each line.
 pub fn write(table: &Table, control: &Control<'_>, out: &mut (dyn Write + Send)) -> Result<Written> {
     let source = Source::of(table).ok_or_else(|| {
-        let advice = "add a column such as P625, or write --long claims or statements";
+        let advice =
+            "add a column such as P625, or both P625:one.lat and P625:one.lon, or write --long claims or statements";
         crate::Error::Refused(format!("GeoJSON needs coordinates, and this table has none; {advice}"))
     })?;
     let (objects, key) = (Objects::new(table.fields())?, table.fields().iter().position(|field| field.is_key));

@@ -20,7 +20,7 @@ impl Store {
     }
 
     fn info(&self) -> String {
-        self.0.manifest().summary().to_string()
+        self.0.summary().to_string()
     }
 
     fn get(&self, py: Python<'_>, id: &str, parts: Vec<String>, languages: Vec<String>) -> Result<Vec<u8>> {

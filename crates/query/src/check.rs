@@ -132,6 +132,9 @@ impl<'a> Checker<'a> {
                             path.typed.text()
                         ));
                     }
+                    if property.is_reversed && self.store().manifest().is_subset {
+                        self.note(format!("this store is a subset, so {} finds only what is in it", place.text()));
+                    }
                     let typing = self.property(property.number, *view, place, next, path)?;
                     if property.is_direct() { typing } else { self.indirect(property.number, *view, typing, place)? }
                 }
@@ -140,7 +143,20 @@ impl<'a> Checker<'a> {
         Ok(typing)
     }
 
-    fn field(&self, field: EntityField, place: &Fragment) -> Result<Type> {
+    fn field(&mut self, field: EntityField, place: &Fragment) -> Result<Type> {
+        let (store, manifest) = (self.store(), self.store().manifest());
+        let lacks_edits = manifest.newest_edit.as_deref() == Some("") && manifest.updates.is_none();
+        let is_absent = match field {
+            EntityField::Modified => lacks_edits,
+            EntityField::Revision if lacks_edits => {
+                let sample = store.ids(&store.entities()?.spread(SAMPLE as u64)).collect::<Result<Vec<_>, _>>()?;
+                store.revisions_of(&sample)?.iter().all(Option::is_none)
+            }
+            _ => false,
+        };
+        if is_absent {
+            self.note(format!("the input does not state {}, so it is empty", place.text()));
+        }
         match field {
             EntityField::Sitelinks => self.need(Kind::Sitelinks, "sitelinks", "", place).map(|()| Type::Integer),
             EntityField::Type | EntityField::Datatype | EntityField::Modified => Ok(Type::Text),

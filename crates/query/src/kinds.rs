@@ -12,6 +12,8 @@ pub(crate) fn need(store: &Store, kind: Kind, wanted: &str, instead: &str, place
     let (manifest, name) = (store.manifest(), kind.name());
     let message = if manifest.kinds().contains(kind) {
         return Ok(());
+    } else if manifest.is_subset && manifest.counts.entities == 0 {
+        format!("this store has no {wanted}: it is a subset for which no entity was chosen")
     } else if manifest.input_kinds().contains(kind) {
         format!(
             "this store has no {wanted}: it was converted without {name}; {instead}convert again with {name} in --only"

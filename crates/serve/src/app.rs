@@ -1,9 +1,9 @@
 //! What all requests share: the data, and the ways of running work without holding up others.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError, RwLock};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use axum::body::{Body, Bytes};
 use axum::http::StatusCode;
@@ -24,6 +24,12 @@ const READERS: usize = 16;
 /// Writers queue for one lock, so that more of them would only hold more bodies in memory.
 const WRITERS: usize = 2;
 
+/// A wiki asks again as soon as its page is purged, and must then get the update that caused the purge.
+const STORE_AGE: Duration = Duration::from_millis(1);
+
+/// A store that cannot be opened is not tried for every request.
+const RETRY_AGE: Duration = Duration::from_secs(1);
+
 pub type Shared = axum::extract::State<Arc<App>>;
 
 pub struct App {
@@ -31,6 +37,9 @@ pub struct App {
     store: RwLock<Option<Arc<Store>>>,
     /// When that store was published. A repaired store has the same content, so only this tells it from the old one.
     published: Mutex<Option<SystemTime>>,
+    started: Instant,
+    /// Until so many microseconds after the start, requests do not look whether the store has changed.
+    fresh_until: AtomicU64,
     pub wikis: Option<Wikis>,
     pub metrics: Metrics,
     pub connections: Arc<Connections>,
@@ -51,6 +60,8 @@ impl App {
         Ok(Self {
             store: RwLock::new(store),
             published,
+            started: Instant::now(),
+            fresh_until: AtomicU64::new(if config.store.is_some() { 0 } else { u64::MAX }),
             wikis: config.wikis.as_ref().map(open).transpose()?,
             metrics: Metrics::default(),
             connections: Connections::new(&config.limits),
@@ -65,6 +76,13 @@ impl App {
 
     /// A request keeps the store that it started with, whatever replaces it.
     pub fn current_store(&self) -> Option<Arc<Store>> {
+        if self.started.elapsed().as_micros() as u64 > self.fresh_until.load(Relaxed) {
+            self.follow_store();
+        }
+        self.open_store()
+    }
+
+    fn open_store(&self) -> Option<Arc<Store>> {
         self.store.read().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
@@ -78,8 +96,9 @@ impl App {
 
     /// Switches to whatever store is now at the path, if that is another one. If it is unusable, the old one stays.
     pub fn follow_store(&self) {
-        let Some(current) = self.current_store() else { return };
-        let (path, mut seen) = (current.path(), self.published.lock().unwrap_or_else(PoisonError::into_inner));
+        let mut seen = self.published.lock().unwrap_or_else(PoisonError::into_inner);
+        let Some(current) = self.open_store() else { return };
+        let (path, looked) = (current.path(), self.started.elapsed());
         let published = Store::published_at(path);
         match (published != *seen).then(|| current.reopen()).transpose() {
             Ok(replacement) => {
@@ -103,6 +122,8 @@ impl App {
             }
             Err(_) => {}
         }
+        let age = if self.is_stale.load(Relaxed) { RETRY_AGE } else { STORE_AGE };
+        self.fresh_until.store((looked + age).as_micros() as u64, Relaxed);
     }
 
     /// Runs `work` off the threads that answer look-ups, in its turn in `queue`.

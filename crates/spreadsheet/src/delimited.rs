@@ -160,6 +160,15 @@ impl Splitter {
             readings.push((delimiter, self.with_text(rows)?));
         }
         let headers = readings.iter().filter_map(|(delimiter, rows)| Some((*delimiter, Header::find(rows, by)?)));
+        let by_position = headers.clone().filter(|(_, header)| header.looseness == 2 && header.width > 1);
+        if let [(first, header), (second, other), ..] = &Vec::from_iter(by_position)[..]
+            && header.number == other.number
+        {
+            let marks = format!("{:?} or {:?}", char::from(*first), char::from(*second));
+            return Err(
+                self.fault(header.number, &format!("the columns may end at {marks}; give --by a column's name"))
+            );
+        }
         let Some((delimiter, header)) = headers.min_by_key(|(_, header)| header.unlikelihood()) else {
             let most_cells = readings.iter().rev().max_by_key(|(_, rows)| rows.cells.members.len());
             return Err(Header::missing(&self.name, most_cells.map_or(&readings[0].1, |reading| &reading.1), by));

@@ -20,6 +20,8 @@ pub struct Header {
     pub rows_above: usize,
     /// The columns that `--by` names. Exactly one, once it has been [checked](Self::checked).
     key_columns: Vec<usize>,
+    /// How well `--by` fits: 0 exactly, 1 but for case and spaces, 2 as a position.
+    pub(crate) looseness: usize,
     /// The user's columns. A sheet may have more of them than names.
     pub(crate) width: usize,
     /// The file is TSV, and its header is not quoted. Quotes around a key may then be part of it.
@@ -40,11 +42,17 @@ impl Header {
     /// The most likely of the rows that name the column `by`.
     ///
     /// A name counts whatever its case and the spaces around it, unless the row also has it exactly. A number that is no
-    /// name of the first row is a position in that row.
+    /// name of the first row is a position in that row, or in the next if the first is a title set off by a blank row.
     pub(crate) fn find(rows: &Rows, by: &str) -> Option<Self> {
         let filled = (0..rows.len().min(SEARCHED_ROWS)).filter(|&row| rows.values(row).any(|it| !it.trim().is_empty()));
         let (position, folded) = (by.parse::<usize>().ok(), by.trim().to_lowercase());
+        let width = |row: usize| rows.values(row).filter(|it| !it.trim().is_empty()).count();
+        let width_above = |row: usize| row.checked_sub(1).map_or(0, width);
         let header_at = |(rows_above, row): (usize, usize)| {
+            // Below a row that is as wide, this one is data.
+            if width_above(row) > 1 && width_above(row) >= width(row) || position.is_some() && width_above(row) > 0 {
+                return None;
+            }
             let names = Vec::from_iter(rows.values(row).map(Cow::into_owned));
             let columns =
                 |is_it: &dyn Fn(&str) -> bool| Vec::from_iter((0..names.len()).filter(|&at| is_it(&names[at])));
@@ -53,19 +61,20 @@ impl Header {
                 columns(&|name| name.trim().to_lowercase() == folded),
                 Vec::from_iter(position.filter(|at| (1..=names.len()).contains(at)).map(|at| at - 1)),
             ];
-            let key_columns = key_columns.into_iter().find(|columns| !columns.is_empty())?;
+            let (looseness, key_columns) =
+                key_columns.into_iter().enumerate().find(|(_, columns)| !columns.is_empty())?;
             let is_quoted = rows.cells.get(row)[key_columns[0]].is_quoted;
             let (number, width) = (rows.lines[row].number, names.len());
-            Some(Self { number, names, rows_above, key_columns, width, keeps_quotes: false, is_quoted })
+            Some(Self { number, names, rows_above, key_columns, looseness, width, keeps_quotes: false, is_quoted })
         };
-        let searched = if position.is_some() { 1 } else { SEARCHED_ROWS };
+        let searched = if position.is_some() { 2 } else { SEARCHED_ROWS };
         filled.enumerate().take(searched).filter_map(header_at).min_by_key(Self::unlikelihood)
     }
 
-    /// Orders rows that name the column. One that names only that may be the table's title, so it comes last.
+    /// Orders rows that name the column. Among equals, one that names only that may be the table's title.
     pub(crate) fn unlikelihood(&self) -> impl Ord + use<> {
         let named = self.names.iter().filter(|name| !name.trim().is_empty()).count();
-        (named == 1, self.number, std::cmp::Reverse(self.names.len()))
+        (self.looseness, named == 1, self.number, std::cmp::Reverse(self.names.len()))
     }
 
     /// Refuses a header in which several columns have the name.

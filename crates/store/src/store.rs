@@ -7,7 +7,7 @@ use std::time::SystemTime;
 
 use itertools::Itertools;
 use roaring::RoaringBitmap;
-use wikimill_disk::Resources;
+use wikimill_disk::{LastError, Resources};
 use wikimill_model::value::Date;
 use wikimill_model::{EntityId, Namespaces};
 use wikimill_segment::{ClassEdges, Coverage, Layers, Manifest, Posting, Result, Segment};
@@ -67,6 +67,14 @@ impl Store {
 
     pub fn manifest(&self) -> &Manifest {
         self.layers.manifest()
+    }
+
+    /// What `wikimill info --json` prints.
+    pub fn summary(&self) -> serde_json::Value {
+        let mut summary = self.manifest().summary();
+        summary["lag_seconds"] = self.manifest().lag().into();
+        summary["last_error"] = serde_json::json!(LastError::of(self.path()));
+        summary
     }
 
     pub fn namespaces(&self) -> &Namespaces {

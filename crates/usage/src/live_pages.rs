@@ -40,6 +40,13 @@ impl<'a> PageSink<'a> for LivePages<'a> {
     }
 }
 
+impl LivePages<'_> {
+    /// How many pages it has changed or removed so far.
+    pub fn changes(&self) -> usize {
+        self.records.len()
+    }
+}
+
 impl Wikis {
     /// Commits what `fill` says about some pages of one wiki. Other live updates wait meanwhile.
     pub fn apply_live<E: From<Error>>(

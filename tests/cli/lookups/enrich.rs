@@ -287,3 +287,20 @@ fn the_server_answers_as_the_command_does_and_checks_the_whole_body_first() {
     server.send(route, &[], "PK\u{3}\u{4}").refuses(400, "send CSV or TSV");
     server.send(&format!("{route}&name=true"), &[], table).refuses(400, "only one of");
 }
+
+#[test]
+fn a_row_of_data_is_not_taken_for_the_header() {
+    let (sandbox, cities) = (Sandbox::new(), crate::support::repository().join("examples/cities.nt"));
+    sandbox.ok(&["convert", &cities.to_string_lossy(), "-o", "wd"]);
+    for (table, by, code, expected) in [
+        ("place,kind\nBerlin,capital\nOslo,city\n", "city", 2, "no column named"),
+        ("city\nBerlin\nSpringfield, City\n", "city", 0, "Berlin,Q64"),
+        ("My offices\n\ncity,city\nOslo,Berlin\n", "2", 0, "Oslo,Berlin,Q64"),
+        ("city;area, km2\nBerlin;891,1\n", "1", 1, "give --by a column's name"),
+    ] {
+        sandbox.write("own.csv", table);
+        let run = sandbox.run(&["enrich", "wd", "own.csv", "--by", by, "--site", "enwiki", "--columns", "label"]);
+        let printed = run.stdout + &run.stderr;
+        assert!(run.code == code && printed.contains(expected), "{table}: {} {printed}", run.code);
+    }
+}

@@ -156,6 +156,16 @@ fn a_bad_entity_is_kept_aside_whole_and_the_rest_is_applied() {
 }
 
 #[test]
+fn nothing_is_dropped_in_silence_and_a_lone_bad_entity_is_only_rejected() {
+    let (sandbox, missing) = (small_store(), json!({"id": "Q2", "missing": ""}));
+    let lone = [json!([missing]), json!({"entities": {"Q2": missing}}), json!({"id": "Z1", "claims": {}})];
+    for text in lone.iter().map(Value::to_string).chain([format!("{missing:#}")]) {
+        let run = sandbox.run_with_input(&["update", "wd", "-"], text.as_bytes());
+        assert_eq!((run.code, &*labels(&sandbox)), (3, "label one two"), "{text}: {}", run.stderr);
+    }
+}
+
+#[test]
 fn a_truncated_file_changes_nothing() {
     let sandbox = small_store();
     let files = || fs::read_dir(sandbox.path("wd")).unwrap().count();

@@ -2,7 +2,6 @@
 
 mod convert;
 mod lookups;
-mod updates;
 mod usage;
 
 fn main() -> anyhow::Result<()> {
@@ -10,9 +9,8 @@ fn main() -> anyhow::Result<()> {
     let results = match &Vec::from_iter(arguments.iter().map(String::as_str))[..] {
         ["convert", rest @ ..] => convert::run(rest)?,
         ["lookups", rest @ ..] => lookups::run(rest)?,
-        ["updates", rest @ ..] => updates::run(rest)?,
         ["usage", rest @ ..] => usage::run(rest)?,
-        _ => anyhow::bail!("the groups of commands are convert, lookups, updates and usage"),
+        _ => anyhow::bail!("the groups of commands are convert, lookups and usage"),
     };
     if !results.is_null() {
         println!("{results}");

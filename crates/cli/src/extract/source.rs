@@ -38,6 +38,11 @@ impl Source {
                     directory.display()
                 )));
             }
+            if options.date.is_some() {
+                return Err(Error::request(
+                    "--date is for dumps, and a store has its own; write :at(DATE) in a column",
+                ));
+            }
             let report = wikimill_operations::table::conversion_report(&store);
             return Ok(Self { store: store.into(), report, _scratch: None });
         }

@@ -144,6 +144,10 @@ impl<'a, 'j> Mapper<'a, 'j> {
         let [id, missing, redirect, revision, modified, claims, sitelinks] =
             json.pick(["id", "missing", "redirects", "lastrevid", "modified", "claims", "sitelinks"]);
         if missing.exists() {
+            // An update has taken its deletions out by now. In an API reply, the id may just be a double redirect.
+            if self.cache.rejects_whole_entities {
+                self.reject(json, "this missing entity", "no line of its own, which a deletion needs");
+            }
             return;
         }
         let claims = or_statements(claims, json);

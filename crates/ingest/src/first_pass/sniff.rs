@@ -29,8 +29,8 @@ pub struct Sample {
     pub may_lack_claims: bool,
 }
 
-/// Refuses an input that is no dump.
-pub fn sniff(input: &Input, syntax: Syntax, namespaces: &Namespaces) -> Result<Sample> {
+/// Refuses an input that is no dump. One that `is_update` may well consist of a single bad entity.
+pub fn sniff(input: &Input, syntax: Syntax, namespaces: &Namespaces, is_update: bool) -> Result<Sample> {
     let head = input.head();
     let mut graph = Graph::new(namespaces, &InputFilter::default(), 0);
     let (mut first_bad, mut bad_lines) = (None, 0);
@@ -44,6 +44,7 @@ pub fn sniff(input: &Input, syntax: Syntax, namespaces: &Namespaces) -> Result<S
         && let Some((start, reason)) = first_bad
         // The first pass refuses that with its own advice.
         && reason != SIMPLIFIED
+        && !(is_update && start.starts_with(b"{"))
         && (bad_lines >= HOPELESS_LINES || !starts_like(syntax, head.trim_ascii_start(), &start))
     {
         let why = match start[..] {

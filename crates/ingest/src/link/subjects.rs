@@ -185,6 +185,13 @@ pub fn write_nodes(
             Ok(())
         },
     )?;
+    // A subset keeps its source's header, though that store may have been given another date or been updated.
+    for (input, _) in manifest.inputs.iter_mut().zip(linker.job.inputs).filter(|(_, given)| given.info.date.is_none()) {
+        let is_other = |day: &&String| !input.date.as_ref().is_some_and(|header| header.starts_with(*day));
+        if let Some(day) = input.declared.today.as_ref().filter(is_other) {
+            input.date = Some(format!("{day}T00:00:00Z"));
+        }
+    }
     manifest.has_only_raw_quantities = quantities_with_units >= ENOUGH_UNITS && !has_normalised_quantities;
     linker.finish_table(Table::Nodes, nodes.finish())?;
     Ok(links)

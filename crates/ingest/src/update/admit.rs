@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use hashbrown::HashSet;
 use roaring::RoaringBitmap;
 use wikimill_dump::container::Input;
 use wikimill_dump::syntax::Syntax;
@@ -16,6 +17,7 @@ use crate::{Options, Result};
 /// What a new layer does to the store under it.
 struct Admission<'a> {
     store: &'a Layers,
+    restorable: &'a HashSet<EntityId>,
     header: Header,
     /// The ids that it deletes or merges, with the revisions that they had.
     removed: BTreeMap<EntityId, u64>,
@@ -33,8 +35,14 @@ impl Transaction<'_> {
     pub(super) fn admit(&mut self, mut staged: Staged, deleted: &[EntityId]) -> Result<()> {
         let (new, own) = (Layers::open(&staged.path, None)?, self.layers.segments().len());
         let header = Header { replaced: vec![RoaringBitmap::new(); own + 1], ..Header::default() };
-        let mut admission =
-            Admission { store: &self.layers, header, removed: BTreeMap::new(), changed: Vec::new(), not_newer: 0 };
+        let mut admission = Admission {
+            store: &self.layers,
+            restorable: &self.restorable,
+            header,
+            removed: BTreeMap::new(),
+            changed: Vec::new(),
+            not_newer: 0,
+        };
         admission.delete(deleted)?;
         admission.admit(&new)?;
         self.not_newer += admission.not_newer;
@@ -112,6 +120,7 @@ impl Admission<'_> {
         let is_newer = match (revision, target) {
             (None, Some(_)) => target != self.store.redirect_of(id)?,
             _ if last.is_none() => true,
+            _ if self.restorable.contains(&id) => revision != stored,
             // A restored entity comes back with its old revision.
             _ if self.store.find(id)?.is_none() => revision >= last,
             _ => revision > last,

@@ -14,6 +14,7 @@ use std::io::{self, Cursor};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use hashbrown::HashSet;
 use lines::Removals;
 use wikimill_disk::{FileLock, IoContext, Resources};
 use wikimill_dump::container::Input;
@@ -60,6 +61,8 @@ pub struct Transaction<'a> {
     pub changed: Vec<EntityId>,
     /// How many entities it left out because the store has the same revision or a newer one.
     pub not_newer: u64,
+    /// Entities that were just fetched and may have been restored, so that an older revision counts too.
+    pub restorable: HashSet<EntityId>,
     /// The entities whose newest revision in an incremental is hidden. They count as rejected unless they are taken.
     pub hidden: Vec<EntityId>,
 }
@@ -89,6 +92,7 @@ impl Transaction<'_> {
                     rejects: Vec::new(),
                     changed: Vec::new(),
                     not_newer: 0,
+                    restorable: HashSet::new(),
                     hidden: Vec::new(),
                 };
                 let outcome = work.take().expect("it gets its turn once")(&mut transaction);

@@ -36,6 +36,8 @@ pub struct Edit {
     /// The revision that it made or restored. A repair, a deletion and an entry in a log have none.
     pub revision: Option<u64>,
     pub is_deletion: bool,
+    /// By a log. The stream gives a restoration its revision instead.
+    pub is_restoration: bool,
 }
 
 #[derive(Deserialize)]
@@ -58,15 +60,17 @@ impl Edit {
         let (is_deletion, is_repair) =
             (operation.as_deref() == Some("delete"), operation.as_deref() == Some("reconcile"));
         let revision = rev_id.filter(|&revision| revision > 0 && !is_deletion && !is_repair);
-        Some(Self { entity: entity_id, time: parse_time(&meta.dt)?, revision, is_deletion })
+        Some(Self { entity: entity_id, time: parse_time(&meta.dt)?, revision, is_deletion, is_restoration: false })
     }
 
     fn of_entry(entry: &Value) -> Option<Self> {
+        let is = |action: &str| ["logaction", "action"].iter().any(|key| entry[key] == action);
         Some(Self {
             entity: entity_of_title(entry["title"].as_str()?)?,
             time: parse_time(entry["timestamp"].as_str()?)?,
             revision: entry["revid"].as_u64().filter(|&revision| revision > 0 && entry["type"] != "log"),
-            is_deletion: ["logaction", "action"].iter().any(|key| entry[key] == "delete"),
+            is_deletion: is("delete"),
+            is_restoration: is("restore"),
         })
     }
 }

@@ -20,12 +20,14 @@ pub struct Purger {
     credentials: Option<Credentials>,
     /// The wiki's limit on pages. `None` until the session has started.
     pace: Option<Pace>,
+    /// The wiki parses each page within the request, so a batch of heavy ones can be too slow.
+    batch_size: usize,
 }
 
 /// Whether an entry of the reply needs nothing more. Beyond the rate limit, entries simply lack these marks.
 fn is_done(entry: &Value) -> bool {
     let has = |mark: &str| entry[mark] == true;
-    has("purged") && has("linkupdate") || has("missing") || has("invalid") || has("special")
+    has("purged") && has("linkupdate") || has("missing") || has("invalid") || has("special") || entry["iw"].is_string()
 }
 
 fn entries(list: &Value) -> impl Iterator<Item = &Value> + Clone {
@@ -39,7 +41,7 @@ fn list_of(values: impl Iterator<Item = String>) -> String {
 
 impl Purger {
     pub fn new(api: Api, credentials: Option<Credentials>) -> Self {
-        Self { api, credentials, pace: None }
+        Self { api, credentials, pace: None, batch_size: PAGES_PER_REQUEST }
     }
 
     /// Signs in, and asks for the strictest of the limits that apply.
@@ -61,8 +63,9 @@ impl Purger {
         // A request takes ids or titles.
         let by_id = matches!(pages.first(), Some(Page::Id(_)));
         let alike = pages.iter().filter(|page| matches!(page, Page::Id(_)) == by_id);
-        let batch = Vec::from_iter(alike.take(PAGES_PER_REQUEST.min(pace.most)).cloned());
-        pace.wait_for(batch.len());
+        let batch = Vec::from_iter(alike.take(self.batch_size.min(pace.most)).cloned());
+        let asked = batch.len();
+        pace.wait_for(asked);
         match self.request(batch, if by_id { "pageids" } else { "titles" }) {
             // The session has lapsed, and the next attempt starts another.
             Err(mut failure) if failure.code.as_deref() == Some("assertuserfailed") => {
@@ -71,6 +74,8 @@ impl Purger {
             }
             outcome => {
                 self.pace = Some(pace);
+                self.batch_size =
+                    if outcome.is_ok() { PAGES_PER_REQUEST.min(self.batch_size + 1) } else { asked.div_ceil(2) };
                 outcome
             }
         }

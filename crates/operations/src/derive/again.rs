@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use hashbrown::HashSet;
+use hashbrown::HashMap;
 use wikimill_model::EntityId;
 use wikimill_model::site::Site;
 use wikimill_query::{Control, IdSet, Table, affected_rows};
 use wikimill_store::{Lookup, Store};
 use wikimill_usage::dispatch::{Action, Notice, Outbox};
-use wikimill_usage::{Article, Aspect, Code, FIRST_DERIVED_PAGE, LivePages, PageSink, Wikis};
+use wikimill_usage::{Article, Aspect, Code, FIRST_DERIVED_PAGE, LivePages, PageSink, RoaringBitmap, Wikis};
 
 use super::render::Renderer;
 use super::{Infobox, has_lost_link, shows_deletions};
@@ -24,15 +24,19 @@ pub struct Difference<'a> {
     pub changed: &'a [EntityId],
 }
 
-/// Without a `difference`, every article is looked at. A page that had no infobox before gets a message, unless it is
-/// among those that were `reached` already, by wiki and page id.
+/// The pages of each wiki that have a message already.
+pub type Reached = HashMap<String, RoaringBitmap>;
+
+/// Without a `difference`, every article is looked at. A page that reads something else than before gets a message,
+/// unless it was `reached`. Returns how many such pages there were.
 pub fn derive_again(
     wikis: &Wikis,
     store: &Arc<Store>,
     difference: Option<&Difference<'_>>,
-    reached: &HashSet<(String, u32)>,
+    reached: &Reached,
     control: &Control<'_>,
-) -> Result<()> {
+) -> Result<u64> {
+    let mut queued = 0;
     for (name, stored) in wikis.infoboxes()? {
         let Some(site) = Site::from_id(&name) else { continue };
         let mut infoboxes =
@@ -42,10 +46,10 @@ pub fn derive_again(
         let again = Again { wikis, store, site, infoboxes, difference, reached, control };
         for items in Vec::from_iter(again.items()?.iter()).chunks(ARTICLES_AT_ONCE) {
             let articles = again.render(items)?;
-            wikis.apply_live(&name, |pages| again.write(items, articles, pages))?;
+            wikis.apply_live(&name, |pages| again.write(items, articles, pages).map(|count| queued += count))?;
         }
     }
-    Ok(())
+    Ok(queued)
 }
 
 /// For one wiki.
@@ -55,7 +59,7 @@ struct Again<'a> {
     site: Site,
     infoboxes: Vec<Infobox>,
     difference: Option<&'a Difference<'a>>,
-    reached: &'a HashSet<(String, u32)>,
+    reached: &'a Reached,
     control: &'a Control<'a>,
 }
 
@@ -119,20 +123,20 @@ impl Again<'_> {
         Ok(all)
     }
 
-    fn write(&self, items: &[EntityId], articles: Rendered, pages: &mut LivePages<'_>) -> Result<()> {
+    fn write(&self, items: &[EntityId], articles: Rendered, pages: &mut LivePages<'_>) -> Result<u64> {
+        let mut queued = 0;
         let (wiki, outbox) = (pages.wiki(), Outbox::of(self.wikis));
         let (mut queue, rendered) = (outbox.queue(), IdSet::from_iter(articles.keys().copied()));
         for (item, (article, adds)) in articles {
             let (real_page, title) = (wiki.real_page(item, &article.title)?, article.title.clone());
+            let earlier_changes = pages.changes();
             let Some(page) = pages.derive(article, real_page, adds)? else { continue };
+            let is_reached = self.reached.get(&self.site.id).is_some_and(|reached| reached.contains(page));
             // A message for a made-up id had the page's old title.
-            let is_known = match page {
-                FIRST_DERIVED_PAGE.. => wiki.title(page)?.is_some_and(|known| known.prefixed == title),
-                _ => {
-                    self.reached.contains(&(self.site.id.clone(), page)) || wiki.derived_pages_of(item)?.contains(&page)
-                }
-            };
-            if !is_known {
+            let is_told =
+                is_reached && (page < FIRST_DERIVED_PAGE || wiki.title(page)?.is_some_and(|old| old.prefixed == title));
+            if pages.changes() > earlier_changes && !is_told {
+                queued += 1;
                 queue.push(&Notice {
                     wiki: wiki.name(),
                     entity: item,
@@ -158,6 +162,7 @@ impl Again<'_> {
             }
         }
         // The messages come first. After a kill in between, the pages are new once more.
-        Ok(queue.commit()?)
+        queue.commit()?;
+        Ok(queued)
     }
 }

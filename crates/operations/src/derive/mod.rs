@@ -6,7 +6,7 @@ mod stored;
 
 use std::sync::Arc;
 
-pub(crate) use again::{Difference, derive_again};
+pub(crate) use again::{Difference, Reached, derive_again};
 use render::{Renderer, check_trackable};
 use wikimill_disk::Resources;
 use wikimill_model::EntityId;

@@ -7,7 +7,7 @@ use wikimill_disk::{IoContext, now};
 use wikimill_net::api::{Edit, List, timestamp};
 use wikimill_net::download::{Event, Incremental, Mirror};
 
-use super::fetch::{DAY, Feeds, HOUR};
+use super::fetch::{DAY, Feeds, HOUR, STREAM_DELAY};
 use crate::error::{Error, ErrorKind, Result};
 
 /// An incremental ends at 11:59 UTC.
@@ -34,7 +34,11 @@ impl Feeds<'_, '_> {
     }
 
     pub(super) fn apply_days(&mut self, mirror: &Mirror) -> Result<()> {
-        let first = (self.heard_until + DAY).saturating_sub(END_OF_DAY) / DAY * DAY + END_OF_DAY;
+        let is_from_daily = self.heard_until % DAY == END_OF_DAY;
+        let first = (self.heard_until + DAY - if is_from_daily { 0 } else { STREAM_DELAY }).saturating_sub(END_OF_DAY)
+            / DAY
+            * DAY
+            + END_OF_DAY;
         for end in (first..now()).step_by(DAY as usize) {
             match self.find(mirror, end)? {
                 Some(incremental) => self.apply_day(&incremental, end)?,
@@ -73,7 +77,9 @@ impl Feeds<'_, '_> {
             Ok(std::mem::take(&mut transaction.hidden))
         })?;
         let time = self.heard_until;
-        hidden.into_iter().for_each(|entity| self.mark(Edit { entity, time, revision: None, is_deletion: false }));
+        hidden.into_iter().for_each(|entity| {
+            self.mark(Edit { entity, time, revision: None, is_deletion: false, is_restoration: false })
+        });
         // The first day starts before the cursor, and may have brought back an entity that was deleted in between.
         self.read_list(List::Deletions, end - DAY, end)?;
         // Files that stay behind only take space.

@@ -24,6 +24,13 @@ const RECENT_CHANGES: u64 = 30 * DAY;
 /// For so many seconds after an edit, a reply that does not show it is put down to a lagging replica.
 const REPLICA_LAG: u64 = 300;
 
+/// The stream moves the cursor by when an event entered it, which may be this long after the edit. Other feeds go by the
+/// edit's own time.
+pub(super) const STREAM_DELAY: u64 = HOUR;
+
+/// After so many faults of the server over the same entities, one of them is taken to be the cause.
+const FAULTS_BEFORE_SPLITTING: u32 = 3;
+
 /// Their JSON is in memory together.
 pub(super) const IDS_PER_COMMIT: usize = 1000;
 
@@ -46,7 +53,11 @@ struct Dirty {
     /// The time of its earliest edit, which the cursor must not pass.
     since: u64,
     last: Edit,
+    /// It is fetched whatever revision the store has.
     is_forced: bool,
+    /// It may have been restored with only its older revisions.
+    was_deleted: bool,
+    times_put_off: u32,
     not_before: Instant,
 }
 
@@ -56,7 +67,7 @@ impl Dirty {
             Fetched::Present { revision, .. } => {
                 !self.last.is_deletion && (revision.is_none() || *revision >= self.last.revision)
             }
-            Fetched::Missing => self.last.revision.is_none(),
+            Fetched::Missing => self.last.revision.is_none() && !self.last.is_restoration,
             Fetched::Refused => true,
         };
         is_shown || now() > self.last.time + REPLICA_LAG
@@ -165,12 +176,14 @@ impl<'a, 'u> Feeds<'a, 'u> {
             since: edit.time,
             last: edit,
             is_forced: false,
+            was_deleted: false,
+            times_put_off: 0,
             not_before: Instant::now(),
         });
         (dirty.since, dirty.not_before) = (dirty.since.min(edit.time), Instant::now());
         if edit.time >= dirty.last.time {
-            // A repair asks for a fetch whatever the store has, and an earlier edit is still awaited.
-            dirty.is_forced |= edit.revision.is_none() && !edit.is_deletion;
+            dirty.is_forced |= edit.revision.is_none();
+            dirty.was_deleted |= edit.is_deletion;
             dirty.last =
                 Edit { revision: edit.revision.max(dirty.last.revision).filter(|_| !edit.is_deletion), ..edit };
         }
@@ -178,37 +191,54 @@ impl<'a, 'u> Feeds<'a, 'u> {
 
     /// Fetches some of the dirty entities whose turn has come, and commits them with the cursor.
     pub(super) fn settle(&mut self) -> Result<()> {
-        self.forget_known()?;
+        let store = Store::open(self.updater.store)?;
+        self.forget_known(&store)?;
         let due = self.dirty.iter().filter(|(_, dirty)| dirty.not_before <= Instant::now());
         let mut due = Vec::from_iter(due.map(|(&id, dirty)| (dirty.since, id)));
         due.sort_unstable();
         let ids = Vec::from_iter(due.into_iter().take(IDS_PER_COMMIT).map(|(_, id)| id));
         let (mut batches, mut lines) = (Vec::from_iter(ids.chunks(IDS_PER_REQUEST).map(<[_]>::to_vec)), String::new());
+        let mut restorable = Vec::new();
+        for &id in &ids {
+            restorable.extend((self.dirty[&id].was_deleted || !store.knows(id)?).then_some(id));
+        }
         while let Some(batch) = batches.pop() {
-            let fetched = self.ask(|api| api.fetch(&batch))?;
+            let fetched = self.fetch(&batch)?;
             let absent = Vec::from_iter(batch.iter().copied().filter(|id| !fetched.contains_key(id)));
             match batch[..] {
-                [id] if fetched.is_empty() => self.put_off(id),
+                [id] if fetched.is_empty() => self.put_off(id)?,
                 _ => batches.extend(absent.chunks(absent.len().div_ceil(2).max(1)).map(<[_]>::to_vec)),
             }
-            fetched.into_iter().for_each(|(id, fetched)| self.take(id, fetched, &mut lines));
+            fetched.into_iter().try_for_each(|(id, fetched)| self.take(id, fetched, &mut lines))?;
         }
         let cursor = self.dirty.values().map(|dirty| dirty.since).fold(self.heard_until, u64::min);
         let name = self.api.url().to_string();
         self.updater.commit(|transaction| {
             if !lines.is_empty() {
+                transaction.restorable.extend(restorable);
                 transaction.apply_json(name, Cursor::new(lines))?;
             }
             Ok(transaction.advance_cursor(cursor)?)
         })
     }
 
+    /// It gives nothing if the server keeps failing over these entities, so that they are asked for apart.
+    fn fetch(&mut self, ids: &[EntityId]) -> Result<BTreeMap<EntityId, Fetched>> {
+        let mut faults = 0;
+        self.ask(|api| {
+            api.fetch(ids).or_else(|failure| {
+                faults += u32::from(failure.is_server_fault());
+                if faults < FAULTS_BEFORE_SPLITTING { Err(failure) } else { Ok(BTreeMap::new()) }
+            })
+        })
+    }
+
     /// Repeated events, and the hour before the dump, need no request.
-    fn forget_known(&mut self) -> Result<()> {
+    fn forget_known(&mut self, store: &Store) -> Result<()> {
         let ids = Vec::from_iter(
             self.dirty.iter().filter(|(_, dirty)| dirty.last.revision.is_some() && !dirty.is_forced).map(|(&id, _)| id),
         );
-        for (id, stored) in ids.iter().zip(Store::open(self.updater.store)?.revisions_of(&ids)?) {
+        for (id, stored) in ids.iter().zip(store.revisions_of(&ids)?) {
             if stored >= self.dirty[id].last.revision {
                 self.dirty.remove(id);
             }
@@ -216,7 +246,7 @@ impl<'a, 'u> Feeds<'a, 'u> {
         Ok(())
     }
 
-    fn take(&mut self, id: EntityId, fetched: Fetched, lines: &mut String) {
+    fn take(&mut self, id: EntityId, fetched: Fetched, lines: &mut String) -> Result<()> {
         let is_settled = self.dirty[&id].is_satisfied_by(&fetched);
         match fetched {
             // An entity that was deleted must not come back from a replica that has not heard of it.
@@ -226,16 +256,23 @@ impl<'a, 'u> Feeds<'a, 'u> {
             Fetched::Refused => self.warn(&format!("{} does not take the id {id}, which is skipped", self.api.url())),
         }
         self.dirty.remove(&id);
+        Ok(())
     }
 
     /// The longer the repository has not shown an edit, the longer the pause.
-    fn put_off(&mut self, id: EntityId) {
-        let Some(dirty) = self.dirty.get_mut(&id) else { return };
+    fn put_off(&mut self, id: EntityId) -> Result<()> {
+        let Some(dirty) = self.dirty.get_mut(&id) else { return Ok(()) };
         let age = Duration::from_secs(now().saturating_sub(dirty.last.time));
         dirty.not_before = Instant::now() + (age / 4).clamp(Duration::from_millis(250), Duration::from_secs(60));
         if age.as_secs() > REPLICA_LAG {
-            self.warn(&format!("{} does not give {id}, and the cursor waits for it", self.api.url()));
+            dirty.times_put_off += 1;
+            let message = format!("{} does not give {id}, and the cursor waits for it", self.api.url());
+            if self.tries.is_some_and(|tries| dirty.times_put_off > tries) {
+                return Err(Error::new(ErrorKind::Other, message));
+            }
+            self.warn(&message);
         }
+        Ok(())
     }
 
     /// When the next dirty entity is due.
@@ -280,7 +317,7 @@ impl<'a, 'u> Feeds<'a, 'u> {
             ));
         }
         (self.tell)(&format!("{why}; reading the recent changes from {from} to {to}"));
-        self.read_list(List::RecentChanges, self.heard_until, end)?;
+        self.read_list(List::RecentChanges, self.heard_until.saturating_sub(STREAM_DELAY), end)?;
         self.heard_until = self.heard_until.max(end);
         Ok(())
     }

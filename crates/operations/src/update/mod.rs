@@ -11,7 +11,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use fetch::{Feeds, Repository};
-use hashbrown::HashSet;
 use wikimill_disk::Resources;
 use wikimill_ingest::{Observer, Transaction};
 use wikimill_query::Control;
@@ -21,7 +20,7 @@ use wikimill_usage::Wikis;
 use wikimill_usage::dispatch::{Change, Dispatcher, Outbox, Pending};
 use wikimill_usage::feed::Feed;
 
-use crate::derive::{Difference, derive_again};
+use crate::derive::{Difference, Reached, derive_again};
 use crate::dispatch::DEFAULT_REPOSITORY;
 use crate::error::{Error, ErrorKind, Result};
 
@@ -115,7 +114,7 @@ impl Updater<'_> {
         difference: Option<&Difference<'_>>,
     ) -> Result<()> {
         let (snapshot, outbox, infoboxes) = (wikis.snapshot()?, Outbox::of(wikis), wikis.infoboxes()?);
-        let (mut queue, mut reached) = (outbox.queue(), HashSet::new());
+        let (mut queue, mut reached) = (outbox.queue(), Reached::new());
         let mut dispatcher = Dispatcher::new(&snapshot);
         (dispatcher.store, dispatcher.threads) = (Some(&**store), self.resources.threads);
         let mut lines = Feed::open(pending.changes().expect("they were kept"));
@@ -125,18 +124,14 @@ impl Updater<'_> {
                 |cause| Error::new(ErrorKind::Damaged, format!("the outbox's pending changes are damaged: {cause}"));
             dispatcher.dispatch(changes.collect::<Result<_, _>>().map_err(damaged)?, |notice| {
                 self.totals.pages += notice.pages.len() as u64;
-                // A newly connected page needs no second message when it gets its infobox.
-                if infoboxes.contains_key(notice.wiki) && notice.aspects.iter().any(is_of_sitelinks) {
-                    reached.extend(notice.pages.iter().map(|&page| (notice.wiki.to_owned(), page)));
+                if infoboxes.contains_key(notice.wiki) {
+                    reached.entry_ref(notice.wiki).or_default().extend(&notice.pages);
                 }
                 queue.push(&notice)
             })?;
         }
         queue.commit()?;
-        derive_again(wikis, store, difference, &reached, &Control::new(self.resources.clone()))
+        self.totals.pages += derive_again(wikis, store, difference, &reached, &Control::new(self.resources.clone()))?;
+        Ok(())
     }
-}
-
-fn is_of_sitelinks(aspect: &wikimill_usage::Aspect) -> bool {
-    matches!(aspect.code(), wikimill_usage::Code::Sitelinks | wikimill_usage::Code::Title)
 }

@@ -14,8 +14,9 @@ use wikimill_usage::{Limits, Update, Wikis};
 const ENTITIES: u32 = 5000;
 const SAMPLES: u32 = 5;
 
-pub fn run(arguments: &[&str]) -> Result<Value> {
-    let ["soak", store, wikis, commits] = arguments else { bail!("the command is: soak STORE WIKIS COMMITS") };
+fn main() -> Result<()> {
+    let arguments = Vec::from_iter(std::env::args().skip(1));
+    let [store, wikis, commits] = &arguments[..] else { bail!("the command is: soak STORE WIKIS COMMITS") };
     let (store, wikis, commits) = (Path::new(store), Wikis::create(wikis)?, commits.parse::<u32>()?);
     let page = |number| json!({"wiki": "enwiki", "page": number, "usages": [format!("Q{number}#L.en")]}).to_string();
     let pages = (1..=ENTITIES).map(|number| Update::parse(page(number).as_bytes())).collect::<Result<Vec<_>, _>>()?;
@@ -43,5 +44,6 @@ pub fn run(arguments: &[&str]) -> Result<Value> {
             }));
         }
     }
-    Ok(samples.into())
+    println!("{}", Value::from(samples));
+    Ok(())
 }
