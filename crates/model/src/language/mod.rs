@@ -1,5 +1,9 @@
 //! Language tags of up to three small letters as numbers. Two-letter tags, the common ones, get the smallest.
 
+mod fallback;
+
+pub use fallback::fallbacks;
+
 /// One more than the largest code.
 pub const CODES: u32 = 27 * 27 * 27;
 
