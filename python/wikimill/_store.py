@@ -25,6 +25,7 @@ class Store(_native.Source):
     path: Path
     _inner: _native.Store
     _wikis: Wikis | None
+    _has_warned = False
 
     def __new__(cls, path: StrPath, wikis: Wikis | StrPath | None = None) -> "Store":  # noqa: PYI034
         native = _native.Store(expanded(path))
@@ -44,9 +45,20 @@ class Store(_native.Source):
         """As `wikimill info --json`."""
         return dict(json.loads(self._inner.info()))
 
-    def get(self, entity: str, *, lang: Texts | None = None, parts: Texts | None = None) -> dict[str, Any]:
+    def get(
+        self,
+        entity: str,
+        *,
+        lang: Texts | None = None,
+        parts: Texts | None = None,
+        format: Literal["simple", "wikibase"] = "simple",
+    ) -> dict[str, Any]:
         """An entity, or the one that it was merged into, as `wikimill get` gives it. An unknown id is an error."""
-        return dict(json.loads(self._inner.get(entity, words("parts", parts), words("lang", lang))))
+        text, warning = self._inner.get(entity, words("parts", parts), words("lang", lang), format)
+        if warning is not None and not self._has_warned:
+            self._has_warned = True
+            warn([warning])
+        return dict(json.loads(text))
 
     def search(self, query: str, site: str = "enwiki", *, limit: int = 10) -> list[dict[str, Any]]:
         """Titles that begin with `query`, typos forgiven, best-linked first: id, title, url, sitelinks and typos."""

@@ -133,7 +133,7 @@ fn the_extension_picks_the_compression() {
         }
     }
     assert!(sandbox.fails(2, &["export", "wd", "-o", "a.nt.xz"]).contains(".zst"));
-    assert!(sandbox.fails(2, &["export", "wd", "-o", "a.json.gz"]).contains("N-Triples"));
+    assert!(sandbox.fails(2, &["export", "wd", "-o", "a.csv.gz"]).contains("N-Triples"));
     sandbox.fails(1, &["export", "wd", "--class", "Q99999999", "-o", "none.nt"]);
     assert!(!sandbox.path("none.nt").exists());
 }

@@ -19,3 +19,4 @@ mod support;
 mod syntaxes;
 mod update;
 mod usage;
+mod wikibase;

@@ -8,7 +8,7 @@ use wikimill_disk::{available_threads, run_ordered};
 use wikimill_model::EntityId;
 use wikimill_operations::messages::counted;
 use wikimill_operations::{Error, ErrorKind, Result};
-use wikimill_query::lookup::{EntityFilter, Part, require_entity, write_entity};
+use wikimill_query::lookup::{EntityFilter, EntityFormat, Part, require_entity, write_entity};
 use wikimill_store::{Reader, Store};
 use wikimill_usage::feed::{Feed, LineBatch};
 
@@ -37,16 +37,20 @@ pub struct Args {
     /// Only these of labels, descriptions, aliases, claims, qualifiers, references and sitelinks
     #[arg(long, value_name = "PART,...", value_delimiter = ',')]
     parts: Vec<Part>,
+    /// simple, or wikibase for the JSON of Wikidata's API and dumps
+    #[arg(long, value_name = "FORMAT", default_value = "simple")]
+    format: EntityFormat,
     #[command(flatten)]
     output: OutputFile,
 }
 
 pub fn run(args: Args) -> Result<Outcome> {
     let store = Store::open(&args.store)?;
-    let filter = EntityFilter::new(&store, &args.parts, &args.lang)?;
+    let filter = EntityFilter::new(&store, &args.parts, &args.lang)?.in_format(args.format);
+    args.format.warning(&store).inspect(|warning| say!("warning: {warning}"));
     let mut output = Output::create_as(args.output.path(), "jsonl")?;
     if args.ids.is_empty() || args.ids == ["-"] {
-        from_input(&store, &filter, &mut output)?;
+        from_input(&store, &filter, args.format, &mut output)?;
     } else {
         from_arguments(&store, &filter, &args.ids, &mut output)?;
     }
@@ -73,7 +77,8 @@ pub fn check_key_lengths(batch: &LineBatch) -> Result<()> {
     }
 }
 
-fn from_input(store: &Store, filter: &EntityFilter, output: &mut Output) -> Result<()> {
+fn from_input(store: &Store, filter: &EntityFilter, format: EntityFormat, output: &mut Output) -> Result<()> {
+    let mark = if format == EntityFormat::Wikibase { json!("") } else { json!(true) };
     let (mut feed, mut missing) = (Feed::open(Path::new("-")), 0);
     while let Some(batch) = feed.next_batch()? {
         check_key_lengths(&batch)?;
@@ -83,7 +88,7 @@ fn from_input(store: &Store, filter: &EntityFilter, output: &mut Output) -> Resu
             let (mut lines, mut missing) = (Vec::new(), 0);
             for key in keys {
                 if !key.parse().map_or(Ok(false), |id| write_entity(reader, id, filter, &mut lines))? {
-                    write!(lines, "{}", json!({"id": key, "missing": true}))?;
+                    write!(lines, "{}", json!({"id": key, "missing": mark}))?;
                     missing += 1;
                 }
                 lines.push(b'\n');

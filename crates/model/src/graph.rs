@@ -292,6 +292,27 @@ impl Graph {
         self.triples.push(triple);
     }
 
+    /// Whether [notes](crate::note) are kept. A store that is made for one table has no use for them.
+    #[inline]
+    pub fn keeps_notes(&self) -> bool {
+        self.filter.as_ref().is_none_or(|filter| !filter.every_entity)
+    }
+
+    /// Adds a [note](crate::note), if notes and data of that subject's kind are kept.
+    #[inline]
+    pub fn note(&mut self, subject: TermId, predicate: Vocab, object: Term<'_>) {
+        let predicate = TermId::vocab(predicate);
+        if self.keeps_notes() && self.filter.as_ref().is_none_or(|filter| filter.admits(subject, predicate, || "")) {
+            let object = self.intern(object);
+            self.triples.push(Triple { subject, predicate, object });
+        }
+    }
+
+    /// Of the triples after the first `count`, moves those about `subject` to the front. Both groups keep their order.
+    pub fn bring_together(&mut self, count: usize, subject: TermId) {
+        self.triples[count..].sort_by_key(|triple| triple.subject != subject);
+    }
+
     /// Copies a triple from another graph, without filtering it again.
     pub fn copy_from(&mut self, other: &Self, triple: Triple) {
         // Not `map`: the compiler may leave its closure as a call for each term.

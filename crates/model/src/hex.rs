@@ -43,7 +43,7 @@ pub(crate) fn decode_uuid(text: &[u8]) -> Option<([u8; 16], Case)> {
 
 /// `ten` is the letter for 10: `a` or `A`.
 #[inline(always)]
-pub(crate) fn encode<const N: usize>(bytes: &[u8; N], ten: u8) -> [[u8; 2]; N] {
+pub fn encode<const N: usize>(bytes: &[u8; N], ten: u8) -> [[u8; 2]; N] {
     let digit = |nibble: u8| nibble + if nibble < 10 { b'0' } else { ten - 10 };
     // Not `array::from_fn`: the compiler may leave that as a call.
     let mut digits = [[0; 2]; N];

@@ -15,6 +15,11 @@ pub struct Namespaces {
 
 const WIKIDATA: &str = "http://www.wikidata.org/";
 
+impl Namespaces {
+    /// Wikidata's own [`Self::base`].
+    pub const WIKIDATA: &str = WIKIDATA;
+}
+
 impl Default for Namespaces {
     fn default() -> Self {
         Self { base: WIKIDATA.into(), data: "https://www.wikidata.org/wiki/Special:EntityData/".into() }

@@ -102,6 +102,12 @@ impl<'a> Term<'a> {
         }
     }
 
+    /// Whether it is the predicate of a [note](crate::note).
+    #[inline(always)]
+    pub fn is_note(&self) -> bool {
+        matches!(self, Self::Vocab(vocab) if vocab.is_note())
+    }
+
     #[inline]
     pub fn entity(self) -> Option<EntityId> {
         if let Self::Entity(id) = self { Some(id) } else { None }

@@ -92,6 +92,18 @@ impl TermId {
         matches!(self.tag(), Tag::Vocab | Tag::BetaVocab).then(|| Vocab::ALL[self.index()])
     }
 
+    /// Whether it is the predicate of a [note](crate::note).
+    #[inline]
+    pub fn is_note(self) -> bool {
+        (Self::vocab(Vocab::PageId)..Self::new(Tag::BetaVocab, 0)).contains(&self)
+    }
+
+    /// A number that the tagged literals of one language share, and by which they sort.
+    #[inline]
+    pub const fn language_key(self) -> u64 {
+        self.0 >> 32
+    }
+
     #[inline]
     pub fn as_entity(self) -> Option<EntityId> {
         if self.tag() == Tag::Entity { EntityId::from_bits(self.payload()) } else { None }

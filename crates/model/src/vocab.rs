@@ -82,6 +82,10 @@ vocabulary! {
         MonolingualtextType = "Monolingualtext", MathType = "Math", MusicalNotationType = "MusicalNotation",
         QuantityType = "Quantity", TimeType = "Time", GlobeCoordinateType = "GlobeCoordinate",
     }
+    "urn:wikimill:note:" {
+        PageId = "pageId", SnakDatatype = "datatype", SnakOrder = "snakOrder", RepeatedReference = "repeatedReference",
+        ExactValue = "exactValue", ExactId = "exactId",
+    }
 }
 
 pub(crate) const ONTOLOGY: &str = "http://wikiba.se/ontology#";
@@ -115,6 +119,12 @@ static BY_IRI: [u8; SLOTS] = {
 impl Vocab {
     pub const fn iri(self) -> &'static str {
         Self::IRIS[self as usize]
+    }
+
+    /// Whether it is the predicate of a [note](crate::note).
+    #[inline(always)]
+    pub const fn is_note(self) -> bool {
+        self as u8 >= Self::PageId as u8
     }
 
     #[inline(always)]

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use pyo3::prelude::*;
-use wikimill::lookup::{EntityFilter, search};
+use wikimill::lookup::{EntityFilter, EntityFormat, search};
 use wikimill::operations::lookup::entity;
 
 use crate::error::{Result, all_parsed};
@@ -23,10 +23,18 @@ impl Store {
         self.0.summary().to_string()
     }
 
-    fn get(&self, py: Python<'_>, id: &str, parts: Vec<String>, languages: Vec<String>) -> Result<Vec<u8>> {
+    fn get(
+        &self,
+        py: Python<'_>,
+        id: &str,
+        parts: Vec<String>,
+        languages: Vec<String>,
+        format: &str,
+    ) -> Result<(Vec<u8>, Option<&'static str>)> {
         py.detach(|| {
-            let filter = EntityFilter::new(&self.0, &all_parsed("parts", &parts)?, &languages)?;
-            Ok(entity(&self.0, id.parse()?, &filter)?)
+            let format: EntityFormat = format.parse()?;
+            let filter = EntityFilter::new(&self.0, &all_parsed("parts", &parts)?, &languages)?.in_format(format);
+            Ok((entity(&self.0, id.parse()?, &filter)?, format.warning(&self.0)))
         })
     }
 

@@ -109,6 +109,9 @@ pub struct Manifest {
     /// Many quantities have a unit and none has a normalised value, as in the export of a store made from JSON.
     #[serde(default)]
     pub has_only_raw_quantities: bool,
+    /// Statements, qualifiers, references and aliases are in the order of the input. Release 0.1.0 sorted them.
+    #[serde(default)]
+    pub has_order: bool,
     /// It holds a selection from a larger dump.
     #[serde(default)]
     pub is_subset: bool,

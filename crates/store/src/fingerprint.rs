@@ -65,6 +65,7 @@ impl<'a> Fingerprinter<'a> {
             let sum = match (predicate, predicate.vocab(), object) {
                 // Normalised values follow from other entities, and change without an edit.
                 (Term::Property(Family::Psn | Family::Pqn, _), ..) | (_, Some(Vocab::Rank), _) => continue,
+                _ if predicate.is_note() => continue,
                 (Term::Property(Family::Ps | Family::Psv, _), ..) => &mut snaks.main,
                 (_, Some(Vocab::Type), Term::Property(_, property)) if property == statement.property => {
                     &mut snaks.main

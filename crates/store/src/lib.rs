@@ -8,11 +8,13 @@
 //! | All about one entity | [`Reader::entity`] |
 //! | Titles to items and back | [`Store::site`] |
 //! | Triples | [`Store::export`] and [`Store::export_subset`] |
+//! | Wikibase's own JSON | [`wikibase::JsonWriter`] and [`Store::export_json`] |
 
 mod entity;
 mod fingerprint;
 mod holders;
 mod indexes;
+mod json;
 mod layer_index;
 mod lookup;
 mod members;
@@ -22,11 +24,13 @@ mod set;
 mod sitelinks;
 mod standard_units;
 mod store;
+pub mod wikibase;
 
 pub use entity::{Decoder, Entity, Lexical, Statement};
 pub use fingerprint::{Content, Fingerprinter, PropertyContent, Snaks};
 pub use holders::Holders;
 pub use indexes::Size;
+pub use json::Json;
 pub use lookup::{Lookup, TextKind};
 pub use reader::Reader;
 pub use search::TitleHit;

@@ -13,9 +13,10 @@ use wikimill_model::{EntityId, Namespaces};
 use wikimill_segment::{ClassEdges, Coverage, Layers, Manifest, Posting, Result, Segment};
 
 use crate::set::{EntitySet, is_before};
+use crate::wikibase::Caches;
 
 /// Rewrites a piece of exported text on the thread that made it, to compress it.
-type Pack<'a> = &'a (dyn Fn(&mut Vec<u8>) -> io::Result<()> + Sync);
+pub(crate) type Pack<'a> = &'a (dyn Fn(&mut Vec<u8>) -> io::Result<()> + Sync);
 
 /// A store as it was when it was opened: immutable, memory-mapped, and meant to be shared between threads.
 ///
@@ -23,6 +24,7 @@ type Pack<'a> = &'a (dyn Fn(&mut Vec<u8>) -> io::Result<()> + Sync);
 pub struct Store {
     pub(crate) layers: Layers,
     entities: OnceLock<EntitySet>,
+    json_caches: OnceLock<Box<Caches>>,
 }
 
 /// The entities to export, and how they were chosen.
@@ -37,7 +39,7 @@ pub struct Subset<'a> {
 
 impl From<Layers> for Store {
     fn from(layers: Layers) -> Self {
-        Self { layers, entities: OnceLock::new() }
+        Self { layers, entities: OnceLock::new(), json_caches: OnceLock::new() }
     }
 }
 
@@ -75,6 +77,11 @@ impl Store {
         summary["lag_seconds"] = self.manifest().lag().into();
         summary["last_error"] = serde_json::json!(LastError::of(self.path()));
         summary
+    }
+
+    #[inline]
+    pub(crate) fn json_caches(&self) -> &Caches {
+        self.json_caches.get_or_init(Box::default)
     }
 
     pub fn namespaces(&self) -> &Namespaces {

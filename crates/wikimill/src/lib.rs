@@ -126,8 +126,29 @@ pub use wikimill_output as formats;
 pub mod lookup {
     pub use wikimill_query::Error;
     pub use wikimill_query::lookup::{
-        Answers, EntityFilter, Hit, Part, Query, Resolver, Sources, require_entity, require_page, search, write_entity,
+        Answers, EntityFilter, EntityFormat, Hit, Part, Query, Resolver, Sources, require_entity, require_page, search,
+        write_entity,
     };
+}
+
+/// Wikibase's own JSON, with every choice that its API has. [`Store::export_json`] writes a dump of it.
+///
+/// ```
+/// use wikimill::wikibase::{JsonOptions, JsonWriter, Section};
+///
+/// # let scratch = tempfile::tempdir()?;
+/// # let dump = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/cities.nt");
+/// # wikimill::convert::convert(&[dump.into()], &scratch.path().join("wd"), &Default::default(), &|_| true)?;
+/// # let store = wikimill::Store::open(&scratch.path().join("wd"))?;
+/// let languages = Some(vec!["en-gb".to_owned()]);
+/// let options = JsonOptions { sections: vec![Section::Labels], languages, falls_back: true, ..Default::default() };
+/// let (berlin, mut json) = ("Q64".parse()?, Vec::new());
+/// JsonWriter::new(&store.reader(), &options).entity(berlin, berlin, &mut json)?;
+/// assert!(String::from_utf8(json)?.contains(r#"{"language":"en","value":"Berlin","for-language":"en-gb"}"#));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub mod wikibase {
+    pub use wikimill_store::wikibase::{Dialect, JsonOptions, JsonWriter, Section, StatementFilter};
 }
 
 /// Which properties some entities have.

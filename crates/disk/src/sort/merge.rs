@@ -97,13 +97,23 @@ impl Sorted {
     }
 
     /// Takes records until `is_full(batch, next_record)` is true. A batch is never empty, and `None` is the end.
-    pub fn next_batch(&mut self, mut is_full: impl FnMut(&Records, &[u8]) -> bool) -> Result<Option<Records>> {
+    pub fn next_batch(&mut self, is_full: impl FnMut(&Records, &[u8]) -> bool) -> Result<Option<Records>> {
+        self.next_batch_without(|_, _| false, is_full)
+    }
+
+    /// As [`Self::next_batch`], but skips a record that `is_repeat` of the batch's last.
+    pub fn next_batch_without(
+        &mut self,
+        is_repeat: impl Fn(&[u8], &[u8]) -> bool,
+        mut is_full: impl FnMut(&Records, &[u8]) -> bool,
+    ) -> Result<Option<Records>> {
         let mut batch = Records::default();
         while let Some(record) = self.peek() {
-            if !batch.is_empty() && is_full(&batch, record) {
-                break;
+            match batch.last() {
+                Some(last) if is_repeat(last, record) => {}
+                Some(_) if is_full(&batch, record) => break,
+                _ => batch.push(record),
             }
-            batch.push(record);
             self.advance()?;
         }
         Ok((!batch.is_empty()).then_some(batch))

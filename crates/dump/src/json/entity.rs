@@ -16,6 +16,10 @@ const NODE_SLOTS: usize = 1 << 14;
 #[derive(Default)]
 pub(super) struct MapperCache {
     written: Vec<u128>,
+    /// The same for the properties whose datatype is noted.
+    pub typed: Vec<u32>,
+    /// The references of the statement that is being mapped.
+    pub references: Vec<TermId>,
     pub sites: Sites,
     pub names: NodeNames,
     pub text: String,
@@ -25,6 +29,7 @@ pub(super) struct MapperCache {
 impl MapperCache {
     pub fn forget_nodes(&mut self) {
         self.written.clear();
+        self.typed.clear();
         self.sites.forget_groups();
     }
 
@@ -128,6 +133,7 @@ impl<'a, 'j> Mapper<'a, 'j> {
         self.entity_triples(json);
         if self.rejects.len() > rejects && is_simplified(json) || self.owner.is_some() && is_flattened(json) {
             self.graph.truncate(triples);
+            self.cache.forget_nodes();
             self.rejects.truncate(rejects);
             self.rejects.push((json, SIMPLIFIED.to_owned()));
         } else if self.rejects.len() > rejects && self.cache.rejects_whole_entities {
@@ -141,8 +147,8 @@ impl<'a, 'j> Mapper<'a, 'j> {
 
     fn entity_triples(&mut self, json: Json<'j>) {
         self.owner = None;
-        let [id, missing, redirect, revision, modified, claims, sitelinks] =
-            json.pick(["id", "missing", "redirects", "lastrevid", "modified", "claims", "sitelinks"]);
+        let [id, missing, redirect, revision, modified, claims, sitelinks, page] =
+            json.pick(["id", "missing", "redirects", "lastrevid", "modified", "claims", "sitelinks", "pageid"]);
         if missing.exists() {
             // An update has taken its deletions out by now. In an API reply, the id may just be a double redirect.
             if self.cache.rejects_whole_entities {
@@ -170,6 +176,9 @@ impl<'a, 'j> Mapper<'a, 'j> {
         }
         if let Some(modified) = modified.text() {
             self.add(data, DateModified, Term::typed(modified, XsdDateTime.iri()));
+        }
+        if let Some(page) = page.integer().and_then(|page| u32::try_from(page).ok()) {
+            self.graph.note(data, PageId, Term::Integer(page.into()));
         }
         // `wbgetentities` adds `redirects` when it followed one. Linking dates the redirect by the revision above.
         if let Some(from) = entity_id(redirect.get("from")) {

@@ -3,6 +3,7 @@
 mod brackets;
 mod entity;
 mod names;
+mod notes;
 mod property;
 mod simplified;
 mod sitelink;

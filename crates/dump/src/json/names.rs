@@ -4,7 +4,7 @@ use std::fmt::{Display, Write};
 
 use md5::{Digest, Md5};
 use sha1::Sha1;
-use wikimill_model::{EntityId, Family, Namespaces};
+use wikimill_model::{EntityId, Family, Namespaces, php};
 
 use super::tape::Json;
 use super::time::Time;
@@ -12,8 +12,7 @@ use super::value::{Coordinate, Quantity};
 
 #[derive(Default)]
 pub(super) struct NodeNames {
-    body: String,
-    outer: String,
+    text: String,
 }
 
 fn hex(bytes: &[u8]) -> String {
@@ -24,16 +23,6 @@ fn hex(bytes: &[u8]) -> String {
         .collect()
 }
 
-/// Writes PHP's serialisation of an object: `C:LENGTH:"CLASS":LENGTH:{BODY}`.
-fn write_object(class: &str, body: &str, out: &mut String) {
-    let (mut a, mut b) = (itoa::Buffer::new(), itoa::Buffer::new());
-    out.extend(["C:", a.format(class.len()), ":\"", class, "\":", b.format(body.len()), ":{", body, "}"]);
-}
-
-fn write_string(text: &str, out: &mut String) {
-    out.extend(["s:", itoa::Buffer::new().format(text.len()), ":\"", text, "\";"]);
-}
-
 /// A hash for a reference whose JSON has none. Equal references still share a node, but its name is not Wikibase's.
 pub(super) fn reference_hash(snaks: Json) -> String {
     let mut text = String::new();
@@ -42,57 +31,24 @@ pub(super) fn reference_hash(snaks: Json) -> String {
 }
 
 impl NodeNames {
-    fn object(&mut self, class: &str) -> [u8; 16] {
-        self.outer.clear();
-        write_object(class, &self.body, &mut self.outer);
-        Md5::digest(&self.outer).into()
-    }
-
     pub fn time(&mut self, time: &Time) -> [u8; 16] {
-        self.body.clear();
-        self.body.push_str("[\"");
-        time.write_stored(&mut self.body);
-        self.body.push('"');
-        for number in [time.timezone, time.before, time.after, time.precision] {
-            self.body.extend([",", itoa::Buffer::new().format(number)]);
-        }
-        self.body.push_str(",\"");
-        for (index, step) in time.calendar.split('/').enumerate() {
-            self.body.extend([if index > 0 { "\\/" } else { "" }, step]);
-        }
-        self.body.push_str("\"]");
-        self.object("DataValues\\TimeValue")
+        self.text.clear();
+        let numbers = [time.timezone, time.before, time.after, time.precision];
+        php::time(&mut self.text, |out| time.write_stored(out), numbers, time.calendar);
+        Md5::digest(&self.text).into()
     }
 
-    pub fn quantity(&mut self, quantity: &Quantity) -> [u8; 16] {
-        let Self { body, outer: inner } = self;
-        let mut decimal = |key: &str, text: &str, body: &mut String| {
-            inner.clear();
-            write_string(text, inner);
-            body.push_str(key);
-            write_object("DataValues\\DecimalValue", inner, body);
-        };
-        body.clear();
-        decimal(if quantity.bounds.is_some() { "a:4:{i:0;" } else { "a:2:{i:0;" }, &quantity.amount, body);
-        body.push_str("i:1;");
-        write_string(quantity.unit, body);
-        if let Some([upper, lower]) = &quantity.bounds {
-            decimal("i:2;", upper, body);
-            decimal("i:3;", lower, body);
-        }
-        body.push('}');
-        self.object(if quantity.bounds.is_some() {
-            "DataValues\\QuantityValue"
-        } else {
-            "DataValues\\UnboundedQuantityValue"
-        })
+    pub fn quantity(&mut self, Quantity { amount, bounds, unit }: &Quantity) -> [u8; 16] {
+        self.text.clear();
+        php::quantity(&mut self.text, amount, unit, bounds.as_ref().map(|[upper, lower]| [&**upper, lower]));
+        Md5::digest(&self.text).into()
     }
 
     pub fn coordinate(&mut self, Coordinate { latitude, longitude, precision, globe }: &Coordinate) -> [u8; 16] {
-        self.body.clear();
+        self.text.clear();
         let precision: &dyn Display = precision.as_ref().map_or(&"", |precision| precision);
-        let _ = write!(self.body, "{latitude}|{longitude}|{precision}|{globe}");
-        Md5::digest(&self.body).into()
+        let _ = write!(self.text, "{latitude}|{longitude}|{precision}|{globe}");
+        Md5::digest(&self.text).into()
     }
 
     pub fn unknown_value(
@@ -102,9 +58,9 @@ impl NodeNames {
         property: EntityId,
         namespaces: &Namespaces,
     ) -> String {
-        self.outer.clear();
-        write_object("Wikibase\\DataModel\\Snak\\PropertySomeValueSnak", &property.to_string(), &mut self.outer);
-        let (base, path, snak) = (&namespaces.base, family.path(), hex(&Sha1::digest(&self.outer)));
+        self.text.clear();
+        php::snak_without_value(&mut self.text, "Some", property);
+        let (base, path, snak) = (&namespaces.base, family.path(), hex(&Sha1::digest(&self.text)));
         hex(&Md5::digest(format!("{parent}-{base}prop/{path}-{base}value/-{snak}")))
     }
 

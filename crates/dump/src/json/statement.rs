@@ -1,5 +1,6 @@
 //! Statements, with their truthy triples, qualifiers and references.
 
+use hashbrown::{HashMap, HashSet};
 use wikimill_model::Vocab::*;
 use wikimill_model::{EntityId, EntityKind, Family, Kind, Rank, Term, TermId};
 
@@ -30,6 +31,8 @@ enum Snak<'j> {
 struct ParsedSnak<'j> {
     property: EntityId,
     snak: Snak<'j>,
+    json: Json<'j>,
+    datatype: Option<&'j str>,
 }
 
 fn property_id(json: Json) -> Option<EntityId> {
@@ -53,7 +56,12 @@ fn parse_snak(json: Json<'_>) -> (Result<ParsedSnak<'_>, Reason>, bool) {
             Some("novalue") => Snak::None,
             _ => return Err("no valid snaktype"),
         };
-        Ok(ParsedSnak { property: property_id(property).ok_or("no valid property")?, snak })
+        Ok(ParsedSnak {
+            property: property_id(property).ok_or("no valid property")?,
+            snak,
+            json,
+            datatype: datatype.text(),
+        })
     };
     (parsed(), datatype.text() == Some("external-id"))
 }
@@ -67,8 +75,8 @@ impl<'j> Mapper<'_, 'j> {
             for statement in group {
                 counts.statements += 1;
                 let id = statement.get("id").text();
-                write_local_name(id, owner, counts.statements, &mut name);
-                match self.statement(owner, key, statement, &name, best) {
+                let is_exact = write_local_name(id, owner, counts.statements, &mut name);
+                match self.statement(owner, key, statement, (&name, id.filter(|_| !is_exact)), best) {
                     Ok(is_identifier) => counts.identifiers += u64::from(is_identifier),
                     Err(reason) => self.reject(statement, "a statement", reason),
                 }
@@ -77,16 +85,17 @@ impl<'j> Mapper<'_, 'j> {
         counts
     }
 
-    /// Maps one statement. Returns whether it is an external identifier.
+    /// Maps one statement. Returns whether it is an external identifier. `odd_id` is an id that `name` does not give back.
     fn statement(
         &mut self,
         owner: EntityId,
         key: &str,
         json: Json<'j>,
-        name: &str,
+        (name, odd_id): (&str, Option<&str>),
         best: Option<Rank>,
     ) -> Result<bool, Reason> {
-        let [main, rank, qualifiers, references] = json.pick(["mainsnak", "rank", "qualifiers", "references"]);
+        let [main, rank, qualifiers, order, references] =
+            json.pick(["mainsnak", "rank", "qualifiers", "qualifiers-order", "references"]);
         let rank = rank_of(rank).ok_or("an unknown rank")?;
         let (is_best, rank) = (Some(rank) == best, [DeprecatedRank, NormalRank, PreferredRank][rank as usize]);
         let (snak, is_identifier) = parse_snak(main);
@@ -118,11 +127,17 @@ impl<'j> Mapper<'_, 'j> {
             self.add(subject, Type, BestRank);
         }
         self.add(subject, Rank, rank);
-        if let Some(snak) = &snak {
-            self.snak(SnakTarget { subject, simple: Family::Ps, full: Some(Family::Psv), name }, snak);
+        if let Some(id) = odd_id {
+            self.graph.note(subject, ExactId, Term::Text(id));
         }
-        self.snaks(SnakTarget { subject, simple: Family::Pq, full: Some(Family::Pqv), name }, qualifiers);
+        if let Some(snak) = &snak
+            && self.snak(SnakTarget { subject, simple: Family::Ps, full: Some(Family::Psv), name }, snak).is_some()
+        {
+            self.note_value(subject, snak, 0);
+        }
+        self.snaks(SnakTarget { subject, simple: Family::Pq, full: Some(Family::Pqv), name }, qualifiers, order);
         if self.graph.admits(subject, TermId::vocab(WasDerivedFrom)) {
+            self.cache.references.clear();
             self.members(references, "a list of references").for_each(|(_, json)| self.reference(subject, json));
         }
         Ok(is_identifier)
@@ -132,7 +147,7 @@ impl<'j> Mapper<'_, 'j> {
         if !json.is_object() {
             return self.reject(json, "a reference", "the wrong JSON type");
         }
-        let [hash, snaks] = json.pick(["hash", "snaks"]);
+        let [hash, snaks, order] = json.pick(["hash", "snaks", "snaks-order"]);
         let stand_in;
         let (name, term) = match hash.text().and_then(|name| Some((name, Term::reference(name)?))) {
             Some(named) => named,
@@ -143,33 +158,53 @@ impl<'j> Mapper<'_, 'j> {
         };
         let subject = self.graph.intern(term);
         self.add_id(statement, WasDerivedFrom, subject);
+        self.note_reference(statement, subject, snaks, order);
         if let Term::Reference([_, _, _, _, hash @ ..]) = term
             && self.cache.is_new(&hash)
         {
+            let start = self.graph.triples().len();
             self.add(subject, Type, Reference);
-            self.snaks(SnakTarget { subject, simple: Family::Pr, full: Some(Family::Prv), name }, snaks);
+            self.snaks(SnakTarget { subject, simple: Family::Pr, full: Some(Family::Prv), name }, snaks, order);
+            // Linking keeps the order of a node's triples only if no other's come between them.
+            self.graph.bring_together(start, subject);
         }
     }
 
     #[inline]
-    fn snaks(&mut self, target: SnakTarget, groups: Json<'j>) {
-        for (_, group) in self.members(groups, "a list of snaks") {
-            for (_, json) in self.members(group, "a list of snaks") {
-                match parse_snak(json).0 {
-                    Ok(snak) => self.snak(target, &snak),
+    fn snaks(&mut self, target: SnakTarget, groups: Json<'j>, order: Json<'j>) {
+        in_order(self.members(groups, "a list of snaks"), order, |_, group| {
+            let (mut snaks, mut distinct) = (self.members(group, "a list of snaks").peekable(), None);
+            while let Some((_, json)) = snaks.next() {
+                let snak = match parse_snak(json).0 {
+                    Ok(snak) => snak,
                     Err(reason) => {
-                        self.reject(json, &format!("a snak of {}, a statement or reference", target.name), reason)
+                        self.reject(json, &format!("a snak of {}, a statement or reference", target.name), reason);
+                        continue;
                     }
+                };
+                let Some(object) = self.snak(target, &snak) else { continue };
+                if distinct.is_none() && snaks.peek().is_none() {
+                    self.note_value(target.subject, &snak, 1);
+                } else if let distinct = distinct.get_or_insert_with(HashSet::new)
+                    && distinct.insert(object)
+                {
+                    self.note_value(target.subject, &snak, distinct.len());
                 }
             }
-        }
+        });
     }
 
-    fn snak(&mut self, target: SnakTarget, ParsedSnak { property, snak }: &ParsedSnak) {
+    /// Returns what tells the snak from others of its property, unless the filter drops it.
+    fn snak(&mut self, target: SnakTarget, parsed: &ParsedSnak) -> Option<TermId> {
+        let ParsedSnak { property, snak, datatype, .. } = parsed;
         let predicate = |family| TermId::property(family, property.number());
+        self.note_datatype(*property, *datatype);
         let object = match snak {
-            Snak::None => return self.add_id(target.subject, Type, predicate(Family::Wdno)),
-            _ if !self.graph.admits(target.subject, predicate(target.simple)) => return,
+            Snak::None => {
+                self.add_id(target.subject, Type, predicate(Family::Wdno));
+                return Some(predicate(Family::Wdno));
+            }
+            _ if !self.graph.admits(target.subject, predicate(target.simple)) => return None,
             Snak::Unknown => {
                 let label =
                     self.cache.names.unknown_value(target.name, target.simple, *property, self.graph.namespaces());
@@ -178,14 +213,41 @@ impl<'j> Mapper<'_, 'j> {
             Snak::Value(value) => self.simple_value(value),
         };
         self.graph.push_admitted(target.subject, predicate(target.simple), object);
-        if let (Snak::Value(value), Some(full)) = (snak, target.full) {
-            self.value_node(target.subject, predicate(full), value, object);
+        match (snak, target.full) {
+            (Snak::Value(value), Some(full)) => self.value_node(target.subject, predicate(full), value, object),
+            _ => None,
+        }
+        .or(Some(object))
+    }
+
+    #[inline]
+    fn note_value(&mut self, subject: TermId, snak: &ParsedSnak, place: usize) {
+        if let Snak::Value(value) = &snak.snak {
+            self.note_exact_value(subject, (snak.property, place), value, snak.json);
         }
     }
 }
 
+/// Visits the members of an object in the `order` that lists their keys, and then any that it leaves out.
+#[inline]
+pub(super) fn in_order<'j>(
+    members: impl Iterator<Item = (&'j str, Json<'j>)> + Clone,
+    order: Json<'j>,
+    mut visit: impl FnMut(&'j str, Json<'j>),
+) {
+    if members.clone().zip(order.values()).all(|((key, _), listed)| listed.text() == Some(key)) {
+        return members.for_each(|(key, member)| visit(key, member));
+    }
+    let places = HashMap::<_, _>::from_iter(order.values().filter_map(Json::text).zip(0..));
+    let mut members = Vec::from_iter(members);
+    members.sort_by_key(|member| places.get(member.0).copied().unwrap_or(usize::MAX));
+    members.into_iter().for_each(|(key, member)| visit(key, member));
+}
+
 /// Writes a statement's id as RDF has it, with `-` for `$`. A statement without an id is named after its position.
-fn write_local_name(id: Option<&str>, owner: EntityId, position: u64, name: &mut String) {
+///
+/// Returns whether the id follows from the name.
+fn write_local_name(id: Option<&str>, owner: EntityId, position: u64, name: &mut String) -> bool {
     name.clear();
     let is_kept = |byte: u8| byte.is_ascii_alphanumeric() | (byte == b'_') | (byte == b'-');
     match id.map(|id| (id, id.split_once('$'))) {
@@ -194,8 +256,11 @@ fn write_local_name(id: Option<&str>, owner: EntityId, position: u64, name: &mut
             if id.bytes().fold(0u32, |others, byte| others + u32::from(!is_kept(byte))) == 1 =>
         {
             name.extend([owner, "-", uuid]);
+            // A name such as `L1-F2-x` has two readings.
+            return uuid.len() == 36 && EntityId::parse_ignoring_case(owner.as_bytes()).is_some();
         }
         Some((id, _)) => name.extend(id.bytes().map(|byte| if is_kept(byte) { char::from(byte) } else { '-' })),
         None => name.push_str(&format!("{owner}-unnamed-{position}")),
     }
+    false
 }

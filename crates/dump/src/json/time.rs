@@ -66,6 +66,17 @@ impl<'j> Time<'j> {
         out.push_str(self.after_year);
     }
 
+    /// Whether a reader of the RDF finds it as it was entered at the first or second guess.
+    pub fn is_plain(&self) -> bool {
+        let (month, day) = (self.month, self.day);
+        let is_plain_day = match self.precision {
+            ..=YEAR_PRECISION => month == day && day <= 1,
+            DAY_PRECISION.. => month > 0 && (1..=i64::from(days_in_month(1, month as u8))).contains(&day),
+            _ => month > 0 && day <= 1,
+        };
+        is_plain_day && self.before == 0 && self.after == 0
+    }
+
     /// Writes the `xsd:dateTime`, or returns `false` for a date that has none.
     pub fn write_xsd(&self, out: &mut String) -> bool {
         let has_day = self.precision >= DAY_PRECISION;

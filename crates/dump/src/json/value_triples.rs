@@ -12,6 +12,11 @@ use super::value::{Coordinate, EARTH, NO_UNIT, PhpFloat, Quantity, Value};
 
 const FILE_NAME_ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
+#[inline]
+pub(super) fn is_escaped_in_url(byte: u8) -> bool {
+    matches!(byte, b' ' | b'"' | b'<' | b'>' | b'\\' | b'`' | b'^' | b'|' | b'{' | b'}')
+}
+
 impl Mapper<'_, '_> {
     pub(super) fn simple_value(&mut self, value: &Value) -> TermId {
         let (text, graph) = (&mut self.cache.text, &mut *self.graph);
@@ -33,7 +38,7 @@ impl Mapper<'_, '_> {
             }
             Value::Url(url) => {
                 let mut rest = *url;
-                while let Some(at) = rest.bytes().position(|byte| b" \"<>\\`^|{}".contains(&byte)) {
+                while let Some(at) = rest.bytes().position(is_escaped_in_url) {
                     let _ = write!(text, "{}%{:02X}", &rest[..at], rest.as_bytes()[at]);
                     rest = &rest[at + 1..];
                 }
@@ -54,19 +59,25 @@ impl Mapper<'_, '_> {
     }
 
     /// Adds the triple from `subject` to the value's node, and the node's own triples. Only times, quantities and
-    /// coordinates have a node. `simple` is the result of [`Self::simple_value`].
-    pub(super) fn value_node(&mut self, subject: TermId, predicate: TermId, value: &Value, simple: TermId) {
+    /// coordinates have a node. `simple` is the result of [`Self::simple_value`]. Returns the node.
+    pub(super) fn value_node(
+        &mut self,
+        subject: TermId,
+        predicate: TermId,
+        value: &Value,
+        simple: TermId,
+    ) -> Option<TermId> {
         let names = &mut self.cache.names;
         let hash = match value {
             Value::Time(time) => names.time(time),
             Value::Quantity(quantity) => names.quantity(quantity),
             Value::Coordinate(coordinate) => names.coordinate(coordinate),
-            _ => return,
+            _ => return None,
         };
         let node = self.graph.intern(Term::Value(hash));
         self.graph.push(subject, predicate, node);
         if !self.cache.is_new(&hash) {
-            return;
+            return Some(node);
         }
         match value {
             Value::Time(time) => {
@@ -101,6 +112,7 @@ impl Mapper<'_, '_> {
             }
             _ => {}
         }
+        Some(node)
     }
 
     fn iri(&mut self, subject: TermId, predicate: Vocab, iri: &str) {

@@ -16,7 +16,7 @@ pub struct Scanned {
 }
 
 pub fn spelled(graph: &Graph) -> impl Iterator<Item = String> {
-    graph.triples().iter().map(|triple| {
+    graph.triples().iter().filter(|triple| !triple.predicate.is_note()).map(|triple| {
         let mut line = Vec::new();
         for id in [triple.subject, triple.predicate, triple.object] {
             graph.namespaces().write_ntriples(graph.term(id), &mut line);

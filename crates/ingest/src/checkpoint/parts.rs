@@ -17,7 +17,7 @@ use crate::first_pass::rejects::{REJECTS_FILE, publish_rejects};
 use crate::first_pass::{ChunkLog, LogLength, LogSpan};
 use crate::{DumpDate, Error, Observer, Options, Report, Result};
 
-const PART: Format = Format { name: "wikimill-part", version: 2 };
+const PART: Format = Format { name: "wikimill-part", version: 3 };
 const PART_FILE: &str = "part";
 
 pub fn check_destination(path: &Path, replace: bool) -> Result<()> {

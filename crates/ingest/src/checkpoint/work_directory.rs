@@ -12,7 +12,7 @@ use wikimill_segment::Manifest;
 use crate::checkpoint::state::State;
 use crate::{Error, Event, Observer, Options, Result};
 
-const CHECKPOINT: Format = Format { name: "wikimill-checkpoint", version: 2 };
+const CHECKPOINT: Format = Format { name: "wikimill-checkpoint", version: 3 };
 const CHECKPOINT_FILE: &str = "checkpoint";
 /// Its presence also shows that wikimill made the directory, and may empty it.
 const LOCK_FILE: &str = "wikimill.lock";

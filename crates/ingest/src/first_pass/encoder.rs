@@ -63,7 +63,9 @@ impl Loose {
             put_entity(&mut self.owners, owner.root());
         }
         self.record.clear();
-        put_entity_triple(&mut self.record, graph, owner, triple, Origin { input: graph.input(), block });
+        // The length of the frame so far ascends as an index would.
+        let at = (Origin { input: graph.input(), block }, self.entities.len() as u64);
+        put_entity_triple(&mut self.record, graph, owner, triple, at);
         put_prefixed(&mut self.entities, &self.record);
     }
 

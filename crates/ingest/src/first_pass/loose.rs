@@ -21,6 +21,10 @@ pub struct Origin {
 
 const ORIGIN_BYTES: usize = 6;
 
+/// An entity's triple ends with its *place*: the number of its frame in the logs, and its index in that frame. Sorting
+/// by place restores the input's order.
+const PLACE_BYTES: usize = 8;
+
 impl Origin {
     /// The block number of a triple that is in another entity's block, or whose block does not matter. Repeats of such
     /// a triple are equal, so sorting removes them.
@@ -44,6 +48,17 @@ pub fn put_renumbered(out: &mut Vec<u8>, record: &[u8], earlier: u32) {
     if let Some(block) = out.last_chunk_mut() {
         *block = u32::from_be_bytes(*block).saturating_add(earlier).to_be_bytes();
     }
+}
+
+/// Appends a record of [`put_entity_triple`] from the frame with this number, renumbered to follow `earlier` blocks.
+#[inline]
+pub fn put_placed(out: &mut Vec<u8>, record: &[u8], earlier: u32, frame: u32) {
+    let (triple, place) = record.split_at(record.len().saturating_sub(PLACE_BYTES));
+    put_renumbered(out, triple, earlier);
+    // Outside its entity's block, as all through a shuffled file, a triple's place means nothing.
+    let is_outside = out.ends_with(&Origin::OUTSIDE.to_be_bytes());
+    let index = place.last_chunk().map_or(0, |index| u32::from_be_bytes(*index));
+    out.extend(if is_outside { 0 } else { u64::from(frame) << 32 | u64::from(index) }.to_be_bytes());
 }
 
 /// The order of an entity's loose triples. Those that decide a merge come first.
@@ -86,10 +101,17 @@ pub fn put_target_revision(out: &mut Vec<u8>, graph: &Graph, redirect: EntityId,
     put_loose(out, graph, TermId::vocab(Vocab::Version));
     put_loose(out, graph, revision);
     Origin { input: graph.input(), block: Origin::OUTSIDE }.put(out);
+    out.extend([0; PLACE_BYTES]);
 }
 
-/// Appends owner, section, triple and origin.
-pub fn put_entity_triple(out: &mut Vec<u8>, graph: &Graph, owner: EntityId, triple: Triple, origin: Origin) {
+/// Appends owner, section, triple, origin and place.
+pub fn put_entity_triple(
+    out: &mut Vec<u8>,
+    graph: &Graph,
+    owner: EntityId,
+    triple: Triple,
+    (origin, place): (Origin, u64),
+) {
     let Triple { subject, predicate, object } = triple;
     out.extend(owner.to_bits().to_be_bytes());
     let is_link = subject.tag() == Tag::Entity
@@ -113,6 +135,7 @@ pub fn put_entity_triple(out: &mut Vec<u8>, graph: &Graph, owner: EntityId, trip
         put_loose(out, graph, object);
     }
     origin.put(out);
+    out.extend(place.to_be_bytes());
 }
 
 /// What [`put_entity_triple`] wrote.
@@ -120,6 +143,7 @@ pub struct EntityTriple<'a> {
     pub owner: EntityId,
     pub terms: [Term<'a>; 3],
     pub origin: Origin,
+    pub place: u64,
     /// See [`Section::TargetRevision`].
     pub is_note: bool,
 }
@@ -143,10 +167,17 @@ impl<'a> EntityTriple<'a> {
         if let (true, Term::Integer(revision)) = (self.is_note, self.terms[2]) { Some(revision) } else { None }
     }
 
+    /// Whether two records differ only in their places.
+    #[inline]
+    pub fn is_repeat(before: &[u8], after: &[u8]) -> bool {
+        let length = before.len().saturating_sub(PLACE_BYTES);
+        before.len() == after.len() && before[..length] == after[..length]
+    }
+
     /// Whether a page may end between these two records. Copies of one triple must stay together. With `keep_whole`, so
     /// must the triples of a statement, and the unknown values of a property, which a merge compares.
     pub fn may_end_page(before: &'a [u8], after: &'a [u8], keep_whole: bool) -> bool {
-        let without_origin = |record: &'a [u8]| &record[..record.len().saturating_sub(ORIGIN_BYTES)];
+        let without_origin = |record: &'a [u8]| &record[..record.len().saturating_sub(ORIGIN_BYTES + PLACE_BYTES)];
         let belong_together = || match (Self::parse(before), Self::parse(after)) {
             (Ok(before), Ok(after)) => {
                 before.statement().is_some_and(|node| after.statement() == Some(node))
@@ -183,6 +214,7 @@ impl<'a> EntityTriple<'a> {
             owner,
             terms: [subject, predicate, object],
             origin,
+            place: rest.be_u64()?,
             is_note: section == Section::TargetRevision as u8,
         })
     }
@@ -196,13 +228,23 @@ pub mod subject_marks {
     pub const USED: u8 = 1;
     /// Triples about the node follow: the input's number, the predicates and objects, and for an IRI the block.
     pub const DESCRIBED: u8 = 2;
+    /// The same for a reference that a chunk's edge cut, so that its pieces sort in order: the line across the edge,
+    /// which is read on its own, and what follows that.
+    pub const AT_EDGE: u8 = 3;
+    pub const AFTER_EDGE: u8 = 4;
 }
 
 /// Appends some triples of one such subject.
 pub fn put_subject(out: &mut Vec<u8>, graph: &Graph, triples: &[Triple], block: u32) {
     let start = out.len();
     put_term_key(out, graph.term(triples[0].subject), graph.namespaces());
-    out.push(subject_marks::DESCRIBED);
+    out.push(
+        match triples[0].subject.tag() == Tag::Reference && triples[0].object != TermId::vocab(Vocab::Reference) {
+            true if graph.triples().len() == 1 => subject_marks::AT_EDGE,
+            true => subject_marks::AFTER_EDGE,
+            false => subject_marks::DESCRIBED,
+        },
+    );
     out.extend(graph.input().to_be_bytes());
     for triple in triples {
         put_loose(out, graph, triple.predicate);

@@ -8,7 +8,7 @@ use wikimill_model::{EntityId, Graph, StoredKind, Term, Triple};
 
 use super::Linker;
 use super::pages::{PageContext, PagePreparer, PageSink, ReadyPage, UseKeys};
-use crate::first_pass::loose::{Origin, ends_with_block, put_entity_triple, put_renumbered, subject_marks};
+use crate::first_pass::loose::{Origin, ends_with_block, put_entity_triple, put_placed, put_renumbered, subject_marks};
 use crate::first_pass::{FrameKind, FrameReader};
 use crate::{Error, Result};
 use wikimill_segment::format::frame::Frame;
@@ -74,14 +74,16 @@ pub fn gather(
     pages: &mut PageSink<'_>,
 ) -> Result<Sorter> {
     let (linker, loose) = (page_context.linker, page_context.linker.sorter());
-    let mut blocks = 0;
+    let (mut blocks, mut number) = (0, 0);
     for span in linker.job.logs {
         let mut frames = FrameReader::body(span)?;
         run_ordered(
             linker.threads,
             || {
                 linker.step("gathering pages")?;
-                Ok(next_frame(&mut frames, &mut blocks)?.map(|frame| (frame, blocks, pages.key_ranges.next())))
+                number += 1;
+                Ok(next_frame(&mut frames, &mut blocks)?
+                    .map(|frame| (frame, (blocks, number), pages.key_ranges.next())))
             },
             || Worker {
                 linker,
@@ -109,12 +111,13 @@ fn next_frame(frames: &mut FrameReader, blocks: &mut u32) -> Result<Option<(Fram
 }
 
 impl Worker<'_> {
-    /// Returns the frame if it is a page that can be stored as it is. `blocks` is the number of blocks before it.
+    /// Returns the frame if it is a page that can be stored as it is. `blocks` is the number of blocks before it,
+    /// and `frame` its own number.
     fn gather_frame(
         &mut self,
         kind: FrameKind,
         payload: Vec<u8>,
-        blocks: u32,
+        (blocks, frame): (u32, u32),
         use_keys: UseKeys,
     ) -> Result<Option<ReadyPage>> {
         let linker = self.linker;
@@ -125,7 +128,7 @@ impl Worker<'_> {
                     entry.is_ok_and(|(id, ..)| self.scattered.contains(dense(id.root())))
                 };
                 if !self.scattered.is_empty() && page.entries().any(is_scattered) {
-                    self.dissolve(&page, blocks).map_err(|fault| fault.at(linker.job.scratch))?;
+                    self.dissolve(&page, blocks, frame).map_err(|fault| fault.at(linker.job.scratch))?;
                     return Ok(None);
                 }
                 return self.preparer.prepare(payload, use_keys).map(Some);
@@ -133,7 +136,7 @@ impl Worker<'_> {
             FrameKind::LooseEntities => {
                 let records = linker.sound(Frame::take(&mut Cursor(&payload)).and_then(Frame::unpack))?;
                 each_record(linker, &records, |record| {
-                    Ok(self.loose.push_with(|out| put_renumbered(out, record, blocks))?)
+                    Ok(self.loose.push_with(|out| put_placed(out, record, blocks, frame))?)
                 })?;
             }
             _ => each_record(linker, &payload, |record| {
@@ -150,7 +153,7 @@ impl Worker<'_> {
     }
 
     /// Turns a page back into loose triples.
-    fn dissolve(&mut self, noted: &NotedPage<'_>, blocks: u32) -> Result<(), Fault> {
+    fn dissolve(&mut self, noted: &NotedPage<'_>, blocks: u32, frame: u32) -> Result<(), Fault> {
         let (graph, page) = (&mut self.graph, Page::parse_unlinked(noted.bytes)?);
         graph.clear();
         let (mut keys, mut stored, mut buffer) = (Cursor(noted.stored), Vec::new(), Vec::new());
@@ -158,6 +161,7 @@ impl Worker<'_> {
             let key = TermKey::take(&mut keys)?;
             stored.push(graph.intern(keyed_term(key.kind, key.plain(&mut buffer)?)?));
         }
+        let mut place = u64::from(frame) << 32;
         for (slot, entry) in noted.entries().enumerate() {
             let origin = Origin { input: noted.input, block: blocks.saturating_add(entry?.1) };
             let record = page.record(slot)?;
@@ -167,7 +171,8 @@ impl Worker<'_> {
                     _ => Ok(graph.intern(term)),
                 });
                 let triple = Triple { subject: subject?, predicate: predicate?, object: object? };
-                let write = |out: &mut Vec<u8>| put_entity_triple(out, graph, record.owner, triple, origin);
+                place += 1;
+                let write = |out: &mut Vec<u8>| put_entity_triple(out, graph, record.owner, triple, (origin, place));
                 Ok(self.loose.push_with(write)?)
             })?;
         }

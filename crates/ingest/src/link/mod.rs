@@ -93,6 +93,7 @@ pub fn link(job: &LinkJob<'_>) -> Result<Manifest> {
         filter: job.filter.clone(),
         inputs: job.inputs.iter().map(|input| input.info.clone()).collect(),
         is_subset: is_subset(job.inputs),
+        has_order: true,
         ..Manifest::default()
     };
     if let Some(mut languages) = manifest.input_languages() {

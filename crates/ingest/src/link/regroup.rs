@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use wikimill_disk::{Records, Sorted, Sorter, run_ordered};
-use wikimill_model::{EntityId, EntityKind, Family, Graph, StoredKind, Term};
+use wikimill_model::{EntityId, EntityKind, Family, Graph, StoredKind, Term, Triple};
 
 use super::Linker;
 use super::merge::{Plan, Verdict};
@@ -68,7 +68,7 @@ impl<'a> EntityBatches<'a> {
             };
             pages >= 1 && root_of(last) != root_of(next) || pages >= 6 && may_end_page()
         };
-        let Some(records) = self.sorted.next_batch(is_full)? else { return Ok(None) };
+        let Some(records) = self.sorted.next_batch_without(EntityTriple::is_repeat, is_full)? else { return Ok(None) };
         let continued = self.continued.take();
         if let Some(next) = self.sorted.peek()
             && let Some(root) = root_of(next).filter(|&root| records.last().and_then(root_of) == Some(root))
@@ -91,6 +91,8 @@ struct Worker<'a> {
     preparer: PagePreparer<'a>,
     graph: Graph,
     page: PageBuilder,
+    /// An entity's triples with their places in the input.
+    placed: Vec<(u64, Triple)>,
 }
 
 #[derive(Default)]
@@ -113,7 +115,13 @@ pub fn regroup(
     run_ordered(
         linker.threads,
         || linker.step("regrouping entities").and_then(|()| batches.next(pages.key_ranges.next())),
-        || Worker { linker, preparer: page_context.preparer(), graph: linker.graph(), page: PageBuilder::default() },
+        || Worker {
+            linker,
+            preparer: page_context.preparer(),
+            graph: linker.graph(),
+            page: PageBuilder::default(),
+            placed: Vec::new(),
+        },
         Worker::encode,
         |encoded| {
             manifest.superseded_revisions += encoded.superseded_revisions;
@@ -165,11 +173,11 @@ impl<'a> Worker<'a> {
                     Arc::new(plan)
                 }
             };
-            let (start, mut unknown_values) = (self.graph.triples().len(), UnknownValues::default());
+            let mut unknown_values = UnknownValues::default();
             self.page.is_stub = true;
             while let Some(record) = records.next_if(|record| root_of(record) == Some(root)) {
                 let triple = linker.sound(EntityTriple::parse(record))?;
-                let [subject, predicate, object] = triple.terms;
+                let object = triple.terms[2];
                 match plan.judge(&triple)? {
                     Verdict::Keep(Some(copy)) if unknown_values.is_repeat(&triple, copy) => {
                         self.note_dropped_use(object)?
@@ -177,13 +185,15 @@ impl<'a> Worker<'a> {
                     Verdict::Drop => self.note_dropped_use(object)?,
                     kept => {
                         self.page.is_stub &= kept == Verdict::Stub;
-                        self.graph.add(subject, predicate, object);
+                        let [subject, predicate, object] = triple.terms.map(|term| self.graph.intern(term));
+                        self.placed.push((triple.place, Triple { subject, predicate, object }));
                     }
                 }
             }
-            self.page.add(&self.graph, root, Origin::OUTSIDE, &self.graph.triples()[start..], |_, _| {
-                unreachable!("they are sorted by owner")
-            });
+            self.placed.sort_by_key(|(place, _)| *place);
+            let triples = Vec::from_iter(self.placed.drain(..).map(|(_, triple)| triple));
+            self.page
+                .add(&self.graph, root, Origin::OUTSIDE, &triples, |_, _| unreachable!("they are sorted by owner"));
         }
         let mut noted = Vec::new();
         if self.page.finish(&self.graph, &mut noted) {

@@ -5,12 +5,13 @@ use std::collections::BTreeMap;
 
 use wikimill_disk::bytes::{Cursor, put_varint};
 use wikimill_disk::{Malformed, Records, SortWriter, Sorted, Sorter, run_ordered};
+use wikimill_model::order::drop_repeats;
 use wikimill_model::value::UNITLESS;
 use wikimill_model::{Family, Graph, StoredKind, Term, Vocab};
 use wikimill_segment::format::key::{TermKey, put_term_key};
 use wikimill_segment::format::stream::StreamWriter;
 use wikimill_segment::format::term::{Context, take_loose};
-use wikimill_segment::write::record::{IdPair, put_pairs};
+use wikimill_segment::write::record::{IdPair, count_triples, put_pairs};
 use wikimill_segment::{Manifest, Table};
 
 use super::Linker;
@@ -79,7 +80,9 @@ impl SubjectBatches<'_> {
         let (key, sorter) = (key_of(records.last().unwrap_or_default()), self.linker.sorter());
         let (mut before, mut writer) = (Records::default(), sorter.writer());
         let mut push_triples = |record: &[u8]| -> Result<()> {
-            let [subject_marks::DESCRIBED, description @ ..] = &record[key.len()..] else { return Ok(()) };
+            let [subject_marks::DESCRIBED..=subject_marks::AFTER_EDGE, description @ ..] = &record[key.len()..] else {
+                return Ok(());
+            };
             let (origin, pairs) = self.linker.sound(split_description(key, description))?;
             let (mut rest, mut pairs) = (Cursor(pairs), Vec::new());
             while !rest.is_empty() {
@@ -239,9 +242,8 @@ impl Worker<'_> {
                     .iter()
                     .map(|&(_, (predicate, object))| (self.graph.intern(predicate), self.graph.intern(object))),
             );
-            self.ids.sort_unstable();
-            self.ids.dedup();
-            encoded.triples += self.ids.len() as u64;
+            drop_repeats(&mut self.ids, |_| ());
+            encoded.triples += count_triples(self.ids.iter());
             put_pairs(&mut self.stream, Context::default(), &self.graph, &self.ids);
             self.stream.end_slot();
             batch.use_keys.push_use(&mut self.uses, AS_SUBJECT, |out| out.extend_from_slice(key.bytes))?;
@@ -292,8 +294,8 @@ fn read_subject<'a>(
     for tail in tails {
         let mut rest = Cursor(tail);
         match rest.byte()? {
-            subject_marks::DESCRIBED if is_orphan => {}
-            subject_marks::DESCRIBED => {
+            subject_marks::DESCRIBED.. if is_orphan => {}
+            subject_marks::DESCRIBED.. => {
                 let origin;
                 (origin, rest.0) = split_description(key, rest.0)?;
                 while !rest.is_empty() {

@@ -58,6 +58,7 @@ impl Transaction<'_> {
         let updates = old.updates.map(|updates| Updates { layers: Vec::new(), counts: new.counts, ..updates });
         // What the store was made from is still that, and not this export.
         let Manifest { inputs, filter, is_subset, superseded_revisions, has_only_raw_quantities, .. } = old;
+        let new = Manifest { has_order: old.has_order, ..new };
         let manifest =
             Manifest { inputs, filter, is_subset, superseded_revisions, has_only_raw_quantities, updates, ..new };
         manifest.files(&staged.path).iter().try_for_each(|file| sync_file(file))?;
@@ -69,7 +70,7 @@ impl Transaction<'_> {
     fn merged_from(&mut self, first: usize) -> Result<Staged> {
         let layers = self.snapshot()?;
         let export = |resources: &Resources, pipe: &mut io::PipeWriter| {
-            Ok(layers.export_from(first, resources, &|_| Ok(()), pipe).map(drop)?)
+            Ok(layers.export_from(first, true, resources, &|_| Ok(()), pipe).map(drop)?)
         };
         let mut staged = self.stage_written("the store's layers", Syntax::NTriples, export)?;
         if staged.manifest.inputs.iter().any(|input| input.rejected_lines > 0) {

@@ -98,3 +98,32 @@ fn every_iri_goes_to_its_id_and_back() {
     }
     assert_eq!(dictionary.id("https://en.wikipedia.org/wiki/No_such_article").unwrap(), None);
 }
+
+#[test]
+fn the_order_of_statements_and_snaks_survives_wherever_the_input_is_cut() {
+    let in_order = |text: &[u8]| {
+        let (mut lists, mut seen) = (std::collections::BTreeMap::<_, Vec<String>>::new(), Triples::new());
+        for triple in parse(text).into_iter().filter(|triple| seen.insert(triple.clone())) {
+            let [subject, predicate, object] = Vec::from_iter(triple.splitn(3, ' '))[..] else { unreachable!() };
+            let list = match ["/prop/P", "/qualifier/", "/prop/reference/", "DerivedFrom", "altLabel"]
+                .map(|it| predicate.contains(it))
+            {
+                [.., true] => object.rsplit('@').next().unwrap(),
+                kinds if kinds.contains(&true) => "",
+                _ => continue,
+            };
+            lists.entry(format!("{subject}{list}")).or_default().push(triple);
+        }
+        lists
+    };
+    let dump = generated(60, 4);
+    let expected = in_order(&dump);
+    assert!(expected.values().filter(|list| !list.is_sorted()).count() > 100);
+    // A second copy makes linking take every page apart.
+    for (copies, chunk_bytes) in [(1, 8 << 20), (1, 30_000), (2, 500_000)] {
+        let store = Stored::new(&vec![&dump[..]; copies], &tiny(chunk_bytes, 2_000, 2, 1 << 30));
+        let found = in_order(&export(&store).unwrap());
+        let is_known = |(_, list): &(&String, &Vec<String>)| !list.iter().any(|triple| triple.contains(" _:"));
+        expected.iter().filter(is_known).for_each(|(subject, list)| assert_eq!(&found[subject], list));
+    }
+}

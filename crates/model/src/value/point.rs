@@ -54,7 +54,7 @@ impl<'a> Point<'a> {
     }
 
     /// Latitude and longitude.
-    fn degrees(&self) -> Option<[f64; 2]> {
+    pub fn degrees(&self) -> Option<[f64; 2]> {
         let number = |text: &str| text.parse().ok().filter(|number: &f64| number.is_finite());
         Some([number(self.latitude)?, number(self.longitude)?])
     }

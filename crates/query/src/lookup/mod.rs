@@ -24,7 +24,7 @@ mod search;
 mod terms;
 
 pub use enrich::{Enricher, Worker};
-pub use entity::{EntityFilter, Part, require_entity, write_entity};
+pub use entity::{EntityFilter, EntityFormat, Part, require_entity, write_entity};
 pub use matcher::{KeyKind, MatchCounts, Matcher};
 pub use offers::{Offer, offers};
 pub use resolve::{Answers, Query, Resolver};

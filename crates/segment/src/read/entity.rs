@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
+use wikimill_disk::IoContext;
 use wikimill_model::value::DataValue;
 use wikimill_model::{EntityId, Family, Term, Vocab};
 
@@ -44,12 +45,12 @@ pub(super) enum Stray<'s> {
     InEntity(EntityId, Vec<(Rc<Page<'s>>, usize)>),
 }
 
-impl<'s> Entity<'_, 's> {
+impl<'r, 's> Entity<'r, 's> {
     pub fn id(&self) -> EntityId {
         self.id
     }
 
-    pub fn reader(&self) -> &Reader<'s> {
+    pub fn reader(&self) -> &'r Reader<'s> {
         self.reader
     }
 
@@ -288,6 +289,14 @@ impl<'s> Reader<'s> {
             entity.continued = pages.map(|number| self.page(number)).collect::<Result<_>>()?;
         }
         Ok(entity)
+    }
+
+    /// The entity that starts in this record. `None` if the record only continues a huge one.
+    pub fn entity_at(&self, record: u64) -> Result<Option<Entity<'_, 's>>> {
+        let (store, (number, slot)) = (self.store(), self.store().pages.locate(record)?);
+        let id = self.page(number)?.record(slot).at(store.pages.path())?.owner;
+        let is_first = slot > 0 || store.ordinal_of(id)?.map(|own| store.record_of(own)).transpose()? == Some(record);
+        is_first.then(|| self.entity_in(id, record)).transpose()
     }
 
     /// What one record holds of the entity `id`, which is all of it unless it is huge.

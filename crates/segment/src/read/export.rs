@@ -27,12 +27,14 @@ pub struct TripleWriter<'s> {
     pub text: Vec<u8>,
     /// How many lines were ever written.
     pub lines: u64,
+    /// Notes are written only for a conversion that is to make the same store again.
+    with_notes: bool,
     buffer: Vec<u8>,
 }
 
 impl<'s> TripleWriter<'s> {
     pub fn new(store: &'s Segment) -> Self {
-        Self { store, text: Vec::new(), lines: 0, buffer: Vec::new() }
+        Self { store, text: Vec::new(), lines: 0, with_notes: false, buffer: Vec::new() }
     }
 
     #[inline]
@@ -60,6 +62,9 @@ impl<'s> TripleWriter<'s> {
     }
 
     pub fn write(&mut self, triple: [Term<'_>; 3]) -> Result<()> {
+        if triple[1].is_note() && !self.with_notes {
+            return Ok(());
+        }
         triple.into_iter().try_for_each(|term| self.term(term).map(drop))?;
         self.end_line();
         Ok(())
@@ -70,6 +75,9 @@ impl<'s> TripleWriter<'s> {
     pub(super) fn write_run<'a>(&mut self) -> impl FnMut([Term<'a>; 3]) -> Result<(), Fault> {
         let (mut last_subject, mut last_object) = (None, None);
         move |[subject, predicate, object]| {
+            if predicate.is_note() && !self.with_notes {
+                return Ok(());
+            }
             let written = self
                 .term_or_copy(&subject, &mut last_subject)
                 .and_then(|()| self.term(predicate))
@@ -202,6 +210,7 @@ pub(super) type Pack<'a> = &'a (dyn Fn(&mut Vec<u8>) -> std::io::Result<()> + Sy
 pub(super) struct Pieces<'a> {
     pub store: &'a Segment,
     pub triples: u64,
+    pub with_notes: bool,
     threads: usize,
     pack: Pack<'a>,
     out: &'a mut (dyn Write + Send),
@@ -212,7 +221,7 @@ pub(super) struct Pieces<'a> {
 impl<'a> Pieces<'a> {
     pub fn new(store: &'a Segment, resources: &Resources, pack: Pack<'a>, out: &'a mut (dyn Write + Send)) -> Self {
         let threads = resources.threads_within(BYTES_PER_THREAD);
-        Self { store, triples: 0, threads, pack, out, spare_buffers: SegQueue::new() }
+        Self { store, triples: 0, with_notes: false, threads, pack, out, spare_buffers: SegQueue::new() }
     }
 
     /// Writes the declaration, then the `body`, and for a subset a last triple by which a cut can be noticed.
@@ -239,9 +248,10 @@ impl<'a> Pieces<'a> {
         spell: impl Fn(&mut TripleWriter<'_>, J) -> Result<T> + Sync,
         mut gather: impl FnMut(T) + Send,
     ) -> Result<()> {
-        let (store, pack, spare_buffers) = (self.store, self.pack, &self.spare_buffers);
+        let (store, pack, spare_buffers, with_notes) = (self.store, self.pack, &self.spare_buffers, self.with_notes);
         let work = |(): &mut (), job| {
-            let mut writer = TripleWriter { text: spare_buffers.pop().unwrap_or_default(), ..TripleWriter::new(store) };
+            let text = spare_buffers.pop().unwrap_or_default();
+            let mut writer = TripleWriter { text, with_notes, ..TripleWriter::new(store) };
             let made = spell(&mut writer, job)?;
             pack(&mut writer.text).map_err(Error::Output)?;
             Ok((writer.text, writer.lines, made))

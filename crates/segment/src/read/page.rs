@@ -154,7 +154,7 @@ impl<'a> Record<'a> {
         each_pair(self.slot(Section::Claims)?, Context::of(self.owner), visit)
     }
 
-    /// Visits the statements of one property, or all, in ascending order of property.
+    /// Visits the statements of one property, or all. Those of a property are together.
     pub fn statements(
         self,
         only: Option<u32>,
@@ -173,7 +173,7 @@ impl<'a> Record<'a> {
             let index = next.wrapping_add(step as usize);
             Ok((index, *claims.get(index).ok_or(Malformed)?))
         };
-        let mut next_claim = 0;
+        let (mut next_claim, mut is_found) = (0, false);
         while !slot.bytes.is_empty() {
             let flags = slot.bytes.byte()?;
             let node = take_statement(self.owner, flags >> FORM_SHIFT & 7, &mut slot.bytes, |_| slot.uuids.array())?;
@@ -189,7 +189,7 @@ impl<'a> Record<'a> {
                 pairs.push((Term::Property(Family::Ps, property), value));
                 property
             };
-            if only.is_some_and(|only| property > only) {
+            if std::mem::replace(&mut is_found, only == Some(property)) && !is_found {
                 break;
             }
             let mut context = Context { owner: Some(self.owner), property };
@@ -210,7 +210,7 @@ impl<'a> Record<'a> {
         Ok(())
     }
 
-    /// Every triple that the record stands for, each once.
+    /// Every triple that the record stands for, each once, and its notes.
     #[inline]
     pub fn triples(self, mut visit: impl FnMut([Term<'a>; 3]) -> Result<(), Fault>) -> Result<(), Fault> {
         let entity = Term::Entity(self.owner);

@@ -152,13 +152,18 @@ impl Segment {
 impl Sitelink<'_> {
     /// In ascending order.
     pub fn badges(&self, reader: &Reader<'_>) -> Result<Vec<EntityId>> {
+        let mut badges = self.stated_badges(reader)?;
+        badges.sort_unstable();
+        Ok(badges)
+    }
+
+    /// In the order of the input.
+    pub fn stated_badges(&self, reader: &Reader<'_>) -> Result<Vec<EntityId>> {
         if !self.is_described()? {
             return Ok(Vec::new());
         }
         let node = reader.node(Term::Iri(&self.url()))?;
         let badges = node.pairs()?.into_iter().filter(|pair| pair.0.vocab() == Some(Vocab::Badge));
-        let mut badges: Vec<_> = badges.filter_map(|pair| pair.1.entity()).collect();
-        badges.sort_unstable();
-        Ok(badges)
+        Ok(badges.filter_map(|pair| pair.1.entity()).collect())
     }
 }

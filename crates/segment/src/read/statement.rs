@@ -74,7 +74,7 @@ impl<'a> Statement<'a, '_> {
 
     /// The main value, or `Some(None)` for "no value". It is `None` if a filter dropped the main snak.
     #[inline]
-    pub(crate) fn main_snak(&self) -> Option<Option<Term<'a>>> {
+    pub fn main_snak(&self) -> Option<Option<Term<'a>>> {
         let is_no_value = || self.pairs.iter().any(|pair| denied(pair) == Some(self.property));
         self.value().map(Some).or_else(|| is_no_value().then_some(None))
     }

@@ -71,7 +71,7 @@ impl Layers {
     /// Writes every live triple once, and returns how many. See [`Segment::export`].
     pub fn export(&self, resources: &Resources, pack: Pack<'_>, out: &mut (dyn Write + Send)) -> Result<u64> {
         if self.are_several() {
-            self.export_from(0, resources, pack, out)
+            self.export_from(0, false, resources, pack, out)
         } else {
             self.base().export(resources, pack, out)
         }
@@ -81,6 +81,7 @@ impl Layers {
     pub fn export_from(
         &self,
         first: usize,
+        with_notes: bool,
         resources: &Resources,
         pack: Pack<'_>,
         out: &mut (dyn Write + Send),
@@ -97,6 +98,7 @@ impl Layers {
             Declaration::default()
         };
         let mut pieces = Pieces::new(self.base(), resources, pack, out);
+        pieces.with_notes = with_notes;
         pieces.declared(&declared, |pieces| {
             let mut export = Export::new(self, &selected, Extent::Whole, pieces);
             export.entities(first == 0)?;
@@ -172,7 +174,7 @@ impl Segment {
     }
 
     /// Lists of records, each of about the same size. A huge entity's records are spread over several.
-    fn jobs_in_storage_order(
+    pub fn jobs_in_storage_order(
         &self,
         ordinals: &RoaringBitmap,
     ) -> Result<impl Iterator<Item = Result<Vec<u64>>> + use<'_>> {

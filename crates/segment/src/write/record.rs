@@ -1,6 +1,7 @@
 //! One entity's triples, sorted into kinds and written to a slot of each stream.
 
 use wikimill_disk::bytes::{put_prefixed, put_varint, put_zigzag};
+use wikimill_model::order::{drop_repeats, group_in_order};
 use wikimill_model::{DateTime, EntityId, Family, Graph, StatementName, Tag, Term, TermId, Triple, Vocab, language};
 
 use crate::Posting;
@@ -42,7 +43,8 @@ impl Draft {
     }
 }
 
-/// Collects triples of one owner in any order and with repeats.
+/// Collects triples of one owner in any order and with repeats. Statements, their triples, aliases and the like keep
+/// the order in which they came, which is the only place where RDF has Wikibase's.
 #[derive(Default)]
 pub struct RecordBuilder {
     data: Vec<IdPair>,
@@ -155,10 +157,11 @@ impl RecordBuilder {
         streams: &mut [StreamWriter; SECTIONS],
         mut post: impl FnMut(Posting),
     ) -> u64 {
-        for pairs in [&mut self.data, &mut self.other, &mut self.claims] {
+        for pairs in [&mut self.data, &mut self.claims] {
             pairs.sort_unstable();
             pairs.dedup();
         }
+        drop_repeats(&mut self.other, |_| ());
         for &(_, time) in self.data.iter().filter(|pair| pair.0 == TermId::vocab(Vocab::DateModified)) {
             if let Term::DateTime(time) = graph.term(time) {
                 self.newest_edit = self.newest_edit.max(Some(time));
@@ -169,9 +172,15 @@ impl RecordBuilder {
         put_varint(head.bytes(), self.data.len() as u64);
         put_pairs(head, Context::of(owner), graph, self.data.iter().chain(&self.other));
         put_pairs(&mut streams[Section::Claims as usize], Context::of(owner), graph, &self.claims);
-        let mut triples = (self.data.len() + self.other.len() + self.claims.len()) as u64;
+        let mut triples = count_triples(self.data.iter().chain(&self.other)) + self.claims.len() as u64;
 
         for (terms, section) in self.terms.iter_mut().zip([Section::Labels, Section::Descriptions, Section::Aliases]) {
+            if section == Section::Aliases {
+                terms.sort_by_key(|term| term.0.language_key());
+                drop_repeats(terms, |term| term.0.language_key());
+            } else {
+                terms.sort_unstable_by_key(|term| term.0);
+            }
             triples += put_terms(&mut streams[section as usize], graph, terms, term_predicates(section).len());
         }
         triples += self.put_statements(&mut streams[Section::Statements as usize], graph, owner);
@@ -192,12 +201,11 @@ impl RecordBuilder {
     }
 
     fn put_statements(&mut self, stream: &mut StreamWriter, graph: &Graph, owner: EntityId) -> u64 {
-        // Pairs nearly always arrive grouped by statement, which leaves only short runs to sort.
+        // Pairs nearly always arrive grouped by statement.
         if !self.statement_pairs.is_sorted_by_key(|pair| pair.0) {
-            self.statement_pairs.sort_unstable();
+            self.statement_pairs.sort_by_key(|pair| pair.0);
         }
-        self.statement_pairs.chunk_by_mut(|a, b| a.0 == b.0).for_each(<[_]>::sort_unstable);
-        self.statement_pairs.dedup();
+        drop_repeats(&mut self.statement_pairs, |pair| pair.0);
         let mut start = 0;
         for pairs in self.statement_pairs.chunk_by(|a, b| a.0 == b.0) {
             let draft = &mut self.statements[pairs[0].0 as usize];
@@ -207,9 +215,9 @@ impl RecordBuilder {
             let main_value = pairs.iter().find(|(_, pair)| pair.0 == ps);
             draft.claim = main_value.and_then(|(_, pair)| self.claims.binary_search(&(wdt, pair.1)).ok());
         }
-        self.statements.sort_unstable_by_key(|draft| (draft.property, draft.claim.unwrap_or(usize::MAX), draft.id));
+        group_in_order(&mut self.statements, |draft| draft.property);
 
-        let mut triples = self.statement_pairs.len() as u64;
+        let mut triples = count_triples(self.statement_pairs.iter().map(|(_, pair)| pair));
         let mut next_claim = 0;
         for draft in &self.statements {
             triples += u64::from((draft.flags & !RANK_MASK).count_ones());
@@ -317,6 +325,12 @@ impl RecordBuilder {
     }
 }
 
+/// How many of the pairs are not notes.
+#[inline]
+pub fn count_triples<'a>(pairs: impl Iterator<Item = &'a IdPair>) -> u64 {
+    pairs.filter(|pair| !pair.0.is_note()).count() as u64
+}
+
 #[inline]
 pub fn put_pairs<'a>(
     stream: &mut StreamWriter,
@@ -330,9 +344,8 @@ pub fn put_pairs<'a>(
     }
 }
 
-/// Writes and empties `terms`. Returns the number of triples that they stand for.
+/// Writes and empties `terms`, which ascend by language. Returns the number of triples that they stand for.
 fn put_terms(stream: &mut StreamWriter, graph: &Graph, terms: &mut Vec<(TermId, u8)>, predicates: usize) -> u64 {
-    terms.sort_unstable_by_key(|term| term.0);
     let (mut triples, mut last_code) = (0, 0);
     for repeats in terms.chunk_by(|a, b| a.0 == b.0) {
         let (id, bits) = (repeats[0].0, repeats.iter().fold(0, |bits, term| bits | term.1));

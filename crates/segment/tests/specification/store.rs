@@ -9,7 +9,13 @@ const RDF_TYPE: &str = "<http://www.w3.org/1999/02/22-rdf-syntax-ns#type>";
 
 pub fn vocabulary() -> Vec<String> {
     let (page, mut iris) = (crate::page("store.md"), Vec::new());
-    for row in page.split("## Vocabulary").nth(1).unwrap().lines().filter(|line| line.contains("`http")) {
+    for row in page
+        .split("## Vocabulary")
+        .nth(1)
+        .unwrap()
+        .lines()
+        .filter(|line| line.contains("`http") || line.contains("`urn"))
+    {
         let cells = Vec::from_iter(row.split('|').map(|cell| cell.trim_matches([' ', '`'])));
         assert_eq!(cells[1], iris.len().to_string());
         iris.extend(cells[3].split(' ').map(|name| format!("{}{name}", cells[2])));

@@ -23,9 +23,10 @@ const WIKIS_AGE: Duration = Duration::from_millis(1);
 
 pub async fn entity(app: Shared, PathParam(id): PathParam, uri: Uri) -> Result {
     app.read(move |app| {
-        let (params, id) = (Params::parse(uri.query(), &["lang", "parts"])?, id.parse::<EntityId>()?);
+        let (params, id) = (Params::parse(uri.query(), &["lang", "parts", "format"])?, id.parse::<EntityId>()?);
         let store = app.store()?;
         let filter = EntityFilter::new(&store, &params.parsed_list("parts")?, &params.list("lang"))?;
+        let filter = filter.in_format(params.parsed("format")?.unwrap_or_default());
         Ok(typed(JSON, lookup::entity(&store, id, &filter)?))
     })
     .await

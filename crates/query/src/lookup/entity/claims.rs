@@ -3,9 +3,9 @@
 use std::cmp::Reverse;
 
 use wikimill_model::{Arena, EntityId};
-use wikimill_store::{Decoder, Entity, Snak, Statement};
+use wikimill_store::{Decoder, Entity, Json, Snak, Statement};
 
-use super::json::Json;
+use super::value::value_fields;
 use super::{Part, Writer};
 use crate::Result;
 
@@ -37,7 +37,7 @@ impl Writer<'_, '_> {
         for statements in spans.chunk_by(|a, b| a.0 == b.0) {
             let property = statements[0].0;
             let (earlier, later) = best_values.split_at(best_values.partition_point(|snak| snak.property < property));
-            self.json.snak_lists(earlier, decoder.text);
+            snak_lists(&mut self.json, earlier, decoder.text);
             best_values = later;
             self.json.property_key(property).open(b'[');
             for (.., span) in statements {
@@ -45,7 +45,7 @@ impl Writer<'_, '_> {
             }
             self.json.close(b']');
         }
-        self.json.snak_lists(best_values, decoder.text);
+        snak_lists(&mut self.json, best_values, decoder.text);
         self.json.close(b'}');
         Ok(())
     }
@@ -58,19 +58,19 @@ impl Writer<'_, '_> {
         json: &mut Json<'_>,
     ) -> wikimill_store::Result<u64> {
         let main = statement.value(decoder)?;
-        json.open(b'{').value_fields(main.map(|span| decoder.text.get(span)));
+        value_fields(json.open(b'{'), main.map(|span| decoder.text.get(span)));
         json.key("rank").text(statement.rank().name());
         if let Some(id) = statement.id() {
             json.key("id").text(&id);
         }
         let qualifiers = if self.filter.shows(Part::Qualifiers) { statement.qualifiers(decoder)? } else { Vec::new() };
         if !qualifiers.is_empty() {
-            json.key("qualifiers").snaks(qualifiers, decoder.text);
+            write_snaks(json.key("qualifiers"), qualifiers, decoder.text);
         }
         let references = if self.filter.shows(Part::References) { statement.references(decoder)? } else { Vec::new() };
         if !references.is_empty() {
             json.key("references").open(b'[');
-            references.into_iter().for_each(|snaks| json.snaks(snaks, decoder.text));
+            references.into_iter().for_each(|snaks| write_snaks(json, snaks, decoder.text));
             json.close(b']');
         }
         json.close(b'}');
@@ -83,23 +83,21 @@ fn sort_snaks(snaks: &mut [Snak], text: &Arena) {
     snaks.sort_by(|a, b| a.property.cmp(&b.property).then_with(|| value(a).order(value(b))));
 }
 
-impl Json<'_> {
-    /// An object with a list of values for each property.
-    fn snaks(&mut self, mut snaks: Vec<Snak>, text: &Arena) {
-        sort_snaks(&mut snaks, text);
-        self.open(b'{').snak_lists(&snaks, text);
-        self.close(b'}');
-    }
+/// An object with a list of values for each property.
+fn write_snaks(json: &mut Json<'_>, mut snaks: Vec<Snak>, text: &Arena) {
+    sort_snaks(&mut snaks, text);
+    snak_lists(json.open(b'{'), &snaks, text);
+    json.close(b'}');
+}
 
-    /// The members of such an object, from sorted snaks.
-    fn snak_lists(&mut self, snaks: &[Snak], text: &Arena) {
-        for snaks in snaks.chunk_by(|a, b| a.property == b.property) {
-            self.property_key(snaks[0].property).open(b'[');
-            for snak in snaks {
-                self.open(b'{').value_fields(snak.value.map(|span| text.get(span)));
-                self.close(b'}');
-            }
-            self.close(b']');
+/// The members of such an object, from sorted snaks.
+fn snak_lists(json: &mut Json<'_>, snaks: &[Snak], text: &Arena) {
+    for snaks in snaks.chunk_by(|a, b| a.property == b.property) {
+        json.property_key(snaks[0].property).open(b'[');
+        for snak in snaks {
+            value_fields(json.open(b'{'), snak.value.map(|span| text.get(span)));
+            json.close(b'}');
         }
+        json.close(b']');
     }
 }

@@ -1,9 +1,11 @@
 //! Which parts and languages of an entity to show.
 
+use std::collections::BTreeSet;
 use std::str::FromStr;
 
 use wikimill_model::Kind;
 use wikimill_store::Store;
+use wikimill_store::wikibase::{JsonOptions, LACKS_ORDER, Section};
 
 use crate::kinds::require;
 use crate::{Error, Result};
@@ -50,6 +52,35 @@ impl FromStr for Part {
     }
 }
 
+/// The JSON in which an entity is written.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum EntityFormat {
+    /// wikimill's own, with plain values and merged ids followed.
+    #[default]
+    Simple,
+    /// As Wikidata's API and dumps have it.
+    Wikibase,
+}
+
+impl FromStr for EntityFormat {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        match name {
+            "simple" => Ok(Self::Simple),
+            "wikibase" => Ok(Self::Wikibase),
+            _ => Err(Error::invalid(format!("{name:?} is no format of an entity; choose simple or wikibase"))),
+        }
+    }
+}
+
+impl EntityFormat {
+    /// What to say once about writing this store's entities in this format.
+    pub fn warning(self, store: &Store) -> Option<&'static str> {
+        (self == Self::Wikibase && !store.manifest().has_order).then_some(LACKS_ORDER)
+    }
+}
+
 /// A choice of parts and languages that one store can answer.
 #[derive(Clone, Debug)]
 pub struct EntityFilter {
@@ -57,6 +88,8 @@ pub struct EntityFilter {
     languages: Vec<String>,
     /// Without statements there are only best-rank values.
     pub(super) has_statements: bool,
+    /// Present for [`EntityFormat::Wikibase`].
+    pub(super) wikibase: Option<JsonOptions>,
 }
 
 impl EntityFilter {
@@ -80,7 +113,22 @@ impl EntityFilter {
                 "the store was converted without the language {dropped:?}; convert again with it in --languages"
             )));
         }
-        Ok(Self { parts: bits, languages, has_statements: kinds.contains(Kind::Statements) })
+        Ok(Self { parts: bits, languages, has_statements: kinds.contains(Kind::Statements), wikibase: None })
+    }
+
+    /// The same choice, written in `format`.
+    pub fn in_format(self, format: EntityFormat) -> Self {
+        let parts = [Part::Labels, Part::Descriptions, Part::Aliases, Part::Claims, Part::Sitelinks];
+        let sections = Section::ALL.into_iter().zip(parts).filter(|(_, part)| self.shows(*part));
+        let languages = BTreeSet::from_iter(self.languages.iter().cloned().chain(["mul".into()]));
+        let options = JsonOptions {
+            sections: sections.map(|(section, _)| section).collect(),
+            with_qualifiers: self.shows(Part::Qualifiers),
+            with_references: self.shows(Part::References),
+            languages: (!self.languages.is_empty()).then(|| languages.into_iter().collect()),
+            ..JsonOptions::default()
+        };
+        Self { wikibase: (format == EntityFormat::Wikibase).then_some(options), ..self }
     }
 
     #[inline]

@@ -2,14 +2,13 @@
 
 mod claims;
 mod filter;
-mod json;
 mod value;
 
-pub use filter::{EntityFilter, Part};
-use json::Json;
+pub use filter::{EntityFilter, EntityFormat, Part};
 use wikimill_model::site::Site;
 use wikimill_model::{EntityId, EntityKind};
-use wikimill_store::{Entity, Lexical, Reader, TermKind};
+use wikimill_store::wikibase::JsonWriter;
+use wikimill_store::{Entity, Json, Lexical, Reader, TermKind};
 
 use crate::Result;
 
@@ -20,6 +19,10 @@ pub fn write_entity(reader: &Reader<'_>, id: EntityId, filter: &EntityFilter, ou
     let target = reader.store().resolve(id)?;
     let is_stub = reader.store().is_stub(target)?;
     let Some(entity) = reader.entity(target)?.filter(|_| !is_stub) else { return Ok(false) };
+    if let Some(options) = &filter.wikibase {
+        JsonWriter::new(reader, options).entity(target, id, out)?;
+        return Ok(true);
+    }
     let mut writer = Writer { reader, filter, json: Json(out) };
     writer.entity(&entity, id).map(|()| true)
 }

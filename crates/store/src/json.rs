@@ -1,6 +1,6 @@
 //! Appends JSON without building it first.
 
-use wikimill_model::EntityId;
+use wikimill_model::{EntityId, hex};
 
 pub struct Json<'a>(pub &'a mut Vec<u8>);
 
@@ -8,9 +8,35 @@ impl Json<'_> {
     /// Puts a comma unless this starts an object, a list or a member's value.
     #[inline]
     fn separate(&mut self) {
-        if !matches!(self.0.last(), None | Some(b'{' | b'[' | b':' | b'\n')) {
+        if !matches!(self.0.last(), None | Some(b'{' | b'[' | b':' | b',' | b'\n')) {
             self.0.push(b',');
         }
+    }
+
+    /// Where the next value or member will start.
+    #[inline]
+    pub fn start(&mut self) -> usize {
+        self.separate();
+        self.0.len()
+    }
+
+    /// Appends a value or members that are JSON already.
+    #[inline]
+    pub fn raw(&mut self, json: &[u8]) -> &mut Self {
+        self.separate();
+        self.0.extend_from_slice(json);
+        self
+    }
+
+    #[inline]
+    pub fn number(&mut self, number: impl itoa::Integer) -> &mut Self {
+        self.raw(itoa::Buffer::new().format(number).as_bytes())
+    }
+
+    #[inline]
+    pub fn hex(&mut self, hash: &[u8; 20]) -> &mut Self {
+        self.open(b'"').0.extend_from_slice(hex::encode(hash, b'a').as_flattened());
+        self.close(b'"')
     }
 
     #[inline]

@@ -1,0 +1,99 @@
+//! Entities in Wikibase's own JSON, as its API, its dumps and its REST routes give them.
+//!
+//! It is here and not in `query` because it reads the stored terms themselves, with their order and their
+//! [notes](wikimill_model::note). What a store does not hold is left out, and a merged id in a value is not followed.
+
+mod cache;
+mod dump;
+mod entity;
+mod node;
+mod options;
+mod snak;
+mod statement;
+mod terms;
+mod value;
+
+pub(crate) use cache::Caches;
+pub use entity::{PageInfo, page_of};
+pub use options::{Dialect, JsonOptions, Section, StatementFilter};
+use wikimill_model::EntityId;
+use wikimill_segment::{Entity, Result};
+
+use crate::json::Json;
+use crate::{Reader, Store};
+
+/// What to tell the user of a store that [lacks the order](crate::Manifest::has_order), once.
+pub const LACKS_ORDER: &str = "this store was converted before wikimill kept the order of statements, qualifiers, \
+    references and aliases; convert it again to get Wikibase's order";
+
+/// Appends JSON to a buffer that is empty, or ends a line, or ends where JSON lets a value follow.
+pub struct JsonWriter<'a, 's> {
+    reader: &'a Reader<'s>,
+    options: &'a JsonOptions,
+    /// For each wanted language, those that may stand in for it.
+    chains: Vec<Vec<&'a str>>,
+    /// The text of which a hash is taken.
+    serialised: String,
+    /// An entity's statements, before they are grouped by property.
+    statements: Vec<u8>,
+}
+
+/// An entity's record, and the layer that has it.
+struct Found<'a, 's> {
+    entity: Entity<'a, 's>,
+    layer: usize,
+}
+
+impl<'a, 's> JsonWriter<'a, 's> {
+    pub fn new(reader: &'a Reader<'s>, options: &'a JsonOptions) -> Self {
+        let chain = |tag: &'a String| match options.falls_back {
+            true => wikimill_model::language::fallbacks(tag),
+            false => vec![tag.as_str()],
+        };
+        let chains = options.languages.iter().flatten().map(chain).collect();
+        Self { reader, options, chains, serialised: String::new(), statements: Vec::new() }
+    }
+
+    fn store(&self) -> &'s Store {
+        self.reader.store()
+    }
+
+    fn is_rest(&self) -> bool {
+        self.options.dialect == Dialect::Rest
+    }
+
+    fn find(&self, id: EntityId) -> Result<Option<Found<'a, 's>>> {
+        let layers = &self.store().layers;
+        let Some((layer, ordinal)) = layers.find(id)? else { return Ok(None) };
+        let record = layers.segment(layer).record_of(ordinal)?;
+        Ok(Some(Found { entity: self.reader.layers.of_layer(layer).entity_in(id, record)?, layer }))
+    }
+
+    /// Appends the entity `id`, for which the caller was `asked`: itself, or an id that was merged into it.
+    ///
+    /// This and the next two append nothing if the store does not [have](Store::has_entity) the entity.
+    pub fn entity(&mut self, id: EntityId, asked: EntityId, out: &mut Vec<u8>) -> Result<()> {
+        self.find(id)?.map_or(Ok(()), |found| self.whole(&found, asked, &mut Json(out)))
+    }
+
+    /// Appends the value that one member of the entity has.
+    pub fn section(&mut self, id: EntityId, section: Section, out: &mut Vec<u8>) -> Result<()> {
+        self.find(id)?.map_or(Ok(()), |found| self.member(&found, section, &mut Json(out)))
+    }
+
+    /// Appends the statement of entity `id` that the options' [filter](StatementFilter::id) names, if it has that.
+    pub fn statement(&mut self, id: EntityId, out: &mut Vec<u8>) -> Result<()> {
+        let Some(found) = self.find(id)? else { return Ok(()) };
+        if let Some((_, span)) = self.spell_statements(&found)?.pop() {
+            Json(out).raw(&self.statements[span]);
+        }
+        Ok(())
+    }
+}
+
+impl Store {
+    /// Whether `id` is an entity here: not merged, not deleted, and not only mentioned by a subset.
+    pub fn has_entity(&self, id: EntityId) -> Result<bool> {
+        Ok(self.knows(id)? && self.redirect_of(id)?.is_none() && !self.is_stub(id)?)
+    }
+}
