@@ -114,6 +114,7 @@ pub fn run(args: Args) -> Result<Outcome> {
     if !server.address().ip().is_loopback() {
         say!("warning: anyone who can reach this address can read, and nothing is encrypted");
     }
+    server.warning().inspect(|warning| say!("warning: {warning}"));
     server.run();
     Ok(Outcome::Done)
 }

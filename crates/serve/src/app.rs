@@ -87,11 +87,11 @@ impl App {
     }
 
     pub fn store(&self) -> Result<Arc<Store>> {
-        self.current_store().ok_or_else(|| HttpError::unavailable("this needs a store; start the server with --store"))
+        self.current_store().ok_or_else(HttpError::no_store)
     }
 
     pub fn wikis(&self) -> Result<&Wikis> {
-        self.wikis.as_ref().ok_or_else(|| HttpError::unavailable("this needs wikis; start the server with --wikis"))
+        self.wikis.as_ref().ok_or_else(HttpError::no_wikis)
     }
 
     /// Switches to whatever store is now at the path, if that is another one. If it is unusable, the old one stays.

@@ -24,6 +24,7 @@ mod response;
 mod routes;
 mod server;
 mod streaming;
+mod wikibase;
 
 pub use config::{Config, Limits};
 pub use server::Server;

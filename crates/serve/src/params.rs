@@ -5,6 +5,7 @@ use std::fmt::Display;
 use std::str::FromStr;
 
 use axum::extract::{FromRequestParts, Path};
+use axum::http::Uri;
 use axum::http::request::Parts;
 use wikimill_query::spec::Definition;
 
@@ -23,9 +24,26 @@ impl<S: Send + Sync> FromRequestParts<S> for PathParam {
     }
 }
 
+/// The variable parts of a route's path, in order.
+pub struct PathParams(pub Vec<String>);
+
+impl<S: Send + Sync> FromRequestParts<S> for PathParams {
+    type Rejection = HttpError;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, HttpError> {
+        let path = Path::from_request_parts(parts, state).await;
+        Ok(Self(path.map_err(|error| HttpError::invalid(error.body_text()))?.0))
+    }
+}
+
 pub struct Params<'a>(pub Vec<(Cow<'a, str>, Cow<'a, str>)>);
 
 impl<'a> Params<'a> {
+    /// Takes any name, as MediaWiki's routes do.
+    pub fn of(uri: &'a Uri) -> Self {
+        Self(form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes()).collect())
+    }
+
     /// Refuses a name that is not `known`: a mistyped filter would otherwise give a wrong answer.
     pub fn parse(query: Option<&'a str>, known: &[&str]) -> Result<Self> {
         let pairs: Vec<_> = form_urlencoded::parse(query.unwrap_or_default().as_bytes()).collect();

@@ -42,6 +42,14 @@ impl HttpError {
         Self::new(StatusCode::UNPROCESSABLE_ENTITY, message)
     }
 
+    pub fn no_store() -> Self {
+        Self::unavailable("this needs a store; start the server with --store")
+    }
+
+    pub fn no_wikis() -> Self {
+        Self::unavailable("this needs wikis; start the server with --wikis")
+    }
+
     /// Damaged files and the like, which the operator must hear of.
     pub fn internal(message: impl ToString) -> Self {
         let error = Self::new(StatusCode::INTERNAL_SERVER_ERROR, message);
@@ -103,14 +111,38 @@ pub fn json_with(answer: impl Serialize, warnings: Vec<String>) -> Response {
 
 /// The same JSON in printable ASCII, with escapes like `\u00e9` for all other characters.
 pub fn ascii_json(json: &str) -> String {
-    let mut ascii = String::with_capacity(json.len());
-    for unit in json.encode_utf16() {
-        match u8::try_from(unit) {
-            Ok(byte @ b' '..=b'~') => ascii.push(byte.into()),
-            _ => ascii += &format!("\\u{unit:04x}"),
+    String::from_utf8_lossy(&ascii_json_bytes(json.as_bytes())).into_owned()
+}
+
+/// As [`ascii_json`], for compact JSON in UTF-8.
+pub fn ascii_json_bytes(mut json: &[u8]) -> Vec<u8> {
+    let (mut ascii, is_other) = (Vec::with_capacity(json.len() + json.len() / 4), |byte: &u8| *byte > b'~');
+    while !json.is_empty() {
+        // Without an early exit the test of a block is vectorised.
+        let blocks = json.as_chunks::<32>().0.iter();
+        let plain = 32 * blocks.take_while(|block| !block.iter().fold(false, |any, byte| any | is_other(byte))).count();
+        let (plain, rest) = json.split_at(plain + json[plain..].iter().take_while(|byte| !is_other(byte)).count());
+        let (other, rest) = rest.split_at(rest.iter().take_while(|byte| is_other(byte)).count());
+        ascii.extend_from_slice(plain);
+        for unit in String::from_utf8_lossy(other).encode_utf16() {
+            let [[a, b], [c, d]] = wikimill_model::hex::encode(&unit.to_be_bytes(), b'a');
+            ascii.extend([b'\\', b'u', a, b, c, d]);
         }
+        json = rest;
     }
     ascii
+}
+
+/// Whether a script can call this name, and do nothing else by it.
+pub fn is_callback(name: &str) -> bool {
+    (1..=256).contains(&name.len()) && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_$.[]".contains(&byte))
+}
+
+/// A script that passes `json` to a function whose name [is one](is_callback). No text in it can end a string, a line
+/// or a script element.
+pub fn jsonp(callback: &str, json: &[u8]) -> Response {
+    let text = String::from_utf8_lossy(&ascii_json_bytes(json)).replace('<', "\\u003c");
+    typed("text/javascript; charset=utf-8", format!("/**/{callback}({text})"))
 }
 
 impl<E: Into<Error>> From<E> for HttpError {

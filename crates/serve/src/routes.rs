@@ -15,6 +15,7 @@ use crate::api::{describe, enrich, info, lookups, table, usage, writes};
 use crate::app::App;
 use crate::connections::Connection;
 use crate::response::{HttpError, JSON, typed};
+use crate::wikibase::{entity_data, rest};
 use crate::{body, guard, mediawiki};
 
 /// The page runs only its own script, and cannot be made to read markup from a string.
@@ -47,6 +48,16 @@ fn api() -> Vec<Route> {
         ("/v1/wikis/{wiki}/outbox/ack", post(writes::acknowledge)),
         ("/w/api.php", get(mediawiki::at_root).post(mediawiki::at_root)),
         ("/{wiki}/w/api.php", get(mediawiki::at_wiki).post(mediawiki::at_wiki)),
+        ("/wiki/Special:EntityData", get(entity_data::by_parameter)),
+        ("/wiki/Special:EntityData/{name}", get(entity_data::by_path)),
+        ("/w/index.php", get(entity_data::by_title)),
+        ("/entity/{name}", get(entity_data::concept)),
+        ("/w/rest.php/wikibase/v1/entities/{kind}", post(rest::refuse_write)),
+        ("/w/rest.php/wikibase/v1/entities/{kind}/{id}", rest::read_only(get(rest::entity))),
+        ("/w/rest.php/wikibase/v1/entities/{kind}/{id}/{section}", rest::read_only(get(rest::entity))),
+        ("/w/rest.php/wikibase/v1/entities/{kind}/{id}/{section}/{key}", rest::read_only(get(rest::entity))),
+        ("/w/rest.php/wikibase/v1/statements/{id}", rest::read_only(get(rest::statement))),
+        ("/w/rest.php/wikibase/v1/property-data-types", get(rest::datatypes)),
     ]
 }
 

@@ -55,6 +55,11 @@ impl Server {
         self.address
     }
 
+    /// What the operator should hear once about the answers from this store.
+    pub fn warning(&self) -> Option<&'static str> {
+        wikimill_query::lookup::EntityFormat::Wikibase.warning(&*self.app.current_store()?)
+    }
+
     /// Serves until Ctrl-C or SIGTERM. Requests under way then have the request time to finish, or until a second signal.
     pub fn run(self) {
         let Self { app, listener, mut signals, runtime, .. } = self;

@@ -4,7 +4,7 @@ mod describe;
 mod enrich;
 mod get;
 #[cfg(feature = "serve")]
-mod http;
+pub mod http;
 #[cfg(feature = "serve")]
 mod limits;
 #[cfg(feature = "serve")]

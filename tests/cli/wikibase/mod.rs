@@ -1,6 +1,8 @@
 //! Wikibase's own JSON, and the routes that serve it.
 
 mod json;
+#[cfg(feature = "serve")]
+mod routes;
 
 use std::io::Read;
 

@@ -24,6 +24,11 @@ pub fn fallbacks(tag: &str) -> Vec<&str> {
     chain
 }
 
+/// Every language that has a fallback or is one. Some come twice.
+pub fn with_fallbacks() -> impl Iterator<Item = &'static str> {
+    CHAINS.iter().flat_map(|(&tag, chain)| chain.split(' ').chain([tag])).chain(["mul"])
+}
+
 #[cfg(test)]
 mod tests {
     use super::fallbacks;

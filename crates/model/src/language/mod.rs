@@ -2,7 +2,7 @@
 
 mod fallback;
 
-pub use fallback::fallbacks;
+pub use fallback::{fallbacks, with_fallbacks};
 
 /// One more than the largest code.
 pub const CODES: u32 = 27 * 27 * 27;

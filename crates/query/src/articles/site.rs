@@ -245,6 +245,12 @@ pub fn find_page(wiki: Wiki<'_>, typed: &str) -> Result<Option<u32>> {
     Ok(page)
 }
 
+/// The title and the item of the sitelink that a typed title means.
+pub fn find_article(sources: Sources<'_>, site: Site, typed: &str) -> Result<Option<(String, EntityId)>> {
+    let pages = SitePages::of(sources, site);
+    pages.first_reading(typed.trim(), false, |title| Ok(pages.linked_item(title)?.map(|item| (title.to_owned(), item))))
+}
+
 /// As [`find_page`], but an unknown title is an error.
 pub fn require_page(wiki: Wiki<'_>, title: &str) -> Result<u32> {
     let name = wiki.name();

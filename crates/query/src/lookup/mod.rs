@@ -32,4 +32,4 @@ pub use search::{Hit, MAX_QUERY_CHARS, search};
 pub(crate) use terms::terms_of;
 
 pub use crate::articles::Sources;
-pub use crate::articles::site::{find_page, require_page};
+pub use crate::articles::site::{find_article, find_page, require_page};

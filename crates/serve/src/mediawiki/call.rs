@@ -5,17 +5,25 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::str::FromStr;
 
 use serde_json::{Value, json};
-use wikimill_usage::{Aspect, Snapshot, Wiki};
+use wikimill_model::site::Site;
+use wikimill_store::{SiteIndex, Store};
+use wikimill_usage::{Aspect, Namespaces, Snapshot, Wiki};
 
+use super::modules::ASPECTS;
 use crate::params::Params;
 use crate::response::HttpError;
 
 /// MediaWiki's limits for bots.
-const MAX_VALUES: usize = 500;
-const MAX_ROWS: usize = 5000;
+pub const MAX_VALUES: usize = 500;
+pub const MAX_ROWS: usize = 5000;
 
 pub enum Failure {
-    Request { code: &'static str, info: String },
+    /// `id` is that of an entity that was not found.
+    Request {
+        code: &'static str,
+        info: String,
+        id: Option<String>,
+    },
     Server(HttpError),
 }
 
@@ -28,22 +36,25 @@ impl<E: Into<HttpError>> From<E> for Failure {
 pub type Result<T> = std::result::Result<T, Failure>;
 
 pub fn wrong(code: &'static str, info: impl Into<String>) -> Failure {
-    Failure::Request { code, info: info.into() }
+    Failure::Request { code, info: info.into(), id: None }
 }
 
 pub struct Call<'a> {
     pub params: Params<'a>,
-    pub snapshot: &'a Snapshot,
+    pub store: Option<&'a Store>,
+    pub snapshot: Option<&'a Snapshot>,
+    /// The client wiki that the address stands for, if the wikis directory has it.
     pub wiki: Option<Wiki<'a>>,
+    /// The same, if the store has links to it.
+    pub site: Option<Site>,
+    pub is_at_root: bool,
+    /// This server's scheme and host.
+    pub server: String,
     /// By module.
-    warnings: RefCell<BTreeMap<&'static str, BTreeSet<String>>>,
+    pub warnings: RefCell<BTreeMap<&'static str, BTreeSet<String>>>,
 }
 
 impl<'a> Call<'a> {
-    pub fn new(params: Params<'a>, snapshot: &'a Snapshot, wiki: Option<Wiki<'a>>) -> Self {
-        Self { params, snapshot, wiki, warnings: RefCell::default() }
-    }
-
     pub fn warn(&self, module: &'static str, text: String) {
         self.warnings.borrow_mut().entry(module).or_default().insert(text);
     }
@@ -61,7 +72,46 @@ impl<'a> Call<'a> {
     }
 
     pub fn wiki(&self) -> Result<Wiki<'a>> {
+        if !self.is_at_root {
+            self.snapshot()?.wiki(self.wiki_id())?;
+        }
         self.wiki.ok_or_else(|| wrong("missingparam", "This module is a client wiki's; call it at /WIKI/w/api.php."))
+    }
+
+    pub fn store(&self) -> Result<&'a Store> {
+        Ok(self.store.ok_or_else(HttpError::no_store)?)
+    }
+
+    pub fn snapshot(&self) -> Result<&'a Snapshot> {
+        Ok(self.snapshot.ok_or_else(HttpError::no_wikis)?)
+    }
+
+    /// Whether the address is that of the wiki whose pages are entities.
+    pub fn is_repository(&self) -> bool {
+        self.is_at_root && self.store.is_some()
+    }
+
+    pub fn is_client(&self) -> bool {
+        self.wiki.is_some() || self.site.is_some()
+    }
+
+    pub fn wiki_id(&self) -> &str {
+        self.wiki.map(|wiki| wiki.name()).or(self.site.as_ref().map(|site| &*site.id)).unwrap_or("wikidatawiki")
+    }
+
+    /// The store's links to the client wiki.
+    pub fn links(&self) -> Option<SiteIndex<'a>> {
+        self.store?.site(&self.site.as_ref()?.host)
+    }
+
+    pub fn namespaces(&self) -> Result<&'a Namespaces> {
+        Ok(self.wiki.map_or(Ok(Namespaces::canonical()), |wiki| wiki.namespaces())?)
+    }
+
+    /// The client wiki's.
+    pub fn language(&self) -> Result<Option<String>> {
+        let imported = self.wiki.map(|wiki| wiki.language()).transpose()?.flatten().map(String::from);
+        Ok(imported.or_else(|| Some(self.site.as_ref()?.language.to_lowercase())))
     }
 
     /// The last value wins.
@@ -95,6 +145,14 @@ impl<'a> Call<'a> {
         }
     }
 
+    /// One value that is among `known`.
+    pub fn choice(&self, name: &str, known: &[&str]) -> Result<Option<&str>> {
+        match self.choices(name, known)?[..] {
+            [_, _, ..] => Err(wrong("badvalue", format!("The parameter \"{name}\" takes one value."))),
+            ref values => Ok(values.first().copied()),
+        }
+    }
+
     /// Rows, not pages. A number out of range is brought into it, with a warning.
     pub fn limit(&self, module: &'static str, prefix: &str) -> Result<usize> {
         let name = format!("{prefix}limit");
@@ -116,7 +174,7 @@ impl<'a> Call<'a> {
 
     /// The filter matches exactly: `L` does not find `L.nl`.
     pub fn aspects(&self, prefix: &str) -> Result<impl Fn(&Aspect) -> bool> {
-        let codes = self.choices(&format!("{prefix}aspect"), &["S", "L", "D", "T", "C", "X", "O", "A", "CQR"])?;
+        let codes = self.choices(&format!("{prefix}aspect"), &Vec::from_iter(ASPECTS.split(' ')))?;
         let aspects: Vec<Aspect> = codes.iter().filter_map(|code| code.parse().ok()).collect();
         Ok(move |held: &Aspect| aspects.is_empty() || aspects.contains(held))
     }

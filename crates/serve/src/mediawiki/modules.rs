@@ -1,230 +1,161 @@
-//! `action=query` and its modules.
+//! The modules and their parameters: what `action=paraminfo` describes, and what a call is checked against.
 
-use serde_json::{Map, Value, json};
-use wikimill_model::EntityId;
-use wikimill_model::site::Site;
-use wikimill_usage::{Namespaces, Row, Slice, Usage, Wiki};
+use std::collections::BTreeSet;
 
-use super::call::{Call, Result, wrong};
-use super::page_set::PageSet;
+use serde_json::{Value, json};
+use wikimill_model::language;
 
-const ENTITY_USAGE: &str = "wblistentityusage";
-const PAGE_USAGE: &str = "wbentityusage";
-const SUBSCRIBERS: &str = "wbsubscribers";
+use super::call::{Call, MAX_ROWS, MAX_VALUES, Result};
+use Type::*;
 
-#[derive(Default)]
-struct Answer {
-    query: Map<String, Value>,
-    /// The parameters with which modules go on.
-    next: Map<String, Value>,
+#[derive(Clone, Copy)]
+pub enum Type {
+    Text,
+    Texts,
+    Flag,
+    Integer,
+    /// With its default and its largest value.
+    Limit(usize, usize),
+    /// The values, with spaces between.
+    OneOf(&'static str),
+    AnyOf(&'static str),
+    Language,
+    /// Names modules of the group that has the parameter's own name.
+    Modules,
+    Generator,
 }
 
-pub fn query(call: &Call<'_>) -> Result<Value> {
-    let (lists, props) = (call.choices("list", &[ENTITY_USAGE, SUBSCRIBERS])?, call.choices("prop", &[PAGE_USAGE])?);
-    let is_generated = !call.choices("generator", &[ENTITY_USAGE])?.is_empty();
-    // After `||`, the opaque value names the modules that have nothing more to give.
-    let (batch, finished) = call.text("continue").and_then(|value| value.split_once("||")).unwrap_or_default();
-    let is_open = |module: &str| !finished.split('|').any(|name| name == module);
+pub struct Module {
+    /// The parameter that names it, such as `action` or `prop`.
+    pub group: &'static str,
+    pub name: &'static str,
+    pub prefix: &'static str,
+    pub parameters: &'static [(&'static str, Type)],
+}
 
-    let (mut answer, mut done) = (Answer::default(), Vec::new());
-    for &list in &lists {
-        let before = answer.next.len();
-        match list {
-            _ if !is_open(list) => {}
-            ENTITY_USAGE => list_entity_usage(call, &mut answer)?,
-            _ => list_subscribers(call, &mut answer)?,
+pub const GENERATOR: &str = "wblistentityusage";
+pub const ASPECTS: &str = "S L D T C X O A CQR";
+pub const ENTITY_PROPS: &str = "info sitelinks sitelinks/urls aliases labels descriptions claims datatype";
+pub const SEARCHED_TYPES: &str = "item property lexeme form sense";
+const ROWS: Type = Limit(10, MAX_ROWS);
+
+const fn module(
+    group: &'static str,
+    name: &'static str,
+    prefix: &'static str,
+    parameters: &'static [(&'static str, Type)],
+) -> Module {
+    Module { group, name, prefix, parameters }
+}
+
+/// Of the main module's parameters, those about lag, caches and tokens cannot change an answer here.
+#[rustfmt::skip]
+pub const MODULES: &[Module] = &[
+    module("", "main", "", &[
+        ("action", Modules), ("format", OneOf("json")), ("formatversion", OneOf("1 2 latest")), ("utf8", Flag),
+        ("ascii", Flag), ("callback", Text), ("requestid", Text), ("assert", OneOf("anon user bot")),
+        ("assertuser", Text), ("errorformat", AnyOf("bc")), ("maxlag", Integer), ("maxage", Integer),
+        ("smaxage", Integer), ("origin", Text), ("token", Text), ("uselang", Text), ("errorlang", Text),
+    ]),
+    module("action", "paraminfo", "", &[("modules", Texts), ("helpformat", Text)]),
+    module("action", "query", "", &[
+        ("prop", Modules), ("list", Modules), ("meta", Modules), ("generator", Generator), ("titles", Texts),
+        ("pageids", Texts), ("redirects", Flag), ("indexpageids", Flag), ("continue", Text), ("rawcontinue", Flag),
+    ]),
+    module("action", "wbgetentities", "", &[
+        ("ids", Texts), ("sites", Texts), ("titles", Texts), ("redirects", OneOf("yes no")),
+        ("props", AnyOf(ENTITY_PROPS)), ("languages", Texts), ("languagefallback", Flag), ("normalize", Flag),
+        ("sitefilter", Texts),
+    ]),
+    module("action", "wbgetclaims", "", &[
+        ("entity", Text), ("property", Text), ("claim", Text), ("rank", OneOf("deprecated normal preferred")),
+        ("props", AnyOf("references")),
+    ]),
+    module("prop", "info", "in", &[("prop", AnyOf("url protection")), ("continue", Text)]),
+    module("prop", "pageprops", "pp", &[("prop", Texts), ("continue", Text)]),
+    module("prop", "wbentityusage", "wbeu", &[
+        ("entities", Texts), ("aspect", AnyOf(ASPECTS)), ("prop", AnyOf("url")), ("limit", ROWS), ("continue", Text),
+    ]),
+    module("list", GENERATOR, "wbleu", &[
+        ("entities", Texts), ("aspect", AnyOf(ASPECTS)), ("prop", AnyOf("url")), ("limit", ROWS), ("continue", Text),
+    ]),
+    module("list", "wbsubscribers", "wbls", &[
+        ("entities", Texts), ("prop", AnyOf("url")), ("limit", ROWS), ("continue", Text),
+    ]),
+    module("meta", "siteinfo", "si", &[("prop", AnyOf("general namespaces namespacealiases extensions"))]),
+    module("meta", "userinfo", "ui", &[("prop", AnyOf("groups rights blockinfo hasmsg ratelimits"))]),
+    module("meta", "wikibase", "wb", &[("prop", AnyOf("url siteid"))]),
+    module("meta", "tokens", "", &[("type", Texts)]),
+];
+
+pub fn names_in(group: &str) -> Vec<&'static str> {
+    MODULES.iter().filter(|module| module.group == group).map(|module| module.name).collect()
+}
+
+impl Module {
+    fn path(&self) -> String {
+        [if matches!(self.group, "" | "action") { "" } else { "query+" }, self.name].concat()
+    }
+
+    fn describe(&self, call: &Call<'_>) -> Value {
+        let parameters = self.parameters.iter().zip(1..).map(|(&(name, kind), index)| {
+            let mut parameter = describe_type(call, name, kind);
+            (parameter["name"], parameter["index"]) = (name.into(), index.into());
+            if matches!(kind, Texts | AnyOf(_)) || matches!(kind, Modules) && name != "action" {
+                parameter["multi"] = call.yes();
+                ["limit", "lowlimit", "highlimit"].into_iter().for_each(|key| parameter[key] = MAX_VALUES.into());
+            }
+            parameter
+        });
+        let mut module = json!({
+            "name": self.name, "path": self.path(), "prefix": self.prefix, "readrights": call.yes(),
+            "parameters": Vec::from_iter(parameters), "templatedparameters": [], "helpurls": [],
+        });
+        if !self.group.is_empty() {
+            module["group"] = self.group.into();
         }
-        done.extend((answer.next.len() == before).then_some(list));
+        if self.name == GENERATOR {
+            module["generator"] = call.yes();
+        }
+        module
     }
-    let mut is_batch_complete = true;
-    if is_open(PAGE_USAGE) && (is_generated || call.text("titles").or(call.text("pageids")).is_some()) {
-        let before = answer.next.len();
-        is_batch_complete = pages(call, is_generated, !props.is_empty(), &mut answer)?;
-        done.extend((answer.next.len() == before).then_some(PAGE_USAGE));
-    }
-    done.extend(Some(PAGE_USAGE).filter(|module| !is_open(module)));
-    for meta in call.choices("meta", &["siteinfo", "userinfo"])?.into_iter().filter(|_| batch.is_empty()) {
-        about(call, meta, &mut answer.query)?;
-    }
-
-    if call.flag("rawcontinue") {
-        return Ok(with_raw_continuation(answer));
-    }
-    let mut response = Map::new();
-    if is_batch_complete {
-        response.insert("batchcomplete".into(), call.yes());
-    }
-    if !answer.next.is_empty() {
-        answer.next.insert("continue".into(), format!("-||{}", done.join("|")).into());
-        response.insert("continue".into(), answer.next.into());
-    }
-    response.insert("query".into(), answer.query.into());
-    Ok(response.into())
 }
 
-/// The older form, in which each module's parameters stand under its name.
-fn with_raw_continuation(answer: Answer) -> Value {
-    let mut response = json!({"query": answer.query});
-    for (name, value) in answer.next {
-        let module = match &*name {
-            "wbeucontinue" => PAGE_USAGE,
-            "wblscontinue" => SUBSCRIBERS,
-            _ => ENTITY_USAGE,
+fn describe_type(call: &Call<'_>, name: &str, kind: Type) -> Value {
+    match kind {
+        Text | Texts => json!({"type": "string"}),
+        Flag => json!({"type": "boolean"}),
+        Integer => json!({"type": "integer"}),
+        Limit(default, most) => json!({"type": "limit", "default": default, "min": 1, "max": most, "highmax": most}),
+        OneOf(values) | AnyOf(values) => json!({"type": Vec::from_iter(values.split(' '))}),
+        Language => {
+            let manifest = call.store.map(|store| store.manifest());
+            let stored = manifest.into_iter().flat_map(|it| it.term_columns.iter().chain(&it.link_languages));
+            let stored = stored.filter(|tag| !tag.contains('/')).map(|tag| tag.to_ascii_lowercase());
+            json!({"type": BTreeSet::from_iter(stored.chain(language::with_fallbacks().map(String::from)))})
+        }
+        Modules | Generator => {
+            let is_named = |module: &&Module| module.group == name || name == "generator" && module.name == GENERATOR;
+            let paths = MODULES.iter().filter(is_named).map(|module| (module.name, module.path()));
+            json!({"type": Vec::from_iter(paths.clone().map(|path| path.0)), "submodules": Value::from_iter(paths)})
+        }
+    }
+}
+
+pub fn paraminfo(call: &Call<'_>) -> Result<Value> {
+    let mut modules = Vec::new();
+    // A plus sign that is not escaped arrives as a space.
+    for path in BTreeSet::from_iter(call.values("modules")?.into_iter().map(|path| path.replace(' ', "+"))) {
+        let is_named = |module: &&Module| match &*path {
+            "*" | "main+*" => module.group == "action",
+            "query+*" => module.path().contains('+'),
+            _ => module.path() == path,
         };
-        response["query-continue"][module][name] = value;
-    }
-    response
-}
-
-/// These modules compare ids as text, so that any other spelling finds nothing.
-fn exact_ids(ids: &[&str]) -> Vec<EntityId> {
-    ids.iter().filter_map(|id| EntityId::parse(id.as_bytes())).collect()
-}
-
-fn page_entry(wiki: Wiki<'_>, page: u32) -> Result<Value> {
-    Ok(match wiki.title(page)? {
-        Some(title) => json!({"pageid": page, "ns": title.namespace, "title": title.prefixed}),
-        None => json!({"pageid": page}),
-    })
-}
-
-/// One page's rows, by entity.
-fn usage_entry(rows: &[Row], wants_url: bool) -> Value {
-    let entry = |rows: &[Row]| {
-        let (id, mut entry) = (rows[0].entity, json!({"aspects": Vec::from_iter(rows.iter().map(|row| row.aspect))}));
-        if wants_url {
-            entry["url"] = format!("https://www.wikidata.org/wiki/Special:EntityPage/{id}").into();
+        let before = modules.len();
+        modules.extend(MODULES.iter().filter(is_named).map(|module| module.describe(call)));
+        if modules.len() == before {
+            call.warn("paraminfo", format!("wikimill has no module \"{path}\"."));
         }
-        (id.to_string(), entry)
-    };
-    rows.chunk_by(|a, b| a.entity == b.entity).map(entry).collect()
-}
-
-fn rows_of_entities(call: &Call<'_>, prefix: &str) -> Result<Slice<Row>> {
-    let (entities, from) =
-        (exact_ids(&call.required(&format!("{prefix}entities"))?), call.continuation(prefix, |row| row.parse().ok())?);
-    Ok(call.wiki()?.rows_of_entities(&entities, call.aspects(prefix)?, from, call.limit(ENTITY_USAGE, prefix)?)?)
-}
-
-fn list_entity_usage(call: &Call<'_>, answer: &mut Answer) -> Result<()> {
-    let (Slice { rows, next }, wants_url, mut pages) =
-        (rows_of_entities(call, "wbleu")?, call.wants_url("wbleu")?, Vec::new());
-    for rows in rows.chunk_by(|a, b| a.page == b.page) {
-        let mut page = page_entry(call.wiki()?, rows[0].page)?;
-        page[ENTITY_USAGE] = usage_entry(rows, wants_url);
-        pages.push(page);
     }
-    answer.query.insert("entityusage".into(), pages.into());
-    answer.next.extend(next.map(|row| ("wbleucontinue".into(), row.to_string().into())));
-    Ok(())
-}
-
-fn list_subscribers(call: &Call<'_>, answer: &mut Answer) -> Result<()> {
-    let invalid = |id: &str| wrong("param-invalid", format!("{id:?} is not an entity id."));
-    let entities = call.required("wblsentities")?.into_iter().map(|id| id.parse().map_err(|_| invalid(id)));
-    let parse = |text: &str| {
-        text.split_once('|')
-            .filter(|(_, site)| !site.contains('|'))
-            .and_then(|(id, site)| Some((id.parse().ok()?, site.to_owned())))
-    };
-    let (from, wants_url) = (call.continuation("wbls", parse)?, call.wants_url("wbls")?);
-    let from = from.as_ref().map(|(entity, site)| (*entity, site.as_str()));
-    let Slice { rows, next } =
-        call.snapshot.subscriptions(&entities.collect::<Result<Vec<_>>>()?, from, call.limit(SUBSCRIBERS, "wbls")?)?;
-    let subscriber = |&(entity, site): &(EntityId, &str)| match Site::from_id(site).filter(|_| wants_url) {
-        Some(Site { host, .. }) => {
-            json!({"site": site, "url": format!("https://{host}/wiki/Special:EntityUsage/{entity}")})
-        }
-        None => json!({"site": site}),
-    };
-    let entry = |rows: &[(EntityId, &str)]| {
-        (rows[0].0.to_string(), json!({"subscribers": Vec::from_iter(rows.iter().map(subscriber))}))
-    };
-    answer.query.insert(SUBSCRIBERS.into(), rows.chunk_by(|a, b| a.0 == b.0).map(entry).collect());
-    answer.next.extend(next.map(|(entity, site)| ("wblscontinue".into(), format!("{entity}|{site}").into())));
-    Ok(())
-}
-
-/// Returns whether all that is asked about these pages has been said.
-fn pages(call: &Call<'_>, is_generated: bool, with_usage: bool, answer: &mut Answer) -> Result<bool> {
-    let (wiki, generated) = (call.wiki()?, is_generated.then(|| rows_of_entities(call, "gwbleu")).transpose()?);
-    let mut set = match &generated {
-        Some(slice) => PageSet::of(slice.rows.iter().map(|row| row.page).collect()),
-        None => PageSet::named(call)?,
-    };
-    if call.flag("redirects") {
-        set.follow_redirects(call)?;
-    }
-    let PageSet { mut pages, absent: mut entries, lists, .. } = set;
-    answer.query.extend(lists);
-    pages.sort_unstable();
-    pages.dedup();
-    let mut usage = Slice { rows: Vec::new(), next: None };
-    if with_usage {
-        let (names, aspects) = (call.values("wbeuentities")?, call.aspects("wbeu")?);
-        let entities = exact_ids(&names);
-        let wanted = |usage: &Usage| aspects(&usage.aspect) && (names.is_empty() || entities.contains(&usage.entity));
-        usage = wiki.rows_of_pages(
-            &pages,
-            wanted,
-            call.continuation("wbeu", |row| row.parse().ok())?,
-            call.limit(PAGE_USAGE, "wbeu")?,
-        )?;
-    }
-    for page in pages {
-        let (mut entry, rows) =
-            (page_entry(wiki, page)?, &usage.rows[usage.rows.partition_point(|row| row.page < page)..]);
-        if let rows @ [_, ..] = &rows[..rows.partition_point(|row| row.page == page)] {
-            entry[PAGE_USAGE] = usage_entry(rows, call.wants_url("wbeu")?);
-        }
-        entries.push((page.to_string(), entry));
-    }
-    if call.flag("indexpageids") {
-        answer.query.insert("pageids".into(), entries.iter().map(|(key, _)| key.as_str()).collect());
-    }
-    let entries = entries.into_iter();
-    answer.query.insert(
-        "pages".into(),
-        if call.is_version_2() { entries.map(|(_, entry)| entry).collect() } else { entries.collect() },
-    );
-
-    // The generator moves on only when its pages are complete.
-    let generator = match usage.next {
-        Some(_) if call.flag("rawcontinue") => None,
-        Some(_) => call.text("gwbleucontinue").map(str::to_owned),
-        None => generated.and_then(|slice| slice.next).map(|row| row.to_string()),
-    };
-    answer.next.extend(generator.map(|row| ("gwbleucontinue".into(), row.into())));
-    answer.next.extend(usage.next.map(|row| ("wbeucontinue".into(), row.to_string().into())));
-    Ok(usage.next.is_none())
-}
-
-/// As much as client libraries ask before their first real call.
-fn about(call: &Call<'_>, meta: &str, query: &mut Map<String, Value>) -> Result<()> {
-    if meta == "userinfo" {
-        query.insert(
-            meta.into(),
-            json!({"id": 0, "name": "anonymous", "anon": call.yes(), "groups": ["*"], "rights": ["read"]}),
-        );
-        return Ok(());
-    }
-    let namespaces = call.wiki.map_or(Ok(Namespaces::canonical()), |wiki| wiki.namespaces())?;
-    let name_key = if call.is_version_2() { "name" } else { "*" };
-    if call.values("siprop")?.contains(&"namespacealiases") {
-        let (mut aliases, key) = (Vec::new(), if call.is_version_2() { "alias" } else { "*" });
-        for (id, namespace) in &namespaces.by_number {
-            let others = namespace.aliases.iter().filter(|alias| **alias != namespace.name);
-            aliases.extend(others.map(|alias| json!({"id": id, key: alias})));
-        }
-        query.insert("namespacealiases".into(), aliases.into());
-    }
-    let namespaces = namespaces
-        .by_number
-        .iter()
-        .map(|(id, namespace)| (id.to_string(), json!({"id": id, name_key: namespace.name})));
-    query.insert("namespaces".into(), namespaces.collect());
-    // Clients refuse a version that they take to be too old for these modules.
-    let wiki = call.wiki.map_or("wikidatawiki", |wiki| wiki.name());
-    query.insert("general".into(), json!({"sitename": "wikimill", "generator": "MediaWiki 1.43.0", "wikiid": wiki}));
-    Ok(())
+    Ok(json!({"paraminfo": {"helpformat": "none", "modules": modules}}))
 }

@@ -3,16 +3,21 @@
 use std::collections::HashSet;
 
 use serde_json::{Map, Value, json};
+use wikimill_model::EntityId;
+use wikimill_query::lookup::{Sources, find_article, find_page};
+use wikimill_store::wikibase::page_of;
 use wikimill_usage::Redirect;
 
 use super::call::{Call, Result, integer};
+use super::page_props::Page;
+use crate::wikibase::parse_id;
 
 /// Characters that MediaWiki allows in no title.
 const ILLEGAL: [char; 7] = ['<', '>', '[', ']', '{', '}', '|'];
 
 #[derive(Default)]
 pub struct PageSet {
-    pub pages: Vec<u32>,
+    pub pages: Vec<Page>,
     /// For each page that does not exist, its key and its entry in `query.pages`.
     pub absent: Vec<(String, Value)>,
     absent_titles: usize,
@@ -21,27 +26,30 @@ pub struct PageSet {
 }
 
 impl PageSet {
-    pub fn of(pages: Vec<u32>) -> Self {
+    pub fn of(pages: Vec<Page>) -> Self {
         Self { pages, ..Self::default() }
     }
 
-    /// The pages in `titles` and `pageids`.
-    pub fn named(call: &Call<'_>) -> Result<Self> {
-        let (wiki, mut set) = (call.wiki()?, Self::default());
+    /// The pages in `titles` and `pageids`. Usage is only that of pages that the wikis directory has.
+    pub fn named(call: &Call<'_>, for_usage: bool) -> Result<Self> {
+        let mut set = Self::default();
+        if for_usage || call.store.is_none() {
+            call.wiki()?;
+        }
         for id in call.values("pageids")? {
-            let page = integer("pageids", id)?;
+            let (wiki, page) = (call.wiki()?, integer("pageids", id)?);
             if wiki.has_page(page)? || !wiki.usages(page)?.is_empty() {
-                set.pages.push(page);
+                set.pages.push(Page::Wiki(page));
             } else {
                 set.absent.push((page.to_string(), json!({"pageid": page, "missing": call.yes()})));
             }
         }
         for typed in call.values("titles")? {
-            match wikimill_query::lookup::find_page(wiki, typed)? {
-                Some(page) => {
+            match find(call, typed, for_usage)? {
+                Some((page, title)) => {
                     set.pages.push(page);
-                    if let Some(title) = wiki.title(page)?.filter(|title| title.prefixed != typed) {
-                        set.list("normalized", json!({"from": typed, "to": title.prefixed}));
+                    if let Some(title) = title.filter(|title| title != typed) {
+                        set.list("normalized", json!({"from": typed, "to": title}));
                     }
                 }
                 None if typed.trim().is_empty()
@@ -70,29 +78,43 @@ impl PageSet {
     }
 
     fn add_missing(&mut self, call: &Call<'_>, title: &str) -> Result<()> {
-        let wiki = call.wiki()?;
-        if !wiki.has_page_table() {
-            call.warn(
-                "query",
-                format!("The page table of {} was not imported, so missing pages may exist.", wiki.name()),
-            );
+        let entity = entity_titled(call, title);
+        if entity.is_none() && call.is_client() && call.wiki.is_none_or(|wiki| !wiki.has_page_table()) {
+            let name = call.wiki_id();
+            call.warn("query", format!("The page table of {name} was not imported, so missing pages may exist."));
         }
-        self.add_absent(json!({"ns": wiki.namespaces()?.split(title).0, "title": title, "missing": call.yes()}));
+        let namespace = entity.map_or(i64::from(call.namespaces()?.split(title).0), |id| page_of(id).0.into());
+        self.add_absent(json!({"ns": namespace, "title": title, "missing": call.yes()}));
         Ok(())
     }
 
     /// Replaces each redirect with the end of its chain. A loop ends at the page where it closes.
     pub fn follow_redirects(&mut self, call: &Call<'_>) -> Result<()> {
-        let (wiki, mut followed) = (call.wiki()?, HashSet::new());
-        if !wiki.has_redirect_table() {
-            let name = wiki.name();
+        let (name, mut followed) = (call.wiki_id(), HashSet::new());
+        let is_about_entities = self.absent.is_empty() && self.pages.iter().all(|page| matches!(page, Page::Entity(_)));
+        if call.is_client() && !is_about_entities && call.wiki.is_none_or(|wiki| !wiki.has_redirect_table()) {
             call.warn("query", format!("The redirect table of {name} was not imported, so no redirect was followed."));
         }
-        for start in std::mem::take(&mut self.pages) {
+        for page in std::mem::take(&mut self.pages) {
+            let (wiki, start) = match page {
+                Page::Wiki(start) => (call.wiki()?, start),
+                Page::Entity(id)
+                    if let target = call.store()?.resolve(id)?
+                        && target != id =>
+                {
+                    self.list("redirects", json!({"from": page_of(id).1, "to": page_of(target).1}));
+                    self.pages.push(Page::Entity(target));
+                    continue;
+                }
+                _ => {
+                    self.pages.push(page);
+                    continue;
+                }
+            };
             let (mut next, mut chain) = (Some(start), HashSet::new());
             while let Some(page) = next.take() {
                 match wiki.redirect(page)?.filter(|_| chain.insert(page)) {
-                    None => self.pages.push(page),
+                    None => self.pages.push(Page::Wiki(page)),
                     Some(redirect) if followed.insert(page) => next = self.follow(call, page, &redirect)?,
                     // Another page led here, and its chain was followed to the end.
                     Some(_) => {}
@@ -119,9 +141,40 @@ impl PageSet {
             return Ok(None);
         }
         let found = wiki.page_id(&to)?;
-        if found.is_none() {
-            self.add_missing(call, &to)?;
+        match call.links().filter(|_| found.is_none()).map(|links| links.item_of(&to)).transpose()?.flatten() {
+            Some(item) => self.pages.push(Page::Linked(to, item)),
+            None if found.is_none() => self.add_missing(call, &to)?,
+            None => {}
         }
         Ok(found)
     }
+}
+
+/// The entity whose page in the repository has this title, whether or not that exists.
+fn entity_titled(call: &Call<'_>, title: &str) -> Option<EntityId> {
+    let id = parse_id(title.trim().rsplit(':').next()?).filter(|_| call.is_repository())?;
+    page_of(id).1.eq_ignore_ascii_case(title.trim()).then_some(id)
+}
+
+/// The page that a typed title means, and its own title.
+fn find(call: &Call<'_>, typed: &str, for_usage: bool) -> Result<Option<(Page, Option<String>)>> {
+    if let Some(id) = entity_titled(call, typed).filter(|_| !for_usage) {
+        let exists = call.store()?.knows(id)? && !call.store()?.is_stub(id)?;
+        return Ok(exists.then(|| (Page::Entity(id), Some(page_of(id).1))));
+    }
+    if let Some(wiki) = call.wiki
+        && let Some(page) = find_page(wiki, typed)?
+    {
+        return Ok(Some((Page::Wiki(page), wiki.title(page)?.map(|title| title.prefixed.into()))));
+    }
+    let Some(site) = call.site.clone().filter(|_| !for_usage) else { return Ok(None) };
+    let found = find_article(Sources { store: call.store, wikis: call.snapshot }, site, typed)?;
+    if found.is_some() {
+        let name = call.wiki_id();
+        call.warn(
+            "query",
+            format!("A page of {name} that only a sitelink tells of has no pageid; import its page table."),
+        );
+    }
+    Ok(found.map(|(title, item)| (Page::Linked(title.clone(), item), Some(title))))
 }

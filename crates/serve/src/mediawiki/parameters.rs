@@ -1,66 +1,78 @@
 //! The parameters that every call may have, and warnings about those that wikimill does not act on.
 
 use super::call::{Call, Result, wrong};
+use super::modules::{GENERATOR, MODULES, Type, names_in};
+use crate::response::is_callback;
 
-/// Of these, the ones about lag, caches, tokens and languages cannot change an answer here.
-const GENERAL: &str = "action format formatversion utf8 ascii requestid assert assertuser errorformat \
-    maxlag maxage smaxage origin token uselang errorlang \
-    list prop meta generator titles pageids redirects indexpageids continue rawcontinue";
+/// The actions that change a wiki or a session, besides Wikibase's own.
+const WRITES: &str = "edit delete undelete move protect rollback upload import purge watch patrol block unblock \
+    mergehistory revisiondelete options createaccount login clientlogin logout";
 
-/// Each module's parameters, which count only in a call that names the module.
-const MODULES: [(&str, &str, &str); 6] = [
-    ("list", "wblistentityusage", "wbleuentities wbleuaspect wbleuprop wbleulimit wbleucontinue"),
-    ("generator", "wblistentityusage", "gwbleuentities gwbleuaspect gwbleuprop gwbleulimit gwbleucontinue"),
-    ("prop", "wbentityusage", "wbeuentities wbeuaspect wbeuprop wbeulimit wbeucontinue"),
-    ("list", "wbsubscribers", "wblsentities wblsprop wblslimit wblscontinue"),
-    ("meta", "siteinfo", "siprop"),
-    ("meta", "userinfo", "uiprop"),
-];
+/// How Wikibase's actions that edit begin.
+const WIKIBASE_WRITES: [&str; 6] = ["wbedit", "wbcreate", "wbset", "wbremove", "wbmerge", "wbl"];
 
-/// For these, any other value is passed over with a warning: module, parameter, values.
-const VALUES: [(&str, &str, &str); 3] = [
-    ("main", "errorformat", "bc"),
-    ("siteinfo", "siprop", "general namespaces namespacealiases"),
-    ("userinfo", "uiprop", "groups rights blockinfo hasmsg"),
-];
-
-pub fn check(call: &Call<'_>) -> Result<()> {
+/// Returns the action.
+pub fn check<'c>(call: &'c Call<'_>) -> Result<&'c str> {
     call.required("action")?;
-    call.choices("action", &["query"])?;
-    call.choices("format", &["json"])?;
-    call.choices("formatversion", &["1", "2", "latest"])?;
+    let action = call.text("action").unwrap_or_default();
+    if WRITES.split(' ').any(|write| write == action) || WIKIBASE_WRITES.iter().any(|start| action.starts_with(start)) {
+        // Clients wait and try again after `readonly`.
+        return Err(wrong("permissiondenied", "wikimill is a copy that only reads; send edits to the wiki itself."));
+    }
+    call.choice("action", &names_in("action"))?;
+    if call.text("callback").is_some_and(|name| !is_callback(name)) {
+        return Err(wrong("badvalue", "A callback's name has only letters, digits and the signs _ $ . [ ]."));
+    }
     // Every caller is anonymous.
-    match call.choices("assert", &["anon", "user", "bot"])?[..] {
-        ["user"] => return Err(wrong("assertuserfailed", "You are not logged in; wikimill has no accounts.")),
-        ["bot"] => return Err(wrong("assertbotfailed", "You are not a bot; wikimill has no accounts.")),
+    match call.text("assert") {
+        Some("user") => return Err(wrong("assertuserfailed", "You are not logged in; wikimill has no accounts.")),
+        Some("bot") => return Err(wrong("assertbotfailed", "You are not a bot; wikimill has no accounts.")),
         _ if call.text("assertuser").is_some() => {
             return Err(wrong("assertnameduserfailed", "You are not that user; wikimill has no accounts."));
         }
         _ => {}
     }
+    check_modules(call, action).map(|()| action)
+}
 
-    let mut known: Vec<&str> = GENERAL.split(' ').collect();
-    for (kind, module, names) in MODULES {
-        if call.values(kind)?.contains(&module) {
-            known.extend(names.split(' '));
+/// A module's parameters count only in a call that names the module.
+fn check_modules(call: &Call<'_>, action: &str) -> Result<()> {
+    let mut known = Vec::new();
+    for module in MODULES {
+        let is_named = |group| Ok::<_, super::Failure>(call.values(group)?.contains(&module.name));
+        let is_called =
+            module.group.is_empty() || (module.group == "action" || action == "query") && is_named(module.group)?;
+        let is_generator = action == "query" && module.name == GENERATOR && is_named("generator")?;
+        for start in is_called.then_some("").into_iter().chain(is_generator.then_some("g")) {
+            for &(name, kind) in module.parameters {
+                let name = [start, module.prefix, name].concat();
+                match kind {
+                    Type::OneOf(values) => _ = call.choice(&name, &Vec::from_iter(values.split(' ')))?,
+                    Type::AnyOf(values) => warn_of_other_values(call, module.name, &name, values)?,
+                    _ => {}
+                }
+                known.push(name);
+            }
         }
     }
     let mut unknown = Vec::new();
     for (name, _) in &call.params.0 {
-        if !known.contains(&&**name) && !unknown.contains(&&**name) {
+        if !known.iter().any(|known| known == name) && !unknown.contains(&&**name) {
             unknown.push(&**name);
         }
     }
     if !unknown.is_empty() {
         call.warn("main", format!("Unrecognized parameter{}: {}.", plural(&unknown), unknown.join(", ")));
     }
-    for (module, name, values) in VALUES.into_iter().filter(|(_, name, _)| known.contains(name)) {
-        let mut others = call.values(name)?;
-        others.retain(|value| !values.split(' ').any(|known| known == *value));
-        if !others.is_empty() {
-            let (plural, others) = (plural(&others), others.join(", "));
-            call.warn(module, format!("Unrecognized value{plural} for parameter \"{name}\": {others}"));
-        }
+    Ok(())
+}
+
+fn warn_of_other_values(call: &Call<'_>, module: &'static str, name: &str, known: &str) -> Result<()> {
+    let mut others = call.values(name)?;
+    others.retain(|value| !known.split(' ').any(|known| known == *value));
+    if !others.is_empty() {
+        let (plural, others) = (plural(&others), others.join(", "));
+        call.warn(module, format!("Unrecognized value{plural} for parameter \"{name}\": {others}"));
     }
     Ok(())
 }

@@ -15,6 +15,8 @@ pub struct PageInfo {
     pub id: Option<u64>,
     pub revision: Option<u64>,
     pub modified: Option<String>,
+    /// How many statements, external ids and sitelinks it has.
+    pub counts: [Option<u64>; 3],
 }
 
 /// The number of the namespace and the title of an entity's page on Wikidata.
@@ -38,6 +40,9 @@ impl Reader<'_> {
             page.revision = page.revision.max(wikimill_segment::read::page::revision_in(triple));
             match (subject, predicate.vocab(), object) {
                 (Term::Data(_), Some(Vocab::PageId), Term::Integer(id)) => page.id = Some(id),
+                (Term::Data(_), Some(Vocab::StatementCount), Term::Integer(count)) => page.counts[0] = Some(count),
+                (Term::Data(_), Some(Vocab::IdentifierCount), Term::Integer(count)) => page.counts[1] = Some(count),
+                (Term::Data(_), Some(Vocab::SitelinkCount), Term::Integer(count)) => page.counts[2] = Some(count),
                 (Term::Data(_), Some(Vocab::DateModified), _) => {
                     page.modified = page.modified.take().max(object.lexical().map(String::from));
                 }
