@@ -194,8 +194,9 @@ impl<'a> Checker<'a> {
             |value: DataValue<&str>| if let DataValue::Quantity(quantity) = value { quantity.unit } else { None };
         if self.sample(property.number, qualifier, Detail::Units, unit)? == Seen::Several {
             let shown = qualifier.unwrap_or(property.number);
+            let standard = if has_standard_amounts(self.store()) { ".si, or " } else { "" };
             self.note(format!(
-                "P{shown} has several units, and its amounts are compared as stated; test .si, or .unit beside .amount"
+                "P{shown} has several units, and its amounts are compared as stated; test {standard}.unit beside .amount"
             ));
         }
         Ok(())
@@ -265,7 +266,7 @@ impl<'a> Checker<'a> {
             }
             _ => {}
         }
-        if part == ValuePart::Si && (manifest.lacks("normalised values") || manifest.has_only_raw_quantities) {
+        if part == ValuePart::Si && !has_standard_amounts(self.store()) {
             let instead = format!("ask for {bare}.amount and {bare}.unit, or use latest-all.ttl.bz2 or .nt.bz2");
             return Err(place.unanswerable(format!("like a JSON dump, the input has no normalised amounts; {instead}")));
         }
@@ -314,6 +315,11 @@ impl<'a> Checker<'a> {
         let values = &read[0].qualifiers.first().unwrap_or(&read[0].values).members;
         Ok(values.iter().filter_map(|&value| classify(read[0].value(value))).collect())
     }
+}
+
+/// Whether `.si` can be asked for.
+pub(crate) fn has_standard_amounts(store: &Store) -> bool {
+    !store.manifest().lacks("normalised values") && !store.manifest().has_only_raw_quantities
 }
 
 /// The property whose statements a path ends in. `within` is that of the filter in which the path stands.

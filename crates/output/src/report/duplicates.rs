@@ -11,17 +11,24 @@ const SHOWN_LABELS: usize = 12;
 /// No UTF-8 has this byte, so it keeps a label's records apart from those of a longer label.
 const END_OF_LABEL: u8 = 0xff;
 
-pub fn record<'a>(label: &str, id: EntityId, buffer: &'a mut Vec<u8>) -> &'a [u8] {
+/// `column` counts only the columns of labels.
+pub fn record<'a>(column: usize, label: &str, id: EntityId, buffer: &'a mut Vec<u8>) -> &'a [u8] {
     buffer.clear();
+    buffer.extend_from_slice(&(column as u32).to_be_bytes());
     buffer.extend_from_slice(label.as_bytes());
     buffer.push(END_OF_LABEL);
     buffer.extend_from_slice(&id.to_bits().to_be_bytes());
     buffer
 }
 
-fn parse(record: &[u8]) -> Option<(&[u8], EntityId)> {
-    let (rest, id) = record.split_last_chunk()?;
-    Some((rest.strip_suffix(&[END_OF_LABEL])?, EntityId::from_bits(u64::from_be_bytes(*id))?))
+fn parse(record: &[u8]) -> Option<(usize, &[u8], EntityId)> {
+    let (column, rest) = record.split_first_chunk()?;
+    let (rest, id) = rest.split_last_chunk()?;
+    Some((
+        u32::from_be_bytes(*column) as usize,
+        rest.strip_suffix(&[END_OF_LABEL])?,
+        EntityId::from_bits(u64::from_be_bytes(*id))?,
+    ))
 }
 
 #[derive(Default)]
@@ -33,9 +40,14 @@ pub struct Duplicates {
 }
 
 impl Duplicates {
-    pub fn find(mut records: Sorted) -> Result<Self> {
+    /// Those within each of so many columns.
+    pub fn find(mut records: Sorted, columns: usize) -> Result<Vec<Self>> {
+        (0..columns).map(|column| Self::in_column(&mut records, column)).collect()
+    }
+
+    fn in_column(records: &mut Sorted, column: usize) -> Result<Self> {
         let (mut found, mut label, mut holders) = (Self::default(), Vec::new(), Finding::default());
-        while let Some((next, id)) = records.peek().and_then(parse) {
+        while let Some((_, next, id)) = records.peek().and_then(parse).filter(|record| record.0 == column) {
             if next != label {
                 found.end_label(&label, &mut holders);
                 next.clone_into(&mut label);

@@ -11,7 +11,8 @@ pub type ProbeColumn = Result<usize, String>;
 pub struct Probes {
     pub plan: Plan,
     pub columns: Vec<ColumnProbe>,
-    pub label: ProbeColumn,
+    /// The name and the place of each of the table's columns of labels, or else of `label`.
+    pub labels: Result<Vec<(String, usize)>, String>,
     /// The wiki whose articles are checked.
     pub site: Site,
     pub sitelink: Result<SitelinkProbe, String>,
@@ -20,11 +21,14 @@ pub struct Probes {
 /// One of the table's columns.
 pub struct ColumnProbe {
     pub name: String,
+    pub path: Path,
     pub cell: usize,
     /// A column with all the values, if this column keeps only one of them.
     pub choices: Option<usize>,
     /// A column with the units, if this column holds amounts that are not normalised.
     pub units: Option<usize>,
+    /// A column with those amounts in standard units, if the input has them.
+    pub standard: Option<usize>,
 }
 
 #[derive(Clone)]
@@ -84,11 +88,14 @@ pub fn plan(table: &Table, columns: &[Column]) -> Result<Plan> {
 
 impl Probes {
     pub fn new(table: &Table) -> Result<Self> {
-        let (mut builder, mut columns, mut own_label) = (Builder { table, columns: Vec::new() }, Vec::new(), None);
+        let (mut builder, mut columns, mut own_labels) =
+            (Builder { table, columns: Vec::new() }, Vec::new(), Vec::new());
         for field in table.fields().iter().filter(|field| field.unit_of.is_none()) {
             let Some(path) = &field.path else { continue };
             let cell = builder.add(path.clone());
-            own_label = own_label.or(matches!(path.only_step(), Some(Step::Term(TermKind::Label, _))).then_some(cell));
+            if matches!(path.only_step(), Some(Step::Term(TermKind::Label, _))) {
+                own_labels.push((field.name.clone(), cell));
+            }
             let all = path.with_all_values();
             let choices = (all != *path && all.is_list()).then(|| builder.add(all));
             let part = path.part().filter(|_| field.value_type == Type::Decimal);
@@ -98,11 +105,13 @@ impl Probes {
                 }
                 _ => None,
             };
-            columns.push(ColumnProbe { name: field.name.clone(), cell, choices, units });
+            let standard = units.map(|_| builder.add_if_held(path.with_part(ValuePart::Si))).transpose()?;
+            let (name, standard) = (field.name.clone(), standard.and_then(Result::ok));
+            columns.push(ColumnProbe { name, path: path.clone(), cell, choices, units, standard });
         }
-        let label = match own_label {
-            Some(cell) => Ok(cell),
-            None => builder.add_if_held("label".parse()?)?,
+        let labels = match own_labels.is_empty() {
+            false => Ok(own_labels),
+            true => builder.add_if_held("label".parse()?)?.map(|cell| vec![("label".into(), cell)]),
         };
         let site = site_of(table.request());
         let sitelink = match builder.add_if_held(format!("{}.title", site.id).parse()?)? {
@@ -113,6 +122,6 @@ impl Probes {
                 label: builder.add_if_held(format!("label@{}", language_of(&site)).parse()?)?,
             }),
         };
-        Ok(Self { plan: plan(table, &builder.columns)?, columns, label, site, sitelink })
+        Ok(Self { plan: plan(table, &builder.columns)?, columns, labels, site, sitelink })
     }
 }

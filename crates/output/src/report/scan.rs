@@ -31,6 +31,8 @@ pub struct ColumnCounts {
     pub several: Finding,
     /// Values by their unit.
     pub units: BTreeMap<EntityId, Finding>,
+    /// Cells that would be empty in standard units, as amounts of money are.
+    pub unconverted: u64,
 }
 
 impl Counts {
@@ -38,6 +40,7 @@ impl Counts {
         for (column, later) in self.columns.iter_mut().zip(later.columns) {
             column.empty.extend(later.empty);
             column.several.extend(later.several);
+            column.unconverted += later.unconverted;
             later.units.into_iter().for_each(|(unit, later)| column.units.entry(unit).or_default().extend(later));
         }
         self.unlinked.extend(later.unlinked);
@@ -82,9 +85,11 @@ pub fn scan(table: &Table, probes: &Probes, labels: &Sorter, control: &Control<'
         };
         probes.sitelink.iter().for_each(|sitelink| counts.check_sitelinks(&batch, sitelink));
         let (mut records, mut record) = (Records::default(), Vec::new());
-        for (cell, &id) in probes.label.iter().flat_map(|&label| batch.column(label)).zip(batch.ids()) {
-            if let Some(label) = text_in(cell) {
-                records.push(duplicates::record(label, id, &mut record));
+        for (number, &(_, column)) in probes.labels.iter().flatten().enumerate() {
+            for (label, id) in
+                batch.column(column).zip(batch.ids()).filter_map(|(cell, &id)| Some((text_in(cell)?, id)))
+            {
+                records.push(duplicates::record(number, label, id, &mut record));
             }
         }
         Ok((counts, records))
@@ -131,6 +136,8 @@ fn count_column(batch: &Batch, probe: &ColumnProbe) -> ColumnCounts {
                 _ => listed(choices),
             });
         }
+        let is_unconverted = probe.standard.is_some_and(|standard| batch.cell(row, standard).is_empty());
+        counts.unconverted += u64::from(is_unconverted && !cell.is_empty());
         for unit in probe.units.iter().flat_map(|&units| batch.cell(row, units)) {
             counts.units.entry(unit.entity().unwrap_or(UNITLESS)).or_default().add_with(id, || listed(cell.clone()));
         }

@@ -4,6 +4,7 @@ use wikimill_model::EntityId;
 use wikimill_store::Store;
 
 use super::Side;
+use crate::check::has_standard_amounts;
 use crate::run::Batches;
 use crate::seen::Seen;
 use crate::syntax::{Column, Step, ValuePart, View};
@@ -119,7 +120,9 @@ impl<'a> Survey<'a> {
             places.push(columns.len());
             if finding.units != Seen::Several || column.path.cast.is_some() {
                 let (name, path) = (&column.name, column.path.place.text());
-                let notice = || format!("{name} has amounts in several units; ask for {path}.si, or add {path}.unit");
+                let standard = has_standard_amounts(&side.store).then(|| format!("ask for {path}.si, or "));
+                let standard = standard.unwrap_or_default();
+                let notice = || format!("{name} has amounts in several units; {standard}add {path}.unit");
                 notices.extend((finding.units == Seen::Several).then(notice));
                 columns.push(column.clone());
                 continue;

@@ -37,9 +37,9 @@ pub fn percent(part: u64, whole: u64) -> String {
     }
 }
 
-/// Three table cells: a bar, a count and a percentage. The first `dark` of the `part` are drawn darker.
-pub fn share(part: u64, dark: u64, whole: u64) -> String {
-    bar(part, dark, whole) + &percent(part, whole)
+/// Three table cells: a bar, a count and a percentage. The first `own` of the `part` stand out.
+pub fn share(part: u64, own: u64, whole: u64) -> String {
+    bar(part, own, whole) + &percent(part, whole)
 }
 
 /// As [`share`], on a scale that ends at `most` and without the percentage.
@@ -47,13 +47,18 @@ pub fn ranked(part: u64, most: u64) -> String {
     bar(part, part, most)
 }
 
-fn bar(part: u64, dark: u64, whole: u64) -> String {
+fn bar(part: u64, own: u64, whole: u64) -> String {
     let piece = |class: &str, size: u64| match size {
         0 => String::new(),
         _ => format!(r#"<i class="{class}" style="width:{:.2}%"></i>"#, 100.0 * size as f64 / whole as f64),
     };
-    let (bar, count) = (piece("dark", dark) + &piece("light", part - dark), count(part));
+    let (bar, count) = (piece("own", own) + &piece("below", part - own), count(part));
     format!(r#"<td class="chart"><span class="bar">{bar}</span><td class="number">{count}<td class="number muted">"#)
+}
+
+/// Text to paste into the command. A click selects it.
+pub fn advice(text: &str) -> String {
+    format!(r#"<code class="advice">{}</code>"#, Text(text))
 }
 
 /// Links to `url` only if it is `http` or `https`, because a dump could hold a `javascript:` URL.

@@ -4,9 +4,13 @@ mod markup;
 
 use std::io::{self, Write};
 
-use markup::{Text, count, percent, share};
+use markup::{Text, advice, count, percent, share};
+use wikimill_model::EntityId;
+use wikimill_model::text::counted;
 
 use crate::report::Report;
+use crate::report::advice::{Amounts, without_class};
+use crate::report::duplicates::Duplicates;
 use crate::report::findings::Finding;
 use crate::report::probes::{ColumnProbe, language_of};
 use crate::report::scan::ColumnCounts;
@@ -64,7 +68,7 @@ impl<'a> Page<'a> {
     }
 
     fn head(&mut self) -> io::Result<()> {
-        let Report { title, table, .. } = self.report;
+        let Report { title, table, notes, .. } = self.report;
         let manifest = table.store().manifest();
         let dumps = table.dump_names();
         let date =
@@ -80,10 +84,7 @@ impl<'a> Page<'a> {
             Text(&date)
         )?;
         writeln!(self.out, "<pre>{}</pre>", Text(&table.request().to_string()))?;
-        table
-            .notes(&Default::default())
-            .iter()
-            .try_for_each(|note| writeln!(self.out, r#"<p class="note">{}"#, Text(note)))
+        notes.iter().try_for_each(|note| writeln!(self.out, r#"<p class="note">{}"#, Text(note)))
     }
 
     fn overview(&mut self) -> io::Result<()> {
@@ -92,18 +93,20 @@ impl<'a> Page<'a> {
         let compares_labels = probes.sitelink.as_ref().is_ok_and(|sitelink| sitelink.label.is_ok());
         let mixed = self.columns().filter(|(_, counts)| counts.units.len() > 1).count() as u64;
         let has_units = self.columns().any(|(probe, _)| probe.units.is_some());
-        let tiles = [
-            ("unlinked", "with no link", of_sitelinks(&counts.unlinked)),
-            ("redirects", "linked to a redirect", of_sitelinks(&counts.redirects)),
-            ("disagreeing", "whose label and title disagree", compares_labels.then_some(counts.disagreeing.count)),
-            ("duplicates", "with a shared label", probes.label.is_ok().then_some(duplicates.rows)),
-            (
-                "several",
-                "cells with several values",
-                Some(self.columns().map(|(_, counts)| counts.several.count).sum()),
-            ),
-            ("units", if mixed == 1 { "column mixes units" } else { "columns mix units" }, has_units.then_some(mixed)),
+        let tile = |anchor, name: &str, found| (anchor, name.to_owned(), found);
+        let mut tiles = vec![
+            tile("unlinked", "with no link", of_sitelinks(&counts.unlinked)),
+            tile("redirects", "linked to a redirect", of_sitelinks(&counts.redirects)),
+            tile("disagreeing", "whose label and title disagree", compares_labels.then_some(counts.disagreeing.count)),
         ];
+        for ((name, _), shared) in probes.labels.iter().flatten().zip(duplicates) {
+            tiles.push(tile("duplicates", &format!("with a shared <code>{}</code>", Text(name)), Some(shared.rows)));
+        }
+        tiles.extend(probes.labels.is_err().then(|| tile("duplicates", "with a shared label", None)));
+        let several = self.columns().map(|(_, counts)| counts.several.count).sum();
+        tiles.push(tile("several", "cells with several values", Some(several)));
+        let mix = if mixed == 1 { "column mixes units" } else { "columns mix units" };
+        tiles.push(tile("units", mix, has_units.then_some(mixed)));
         writeln!(self.out, "<nav>")?;
         for (anchor, name, found) in tiles {
             let class = if found.is_some_and(|found| found > 0) { "found" } else { "clear" };
@@ -172,9 +175,10 @@ impl<'a> Page<'a> {
     fn classes(&mut self) -> io::Result<()> {
         let report = self.report;
         let lead = "Each class stands under the one that it is a subclass of (P279), on its shortest path. \
-            The dark part of a bar is the class's own instances, and the light part came through its subclasses. \
-            An entity counts once, for its nearest class. Leave out a class that does not belong \
-            with <code>--where 'not P31=Q…'</code>.";
+            An entity counts once, for its nearest class. A bar shows \
+            <i class=\"key own\"></i>the class's own instances and \
+            <i class=\"key below\"></i>those that came through its subclasses. If a class does not belong, add its \
+            condition to the command. That leaves out its branch, but for entities that also belong in another way.";
         if report.class_shares.shown.is_empty() {
             return Ok(());
         }
@@ -194,6 +198,10 @@ impl<'a> Page<'a> {
             }
             if depth > 1 {
                 write!(self.out, r#"<div class="path">Path: {}</div>"#, steps.join(" › "))?;
+            }
+            if let [_, .., class] = class_share.path[..] {
+                let option = advice(&format!("--where '{}'", without_class(report.table, class)));
+                write!(self.out, "<details><summary>Leave it out</summary>{option}</details>")?;
             }
         }
         writeln!(self.out, "</table>")?;
@@ -249,17 +257,19 @@ impl<'a> Page<'a> {
             "Duplicate labels",
             "Namesakes, or items that should be merged. A label is no key.",
         )?;
-        if let Err(why) = &probes.label {
-            return self.not_checked(why);
+        match &probes.labels {
+            Err(why) => self.not_checked(why),
+            Ok(labels) => {
+                labels.iter().zip(duplicates).try_for_each(|((name, _), found)| self.shared_labels(name, found))
+            }
         }
+    }
+
+    fn shared_labels(&mut self, column: &str, duplicates: &Duplicates) -> io::Result<()> {
+        writeln!(self.out, "<h3>{}</h3>", Text(column))?;
         let Some((_, Finding { count: most, .. })) = duplicates.commonest.first() else { return self.say("None.") };
-        let labels = if duplicates.labels == 1 { "label" } else { "labels" };
-        writeln!(
-            self.out,
-            "<p><b>{}</b> rows share {} {labels}.</p><table>",
-            count(duplicates.rows),
-            count(duplicates.labels)
-        )?;
+        let (rows, labels) = (count(duplicates.rows), counted(duplicates.labels, "label"));
+        writeln!(self.out, "<p><b>{rows}</b> rows share {labels}.</p><table>")?;
         for (label, holders) in &duplicates.commonest {
             write!(self.out, "<tr><th><bdi>{}</bdi>{}", Text(label), markup::ranked(holders.count, *most))?;
             self.folded("rows", holders, None)?;
@@ -282,8 +292,22 @@ impl<'a> Page<'a> {
         writeln!(self.out, "</table>")
     }
 
+    fn advise_on_units(&mut self, probe: &ColumnProbe, counts: &ColumnCounts, commonest: EntityId) -> io::Result<()> {
+        let amounts = Amounts::of(self.report.table, &probe.path);
+        let (purpose, path) = if let Some(path) = amounts.in_standard_units().filter(|_| counts.unconverted == 0) {
+            ("For all amounts in standard units".to_owned(), path)
+        } else if let Some(path) = amounts.only_in(commonest) {
+            (format!("For only the amounts in {}", self.report.entity(commonest)), path)
+        } else if let Some(path) = amounts.units() {
+            ("For the unit of each amount".to_owned(), path)
+        } else {
+            return Ok(());
+        };
+        writeln!(self.out, "<p>{purpose}, ask for the column {}</p>", advice(&path))
+    }
+
     fn units(&mut self) -> io::Result<()> {
-        let lead = "Amounts in different units cannot be compared or summed. <code>.si</code> gives them in one.";
+        let lead = "Amounts in different units cannot be compared or summed.";
         self.heading("units", "Mixed units", lead)?;
         let columns: Vec<_> = self.columns().filter(|(_, counts)| counts.units.len() > 1).collect();
         if self.columns().all(|(probe, _)| probe.units.is_none()) {
@@ -295,7 +319,9 @@ impl<'a> Page<'a> {
             let mut units: Vec<_> = counts.units.iter().collect();
             units.sort_by_key(|(_, values)| std::cmp::Reverse(values.count));
             let all = units.iter().map(|(_, values)| values.count).sum();
-            writeln!(self.out, "<h3>{}: {} units</h3><table>", Text(&probe.name), units.len())?;
+            writeln!(self.out, "<h3>{}: {} units</h3>", Text(&probe.name), units.len())?;
+            self.advise_on_units(probe, counts, *units[0].0)?;
+            writeln!(self.out, "<table>")?;
             for (&unit, values) in units.into_iter().take(SHOWN_UNITS) {
                 write!(self.out, "<tr><th>{}{}", self.report.entity(unit), share(values.count, values.count, all))?;
                 self.folded("rows", values, Some("Values"))?;
