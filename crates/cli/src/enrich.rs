@@ -96,7 +96,8 @@ pub fn run(args: Args) -> Result<Outcome> {
     let beside_output = path.filter(|path| !is_stream(path)).map(|path| publish::parent_of(path).to_owned());
     let temp_dir = resources.temp_dir.clone().or(beside_output).unwrap_or_else(std::env::temp_dir);
     let input = Input::open(&args.file, &temp_dir)?;
-    let file = UserFile { input, by: &args.by, sheet: args.sheet.as_deref(), is_checked_first: false };
+    let choices = &Default::default();
+    let file = UserFile { input, by: &args.by, sheet: args.sheet.as_deref(), is_checked_first: false, choices };
     let enrich =
         |control: &Control<'_>| enrich_file(&store, wikis.as_ref(), &options, file, style, control, &mut output);
     // A bar would tear the rows that it shares a terminal with.

@@ -1,13 +1,15 @@
 //! Adds columns to a user's own table, by the keys in one of its columns.
 
+use std::collections::BTreeMap;
 use std::io::Write;
 use std::sync::Arc;
 
 use wikimill_disk::{Resources, run_ordered};
-use wikimill_query::lookup::{Enricher, KeyKind, MatchCounts, Matcher, Worker};
+use wikimill_model::EntityId;
+use wikimill_query::lookup::{Enricher, KeyKind, MatchCounts, Matcher, Worker, require_entity};
 use wikimill_query::spec::Definition;
 use wikimill_query::{Batch, Control, IdSet, Progress, Request};
-use wikimill_spreadsheet::{Encoded, Input, RowSource, Rows, Sheet, Style};
+use wikimill_spreadsheet::{Encoded, Header, Input, RowSource, Rows, Sheet, Style};
 use wikimill_store::Store;
 use wikimill_usage::Snapshot;
 
@@ -36,6 +38,9 @@ pub struct Options {
     pub wikis_are_optional: bool,
 }
 
+/// The entities that the user chose for some rows, by the number of their line.
+pub type Choices = BTreeMap<u64, EntityId>;
+
 /// A file to enrich.
 pub struct UserFile<'a> {
     pub input: Input,
@@ -45,6 +50,7 @@ pub struct UserFile<'a> {
     pub sheet: Option<&'a str>,
     /// Read it through first, so that a fault in it is found before anything is written.
     pub is_checked_first: bool,
+    pub choices: &'a Choices,
 }
 
 /// How the keys matched, and what the user should know.
@@ -57,13 +63,14 @@ pub struct Outcome {
 impl Outcome {
     /// Such as `5 rows: 3 exact, 1 redirect, 0 ambiguous, 1 none`.
     pub fn summary(&self) -> String {
-        let MatchCounts { exact, redirect, ambiguous, none, .. } = self.counts;
-        let rows = counted(exact + redirect + ambiguous + none, "row");
+        let MatchCounts { exact, redirect, ambiguous, none, chosen, .. } = self.counts;
+        let rows = counted(exact + redirect + ambiguous + none + chosen, "row");
+        let chosen = if chosen > 0 { format!(", {} chosen", grouped(chosen)) } else { String::new() };
         let [exact, redirect, ambiguous, none] = [exact, redirect, ambiguous, none].map(grouped);
-        format!("{rows}: {exact} exact, {redirect} redirect, {ambiguous} ambiguous, {none} none")
+        format!("{rows}: {exact} exact, {redirect} redirect, {ambiguous} ambiguous, {none} none{chosen}")
     }
 
-    fn of(enricher: &Enricher<'_>, guarded_cells: u64, mut notes: Vec<String>) -> Self {
+    pub(crate) fn of(enricher: &Enricher<'_>, guarded_cells: u64, mut notes: Vec<String>) -> Self {
         let (counts, on_cells) = enricher.outcome(guarded_cells);
         if counts.not_ids > 0 {
             let advice = "if they are titles, names or external ids, say so with the option site, name or property";
@@ -79,7 +86,7 @@ impl Outcome {
 }
 
 impl Options {
-    fn request(&self, wikis: Option<&Arc<Snapshot>>) -> Result<Request> {
+    pub(crate) fn request(&self, wikis: Option<&Arc<Snapshot>>) -> Result<Request> {
         let mut request = Definition { wikis: None, long: None, ..self.table.clone() }.request()?;
         request.selection.wikis = wikis.cloned();
         Ok(request)
@@ -104,18 +111,14 @@ impl Options {
     }
 }
 
-/// Writes the file's rows to `out` in their order, each with the added columns. Rows are streamed on all threads.
-///
-/// The file is read more than once if the store has no index of names, or if a column may mix units.
-pub fn enrich_file(
-    store: &Arc<Store>,
-    wikis: Option<&Arc<Snapshot>>,
+/// Opens the file, and makes the passes that must come before its rows are enriched.
+pub(crate) fn prepare<'a>(
+    store: &'a Arc<Store>,
+    wikis: Option<&'a Arc<Snapshot>>,
     options: &Options,
-    UserFile { mut input, by, sheet, is_checked_first }: UserFile<'_>,
-    style: Style,
+    UserFile { mut input, by, sheet, is_checked_first, choices }: UserFile<'_>,
     control: &Control<'_>,
-    out: &mut (dyn Write + Send),
-) -> Result<Outcome> {
+) -> Result<(Sheet, Enricher<'a>)> {
     let request = options.request(wikis)?;
     let needs_entities = Enricher::depends_on_entities(store, &request)?;
     let mut matcher = options.matcher(store, wikis, &request, control)?;
@@ -133,6 +136,11 @@ pub fn enrich_file(
         matcher.scan(control)?;
     }
     let mut entities = IdSet::default();
+    for (line, &id) in choices {
+        let unknown = format!("the store has no entity {id}, which was chosen for line {line}");
+        require_entity(store, id).map_err(|error| Error::from(error).in_public(unknown))?;
+        entities.insert(id);
+    }
     if needs_entities {
         let find = |(): &mut (), rows: Rows| Ok(matcher.entities(&header.keys(&rows))?);
         let keep = |found: Vec<_>| {
@@ -143,9 +151,39 @@ pub fn enrich_file(
     }
 
     let enricher = Enricher::new(matcher, store.clone(), &request, entities, &header.names, control)?;
+    Ok((sheet, enricher))
+}
+
+/// `None` if they are too much for one batch.
+pub(crate) fn added_cells(
+    worker: &mut Worker<'_>,
+    header: &Header,
+    rows: &Rows,
+    choices: &Choices,
+) -> Result<Option<Batch>> {
+    let lines = header.data_rows(rows).take_while(|_| !choices.is_empty()).enumerate();
+    let chosen = Vec::from_iter(lines.filter_map(|(index, (_, line))| Some((index, *choices.get(&line)?))));
+    Ok(worker.enrich_choosing(&header.keys(rows), &chosen)?)
+}
+
+/// Writes the file's rows to `out` in their order, each with the added columns. Rows are streamed on all threads.
+///
+/// The file is read more than once if the store has no index of names, or if a column may mix units.
+pub fn enrich_file(
+    store: &Arc<Store>,
+    wikis: Option<&Arc<Snapshot>>,
+    options: &Options,
+    file: UserFile<'_>,
+    style: Style,
+    control: &Control<'_>,
+    out: &mut (dyn Write + Send),
+) -> Result<Outcome> {
+    let choices = file.choices;
+    let (mut sheet, enricher) = prepare(store, wikis, options, file, control)?;
+    let header = &sheet.header().clone();
     let (encoder, mut writer) = sheet.writer(enricher.fields(), style, out)?;
     let encode = |worker: &mut Worker<'_>, rows: Rows| -> Result<Part> {
-        Ok(match worker.enrich(&header.keys(&rows))? {
+        Ok(match added_cells(worker, header, &rows, choices)? {
             Some(added) => Part::Encoded(encoder.encode(&rows, &added)?),
             None => Part::TooLarge(rows),
         })
@@ -175,7 +213,7 @@ enum Part {
 }
 
 /// Runs `work` on all batches of rows, and `commit` on the results in order.
-fn stream<S, T: Send>(
+pub(crate) fn stream<S, T: Send>(
     source: &mut dyn RowSource,
     phase: &'static str,
     control: &Control<'_>,

@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io;
 
 use wikimill_disk::publish::ManifestError;
-use wikimill_query::{MisplacedName, QueryError};
+use wikimill_query::{Fragment, MisplacedName, QueryError};
 
 type Cause = dyn std::error::Error + 'static;
 
@@ -20,11 +20,12 @@ pub struct Error {
     public_message: Option<String>,
     /// What [`Self::with_offers`] looks for.
     pub(crate) name: Option<Box<MisplacedName>>,
+    place: Option<Box<Fragment>>,
 }
 
 impl Error {
     pub fn new(kind: ErrorKind, message: impl Display) -> Self {
-        Self { kind, message: message.to_string(), public_message: None, name: None }
+        Self { kind, message: message.to_string(), public_message: None, name: None, place: None }
     }
 
     /// A request that is wrong whatever the data.
@@ -43,9 +44,10 @@ impl Error {
         }
         let chain = std::iter::successors(Some(error), |cause| (*cause).source());
         let kind = chain.clone().map(ErrorKind::of).find(|&kind| kind != ErrorKind::Other);
-        let name = chain.clone().find_map(misplaced_name).cloned().map(Box::new);
+        let mistake = chain.clone().find_map(mistake_in);
+        let (name, place) = mistake.map_or((None, None), |it| (it.name.clone(), it.place.clone().map(Box::new)));
         let message = Vec::from_iter(chain.map(Cause::to_string)).join(": ");
-        let converted = Self { name, ..Self::new(kind.unwrap_or(ErrorKind::Other), message) };
+        let converted = Self { name, place, ..Self::new(kind.unwrap_or(ErrorKind::Other), message) };
         let usage_error = match error.downcast_ref() {
             Some(wikimill_query::Error::Usage(inner)) => Some(inner),
             _ => error.downcast_ref(),
@@ -64,6 +66,11 @@ impl Error {
 
     pub fn kind(&self) -> ErrorKind {
         self.kind
+    }
+
+    /// The part of the request that it is about.
+    pub fn place(&self) -> Option<&Fragment> {
+        self.place.as_deref()
     }
 
     /// The message for a client of the server.
@@ -101,9 +108,11 @@ impl Error {
     }
 }
 
-fn misplaced_name(error: &Cause) -> Option<&MisplacedName> {
-    let of_parser = error.downcast_ref::<QueryError>().and_then(|error| error.name.as_deref());
-    of_parser.or_else(|| error.downcast_ref::<wikimill_query::Error>()?.misplaced_name())
+fn mistake_in(error: &Cause) -> Option<&QueryError> {
+    match error.downcast_ref() {
+        Some(wikimill_query::Error::Invalid(mistake) | wikimill_query::Error::Unanswerable(mistake)) => Some(mistake),
+        _ => error.downcast_ref(),
+    }
 }
 
 /// Puts what was being done in front of an error's message.

@@ -17,10 +17,13 @@ pub mod follow;
 pub mod lookup;
 pub mod messages;
 mod offers;
+pub mod preview;
 pub mod purge;
+pub mod review;
 pub mod stale;
 pub mod table;
 pub mod update;
 pub mod usage;
+pub mod using_pages;
 
 pub use error::{Context, Error, ErrorKind, Result};

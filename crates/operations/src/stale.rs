@@ -8,9 +8,10 @@ use hashbrown::HashMap;
 use serde::Deserialize;
 use wikimill_model::EntityId;
 use wikimill_model::site::Site;
-use wikimill_model::title::write_article_url;
 use wikimill_query::{Batch, Field, ListedRows, Table, Type, Value};
 use wikimill_usage::{Aspect, Code, Snapshot};
+
+use crate::using_pages::page_url;
 
 /// A notice, as it is printed or queued.
 #[derive(Deserialize)]
@@ -137,14 +138,7 @@ impl ListedRows for Rows {
         let (wiki, (page, entity, _)) = (self.snapshot.wiki_or_empty(name), reasons[start]);
         let (title, id) =
             (wiki.title(page)?.map(|title| title.prefixed), (!wiki.is_made_up(page)?).then(|| page.to_string()));
-        let url = site.as_ref().map(|site| match &title {
-            Some(title) => {
-                let mut url = Vec::new();
-                write_article_url(&site.host, title, &mut url);
-                String::from_utf8_lossy(&url).into_owned()
-            }
-            None => format!("https://{}/w/index.php?curid={page}", site.host),
-        });
+        let url = page_url(site.as_ref(), page, title.as_deref());
         let own = reasons[start..].iter().take_while(|reason| reason.0 == page);
         let own = Vec::from_iter(own.map(|&(_, entity, number)| format!("{entity} {}", self.words[number as usize])));
         batch.push_cell(0, [Value::Text(&**name)]);

@@ -6,9 +6,38 @@ use std::sync::Arc;
 
 use wikimill_model::EntityId;
 use wikimill_usage::dispatch::Outbox;
-use wikimill_usage::{Aspect, Code, Snapshot, Wiki, Wikis};
+use wikimill_usage::{Aspect, AspectPopularity, Code, Popularity, Snapshot, Wiki, Wikis};
 
 use crate::error::Result;
+
+/// What [`UsageReader::top`] counts the pages of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Counted {
+    Entity,
+    Property,
+    Aspect,
+}
+
+impl std::str::FromStr for Counted {
+    type Err = &'static str;
+
+    fn from_str(word: &str) -> Result<Self, Self::Err> {
+        match word {
+            "entity" => Ok(Self::Entity),
+            "property" => Ok(Self::Property),
+            "aspect" => Ok(Self::Aspect),
+            _ => Err("choose from entity, property, aspect"),
+        }
+    }
+}
+
+/// How much an entity, a property or an aspect is used.
+#[derive(Clone, Debug, serde::Serialize)]
+pub struct Used {
+    pub name: String,
+    pub pages: u64,
+    pub wikis: u32,
+}
 
 /// Reads one snapshot, and gathers the reasons why its answers are incomplete.
 pub struct UsageReader {
@@ -43,6 +72,26 @@ impl UsageReader {
         let found =
             wiki.pages_by_key(|held| held.is_among(aspects, !is_exact).then_some(Aspect::bare(Code::Everything)))?;
         Ok(found.into_values().flatten().collect())
+    }
+
+    /// What the most pages of the named wikis use, or with no names those of all. It reads their whole usage.
+    pub fn top(&self, names: &[String], by: Counted, limit: usize) -> Result<Vec<Used>> {
+        let wikis = self.snapshot.wikis(names)?;
+        if by == Counted::Entity {
+            let used = |Popularity { entity, pages, wikis }| Used { name: entity.to_string(), pages, wikis };
+            return Ok(self.snapshot.top(&wikis, limit)?.into_iter().map(used).collect());
+        }
+        let key = |held: Aspect| match held.code() {
+            _ if by == Counted::Aspect => Some(held),
+            Code::Claims | Code::FullClaims => Aspect::modified(Code::Claims, held.modifier()),
+            _ => None,
+        };
+        let used = |AspectPopularity { aspect, pages, wikis }| Used {
+            name: if by == Counted::Aspect { aspect.to_string() } else { aspect.modifier().into() },
+            pages,
+            wikis,
+        };
+        Ok(self.snapshot.top_aspects(&wikis, key, limit)?.into_iter().map(used).collect())
     }
 
     /// A page's title with its namespace, if it is known.

@@ -41,11 +41,6 @@ impl Error {
     pub(crate) fn unanswerable(message: String) -> Self {
         Self::Unanswerable(QueryError::new(message))
     }
-
-    /// The name that was typed in place of an id, if that may be what is wrong.
-    pub fn misplaced_name(&self) -> Option<&MisplacedName> {
-        if let Self::Invalid(error) | Self::Unanswerable(error) = self { error.name.as_deref() } else { None }
-    }
 }
 
 impl From<wikimill_disk::Error> for Error {

@@ -13,6 +13,7 @@
 
 mod api;
 mod app;
+mod assets;
 mod body;
 mod config;
 mod connections;

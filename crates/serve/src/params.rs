@@ -1,12 +1,15 @@
 //! The parameters in a path and in a query string.
 
+use std::any::Any;
 use std::borrow::Cow;
 use std::fmt::Display;
-use std::str::FromStr;
+use std::num::ParseIntError;
+use std::str::{FromStr, ParseBoolError};
 
 use axum::extract::{FromRequestParts, Path};
 use axum::http::Uri;
 use axum::http::request::Parts;
+use wikimill_query::Languages;
 use wikimill_query::spec::Definition;
 
 use crate::response::{HttpError, Result};
@@ -77,7 +80,7 @@ impl<'a> Params<'a> {
         Ok(self.text(name)?.map(String::from))
     }
 
-    pub fn parsed_list<T: FromStr<Err: Display>>(&self, name: &str) -> Result<Vec<T>> {
+    pub fn parsed_list<T: FromStr<Err: Display + 'static>>(&self, name: &str) -> Result<Vec<T>> {
         self.list(name).into_iter().map(|member| parse(name, member)).collect()
     }
 
@@ -93,7 +96,7 @@ impl<'a> Params<'a> {
         self.text(name)?.ok_or_else(|| HttpError::invalid(format!("the parameter {name} is missing")))
     }
 
-    pub fn parsed<T: FromStr<Err: Display>>(&self, name: &str) -> Result<Option<T>> {
+    pub fn parsed<T: FromStr<Err: Display + 'static>>(&self, name: &str) -> Result<Option<T>> {
         self.text(name)?.map(|value| parse(name, value)).transpose()
     }
 
@@ -110,6 +113,11 @@ impl<'a> Params<'a> {
         })
     }
 
+    /// The parameter `lang`.
+    pub fn languages(&self) -> Result<Languages> {
+        Ok(self.text("lang")?.map(str::parse::<Languages>).transpose()?.unwrap_or_default())
+    }
+
     /// The parameter `limit`.
     pub fn limit(&self, default: usize, most: usize) -> Result<usize> {
         let limit = self.text("limit")?.map_or(Some(default), |limit| limit.parse().ok());
@@ -118,6 +126,13 @@ impl<'a> Params<'a> {
     }
 }
 
-fn parse<T: FromStr<Err: Display>>(name: &str, value: &str) -> Result<T> {
-    value.parse().map_err(|error| HttpError::invalid(format!("{name}: {error}")))
+fn parse<T: FromStr<Err: Display + 'static>>(name: &str, value: &str) -> Result<T> {
+    value.parse().map_err(|error: T::Err| {
+        // The standard library words these two for programmers.
+        HttpError::invalid(match &error as &dyn Any {
+            cause if cause.is::<ParseIntError>() => format!("{name}: give a whole number in digits, such as 100"),
+            cause if cause.is::<ParseBoolError>() => format!("{name}: give true or false"),
+            _ => format!("{name}: {error}"),
+        })
+    })
 }

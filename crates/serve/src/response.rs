@@ -4,6 +4,7 @@ use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use serde::Serialize;
 use wikimill_operations::Error;
+use wikimill_query::Fragment;
 
 /// An error response: `{"error": MESSAGE}`.
 #[derive(Debug)]
@@ -14,6 +15,8 @@ pub struct HttpError {
     is_temporary: bool,
     /// The cause, if a store can offer ids for it. It goes with the response to the router, which asks the store.
     lacks_offers: Option<Box<Error>>,
+    /// The part of a parameter that is wrong.
+    place: Option<Box<Fragment>>,
 }
 
 pub type Result<T = Response, E = HttpError> = std::result::Result<T, E>;
@@ -25,6 +28,7 @@ impl HttpError {
             message: message.to_string(),
             is_temporary: status == StatusCode::TOO_MANY_REQUESTS,
             lacks_offers: None,
+            place: None,
         }
     }
 
@@ -71,7 +75,11 @@ pub fn log(line: std::fmt::Arguments<'_>) {
 impl IntoResponse for HttpError {
     fn into_response(self) -> Response {
         let message = wikimill_model::text::shortened(&self.message, 4000);
-        let mut response = (self.status, json(&serde_json::json!({"error": message}))).into_response();
+        let mut body = serde_json::json!({"error": message});
+        if let Some(Fragment { whole, range }) = self.place.as_deref().filter(|_| message == self.message) {
+            body["place"] = serde_json::json!([&whole[..range.start], &whole[range.clone()], &whole[range.end..]]);
+        }
+        let mut response = (self.status, json(&body)).into_response();
         let advice = match self.status {
             StatusCode::UNAUTHORIZED => Some((header::WWW_AUTHENTICATE, "Bearer")),
             _ if self.is_temporary => Some((header::RETRY_AFTER, "1")),
@@ -150,7 +158,8 @@ impl<E: Into<Error>> From<E> for HttpError {
         let error: Error = error.into();
         match StatusCode::from_u16(error.http_status()) {
             Ok(status) if status != StatusCode::INTERNAL_SERVER_ERROR => {
-                let plain = Self::new(status, error.public_message());
+                let plain =
+                    Self { place: error.place().cloned().map(Box::new), ..Self::new(status, error.public_message()) };
                 Self { lacks_offers: error.may_have_offers().then(|| error.into()), ..plain }
             }
             _ => Self::internal(error),

@@ -5,24 +5,19 @@ use std::time::Instant;
 
 use axum::Router;
 use axum::extract::{MatchedPath, Request, State};
-use axum::http::{StatusCode, header};
+use axum::http::{HeaderMap, StatusCode, Uri};
 use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{MethodRouter, get, post};
 use wikimill_operations::Error;
 
-use crate::api::{describe, enrich, info, lookups, table, usage, writes};
+use crate::api::{describe, enrich, info, lookups, sheets, status, table, usage, writes};
 use crate::app::App;
+use crate::assets::asset;
 use crate::connections::Connection;
-use crate::response::{HttpError, JSON, typed};
+use crate::response::{HttpError, typed};
 use crate::wikibase::{entity_data, rest};
 use crate::{body, guard, mediawiki};
-
-/// The page runs only its own script, and cannot be made to read markup from a string.
-const PAGE_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src 'self'; \
-    base-uri 'none'; form-action 'self'; frame-ancestors 'none'; require-trusted-types-for 'script'";
-
-const SCRIPT: &str = "text/javascript; charset=utf-8";
 
 type Route = (&'static str, MethodRouter<Arc<App>>);
 
@@ -38,6 +33,15 @@ fn api() -> Vec<Route> {
         ("/v1/table", get(table::table)),
         ("/v1/describe", get(describe::describe)),
         ("/v1/enrich", post(enrich::enrich)),
+        ("/v1/enrich/review", post(enrich::review)),
+        ("/v1/preview", get(table::preview)),
+        ("/v1/entities/{id}/sheet", get(sheets::sheet)),
+        ("/v1/entities/{id}/links", get(sheets::links)),
+        ("/v1/captions", get(sheets::captions)),
+        ("/v1/languages", get(sheets::languages)),
+        ("/v1/status", get(status::status)),
+        ("/v1/top", get(status::top)),
+        ("/v1/entities/{id}/pages", get(usage::pages)),
         ("/v1/entities/{id}/usage", get(usage::of_entity)),
         ("/v1/entities/{id}/aspects", get(usage::aspects)),
         ("/v1/entities/{id}/subscribers", get(usage::subscribers)),
@@ -61,33 +65,20 @@ fn api() -> Vec<Route> {
     ]
 }
 
-fn assets() -> [Route; 9] {
-    let asset = |media_type, content: &'static str| {
-        let headers = [
-            (header::CONTENT_SECURITY_POLICY, PAGE_POLICY),
-            (header::CACHE_CONTROL, "no-cache"),
-            (header::REFERRER_POLICY, "no-referrer"),
-        ];
-        get(async move || (headers, typed(media_type, content)))
-    };
-    [
-        ("/", asset("text/html; charset=utf-8", include_str!("../assets/index.html"))),
-        ("/openapi.json", asset(JSON, include_str!("../assets/openapi.json"))),
-        ("/assets/style.css", asset("text/css; charset=utf-8", include_str!("../assets/style.css"))),
-        ("/assets/icon.svg", asset("image/svg+xml", include_str!("../assets/icon.svg"))),
-        ("/assets/main.js", asset(SCRIPT, include_str!("../assets/main.js"))),
-        ("/assets/common.js", asset(SCRIPT, include_str!("../assets/common.js"))),
-        ("/assets/search.js", asset(SCRIPT, include_str!("../assets/search.js"))),
-        ("/assets/entity.js", asset(SCRIPT, include_str!("../assets/entity.js"))),
-        ("/assets/table.js", asset(SCRIPT, include_str!("../assets/table.js"))),
-    ]
+fn assets() -> [Route; 3] {
+    let file = async |uri: Uri, headers: HeaderMap| asset(&uri, &headers).ok_or_else(no_such_route);
+    ["/", "/openapi.json", "/assets/{*file}"].map(|path| (path, get(file)))
+}
+
+fn no_such_route() -> HttpError {
+    HttpError::new(StatusCode::NOT_FOUND, "there is no such route; /openapi.json lists them")
 }
 
 pub fn router(app: Arc<App>) -> Router {
     let routes =
         api().into_iter().chain(assets()).fold(Router::new(), |router, (path, methods)| router.route(path, methods));
     routes
-        .fallback(async || HttpError::new(StatusCode::NOT_FOUND, "there is no such route; /openapi.json lists them"))
+        .fallback(async || no_such_route())
         .method_not_allowed_fallback(async || {
             HttpError::new(StatusCode::METHOD_NOT_ALLOWED, "this route takes another method")
         })

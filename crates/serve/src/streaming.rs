@@ -18,7 +18,7 @@ use wikimill_query::Control;
 
 use crate::app::{Shared, inline};
 use crate::connections::{Connection, Reservation};
-use crate::response::{HttpError, Result, ascii_json, typed};
+use crate::response::{HttpError, JSON, Result, ascii_json, typed};
 
 /// The heap of one table.
 const MEMORY: usize = 512 << 20;
@@ -89,6 +89,19 @@ pub async fn stream(
     headers.extend(notes_field(NOTES_HEADER, notes));
     headers.extend(wants_trailer.then_some((header::TRAILER, HeaderValue::from_static(NOTES_TRAILER))));
     Ok(response)
+}
+
+/// Answers with one JSON value that may take as long to make as a table.
+pub async fn stream_json<T: serde::Serialize>(
+    app: Shared,
+    headers: &HeaderMap,
+    produce: impl FnOnce(&Control<'_>) -> Result<T, Error> + Send + 'static,
+) -> Result {
+    let write = move |mut out: &BodyWriter, control: &Control<'_>| {
+        out.write_all(&serde_json::to_vec(&produce(control)?)?)?;
+        Ok(Vec::new())
+    };
+    stream(app, headers, JSON, None, write).await
 }
 
 /// A table stops, or cannot be sent, when its time is up or its client is gone or too slow.

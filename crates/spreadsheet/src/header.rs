@@ -99,7 +99,8 @@ impl Header {
         Error::Request(format!("{file} has no column named {by:?}; its row {number} has {names}"))
     }
 
-    pub(crate) fn key_column(&self) -> usize {
+    /// The index of the column with the keys.
+    pub fn key_column(&self) -> usize {
         self.key_columns[0]
     }
 
@@ -112,11 +113,15 @@ impl Header {
         }
     }
 
+    /// The index of each row of data, with the number of its line.
+    pub fn data_rows(&self, rows: &Rows) -> impl Iterator<Item = (usize, u64)> {
+        (0..rows.len()).filter(|&row| self.role(rows, row) == Role::Data).map(|row| (row, rows.lines[row].number))
+    }
+
     /// The key of each row of data.
     pub fn keys<'r>(&self, rows: &'r Rows) -> Vec<Cow<'r, str>> {
         let (column, mut keys) = (self.key_column(), Vec::with_capacity(rows.len()));
-        let data = (0..rows.len()).filter(|&row| self.role(rows, row) == Role::Data);
-        keys.extend(data.map(|row| match rows.cells.get(row).get(column) {
+        keys.extend(self.data_rows(rows).map(|(row, _)| match rows.cells.get(row).get(column) {
             Some(cell) if self.keeps_quotes => rows.slice(cell.start, cell.end).into(),
             Some(&cell) => rows.value(cell),
             None => Cow::default(),

@@ -83,7 +83,8 @@ impl Rows {
         if inner.contains('"') { inner.replace("\"\"", "\"").into() } else { inner.into() }
     }
 
-    pub(crate) fn values(&self, row: usize) -> impl Iterator<Item = Cow<'_, str>> {
+    /// The texts of a row's cells.
+    pub fn values(&self, row: usize) -> impl Iterator<Item = Cow<'_, str>> {
         self.cells.get(row).iter().map(|&cell| self.value(cell))
     }
 }

@@ -190,13 +190,16 @@ pub mod describe {
 /// let table = Definition { columns: vec!["country=P17.label".into()], ..Definition::default() };
 /// let options = Options { site: Some("enwiki".into()), table, ..Options::default() };
 /// let input = Input::of_text("the offices", b"office,city\n007,Berlin\n")?;
-/// let (file, mut csv) = (UserFile { input, by: "city", sheet: None, is_checked_first: false }, Vec::new());
+/// let (choices, mut csv) = (&Default::default(), Vec::new());
+/// let file = UserFile { input, by: "city", sheet: None, is_checked_first: false, choices };
 /// enrich_file(&store, None, &options, file, Style::default(), &Control::default(), &mut csv)?;
 /// assert_eq!(csv, b"office,city,wikidata_id,match,country,candidates\n007,Berlin,Q64,exact,Germany,\n");
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub mod enrich {
-    pub use wikimill_operations::enrich::{EnrichedKeys, Options, Outcome, UserFile, enrich_file, enrich_keys};
+    pub use wikimill_operations::enrich::{
+        Choices, EnrichedKeys, Options, Outcome, UserFile, enrich_file, enrich_keys,
+    };
     pub use wikimill_query::lookup::{Enricher, MatchCounts};
     pub use wikimill_spreadsheet::{Error, Format, Input, Style};
 }

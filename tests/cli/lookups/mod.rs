@@ -10,6 +10,8 @@ mod limits;
 #[cfg(feature = "serve")]
 mod mediawiki;
 mod missing_tables;
+#[cfg(feature = "serve")]
+mod page;
 mod resolve;
 mod search;
 #[cfg(feature = "serve")]

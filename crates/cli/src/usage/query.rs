@@ -3,13 +3,14 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use wikimill_model::EntityId;
 use wikimill_operations::Result;
 use wikimill_operations::audit::{self, Fate};
-use wikimill_operations::usage::UsageReader;
+use wikimill_operations::usage::{Counted, UsageReader, Used};
 use wikimill_query::lookup::require_page;
 use wikimill_store::Store;
-use wikimill_usage::{Aspect, AspectPopularity, Code, Popularity, Usage, Wikis};
+use wikimill_usage::{Aspect, Code, Usage, Wikis};
 
 use crate::exit::Outcome;
 use crate::options::OutputFile;
@@ -142,7 +143,8 @@ pub struct TopArgs {
     #[arg(long, value_delimiter = ',', value_parser = wiki_name)]
     wiki: Vec<String>,
     /// What to count
-    #[arg(long, value_enum, default_value_t = Counted::Entity)]
+    #[arg(long, default_value = "entity")]
+    #[arg(value_parser = PossibleValuesParser::new(["entity", "property", "aspect"]).try_map(|word| word.parse::<Counted>()))]
     by: Counted,
     /// How many to list
     #[arg(short = 'n', long, value_name = "N", default_value_t = 20)]
@@ -151,29 +153,9 @@ pub struct TopArgs {
     output: OutputFile,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-enum Counted {
-    Entity,
-    Property,
-    Aspect,
-}
-
 pub fn top(args: TopArgs) -> Result<Outcome> {
-    print(&args.wikis, &args.output, |UsageReader { snapshot, .. }, output| {
-        let (chosen, by_property) = (snapshot.wikis(&args.wiki)?, args.by == Counted::Property);
-        if args.by == Counted::Entity {
-            for Popularity { entity, pages, wikis } in snapshot.top(&chosen, args.limit)? {
-                writeln!(output, "{entity}\t{pages}\t{wikis}")?;
-            }
-            return Ok(());
-        }
-        let key = |held: Aspect| match held.code() {
-            _ if !by_property => Some(held),
-            Code::Claims | Code::FullClaims => Aspect::modified(Code::Claims, held.modifier()),
-            _ => None,
-        };
-        for AspectPopularity { aspect, pages, wikis } in snapshot.top_aspects(&chosen, key, args.limit)? {
-            let name = if by_property { aspect.modifier().to_owned() } else { aspect.to_string() };
+    print(&args.wikis, &args.output, |reader, output| {
+        for Used { name, pages, wikis } in reader.top(&args.wiki, args.by, args.limit)? {
             writeln!(output, "{name}\t{pages}\t{wikis}")?;
         }
         Ok(())

@@ -71,6 +71,12 @@ impl<'a> Enricher<'a> {
         Ok(Self { matcher, table, fields, totals: Mutex::new((MatchCounts::default(), summary)) })
     }
 
+    /// Whether a row of added cells found its entity without the user's help.
+    pub fn is_certain(added: &Batch, row: usize) -> bool {
+        let word = added.cell(row, 1).next().and_then(Value::text);
+        [Match::Ambiguous, Match::None, Match::Chosen].iter().all(|&kind| word != Some(Match::WORDS[kind as usize]))
+    }
+
     /// All the added columns.
     pub fn fields(&self) -> &[Field] {
         &self.fields
@@ -107,7 +113,17 @@ impl Worker<'_> {
     ///
     /// In [`Batch::ids`], a key without a match has `Q0`.
     pub fn enrich(&mut self, keys: &[impl AsRef<str>]) -> Result<Option<Batch>> {
-        let matches = self.enricher.matcher.matches(keys)?;
+        self.enrich_choosing(keys, &[])
+    }
+
+    /// As [`Self::enrich`], where the user has chosen the entity for some keys, which are known by their index.
+    pub fn enrich_choosing(
+        &mut self,
+        keys: &[impl AsRef<str>],
+        choices: &[(usize, EntityId)],
+    ) -> Result<Option<Batch>> {
+        let mut matches = self.enricher.matcher.matches(keys)?;
+        matches.choose(choices);
         let Some(mut cells) = self.evaluator.evaluate_bounded(&matches.entities)? else { return Ok(None) };
         {
             let (counts, summary) = &mut *lock(&self.enricher.totals);
@@ -125,7 +141,7 @@ fn row_for_each_key(mut batch: Batch, Matches { kinds, entities, candidates, .. 
     let mut matched = 0..;
     let empty_row = entities.len();
     let rows = Vec::from_iter(kinds.iter().map(|kind| match kind {
-        Match::Exact | Match::Redirect => matched.next().unwrap_or(empty_row),
+        Match::Exact | Match::Redirect | Match::Chosen => matched.next().unwrap_or(empty_row),
         Match::Ambiguous | Match::None => empty_row,
     }));
     batch.ids = rows.iter().map(|&row| entities.get(row).copied().unwrap_or(EntityId::item(0))).collect();

@@ -40,20 +40,23 @@ pub(super) enum Match {
     Redirect,
     Ambiguous,
     None,
+    /// By the user, whatever the key matches.
+    Chosen,
 }
 
 impl Match {
     /// As the column `match` spells each, in the order of the variants.
-    pub const WORDS: [&str; 4] = ["exact", "redirect", "ambiguous", "none"];
+    pub const WORDS: [&str; 5] = ["exact", "redirect", "ambiguous", "none", "chosen"];
 }
 
 /// How many keys matched in each way.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
 pub struct MatchCounts {
     pub exact: u64,
     pub redirect: u64,
     pub ambiguous: u64,
     pub none: u64,
+    pub chosen: u64,
     /// Those without a match that can only be titles or names, though the keys were taken for ids and URLs.
     pub not_ids: u64,
     /// Those without a match whose entities are all outside the selection. Names are not counted.
@@ -66,6 +69,7 @@ impl AddAssign for MatchCounts {
         self.redirect += other.redirect;
         self.ambiguous += other.ambiguous;
         self.none += other.none;
+        self.chosen += other.chosen;
         self.not_ids += other.not_ids;
         self.excluded += other.excluded;
     }

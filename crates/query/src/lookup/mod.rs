@@ -14,6 +14,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod choices;
 mod enrich;
 mod entity;
 mod matcher;
@@ -24,6 +25,9 @@ mod search;
 mod terms;
 
 pub use enrich::{Enricher, Worker};
+pub use entity::{
+    Backlink, Backlinks, Caption, Captions, backlinks, captions, fact_sheet, fallback_chain, languages_in,
+};
 pub use entity::{EntityFilter, EntityFormat, Part, require_entity, write_entity};
 pub use matcher::{KeyKind, MatchCounts, Matcher};
 pub use offers::{Offer, offers};

@@ -28,6 +28,13 @@ impl Table {
         self.current().entities()
     }
 
+    /// Ends a table that is not a long one after so many entities. It keeps the columns of the whole.
+    pub fn keep_first(&mut self, entities: u64) {
+        if let Some(side) = &mut self.current {
+            side.with_lines = Some(side.entities().clone().take_first(entities));
+        }
+    }
+
     /// As [`Table::stream`], with the columns of `plan` and one row for each of `entities`.
     pub fn probe<T: Send, E: From<Error> + Send>(
         &self,

@@ -1,15 +1,13 @@
 //! The properties of some entities.
 
-use std::io::Write;
-
 use axum::http::{HeaderMap, Uri};
 use wikimill_operations::describe::{Request, describe as describe_in};
 use wikimill_query::Control;
 
 use crate::app::{Shared, inline};
 use crate::params::Params;
-use crate::response::{JSON, Result};
-use crate::streaming::{BodyWriter, stream};
+use crate::response::Result;
+use crate::streaming::stream_json;
 
 /// Choosing the entities can take as long as for a table, so it runs within the same limits.
 pub async fn describe(app: Shared, uri: Uri, headers: HeaderMap) -> Result {
@@ -17,9 +15,5 @@ pub async fn describe(app: Shared, uri: Uri, headers: HeaderMap) -> Result {
     let ids = params.has("ids").then(|| params.list("ids"));
     let (mut request, store) = (inline(|| Ok(Request::new(&params.definition()?, ids.as_deref())?))?, app.store()?);
     request.selection.wikis = app.wikis.as_ref().map(|wikis| inline(|| Ok(wikis.snapshot()?))).transpose()?;
-    let produce = move |mut out: &BodyWriter, control: &Control<'_>| {
-        out.write_all(&serde_json::to_vec(&describe_in(&store, &request, control)?)?)?;
-        Ok(Vec::new())
-    };
-    stream(app, &headers, JSON, None, produce).await
+    stream_json(app, &headers, move |control: &Control<'_>| describe_in(&store, &request, control)).await
 }

@@ -1,5 +1,7 @@
 //! What this server has and allows, and its metrics.
 
+use std::net::SocketAddr;
+use std::path::PathBuf;
 use std::sync::atomic::Ordering::Relaxed;
 
 use serde_json::{Value, json};
@@ -19,6 +21,7 @@ pub async fn info(app: Shared) -> Result {
             "version": env!("CARGO_PKG_VERSION"),
             "store": app.current_store().as_deref().map(describe).transpose()?,
             "wikis": snapshot.as_ref().map(|snapshot| snapshot.wiki_names()),
+            "paths": {"store": shown_path(app, &app.config.store), "wikis": shown_path(app, &app.config.wikis)},
             "writes": app.config.token.is_some(),
             "formats": Vec::from_iter(wikimill_output::Format::served().map(|(format, _)| format.name)),
             "limits": {
@@ -35,6 +38,15 @@ pub async fn info(app: Shared) -> Result {
     .await
 }
 
+/// A path as the server was given it, for commands to be run where it was started. Where an absolute one lies is told
+/// only by a server that no other machine can reach.
+fn shown_path(app: &App, path: &Option<PathBuf>) -> Option<String> {
+    let listen = &app.config.listen;
+    let is_loopback = listen.parse::<SocketAddr>().map_or(listen.starts_with("localhost:"), |it| it.ip().is_loopback());
+    let may_show = |path: &&PathBuf| path.is_relative() || is_loopback && app.config.hosts.is_empty();
+    path.as_ref().filter(may_show).map(|path| path.to_string_lossy().into_owned())
+}
+
 fn describe(store: &Store) -> Result<Value> {
     let manifest = store.manifest();
     let mut sites = Vec::new();
@@ -43,9 +55,9 @@ fn describe(store: &Store) -> Result<Value> {
         sites.push(json!({"id": Site::from_host(host).map_or(host.to_owned(), |site| site.id), "titles": titles}));
     }
     Ok(json!({
-        // Only its last part: where it lies on the server is nobody else's business.
         "name": store.path().file_name().map_or(".".into(), |name| name.to_string_lossy()),
         "date": manifest.date(),
+        "base": store.namespaces().base,
         "inputs": manifest.citations(),
         "holds": manifest.kinds(),
         "languages": manifest.filter.languages,

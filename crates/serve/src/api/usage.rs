@@ -1,16 +1,19 @@
 //! Reading usage, subscriptions and outboxes.
 
-use std::collections::BTreeMap;
-
-use axum::http::Uri;
+use axum::http::{HeaderMap, Uri};
 use serde_json::{Value, json};
 use wikimill_model::EntityId;
 use wikimill_operations::usage::{UsageReader, outbox_for};
+use wikimill_operations::using_pages::{PageFilter, UsingPages};
+use wikimill_output::Style;
+use wikimill_query::Control;
 use wikimill_usage::{Aspect, Row, Slice};
 
-use crate::app::{App, Shared};
+use super::table::format_of;
+use crate::app::{App, Shared, inline};
 use crate::params::{Params, PathParam};
 use crate::response::{HttpError, JSON, Result, json_with, typed};
+use crate::streaming::{BodyWriter, stream};
 
 const DEFAULT_ROWS: usize = 100;
 const MAX_ROWS: usize = 10_000;
@@ -94,20 +97,40 @@ pub async fn subscribers(app: Shared, PathParam(id): PathParam, uri: Uri) -> Res
 }
 
 pub async fn aspects(app: Shared, PathParam(id): PathParam, uri: Uri) -> Result {
-    Params::parse(uri.query(), &[])?;
+    let with_merged = Params::parse(uri.query(), &["merged"])?.parsed("merged")?.unwrap_or(false);
     let entity: EntityId = id.parse()?;
     app.read(move |app| {
+        let store = app.current_store().filter(|_| with_merged);
         answer(app, |reader| {
-            let mut wikis = Vec::new();
-            for wiki in reader.snapshot.candidates(entity)? {
-                let by_aspect = wiki.pages_by_aspect(entity, |_| true)?;
-                let counts: BTreeMap<_, _> =
-                    by_aspect.iter().map(|(aspect, pages)| (aspect.to_string(), pages.len())).collect();
-                if let Some(pages) = by_aspect.into_values().reduce(|all, pages| all | pages) {
-                    wikis.push(json!({"wiki": wiki.name(), "pages": pages.len(), "aspects": counts}));
-                }
-            }
+            let wikis = UsingPages::new(reader.snapshot.clone(), store.as_deref(), entity)?.counts()?;
             Ok(json!({"entity": entity, "wikis": wikis}))
+        })
+    })
+    .await
+}
+
+pub async fn pages(app: Shared, PathParam(id): PathParam, uri: Uri, headers: HeaderMap) -> Result {
+    let params = Params::parse(uri.query(), &["wiki", "aspect", "title", "limit", "from", "format"])?;
+    let (entity, title) = (id.parse::<EntityId>()?, params.owned("title")?.unwrap_or_default());
+    let filter = PageFilter { wiki: params.owned("wiki")?, aspects: params.parsed_list("aspect")?, title };
+    let store = app.current_store();
+    if params.text("format")?.is_some() {
+        let ((format, media_type), snapshot) = (format_of(&params)?, inline(|| Ok(app.wikis()?.snapshot()?))?);
+        let produce = move |mut body: &BodyWriter, control: &Control<'_>| {
+            let table = UsingPages::new(snapshot, store.as_deref(), entity)?.into_table(&filter)?;
+            Ok(format.write(&table, Style::default(), control, &mut body)?.notes)
+        };
+        return stream(app, &headers, media_type, Some(format.extensions[0]), produce).await;
+    }
+    let start = |text: &str| text.split_once('|').and_then(|(wiki, page)| Some((wiki.to_owned(), page.parse().ok()?)));
+    let from = params.text("from")?.map_or(Some(Default::default()), start);
+    let (wiki, page) = from.ok_or_else(|| HttpError::invalid("from: send back the `next` that you were given"))?;
+    let limit = params.limit(DEFAULT_ROWS, MAX_ROWS)?;
+    app.read(move |app| {
+        answer(app, |reader| {
+            let using = UsingPages::new(reader.snapshot.clone(), store.as_deref(), entity)?;
+            let (pages, next) = using.list(&filter, (&wiki, page), limit)?;
+            Ok(json!({"entity": entity, "pages": pages, "next": next.map(|(wiki, page)| format!("{wiki}|{page}"))}))
         })
     })
     .await

@@ -1,10 +1,16 @@
 //! An entity as one JSON object. `docs/lookups.md` describes its fields.
 
+mod backlinks;
+mod captions;
 mod claims;
 mod filter;
+mod sheet;
 mod value;
 
+pub use backlinks::{Backlink, Backlinks, backlinks};
+pub use captions::{Caption, Captions, captions, fallback_chain, languages_in};
 pub use filter::{EntityFilter, EntityFormat, Part};
+pub use sheet::fact_sheet;
 use wikimill_model::site::Site;
 use wikimill_model::{EntityId, EntityKind};
 use wikimill_store::wikibase::JsonWriter;
