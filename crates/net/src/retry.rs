@@ -23,7 +23,8 @@ pub struct Failure {
     pub status: Option<u16>,
     /// The error's code, if MediaWiki's API gave one.
     pub code: Option<String>,
-    retry_after: Duration,
+    /// How long the server asks to be left alone.
+    pub retry_after: Duration,
 }
 
 impl Failure {

@@ -17,11 +17,11 @@ use crate::using_pages::page_url;
 #[derive(Deserialize)]
 pub(crate) struct StoredNotice {
     wiki: String,
-    entity: EntityId,
+    pub entity: EntityId,
     pub pages: Vec<u32>,
     #[serde(default)]
     pub titles: Vec<Option<String>>,
-    aspects: Vec<Aspect>,
+    pub aspects: Vec<Aspect>,
     #[serde(default)]
     usages: BTreeMap<Aspect, Vec<u32>>,
     action: String,

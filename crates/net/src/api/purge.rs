@@ -1,5 +1,6 @@
 //! Purges pages, within the wiki's own rate limit.
 
+use std::fmt;
 use std::time::Duration;
 
 use serde_json::Value;
@@ -15,6 +16,15 @@ pub enum Page {
     Title(String),
 }
 
+impl fmt::Display for Page {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Id(id) => write!(formatter, "page {id}"),
+            Self::Title(title) => write!(formatter, "{title:?}"),
+        }
+    }
+}
+
 pub struct Purger {
     api: Api,
     credentials: Option<Credentials>,
@@ -22,6 +32,8 @@ pub struct Purger {
     pace: Option<Pace>,
     /// The wiki parses each page within the request, so a batch of heavy ones can be too slow.
     batch_size: usize,
+    /// How many pages the last attempt asked for. It asked for none if it could not sign in.
+    pub asked: usize,
 }
 
 /// Whether an entry of the reply needs nothing more. Beyond the rate limit, entries simply lack these marks.
@@ -41,7 +53,7 @@ fn list_of(values: impl Iterator<Item = String>) -> String {
 
 impl Purger {
     pub fn new(api: Api, credentials: Option<Credentials>) -> Self {
-        Self { api, credentials, pace: None, batch_size: PAGES_PER_REQUEST }
+        Self { api, credentials, pace: None, batch_size: PAGES_PER_REQUEST, asked: 0 }
     }
 
     /// Signs in, and asks for the strictest of the limits that apply.
@@ -59,6 +71,7 @@ impl Purger {
 
     /// Purges the first few of `pages` and updates their links. Returns those that are purged or do not exist.
     pub fn purge(&mut self, pages: &[Page]) -> Result<Vec<Page>, Failure> {
+        self.asked = 0;
         let mut pace = self.pace.take().map_or_else(|| self.start_session(), Ok)?;
         // A request takes ids or titles.
         let by_id = matches!(pages.first(), Some(Page::Id(_)));
@@ -74,8 +87,13 @@ impl Purger {
             }
             outcome => {
                 self.pace = Some(pace);
-                self.batch_size =
-                    if outcome.is_ok() { PAGES_PER_REQUEST.min(self.batch_size + 1) } else { asked.div_ceil(2) };
+                self.asked = asked;
+                self.batch_size = match outcome {
+                    Ok(_) => PAGES_PER_REQUEST.min(self.batch_size + 1),
+                    // A page that was given alone says nothing about batches.
+                    Err(_) if pages.len() == 1 => self.batch_size,
+                    Err(_) => asked.div_ceil(2),
+                };
                 outcome
             }
         }
