@@ -43,6 +43,48 @@ pub fn find_any<const N: usize>(wanted: [u8; N], text: &[u8]) -> Option<usize> {
     memchr::memchr3(wanted[0], wanted[1], wanted[N - 1], &text[searched..]).map(|at| searched + at)
 }
 
+/// The index of each `wanted` byte in a text that has many. `memchr` would start anew after each.
+pub struct Positions<'a> {
+    wanted: u8,
+    text: &'a [u8],
+    /// Where the window ends whose remaining matches are the bits of `found`.
+    end: usize,
+    found: u64,
+}
+
+impl<'a> Positions<'a> {
+    #[inline]
+    pub fn of(wanted: u8, text: &'a [u8]) -> Self {
+        Self { wanted, text, end: 0, found: 0 }
+    }
+
+    #[inline(always)]
+    fn matches_in(&self, window: &[u8; 64]) -> u64 {
+        let matches = |vector: usize| load(window, 16 * vector).simd_eq(u8x16::splat(self.wanted)).to_bitmask();
+        (0..4).fold(0, |found, vector| found | u64::from(matches(vector)) << (16 * vector))
+    }
+}
+
+impl Iterator for Positions<'_> {
+    type Item = usize;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<usize> {
+        while self.found == 0 {
+            let rest = self.text.get(self.end..).filter(|rest| !rest.is_empty())?;
+            self.found = match (rest.first_chunk(), self.text.last_chunk()) {
+                (Some(window), _) => self.matches_in(window),
+                (None, Some(last)) => self.matches_in(last) >> (64 - rest.len()),
+                _ => rest.iter().rev().fold(0, |found, &byte| found << 1 | u64::from(byte == self.wanted)),
+            };
+            self.end += 64;
+        }
+        let at = self.end - 64 + self.found.trailing_zeros() as usize;
+        self.found &= self.found - 1;
+        Some(at)
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -58,6 +100,8 @@ mod tests {
                 marked[length - 1] = b'>';
                 marked[at] = b'\n';
                 assert_eq!(find_any([b'>', b'\n'], &marked), Some(at));
+                marked[at / 2] = b'\n';
+                assert!(Positions::of(b'\n', &marked).eq((0..length).filter(|&at| marked[at] == b'\n')));
                 let mut other = marked.clone();
                 other[at] = b'y';
                 assert!(!starts_with::<4>(&marked, &other));

@@ -74,6 +74,22 @@ impl<'s> Reader<'s> {
 
     /// Visits those of `ids` that the store knows, in the order that is quickest to read.
     pub fn visit(&self, ids: &[EntityId], mut visit: impl FnMut(&Entity<'_, 's>) -> Result<()>) -> Result<()> {
+        self.records_of(ids)?
+            .into_iter()
+            .try_for_each(|(layer, record, id)| visit(&Entity(self.layers.of_layer(layer).entity_in(id, record)?)))
+    }
+
+    /// As [`Self::visit`], but it keeps no page for a later call. That is quicker for many scattered entities.
+    pub fn visit_once(&self, ids: &[EntityId], mut visit: impl FnMut(&Entity<'_, 's>) -> Result<()>) -> Result<()> {
+        self.records_of(ids)?.into_iter().try_for_each(|(layer, record, id)| {
+            let reader = self.layers.of_layer(layer);
+            reader.forget_pages_before(record)?;
+            visit(&Entity(reader.entity_in(id, record)?))
+        })
+    }
+
+    /// The layer and the record of each known id, in storage order.
+    fn records_of(&self, ids: &[EntityId]) -> Result<Vec<(usize, u64, EntityId)>> {
         let (layers, mut records) = (&self.store.layers, Vec::new());
         for &id in ids {
             if let Some((layer, ordinal)) = layers.find(id)? {
@@ -81,9 +97,7 @@ impl<'s> Reader<'s> {
             }
         }
         records.sort_unstable();
-        records
-            .into_iter()
-            .try_for_each(|(layer, record, id)| visit(&Entity(self.layers.of_layer(layer).entity_in(id, record)?)))
+        Ok(records)
     }
 
     /// For the values of [`Statement`](crate::Statement)s, whose texts go into `text`.

@@ -108,7 +108,7 @@ impl<'s> SiteIndex<'s> {
         let (layers, links) = (&self.store.layers, self.store.layers.base().sitelinks());
         match self.in_base.filter(|_| !layers.are_several()) {
             Some(site) => links.find(site, title)?.map(|title| links.item_of(title)).transpose(),
-            None => layers.item_of(self.host, title),
+            None => layers.item_on(self.host, self.in_base, title),
         }
     }
 

@@ -89,9 +89,13 @@ impl Splitter {
                 Job::Plain { file, range: start..self.left.start }
             }
             State::PlainPipe(mut pipe) => {
-                let mut text = self.buffers.take(step as usize);
-                let length = pipe.fill(&mut text)?;
-                let span = Span::bytes(start, pipe.offset, length < text.len());
+                // The first buffer grows as needed, since clearing a whole one takes longer than reading a short input.
+                let mut text = if start == 0 { Vec::new() } else { self.buffers.take(step as usize) };
+                let length = match start {
+                    0 => pipe.append(step as usize, &mut text).map(|_| text.len())?,
+                    _ => pipe.fill(&mut text)?,
+                };
+                let span = Span::bytes(start, pipe.offset, length < step as usize);
                 self.left.start = pipe.offset;
                 if !span.complete {
                     self.state = State::PlainPipe(pipe);

@@ -3,6 +3,7 @@
 //! They are a fifth of a dump's triples, and no page is long enough to compress them well on its own.
 
 use wikimill_disk::{BlobTable, Malformed};
+use wikimill_model::simd::Positions;
 
 /// Ends each text. UTF-8 never holds it.
 pub const TEXT_END: u8 = 0xff;
@@ -38,9 +39,10 @@ pub fn common_number(entry: &[u8], expected: &mut u32) -> Option<u32> {
 }
 
 /// Each text of a text frame or a blob, without its end mark.
+#[inline]
 pub fn texts(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
     let mut start = 0;
-    memchr::memchr_iter(TEXT_END, bytes).map(move |end| &bytes[std::mem::replace(&mut start, end + 1)..end])
+    Positions::of(TEXT_END, bytes).map(move |end| &bytes[std::mem::replace(&mut start, end + 1)..end])
 }
 
 pub fn common_text(table: &BlobTable, number: u32) -> Result<&[u8], super::fault::Fault> {

@@ -1,7 +1,7 @@
 //! The one file of a layer: its segment's tables end to end, and then a header that says what it replaces.
 
 use std::fs::File;
-use std::io;
+use std::io::{self, Read};
 use std::path::Path;
 
 use roaring::RoaringBitmap;
@@ -30,7 +30,30 @@ pub struct Header {
 impl Header {
     /// Bundles the segment in `staged` into a durable file in `store`. It counts once a manifest names it.
     pub fn write_layer(self, staged: &Path, manifest: &Manifest, store: &Path) -> Result<LayerFile> {
-        let header_path = staged.join("header");
+        self.write_after(manifest, staged, store, |draft, draft_path| {
+            for table in manifest.files(staged) {
+                io::copy(&mut File::open(&table).at(&table)?, draft).at(draft_path)?;
+            }
+            Ok(())
+        })
+    }
+
+    /// As [`Self::write_layer`], with the tables of an existing layer.
+    pub fn rewrite_layer(self, layer: &Segment, scratch: &Path, store: &Path) -> Result<LayerFile> {
+        self.write_after(layer.manifest(), scratch, store, |draft, draft_path| {
+            let mut tables = File::open(layer.path()).at(layer.path())?.take(layer.manifest().bytes());
+            Ok(io::copy(&mut tables, draft).map(drop).at(draft_path)?)
+        })
+    }
+
+    fn write_after(
+        self,
+        manifest: &Manifest,
+        scratch: &Path,
+        store: &Path,
+        write_tables: impl FnOnce(&mut File, &Path) -> Result<()>,
+    ) -> Result<LayerFile> {
+        let header_path = scratch.join("header");
         let mut blobs = BlobWriter::create(&header_path)?;
         blobs.push(MANIFEST, &serde_json::to_vec(manifest).expect("a manifest always serializes"))?;
         for mut bitmap in [self.changed, self.contested].into_iter().chain(self.replaced) {
@@ -41,11 +64,10 @@ impl Header {
         }
         let header = blobs.finish()?;
         let file = LayerFile { bytes: manifest.bytes() + header.file_bytes(), header };
-        let (draft_path, path) = (staged.join("layer"), file.path(store));
+        let (draft_path, path) = (scratch.join("layer"), file.path(store));
         let mut draft = File::create(&draft_path).at(&draft_path)?;
-        for part in manifest.files(staged).iter().chain([&header_path]) {
-            io::copy(&mut File::open(part).at(part)?, &mut draft).at(&draft_path)?;
-        }
+        write_tables(&mut draft, &draft_path)?;
+        io::copy(&mut File::open(&header_path).at(&header_path)?, &mut draft).at(&draft_path)?;
         publish::copy_permissions(&store.join(crate::manifest::MANIFEST_FILE), &draft_path);
         draft.sync_all().at(&draft_path)?;
         std::fs::rename(&draft_path, &path).at(&path)?;
@@ -62,8 +84,8 @@ pub fn open(store: &Path, file: LayerFile) -> Result<(Segment, StoredHeader)> {
     let path = file.path(store);
     let bundle = Bundle::open(&path, file.bytes)?;
     let blobs = BlobTable::open_in(&bundle, file.bytes.saturating_sub(file.header.file_bytes()), file.header)?;
-    let manifest = serde_json::from_slice(blobs.get(MANIFEST)?).map_err(|_| Malformed).at(&path)?;
-    Ok((Segment::of(Files { path, manifest, bundle: Some(bundle) })?, StoredHeader { file, blobs }))
+    let manifest = serde_json::from_slice::<Manifest>(blobs.get(MANIFEST)?).map_err(|_| Malformed).at(&path)?;
+    Ok((Segment::of(Files { path, manifest: manifest.into(), bundle: Some(bundle) })?, StoredHeader { file, blobs }))
 }
 
 impl StoredHeader {

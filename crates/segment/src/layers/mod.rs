@@ -17,7 +17,7 @@ use hashbrown::HashSet;
 pub use header::Header;
 use header::StoredHeader;
 pub use read::LayersReader;
-use roaring::{MultiOps, RoaringBitmap};
+use roaring::RoaringBitmap;
 pub use titles::title_hash;
 use wikimill_disk::Resources;
 use wikimill_model::value::Date;
@@ -50,6 +50,11 @@ fn lazily<T>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T>) -> Result<&T>
         Some(made) => Ok(made),
         None => make().map(|made| cell.get_or_init(|| made)),
     }
+}
+
+/// Roaring's own union of many makes every container dense first, which for sparse ones takes far longer.
+fn united(bitmaps: impl Iterator<Item = Result<RoaringBitmap>>) -> Result<RoaringBitmap> {
+    bitmaps.reduce(|all, more| Ok(all? | more?)).unwrap_or_else(|| Ok(RoaringBitmap::new()))
 }
 
 impl Layers {
@@ -140,24 +145,31 @@ impl Layers {
     /// What the layers from this number on say together about the older ones.
     pub fn header_from(&self, first: usize) -> Result<Header> {
         Ok(Header {
-            changed: self.headers(first).map(StoredHeader::changed).union()?,
-            contested: self.headers(first).map(StoredHeader::contested).union()?,
+            changed: united(self.headers(first).map(StoredHeader::changed))?,
+            contested: united(self.headers(first).map(StoredHeader::contested))?,
             replaced: (0..first)
-                .map(|layer| self.headers(first).map(|header| header.replaced(layer)).union())
+                .map(|layer| united(self.headers(first).map(|header| header.replaced(layer))))
                 .collect::<Result<_>>()?,
         })
+    }
+
+    /// What one layer over the base says about the older ones and itself.
+    pub fn header_of(&self, layer: usize) -> Result<Header> {
+        let header = self.layers[layer].header.as_ref().expect("it is not the base");
+        let replaced = (0..=layer).map(|older| header.replaced(older)).collect::<Result<_>>()?;
+        Ok(Header { changed: header.changed()?, contested: header.contested()?, replaced })
     }
 
     /// The ordinals of a layer's records that are not live.
     #[inline]
     pub fn replaced(&self, layer: usize) -> Result<&RoaringBitmap> {
-        lazily(&self.layers[layer].replaced, || self.headers(layer).map(|header| header.replaced(layer)).union())
+        lazily(&self.layers[layer].replaced, || united(self.headers(layer).map(|header| header.replaced(layer))))
     }
 
     /// The numbers of the ids, of any kind, that some layer over the base has or deletes.
     #[inline]
     pub fn changed(&self) -> Result<&RoaringBitmap> {
-        lazily(&self.changed, || self.headers(0).map(StoredHeader::changed).union())
+        lazily(&self.changed, || united(self.headers(0).map(StoredHeader::changed)))
     }
 
     #[inline]

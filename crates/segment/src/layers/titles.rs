@@ -2,12 +2,11 @@
 
 use std::cmp::Reverse;
 
-use roaring::MultiOps;
 use wikimill_model::{EntityId, Term, Vocab};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::header::StoredHeader;
-use super::{Layers, lazily};
+use super::{Layers, lazily, united};
 use crate::{Result, Segment};
 
 pub fn title_hash(host: &str, title: &str) -> u32 {
@@ -17,11 +16,18 @@ pub fn title_hash(host: &str, title: &str) -> u32 {
 impl Layers {
     /// The item of exactly this title, spelled with spaces. If several link to it, the one with the newest revision.
     pub fn item_of(&self, host: &str, title: &str) -> Result<Option<EntityId>> {
-        let contested = lazily(&self.contested, || self.headers(0).map(StoredHeader::contested).union())?;
+        self.item_on(host, self.base().sitelinks().site(host), title)
+    }
+
+    /// As [`Self::item_of`], for a caller who knows the site's number in the base.
+    pub fn item_on(&self, host: &str, in_base: Option<u16>, title: &str) -> Result<Option<EntityId>> {
+        let contested = lazily(&self.contested, || united(self.headers(0).map(StoredHeader::contested)))?;
         if contested.is_empty() || !contested.contains(title_hash(host, title)) {
             let mut has_lost_winner = false;
             for (layer, segment) in self.segments() {
-                let Some(number) = find(segment, host, title)? else { continue };
+                let site = if layer == 0 { in_base } else { segment.sitelinks().site(host) };
+                let Some(site) = site else { continue };
+                let Some(number) = segment.sitelinks().find(site, title)? else { continue };
                 let item = segment.sitelinks().item_of(number)?;
                 if self.layer_of(item)? == Some(layer) {
                     return Ok(Some(item));

@@ -1,6 +1,7 @@
 //! Where the tables of a segment are.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use wikimill_disk::{BlobTable, Bundle, FileDigest, KeyTable, PackedArray};
 
@@ -9,14 +10,14 @@ use crate::{Manifest, Result, Table};
 pub struct Files {
     /// A store's directory, or the bundle.
     pub path: PathBuf,
-    pub manifest: Manifest,
+    pub manifest: Arc<Manifest>,
     /// Those of an update lie in one file, in the order of the manifest.
     pub bundle: Option<Bundle>,
 }
 
 impl Files {
     pub fn in_directory(path: &Path, manifest: Manifest) -> Self {
-        Self { path: path.to_owned(), manifest, bundle: None }
+        Self { path: path.to_owned(), manifest: manifest.into(), bundle: None }
     }
 
     pub fn has(&self, table: Table) -> bool {

@@ -79,6 +79,19 @@ impl<'s> Reader<'s> {
         self.pages.0.borrow_mut().clear();
     }
 
+    /// Frees the pages before the one with this record, so that their memory serves again while it is in the cache.
+    pub fn forget_pages_before(&self, record: u64) -> Result<()> {
+        let (first, _) = self.store.pages.locate(record)?;
+        self.pages.0.borrow_mut().retain(|_, (number, _)| *number >= first);
+        Ok(())
+    }
+
+    /// The entity that has this record.
+    pub(super) fn id_in(&self, record: u64) -> Result<EntityId> {
+        let (number, slot) = self.store.pages.locate(record)?;
+        Ok(self.page(number)?.record(slot).at(self.store.pages.path())?.owner)
+    }
+
     pub(crate) fn page(&self, number: u64) -> Result<Rc<Page<'s>>> {
         self.pages.get(number, || self.store.page(number))
     }

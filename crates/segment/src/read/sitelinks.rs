@@ -1,6 +1,7 @@
 //! Titles to items and items to titles, without decompressing anything.
 
 use std::ops::{Range, RangeInclusive};
+use std::sync::Arc;
 
 use wikimill_disk::{IoContext, KeyTable, Malformed, PackedArray};
 use wikimill_model::EntityId;
@@ -8,12 +9,11 @@ use wikimill_model::title::{title_in_url, write_article_url};
 
 use crate::format::posting::title_flags::{DESCRIBED, IMPLIED, LANGUAGE_SHIFT};
 use crate::read::Files;
-use crate::{Result, SiteEntry, Table};
+use crate::{Manifest, Result, Table};
 
 /// Sites are numbered in the order of their hosts, and titles in the order of site, then text.
 pub struct Sitelinks {
-    sites: Vec<SiteEntry>,
-    languages: Vec<String>,
+    manifest: Arc<Manifest>,
     has_irregular_urls: bool,
     pub(super) titles: KeyTable,
     pub(super) title_items: PackedArray,
@@ -46,8 +46,7 @@ impl Sitelinks {
         let manifest = &files.manifest;
         let column = |table| files.array(table);
         Ok(Self {
-            sites: manifest.sites.clone(),
-            languages: manifest.link_languages.clone(),
+            manifest: manifest.clone(),
             has_irregular_urls: manifest.counts.irregular_urls > 0,
             titles: files.keys(Table::Titles)?,
             title_items: column(Table::TitleItems)?,
@@ -60,7 +59,7 @@ impl Sitelinks {
 
     /// The number of the site whose articles are `schema:isPartOf` this host, if the store has any.
     pub fn site(&self, host: &str) -> Option<u16> {
-        self.sites.binary_search_by(|site| site.host.as_str().cmp(host)).ok().map(|site| site as u16)
+        self.manifest.sites.binary_search_by(|site| site.host.as_str().cmp(host)).ok().map(|site| site as u16)
     }
 
     /// The titles themselves, for searching. A key is the site's number in two big-endian bytes, then the title with spaces,
@@ -71,7 +70,7 @@ impl Sitelinks {
 
     /// The numbers of a site's titles.
     pub fn titles_of_site(&self, site: u16) -> Range<u64> {
-        let start = |site: usize| self.sites.get(site).map_or(self.titles.count(), |site| site.first_title);
+        let start = |site: usize| self.manifest.sites.get(site).map_or(self.titles.count(), |site| site.first_title);
         start(site.into())..start(usize::from(site) + 1)
     }
 
@@ -192,7 +191,7 @@ impl Sitelinks {
         let sitelink = (|| {
             let site = u16::from_be_bytes(*key.first_chunk()?);
             key.drain(..2);
-            let host = &self.sites.get(usize::from(site))?.host;
+            let host = &self.manifest.sites.get(usize::from(site))?.host;
             Some(Sitelink { links: self, number, site, host, key: String::from_utf8(key).ok()? })
         })();
         Ok(sitelink.ok_or(Malformed).at(self.titles.blobs().path())?)
@@ -227,8 +226,14 @@ impl<'s> Sitelink<'s> {
     /// The language of the article's five usual triples, if the link implies them.
     pub(super) fn implied_language(&self) -> Result<Option<&'s str>> {
         let flags = self.links.title_flags.get(self.number)?;
-        let language =
-            || self.links.languages.get((flags >> LANGUAGE_SHIFT) as usize).map(String::as_str).ok_or(Malformed);
+        let language = || {
+            self.links
+                .manifest
+                .link_languages
+                .get((flags >> LANGUAGE_SHIFT) as usize)
+                .map(String::as_str)
+                .ok_or(Malformed)
+        };
         Ok((flags & IMPLIED != 0).then(language).transpose().at(self.links.title_flags.blobs().path())?)
     }
 }

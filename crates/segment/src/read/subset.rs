@@ -168,11 +168,6 @@ impl Segment {
                 || reader.node(Term::Iri(iri))?.pairs()?.iter().any(is_about_an_item)))
     }
 
-    fn id_in(&self, record: u64) -> Result<EntityId> {
-        let (number, slot) = self.pages.locate(record)?;
-        Ok(self.page(number)?.record(slot).at(self.pages.path())?.owner)
-    }
-
     /// Lists of records, each of about the same size. A huge entity's records are spread over several.
     pub fn jobs_in_storage_order(
         &self,
@@ -186,9 +181,10 @@ impl Segment {
                 let continued = further.next();
                 let Some(record) = continued.or_else(|| firsts.next()) else { break };
                 let (number, slot) = self.pages.locate(record)?;
-                let slots = self.page(number)?.slots;
+                let page = self.page(number)?;
+                let slots = page.slots;
                 if continued.is_none() && slot + 1 == slots {
-                    let pages = self.pages_continuing(self.id_in(record)?, number)?;
+                    let pages = self.pages_continuing(page.record(slot).at(self.pages.path())?.owner, number)?;
                     further = record + 1..record + 1 + (pages.end - pages.start);
                 }
                 // The pages of a huge entity can compress to almost nothing, so each counts as a full job.
@@ -296,7 +292,7 @@ impl<'a, 'p> Export<'a, 'p> {
         for (layer, segment) in layers.segments() {
             let Mentions { redirects, sites, labelled, .. } = std::mem::take(&mut self.found[layer]);
             self.records(layer, &(redirects - &selected[layer]), |job, record| {
-                job.entity(segment.id_in(record)?, record)
+                job.entity(job.reader.id_in(record)?, record)
             })?;
             let own_hosts = sites.iter().map(|site| &segment.manifest().sites[site as usize].host);
             let new_hosts = Vec::from_iter(own_hosts.filter(|&host| hosts.insert(host)));
@@ -414,7 +410,7 @@ impl Job<'_, '_, '_> {
     /// Writes one record of a selected entity. The entity's sitelinks and predicates go with its first record.
     fn record(&mut self, record: u64) -> Result<()> {
         let store = self.reader.store();
-        let id = store.id_in(record)?;
+        let id = self.reader.id_in(record)?;
         self.entity(id, record)?;
         if store.manifest().has_stray_statements {
             self.stray_statements(id, record)?;
@@ -445,7 +441,7 @@ impl Job<'_, '_, '_> {
     }
 
     fn labels(&mut self, record: u64) -> Result<()> {
-        let (id, mut labels) = (self.reader.store().id_in(record)?, Vec::new());
+        let (id, mut labels) = (self.reader.id_in(record)?, Vec::new());
         let entity = self.reader.piece_in(id, record)?;
         entity.terms(TermKind::Label, |_| true, |language, text| labels.push(Term::Tagged(text, language)))?;
         labels.into_iter().try_for_each(|label| self.writer.write([Term::Entity(id), Vocab::Label.into(), label]))
