@@ -1,33 +1,23 @@
 //! An entity's content as hashes that are the same in any store, for comparing two stores.
 
-use std::collections::BTreeMap;
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, Hash, Hasher};
 
 use hashbrown::DefaultHashBuilder;
 use wikimill_model::{EntityId, Family, Rank, Term, Vocab};
 use wikimill_segment::{Dictionary, Result, Statement, TermKind};
 
+use crate::content::{Content, LanguageTag, LinkContent, Snaks, StatementContent};
 use crate::entity::Entity;
 use crate::reader::Reader;
 
-/// Bounds memory. Past it, a change may be reported for more aspects than it touches, but never for fewer.
-const MAX_PAIRED_STATEMENTS: usize = 50_000;
-
 const TERM_KINDS: [TermKind; 3] = [TermKind::Label, TermKind::Description, TermKind::Alias];
-
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub struct Snaks {
-    pub main: u64,
-    /// Qualifiers and references.
-    pub rest: u64,
-}
 
 /// One piece of an entity. Hashes of pieces are added up, so that their order does not matter.
 #[derive(Hash)]
 enum Piece<'a> {
     Term { kind: usize, language: &'a str, text: u64 },
     BestValue { property: u32, value: u64 },
-    Statement { property: u32, name: u64, snaks: Snaks, rank: Rank },
+    Statement(StatementContent),
     Sitelink { host: &'a str, title: &'a str, badges: Vec<EntityId> },
     Other(u64),
 }
@@ -35,28 +25,31 @@ enum Piece<'a> {
 pub struct Fingerprinter<'a> {
     hasher: &'a DefaultHashBuilder,
     spelling: Vec<u8>,
+    /// Its lists have grown to the size that entities need.
+    draft: Content,
 }
 
 impl<'a> Fingerprinter<'a> {
     pub fn new(hasher: &'a DefaultHashBuilder) -> Self {
-        Self { hasher, spelling: Vec::new() }
+        Self { hasher, spelling: Vec::new(), draft: Content::default() }
     }
 
     /// References and value nodes are named by their content. Unknown values have names that mean nothing.
     #[inline]
     fn pair(&mut self, dictionary: &Dictionary, predicate: Term, object: Term) -> Result<u64> {
-        let mut hash = |term: Term| {
-            Ok::<_, wikimill_segment::Error>(match term {
-                _ if term.is_blank() => 0,
-                Term::BetaVocab(vocab) => self.hasher.hash_one(Term::Vocab(vocab)),
+        let mut hasher = self.hasher.build_hasher();
+        for term in [predicate, object] {
+            match term {
+                _ if term.is_blank() => Term::Blank(0, ""),
+                Term::BetaVocab(vocab) => Term::Vocab(vocab),
                 _ => match dictionary.spell(term, &mut self.spelling)? {
-                    Term::Iri(iri) if iri.contains("/.well-known/genid/") => 0,
-                    spelled => self.hasher.hash_one(spelled),
+                    Term::Iri(iri) if iri.contains("/.well-known/genid/") => Term::Blank(0, ""),
+                    spelled => spelled,
                 },
-            })
-        };
-        let hashes = (hash(predicate)?, hash(object)?);
-        Ok(self.hasher.hash_one(hashes))
+            }
+            .hash(&mut hasher);
+        }
+        Ok(hasher.finish())
     }
 
     fn snaks(&mut self, dictionary: &Dictionary, statement: &Statement) -> Result<Snaks> {
@@ -109,7 +102,7 @@ impl<'a> Fingerprinter<'a> {
             let (name, snaks) =
                 (self.pair(dictionary, statement.node, Term::Integer(0))?, self.snaks(dictionary, statement)?);
             let rank = statement.stated_rank().unwrap_or(Rank::Normal);
-            visit(Piece::Statement { property: statement.property, name, snaks, rank });
+            visit(Piece::Statement(StatementContent { property: statement.property, name, snaks, rank }));
             Ok(())
         })?;
         for [subject, predicate, object] in entity.head()? {
@@ -133,56 +126,22 @@ impl<'a> Fingerprinter<'a> {
     }
 
     pub fn content(&mut self, reader: &Reader, entity: &Entity) -> Result<Content> {
-        let (hasher, mut content) = (self.hasher, Content::default());
-        let add = |sum: &mut u64, hash| *sum = sum.wrapping_add(hash);
+        let (hasher, mut draft) = (self.hasher, std::mem::take(&mut self.draft));
         self.pieces(reader, entity, |piece| match piece {
-            Piece::Term { kind, language, text } => {
-                add(content.terms[kind].entry(language.to_ascii_lowercase()).or_default(), text)
-            }
-            Piece::BestValue { property, value } => {
-                add(&mut content.properties.entry(property).or_default().best_values, value);
-            }
-            Piece::Statement { property, name, snaks, rank } => {
-                let property = content.properties.entry(property).or_default();
-                add(&mut property.sums.main, hasher.hash_one((name, snaks.main, rank)));
-                add(&mut property.sums.rest, hasher.hash_one((name, snaks.rest)));
-                content.statements += 1;
-                if content.statements <= MAX_PAIRED_STATEMENTS {
-                    property.statements.insert(name, (snaks, rank));
-                }
+            Piece::Term { kind, language, text } => draft.add_term(kind, LanguageTag::new(language), text),
+            Piece::BestValue { property, value } => draft.add_best_value(property, value),
+            Piece::Statement(statement) => {
+                let StatementContent { name, snaks, rank, .. } = statement;
+                let (main, rest) = (hasher.hash_one((name, snaks.main, rank)), hasher.hash_one((name, snaks.rest)));
+                draft.add_statement(statement, Snaks { main, rest });
             }
             Piece::Sitelink { host, title, badges } => {
-                content.sitelinks.entry(host.into()).or_default().insert(title.into(), badges);
+                draft.sitelinks.push(LinkContent { host: host.into(), title: title.into(), badges });
             }
-            Piece::Other(hash) => add(&mut content.other, hash),
+            Piece::Other(hash) => draft.other = draft.other.wrapping_add(hash),
         })?;
+        let content = draft.finish();
+        self.draft = draft;
         Ok(content)
-    }
-}
-
-#[derive(Default, PartialEq)]
-pub struct PropertyContent {
-    pub best_values: u64,
-    /// Over all statements, for an entity with too many to pair.
-    pub sums: Snaks,
-    /// By name, with their rank.
-    pub statements: BTreeMap<u64, (Snaks, Rank)>,
-}
-
-#[derive(Default)]
-pub struct Content {
-    /// Labels, descriptions and aliases, by language.
-    pub terms: [BTreeMap<String, u64>; 3],
-    pub properties: BTreeMap<u32, PropertyContent>,
-    /// Host, title and badges. A host has one title, unless the dump caught the item twice.
-    pub sitelinks: BTreeMap<String, BTreeMap<String, Vec<EntityId>>>,
-    pub other: u64,
-    statements: usize,
-}
-
-impl Content {
-    /// Whether each statement is there by its name. An entity with too many has only sums.
-    pub fn has_every_statement(&self) -> bool {
-        self.statements <= MAX_PAIRED_STATEMENTS
     }
 }

@@ -10,6 +10,7 @@
 //! | Triples | [`Store::export`] and [`Store::export_subset`] |
 //! | Wikibase's own JSON | [`wikibase::JsonWriter`] and [`Store::export_json`] |
 
+mod content;
 mod entity;
 mod fingerprint;
 mod holders;
@@ -26,8 +27,9 @@ mod standard_units;
 mod store;
 pub mod wikibase;
 
+pub use content::{Content, LanguageTag, LinkContent, PropertyContent, Snaks, StatementContent};
 pub use entity::{Decoder, Entity, Lexical, Statement};
-pub use fingerprint::{Content, Fingerprinter, PropertyContent, Snaks};
+pub use fingerprint::Fingerprinter;
 pub use holders::Holders;
 pub use indexes::Size;
 pub use json::Json;

@@ -1,26 +1,28 @@
 //! The changes between two stores, as Wikibase would have reported them.
 
 mod aspects;
+mod compare;
 
-use std::collections::BTreeMap;
 use std::io::Write;
 use std::iter::Peekable;
 
+use compare::Comparison;
 use hashbrown::DefaultHashBuilder;
-use serde::Serialize;
 use wikimill_disk::{Resources, run_ordered};
-use wikimill_model::{EntityId, EntityKind};
-use wikimill_store::{Content, EntitySet, Fingerprinter, Store};
+use wikimill_model::EntityId;
+use wikimill_store::{EntitySet, Store};
 
 use crate::error::{Error, Result};
-use wikimill_usage::dispatch::{Action, CompactDiff};
 
 /// Entities of each store that a worker compares at a time. More read each page less often, and hold more changes.
 const ENTITIES_PER_JOB: usize = 4096;
 
-/// Where each entity has a page of its own, so many pages stay in a reader's cache from one look to the next.
-const SCATTERED_PER_JOB: usize = 32;
-const ENTITIES_PER_PAGE: usize = 100;
+/// Updated entities may lie in any order, and then each job reads all their pages. So the jobs are as large as memory
+/// allows, at this much for an entity's content and its change.
+const BYTES_PER_UPDATED_ENTITY: usize = 4 << 10;
+
+/// Fewer are not worth a thread.
+const LEAST_UPDATED_PER_JOB: usize = 32;
 
 /// Two readers' caches, and the changes of two jobs.
 const BYTES_PER_THREAD: usize = 96 << 20;
@@ -77,14 +79,15 @@ pub fn diff_among(
         stores[side].ids(&known[side]).chain(candidates.into_iter().flatten().copied().map(Ok)).peekable()
     };
     let (mut left, mut total) = ([0, 1].map(ids_of), DiffSummary::default());
-    let compare = |(): &mut (), ids: Vec<EntityId>| compare(stores, &ids, candidates.is_some(), &hasher);
-    let job_size = match candidates {
-        Some(ids) => (SCATTERED_PER_JOB * ENTITIES_PER_PAGE * ids.len()
-            / (1 + old.manifest().counts.entities as usize))
-            .clamp(SCATTERED_PER_JOB, ENTITIES_PER_JOB),
-        None => ENTITIES_PER_JOB,
-    };
-    let threads = resources.threads_within(BYTES_PER_THREAD).min(expected.div_ceil(job_size as u64).max(1) as usize);
+    let threads = resources.threads_within(BYTES_PER_THREAD);
+    let share = resources.memory / 2 / threads;
+    let job_size = candidates.map_or(ENTITIES_PER_JOB, |ids| {
+        let rounds = ids.len().div_ceil(threads * (share / BYTES_PER_UPDATED_ENTITY).max(1)).max(1);
+        ids.len().div_ceil(threads * rounds).max(LEAST_UPDATED_PER_JOB)
+    });
+    let threads = threads.min(expected.div_ceil(job_size as u64).max(1) as usize);
+    let compare =
+        |(): &mut (), ids: Vec<EntityId>| Comparison::new(stores, &hasher, share / 2).of(&ids, candidates.is_some());
     run_ordered(
         threads,
         || next_job(&mut left, job_size),
@@ -114,89 +117,4 @@ fn next_job(
         left.iter_mut().for_each(|ids| _ = ids.next_if(|next| next.as_ref().is_ok_and(|&next| next == id)));
         job.push(id);
     }
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-enum State {
-    #[default]
-    Absent,
-    Redirect(EntityId),
-    /// With a hash of its content.
-    Present(u64),
-}
-
-#[derive(Serialize)]
-struct Line {
-    r#type: String,
-    object_id: EntityId,
-    #[serde(rename = "compactDiff")]
-    diff: CompactDiff,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    redirect: Option<EntityId>,
-}
-
-/// Hashes each side in its own storage order, and then looks closely at the few entities that differ. Entities that
-/// `are_updated` nearly all differ, so they are not hashed first.
-fn compare(
-    stores: [&Store; 2],
-    ids: &[EntityId],
-    are_updated: bool,
-    hasher: &DefaultHashBuilder,
-) -> Result<(Vec<u8>, DiffSummary)> {
-    let (readers, mut fingerprinter) = (stores.map(Store::reader), Fingerprinter::new(hasher));
-    let mut states = BTreeMap::<EntityId, [State; 2]>::new();
-    for (side, reader) in readers.iter().enumerate() {
-        reader.visit(ids, |entity| {
-            states.entry(entity.id()).or_default()[side] = match reader.store().redirect_of(entity.id())? {
-                Some(_) => State::Redirect(reader.store().resolve(entity.id())?),
-                None if are_updated && !entity.id().kind().is_part() => State::Present(side as u64),
-                None => State::Present(fingerprinter.hash(reader, entity)?),
-            };
-            Ok(())
-        })?;
-    }
-    // Of an entity outside a subset, only what both stores brought along can be compared.
-    for (&id, sides) in states.iter_mut().filter(|_| stores.iter().any(|store| store.manifest().may_have_stubs())) {
-        match [stores[0].is_stub(id)?, stores[1].is_stub(id)?] {
-            [true, false] => sides[0] = State::Absent,
-            [false, true] => sides[1] = State::Absent,
-            _ => {}
-        }
-    }
-    let (mut lines, mut found) = (Vec::new(), DiffSummary { compared: states.len() as u64, ..DiffSummary::default() });
-    for (&id, &[before, after]) in &states {
-        let mut parts = states.range(id..).skip(1).take_while(|(part, _)| part.number() == id.number());
-        let part_changed = id.kind() == EntityKind::Lexeme && parts.any(|(part, [a, b])| part.root() == id && a != b);
-        if before == after && !part_changed {
-            continue;
-        }
-        let (action, count) = match (before, after) {
-            (State::Absent, State::Present(_)) => (Action::Add, &mut found.created),
-            (State::Redirect(_), State::Present(_)) => (Action::Restore, &mut found.created),
-            (State::Present(_), State::Absent) => (Action::Remove, &mut found.deleted),
-            (State::Present(_), State::Redirect(_)) => (Action::Remove, &mut found.merged),
-            _ => (Action::Update, &mut found.updated),
-        };
-        let mut content = |side: usize, state| match (state, readers[side].entity(id)?) {
-            (State::Present(_), Some(entity)) => fingerprinter.content(&readers[side], &entity).map(Some),
-            _ => Ok(None),
-        };
-        let mut diff = match (content(0, before)?, content(1, after)?) {
-            // The id leads elsewhere now. Wikibase says nothing, and leaves the pages that followed it stale.
-            (None, None) => aspects::compare(Content::default(), Content::default(), true),
-            (old, new) => aspects::compare(old.unwrap_or_default(), new.unwrap_or_default(), part_changed),
-        };
-        // Every item has a type, whose coming and going is no change of its own.
-        diff.other &= action == Action::Update || !matches!(id.kind(), EntityKind::Item | EntityKind::Property);
-        if action == Action::Update && diff.is_empty() {
-            continue;
-        }
-        *count += 1;
-        let kind = id.kind().name();
-        let redirect = if let State::Redirect(target) = after { Some(target) } else { None };
-        let line = Line { r#type: format!("wikibase-{kind}~{}", action.as_str()), object_id: id, diff, redirect };
-        serde_json::to_writer(&mut lines, &line).expect("a change always serializes");
-        lines.push(b'\n');
-    }
-    Ok((lines, found))
 }

@@ -30,10 +30,6 @@ const STATEMENTS: &str = "statementChangesExcludingQualOrRefOnlyChanges";
 const QUALIFIERS_OR_REFERENCES: &str = "statementChangesQualOrRefOnly";
 
 impl CompactDiff {
-    pub fn is_empty(&self) -> bool {
-        *self == Self::default()
-    }
-
     /// Reads today's shape, and the one up to release 1.44 with its single list of statements.
     pub fn from_json(json: &Value) -> Result<Self, Invalid> {
         let fields = json.as_object().ok_or_else(|| Invalid(r#""compactDiff" must be an object"#.into()))?;
@@ -103,14 +99,24 @@ impl CompactDiff {
     }
 }
 
+/// A [`CompactDiff`] to be written, from sorted lists of any type.
+pub struct DiffLists<Languages, Properties> {
+    /// Labels, descriptions and aliases.
+    pub terms: [Languages; 3],
+    pub statements: Properties,
+    pub qualifiers_or_references: Properties,
+    pub sitelinks: BTreeMap<String, SitelinkChange>,
+    pub other: bool,
+}
+
 /// In today's shape, as Wikibase writes it.
-impl Serialize for CompactDiff {
+impl<Languages: Serialize, Properties: Serialize> Serialize for DiffLists<Languages, Properties> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut map = serializer.serialize_map(None)?;
         map.serialize_entry("arrayFormatVersion", &1)?;
-        map.serialize_entry("labelChanges", &self.labels)?;
-        map.serialize_entry("descriptionChanges", &self.descriptions)?;
-        map.serialize_entry("aliasChanges", &self.aliases)?;
+        map.serialize_entry("labelChanges", &self.terms[0])?;
+        map.serialize_entry("descriptionChanges", &self.terms[1])?;
+        map.serialize_entry("aliasChanges", &self.terms[2])?;
         map.serialize_entry(STATEMENTS, &self.statements)?;
         map.serialize_entry(QUALIFIERS_OR_REFERENCES, &self.qualifiers_or_references)?;
         if self.sitelinks.is_empty() {

@@ -36,7 +36,7 @@ mod summary;
 mod touched;
 
 pub use change::{Action, Change};
-pub use compact_diff::{CompactDiff, SitelinkChange};
+pub use compact_diff::{CompactDiff, DiffLists, SitelinkChange};
 pub use dispatcher::{Dispatcher, NOTICE_PAGES, Notice};
 pub use outbox::{Backlog, Message, Outbox, Queue};
 pub(crate) use pending::PENDING_FILE;
