@@ -42,7 +42,7 @@ SUITES: dict[str, tuple[str, Callable[[Path], Rows]]] = {
 # These take many minutes and up to 55 GB, and run only by name.
 LARGE_SUITES: dict[str, tuple[str, Callable[[Path], Rows]]] = {
     "tables-large": ("questions", partial(questions.large_against_duckdb, entities=1_000_000)),
-    "updates": ("questions", lambda work: races(updates.applying(work, 1_000_000, 50_000))),
+    "updates": ("questions", lambda work: races(updates.applying(work, 1_000_000, 500_000))),
     "layers": ("questions", partial(updates.layered, entities=1_000_000)),
     "live": ("questions", partial(updates.latency, entities=1_000_000, seconds=30)),
     "soak": ("soak", partial(updates.soak, commits=100_000)),

@@ -9,6 +9,7 @@ from wikimill import _native
 from wikimill._convert import convert
 from wikimill._store import Store, diff
 from wikimill._table import Table
+from wikimill._update import Updated, compact, update
 from wikimill._wikis import Page, Usage, Wikis
 from wikimill.errors import (
     DamagedError,
@@ -39,9 +40,12 @@ __all__ = [
     "Table",
     "UnavailableError",
     "UnknownError",
+    "Updated",
     "Usage",
     "WikimillWarning",
     "Wikis",
+    "compact",
     "convert",
     "diff",
+    "update",
 ]

@@ -14,15 +14,21 @@ __all__ = [
     "Store",
     "Table",
     "Wikis",
+    "compact",
     "convert",
     "describe",
     "main",
+    "update",
 ]
 
 VERSION: str
 
 def main(arguments: list[str]) -> int: ...
 def convert(dumps: list[Path], output: Path, arguments: dict[str, Any], job: Job) -> tuple[list[str], str | None]: ...
+def compact(store: Path, job: Job) -> None: ...
+def update(
+    store: Path, source: tuple[list[Path], str], wikis: Wikis | None, lists_changes: bool, job: Job
+) -> tuple[tuple[int, int, int, int], bytes, str | None]: ...
 def describe(store: Store, arguments: dict[str, Any], job: Job) -> str: ...
 
 @final

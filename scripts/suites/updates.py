@@ -1,5 +1,6 @@
 """What updates cost: applying them, the layers that they leave, and the time until an edit shows."""
 
+import hashlib
 import json
 import os
 import random
@@ -15,6 +16,7 @@ from pathlib import Path
 from statistics import quantiles
 
 import duckdb
+import pyarrow
 import stand_in
 
 from . import questions, typed
@@ -46,26 +48,37 @@ COMMIT; CHECKPOINT
 """
 
 
-def edits(work: Path, entities: int) -> Path:
-    """JSON lines with other content and newer revisions for so many items, drawn at random from the store."""
-    path = work / f"edits-{entities}.json"
+PLACEHOLDER = "Q4000000000"
+
+
+def templates() -> Iterator[str]:
+    """Generated items with newer revisions than any in a store, and a placeholder for the id."""
+    for line in run(WIKIMILL, "generate", "--entities", 10_000, "--seed", 1, "--syntax", "json").splitlines():
+        if line.startswith('{"type":"item"'):
+            old = line.split('"')[7]
+            for start in [f'"{old}"', f'"{old}$', f'"{old.lower()}$']:
+                line = line.replace(start, f'"{PLACEHOLDER}{start[-1]}')
+            # An article has one item, so each copy gets titles of its own.
+            titled = line.replace('","badges"', f' {PLACEHOLDER}","badges"')
+            yield titled.replace('"lastrevid":', '"lastrevid":9999999').rstrip(",")
+
+
+def edits(work: Path, entities: int, form: str = "json") -> Path:
+    """Other content for so many items, drawn at random from the store: as `json` or `xml`, perhaps with `.zst`."""
+    path, is_xml = work / f"edits-{entities}.{form}", form.startswith("xml")
     if path.exists():
         return path
-    generated = run(WIKIMILL, "generate", "--entities", 10_000, "--seed", 1, "--syntax", "json").splitlines()
-    donors = cycle((line.split('"')[7], line.rstrip(",")) for line in generated if line.startswith('{"type":"item"'))
+    texts = (stand_in.revision_xml(line) if is_xml else line + "\n" for line in templates())
+    donors = cycle(text.encode().split(PLACEHOLDER.encode()) for text in texts)
     ids = run(WIKIMILL, "extract", work / "store", "-c", "id", "--where", "type=item", "--no-header").split()
-    with path.open("w") as file:
-        for new, (old, line) in zip(random.Random(0).sample(ids, entities), donors, strict=False):
-            renamed = (
-                line.replace(f'"{old}"', f'"{new}"')
-                .replace(f'"{old}$', f'"{new}$')
-                .replace(f'"{old.lower()}$', f'"{new}$')
-            )
-            # An article has one item, so each copy gets titles of its own.
-            titled = renamed.replace('","badges"', f' {new}","badges"')
-            file.write(titled.replace('"lastrevid":', '"lastrevid":9999999') + "\n")
+    draft = path.with_name(f"draft-{path.name}")
+    with pyarrow.output_stream(draft, buffer_size=1 << 20) as file:
+        file.write(b"<mediawiki>\n" * is_xml)
+        for new, pieces in zip(random.Random(0).sample(ids, entities), donors, strict=False):
+            file.write(new.encode().join(pieces))
+        file.write(b"</mediawiki>\n" * is_xml)
     os.sync()
-    return path
+    return draft.rename(path)
 
 
 def snapshot(store: Path) -> Path:
@@ -73,8 +86,17 @@ def snapshot(store: Path) -> Path:
     return store.with_name("updated")
 
 
-def updating(store: Path, file: Path) -> float:
-    return timed(partial(run, WIKIMILL, "update", snapshot(store), file, "-o", store.with_name("changes.jsonl")))
+def updating(store: Path, file: Path, lists_changes: bool = True) -> float:
+    output = ["-o", cleared(store.with_name("changes.jsonl"))] if lists_changes else ["--no-changes"]
+    return timed(partial(run, WIKIMILL, "update", snapshot(store), file, *output))
+
+
+def digest_of_changes(work: Path) -> str:
+    digest = hashlib.sha256()
+    with (work / "changes.jsonl").open("rb") as changes:
+        for line in changes:
+            digest.update(line)
+    return digest.hexdigest()
 
 
 def converting(work: Path, file: Path) -> float:
@@ -98,23 +120,20 @@ def applying(work: Path, entities: int, day: int) -> Iterator[Race]:
         ).values()
         yield Race(f"10,000 entities onto {name}", ours, "Converting them alone", alone, 1 / 4)
 
-    store, many, incremental = work / "store", edits(work, day), work / f"day-{day}.xml"
-    if not incremental.exists():
-        with many.open() as lines, incremental.open("w") as xml:
-            xml.write("<mediawiki>\n")
-            xml.writelines(stand_in.revision_xml(line.rstrip()) for line in lines)
-            xml.write("</mediawiki>\n")
-    contestants = [
-        partial(updating, store, incremental),
-        partial(converting, work, many),
-        partial(replacing, work, many),
-    ]
-    ours, alone, theirs = best_of(2, dict(enumerate(contestants))).values()
-    changes = (work / "changes.jsonl").read_text()
+    # As plain text, a day takes 13 GB as XML and 8 GB as JSON.
+    store, many, incremental = work / "store", edits(work, day, "json.zst"), edits(work, day, "xml.zst")
+    alone, theirs = converting(work, many), replacing(work, many)
+    for name in ["alone", "replaced.duckdb"]:
+        cleared(work / name)
+    quiet, ours = updating(store, incremental, lists_changes=False), updating(store, incremental)
+    changes = digest_of_changes(work)
     updating(store, many)
-    expect(changes, (work / "changes.jsonl").read_text(), "The incremental, beside the same entities as JSON,")
-    yield Race(f"An incremental of {day:,} entities", ours, "Converting their JSON alone", alone, 1 / 1.5)
-    yield Race(f"An incremental of {day:,} entities", ours, "DuckDB, replacing their rows", theirs, 2)
+    expect(changes, digest_of_changes(work), "The incremental, beside the same entities as JSON,")
+    for name in ["updated", "changes.jsonl"]:
+        cleared(work / name)
+    for task, seconds in [(f"An incremental of {day:,} entities", ours), ("The same with `--no-changes`", quiet)]:
+        yield Race(task, seconds, "Converting their JSON alone", alone, 1 / 1.5)
+        yield Race(task, seconds, "DuckDB, replacing their rows", theirs, 2)
 
 
 def layered(work: Path, entities: int) -> Rows:
@@ -210,7 +229,7 @@ def soak(work: Path, commits: int) -> Rows:
     """It runs in memory, so that the disk does not set the pace."""
     with tempfile.TemporaryDirectory(dir="/dev/shm") as place:
         shell(work, f"wikimill generate --entities 1000 | wikimill convert - -o {place}/store")
-        samples = json.loads(run(RELEASE / "soak", f"{place}/store", f"{place}/wikis", commits))
+        samples = map(json.loads, run(RELEASE / "soak", f"{place}/store", f"{place}/wikis", commits).splitlines())
         run(WIKIMILL, "verify", f"{place}/store")
     yield ["After commits", "Heap", "Open files", "Mappings", "Layers"]
     for sample in samples:

@@ -80,11 +80,13 @@ def directory(tmp_path_factory):
         item(9002, "old mayor"),
         item(9003, "new mayor"),
         item(9005, "gone", "Gone", P31="Q9001"),
+        item(9007, "village", "Village", P31="Q9001"),
     ]
     cities.append(item(9004, "town", "Town", P31="Q9001", P6="Q9002"))
     wikimill(directory, "update clean/wd -", revisions(1, cities))
     wikimill(directory, "usage derive clean/wikis clean/wd --wiki enwiki --class Q9001 --columns P6.label")
     edits = [item(9004, "town", "Town", P31="Q9001", P6="Q9003"), item(9006, "new", "New", P31="Q9001")]
+    edits.append(item(9007, "village", "Village", P31="Q9002"))
     (directory / "edits.json").write_text(revisions(2, edits) + '{"id":"Q9005","missing":""}\n')
     return directory
 
@@ -117,7 +119,8 @@ def traced(directory, name, *options):
 @pytest.mark.parametrize("name", COMMANDS)
 def test_a_command_happens_wholly_or_not_at_all(directory, name, fault):
     calls, effect = FAULTS[fault]
-    assert traced(directory, name, "-e", f"trace={calls}").returncode == 0
+    undisturbed = traced(directory, name, "-e", f"trace={calls}")
+    assert undisturbed.returncode == 0
     after, all_told = content(directory, name), told(directory)
     # strace counts each call of each thread apart. Messages to the terminal are not the subject here.
     counts, moments = Counter(), []
@@ -127,7 +130,7 @@ def test_a_command_happens_wholly_or_not_at_all(directory, name, fault):
     shutil.rmtree(directory / "state")
     shutil.copytree(directory / "clean", directory / "state")
     before = content(directory, name)
-    assert name != "update" or all_told[0] - told(directory)[0] == {3_000_009_004, 3_000_009_005, 3_000_009_006}
+    assert name != "update" or all_told[0] - told(directory)[0] == set(range(3_000_009_004, 3_000_009_008))
     assert before != after or name in ("compaction", "compact")
 
     failures = 0
@@ -139,7 +142,8 @@ def test_a_command_happens_wholly_or_not_at_all(directory, name, fault):
         # Each wiki's outbox stands alone, so one may have its messages before another.
         assert before <= found <= after if name == "dispatch" else found in (before, after), moment
         assert found == after or done.returncode != 0, moment
-        wikimill(directory, COMMANDS[name])
+        printed = wikimill(directory, COMMANDS[name])
         assert content(directory, name) == after, moment
         assert name != "update" or told(directory) == all_told, moment
+        assert name != "update" or {done.stdout, printed} - {""} == {undisturbed.stdout}, moment
     assert failures > 0

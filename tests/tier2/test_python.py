@@ -347,3 +347,28 @@ def test_missing_and_older_tables_are_named(tmp_path):
         wikis.resolve("https://de.wikipedia.org/wiki/AT&amp;T")
     with pytest.raises(wikimill.errors.UnavailableError, match="no usage"):
         wikis.queue(RENAME)
+
+
+def test_updating_and_compacting(tmp_path):
+    store = wikimill.convert(INFOBOXES, tmp_path / "wd")
+    wikis = wikimill.Wikis(tmp_path / "wikis", create=True)
+    wikis.derive(store, "enwiki", "label,P6.label", classes="Q515")
+    (tmp_path / "edited.ttl").write_text(INFOBOXES.read_text().replace('"Sadiq Khan"@en', '"Sir Sadiq Khan"@en'))
+    done = wikimill.update(store, tmp_path / "edited.ttl", wikis=wikis)
+    assert done.changes == list(wikimill.diff(store, done.store))
+    assert ([change["object_id"] for change in done.changes], done.pages) == (["Q334155"], 1)
+    assert [message["titles"] for message in wikis.outbox("enwiki")] == [["London"]]
+
+    edits = [{"id": "Q90", "missing": ""}, {"type": "item", "id": "Q7", "lastrevid": 1}, {"id": "Z1", "claims": {}}]
+    with pytest.warns(wikimill.RejectedLinesWarning):
+        done = wikimill.update(tmp_path / "wd", edits, changes=False)
+    assert (done.applied, done.not_newer, done.rejected, done.changes) == (2, 0, 1, None)
+    assert (wikimill.update(store, edits[1]).not_newer, wikimill.update(store, []).changes) == (1, [])
+
+    compacted = wikimill.compact(store)
+    assert (done.store.info()["layers"], compacted.info()["layers"]) == (2, 1)
+    assert list(wikimill.diff(done.store, compacted)) == []
+    with pytest.raises(wikimill.MissingFileError):
+        wikimill.update(store, tmp_path / "absent.json")
+    with pytest.raises(TypeError):
+        wikimill.update(store, [tmp_path / "edited.ttl", edits[0]])

@@ -1,10 +1,11 @@
-//! A soak: many small commits in one process, as `update --follow --wikis` makes them.
+//! A soak: many small commits in one process, as `update --follow --wikis` makes them. It prints its state as
+//! JSON lines.
 
 use std::io::{self, Cursor};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
-use serde_json::{Value, json};
+use serde_json::json;
 use wikimill_disk::Resources;
 use wikimill_operations::update::{Totals, Updater};
 use wikimill_store::Store;
@@ -12,7 +13,7 @@ use wikimill_usage::dispatch::Outbox;
 use wikimill_usage::{Limits, Update, Wikis};
 
 const ENTITIES: u32 = 5000;
-const SAMPLES: u32 = 5;
+const SAMPLES: u32 = 10;
 
 fn main() -> Result<()> {
     let arguments = Vec::from_iter(std::env::args().skip(1));
@@ -24,8 +25,9 @@ fn main() -> Result<()> {
 
     let (resources, mut out, outbox) = (Resources::default(), io::sink(), Outbox::of(&wikis));
     let (observe, totals) = (&|_: wikimill_ingest::Event| true, Totals::default());
-    let mut updater = Updater { store, wikis: Some(&wikis), resources: &resources, observe, out: &mut out, totals };
-    let (mut random, mut samples) = (fastrand::Rng::with_seed(0), Vec::new());
+    let mut updater =
+        Updater { store, wikis: Some(&wikis), resources: &resources, observe, out: Some(&mut out), totals };
+    let mut random = fastrand::Rng::with_seed(0);
     for commit in 1..=commits {
         let labels = json!({"en": {"language": "en", "value": format!("edit {commit}")}});
         let id = format!("Q{}", random.u32(1..=ENTITIES));
@@ -35,15 +37,15 @@ fn main() -> Result<()> {
             outbox.acknowledge(&[("enwiki", commit.into())])?;
             let status = std::fs::read_to_string("/proc/self/status")?;
             let heap = status.lines().find_map(|line| line.strip_prefix("RssAnon:")?.split_whitespace().next());
-            samples.push(json!({
+            let sample = json!({
                 "commits": commit,
                 "heap_kib": heap.context("the kernel does not tell the heap")?.parse::<u64>()?,
                 "open_files": std::fs::read_dir("/proc/self/fd")?.count(),
                 "mappings": std::fs::read_to_string("/proc/self/maps")?.lines().count(),
                 "layers": 1 + Store::open(store)?.manifest().layers().len(),
-            }));
+            });
+            println!("{sample}");
         }
     }
-    println!("{}", Value::from(samples));
     Ok(())
 }

@@ -13,7 +13,7 @@ use wikimill_net::{Client, Url};
 use wikimill_operations::Result;
 use wikimill_operations::messages::counted;
 use wikimill_operations::purge::{Purging, Target};
-use wikimill_operations::update::{Feeds, Repository, Totals, Updater};
+use wikimill_operations::update::{Feeds, Printed, Repository, Totals, Updater};
 use wikimill_usage::Wikis;
 
 use super::convert::with_progress;
@@ -51,6 +51,9 @@ pub struct Args {
     /// The file for the changes [default: standard output]
     #[arg(short, long, value_name = "FILE", conflicts_with = "feed")]
     output: Option<PathBuf>,
+    /// Do not list the changes, which saves reading the old entities unless --wikis is given
+    #[arg(long, conflicts_with = "output")]
+    no_changes: bool,
     #[command(flatten)]
     network: NetworkArgs,
     #[command(flatten)]
@@ -98,14 +101,14 @@ pub fn run(args: Args) -> Result<Outcome> {
             purging_beside(&purging, |goes_on| apply(&args, Some(wikis), &client, goes_on))?
         }
     };
-    let Totals { changes, not_newer, rejects, pages } = totals;
+    let Totals { changes, applied, not_newer, rejects, pages } = totals;
     let [updated, created, deleted, merged, not_newer] =
         [changes.updated, changes.created, changes.deleted, changes.merged, not_newer].map(HumanCount);
-    say!(
-        "{}: {updated} updated, {created} created, {deleted} deleted, {merged} merged and {not_newer} not newer in {:.2} s",
-        args.store.display(),
-        started.elapsed().as_secs_f64()
-    );
+    let done = match args.no_changes && wikis.is_none() {
+        true => format!("{} applied", HumanCount(applied)),
+        false => format!("{updated} updated, {created} created, {deleted} deleted, {merged} merged"),
+    };
+    say!("{}: {done} and {not_newer} not newer in {:.2} s", args.store.display(), started.elapsed().as_secs_f64());
     if wikis.is_some() {
         say!("  the changes reached {}", counted(pages, "page"));
     }
@@ -116,11 +119,11 @@ pub fn run(args: Args) -> Result<Outcome> {
 
 fn apply(args: &Args, wikis: Option<&Wikis>, client: &Arc<Client>, goes_on: &dyn Fn() -> bool) -> Result<Totals> {
     let (resources, mut output) = (args.resources.resources(), Output::create(args.output.as_deref())?);
-    let mut work = |observe: Observer<'_>| -> Result<Totals> {
-        let (store, out) = (&*args.store, &mut output);
+    let mut work = |observe: Observer<'_>| -> Result<(Totals, Option<Printed>)> {
+        let (store, out) = (&*args.store, (!args.no_changes).then_some(&mut output as _));
         let mut updater = Updater { store, wikis, resources: &resources, observe, out, totals: Totals::default() };
         if !args.files.is_empty() {
-            return updater.apply_files(&args.files).map(|()| updater.totals);
+            return updater.apply_files(&args.files).map(|printed| (updater.totals, Some(printed)));
         }
         let RepositoryArgs { api, stream, mirror, since, max_lag, requests_per_minute } = &args.repository;
         let (api, stream, mirror) = (api.clone(), stream.clone(), mirror.clone());
@@ -136,7 +139,7 @@ fn apply(args: &Args, wikis: Option<&Wikis>, client: &Arc<Client>, goes_on: &dyn
         let mut feeds = Feeds::new(&mut updater, client.clone(), repository, &tell)?;
         args.daily.then(|| feeds.daily()).transpose()?;
         args.follow.then(|| feeds.follow(goes_on)).transpose()?;
-        Ok(updater.totals)
+        Ok((updater.totals, None))
     };
     // A bar for each commit of a second would only flicker.
     let only_notices = |event: Event<'_>| {
@@ -145,6 +148,8 @@ fn apply(args: &Args, wikis: Option<&Wikis>, client: &Arc<Client>, goes_on: &dyn
         }
         true
     };
-    let totals = if args.follow { work(&only_notices) } else { with_progress(work) }?;
-    output.finish().map(|()| totals)
+    let (totals, printed) = if args.follow { work(&only_notices) } else { with_progress(work) }?;
+    output.finish()?;
+    printed.into_iter().for_each(Printed::acknowledge);
+    Ok(totals)
 }

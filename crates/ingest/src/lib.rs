@@ -25,4 +25,4 @@ pub use error::{Error, Result};
 pub use index::index;
 pub use options::{Event, Observer, Options, Part, Report};
 pub use run::convert;
-pub use update::{Compacted, Transaction, compact};
+pub use update::{Compacted, Transaction, compact, merge_large_layers};

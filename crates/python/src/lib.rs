@@ -9,6 +9,7 @@ mod job;
 mod resolve;
 mod store;
 mod table;
+mod update;
 mod wikis;
 
 #[pyo3::pymodule]
@@ -18,7 +19,7 @@ mod _native {
     #[pymodule_export]
     use crate::{
         convert::convert, describe::describe, diff::Diff, enrich::AddedColumns, job::Job, resolve::Source,
-        store::Store, table::Table, wikis::Dispatcher, wikis::Wikis,
+        store::Store, table::Table, update::compact, update::update, wikis::Dispatcher, wikis::Wikis,
     };
 
     #[pymodule_export]

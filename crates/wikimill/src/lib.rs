@@ -82,7 +82,8 @@ pub mod convert {
 /// # wikimill::convert::convert(&[dump.into()], &path, &Default::default(), &|_| true)?;
 /// let (before, resources, mut changes) = (wikimill::Store::open(&path)?, Default::default(), Vec::new());
 /// let (observe, totals) = (&|_: wikimill::convert::Event| true, Default::default());
-/// let mut updater = Updater { store: &path, wikis: None, resources: &resources, observe, out: &mut changes, totals };
+/// let out = Some(&mut changes as _);
+/// let mut updater = Updater { store: &path, wikis: None, resources: &resources, observe, out, totals };
 /// let deletion = r#"{"id":"Q64","missing":""}"#.as_bytes();
 /// updater.commit(|transaction| Ok(transaction.apply_json("my edits".into(), deletion)?))?;
 ///
@@ -91,8 +92,8 @@ pub mod convert {
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub mod update {
-    pub use wikimill_ingest::{Compacted, Transaction, compact};
-    pub use wikimill_operations::update::{Totals, Updater};
+    pub use wikimill_ingest::{Compacted, Transaction, compact, merge_large_layers};
+    pub use wikimill_operations::update::{Printed, Totals, Updater};
 }
 
 /// Tables, as `wikimill extract` makes them. A [`Request`](table::Request) becomes a [`Table`](table::Table), which

@@ -1,6 +1,7 @@
 //! `update` and `compact`.
 
 mod incremental;
+mod large_merges;
 mod operator;
 mod wikidata;
 mod wikis;
@@ -84,6 +85,21 @@ fn assert_same_as_converted(sandbox: &Sandbox, dump: Vec<Value>, context: &str) 
     sandbox.ask("verify updated");
 }
 
+/// Adds the files that the questions name.
+fn with_lists(sandbox: Sandbox) -> Sandbox {
+    sandbox.write("ids.txt", "Q2\nQ5\nQ6\nQ10\nQ39\nL2\n");
+    sandbox.write("names.csv", "name\nn1\nn2\nn7\n");
+    sandbox
+}
+
+/// With so little memory that it can hold only one entity at a time.
+fn diff_in_pieces(sandbox: &Sandbox, stores: [&str; 2]) -> String {
+    let [old, new] = stores.map(|store| wikimill::Store::open(&sandbox.path(store)).unwrap());
+    let (resources, mut lines) = (wikimill::Resources { memory: 1, ..Default::default() }, Vec::new());
+    wikimill::dispatch::diff(&old, &new, &resources, &mut lines, |_, _| ()).unwrap();
+    String::from_utf8(lines).unwrap()
+}
+
 fn copy_by_links(sandbox: &Sandbox, from: &str, to: &str) {
     let _ = fs::remove_dir_all(sandbox.path(to));
     fs::create_dir(sandbox.path(to)).unwrap();
@@ -96,9 +112,7 @@ fn copy_by_links(sandbox: &Sandbox, from: &str, to: &str) {
 fn an_updated_store_answers_as_one_converted_from_the_final_state() {
     let mut most_layers = 0;
     for seed in 0..seeds() {
-        let (sandbox, mut wikidata) = (Sandbox::new(), Wikidata::new(seed));
-        sandbox.write("ids.txt", "Q2\nQ5\nQ6\nQ10\nQ39\nL2\n");
-        sandbox.write("names.csv", "name\nn1\nn2\nn7\n");
+        let (sandbox, mut wikidata) = (with_lists(Sandbox::new()), Wikidata::new(seed));
         sandbox.feed(
             if seed % 2 == 0 { "convert - -o updated" } else { "convert - -o updated --index P214" },
             &json_lines(wikidata.dump()),
@@ -112,10 +126,11 @@ fn an_updated_store_answers_as_one_converted_from_the_final_state() {
                 copy_by_links(&sandbox, "updated", "before");
                 sandbox.feed("convert - -o before-converted --force", &json_lines(wikidata.dump()));
                 let mut lines = Vec::from_iter((0..changes).map(|_| wikidata.change()));
-                lines.extend((round == 0).then(|| wikidata.large_edit()));
+                lines.extend((round == 0).then(|| wikidata.large_edit_of(30_000)));
                 let printed = sandbox.feed("update updated -", &json_lines(lines));
                 assert_eq!(printed, sandbox.ask("diff before-converted updated"), "{context}");
                 assert_eq!(printed, sandbox.ask("diff before updated"), "{context}");
+                assert_eq!(printed, diff_in_pieces(&sandbox, ["before", "updated"]), "{context}");
             }
             most_layers = most_layers.max(layers_of(&sandbox, "updated"));
             assert_same_as_converted(&sandbox, wikidata.dump(), &context);
@@ -163,6 +178,42 @@ fn nothing_is_dropped_in_silence_and_a_lone_bad_entity_is_only_rejected() {
         let run = sandbox.run_with_input(&["update", "wd", "-"], text.as_bytes());
         assert_eq!((run.code, &*labels(&sandbox)), (3, "label one two"), "{text}: {}", run.stderr);
     }
+}
+
+#[test]
+fn changes_that_could_not_be_printed_come_with_the_next_update() {
+    let sandbox = small_store();
+    let ids_of = |printed: String| Value::from_iter(parse_lines(&printed).iter().map(|line| line["object_id"].clone()));
+    sandbox.write("edit.json", json_lines([labelled(2, 11, "unprinted")]));
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    sandbox.command(&["update", "wd", "edit.json"]).stdout(writer).output().unwrap();
+    assert_eq!(labels(&sandbox), "label one unprinted");
+
+    let run =
+        sandbox.run_with_input(&["update", "wd", "-", "--no-changes"], labelled(3, 1, "quiet").to_string().as_bytes());
+    assert!(run.stdout.is_empty() && run.stderr.contains("1 applied and 0 not newer"), "{}", run.stderr);
+    // A run that was killed before its commit leaves changes that never happened.
+    sandbox.write("wd/unprinted.3", json_lines([json!({"object_id": "Q9"})]));
+    assert_eq!(ids_of(sandbox.feed("update wd -", &json_lines([labelled(1, 11, "new")]))), json!(["Q2", "Q1"]));
+    assert_eq!(sandbox.ask("update wd edit.json"), "");
+}
+
+#[test]
+fn a_change_lists_languages_and_properties_in_the_order_of_their_text() {
+    let (sandbox, mut entity) = (small_store(), labelled(1, 11, "one"));
+    let (languages, properties) =
+        (["ace", "de", "de-ch", "zh", "zh-class", "zh-classical"], ["P10", "P100", "P11", "P9"]);
+    for language in languages {
+        entity["labels"][language] = json!({"language": language, "value": "x"});
+    }
+    for property in properties {
+        let snak = snak(property, "string", "string", json!("x"));
+        entity["claims"][property] = json!([{"id": format!("Q1${property}"), "rank": "normal", "mainsnak": snak}]);
+    }
+    let diff = &parse_lines(&sandbox.feed("update wd -", &json_lines([entity])))[0]["compactDiff"];
+    assert_eq!(diff["labelChanges"], json!(languages));
+    assert_eq!(diff["statementChangesExcludingQualOrRefOnlyChanges"], json!(properties));
 }
 
 #[test]

@@ -76,10 +76,10 @@ impl Wikidata {
     }
 
     /// An entity so large that the layer which has it is not merged with the next few.
-    pub fn large_edit(&mut self) -> Value {
+    pub fn large_edit_of(&mut self, aliases: u32) -> Value {
         let (id, mut line) = ("Q77", self.edit("Q77"));
         line["aliases"]["nl"] =
-            (0..30_000).map(|number| json!({"language": "nl", "value": number.to_string()})).collect();
+            (0..aliases).map(|number| json!({"language": "nl", "value": number.to_string()})).collect();
         self.states.insert(id.to_owned(), State::Present(line.clone()));
         line
     }

@@ -1,7 +1,9 @@
 //! What follows from an update: changed rows, queued pages and derived usage.
 
-use super::wikidata::Wikidata;
-use super::{copy_by_links, seeds};
+use serde_json::json;
+
+use super::wikidata::{Wikidata, snak};
+use super::{copy_by_links, labelled, seeds};
 use crate::support::{Sandbox, json_lines, parse_lines};
 
 const TABLES: [&str; 14] = [
@@ -99,4 +101,34 @@ fn a_new_mayor_is_tracked_from_then_on_and_a_new_article_is_reached() {
         ),
         "Paris Lutetia"
     );
+}
+
+#[test]
+fn an_article_is_queued_whenever_it_gains_or_loses_an_infobox() {
+    let sandbox = Sandbox::new();
+    let item = |revision: u64, number: u32, property: &str, value: u32| {
+        let mut item = labelled(number, revision, "name");
+        let value = json!({"entity-type": "item", "id": format!("Q{value}")});
+        let snak = snak(property, "wikibase-item", "wikibase-entityid", value);
+        item["claims"][property] = json!([{"id": format!("Q{number}$a"), "rank": "normal", "mainsnak": snak}]);
+        item["sitelinks"] = json!({"enwiki": {"site": "enwiki", "title": format!("T{number}"), "badges": []}});
+        item
+    };
+    let classes = [labelled(1, 1, "city"), labelled(2, 1, "capital"), item(1, 3, "P279", 1)];
+    let towns = [item(1, 10, "P31", 1), item(1, 11, "P31", 3), item(1, 12, "P31", 1)];
+    sandbox.feed("convert - -o wd", &json_lines(classes.into_iter().chain(towns)));
+    sandbox.ask("usage derive wikis wd --wiki enwiki --class Q1 --columns label");
+    sandbox.ask("usage derive wikis wd --wiki enwiki --class Q2 --columns description --add");
+    let mut cursor = 0;
+    let mut titles_after = |edit| {
+        sandbox.feed("update wd - --wikis wikis", &json_lines([edit]));
+        let messages = parse_lines(&sandbox.ask(&format!("outbox read wikis --wiki enwiki --after {cursor}")));
+        cursor += messages.len();
+        Vec::from_iter(messages.iter().map(|message| message["titles"][0].as_str().unwrap().to_owned())).join(" ")
+    };
+    // It leaves, stays out, comes back with the usage that it had, and changes from one infobox to another and back.
+    for (revision, (class, queued)) in (2..).zip([(9, "T10"), (8, ""), (1, "T10"), (2, "T10"), (1, "T10"), (3, "")]) {
+        assert_eq!(titles_after(item(revision, 10, "P31", class)), queued, "revision {revision}");
+    }
+    assert_eq!(titles_after(item(2, 3, "P279", 9)), "T10 T11");
 }

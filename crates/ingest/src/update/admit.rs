@@ -28,7 +28,7 @@ struct Admission<'a> {
 impl Transaction<'_> {
     /// Adds a layer with what is newer in `input`, and without the `deleted` entities.
     pub(super) fn apply(&mut self, input: Input, syntax: Option<Syntax>, deleted: &[EntityId]) -> Result<()> {
-        let staged = self.stage(input, &Options { syntax, whole_entities: true, ..self.options() })?;
+        let staged = self.stager.stage(input, Options { syntax, ..self.stager.options(&self.layers) })?;
         self.admit(staged, deleted)
     }
 
@@ -52,8 +52,9 @@ impl Transaction<'_> {
         let counts = admission.counts(new.base())?;
         let Admission { header, removed, changed, .. } = admission;
         self.changed.extend(changed);
+        self.has_data = true;
         staged.add_removed(&removed)?;
-        let file = header.write_layer(&staged.path, &staged.manifest, &self.work.output)?;
+        let file = header.write_layer(&staged.path, &staged.manifest, self.store)?;
         let known =
             self.layers.manifest().date().map(String::from).or(self.layers.known_date()?.map(|day| day.to_string()));
         let date = known.max(staged.manifest.newest_edit.clone().filter(|edit| !edit.is_empty()));

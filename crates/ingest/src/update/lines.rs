@@ -1,7 +1,7 @@
 //! Takes the deletions and merges out of JSON lines. They may have no revision, so their place in the file orders them.
 
 use std::collections::BTreeMap;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, BufRead, Read};
 use std::sync::{Arc, Mutex};
 
 use hashbrown::HashMap;
@@ -50,7 +50,7 @@ pub struct Removals(Arc<Mutex<Seen>>);
 
 /// The text with a blank line for each removal, so that lines keep their numbers.
 struct Entities<R> {
-    text: BufReader<R>,
+    text: R,
     line: Vec<u8>,
     passed: usize,
     removals: Removals,
@@ -58,8 +58,8 @@ struct Entities<R> {
 
 impl Removals {
     /// The removals are known once the reader has been read to its end.
-    pub fn separate(text: impl Read + Send + 'static) -> (impl Read + Send + 'static, Self) {
-        let (text, removals) = (BufReader::with_capacity(1 << 20, text), Self::default());
+    pub fn separate(text: impl BufRead + Send + 'static) -> (impl Read + Send + 'static, Self) {
+        let removals = Self::default();
         (Entities { text, line: Vec::new(), passed: 0, removals: removals.clone() }, removals)
     }
 
@@ -123,7 +123,7 @@ fn entity_at_a_glance(line: &[u8]) -> Option<Line> {
     Some(Line { id: Some(id), missing: None, entity: None, redirect: None, lastrevid })
 }
 
-impl<R: Read> Read for Entities<R> {
+impl<R: BufRead> Read for Entities<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if self.passed == self.line.len() {
             self.line.clear();

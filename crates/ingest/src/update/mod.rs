@@ -5,8 +5,10 @@
 
 mod admit;
 mod incremental;
+mod large_merge;
 mod lines;
 mod merge;
+mod pipe;
 mod staged;
 
 use std::fs::File;
@@ -15,7 +17,9 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use hashbrown::HashSet;
+pub use large_merge::merge_large_layers;
 use lines::Removals;
+use staged::Stager;
 use wikimill_disk::{FileLock, IoContext, Resources};
 use wikimill_dump::container::Input;
 use wikimill_dump::syntax::Syntax;
@@ -46,17 +50,16 @@ pub fn compact(path: &Path, resources: &Resources, observe: Observer<'_>) -> Res
 
 /// One writer's changes to a store, which others see together or not at all.
 pub struct Transaction<'a> {
-    work: &'a WorkDirectory,
-    resources: &'a Resources,
-    observe: Observer<'a>,
+    store: &'a Path,
+    stager: Stager<'a>,
     /// The manifest as it is stored.
     committed: Manifest,
     /// With all that it has applied so far.
     layers: Layers,
-    /// How many inputs it has converted.
-    stages: u32,
-    /// For each input that had any, their number and their file.
-    rejects: Vec<(u64, PathBuf)>,
+    /// It has applied something since its last commit.
+    has_data: bool,
+    /// It merges no layer of so many triples or more. Those are then for [`merge_large_layers`].
+    pub large_layer: u64,
     /// The ids whose records it has added, replaced or removed.
     pub changed: Vec<EntityId>,
     /// How many entities it left out because the store has the same revision or a newer one.
@@ -83,13 +86,12 @@ impl Transaction<'_> {
             let outcome = WorkDirectory::borrow(path, &options, |directory| {
                 let layers = Layers::open(&directory.output, Some(&earlier))?;
                 let mut transaction = Transaction {
-                    work: directory,
-                    resources,
-                    observe,
+                    store: &directory.output,
+                    stager: Stager::new(directory, resources, observe),
                     committed: stored_manifest(&layers),
                     layers,
-                    stages: 0,
-                    rejects: Vec::new(),
+                    has_data: false,
+                    large_layer: u64::MAX,
                     changed: Vec::new(),
                     not_newer: 0,
                     restorable: HashSet::new(),
@@ -115,7 +117,7 @@ impl Transaction<'_> {
 
     /// The store with all that was applied so far.
     pub fn snapshot(&self) -> Result<Layers> {
-        Ok(Layers::of(&self.work.output, stored_manifest(&self.layers), Some(&self.layers))?)
+        Ok(Layers::of(self.store, stored_manifest(&self.layers), Some(&self.layers))?)
     }
 
     /// Applies the entities, merges and deletions in a file of JSON, RDF or MediaWiki's XML.
@@ -132,7 +134,7 @@ impl Transaction<'_> {
     }
 
     /// As [`Self::apply_file`], for JSON from elsewhere. Messages call it `name`.
-    pub fn apply_json(&mut self, name: String, text: impl io::Read + Send + 'static) -> Result<()> {
+    pub fn apply_json(&mut self, name: String, text: impl io::BufRead + Send + 'static) -> Result<()> {
         let (container, earlier) = (Options::default().container, self.snapshot()?);
         let (entities, removals) = Removals::separate(text);
         self.apply(Input::from_reader(&name, entities, &container)?, Some(Syntax::Json), &[])?;
@@ -141,6 +143,11 @@ impl Transaction<'_> {
             return Ok(());
         }
         self.apply(Input::from_reader(&name, Cursor::new(redirects), &container)?, Some(Syntax::Json), &deletions)
+    }
+
+    /// How many commits had changed the store's data before this transaction's next one.
+    pub fn commits(&self) -> u64 {
+        self.committed.updates.as_ref().map_or(0, |updates| updates.commits)
     }
 
     /// Records that every edit before this time has been applied. The cursor never moves back.
@@ -155,10 +162,10 @@ impl Transaction<'_> {
     pub fn commit(&mut self) -> Result<Option<(u64, PathBuf)>> {
         let (mut manifest, rejects) = (stored_manifest(&self.layers), self.keep_rejects()?);
         if manifest.updates != self.committed.updates {
-            let has_data = manifest.layers() != self.committed.layers();
+            let has_data = std::mem::take(&mut self.has_data);
             manifest.updates.iter_mut().for_each(|updates| updates.commits += u64::from(has_data));
-            commit(&manifest, &self.work.output)?;
-            self.layers = Layers::of(&self.work.output, manifest.clone(), Some(&self.layers))?;
+            commit(&manifest, self.store)?;
+            self.layers = Layers::of(self.store, manifest.clone(), Some(&self.layers))?;
             self.committed = manifest;
         }
         Ok(rejects)
@@ -168,17 +175,17 @@ impl Transaction<'_> {
     fn change_updates(&mut self, change: impl FnOnce(&mut Updates)) -> Result<()> {
         let (mut manifest, counts) = (stored_manifest(&self.layers), self.layers.manifest().counts);
         change(manifest.updates.get_or_insert_with(|| Updates { counts, ..Updates::default() }));
-        self.layers = Layers::of(&self.work.output, manifest, Some(&self.layers))?;
+        self.layers = Layers::of(self.store, manifest, Some(&self.layers))?;
         Ok(())
     }
 
     /// Adds what was rejected to the store's own file of rejects.
     fn keep_rejects(&mut self) -> Result<Option<(u64, PathBuf)>> {
-        let (parts, hidden) = (std::mem::take(&mut self.rejects), std::mem::take(&mut self.hidden));
+        let (parts, hidden) = (std::mem::take(&mut self.stager.rejects), std::mem::take(&mut self.hidden));
         if parts.is_empty() && hidden.is_empty() {
             return Ok(None);
         }
-        let path = sibling(&self.work.output, ".rejects")?;
+        let path = sibling(self.store, ".rejects")?;
         let mut draft = wikimill_disk::publish::draft(&path)?;
         for part in [&path].into_iter().filter(|path| path.is_file()).chain(parts.iter().map(|(_, part)| part)) {
             io::copy(&mut File::open(part).at(part)?, &mut draft).at(&path)?;

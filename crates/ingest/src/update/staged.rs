@@ -1,28 +1,46 @@
 //! A segment that has been converted for a store, and is not part of it yet.
 
 use std::collections::BTreeMap;
-use std::io;
 use std::path::PathBuf;
 
 use wikimill_disk::{IoContext, PackedArrayWriter, Resources};
 use wikimill_dump::container::Input;
 use wikimill_dump::syntax::Syntax;
 use wikimill_model::{EntityId, InputFilter};
-use wikimill_segment::{Manifest, Table};
+use wikimill_segment::{Layers, Manifest, Table};
 
-use super::Transaction;
+use super::pipe::{PipeWriter, pipe};
+use crate::checkpoint::work_directory::WorkDirectory;
 use crate::run::convert_input;
-use crate::{Error, Options, Result};
+use crate::{Error, Observer, Options, Result};
+
+/// Less text than this is converted sooner than threads are started for each step.
+const WORTH_THREADS: usize = 512 << 10;
 
 pub struct Staged {
     pub path: PathBuf,
     pub manifest: Manifest,
 }
 
-impl Transaction<'_> {
+/// Converts inputs for a store, each into a directory of its own.
+pub struct Stager<'a> {
+    pub work: &'a WorkDirectory,
+    pub resources: &'a Resources,
+    observe: Observer<'a>,
+    /// How many inputs it has converted.
+    stages: u32,
+    /// For each input that had any, their number and their file.
+    pub rejects: Vec<(u64, PathBuf)>,
+}
+
+impl<'a> Stager<'a> {
+    pub fn new(work: &'a WorkDirectory, resources: &'a Resources, observe: Observer<'a>) -> Self {
+        Self { work, resources, observe, stages: 0, rejects: Vec::new() }
+    }
+
     /// Converts so as to keep what the store keeps.
-    pub(super) fn options(&self) -> Options {
-        let manifest = self.layers.manifest();
+    pub fn options(&self, store: &Layers) -> Options {
+        let manifest = store.manifest();
         // A store without any entity holds no kind yet.
         let kinds = if manifest.counts.entities == 0 { manifest.filter.kinds } else { manifest.kinds() };
         Options {
@@ -30,36 +48,39 @@ impl Transaction<'_> {
             filter: InputFilter { kinds, ..manifest.filter.clone() },
             index: manifest.index.clone(),
             namespaces: manifest.namespaces.clone(),
+            whole_entities: true,
             temporary: true,
             ..Options::default()
         }
     }
 
-    pub(super) fn stage(&mut self, input: Input, options: &Options) -> Result<Staged> {
+    pub fn stage(&mut self, input: Input, mut options: Options) -> Result<Staged> {
+        if input.head().len() < WORTH_THREADS {
+            options.resources.threads = 1;
+        }
         self.stages += 1;
         let path = self.work.staging().join(self.stages.to_string());
-        let report = convert_input(input, &path, options, self.observe)?;
+        let report = convert_input(input, &path, &options, self.observe)?;
         self.rejects.extend(report.rejects);
         Ok(Staged { path, manifest: report.manifest.expect("it is no part") })
     }
 
     /// Converts the text that `write` makes meanwhile, on other threads.
-    pub(super) fn stage_written(
+    pub fn stage_written(
         &mut self,
         name: &str,
+        mut options: Options,
         syntax: Syntax,
-        write: impl FnOnce(&Resources, &mut io::PipeWriter) -> Result<()> + Send,
+        write: impl FnOnce(&Resources, &mut PipeWriter) -> Result<()> + Send,
     ) -> Result<Staged> {
-        let resources = Resources { memory: self.resources.memory / 2, ..self.resources.clone() };
+        options.resources.memory /= 2;
         // The checks for a cut go by how dumps end, and this text is whole if `write` succeeds.
-        let options =
-            Options { resources, syntax: Some(syntax), allow_truncated: true, whole_entities: true, ..self.options() };
-        let (text, mut pipe) = io::pipe().at(&self.work.directory)?;
+        (options.syntax, options.allow_truncated) = (Some(syntax), true);
+        let ((text, mut pipe), resources) = (pipe(), options.resources.clone());
         let (staged, written) = std::thread::scope(|scope| {
-            let resources = &options.resources;
-            let writing = scope.spawn(move || write(resources, &mut pipe));
+            let writing = scope.spawn(move || write(&resources, &mut pipe));
             let input = Input::from_reader(name, text, &options.container);
-            let staged = input.map_err(Into::into).and_then(|input| self.stage(input, &options));
+            let staged = input.map_err(Into::into).and_then(|input| self.stage(input, options));
             (staged, writing.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
         });
         match written {

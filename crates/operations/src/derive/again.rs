@@ -6,47 +6,38 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 use wikimill_model::EntityId;
 use wikimill_model::site::Site;
-use wikimill_query::{Control, IdSet, Table, affected_rows};
-use wikimill_store::{Lookup, Store};
+use wikimill_query::{Control, IdSet, Table};
+use wikimill_store::Store;
 use wikimill_usage::dispatch::{Action, Notice, Outbox};
 use wikimill_usage::{Article, Aspect, Code, FIRST_DERIVED_PAGE, LivePages, PageSink, RoaringBitmap, Wikis};
 
+use super::difference::{Difference, Reselected, linked_items};
 use super::render::Renderer;
 use super::{Infobox, has_lost_link, shows_deletions};
 use crate::error::{Error, Result};
 
 /// Their usages are in memory together, and are one commit.
-const ARTICLES_AT_ONCE: usize = 20_000;
-
-/// A store as it was before an update, and every id whose record may differ now.
-pub struct Difference<'a> {
-    pub old: &'a Store,
-    pub changed: &'a [EntityId],
-}
+pub(super) const ARTICLES_AT_ONCE: usize = 20_000;
 
 /// The pages of each wiki that have a message already.
 pub type Reached = HashMap<String, RoaringBitmap>;
 
-/// Without a `difference`, every article is looked at. A page that reads something else than before gets a message,
-/// unless it was `reached`. Returns how many such pages there were.
+/// Without a `difference`, every article is looked at. A page that reads something else than before, or is
+/// `reselected`, gets a message unless it was `reached`. Returns how many such pages there were.
 pub fn derive_again(
     wikis: &Wikis,
     store: &Arc<Store>,
     difference: Option<&Difference<'_>>,
-    reached: &Reached,
+    (reached, reselected): (&Reached, &Reselected),
     control: &Control<'_>,
 ) -> Result<u64> {
     let mut queued = 0;
-    for (name, stored) in wikis.infoboxes()? {
-        let Some(site) = Site::from_id(&name) else { continue };
-        let mut infoboxes =
-            stored.into_iter().map(|stored| Infobox::restored(&site, stored)).collect::<Result<Vec<_>>>()?;
-        let snapshot = wikis.snapshot()?;
-        infoboxes.iter_mut().for_each(|infobox| infobox.request.selection.wikis = Some(snapshot.clone()));
-        let again = Again { wikis, store, site, infoboxes, difference, reached, control };
+    for (site, infoboxes) in Infobox::remembered_in(wikis)? {
+        let again = Again { wikis, store, site, infoboxes, difference, reached, reselected, control };
         for items in Vec::from_iter(again.items()?.iter()).chunks(ARTICLES_AT_ONCE) {
             let articles = again.render(items)?;
-            wikis.apply_live(&name, |pages| again.write(items, articles, pages).map(|count| queued += count))?;
+            wikis
+                .apply_live(&again.site.id, |pages| again.write(items, articles, pages).map(|count| queued += count))?;
         }
     }
     Ok(queued)
@@ -60,31 +51,42 @@ struct Again<'a> {
     infoboxes: Vec<Infobox>,
     difference: Option<&'a Difference<'a>>,
     reached: &'a Reached,
+    reselected: &'a Reselected,
     control: &'a Control<'a>,
 }
 
 /// Each with whether it adds to what was derived before.
 type Rendered = BTreeMap<EntityId, (Article, bool)>;
 
+impl Infobox {
+    /// Its table, with only those of its rows that are among `items`.
+    fn table_among(&self, store: &Arc<Store>, items: &[EntityId], control: &Control<'_>) -> Result<Option<Table>> {
+        // A wiki's last sitelink can go, and then no table has the wiki as its key.
+        if store.site(&self.site.host).is_none() {
+            return Ok(None);
+        }
+        let mut request = self.request.clone();
+        let listed = request.selection.ids.take().map(|ids| store.set_of(ids.iter(), drop)).transpose()?;
+        let among = store.set_of(items.iter().copied(), drop)?;
+        let among = listed.map_or_else(|| among.clone(), |listed| listed & &among);
+        request.selection.ids = Some(store.ids(&among).collect::<Result<Vec<_>, _>>()?.into());
+        Ok(Some(Table::new(store.clone(), &request, control)?))
+    }
+
+    /// Those of `items` whose articles have it.
+    pub(super) fn selected(&self, store: &Arc<Store>, items: &[EntityId], control: &Control<'_>) -> Result<IdSet> {
+        let Some(table) = self.table_among(store, items, control)? else { return Ok(IdSet::default()) };
+        Ok(store.ids(&table.rows().entities).collect::<Result<_, _>>()?)
+    }
+}
+
 impl Again<'_> {
     /// The items whose articles may read something else now.
     fn items(&self) -> Result<IdSet> {
-        let mut items = IdSet::default();
-        for infobox in &self.infoboxes {
-            let affected = |Difference { old, changed }: &Difference<'_>| {
-                affected_rows([old, self.store], changed, &infobox.request, self.control, true)
-            };
-            match self.difference.map_or(Ok(None), affected)? {
-                Some(affected) => items |= &affected,
-                None => return self.all_items(),
-            }
+        if let Some(items) = self.difference.and_then(|difference| difference.affected.get(&self.site.id)) {
+            return Ok(items.clone());
         }
-        Ok(items)
-    }
-
-    fn all_items(&self) -> Result<IdSet> {
-        let linked = self.store.look_up(&Lookup::Site(self.site.host.clone()), &self.control.resources)?;
-        let mut items: IdSet = self.store.ids(&linked).collect::<Result<_, _>>()?;
+        let mut items = linked_items(&[self.store], &self.site.host, self.control)?;
         self.wikis.snapshot()?.wiki_or_empty(&self.site.id).for_each_derived_page(|_, item| -> Result<()> {
             items.insert(item);
             Ok(())
@@ -95,15 +97,10 @@ impl Again<'_> {
     /// As deriving each infobox in turn would leave them.
     fn render(&self, items: &[EntityId]) -> Result<Rendered> {
         let mut all = Rendered::new();
-        // A wiki's last sitelink can go, and then no table has the wiki as its key.
-        for infobox in self.infoboxes.iter().filter(|_| self.store.site(&self.site.host).is_some()) {
-            let mut request = infobox.request.clone();
-            let listed = request.selection.ids.take().map(|ids| self.store.set_of(ids.iter(), drop)).transpose()?;
-            let among = self.store.set_of(items.iter().copied(), drop)?;
-            let among = listed.map_or_else(|| among.clone(), |listed| listed & &among);
-            let ids = self.store.ids(&among).collect::<Result<Vec<_>, _>>()?;
-            request.selection.ids = Some(ids.into());
-            let table = Table::new(self.store.clone(), &request, self.control)?.traced();
+        for infobox in &self.infoboxes {
+            let Some(table) = infobox.table_among(self.store, items, self.control)?.map(Table::traced) else {
+                continue;
+            };
             let renderer = Renderer::new(&table, &self.site);
             table.stream(
                 self.control,
@@ -127,27 +124,30 @@ impl Again<'_> {
         let mut queued = 0;
         let (wiki, outbox) = (pages.wiki(), Outbox::of(self.wikis));
         let (mut queue, rendered) = (outbox.queue(), IdSet::from_iter(articles.keys().copied()));
+        let is_reached = |page| self.reached.get(&self.site.id).is_some_and(|reached| reached.contains(page));
+        let mut tell = |item, page, title: Option<String>| {
+            queued += 1;
+            queue.push(&Notice {
+                wiki: wiki.name(),
+                entity: item,
+                pages: vec![page],
+                titles: Vec::from_iter((page >= FIRST_DERIVED_PAGE).then(|| title.map(Into::into))),
+                aspects: [Aspect::bare(Code::Sitelinks)].into(),
+                usages: BTreeMap::new(),
+                action: Action::Update,
+                changes: 1,
+                revision: None,
+            })
+        };
         for (item, (article, adds)) in articles {
             let (real_page, title) = (wiki.real_page(item, &article.title)?, article.title.clone());
             let earlier_changes = pages.changes();
             let Some(page) = pages.derive(article, real_page, adds)? else { continue };
-            let is_reached = self.reached.get(&self.site.id).is_some_and(|reached| reached.contains(page));
             // A message for a made-up id had the page's old title.
-            let is_told =
-                is_reached && (page < FIRST_DERIVED_PAGE || wiki.title(page)?.is_some_and(|old| old.prefixed == title));
-            if pages.changes() > earlier_changes && !is_told {
-                queued += 1;
-                queue.push(&Notice {
-                    wiki: wiki.name(),
-                    entity: item,
-                    pages: vec![page],
-                    titles: Vec::from_iter((page >= FIRST_DERIVED_PAGE).then(|| Some(title.into()))),
-                    aspects: [Aspect::bare(Code::Sitelinks)].into(),
-                    usages: BTreeMap::new(),
-                    action: Action::Update,
-                    changes: 1,
-                    revision: None,
-                })?;
+            let is_told = is_reached(page)
+                && (page < FIRST_DERIVED_PAGE || wiki.title(page)?.is_some_and(|old| old.prefixed == title));
+            if (pages.changes() > earlier_changes || self.reselected.has(&self.site.id, item)) && !is_told {
+                tell(item, page, Some(title))?;
             }
         }
         for &item in items {
@@ -158,6 +158,10 @@ impl Again<'_> {
                 let is_lost = has_lost_link(&self.site, wiki, self.store, item, page)?;
                 if rendered.contains(item) || is_lost.map_or_else(|| was_there().map(|was| was || is_whole), Ok)? {
                     pages.clear_derived(page)?;
+                }
+                // Its usage may stay, as it does when deriving, but the page still shows an infobox that it has lost.
+                if !rendered.contains(item) && self.reselected.has(&self.site.id, item) && !is_reached(page) {
+                    tell(item, page, wiki.title(page)?.map(|title| title.prefixed.into_owned()))?;
                 }
             }
         }

@@ -1,12 +1,14 @@
 //! Usage for people without MediaWiki: what an infobox of table columns reads on each article.
 
 mod again;
+mod difference;
 mod render;
 mod stored;
 
 use std::sync::Arc;
 
-pub(crate) use again::{Difference, Reached, derive_again};
+pub(crate) use again::{Reached, derive_again};
+pub(crate) use difference::{Difference, Reselected};
 use render::{Renderer, check_trackable};
 use wikimill_disk::Resources;
 use wikimill_model::EntityId;

@@ -3,7 +3,7 @@
 use wikimill_model::site::Site;
 use wikimill_query::spec::Definition;
 use wikimill_query::{Ranks, Table};
-use wikimill_usage::{Articles, StoredInfobox};
+use wikimill_usage::{Articles, StoredInfobox, Wikis};
 
 use super::Infobox;
 use crate::error::Result;
@@ -38,7 +38,21 @@ impl Infobox {
         })
     }
 
-    pub(super) fn restored(site: &Site, stored: StoredInfobox) -> Result<Self> {
+    /// Those of each wiki, in the order in which they were derived.
+    pub(super) fn remembered_in(wikis: &Wikis) -> Result<Vec<(Site, Vec<Self>)>> {
+        let mut all = Vec::new();
+        for (name, stored) in wikis.infoboxes()? {
+            let Some(site) = Site::from_id(&name) else { continue };
+            let mut infoboxes =
+                stored.into_iter().map(|stored| Self::restored(&site, stored)).collect::<Result<Vec<_>>>()?;
+            let snapshot = wikis.snapshot()?;
+            infoboxes.iter_mut().for_each(|infobox| infobox.request.selection.wikis = Some(snapshot.clone()));
+            all.push((site, infoboxes));
+        }
+        Ok(all)
+    }
+
+    fn restored(site: &Site, stored: StoredInfobox) -> Result<Self> {
         let StoredInfobox { articles: Articles { classes, conditions, ids, ranks }, columns, languages, limits, adds } =
             stored;
         let mut request =

@@ -87,6 +87,8 @@ pub struct Feeds<'a, 'u> {
     pub(super) heard_until: u64,
     /// How many failures in a row end the run. Following has no such limit.
     pub(super) tries: Option<u32>,
+    /// Its commits merge no layer of so many triples.
+    pub(super) large_layer: u64,
     pub(super) tell: &'a dyn Fn(&str),
 }
 
@@ -131,6 +133,7 @@ impl<'a, 'u> Feeds<'a, 'u> {
             api,
             dirty: BTreeMap::new(),
             tries: Some(wikimill_net::download::Options::RETRIES),
+            large_layer: u64::MAX,
             tell,
         })
     }
@@ -215,6 +218,7 @@ impl<'a, 'u> Feeds<'a, 'u> {
         let name = self.api.url().to_string();
         self.updater.commit(|transaction| {
             if !lines.is_empty() {
+                transaction.large_layer = self.large_layer;
                 transaction.restorable.extend(restorable);
                 transaction.apply_json(name, Cursor::new(lines))?;
             }

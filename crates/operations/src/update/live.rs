@@ -9,6 +9,7 @@ use wikimill_net::api::Edit;
 use wikimill_net::stream::{self, Item, Position, Subscription};
 
 use super::fetch::{DAY, Feeds, IDS_PER_COMMIT};
+use super::merging::{LARGE_LAYER_TRIPLES, merging_beside};
 use crate::error::{Error, ErrorKind, Result};
 
 /// Edits are collected for this long. At 50 edits a second, that keeps within Wikimedia's limit on requests.
@@ -44,12 +45,15 @@ impl Feeds<'_, '_> {
                 feeds.apply_days(&mirror)?;
             }
             let heard = feeds.listen(&url)?;
-            while feeds.gather(&heard)? {
-                if !goes_on() {
-                    return Ok(());
+            feeds.large_layer = LARGE_LAYER_TRIPLES;
+            merging_beside(feeds.updater.store, feeds.updater.resources, feeds.updater.observe, || {
+                while feeds.gather(&heard)? {
+                    if !goes_on() {
+                        return Ok(());
+                    }
                 }
-            }
-            feeds.settle_until(0)
+                feeds.settle_until(0)
+            })
         })
     }
 

@@ -40,10 +40,8 @@ impl Pending {
         Ok(outcome)
     }
 
-    /// Removes the changes, and returns them once more.
-    pub fn take(&self) -> Result<File> {
-        let file = File::open(&self.path).at(&self.path)?;
-        fs::remove_file(&self.path).at(&self.path)?;
-        Ok(file)
+    /// Call it once the changes are dispatched.
+    pub fn remove(&self) -> Result<()> {
+        Ok(fs::remove_file(&self.path).at(&self.path)?)
     }
 }

@@ -20,6 +20,7 @@ use wikimill_model::{EntityId, EntityKind};
 use wikimill_segment::Coverage;
 
 use super::Transaction;
+use super::pipe::PipeWriter;
 use crate::{Error, Result};
 
 pub fn is_xml(head: &[u8]) -> bool {
@@ -39,7 +40,7 @@ struct Lines {
 }
 
 fn lines_of(xml: &str, coverage: Coverage, datatypes: &mut Datatypes<'_>) -> Result<Result<Lines, quick_xml::Error>> {
-    let (mut lines, mut line) = (Lines::default(), Vec::new());
+    let (mut lines, mut line) = (Lines { ready: Vec::with_capacity(xml.len()), ..Lines::default() }, Vec::new());
     let revisions = match newest_revisions(xml) {
         Ok(revisions) => revisions,
         Err(error) => return Ok(Err(error)),
@@ -68,16 +69,16 @@ fn closed(error: io::Error) -> Error {
 
 impl Transaction<'_> {
     pub(super) fn apply_incremental(&mut self, input: Input) -> Result<()> {
-        let (name, store, path) = (input.name().to_owned(), self.snapshot()?, self.work.scratch.join("waiting"));
+        let (name, store, path) = (input.name().to_owned(), self.snapshot()?, self.stager.work.scratch.join("waiting"));
         let (coverage, mut pages) = (store.coverage()?, Pages::new(&name, input.into_text()));
         let (mut waiting, mut hidden) = (BufWriter::new(File::create(&path).at(&path)?), Vec::new());
-        let write = |resources: &Resources, pipe: &mut io::PipeWriter| {
+        let write = |resources: &Resources, pipe: &mut PipeWriter| {
             let work = |datatypes: &mut Datatypes<'_>, xml: Vec<u8>| {
                 let malformed = |cause: &dyn std::fmt::Display| Error::NotADump {
                     name: name.clone(),
                     why: format!("its XML is malformed: {cause}"),
                 };
-                let xml = str::from_utf8(&xml).map_err(|cause| malformed(&cause))?;
+                let xml = simdutf8::compat::from_utf8(&xml).map_err(|cause| malformed(&cause))?;
                 lines_of(xml, coverage, datatypes)?.map_err(|cause| malformed(&cause))
             };
             let mut datatypes = Datatypes::new(&store);
@@ -85,20 +86,20 @@ impl Transaction<'_> {
                 lines.properties.iter().for_each(|line| datatypes.learn(line));
                 hidden.extend(lines.hidden);
                 waiting.write_all(&lines.waiting).at(&path)?;
-                pipe.write_all(&lines.ready).map_err(closed)
+                pipe.send(lines.ready).map_err(closed)
             };
             run_ordered(resources.threads, || pages.next_chunk(), || Datatypes::new(&store), work, pass_on)?;
             waiting.flush().at(&path)?;
             write_waiting(&path, datatypes, pipe)
         };
-        let staged = self.stage_written(&name, Syntax::Json, write)?;
+        let staged = self.stager.stage_written(&name, self.stager.options(&store), Syntax::Json, write)?;
         self.hidden.extend(hidden);
         self.admit(staged, &[])
     }
 }
 
 /// A property that is still unknown was deleted. As in a dump, its values then have no datatype.
-fn write_waiting(path: &Path, mut datatypes: Datatypes<'_>, pipe: &mut io::PipeWriter) -> Result<()> {
+fn write_waiting(path: &Path, mut datatypes: Datatypes<'_>, pipe: &mut PipeWriter) -> Result<()> {
     let mut text = BufReader::new(File::open(path).at(path)?);
     let (mut line, mut completed) = (Vec::new(), Vec::new());
     while text.read_until(b'\n', &mut line).at(path)? > 0 {

@@ -1,12 +1,12 @@
 //! Cuts MediaWiki's XML into chunks that can be parsed apart. Text has no raw `<`, so a search finds the tags.
 
-use std::io::Read;
+use std::io::{self, BufRead};
 
 use memchr::memmem;
 
 use crate::{Error, Result};
 
-const CHUNK_BYTES: u64 = 1 << 20;
+const CHUNK_BYTES: usize = 1 << 20;
 
 /// Wikibase's entities take 3 MB at most, and a few times that when escaped.
 const LONGEST_REVISION: usize = 64 << 20;
@@ -24,19 +24,33 @@ fn after_last(tag: &str, text: &[u8]) -> Option<usize> {
     memmem::rfind(text, tag.as_bytes()).map(|at| at + tag.len())
 }
 
-impl<'a, R: Read> Pages<'a, R> {
+impl<'a, R: BufRead> Pages<'a, R> {
     pub fn new(name: &'a str, text: R) -> Self {
         Self { name, text, rest: Some(Vec::new()) }
+    }
+
+    /// Returns how many bytes it appended. `read_to_end` would clear the memory first.
+    fn read_more(&mut self, chunk: &mut Vec<u8>) -> io::Result<usize> {
+        chunk.reserve(CHUNK_BYTES);
+        let mut count = 0;
+        while count < CHUNK_BYTES
+            && let piece @ [_, ..] = self.text.fill_buf()?
+        {
+            let length = piece.len().min(CHUNK_BYTES - count);
+            chunk.extend_from_slice(&piece[..length]);
+            self.text.consume(length);
+            count += length;
+        }
+        Ok(count)
     }
 
     /// Some whole pages. A page with a long history comes in pieces, each with the page's title.
     pub fn next_chunk(&mut self) -> Result<Option<Vec<u8>>> {
         let Some(mut chunk) = self.rest.take() else { return Ok(None) };
-        let refusal = |why: String| Error::NotADump { name: self.name.to_owned(), why };
+        let name = self.name;
+        let refusal = |why: String| Error::NotADump { name: name.to_owned(), why };
         loop {
-            chunk.reserve(CHUNK_BYTES as usize);
-            let read = self.text.by_ref().take(CHUNK_BYTES).read_to_end(&mut chunk);
-            if read.map_err(|cause| refusal(cause.to_string()))? == 0 {
+            if self.read_more(&mut chunk).map_err(|cause| refusal(cause.to_string()))? == 0 {
                 return match chunk.trim_ascii_end().ends_with(END) {
                     true => Ok(Some(chunk)),
                     false => {
