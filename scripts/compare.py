@@ -14,7 +14,7 @@ from pathlib import Path
 
 from matplotlib import rc_context
 from matplotlib.figure import Figure
-from suites import commands, convert, enrich, long, lookups, paths, python, questions, scale, tables, updates, usage
+from suites import commands, convert, enrich, long, lookups, names, paths, python, questions, scale, tables, updates, usage
 from suites.common import ROOT, Rows, races
 
 PAGE = ROOT / "docs" / "performance.md"
@@ -45,6 +45,8 @@ LARGE_SUITES: dict[str, tuple[str, Callable[[Path], Rows]]] = {
     "updates": ("questions", lambda work: races(updates.applying(work, 1_000_000, 500_000))),
     "layers": ("questions", partial(updates.layered, entities=1_000_000)),
     "live": ("questions", partial(updates.latency, entities=1_000_000, seconds=30)),
+    "search": ("questions/ten-times", partial(names.search, entities=10_000_000)),
+    "reconcile": ("questions/ten-times", partial(names.reconcile, entities=10_000_000, count=100_000)),
     "soak": ("soak", partial(updates.soak, commits=100_000)),
     "growth": ("questions", partial(questions.growth, entities=1_000_000)),
     "cold-large": ("questions", partial(questions.cold_and_large, entities=1_000_000)),

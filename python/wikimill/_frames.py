@@ -1,8 +1,18 @@
 """The data frames of pandas, Polars and Arrow, as far as `Store.enrich` needs them."""
 
+import math
 from typing import Any
 
 from wikimill.errors import RequestError
+
+
+def _text(cell: Any) -> str:
+    if isinstance(cell, list | tuple) or getattr(cell, "ndim", 0) == 1:
+        return "|".join(map(_text, cell))
+    if isinstance(cell, float):
+        # A column of whole numbers becomes floats as soon as one is missing.
+        return "" if math.isnan(cell) else str(cell).removesuffix(".0")
+    return "" if cell is None else str(cell)
 
 
 class Frame:
@@ -24,6 +34,13 @@ class Frame:
             fault = "several columns" if places else "no column"
             raise RequestError(f"the data frame has {fault} named {name!r}; its columns are {self.names[:50]}")
         return self._frame.iloc[:, places[0]] if self._library == "pandas" else self._frame[name]
+
+    def texts(self, name: Any) -> list[str]:
+        """A column's cells as a CSV file would have them: empty where one is missing, and a list joined with `|`."""
+        cells = self.column(name)
+        if self._library == "pandas":
+            return [_text(cell) for cell in cells.astype(object).where(cells.notna(), None)]
+        return [_text(cell) for cell in (cells.to_list() if self._library == "polars" else cells.to_pylist())]
 
     def followed_by(self, columns: Any) -> Any:
         """A new frame with the columns of an Arrow stream after its own. No data is copied."""

@@ -89,7 +89,9 @@ class Store:
     def __new__(cls, path: Path) -> Self: ...
     def info(self) -> str: ...
     def get(self, id: str, parts: list[str], languages: list[str], format: str) -> tuple[bytes, str | None]: ...
-    def search(self, query: str, site: str, limit: int) -> str: ...
+    def search(
+        self, text: str, site: str | None, among: tuple[list[str], list[str], str | None], limit: int
+    ) -> tuple[str, list[str]]: ...
 
 @final
 class Table:
@@ -107,7 +109,7 @@ class AddedColumns:
         store: Store,
         wikis: Wikis | None,
         keys: Any,
-        kind: tuple[str | None, str | None, bool],
+        kind: tuple[str | None, str | None, bool, list[tuple[str, str, list[str]]]],
         arguments: dict[str, Any],
         taken: list[str],
         job: Job,

@@ -1,7 +1,7 @@
 """Asking a store, and comparing two."""
 
 import json
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal, TypeVar, cast
 
@@ -60,9 +60,21 @@ class Store(_native.Source):
             warn([warning])
         return dict(json.loads(text))
 
-    def search(self, query: str, site: str = "enwiki", *, limit: int = 10) -> list[dict[str, Any]]:
-        """Titles that begin with `query`, typos forgiven, best-linked first: id, title, url, sitelinks and typos."""
-        return list(json.loads(self._inner.search(query, site, count("limit", limit))))
+    def search(
+        self,
+        query: str,
+        site: str | None = None,
+        *,
+        lang: Texts | None = None,
+        classes: Texts | None = None,
+        type: Literal["item", "property", "lexeme"] | None = None,
+        limit: int = 10,
+    ) -> list[dict[str, Any]]:
+        """Entities by name, or with `site` by that wiki's titles, best first, as `wikimill search --json` gives them."""
+        among = words("lang", lang), words("classes", classes), type
+        hits, notes = self._inner.search(query, site, among, count("limit", limit))
+        warn(notes)
+        return list(json.loads(hits))
 
     def table(
         self,
@@ -141,6 +153,7 @@ class Store(_native.Source):
         site: str | None = None,
         property: str | None = None,
         name: bool = False,
+        evidence: Mapping[Any, str] | None = None,
         classes: Texts | None = None,
         where: Texts | None = None,
         ranks: Literal["best", "all"] | None = None,
@@ -152,12 +165,14 @@ class Store(_native.Source):
         """A data frame of pandas, Polars or Arrow, followed by `wikidata_id`, `match`, `columns` and `candidates`.
 
         The column `by` has the keys. The options are those of `wikimill enrich`, and `frame` itself is not changed.
+        `evidence` has the path that each of some other columns is compared with, such as `{"born": "P569"}`.
         """
         own, choices = Frame(frame), table_choices(columns, classes, where, None, lang, None, ranks=ranks)
         wikis, taken = None if self._wikis is None else self._wikis._inner, [str(each) for each in own.names]
+        clues = [(str(column), path, own.texts(column)) for column, path in (evidence or {}).items()]
         with Job(Resources(memory, threads, None, progress)) as job:
             added = _native.AddedColumns(
-                self._inner, wikis, own.column(by), (site, property, name), choices, taken, job
+                self._inner, wikis, own.column(by), (site, property, name, clues), choices, taken, job
             )
         warn(added.notes)
         return cast(FrameT, own.followed_by(added))

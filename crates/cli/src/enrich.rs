@@ -26,7 +26,7 @@ use super::selection::with_control;
 #[command(
     group = clap::ArgGroup::new("keys").args(["site", "property", "name"]),
     after_help = "Examples:\n  wikimill enrich wd cities.csv --by city --site enwiki --columns P17.label,P1082 -o more.csv\n  \
-    wikimill enrich wd staff.xlsx --by Name --name --class Q5 --columns description,P569 -o more.xlsx"
+    wikimill enrich wd staff.xlsx --by Name --name --class Q5 --evidence Born=P569 --columns description -o more.xlsx"
 )]
 pub struct Args {
     /// A store made by `wikimill convert`
@@ -45,9 +45,12 @@ pub struct Args {
     /// Every key is a value of this property, such as an external id
     #[arg(long, value_name = "P345")]
     property: Option<String>,
-    /// Every key is exactly a label or an alias
+    /// Every key is a name: a label, an alias or a title, whatever its case, accents and order of words
     #[arg(long)]
     name: bool,
+    /// Tell the bearers of a name apart by comparing one of your columns with a path; repeat it for several
+    #[arg(long, value_name = "COLUMN=P569", requires = "name")]
+    evidence: Vec<String>,
     /// Only instances of this class or of its subclasses can match; repeat it for any of several
     #[arg(long, value_name = "Q5")]
     class: Vec<String>,
@@ -81,7 +84,8 @@ pub struct Args {
 pub fn run(args: Args) -> Result<Outcome> {
     let Args { site, property, name, columns, class, conditions, lang, ranks, .. } = args;
     let table = Definition { columns, class, conditions, lang, ranks, ..Definition::default() };
-    let options = Options { site, property, name, table, wikis_are_optional: false };
+    let mut options = Options { site, property, name, table, ..Options::default() };
+    args.evidence.iter().try_for_each(|typed| options.add_evidence(typed))?;
     let path = args.output.path().filter(|path| path.as_os_str() != "-");
     let format = args.format.map_or_else(|| path.map_or(Ok(None), format_of), |format| Ok(Some(format)))?;
     let shares_terminal = path.is_none() && io::stdout().is_terminal();

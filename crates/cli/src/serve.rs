@@ -33,6 +33,9 @@ pub struct Args {
     /// Answer to this host name too, besides localhost and IP addresses
     #[arg(long, value_name = "NAME", value_delimiter = ',', value_parser = host_name)]
     allow_host: Vec<String>,
+    /// Let the pages of this other origin use the server, such as OpenRefine's `http://127.0.0.1:3333`; * is every site
+    #[arg(long, value_name = "ORIGIN", value_delimiter = ',', value_parser = origin)]
+    allow_origin: Vec<String>,
     /// Turn writes on, for requests with this bearer token. Other users can see arguments, so prefer the variable
     #[arg(long, env = "WIKIMILL_TOKEN", hide_env_values = true)]
     token: Option<String>,
@@ -83,6 +86,20 @@ fn host_name(text: &str) -> Result<String, &'static str> {
     }
 }
 
+/// As a browser spells it: in lower case, with no path, and without the scheme's own port.
+fn origin(text: &str) -> Result<String, &'static str> {
+    let text = text.trim().trim_end_matches('/').to_ascii_lowercase();
+    let is_host = |host: &str| {
+        !host.is_empty() && host.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".-_:[]".contains(&byte))
+    };
+    match text.split_once("://") {
+        None if text == "*" => Ok(text),
+        Some(("http", host)) if is_host(host) => Ok(text.strip_suffix(":80").unwrap_or(&text).to_owned()),
+        Some(("https", host)) if is_host(host) => Ok(text.strip_suffix(":443").unwrap_or(&text).to_owned()),
+        _ => Err("give a scheme, a host and any port, like http://127.0.0.1:3333, with no path"),
+    }
+}
+
 pub fn run(args: Args) -> Result<Outcome> {
     // An empty variable is an unset one, not a token that anyone can guess.
     let token = args.token.map(|token| token.trim().to_owned()).filter(|token| !token.is_empty());
@@ -98,6 +115,7 @@ pub fn run(args: Args) -> Result<Outcome> {
         listen: args.listen,
         token,
         hosts: args.allow_host,
+        origins: args.allow_origin,
         threads: args.threads.count(),
         usage_limits: args.usage_limits.limits,
         limits: Limits {

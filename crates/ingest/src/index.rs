@@ -1,4 +1,4 @@
-//! Adds the columns and the reverse index to a store that has only pages.
+//! Adds the columns, the reverse index and the index of names to a store that has only pages.
 
 use std::path::Path;
 
@@ -13,14 +13,14 @@ use crate::{Event, Observer, Options, Result};
 ///
 /// The store changes only when its manifest is replaced, so readers can go on, and a killed run leaves it as it was.
 pub fn index(path: &Path, resources: &Resources, observe: Observer<'_>) -> Result<Option<Manifest>> {
-    if Segment::open(path)?.manifest().has_columns() {
+    if Segment::open(path)?.manifest().has_names() {
         return Ok(None);
     }
     let options = Options { resources: resources.clone(), ..Options::default() };
     WorkDirectory::borrow(path, &options, |work| {
         // Another writer may have replaced the store before this one had the lock.
         let (store, staging) = (Segment::open(&work.output)?, work.staging());
-        if store.manifest().has_columns() {
+        if store.manifest().has_names() {
             return Ok(None);
         }
         let job = LinkJob {

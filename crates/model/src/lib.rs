@@ -11,6 +11,7 @@ mod iri;
 pub mod language;
 mod lists;
 mod literal;
+pub mod name;
 pub mod note;
 mod ntriples;
 pub mod order;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::Write;
 use std::sync::Arc;
 
-use wikimill_disk::{Resources, run_ordered};
+use wikimill_disk::run_ordered;
 use wikimill_model::EntityId;
 use wikimill_query::lookup::{Enricher, KeyKind, MatchCounts, Matcher, Worker, require_entity};
 use wikimill_query::spec::Definition;
@@ -30,8 +30,10 @@ pub struct Options {
     pub site: Option<String>,
     /// Every key is a value of this property, such as `P345`.
     pub property: Option<String>,
-    /// Every key is a label or an alias: in one of the table's languages if it names any, else in any language.
+    /// Every key is a name: in one of the table's languages if it names any, else in any language.
     pub name: bool,
+    /// For names: each of the user's columns that helps to tell entities apart, with the path that it is compared with.
+    pub evidence: Vec<(String, String)>,
     /// The columns to add. Only entities in its selection can match. The wikis are not taken from here, but passed open.
     pub table: Definition,
     /// See [`Resolver::with_optional_wikis`](wikimill_query::lookup::Resolver::with_optional_wikis).
@@ -86,6 +88,15 @@ impl Outcome {
 }
 
 impl Options {
+    /// Adds evidence as it is typed: `birth_year=P569`.
+    pub fn add_evidence(&mut self, typed: &str) -> Result<()> {
+        let error =
+            || Error::request(format!("evidence is a column and a path, as in birth_year=P569; {typed:?} has no ="));
+        let (column, path) = typed.split_once('=').ok_or_else(error)?;
+        self.evidence.push((column.to_owned(), path.trim().to_owned()));
+        Ok(())
+    }
+
     pub(crate) fn request(&self, wikis: Option<&Arc<Snapshot>>) -> Result<Request> {
         let mut request = Definition { wikis: None, long: None, ..self.table.clone() }.request()?;
         request.selection.wikis = wikis.cloned();
@@ -99,11 +110,15 @@ impl Options {
         request: &Request,
         control: &Control<'_>,
     ) -> Result<Matcher<'a>> {
+        if !self.name && !self.evidence.is_empty() {
+            return Err(Error::request("evidence tells the bearers of a name apart; it needs the option name"));
+        }
+        let evidence = &Vec::from_iter(self.evidence.iter().map(|(_, path)| path.as_str()));
         let keys = match (&self.site, &self.property, self.name) {
             (None, None, false) => KeyKind::IdsOrUrls,
             (Some(site), None, false) => KeyKind::Titles(site),
             (None, Some(property), false) => KeyKind::Values(property),
-            (None, None, true) => KeyKind::Names((!self.table.lang.is_empty()).then_some(&request.languages)),
+            (None, None, true) => KeyKind::Names { only_languages: !self.table.lang.is_empty(), evidence },
             _ => return Err(Error::request("keys are of one kind; give only one of site, property and name")),
         };
         let matcher = Matcher::new(store, wikis.map(|wikis| &**wikis), keys, request, control)?;
@@ -121,19 +136,16 @@ pub(crate) fn prepare<'a>(
 ) -> Result<(Sheet, Enricher<'a>)> {
     let request = options.request(wikis)?;
     let needs_entities = Enricher::depends_on_entities(store, &request)?;
-    let mut matcher = options.matcher(store, wikis, &request, control)?;
-    let needs_keys = is_checked_first || matcher.needs_scan();
-    if needs_keys || needs_entities {
+    let matcher = options.matcher(store, wikis, &request, control)?;
+    if is_checked_first || needs_entities {
         input.keep()?;
     }
     let mut sheet = Sheet::open(input, by, sheet, control.resources.memory)?;
+    options.evidence.iter().try_for_each(|(column, _)| sheet.add_column(column))?;
     let header = &sheet.header().clone();
 
-    if needs_keys {
-        let announce = |rows: Rows| Ok(matcher.announce(&header.keys(&rows), control.resources.memory)?);
-        let one_thread = Control { resources: Resources { threads: 1, ..control.resources.clone() }, ..*control };
-        sheet.read(|rows| stream(rows, "reading", &one_thread, || (), |(), rows| Ok(rows), announce))?;
-        matcher.scan(control)?;
+    if is_checked_first {
+        sheet.read(|rows| stream(rows, "reading", control, || (), |(), _| Ok(()), Ok))?;
     }
     let mut entities = IdSet::default();
     for (line, &id) in choices {
@@ -168,7 +180,7 @@ pub(crate) fn added_cells(
 
 /// Writes the file's rows to `out` in their order, each with the added columns. Rows are streamed on all threads.
 ///
-/// The file is read more than once if the store has no index of names, or if a column may mix units.
+/// The file is read more than once if a column may mix units.
 pub fn enrich_file(
     store: &Arc<Store>,
     wikis: Option<&Arc<Snapshot>>,
@@ -247,7 +259,7 @@ pub struct EnrichedKeys<'a> {
     pub outcome: Outcome,
 }
 
-/// Enriches keys that are in memory. `taken` has the names of the columns that the user's table has already.
+/// Enriches keys that are in memory, each followed by its evidence if the options have any. `taken` has the names of the columns that the user's table has already.
 pub fn enrich_keys<'a, K: AsRef<str> + Sync>(
     store: &'a Arc<Store>,
     wikis: Option<&'a Arc<Snapshot>>,
@@ -257,14 +269,17 @@ pub fn enrich_keys<'a, K: AsRef<str> + Sync>(
     control: &Control<'_>,
 ) -> Result<EnrichedKeys<'a>> {
     let request = options.request(wikis)?;
-    let mut matcher = options.matcher(store, wikis, &request, control)?;
-    matcher.announce(keys, control.resources.memory)?;
-    matcher.scan(control)?;
-    let found = in_jobs(keys, "matching", control, || (), |(), keys| Ok(matcher.entities(keys)?))?;
+    let matcher = options.matcher(store, wikis, &request, control)?;
+    let width = matcher.width();
+    if !keys.len().is_multiple_of(width) {
+        return Err(Error::request("each key must be followed by a text for each column of evidence"));
+    }
+    let found = in_jobs(keys, width, "matching", control, || (), |(), keys| Ok(matcher.entities(keys)?))?;
     let entities = found.into_iter().flatten().collect();
     let enricher = Enricher::new(matcher, store.clone(), &request, entities, taken, control)?;
     let batches = in_jobs(
         keys,
+        width,
         "rows",
         control,
         || enricher.worker(),
@@ -273,7 +288,7 @@ pub fn enrich_keys<'a, K: AsRef<str> + Sync>(
             while let Some(keys) = waiting.pop() {
                 match worker.enrich(keys)? {
                     Some(batch) => batches.push(batch),
-                    None => waiting.extend(keys.chunks(keys.len().div_ceil(2)).rev()),
+                    None => waiting.extend(keys.chunks((keys.len() / width).div_ceil(2) * width).rev()),
                 }
             }
             Ok(batches)
@@ -286,12 +301,13 @@ pub fn enrich_keys<'a, K: AsRef<str> + Sync>(
 /// The results of `work` on consecutive pieces of `keys`.
 fn in_jobs<K: Sync, S, T: Send>(
     keys: &[K],
+    width: usize,
     phase: &'static str,
     control: &Control<'_>,
     new_state: impl Fn() -> S + Sync,
     work: impl Fn(&mut S, &[K]) -> Result<T> + Sync,
 ) -> Result<Vec<T>> {
-    let (mut jobs, mut results, total) = (keys.chunks(KEYS_PER_JOB), Vec::new(), keys.len() as u64);
+    let (mut jobs, mut results, total) = (keys.chunks(KEYS_PER_JOB * width), Vec::new(), (keys.len() / width) as u64);
     let threads = control.resources.threads_within(BYTES_PER_THREAD).min(jobs.len());
     let keep = |result| {
         results.push(result);

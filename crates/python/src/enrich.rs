@@ -16,8 +16,8 @@ use crate::store::Store;
 use crate::table::Arguments;
 use crate::wikis::Wikis;
 
-/// The site, the property, and whether the keys are names.
-type KeyKind = (Option<String>, Option<String>, bool);
+/// The site, the property, whether the keys are names, and for each column of evidence its name, path and cells.
+type KeyKind = (Option<String>, Option<String>, bool, Vec<(String, String, Vec<String>)>);
 
 #[pyclass(frozen, module = "wikimill._native")]
 pub struct AddedColumns {
@@ -39,9 +39,14 @@ impl AddedColumns {
         taken: Vec<String>,
         job: &Job,
     ) -> Result<Self> {
-        let (site, property, name) = kind;
-        let options = Options { site, property, name, table: arguments.definition(), wikis_are_optional: false };
+        let (site, property, name, columns) = kind;
+        let evidence = columns.iter().map(|(column, path, _)| (column.clone(), path.clone())).collect();
+        let options =
+            Options { site, property, name, evidence, table: arguments.definition(), wikis_are_optional: false };
         let (py, keys) = (keys.py(), all_keys(keys)?);
+        let evidence_of = |row: usize| columns.iter().filter_map(move |(.., cells)| Some(cells.get(row)?.as_str()));
+        let keys: Vec<&str> =
+            keys.iter().zip(0..).flat_map(|(key, row)| [key.as_ref()].into_iter().chain(evidence_of(row))).collect();
         let make = |control: &Control<'_>| {
             let wikis = wikis.map(|wikis| wikis.0.snapshot()).transpose()?;
             let EnrichedKeys { enricher, batches, outcome } =

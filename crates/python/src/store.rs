@@ -4,10 +4,14 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use pyo3::prelude::*;
-use wikimill::lookup::{EntityFilter, EntityFormat, search};
+use wikimill::lookup::{EntityFilter, EntityFormat};
 use wikimill::operations::lookup::entity;
+use wikimill::operations::search::Search;
 
-use crate::error::{Result, all_parsed};
+use crate::error::{Result, all_parsed, offering_ids};
+
+/// The languages, the classes and the type of a search.
+type Among = (Vec<String>, Vec<String>, Option<String>);
 
 #[pyclass(frozen, module = "wikimill._native")]
 pub struct Store(pub Arc<wikimill::Store>);
@@ -38,7 +42,18 @@ impl Store {
         })
     }
 
-    fn search(&self, py: Python<'_>, query: &str, site: &str, limit: usize) -> Result<String> {
-        py.detach(|| Ok(serde_json::to_string(&search(&self.0, site, query, limit)?)?))
+    fn search(
+        &self,
+        py: Python<'_>,
+        text: &str,
+        site: Option<&str>,
+        among: Among,
+        limit: usize,
+    ) -> Result<(String, Vec<String>)> {
+        let (languages, classes, kind) = &among;
+        let [languages, classes] = [languages, classes].map(|list| Vec::from_iter(list.iter().map(String::as_str)));
+        let search = Search { text, site, languages: &languages, classes: &classes, kind: kind.as_deref(), limit };
+        let (hits, note) = offering_ids(py, &self.0, || py.detach(|| Ok(search.run(&self.0)?)))?;
+        Ok((serde_json::to_string(&hits)?, Vec::from_iter(note)))
     }
 }

@@ -13,6 +13,7 @@ pub mod format;
 mod index;
 pub mod layers;
 pub mod manifest;
+pub mod names;
 pub mod read;
 pub mod write;
 

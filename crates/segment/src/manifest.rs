@@ -65,7 +65,11 @@ tables! {
     ExternalIdHolders = "external-holders": "the entities that hold them",
     Columns = "columns": "each property's statements and each language's labels",
     ColumnSymbols = "column-symbols": "what the columns' texts are compressed with",
-    Reverse = "reverse": "values, names and subclasses to their entities",
+    Reverse = "reverse": "values and subclasses to their entities",
+    Names = "names": "folded labels, aliases and titles, with their FST",
+    NameStarts = "name-starts": "name to its first bearer",
+    NameBearers = "name-bearers": "the entities that bear them",
+    NamePeaks = "name-peaks": "where the most popular bearers are",
     Removed = "removed": "ids that updates deleted or merged",
     RemovedRevisions = "removed-revisions": "their last revisions",
 }
@@ -332,6 +336,11 @@ impl Manifest {
     /// Whether it has columns and the reverse index. Without them, every question is answered from the pages.
     pub fn has_columns(&self) -> bool {
         self.tables.contains_key(&Table::Columns)
+    }
+
+    /// Whether it has the index of names. Without it, a search first builds a temporary one.
+    pub fn has_names(&self) -> bool {
+        self.tables.contains_key(&Table::Names)
     }
 
     /// The size of the files that the manifest names.

@@ -14,6 +14,8 @@ pub struct Config {
     pub token: Option<String>,
     /// The names by which the server may be addressed, besides `localhost` and IP addresses.
     pub hosts: Vec<String>,
+    /// The other origins whose pages may use the server, such as `http://127.0.0.1:3333`. `*` is all.
+    pub origins: Vec<String>,
     pub threads: usize,
     pub limits: Limits,
     /// How many aspects a page may use before it counts as using all.
@@ -28,6 +30,7 @@ impl Default for Config {
             listen: "127.0.0.1:8080".into(),
             token: None,
             hosts: Vec::new(),
+            origins: Vec::new(),
             threads: wikimill_disk::available_threads(),
             limits: Limits::default(),
             usage_limits: wikimill_usage::Limits::WIKIBASE,

@@ -35,7 +35,8 @@ fn is_own(authority: &str, config: &Config) -> bool {
         || config.hosts.iter().map(String::as_str).chain(["localhost"]).any(|name| name.eq_ignore_ascii_case(host))
 }
 
-pub fn check_origin(request: &Request, config: &Config) -> Result<()> {
+/// `is_admitted` says that the request comes from an [allowed origin](crate::origins).
+pub fn check_origin(request: &Request, config: &Config, is_admitted: bool) -> Result<()> {
     let text = |name: &str| request.headers().get(name).map(|value| value.to_str().unwrap_or("?"));
     let host = text("host");
     if let Some(host) = host.filter(|host| !is_own(host, config)) {
@@ -46,8 +47,8 @@ pub fn check_origin(request: &Request, config: &Config) -> Result<()> {
     // The page that holds a link learns nothing when it is followed.
     let is_link = || request.method() == Method::GET && text("sec-fetch-dest") == Some("document");
     let is_foreign = matches!(text("sec-fetch-site"), Some("cross-site" | "same-site")) && !is_link();
-    if is_foreign || !text("origin").is_none_or(is_own_origin) {
-        return Err(forbidden("pages of other origins may not use this server"));
+    if !is_admitted && (is_foreign || !text("origin").is_none_or(is_own_origin)) {
+        return Err(forbidden("pages of other origins may not use this server, unless --allow-origin names them"));
     }
     Ok(())
 }

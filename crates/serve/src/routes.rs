@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use axum::Router;
 use axum::extract::{MatchedPath, Request, State};
+use axum::http::header;
 use axum::http::{HeaderMap, StatusCode, Uri};
 use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
@@ -15,9 +16,10 @@ use crate::api::{describe, enrich, info, lookups, sheets, status, table, usage, 
 use crate::app::App;
 use crate::assets::asset;
 use crate::connections::Connection;
+use crate::origins::Admitted;
 use crate::response::{HttpError, typed};
 use crate::wikibase::{entity_data, rest};
-use crate::{body, guard, mediawiki};
+use crate::{body, guard, mediawiki, reconcile};
 
 type Route = (&'static str, MethodRouter<Arc<App>>);
 
@@ -42,6 +44,11 @@ fn api() -> Vec<Route> {
         ("/v1/status", get(status::status)),
         ("/v1/top", get(status::top)),
         ("/v1/entities/{id}/pages", get(usage::pages)),
+        ("/reconcile/{language}", get(reconcile::root).post(reconcile::root)),
+        ("/reconcile/{language}/suggest/{kind}", get(reconcile::suggest)),
+        ("/reconcile/{language}/properties", get(reconcile::properties)),
+        ("/reconcile/{language}/preview", get(reconcile::preview)),
+        ("/reconcile/{language}/flyout", get(reconcile::flyout)),
         ("/v1/entities/{id}/usage", get(usage::of_entity)),
         ("/v1/entities/{id}/aspects", get(usage::aspects)),
         ("/v1/entities/{id}/subscribers", get(usage::subscribers)),
@@ -89,7 +96,9 @@ pub fn router(app: Arc<App>) -> Router {
 async fn guard_and_count(State(app): State<Arc<App>>, request: Request, next: Next) -> Response {
     let (started, route) = (Instant::now(), request.extensions().get::<MatchedPath>().cloned());
     Connection::current().restart_clock();
-    let outcome = match guard::check_origin(&request, &app.config) {
+    let admitted = Admitted::of(&request, &app.config);
+    let outcome = match guard::check_origin(&request, &app.config, admitted.is_some()) {
+        Ok(()) if let Some(permission) = admitted.as_ref().and_then(Admitted::preflight) => Ok(permission),
         Ok(()) => body::reserve_for(next.run(request).await).await,
         Err(error) => Err(error),
     };
@@ -101,6 +110,10 @@ async fn guard_and_count(State(app): State<Arc<App>>, request: Request, next: Ne
         response = HttpError::from(error).into_response();
     }
     response.headers_mut().extend(guard::PROTECTIONS);
+    if !app.config.origins.is_empty() {
+        response.headers_mut().append(header::VARY, header::HeaderValue::from_static("Origin, Referer"));
+        admitted.into_iter().for_each(|admitted| admitted.open(response.headers_mut()));
+    }
     app.metrics.record(route.as_ref().map_or("other", MatchedPath::as_str), response.status(), started.elapsed());
     response
 }

@@ -18,7 +18,8 @@ pub struct Header {
     pub names: Vec<String>,
     /// How many rows with text stand above it.
     pub rows_above: usize,
-    /// The columns that `--by` names. Exactly one, once it has been [checked](Self::checked).
+    /// The columns that `--by` names. Exactly one, once it has been [checked](Self::checked). Further columns
+    /// may then follow it.
     key_columns: Vec<usize>,
     /// How well `--by` fits: 0 exactly, 1 but for case and spaces, 2 as a position.
     pub(crate) looseness: usize,
@@ -45,7 +46,7 @@ impl Header {
     /// name of the first row is a position in that row, or in the next if the first is a title set off by a blank row.
     pub(crate) fn find(rows: &Rows, by: &str) -> Option<Self> {
         let filled = (0..rows.len().min(SEARCHED_ROWS)).filter(|&row| rows.values(row).any(|it| !it.trim().is_empty()));
-        let (position, folded) = (by.parse::<usize>().ok(), by.trim().to_lowercase());
+        let position = by.parse::<usize>().ok();
         let width = |row: usize| rows.values(row).filter(|it| !it.trim().is_empty()).count();
         let width_above = |row: usize| row.checked_sub(1).map_or(0, width);
         let header_at = |(rows_above, row): (usize, usize)| {
@@ -54,15 +55,7 @@ impl Header {
                 return None;
             }
             let names = Vec::from_iter(rows.values(row).map(Cow::into_owned));
-            let columns =
-                |is_it: &dyn Fn(&str) -> bool| Vec::from_iter((0..names.len()).filter(|&at| is_it(&names[at])));
-            let key_columns = [
-                columns(&|name| name == by),
-                columns(&|name| name.trim().to_lowercase() == folded),
-                Vec::from_iter(position.filter(|at| (1..=names.len()).contains(at)).map(|at| at - 1)),
-            ];
-            let (looseness, key_columns) =
-                key_columns.into_iter().enumerate().find(|(_, columns)| !columns.is_empty())?;
+            let (looseness, key_columns) = columns_named(&names, by)?;
             let is_quoted = rows.cells.get(row)[key_columns[0]].is_quoted;
             let (number, width) = (rows.lines[row].number, names.len());
             Some(Self { number, names, rows_above, key_columns, looseness, width, keeps_quotes: false, is_quoted })
@@ -94,9 +87,7 @@ impl Header {
         else {
             return Error::Input(format!("{file} is empty; it needs a header, and keys below that"));
         };
-        let names = Vec::from_iter(rows.values(widest).map(|name| format!("{name:?}"))).join(", ");
-        let (names, number) = (shortened(&names, 500), rows.lines[widest].number);
-        Error::Request(format!("{file} has no column named {by:?}; its row {number} has {names}"))
+        no_such_column(file, by, rows.lines[widest].number, rows.values(widest))
     }
 
     /// The index of the column with the keys.
@@ -118,14 +109,48 @@ impl Header {
         (0..rows.len()).filter(|&row| self.role(rows, row) == Role::Data).map(|row| (row, rows.lines[row].number))
     }
 
-    /// The key of each row of data.
+    /// Makes [`Self::keys`] give the cell of this column too.
+    pub(crate) fn add_column(&mut self, file: &str, name: &str) -> Result<()> {
+        match columns_named(&self.names, name).map(|(_, columns)| columns).as_deref() {
+            Some(&[column]) => {
+                self.key_columns.push(column);
+                Ok(())
+            }
+            Some([first, ..]) => Err(Error::Request(format!(
+                "{file} has several columns named {name:?}; choose one by its number, such as {}",
+                first + 1
+            ))),
+            _ => Err(no_such_column(file, name, self.number, self.names.iter())),
+        }
+    }
+
+    /// The key of each row of data, followed by its cells of any [further columns](crate::Sheet::add_column).
     pub fn keys<'r>(&self, rows: &'r Rows) -> Vec<Cow<'r, str>> {
-        let (column, mut keys) = (self.key_column(), Vec::with_capacity(rows.len()));
-        keys.extend(self.data_rows(rows).map(|(row, _)| match rows.cells.get(row).get(column) {
-            Some(cell) if self.keeps_quotes => rows.slice(cell.start, cell.end).into(),
-            Some(&cell) => rows.value(cell),
-            None => Cow::default(),
-        }));
+        let mut keys = Vec::with_capacity(rows.len() * self.key_columns.len());
+        for (row, _) in self.data_rows(rows) {
+            keys.extend(self.key_columns.iter().map(|&column| match rows.cells.get(row).get(column) {
+                Some(cell) if self.keeps_quotes => rows.slice(cell.start, cell.end).into(),
+                Some(&cell) => rows.value(cell),
+                None => Cow::default(),
+            }));
+        }
         keys
     }
+}
+
+/// The columns that a name fits best, and how [loosely](Header::looseness).
+fn columns_named(names: &[String], wanted: &str) -> Option<(usize, Vec<usize>)> {
+    let (position, folded) = (wanted.parse::<usize>().ok(), wanted.trim().to_lowercase());
+    let columns = |is_it: &dyn Fn(&str) -> bool| Vec::from_iter((0..names.len()).filter(|&at| is_it(&names[at])));
+    let by_looseness = [
+        columns(&|name| name == wanted),
+        columns(&|name| name.trim().to_lowercase() == folded),
+        Vec::from_iter(position.filter(|at| (1..=names.len()).contains(at)).map(|at| at - 1)),
+    ];
+    by_looseness.into_iter().enumerate().find(|(_, columns)| !columns.is_empty())
+}
+
+fn no_such_column(file: &str, wanted: &str, row: u64, names: impl Iterator<Item = impl std::fmt::Debug>) -> Error {
+    let names = Vec::from_iter(names.map(|name| format!("{name:?}"))).join(", ");
+    Error::Request(format!("{file} has no column named {wanted:?}; its row {row} has {}", shortened(&names, 500)))
 }

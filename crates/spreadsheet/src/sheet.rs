@@ -54,6 +54,11 @@ impl Sheet {
         Ok(Self { input, header, kind: Kind::Text(text) })
     }
 
+    /// Makes the header's [keys](Header::keys) be followed by their cells of this column.
+    pub fn add_column(&mut self, name: &str) -> Result<()> {
+        self.header.add_column(&self.input.name, name)
+    }
+
     pub fn header(&self) -> &Header {
         &self.header
     }

@@ -1,5 +1,6 @@
 //! Answers a [`Lookup`] from the indexes of all layers, and says what that would cost.
 
+use roaring::MultiOps;
 use wikimill_disk::{Resources, run_ordered};
 use wikimill_model::EntityId;
 use wikimill_model::value::DataValue;
@@ -14,7 +15,7 @@ use wikimill_segment::{
 };
 
 use crate::layer_index::LayerIndex;
-use crate::lookup::{Lookup, TextKind};
+use crate::lookup::Lookup;
 use crate::set::EntitySet;
 use crate::store::Store;
 
@@ -38,13 +39,12 @@ impl Store {
             Lookup::Range(property, _) | Lookup::Statements(property) => {
                 has_columns && property_column(*property).is_some()
             }
-            Lookup::Texts(TextKind::Names, _) | Lookup::Cells(..) => has_columns,
+            Lookup::Cells(..) => has_columns,
+            Lookup::Names(_) => self.has_names(),
             Lookup::FieldRange(EntityField::Sitelinks, range) => !range.contains(&0.0),
             Lookup::FieldRange(field, _) => has_columns && field_column(*field).is_some(),
             Lookup::Terms(kind, languages) => has_columns && term_columns(*kind, languages).is_some(),
-            Lookup::Texts(TextKind::Values(property), _) => {
-                has_columns && indexes_text(self.datatype_of(*property)?.as_deref())
-            }
+            Lookup::Texts(property, _) => has_columns && indexes_text(self.datatype_of(*property)?.as_deref()),
         })
     }
 
@@ -71,6 +71,8 @@ impl Store {
                 run_ordered(resources.threads.min(jobs.len()), || Ok(jobs.next()), || (), find, collect)?;
                 Ok(EntitySet::union(sets))
             }
+            Lookup::Names(names) => self
+                .gather(|segment| names.iter().map(|name| self.names(resources).ordinals_named(segment, name)).union()),
             _ => self.gather(|segment| LayerIndex(segment).look_up(lookup, resources.threads)),
         }
     }
@@ -99,12 +101,19 @@ impl Store {
                 let sample = items.iter().step_by(items.len() / SAMPLED + 1);
                 Ok(scaled(sample.map(of_item).collect::<Result<_>>()?, items.len()))
             }
-            Lookup::Texts(kind, texts) => {
-                let sample = texts.iter().step_by(texts.len() / SAMPLED + 1);
+            Lookup::Texts(property, texts) => {
+                let (sample, keys) = (texts.iter().step_by(texts.len() / SAMPLED + 1), self.base_index().text_keys());
                 Ok(scaled(
-                    sample.map(|text| of_key(Some(self.base_index().text_key(*kind, text)))).collect::<Result<_>>()?,
+                    sample.map(|text| of_key(Some(keys.key(*property, text)))).collect::<Result<_>>()?,
                     texts.len(),
                 ))
+            }
+            Lookup::Names(names) => {
+                let (sample, resources) = (names.iter().step_by(names.len() / SAMPLED + 1), Resources::default());
+                let sizes = sample.map(|name| {
+                    self.names(&resources).estimate(name).map(|rows| Size { rows, bytes: 1024 + 4 * rows })
+                });
+                Ok(scaled(sizes.collect::<Result<_>>()?, names.len()))
             }
             Lookup::Cells(property, cells) => {
                 let sample = cells.iter().step_by(cells.len() / SAMPLED + 1);
@@ -281,7 +290,7 @@ impl Store {
         }
         let candidates = self.gather(|segment| {
             let index = LayerIndex(segment);
-            index.with_keys(vec![index.text_key(TextKind::Values(property), value)])
+            index.with_keys(vec![index.text_keys().key(property, value)])
         })?;
         let candidates = self.ids(&candidates).collect::<Result<Vec<_>>>()?;
         self.reader().read_in_pieces(&candidates, &best_values(property), Access::Random, |ids, facts| {
@@ -289,24 +298,6 @@ impl Store {
             found
                 .extend(ids.iter().zip(facts[0].values.iter()).filter(|(_, values)| has_it(values)).map(|(&id, _)| id));
         })
-    }
-
-    /// For each of `names`, in order of id, all entities that have it as a label or an alias, and now and then another.
-    /// The store must [be able to](Self::can_look_up) look up names.
-    pub fn candidates_named(&self, names: &[&str]) -> Result<Vec<Vec<EntityId>>> {
-        let mut candidates = vec![Vec::new(); names.len()];
-        for (layer, segment) in self.layers.segments() {
-            let (index, replaced, mut found) = (LayerIndex(segment), self.layers.replaced(layer)?, Vec::new());
-            let keys = names.iter().map(|name| index.text_key(TextKind::Names, name)).zip(0..).collect();
-            index.visit_keys(keys, |name, ordinal| {
-                found.extend((!replaced.contains(ordinal)).then_some((name, ordinal)))
-            })?;
-            found
-                .into_iter()
-                .try_for_each(|(name, ordinal)| segment.id_of(ordinal).map(|id| candidates[name].push(id)))?;
-        }
-        candidates.iter_mut().for_each(|ids| ids.sort_unstable());
-        Ok(candidates)
     }
 
     /// Estimates go by the base, which holds nearly everything.

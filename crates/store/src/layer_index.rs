@@ -12,7 +12,7 @@ use wikimill_segment::columns::terms::{field_column, term_columns};
 use wikimill_segment::format::posting::{INSTANCE_OF, SUBCLASS_OF};
 use wikimill_segment::{Error, Posting, RankScope, Result, Segment};
 
-use crate::lookup::{Lookup, TextKind};
+use crate::lookup::Lookup;
 use crate::set::bitmap_of;
 
 #[derive(Clone, Copy)]
@@ -42,22 +42,20 @@ impl Places<'_> {
 }
 
 impl<'a> LayerIndex<'a> {
-    /// For anything but [`Lookup::Items`], which takes the merged ids of all layers.
+    /// For anything but [`Lookup::Items`], which takes the merged ids of all layers, and [`Lookup::Names`].
     pub fn look_up(self, lookup: &Lookup, threads: usize) -> Result<RoaringBitmap> {
         match lookup {
-            Lookup::Items { .. } => unreachable!("the store asks for their places"),
+            Lookup::Items { .. } | Lookup::Names(_) => unreachable!("the store answers these"),
             Lookup::Property(property) => self.0.posting(Posting::HasProperty(*property)),
             Lookup::Site(host) => {
                 self.site_posting(host).map_or(Ok(RoaringBitmap::new()), |links| self.0.posting(links))
             }
-            Lookup::Texts(kind, texts) => {
-                let mut keys = Vec::from_iter(texts.iter().map(|text| self.text_key(*kind, text)));
-                keys.push(self.text_key(*kind, TextKeys::NO_TEXT));
-                if let TextKind::Values(property) = *kind {
-                    let cells = texts.iter().filter_map(|text| Some(Point::parse(text)?.cell()));
-                    keys.extend(cells.map(|cell| self.text_keys().cell_key(property, cell)));
-                }
-                self.with_keys(keys)
+            Lookup::Texts(property, texts) => {
+                let (keys, texts) = (self.text_keys(), texts.iter().map(String::as_str));
+                let cells = texts.clone().filter_map(|text| Some(keys.cell_key(*property, Point::parse(text)?.cell())));
+                self.with_keys(
+                    texts.chain([TextKeys::NO_TEXT]).map(|text| keys.key(*property, text)).chain(cells).collect(),
+                )
             }
             Lookup::Cells(property, cells) => {
                 self.with_keys(cells.iter().map(|&cell| self.text_keys().cell_key(*property, cell)).collect())
@@ -103,11 +101,6 @@ impl<'a> LayerIndex<'a> {
 
     pub fn site_posting(self, host: &str) -> Option<Posting> {
         self.0.sitelinks().site(host).map(Posting::LinksTo)
-    }
-
-    pub fn text_key(self, kind: TextKind, text: &str) -> u64 {
-        let property = if let TextKind::Values(property) = kind { property } else { TextKeys::NAMES };
-        self.text_keys().key(property, text)
     }
 
     pub fn text_keys(self) -> TextKeys {

@@ -7,6 +7,7 @@
 //! | Some terms or statements of many entities | [`Reader::read`] |
 //! | All about one entity | [`Reader::entity`] |
 //! | Titles to items and back | [`Store::site`] |
+//! | Entities by a name or its beginning | [`Store::names`] |
 //! | Triples | [`Store::export`] and [`Store::export_subset`] |
 //! | Wikibase's own JSON | [`wikibase::JsonWriter`] and [`Store::export_json`] |
 
@@ -33,9 +34,9 @@ pub use fingerprint::Fingerprinter;
 pub use holders::Holders;
 pub use indexes::Size;
 pub use json::Json;
-pub use lookup::{Lookup, TextKind};
+pub use lookup::Lookup;
 pub use reader::Reader;
-pub use search::TitleHit;
+pub use search::{NameBearer, NamePattern, NameSearch, TitleHit, TypoAutomaton, typos_for};
 pub use set::EntitySet;
 pub use sitelinks::{SiteIndex, Sitelink};
 pub use standard_units::CONVERSION_TO_SI_UNIT;

@@ -20,19 +20,14 @@ pub enum Lookup {
     Items { property: u32, items: Vec<EntityId>, scope: RankScope },
     /// Those with a term in one of these languages.
     Terms(TermKind, Vec<String>),
-    /// All those that have one of these texts, and now and then another.
-    Texts(TextKind, Vec<String>),
+    /// All those that have one of these texts as a value of the property, and now and then another.
+    Texts(u32, Vec<String>),
+    /// All those with one of these labels or aliases in any language, and those with a name that folds alike.
+    Names(Vec<String>),
     /// All those with an amount or a year in this range, and some others.
     Range(u32, RangeInclusive<f64>),
     /// The same for a number of sitelinks above 0, a revision, or the year of the last edit.
     FieldRange(EntityField, RangeInclusive<f64>),
     /// All those with a coordinate in one of these cells, and now and then another.
     Cells(u32, Vec<GridCell>),
-}
-
-#[derive(Clone, Copy, Debug)]
-pub enum TextKind {
-    /// Labels and aliases in any language.
-    Names,
-    Values(u32),
 }

@@ -2,12 +2,12 @@
 
 use std::io::{self, Write};
 use std::path::Path;
-use std::sync::OnceLock;
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::SystemTime;
 
 use itertools::Itertools;
 use roaring::RoaringBitmap;
-use wikimill_disk::{LastError, Resources};
+use wikimill_disk::{LastError, Resources, lock};
 use wikimill_model::value::Date;
 use wikimill_model::{EntityId, Namespaces};
 use wikimill_segment::{ClassEdges, Coverage, Layers, Manifest, Posting, Result, Segment};
@@ -25,6 +25,8 @@ pub struct Store {
     pub(crate) layers: Layers,
     entities: OnceLock<EntitySet>,
     json_caches: OnceLock<Box<Caches>>,
+    /// The last that was used comes last.
+    remembered: Mutex<Vec<(String, Arc<EntitySet>)>>,
 }
 
 /// The entities to export, and how they were chosen.
@@ -39,7 +41,7 @@ pub struct Subset<'a> {
 
 impl From<Layers> for Store {
     fn from(layers: Layers) -> Self {
-        Self { layers, entities: OnceLock::new(), json_caches: OnceLock::new() }
+        Self { layers, entities: OnceLock::new(), json_caches: OnceLock::new(), remembered: Mutex::default() }
     }
 }
 
@@ -201,6 +203,25 @@ impl Store {
             return Ok(entities);
         }
         self.posting(Posting::Entities).map(|entities| self.entities.get_or_init(|| entities))
+    }
+
+    /// What `make` gives. It is not called if the set of this description is among the few that were used last.
+    pub fn remembered_set<E>(
+        &self,
+        description: &str,
+        make: impl FnOnce() -> Result<EntitySet, E>,
+    ) -> Result<Arc<EntitySet>, E> {
+        /// A set of the whole dump's entities takes at most 15 MB.
+        const KEPT: usize = 8;
+        let known = lock(&self.remembered).iter().find(|known| known.0 == description).map(|known| known.1.clone());
+        let set = known.map_or_else(|| make().map(Arc::new), Ok)?;
+        let mut remembered = lock(&self.remembered);
+        remembered.retain(|known| known.0 != description);
+        if remembered.len() == KEPT {
+            remembered.remove(0);
+        }
+        remembered.push((description.to_owned(), set.clone()));
+        Ok(set)
     }
 
     /// The numbers of the properties that some entity has, or had before an update, ascending.

@@ -109,16 +109,16 @@ pub mod table {
 /// Every table format by name, and the writers with typed columns: Arrow, Parquet, SQLite, and PostgreSQL's definitions.
 pub use wikimill_output as formats;
 
-/// Entities as JSON, keys to entities and columns, and title search.
+/// Entities as JSON, keys to entities and columns, and search by name or by title.
 ///
 /// ```
-/// use wikimill::lookup::{EntityFilter, Part, search, write_entity};
+/// use wikimill::lookup::{EntityFilter, NameQuery, Part, search_names, write_entity};
 ///
 /// # let scratch = tempfile::tempdir()?;
 /// # let dump = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/cities.nt");
 /// # wikimill::convert::convert(&[dump.into()], &scratch.path().join("wd"), &Default::default(), &|_| true)?;
 /// # let store = wikimill::Store::open(&scratch.path().join("wd"))?;
-/// let berlin = search(&store, "enwiki", "berlni", 1)?[0].id;
+/// let berlin = search_names(&store, &NameQuery { text: "berlni", ..Default::default() })?[0].id;
 /// let (filter, mut json) = (EntityFilter::new(&store, &[Part::Labels], &["en"])?, Vec::new());
 /// write_entity(&store.reader(), berlin, &filter, &mut json)?;
 /// assert!(String::from_utf8(json)?.contains(r#""en":"Berlin""#));
@@ -127,7 +127,8 @@ pub use wikimill_output as formats;
 pub mod lookup {
     pub use wikimill_query::Error;
     pub use wikimill_query::lookup::{
-        Answers, EntityFilter, EntityFormat, Hit, Part, Query, Resolver, Sources, require_entity, require_page, search,
+        Agreement, Answers, Candidate, Clues, EntityFilter, EntityFormat, Hit, NameHit, NameKind, NameQuery, Part,
+        Query, Resolver, Scored, Scorer, Sources, instances_of, require_entity, require_page, search, search_names,
         write_entity,
     };
 }

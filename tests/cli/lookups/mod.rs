@@ -10,8 +10,11 @@ mod limits;
 #[cfg(feature = "serve")]
 mod mediawiki;
 mod missing_tables;
+mod names;
 #[cfg(feature = "serve")]
 mod page;
+#[cfg(feature = "serve")]
+mod reconcile;
 mod resolve;
 mod search;
 #[cfg(feature = "serve")]

@@ -6,7 +6,7 @@ use crate::support::Sandbox;
 #[test]
 fn the_best_linked_come_first_and_typos_last() {
     let sandbox = with_store();
-    let search = |query| sandbox.ok(&["search", "wd", query]);
+    let search = |query| sandbox.ok(&["search", "wd", query, "--site", "enwiki"]);
     assert_eq!(search("aus"), "Q2\tAustralia\t3\nQ11\tAustin\t1\n");
     assert_eq!(search("austi"), "Q11\tAustin\t1\nQ2\tAustralia\t3\n");
     assert_eq!(search("CAFE_soc"), "Q6\tCafé society\t1\n");
@@ -16,7 +16,7 @@ fn the_best_linked_come_first_and_typos_last() {
 }
 
 /// The fewest edits, swaps included, that make `query` a beginning of `title`.
-fn typos(query: &[char], title: &[char]) -> usize {
+pub fn typos(query: &[char], title: &[char]) -> usize {
     let mut table = vec![vec![0; title.len() + 1]; query.len() + 1];
     for i in 0..=query.len() {
         for j in 0..=title.len() {

@@ -27,7 +27,7 @@ fn look_ups_and_tables_answer_as_the_commands_do() {
     }
     let batch = server.post("/v1/resolve", r#"{"site":"dewiki","keys":["x","Australien"],"to":"frwiki.title"}"#).json();
     assert_eq!(batch["results"], json!([{"key": "x", "answers": []}, {"key": "Australien", "answers": ["Australie"]}]));
-    assert_eq!(server.get("/v1/search?q=austrlia").json()["results"][0]["title"], "Australia");
+    assert_eq!(server.get("/v1/search?site=enwiki&q=austrlia").json()["results"][0]["title"], "Australia");
     let table = sandbox.ok(&["extract", "wd", "--columns", "id,label,enwiki", "--where", "dewiki", "--format", "csv"]);
     assert_eq!(server.get("/v1/table?columns=id,label,enwiki&where=dewiki").body, table);
     let links = sandbox.ok(&["extract", "wd", "--long", "sitelinks", "--site", "dewiki", "--format", "csv"]);

@@ -14,7 +14,7 @@ use wikidata::{Wikidata, snak};
 use crate::support::{Sandbox, json_lines, parse_lines};
 
 /// Every kind of question, with `STORE` for the store and a space between words.
-const QUESTIONS: [&str; 24] = [
+const QUESTIONS: [&str; 26] = [
     "extract STORE -c id,type,datatype,revision,modified,sitelinks,label,label@de,aliases,description@fr,enwiki,nowiki.title",
     "extract STORE -c id,P31:all,P17.label,P17/P642,P1082,P625.globe,P214:first,P17.statement",
     "extract STORE -c id,P279+,^P17,count(^P31),count(^P17),count(^P17.P31),^P279*,^P17:all/P642",
@@ -37,6 +37,8 @@ const QUESTIONS: [&str; 24] = [
     "resolve --store STORE --property P214 v1 v2 v3",
     "resolve --store STORE --to dewiki.title Q2 Q3 Q4 Q5 Q6 Q7 Q10 Q38",
     "search STORE Title --site enwiki --limit 7",
+    "search STORE t --limit 40 --json",
+    "search STORE n3 --lang de --class Q1 --limit 5",
     "get STORE Q1 Q2 Q3 Q4 Q5 Q6 Q7 P17 L1",
     "enrich STORE names.csv --by name --name --columns label@de",
 ];

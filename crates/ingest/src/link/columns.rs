@@ -29,7 +29,7 @@ pub fn write(linker: &Linker<'_>, store: &Segment) -> Result<Vec<String>> {
     let [rows, pairs] =
         [(); 2].map(|()| Sorter::new(linker.job.scratch, linker.job.resources.memory / 4, linker.threads));
     let extractor = Extractor::new(store, Some(&summaries))?;
-    let mut jobs = extractor.jobs();
+    let mut jobs = store.page_jobs();
     run_ordered(
         linker.threads,
         || linker.step("columns").map(|()| jobs.next()),

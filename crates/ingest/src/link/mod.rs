@@ -39,6 +39,7 @@ pub use publish::{check_destination, commit, publish, remove_unnamed};
 
 use crate::first_pass::LogSpan;
 use crate::{Error, Result};
+use wikimill_segment::names::NamesJob;
 use wikimill_segment::{Index, InputInfo, Manifest, Segment, Table};
 
 /// A batch, its graph and two waiting results.
@@ -68,7 +69,7 @@ pub struct LinkJob<'a> {
     pub namespaces: &'a Namespaces,
     pub filter: &'a InputFilter,
     pub index: &'a Index,
-    /// Write the columns and the reverse index too.
+    /// Write the columns, the reverse index and the index of names too.
     pub columns: bool,
     /// In the order of their numbers. The manifest gets them with their dates, and with any cut that linking finds.
     pub inputs: &'a [Input],
@@ -151,17 +152,26 @@ pub fn link(job: &LinkJob<'_>) -> Result<Manifest> {
     }
     if job.columns {
         manifest.term_columns = columns::write(&linker, &store)?;
+        write_names(&linker, &store)?;
     }
     manifest.tables = linker.finish()?;
     Ok(manifest)
 }
 
-/// Writes the columns of a finished store into the staging directory, and returns the manifest that names them too.
+/// Writes the columns and indexes of a finished store into the staging directory, and returns the manifest that names them too.
 pub fn add_columns(job: &LinkJob<'_>, store: &Segment) -> Result<Manifest> {
     let (linker, mut manifest) = (Linker::new(job), store.manifest().clone());
     manifest.term_columns = columns::write(&linker, store)?;
+    write_names(&linker, store)?;
     manifest.tables.extend(linker.finish()?);
     Ok(manifest)
+}
+
+fn write_names(linker: &Linker<'_>, store: &Segment) -> Result<()> {
+    let LinkJob { staging: directory, scratch, resources, .. } = *linker.job;
+    let job = NamesJob { directory, scratch, memory: resources.memory / 2, threads: linker.threads };
+    let tables = wikimill_segment::names::write_names(store, &job, || linker.step("names"))?;
+    tables.into_iter().try_for_each(|(table, digest)| linker.finish_table(table, Ok(digest)))
 }
 
 /// A subset stays one when merged, unless the other inputs hold most of what it was chosen from.

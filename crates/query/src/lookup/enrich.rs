@@ -109,7 +109,7 @@ pub struct Worker<'a> {
 }
 
 impl Worker<'_> {
-    /// A row for each key. `None` if there are several keys and their cells are too much for one batch.
+    /// A row for each [key](Matcher::width). `None` if there are several keys and their cells are too much for one batch.
     ///
     /// In [`Batch::ids`], a key without a match has `Q0`.
     pub fn enrich(&mut self, keys: &[impl AsRef<str>]) -> Result<Option<Batch>> {

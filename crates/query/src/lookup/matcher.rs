@@ -1,22 +1,25 @@
 //! Says for each key of a user's table which entity it stands for, or that it is unclear.
 
+use std::cmp::Reverse;
 use std::ops::AddAssign;
 use std::sync::Mutex;
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashMap;
 use wikimill_disk::lock;
-use wikimill_model::{EntityId, Kind, Lists};
+use wikimill_model::{EntityId, Lists};
 use wikimill_store::{EntitySet, Store};
 use wikimill_usage::Snapshot;
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::names::{Bearers, MOST_CANDIDATES, Names, sort_best_first, spellings};
-use super::resolve::{Query, Resolver};
+use super::names::{Candidate, Clues, Scorer};
+use super::resolve::{Query, Resolver, trimmed};
 use crate::articles::Sources;
 use crate::check::Checker;
-use crate::kinds::require;
 use crate::syntax::parse_columns;
-use crate::{Control, Error, Languages, Request, Result};
+use crate::{Control, Request, Result};
+
+/// How many entities are listed for a key without a match.
+pub const MOST_CANDIDATES: usize = 5;
 
 /// What the keys are.
 #[derive(Clone, Copy, Debug, Default)]
@@ -28,8 +31,9 @@ pub enum KeyKind<'a> {
     Titles(&'a str),
     /// Values of this property, such as `P345`.
     Values(&'a str),
-    /// Labels and aliases in these languages and `mul`, or in any language.
-    Names(Option<&'a Languages>),
+    /// Names, each followed by its evidence for these paths. With `only_languages`, they are in the request's languages
+    /// or in `mul`.
+    Names { only_languages: bool, evidence: &'a [&'a str] },
 }
 
 /// How a key matched.
@@ -81,21 +85,14 @@ pub(super) struct Matches {
     pub kinds: Vec<Match>,
     /// The entity of each key that has exactly one.
     pub entities: Vec<EntityId>,
-    /// For each key, the best few entities if it is ambiguous.
+    /// For each key, the best few entities if none is its match.
     pub candidates: Lists<EntityId>,
     pub counts: MatchCounts,
 }
 
 enum Finder<'a> {
     Resolver(Box<Resolver<'a>>),
-    IndexedNames(Names<'a>),
-    /// For a store without an index of names: the names that were announced, and what a scan found for them.
-    ScannedNames {
-        names: Names<'a>,
-        wanted: HashSet<String>,
-        wanted_bytes: usize,
-        bearers: Bearers,
-    },
+    Scorer(Box<Scorer<'a>>),
 }
 
 /// Matches keys to entities. Threads can share it.
@@ -147,12 +144,25 @@ impl<'a> Matcher<'a> {
             KeyKind::IdsOrUrls => resolver(None, None)?,
             KeyKind::Titles(site) => resolver(Some(site), None)?,
             KeyKind::Values(property) => resolver(None, Some(property))?,
-            KeyKind::Names(languages) => names_finder(store, languages, request)?,
+            KeyKind::Names { only_languages, evidence } => {
+                let scorer = Scorer::new(store, evidence, &request.languages, only_languages, &control.resources)?;
+                if only_languages {
+                    // Names in a language that was not converted are refused as a column of labels would be.
+                    Checker::new(store, request.context()).path(&parse_columns("label")?[0].path, None)?;
+                }
+                Finder::Scorer(scorer.into())
+            }
         };
         let selection = &request.selection;
         let is_narrowed = !selection.classes.is_empty() || !selection.conditions.is_empty() || selection.ids.is_some();
         let rows = is_narrowed.then(|| selection.rows(store, &request.languages, control)).transpose()?;
-        let (eligible, notices) = rows.map_or_else(Default::default, |rows| (Some(rows.entities), rows.notices));
+        let (eligible, mut notices): (_, Vec<String>) =
+            rows.map_or_else(Default::default, |rows| (Some(rows.entities), rows.notices));
+        if matches!(finder, Finder::Scorer(_)) && !store.has_names() {
+            notices.push(
+                "the store has no index of names, so a temporary one was built; `wikimill index` adds one".into(),
+            );
+        }
         let remembered = Remembered { room: control.resources.memory / 4 / BYTES_PER_MATCH, ..Remembered::default() };
         Ok(Self { store, finder, eligible, notices, remembered: remembered.into() })
     }
@@ -165,39 +175,10 @@ impl<'a> Matcher<'a> {
         self
     }
 
-    /// Whether all keys must go through [`Self::announce`], followed by [`Self::scan`], before any can match. That is
-    /// so for names in a store without columns.
-    pub fn needs_scan(&self) -> bool {
-        matches!(self.finder, Finder::ScannedNames { .. })
-    }
-
-    /// Notes the keys that [`Self::scan`] is to look for. It fails once they would take half of `memory`.
-    pub fn announce(&mut self, keys: &[impl AsRef<str>], memory: usize) -> Result<()> {
-        /// What a name takes in the two hash tables, besides its text.
-        const ENTRY_BYTES: usize = 200;
-        let Finder::ScannedNames { wanted, wanted_bytes, .. } = &mut self.finder else { return Ok(()) };
-        for name in keys.iter().flat_map(|key| spellings(key.as_ref())) {
-            let bytes = ENTRY_BYTES + 2 * name.len();
-            *wanted_bytes += if wanted.insert(name.into_owned()) { bytes } else { 0 };
-        }
-        if *wanted_bytes > memory / 2 {
-            let remedy = "run `wikimill index` on the store, or raise --memory";
-            return Err(Error::unanswerable(format!(
-                "these are too many names for a store without an index; {remedy}"
-            )));
-        }
-        Ok(())
-    }
-
-    /// Reads all eligible entities once, to find the announced names.
-    pub fn scan(&mut self, control: &Control<'_>) -> Result<()> {
-        if let Finder::ScannedNames { names, wanted, bearers, .. } = &mut self.finder {
-            let entities = self.eligible.as_ref().map_or_else(|| self.store.entities(), Ok)?;
-            *bearers = names.scan(&std::mem::take(wanted), entities, |_| Ok(true), control)?;
-            let remedy = "`wikimill index` adds one";
-            self.notices.push(format!("the store has no index of names, so its entities were read through; {remedy}"));
-        }
-        Ok(())
+    /// How many texts make up one key: the key itself, and then its cell of each column of evidence. Lists of keys have
+    /// them end to end.
+    pub fn width(&self) -> usize {
+        if let Finder::Scorer(scorer) = &self.finder { 1 + scorer.paths() } else { 1 }
     }
 
     /// The entity of each of `keys` that has exactly one. While there is room, the matches are kept for when the same
@@ -225,79 +206,73 @@ impl<'a> Matcher<'a> {
     }
 
     fn look_up(&self, keys: &[impl AsRef<str>]) -> Result<Matches> {
-        match &self.finder {
-            Finder::Resolver(resolver) => self.match_each(keys, |key, found, counts| {
-                let is_redirect = resolver.find(key, found)?;
-                if found.is_empty() {
-                    counts.not_ids += u64::from(resolver.needs_site(key));
-                } else if self.eligible.is_some() {
-                    for id in std::mem::take(found) {
-                        found.extend(self.is_eligible(id)?.then_some(id));
-                    }
-                    counts.excluded += u64::from(found.is_empty());
-                }
-                Ok(is_redirect)
-            }),
-            Finder::IndexedNames(names) => {
-                let wanted = HashSet::<_>::from_iter(keys.iter().flat_map(|key| spellings(key.as_ref())));
-                let wanted = Vec::from_iter(wanted.iter().map(|name| &**name));
-                self.match_names(keys, &names.look_up(&wanted, |id| self.is_eligible(id))?)
-            }
-            Finder::ScannedNames { bearers, .. } => self.match_names(keys, bearers),
-        }
-    }
-
-    fn is_eligible(&self, id: EntityId) -> Result<bool> {
-        Ok(self.eligible.as_ref().map_or(Ok(true), |eligible| self.store.contains(eligible, id))?)
-    }
-
-    fn match_names(&self, keys: &[impl AsRef<str>], bearers: &Bearers) -> Result<Matches> {
-        self.match_each(keys, |key, found, _| {
-            found.extend(spellings(key).filter_map(|name| bearers.get(&*name)).flatten());
-            Ok(false)
-        })
-    }
-
-    /// `find` gives the entities of one key, and returns whether it followed a redirect.
-    #[inline]
-    fn match_each(
-        &self,
-        keys: &[impl AsRef<str>],
-        find: impl Fn(&str, &mut Vec<EntityId>, &mut MatchCounts) -> Result<bool>,
-    ) -> Result<Matches> {
         let (mut matches, mut found) = (Matches::default(), Vec::new());
-        for key in keys {
+        for cells in keys.chunks(self.width()) {
             found.clear();
             let counts = &mut matches.counts;
-            let is_redirect = find(key.as_ref(), &mut found, counts)?;
-            sort_best_first(self.store, &mut found)?;
-            let (kind, count) = match found.len() {
-                0 => (Match::None, &mut counts.none),
-                1 if is_redirect => (Match::Redirect, &mut counts.redirect),
-                1 => (Match::Exact, &mut counts.exact),
-                _ => (Match::Ambiguous, &mut counts.ambiguous),
+            let kind = match &self.finder {
+                Finder::Resolver(resolver) => self.resolve(resolver, cells[0].as_ref(), &mut found, counts)?,
+                Finder::Scorer(scorer) => self.score(scorer, cells, &mut found)?,
             };
-            *count += 1;
+            *[&mut counts.exact, &mut counts.redirect, &mut counts.ambiguous, &mut counts.none][kind as usize] += 1;
             matches.kinds.push(kind);
-            match found[..] {
-                [entity] => matches.entities.push(entity),
-                _ => matches.candidates.members.extend(found.iter().take(MOST_CANDIDATES)),
+            match kind {
+                Match::Exact | Match::Redirect | Match::Chosen => matches.entities.push(found[0]),
+                Match::Ambiguous | Match::None => matches.candidates.members.extend(found.iter().take(MOST_CANDIDATES)),
             }
             matches.candidates.end_list();
         }
         Ok(matches)
     }
+
+    #[inline]
+    fn resolve(
+        &self,
+        resolver: &Resolver<'_>,
+        key: &str,
+        found: &mut Vec<EntityId>,
+        counts: &mut MatchCounts,
+    ) -> Result<Match> {
+        let is_redirect = resolver.find(key, found)?;
+        if found.is_empty() {
+            counts.not_ids += u64::from(resolver.needs_site(key));
+        } else if let Some(eligible) = &self.eligible {
+            for id in std::mem::take(found) {
+                found.extend(self.store.contains(eligible, id)?.then_some(id));
+            }
+            counts.excluded += u64::from(found.is_empty());
+        }
+        sort_best_first(self.store, found)?;
+        Ok(match found.len() {
+            0 => Match::None,
+            1 if is_redirect => Match::Redirect,
+            1 => Match::Exact,
+            _ => Match::Ambiguous,
+        })
+    }
+
+    fn score(&self, scorer: &Scorer<'_>, cells: &[impl AsRef<str>], found: &mut Vec<EntityId>) -> Result<Match> {
+        let values = |cell| Vec::from_iter(str::split(cell, '|').map(trimmed).filter(|value| !value.is_empty()));
+        let evidence = &Vec::from_iter(cells[1..].iter().map(|cell| values(cell.as_ref())));
+        let (name, among) = (trimmed(cells[0].as_ref()), self.eligible.as_ref());
+        let scored = scorer.score(&Clues { name, evidence, among, wants_guesses: false, limit: MOST_CANDIDATES })?;
+        found.extend(scored.candidates.iter().map(|candidate| candidate.id));
+        Ok(match scored.is_match {
+            true => Match::Exact,
+            false if scored.candidates.iter().any(Candidate::is_named) => Match::Ambiguous,
+            false => Match::None,
+        })
+    }
 }
 
-fn names_finder<'a>(store: &'a Store, languages: Option<&Languages>, request: &Request) -> Result<Finder<'a>> {
-    require(store, Kind::Terms)?;
-    if let Some(languages) = languages {
-        // Names in a language that was not converted are refused as a column of labels would be.
-        Checker::new(store, request.selection.context(languages)).path(&parse_columns("label")?[0].path, None)?;
+/// Sorts by the number of sitelinks, most first, and then by id. Repeats are dropped.
+fn sort_best_first(store: &Store, ids: &mut Vec<EntityId>) -> Result<()> {
+    if ids.len() > 1 {
+        let ranked = ids.iter().map(|&id| Ok((Reverse(store.sitelink_count(id)?), id)));
+        let mut ranked = ranked.collect::<Result<Vec<_>>>()?;
+        ranked.sort_unstable();
+        ranked.dedup();
+        *ids = ranked.into_iter().map(|(_, id)| id).collect();
     }
-    let names = Names::new(store, languages);
-    Ok(match names.has_index()? {
-        true => Finder::IndexedNames(names),
-        false => Finder::ScannedNames { names, wanted: HashSet::new(), wanted_bytes: 0, bearers: Bearers::new() },
-    })
+    Ok(())
 }

@@ -1,7 +1,7 @@
 //! Small questions, answered from the mapped files with no loading step.
 //!
 //! [`write_entity`] gives an entity as JSON, a [`Resolver`] turns titles, URLs and ids into entities or any of their
-//! columns, and [`search`] finds titles by their beginning. An [`Enricher`] makes the columns that are added to a
+//! columns, and [`search_names`] and [`search`] find names and titles by their beginning. An [`Enricher`] makes the columns that are added to a
 //! user's table, from the keys in it.
 //!
 //! ```no_run
@@ -30,7 +30,11 @@ pub use entity::{
 };
 pub use entity::{EntityFilter, EntityFormat, Part, require_entity, write_entity};
 pub use matcher::{KeyKind, MatchCounts, Matcher};
-pub use offers::{Offer, offers};
+pub use names::{
+    Agreement, Candidate, Clues, NameHit, NameKind, NameQuery, Scored, Scorer, instances_of, named_kind,
+    note_on_search, require_names, search_names,
+};
+pub use offers::{Offer, is_class, offers};
 pub use resolve::{Answers, Query, Resolver};
 pub use search::{Hit, MAX_QUERY_CHARS, search};
 pub(crate) use terms::terms_of;

@@ -2,16 +2,19 @@
 
 use std::cmp::Reverse;
 
+use wikimill_disk::Resources;
+use wikimill_model::name::folded;
 use wikimill_model::{EntityId, EntityKind};
-use wikimill_store::{INSTANCE_OF, Lookup, RankScope, SUBCLASS_OF, Store, TermKind};
+use wikimill_store::{INSTANCE_OF, Lookup, NamePattern, RankScope, SUBCLASS_OF, Store, TermKind};
 
-use super::names::{MOST_CANDIDATES, Names, sort_best_first, spellings};
+use super::matcher::MOST_CANDIDATES;
+use super::names::can_search_names;
 use super::terms::terms_of;
 use crate::error::{Expected, MisplacedName};
-use crate::{Control, Languages, Result};
+use crate::{Languages, Result};
 
-/// A store without an index of names is read through for an offer only if that takes about a second.
-const MOST_SCANNED: u64 = 100_000;
+/// How many bearers of a name are looked at.
+const MOST_BEARERS: usize = 1000;
 
 /// An entity that has the typed name, with its English terms.
 #[derive(Clone, Debug)]
@@ -27,11 +30,8 @@ pub fn offers(store: &Store, name: &MisplacedName) -> Result<Vec<Offer>> {
     for reading in &name.readings {
         ids = match name.expected {
             Expected::Property => properties(store, reading)?,
-            Expected::Class => match items(store, reading, |id| is_class(store, id))? {
-                classes if classes.is_empty() => items(store, reading, |_| Ok(true))?,
-                classes => classes,
-            },
-            Expected::Item => items(store, reading, |_| Ok(true))?,
+            Expected::Class => classes(store, reading)?,
+            Expected::Item => named(store, reading, EntityKind::Item)?,
         };
         if !ids.is_empty() {
             break;
@@ -43,23 +43,26 @@ pub fn offers(store: &Store, name: &MisplacedName) -> Result<Vec<Offer>> {
     Ok(ids.iter().map(|&id| Offer { id, label: labels.remove(&id), description: descriptions.remove(&id) }).collect())
 }
 
-fn is_class(store: &Store, id: EntityId) -> Result<bool> {
+/// Whether it has an instance or a subclass.
+pub fn is_class(store: &Store, id: EntityId) -> Result<bool> {
     let users = |property| store.estimate(&Lookup::Items { property, items: vec![id], scope: RankScope::Best });
     Ok(users(INSTANCE_OF)?.rows > 0 || users(SUBCLASS_OF)?.rows > 0)
 }
 
-/// Best-linked first.
-fn items(store: &Store, name: &str, is_eligible: impl Fn(EntityId) -> Result<bool> + Sync) -> Result<Vec<EntityId>> {
-    let mut ids = named(store, name, |id| Ok(id.kind() == EntityKind::Item && is_eligible(id)?))?;
-    sort_best_first(store, &mut ids)?;
-    Ok(ids)
+/// The items of this name that are classes, or all of them if none is.
+fn classes(store: &Store, name: &str) -> Result<Vec<EntityId>> {
+    let (items, mut classes) = (named(store, name, EntityKind::Item)?, Vec::new());
+    for &id in &items {
+        classes.extend(is_class(store, id)?.then_some(id));
+    }
+    Ok(if classes.is_empty() { items } else { classes })
 }
 
 /// Those that have the name, and then those whose English label has its words in any case, as `IMDb ID` has `imdb`.
 /// Properties have no sitelinks, so within each group the most used comes first.
 fn properties(store: &Store, name: &str) -> Result<Vec<EntityId>> {
     let words = |text: &str| format!(" {} ", text.to_lowercase());
-    let (exact, wanted) = (named(store, name, |id| Ok(id.kind() == EntityKind::Property))?, words(name));
+    let (exact, wanted) = (named(store, name, EntityKind::Property)?, words(name));
     let in_use = store.properties_in_use()?.into_iter().map(EntityId::property);
     let labels = terms_of(store, in_use, TermKind::Label, &Languages::default())?;
     let similar = labels.iter().filter(|(id, label)| !exact.contains(id) && words(label).contains(&wanted));
@@ -71,21 +74,13 @@ fn properties(store: &Store, name: &str) -> Result<Vec<EntityId>> {
     Ok(ranked.into_iter().map(|(.., id)| id).collect())
 }
 
-/// Some entities that have the name as a label or alias in any language, with its first letter in either case.
-fn named(store: &Store, name: &str, is_eligible: impl Fn(EntityId) -> Result<bool> + Sync) -> Result<Vec<EntityId>> {
-    let (first, rest) = name.split_at(name.chars().next().map_or(0, char::len_utf8));
-    let cases = [first.to_lowercase() + rest, first.to_uppercase() + rest];
-    let wanted = hashbrown::HashSet::from_iter(cases.iter().flat_map(|name| spellings(name)).map(String::from));
-    let names = Names::new(store, None);
-    let bearers = if names.has_index()? {
-        names.look_up(&Vec::from_iter(wanted.iter().map(String::as_str)), is_eligible)?
-    } else if store.manifest().counts.entities <= MOST_SCANNED {
-        names.scan(&wanted, store.entities()?, is_eligible, &Control::default())?
-    } else {
+/// The best-linked entities of one kind that have the name, however it is spelled.
+fn named(store: &Store, name: &str, kind: EntityKind) -> Result<Vec<EntityId>> {
+    if !can_search_names(store) {
         return Ok(Vec::new());
-    };
-    let mut ids = Vec::from_iter(bearers.into_values().flatten());
-    ids.sort_unstable();
-    ids.dedup();
-    Ok(ids)
+    }
+    let (resources, kinds) = (Resources::default(), [kind]);
+    let mut names = store.names(&resources);
+    names.kinds = &kinds;
+    names.bearers(NamePattern::Whole(&folded(name), 0))?.take(MOST_BEARERS).map(|bearer| Ok(bearer?.id)).collect()
 }

@@ -23,6 +23,11 @@ pub struct Hit {
     pub typos: u16,
 }
 
+pub(super) fn check_length(query: &str) -> Result<()> {
+    let error = || Error::invalid(format!("a search has at most {MAX_QUERY_CHARS} characters"));
+    if query.chars().count() > MAX_QUERY_CHARS { Err(error()) } else { Ok(()) }
+}
+
 /// Up to `limit` titles of `site` that begin with `query`, whatever their case and accents.
 ///
 /// Those with fewer typos come first, then those whose item has more sitelinks. The title that is exactly the query
@@ -30,9 +35,7 @@ pub struct Hit {
 pub fn search(store: &Store, site: &str, query: &str, limit: usize) -> Result<Vec<Hit>> {
     let site = site_named(Sources { store: Some(store), wikis: None }, site)?;
     require(store, Kind::Sitelinks)?;
-    if query.chars().count() > MAX_QUERY_CHARS {
-        return Err(Error::invalid(format!("a search has at most {MAX_QUERY_CHARS} characters")));
-    }
+    check_length(query)?;
     let (Some(links), title) = (store.site(&site.host), cleaned(query)) else { return Ok(Vec::new()) };
     // A space at the end says that the word is complete.
     let ending = if !title.is_empty() && query.ends_with([' ', '_']) { " " } else { "" };

@@ -68,7 +68,7 @@ impl Closure {
 }
 
 /// The class as an option of the command line, for messages.
-pub(super) fn place_of(class: EntityId) -> Fragment {
+pub fn place_of(class: EntityId) -> Fragment {
     let place = Fragment::new(&format!("--class {class}"));
     place.slice("--class ".len()..place.range.end)
 }

@@ -5,9 +5,7 @@ use std::ops::RangeInclusive;
 use wikimill_disk::Resources;
 use wikimill_model::EntityId;
 use wikimill_model::value::{GridCell, Number, When};
-use wikimill_store::{
-    EntityField, INSTANCE_OF, Lookup, RankScope, SUBCLASS_OF, SitelinkPart, Size, Store, TermKind, TextKind,
-};
+use wikimill_store::{EntityField, INSTANCE_OF, Lookup, RankScope, SUBCLASS_OF, SitelinkPart, Size, Store, TermKind};
 
 use super::source::{BYTES_PER_EVALUATION, Backwards, Fetched, Source, Way};
 use crate::plan::{class_as_path, scope_of};
@@ -38,7 +36,7 @@ impl Finder<'_> {
         match (step, equals) {
             (Step::Id, Some(operands)) => self.listed(entities_of(operands), true).map(Some),
             (Step::Term(TermKind::Label | TermKind::Alias, _), Some(operands)) => {
-                self.index(Lookup::Texts(TextKind::Names, texts_of(operands)), false)
+                self.index(Lookup::Names(texts_of(operands)), false)
             }
             (Step::Term(kind, only), None) if *check == Check::Present => {
                 self.index(Lookup::Terms(*kind, self.context.languages.chain_for(*kind, only.as_deref())), true)
@@ -190,7 +188,7 @@ impl Finder<'_> {
                 let items = self.store.resolve_all(&entities_of(operands))?;
                 let (are_all_ids, has_ids) = (items.len() == operands.len(), !items.is_empty());
                 let items = Lookup::Items { property, items, scope };
-                let texts = Lookup::Texts(TextKind::Values(property), texts_of(operands));
+                let texts = Lookup::Texts(property, texts_of(operands));
                 if is_class && are_all_ids {
                     return self.index(items, is_exact);
                 }

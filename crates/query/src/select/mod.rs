@@ -12,8 +12,8 @@ mod subset;
 use std::fmt;
 use std::sync::Arc;
 
-pub(crate) use classes::check_class;
 pub use classes::{Class, Closure};
+pub(crate) use classes::{check_class, place_of};
 
 use filter::Filter;
 pub use id_set::IdSet;

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use wikimill_disk::Resources;
 use wikimill_model::{EntityId, EntityKind};
-use wikimill_store::{EntitySet, INSTANCE_OF, Lookup, RankScope, SUBCLASS_OF, Size, Store, TextKind};
+use wikimill_store::{EntitySet, INSTANCE_OF, Lookup, RankScope, SUBCLASS_OF, Size, Store};
 
 use crate::Result;
 
@@ -203,10 +203,10 @@ impl fmt::Display for Source {
             Way::Index(Lookup::Items { property: property @ (INSTANCE_OF | SUBCLASS_OF), .. }) => {
                 write!(formatter, "the class bitmaps of P{property}")
             }
-            Way::Index(Lookup::Items { property, .. } | Lookup::Texts(TextKind::Values(property), _)) => {
+            Way::Index(Lookup::Items { property, .. } | Lookup::Texts(property, _)) => {
                 write!(formatter, "the reverse index of P{property}")
             }
-            Way::Index(Lookup::Texts(TextKind::Names, _)) => formatter.write_str("the index of names"),
+            Way::Index(Lookup::Names(_)) => formatter.write_str("the index of names"),
             Way::Index(Lookup::Range(property, _)) => {
                 write!(formatter, "a scan of the column of P{property} that skips blocks outside the range")
             }

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use hashbrown::HashSet;
+use wikimill_disk::PackedArray;
 use wikimill_disk::bytes::put_varint;
-use wikimill_disk::{IoContext, PackedArray};
 use wikimill_model::value::{DataValue, Datatype, Point};
 use wikimill_model::{Arena, EntityId, Family, Rank, Span, Term};
 
@@ -76,32 +76,14 @@ impl<'s> Extractor<'s> {
         Ok(Self { segment, text_keys: TextKeys::new(segment.ordinals().end.into()), plain_texts, summaries })
     }
 
-    /// The numbers of all pages, in pieces that are each worth a job.
-    pub fn jobs(&self) -> impl Iterator<Item = Range<u64>> + use<> {
-        const PAGES_PER_JOB: u64 = 32;
-        let pages = self.segment.pages.count();
-        (0..pages).step_by(PAGES_PER_JOB as usize).map(move |start| start..pages.min(start + PAGES_PER_JOB))
-    }
-
     /// Extracts the entities that start in these pages.
     pub fn extract(&self, pages: Range<u64>, sink: &mut impl Sink) -> Result<()> {
-        let (segment, reader) = (self.segment, self.segment.reader());
+        let reader = self.segment.reader();
         let (mut arena, mut buffers) = (Arena::default(), Buffers::default());
         let mut decoder = Decoder::new(&reader, &mut arena);
         decoder.summaries = self.summaries;
-        for number in pages {
-            let page = reader.page(number)?;
-            for (slot, record) in (0..page.slots).zip(segment.pages.key(number)?..) {
-                let id = page.record(slot).at(segment.pages.path())?.owner;
-                let Some(ordinal) = segment.ordinal_of(id)? else { continue };
-                // Slot 0 may only continue a huge entity.
-                if slot > 0 || segment.record_of(ordinal)? == record {
-                    self.entity(&reader.entity_in(id, record)?, ordinal, &mut decoder, &mut buffers, sink)?;
-                }
-            }
-            reader.forget_pages();
-        }
-        Ok(())
+        reader
+            .visit_entities_of(pages, |entity, ordinal| self.entity(entity, ordinal, &mut decoder, &mut buffers, sink))
     }
 
     fn entity(
@@ -157,7 +139,7 @@ impl<'s> Extractor<'s> {
         buffers.keys.iter().try_for_each(|&key| sink.reverse_entry(key, ordinal))
     }
 
-    /// Writes the rows of labels and descriptions, and keys the names. Returns the English label, if its column holds it.
+    /// Writes the rows of labels and descriptions. Returns the English label, if its column holds it.
     fn terms<'a>(
         &self,
         entity: &'a Entity<'_, '_>,
@@ -167,11 +149,6 @@ impl<'s> Extractor<'s> {
     ) -> Result<Option<&'a str>> {
         let mut labels = Vec::new();
         entity.terms(TermKind::Label, |_| true, |language, text| labels.push((lower_case(language), text)))?;
-        entity.terms(
-            TermKind::Alias,
-            |_| true,
-            |_, text| buffers.keys.push(self.text_keys.key(TextKeys::NAMES, text)),
-        )?;
         labels.retain(|label| can_name_a_column(&label.0));
         let has_column = |language: &str| description_column(language).is_some();
         entity.terms(TermKind::Description, has_column, |language, text| {
@@ -193,7 +170,6 @@ impl<'s> Extractor<'s> {
                 buffers.row.push(0);
             }
             sink.row(ColumnName::Terms(language), ordinal, &buffers.row)?;
-            buffers.keys.extend((is_label && !is_borrowed).then(|| self.text_keys.key(TextKeys::NAMES, text)));
         }
         Ok(english)
     }

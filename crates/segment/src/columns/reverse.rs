@@ -1,4 +1,4 @@
-//! The reverse index: sorted pairs of a key, which stands for a value or a name, and the ordinal of an entity that has it.
+//! The reverse index: sorted pairs of a key, which stands for a value, and the ordinal of an entity that has it.
 
 use wikimill_disk::bytes::{Cursor, put_varint};
 use wikimill_disk::{BlobTable, IoContext, Malformed};
@@ -34,9 +34,6 @@ pub struct TextKeys {
 }
 
 impl TextKeys {
-    /// Labels and aliases are hashed as the values of this property.
-    pub const NAMES: u32 = 0;
-
     /// Stands for every quantity and date among a property's texts, since those can equal an operand that is spelled
     /// differently.
     pub const NO_TEXT: &str = "";

@@ -74,7 +74,7 @@ impl Segment {
         let languages = &self.manifest().term_columns;
         self.expect(languages.is_sorted_by(|a, b| a < b), "its columns of terms are out of order")?;
         let (extractor, threads) = (Extractor::new(self, None)?, resources.threads_within(64 << 20));
-        let expected = sum(threads, extractor.jobs(), |pages, sums| extractor.extract(pages, sums))?;
+        let expected = sum(threads, self.page_jobs(), |pages, sums| extractor.extract(pages, sums))?;
         let rows = sum(threads, jobs(columns.blocks.count()), |blocks, sums| {
             self.add_rows(columns, blocks, sums).map_err(|fault| fault.at(columns.blocks.path()))
         })?;

@@ -1,6 +1,7 @@
 //! One entity's data, decoded a kind at a time.
 
 use std::cell::OnceCell;
+use std::ops::Range;
 use std::rc::Rc;
 
 use wikimill_disk::IoContext;
@@ -297,6 +298,29 @@ impl<'s> Reader<'s> {
         let id = self.page(number)?.record(slot).at(store.pages.path())?.owner;
         let is_first = slot > 0 || store.ordinal_of(id)?.map(|own| store.record_of(own)).transpose()? == Some(record);
         is_first.then(|| self.entity_in(id, record)).transpose()
+    }
+
+    /// Visits each entity that starts in these pages, with its ordinal. It keeps no page afterwards.
+    pub(crate) fn visit_entities_of(
+        &self,
+        pages: Range<u64>,
+        mut visit: impl FnMut(&Entity<'_, 's>, u32) -> Result<()>,
+    ) -> Result<()> {
+        let segment = self.store();
+        let [mut entities, mut records] = [&segment.entities, &segment.records].map(|array| array.cursor());
+        for number in pages {
+            let page = self.page(number)?;
+            for (slot, record) in (0..page.slots).zip(segment.pages.key(number)?..) {
+                let id = page.record(slot).at(segment.pages.path())?.owner;
+                let Some(ordinal) = entities.position(id.to_bits())? else { continue };
+                // Slot 0 may only continue a huge entity.
+                if slot > 0 || records.get(ordinal)? == record {
+                    visit(&self.entity_in(id, record)?, ordinal as u32)?;
+                }
+            }
+            self.forget_pages();
+        }
+        Ok(())
     }
 
     /// What one record holds of the entity `id`, which is all of it unless it is huge.

@@ -2,11 +2,11 @@
 
 use std::ops::{ControlFlow, Range};
 use std::path::Path;
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 
 use roaring::RoaringBitmap;
 use wikimill_disk::publish::ManifestError;
-use wikimill_disk::{BlobTable, IoContext, Malformed, PackedArray};
+use wikimill_disk::{BlobTable, IoContext, Malformed, PackedArray, Resources, lock};
 use wikimill_model::value::Date;
 use wikimill_model::{EntityId, Namespaces, RedirectChains, StoredId};
 
@@ -17,6 +17,7 @@ use crate::columns::table::Columns;
 use crate::format::key::{subject_of_value, subject_value};
 use crate::format::stream::SharedTables;
 use crate::manifest::{FORMAT, MANIFEST_FILE};
+use crate::names::NameIndex;
 use crate::{Error, Manifest, Posting, Result, Table};
 
 /// An immutable, memory-mapped store, to be shared between threads.
@@ -32,6 +33,9 @@ pub struct Segment {
     external_ids: Option<ExternalIds>,
     title_ranks: Option<PackedArray>,
     columns: Option<Columns>,
+    /// The store's own, or a temporary one.
+    names: OnceLock<NameIndex>,
+    building_names: Mutex<()>,
     pub pages: BlobTable,
     pub(super) nodes: BlobTable,
     pub(super) node_subjects: PackedArray,
@@ -117,6 +121,8 @@ impl Segment {
             },
             title_ranks: files.has(Table::TitleRanks).then(|| column(Table::TitleRanks)).transpose()?,
             columns: Columns::open(&files)?,
+            names: if files.has(Table::Names) { NameIndex::open(&files)?.into() } else { OnceLock::new() },
+            building_names: Mutex::default(),
             pages: blobs(Table::Pages)?,
             nodes: blobs(Table::Nodes)?,
             node_subjects: column(Table::NodeSubjects)?,
@@ -162,6 +168,32 @@ impl Segment {
     /// Absent in a store of release 0.1.0 and in a temporary one.
     pub fn columns(&self) -> Option<&Columns> {
         self.columns.as_ref()
+    }
+
+    /// Whether [`Self::names`] need not build anything.
+    pub fn has_names(&self) -> bool {
+        self.names.get().is_some()
+    }
+
+    pub(crate) fn stored_names(&self) -> Option<&NameIndex> {
+        self.names.get().filter(|_| self.manifest().has_names())
+    }
+
+    /// A store of release 0.1.0 has no index of names, so the first call builds a temporary one with these resources.
+    #[inline]
+    pub fn names(&self, resources: &Resources) -> Result<&NameIndex> {
+        let _turn = (!self.has_names()).then(|| lock(&self.building_names));
+        match self.names.get() {
+            Some(names) => Ok(names),
+            None => NameIndex::temporary(self, resources).map(|names| self.names.get_or_init(|| names)),
+        }
+    }
+
+    /// The numbers of all pages, in pieces that are each worth a job.
+    pub fn page_jobs(&self) -> impl Iterator<Item = Range<u64>> + use<> {
+        const PAGES_PER_JOB: u64 = 32;
+        let pages = self.pages.count();
+        (0..pages).step_by(PAGES_PER_JOB as usize).map(move |start| start..pages.min(start + PAGES_PER_JOB))
     }
 
     /// For each title's number, how many sitelinks its item has.

@@ -27,10 +27,12 @@ impl Segment {
             Box::new(|| self.verify_keys(&self.dictionary().iris)),
             Box::new(|| self.verify_keys(&self.dictionary().blanks)),
             Box::new(|| self.verify_keys(&self.sitelinks().titles)),
+            Box::new(|| self.stored_names().map_or(Ok(()), |names| self.verify_keys(&names.keys))),
             Box::new(|| self.verify_postings()),
             Box::new(|| self.verify_external_ids()),
         ])?;
         self.verify_columns(resources)?;
+        self.verify_names(resources)?;
         // Spelling every triple decodes every block and follows every id.
         let triples = self.export(resources, &|_| Ok(()), &mut std::io::sink())?;
         self.expect(

@@ -55,6 +55,7 @@ fn a_reader_written_from_the_specification_reads_the_columns_and_the_reverse_ind
         "/revision within [77.0, 77.0]",
         "/revision Q2 0001 8:+77e-0 Q0",
         "de Q1 0000 4:Äschenfurt",
+        "en P373 0000 4:Commons category",
         "en Q1 0000 4:Ashford",
         "en Q2 0000 4:Birchwick",
         "en/description Q2 0000 4:a village",
@@ -81,10 +82,6 @@ fn a_reader_written_from_the_specification_reads_the_columns_and_the_reverse_ind
         (columns::item_key(6, false, 2), "Q2"),
         (columns::item_key(6, false, 2), "Q3"),
         (columns::item_key(6, true, 9), "Q1"),
-        (sample.text_key(0, "Ash"), "Q1"),
-        (sample.text_key(0, "Ashford"), "Q1"),
-        (sample.text_key(0, "Äschenfurt"), "Q1"),
-        (sample.text_key(0, "Birchwick"), "Q2"),
         (sample.text_key(214, "101"), "Q2"),
         (sample.text_key(571, ""), "Q1"),
         (sample.text_key(625, &((51 + 90) * 360 + 359).to_string()), "Q2"),
@@ -93,4 +90,20 @@ fn a_reader_written_from_the_specification_reads_the_columns_and_the_reverse_ind
         (sample.text_key(2046, ""), "Q2"),
     ];
     assert_eq!(sample.pairs, pairs.map(|(key, id)| (key, id.to_owned())).into());
+}
+
+#[test]
+fn a_reader_written_from_the_specification_reads_the_names() {
+    let directory = formats("samples/columns");
+    let manifest = tables::manifest(&directory.join("manifest"), "wikimill-store 2");
+    let table = |name| tables::Blobs::of_table(&directory, &manifest, name);
+    let [ids, starts, bearers] = ["entities", "name-starts", "name-bearers"].map(|name| table(name).column());
+    let mut found = Vec::new();
+    for (key, ends) in table("names").keys().iter().zip(starts.windows(2)) {
+        let (kind, name) = (["Q", "P"][usize::from(key[0])], str::from_utf8(&key[1..]).unwrap());
+        found.extend(
+            bearers[ends[0]..ends[1]].iter().map(|it| format!("{name} {kind}{} {}", ids[it >> 8] >> 23, it % 256)),
+        );
+    }
+    assert_eq!(found, ["aschenfurt Q1 0", "ash Q1 0", "ashford Q1 0", "birchwick Q2 0", "commons category P373 1"]);
 }

@@ -18,7 +18,8 @@ use crate::params::Params;
 use crate::response::{HttpError, Result};
 use crate::streaming::{BodyWriter, stream, stream_json};
 
-const PARAMS: &[&str] = &["by", "columns", "site", "property", "name", "class", "where", "lang", "ranks", "choose"];
+const PARAMS: &[&str] =
+    &["by", "columns", "site", "property", "name", "evidence", "class", "where", "lang", "ranks", "choose"];
 
 /// A request's table, and what to do with it.
 struct Job {
@@ -32,13 +33,15 @@ struct Job {
 
 impl Job {
     fn new(app: &App, params: &Params<'_>, body: Bytes) -> Result<Self> {
-        let options = Options {
+        let mut options = Options {
             site: params.owned("site")?,
             property: params.owned("property")?,
             name: params.parsed("name")?.unwrap_or(false),
             table: Definition { columns: vec![params.required("columns")?.into()], ..params.definition()? },
             wikis_are_optional: true,
+            ..Options::default()
         };
+        params.all("evidence").try_for_each(|typed| options.add_evidence(typed))?;
         let choice = |text: &str| text.split_once(':').and_then(|(line, id)| line.parse().ok().zip(id.parse().ok()));
         let choices = params.list("choose").into_iter().map(choice).collect::<Option<_>>();
         let choices =

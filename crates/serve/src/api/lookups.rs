@@ -9,12 +9,13 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use wikimill_model::EntityId;
 use wikimill_operations::lookup;
+use wikimill_operations::search::Search;
 use wikimill_query::lookup::{Answers, EntityFilter, Query, Resolver, Sources};
 
 use crate::app::{App, Shared, inline};
 use crate::body::without_bom;
 use crate::params::{Params, PathParam};
-use crate::response::{HttpError, JSON, Result, json, json_with, typed};
+use crate::response::{HttpError, JSON, Result, json_with, typed};
 
 const MAX_HITS: usize = 500;
 
@@ -34,16 +35,19 @@ pub async fn entity(app: Shared, PathParam(id): PathParam, uri: Uri) -> Result {
 
 pub async fn search(app: Shared, uri: Uri) -> Result {
     app.read(move |app| {
-        let params = Params::parse(uri.query(), &["site", "q", "limit"])?;
-        let (site, query) = (params.text("site")?.unwrap_or("enwiki"), params.text("q")?.unwrap_or_default());
+        let params = Params::parse(uri.query(), &["q", "lang", "class", "type", "site", "limit"])?;
+        let query = params.text("q")?.unwrap_or_default();
         let literal = with_plus_signs("q", &uri).filter(|_| query.contains("  "));
-        let hits = wikimill_query::lookup::search(
-            &*app.store()?,
-            site,
-            literal.as_deref().unwrap_or(query),
-            params.limit(10, MAX_HITS)?,
-        )?;
-        Ok(json(&serde_json::json!({"results": hits})))
+        let search = Search {
+            text: literal.as_deref().unwrap_or(query),
+            site: params.text("site")?,
+            languages: &params.list("lang"),
+            classes: &Vec::from_iter(params.all("class")),
+            kind: params.text("type")?,
+            limit: params.limit(10, MAX_HITS)?,
+        };
+        let (hits, note) = search.run(&*app.store()?)?;
+        Ok(json_with(serde_json::json!({"results": hits}), Vec::from_iter(note)))
     })
     .await
 }
