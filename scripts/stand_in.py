@@ -77,6 +77,8 @@ class Wikidata:
         self.hidden: set[int] = set()
         # A request for one of these entities fails.
         self.broken: set[str] = set()
+        # So many of the next looks at a page find none, as on a replica that is far behind.
+        self.blind_looks = 0
         # Once set, the stream ends for good after its last event.
         self.is_closing = False
         self.sent = 0
@@ -128,6 +130,8 @@ class Wikidata:
                 ids = ids[: len(ids) // 2]
             return {"entities": {entity: self.entity(entity, replica) for entity in ids}}
         if "titles" in query:
+            if self.blind_looks:
+                self.blind_looks, replica = self.blind_looks - 1, 0
             return {"query": {"pages": [self.page(title, replica) for title in query["titles"].split("|")]}}
         return self.listing(query)
 

@@ -88,6 +88,16 @@ def test_following_ends_equal_to_a_wikidata_that_misbehaves_and_loses_no_page(tm
     assert wikimill("usage", "export", wikis) == wikimill("usage", "export", tmp_path / "fresh")
 
 
+def test_a_merge_gets_its_revision_although_a_replica_lacks_its_page(tmp_path):
+    with stand_in.serving(Wikidata()) as wikidata:
+        started(tmp_path, wikidata, 0)
+        wikidata.edit({"entity": "Q101", "redirect": "Q1"})
+        wikidata.blind_looks, wikidata.is_closing = 1, True
+        finish(update(tmp_path, wikidata, "--follow"))
+    assert wikidata.blind_looks == 0
+    assert_equal(tmp_path, wikidata.dump())
+
+
 def test_days_are_applied_with_their_deletions_and_gaps_are_filled(tmp_path):
     with stand_in.serving(Wikidata(mischief=1)) as wikidata:
         rng = started(tmp_path, wikidata, 9)

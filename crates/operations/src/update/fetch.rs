@@ -24,6 +24,10 @@ const RECENT_CHANGES: u64 = 30 * DAY;
 /// For so many seconds after an edit, a reply that does not show it is put down to a lagging replica.
 const REPLICA_LAG: u64 = 300;
 
+/// A merge comes without a revision if a replica lacks its page, but also wherever items have a namespace of their own.
+/// So it is asked for again only for so many seconds.
+const USUAL_REPLICA_LAG: u64 = 10;
+
 /// The stream moves the cursor by when an event entered it, which may be this long after the edit. Other feeds go by the
 /// edit's own time.
 pub(super) const STREAM_DELAY: u64 = HOUR;
@@ -64,9 +68,9 @@ struct Dirty {
 impl Dirty {
     fn is_satisfied_by(&self, fetched: &Fetched) -> bool {
         let is_shown = match fetched {
-            Fetched::Present { revision, .. } => {
-                !self.last.is_deletion && (revision.is_none() || *revision >= self.last.revision)
-            }
+            Fetched::Present { .. } if self.last.is_deletion => false,
+            Fetched::Present { revision: None, .. } if now() > self.last.time + USUAL_REPLICA_LAG => true,
+            Fetched::Present { revision, .. } => *revision >= self.last.revision,
             Fetched::Missing => self.last.revision.is_none() && !self.last.is_restoration,
             Fetched::Refused => true,
         };
