@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use hashbrown::DefaultHashBuilder;
+use hashbrown::{DefaultHashBuilder, HashMap};
 use serde::Serialize;
 use wikimill_model::{EntityId, EntityKind};
 use wikimill_store::{Content, Fingerprinter, Store};
@@ -125,13 +125,15 @@ impl<'a> Comparison<'a> {
         let is_in = |side: usize, suspect: &Suspect| matches!(suspect.states[side], State::Present(_));
         let ids_in = |side| Vec::from_iter(suspects.iter().filter(|each| is_in(side, each)).map(|each| each.id));
         let (none, old_reader, new_reader) = (Content::default(), old.reader(), new.reader());
+        // The contents are freed together and in the order in which they came, which is far quicker than at random.
         let compare_with_old =
-            |fingerprinter: &mut Fingerprinter, lines: &mut Lines, mut held: Vec<(EntityId, Content)>| {
-                held.sort_unstable_by_key(|each| each.0);
-                old_reader.visit_once(&Vec::from_iter(held.iter().map(|each| each.0)), |entity| {
-                    let index = held.partition_point(|each| each.0 < entity.id());
-                    let after = std::mem::take(&mut held[index].1);
-                    lines.add(suspects[index_of(entity.id())], &fingerprinter.content(&old_reader, entity)?, &after);
+            |fingerprinter: &mut Fingerprinter, lines: &mut Lines, held: Vec<(EntityId, Content)>| {
+                let contents = HashMap::<_, _>::from_iter(held.iter().map(|(id, content)| (*id, content)));
+                let mut ids = Vec::from_iter(contents.keys().copied());
+                ids.sort_unstable();
+                old_reader.visit_once(&ids, |entity| {
+                    let before = fingerprinter.content(&old_reader, entity)?;
+                    lines.add(suspects[index_of(entity.id())], &before, contents[&entity.id()]);
                     Ok(())
                 })
             };
