@@ -21,10 +21,10 @@ def set_usage(wikis, updates):
 
 
 @contextmanager
-def serving(*options):
+def serving(*options, cwd=None):
     """Gives the server's URL and its process, and checks that it stops cleanly."""
     command = [WIKIMILL, "serve", "--listen", "127.0.0.1:0", "--token", TOKEN, *map(str, options)]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(command, cwd=cwd, stderr=subprocess.PIPE, text=True) as process:
         try:
             yield process.stderr.readline().split()[1], process
         finally:

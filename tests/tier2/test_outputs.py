@@ -14,6 +14,7 @@ from decimal import Decimal
 from pathlib import Path
 
 import awkward
+import browsing
 import duckdb
 import polars
 import pyarrow as pa
@@ -21,7 +22,6 @@ import pyarrow.parquet as pq
 import pyogrio
 import pytest
 from edits import change, started
-from selenium import webdriver
 from selenium.webdriver.common.by import By
 from stand_in import Wikidata
 
@@ -305,11 +305,7 @@ def test_names_stay_names_in_postgres(psql, store):
 
 @pytest.fixture(scope="module")
 def chromium():
-    options = webdriver.ChromeOptions()
-    options.binary_location = shutil.which("chromium")
-    for flag in ("--headless", "--no-sandbox", "--disable-background-networking"):
-        options.add_argument(flag)
-    with webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver"))) as browser:
+    with browsing.chromium() as browser:
         yield browser
 
 

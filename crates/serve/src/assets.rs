@@ -18,7 +18,20 @@ macro_rules! files {
 
 /// Each file's path in `assets/`, and its content.
 const FILES: &[(&str, &str)] = files! {
-    "common.js" "entity.js" "icon.svg" "index.html" "main.js" "openapi.json" "search.js" "style.css" "table.js"
+    "icon.svg" "index.html" "main.js" "openapi.json" "start.js" "style.css"
+    "builder/columns.js" "builder/conditions.js" "builder/frame.js" "builder/page.js" "builder/path.js"
+    "builder/plot.js" "builder/preview.js" "builder/properties.js" "builder/request.js" "builder/shape.js"
+    "builder/style.css" "builder/syntax.js" "builder/text.js" "builder/vocabulary.js"
+    "enrich/file.js" "enrich/page.js" "enrich/settle.js"
+    "entity/articles.js" "entity/backlinks.js" "entity/facts.js" "entity/page.js" "entity/standing.js"
+    "entity/statement.js" "entity/style.css"
+    "lib/address.js" "lib/captions.js" "lib/dates.js" "lib/find.js" "lib/http.js" "lib/load.js" "lib/scroll.js"
+    "lib/server.js" "lib/view.js" "lib/words.js"
+    "parts/controls.js" "parts/downloads.js" "parts/feedback.js" "parts/grid.js" "parts/header.js" "parts/picker.js"
+    "parts/text.js"
+    "usage/aspects.js" "usage/pages.js" "usage/status.js"
+    "vendor/LICENSE-htm" "vendor/LICENSE-preact" "vendor/LICENSE-world-atlas" "vendor/README.md" "vendor/hooks.js"
+    "vendor/htm.js" "vendor/land.svg" "vendor/preact.js"
 };
 
 /// It changes with any file, so a browser never mixes the modules of two releases.

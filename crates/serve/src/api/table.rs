@@ -28,7 +28,7 @@ const FIRST_ROWS_MEMORY: usize = 128 << 20;
 fn request_of(app: &App, params: &Params<'_>) -> Result<Request> {
     let all = |name| params.all(name).map(String::from).collect();
     let definition = Definition {
-        columns: if params.has("long") { all("columns") } else { vec![params.required("columns")?.into()] },
+        columns: if params.has("long") { all("columns") } else { Vec::from_iter(params.owned("columns")?) },
         long: params.owned("long")?,
         site: all("site"),
         property: all("property"),

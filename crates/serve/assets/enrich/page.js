@@ -1,0 +1,123 @@
+// Adds columns to the user's own table.
+
+import { Columns, columnsText } from "../builder/columns.js";
+import { Selection, idsOf } from "../builder/conditions.js";
+import { NeedsStore, Step, useMistake } from "../builder/frame.js";
+import { PropertyPicker, useUsual } from "../builder/properties.js";
+import { address, adjust, param, params, step, type } from "../lib/address.js";
+import { ENTITY_ID, idsIn } from "../lib/captions.js";
+import { url } from "../lib/http.js";
+import { getJson, useCaptions, useLoad } from "../lib/load.js";
+import { holds, langOption, server, shownSite } from "../lib/server.js";
+import { html, useObserved, useTitle } from "../lib/view.js";
+import { counted, number } from "../lib/words.js";
+import { Chips, Input, Select } from "../parts/controls.js";
+import { Downloads, download } from "../parts/downloads.js";
+import { Failure, Notes, Progress } from "../parts/feedback.js";
+import { Grid } from "../parts/grid.js";
+import { siteOptions } from "../parts/header.js";
+import { FileDrop, chosenFile } from "./file.js";
+import { Settle, choices } from "./settle.js";
+
+const TYPING_MILLISECONDS = 300;
+
+const KEYS = [["names", "Names"], ["titles", "Titles of articles"], ["ids", "Entity ids or addresses of articles"], ["values", "Identifiers, such as ISBNs"]];
+const KEY_HEADER = /^(qid|wikidata.*|item|entity|url|name|title|label)$/i;
+const MATCHES = [["exact", "matched"], ["redirect", "by a redirect"], ["chosen", "settled by hand"], ["ambiguous", "ambiguous"], ["none", "without a match"]];
+
+/** The column that looks most like keys, and their kind. */
+function guessKeys({ header, first: { cells } }) {
+  const most = (column, test) => cells.filter((row) => test(row[column]?.trim() ?? "")).length > cells.length / 2;
+  const holdsIds = (column) => most(column, (cell) => ENTITY_ID.test(cell) || /\.org\/(wiki|entity)\//.test(cell));
+  const signs = [holdsIds, (column) => KEY_HEADER.test(header[column].trim()), (column) => most(column, (cell) => /\p{L}{2}/u.test(cell))];
+  const column = signs.map((sign) => [...header.keys()].find(sign)).find((found) => found !== undefined) ?? 0;
+  return { by: keyName(header, column), keys: holdsIds(column) || !holds("terms") ? "ids" : "names" };
+}
+
+/** A column without a name of its own goes by its number. */
+const keyName = (header, column) => (header[column].trim() && header.indexOf(header[column]) === header.lastIndexOf(header[column]) ? header[column] : String(column + 1));
+
+function enrichOptions(columns) {
+  const ofKeys = { names: { name: "true" }, titles: { site: param("site") || shownSite(param("wiki")) }, values: { property: param("property") } }[param("keys")];
+  const options = { by: param("by") || "1", ...ofKeys, columns, class: params("class"), where: params("where"), lang: langOption(), choose: param("choose") };
+  return Object.fromEntries(Object.entries(options).map(([name, value]) => [name, [value ?? []].flat().map((text) => text.trim())]));
+}
+
+function Keys({ header, usual, mistake }) {
+  // Choices were made for the keys as they were.
+  const change = (values) => step({ ...values, choose: "", from: "" });
+  return html`
+    ${header
+      ? html`<${Select} name="by" label="Column with the keys" value=${param("by")} onChange=${(by) => change({ by })}
+          options=${header.map((name, column) => [keyName(header, column), name.trim() || `Column ${column + 1}`])} />`
+      : html`<${Input} name="by" label="Name of the column with the keys" value=${param("by")} onInput=${(by) => type({ by, keys: param("keys") || "names" })} />`}
+    <${Select} name="keys" label="The keys are" value=${param("keys") || "names"} options=${KEYS} onChange=${(keys) => change({ keys })} />
+    ${param("keys") === "titles" && html`
+      <${Select} name="site" label="On this wiki" value=${param("site") || (shownSite(param("wiki")) ?? "")} options=${siteOptions()} onChange=${(site) => change({ site })} />`}
+    ${param("keys") === "values" && html`
+      <${Chips} ids=${idsOf(params("property"))} onChange=${() => change({ property: "" })} />
+      <${PropertyPicker} label="Which identifier" offered=${usual.filter(({ datatype }) => datatype === "ExternalId")} onPick=${({ id }) => change({ property: id })} />
+      <${Failure} error=${mistake("property")} />`}`;
+}
+
+function Outcome({ file, options, load, error }) {
+  const { header, first, counts, notes } = load.data ?? {};
+  const format = /\.(tsv|tab)$/i.test(file.name) ? "tsv" : "csv";
+  const save = () => download(`${file.name.replace(/\.\w+$/, "")}-enriched.${format}`, url("enrich", { ...options, format }), file.content);
+  const matches = counts ? MATCHES.filter(([kind]) => counts[kind]) : [];
+  return html`
+    <section id="preview" data-anchor="preview" aria-busy=${load.isLoading}>
+      <div class="title">
+        <h2 id="size" aria-live="polite">
+          ${counts && !load.error ? counted(matches.reduce((total, [kind]) => total + counts[kind], 0), "row") : "Your table"}
+          ${!load.error && html` <small>${matches.map(([kind, words]) => `${number(counts[kind])} ${words}`).join(", ")}</small>`}
+        </h2>
+        <button type="button" id="download" class="main" onClick=${save}>Download</button>
+      </div>
+      <${Downloads} />
+      <${Progress} load=${{ ...load, error }}>Matching…<//>
+      <${Notes} notes=${!load.isStale && notes} />
+      ${first && html`
+        <${Grid} label="Preview" isStale=${load.isStale} columns=${[...header.map((name) => ({ name, type: "own" })), ...first.added.columns]}
+          rows=${first.cells.map((cells, row) => [...header.map((_, column) => [cells[column] ?? ""]), ...first.added.rows[row]])} />`}
+    </section>
+    ${first && !load.error && html`<${Settle} review=${load.data} />`}`;
+}
+
+function Workbench({ file }) {
+  const columns = columnsText(holds("terms") ? "label,description" : "id");
+  const options = enrichOptions(columns);
+  const asked = { ...options, from: params("from").at(-1) };
+  const load = useLoad(`${url("", asked)} ${param("keys")}`, async (signal) => {
+    const review = await getJson("enrich/review", asked, signal, file.content);
+    if (param("keys")) return review;
+    adjust(guessKeys(review));
+    return { header: review.header };
+  }, address.value.isTyped ? TYPING_MILLISECONDS : 0);
+  const [usualLoad, usual] = useUsual(params("class"));
+  const captions = useCaptions(idsIn([options.class, options.where, options.property, columns, ...choices().values()].join()));
+  const [mistake, error] = useMistake(load, options);
+  return html`
+    <${Failure} error=${!load.error && captions.error} retry=${captions.retry} />
+    <div class="workbench">
+      <div class="steps">
+        <${Step} name="keys" title="What to look up"><${Keys} header=${load.data?.header} usual=${usual} mistake=${mistake} /><//>
+        <${Step} name="rows" title="What may match"><${Selection} usual=${usual} mistake=${mistake} /><//>
+        <${Step} name="shown" title="What to add"><${Columns} text=${columns} usual=${usual} usualLoad=${usualLoad} error=${mistake("columns")} /><//>
+      </div>
+      <div class="outcome"><${Outcome} file=${file} options=${options} load=${load} error=${error} /></div>
+    </div>`;
+}
+
+export function Enrich() {
+  const chosen = useObserved(chosenFile);
+  // Back may lead to an address that is about another file.
+  const file = chosen?.mark === param("file") ? chosen : null;
+  useTitle("Enrich a table");
+  if (!server.info.store) return html`<${NeedsStore} what="Enrich a table" />`;
+  return html`
+    <h1>Enrich a table</h1>
+    <p class="quiet">One of your columns has names, titles or ids. Your rows come back unchanged, with more columns beside them.</p>
+    <${FileDrop} file=${file} />
+    ${file && html`<${Workbench} key=${file.mark} file=${file} />`}`;
+}
