@@ -14,7 +14,22 @@ from pathlib import Path
 
 from matplotlib import rc_context
 from matplotlib.figure import Figure
-from suites import commands, convert, enrich, long, lookups, names, paths, python, questions, scale, tables, updates, usage
+from suites import (
+    commands,
+    convert,
+    enrich,
+    long,
+    lookups,
+    names,
+    paths,
+    python,
+    questions,
+    scale,
+    tables,
+    updates,
+    usage,
+    web,
+)
 from suites.common import ROOT, Rows, races
 
 PAGE = ROOT / "docs" / "performance.md"
@@ -50,6 +65,7 @@ LARGE_SUITES: dict[str, tuple[str, Callable[[Path], Rows]]] = {
     "soak": ("soak", partial(updates.soak, commits=100_000)),
     "growth": ("questions", partial(questions.growth, entities=1_000_000)),
     "cold-large": ("questions", partial(questions.cold_and_large, entities=1_000_000)),
+    "web": ("questions", partial(web.waits, entities=1_000_000)),
     "usage-large": ("usage-large", lambda work: races(usage.against_peers(work, 50_000_000))),
     "scale": ("scale", partial(scale.growth, sizes=[1e7, 1e8, 1e9])),
     "past-32-bits": ("scale", scale.past_32_bits),

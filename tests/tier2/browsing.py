@@ -2,11 +2,11 @@
 
 import json
 import os
-import shutil
 from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import parse_qs
 
+from chromium import start_chromium
 from selenium import webdriver
 from selenium.common.exceptions import StaleElementReferenceException, TimeoutException
 from selenium.webdriver.common.keys import Keys
@@ -39,18 +39,7 @@ return [...document.querySelectorAll(selector)].find((found) => found.checkVisib
 
 @contextmanager
 def chromium(downloads=None):
-    options = webdriver.ChromeOptions()
-    options.binary_location = shutil.which("chromium")
-    # One made-up name leads to the server, and no other name leads anywhere.
-    rules = "--host-resolver-rules=MAP other.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-    quiet = "--disable-background-networking --disable-component-update --disable-sync --disable-quic --no-first-run"
-    as_root = ["--no-sandbox"] if os.geteuid() == 0 else []
-    for argument in ("--headless", "--disable-gpu", "--no-proxy-server", rules, *quiet.split(), *as_root):
-        options.add_argument(argument)
-    several = {"profile.default_content_setting_values.automatic_downloads": 1}
-    options.add_experimental_option("prefs", {"download.default_directory": str(downloads), **several})
-    options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
-    with webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver"))) as browser:
+    with start_chromium(downloads) as browser:
         browser.execute_cdp_cmd("Page.addScriptToEvaluateOnNewDocument", {"source": NETWORK})
         browser.execute_cdp_cmd("Network.enable", {})
         yield browser
@@ -80,7 +69,9 @@ class Page:
         self.run("location.hash = arguments[0]", place)
 
     def texts(self, selector):
-        return self.run("return [...document.querySelectorAll(arguments[0])].map((it) => it.innerText.trim())", selector)
+        return self.run(
+            "return [...document.querySelectorAll(arguments[0])].map((it) => it.innerText.trim())", selector
+        )
 
     def until(self, condition):
         try:
@@ -116,7 +107,11 @@ class Page:
                 return
             keys = webdriver.ActionChains(self.browser, 0)
             back = steps < 0
-            (keys.key_down(Keys.SHIFT).send_keys(Keys.TAB).key_up(Keys.SHIFT) if back else keys.send_keys(Keys.TAB * steps)).perform()
+            (
+                keys.key_down(Keys.SHIFT).send_keys(Keys.TAB).key_up(Keys.SHIFT)
+                if back
+                else keys.send_keys(Keys.TAB * steps)
+            ).perform()
         raise AssertionError(f"Tab does not reach {selector}")
 
     def pick(self, selector, typed, option):

@@ -33,7 +33,9 @@ LINKS += [(id, "P31", parent) for id, parents in CLASSES.items() for parent in p
 def as_turtle():
     lines = [HEAD, *(item(id, f"name {id}") for id in [CITY, *SUPERCLASSES, *CLASSES])]
     lines += [claim(id, property, f"wd:{value}") for id, property, value in LINKS]
-    lines += [claim(*amount[:2], quantity(*amount[2:4]), standard=amount[4] and quantity(amount[4], M2)) for amount in AMOUNTS]
+    lines += [
+        claim(*amount[:2], quantity(*amount[2:4]), standard=amount[4] and quantity(amount[4], M2)) for amount in AMOUNTS
+    ]
     lines += ['wd:Q101 rdfs:label "Zwilling"@de . wd:Q102 rdfs:label "Zwilling"@de .']
     lines += [item(id, "Twin") + claim(id, "P31", "wd:Q99") for id in ("Q301", "Q302", "Q303")]
     return "\n".join(lines)
@@ -45,7 +47,9 @@ def as_truthy():
 
 def as_json():
     entities = {id: {"type": "item", "id": id, "claims": {}} for id in [CITY, *SUPERCLASSES, *CLASSES]}
-    values = [(*link[:2], "wikibase-item", "wikibase-entityid", {"entity-type": "item", "id": link[2]}) for link in LINKS]
+    values = [
+        (*link[:2], "wikibase-item", "wikibase-entityid", {"entity-type": "item", "id": link[2]}) for link in LINKS
+    ]
     for id, property, amount, unit, _ in AMOUNTS:
         value = {"amount": f"+{amount}", "unit": f"http://www.wikidata.org/entity/{unit}"}
         values.append((id, property, "quantity", "quantity", value))
@@ -113,7 +117,10 @@ def test_each_piece_of_advice_works_on_the_input_that_it_was_given_for(browser, 
 
 def test_each_column_of_labels_is_checked_and_named(browser, folder):
     page, _ = report(browser, folder, "store", "--columns", "label@de,label")
-    assert [text for text in page.texts("nav a") if "shared" in text] == ["2\nwith a shared label@de", "3\nwith a shared label"]
+    assert [text for text in page.texts("nav a") if "shared" in text] == [
+        "2\nwith a shared label@de",
+        "3\nwith a shared label",
+    ]
     assert page.texts("#duplicates-0 ~ table > tbody > tr > th > bdi") == ["Zwilling", "Twin"]
 
 
@@ -125,7 +132,9 @@ def test_it_has_the_notes_of_the_summary(browser, folder):
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
 def test_on_a_phone_the_counts_are_beside_their_bars_and_the_legend_has_their_colours(browser, folder, scheme):
-    page, _ = report(browser, folder, "store", "--class", CITY, "--columns", "id,label,P2046", size=PHONE, scheme=scheme)
+    page, _ = report(
+        browser, folder, "store", "--class", CITY, "--columns", "id,label,P2046", size=PHONE, scheme=scheme
+    )
     boxes = page.run(
         """return [...document.querySelectorAll(".chart")].map((bar) =>
             [bar, bar.nextSibling, bar.nextSibling.nextSibling].map((cell) => cell.getBoundingClientRect().toJSON()))"""

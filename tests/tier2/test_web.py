@@ -201,7 +201,11 @@ def test_an_entity_reads_like_a_fact_sheet(visit):
     page = visit("#Q619")
     page.find("#facts dd", "19 February 1473, Julian")
     assert page.texts("#facts dt")[:3] == ["date of birth", "place of birth", "position held"]
-    assert page.texts("[data-anchor=P39] dd") == ["administrator since 1516", "student 1497 to 1503 former", "king deprecated"]
+    assert page.texts("[data-anchor=P39] dd") == [
+        "administrator since 1516",
+        "student 1497 to 1503 former",
+        "king deprecated",
+    ]
     assert page.texts("#facts .section summary") == ["More facts 19", "Identifiers 1"]
     assert "71392434" not in page.texts("#facts")[0]
     page.find("summary", "Identifiers").click()
@@ -244,7 +248,9 @@ def test_dates_are_said_as_people_say_them(visit):
 
 
 def test_the_controls_leave_any_text_as_it_means(visit):
-    columns = 'id,a b=P17.label:one,P39[value=Q1]/P580:at(2010),P17[label="a,b]"].label,count(^P57),P625.km(1,2),P1::int'
+    columns = (
+        'id,a b=P17.label:one,P39[value=Q1]/P580:at(2010),P17[label="a,b]"].label,count(^P57),P625.km(1,2),P1::int'
+    )
     conditions = ["not P570", "P17 in (Q1, Q2)", 'label="a \\"b\\""', "not class Q5", "P19[class Q5]:all", "P1 is none"]
     script = """return import("./assets/builder/syntax.js").then((it) => [
         it.parseColumns(arguments[0]).length, it.spellColumns(it.parseColumns(arguments[0])),
