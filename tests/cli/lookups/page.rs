@@ -110,6 +110,23 @@ fn a_preview_has_the_columns_and_notes_of_the_whole_table() {
 }
 
 #[test]
+fn a_preview_that_reads_in_steps_counts_as_the_command_does() {
+    let sandbox = Sandbox::new();
+    sandbox.feed("convert - -o wd", &sandbox.ask("generate --entities 1500 --profile sitelinks"));
+    let server = Server::start(&sandbox, "--store wd");
+    for (query, options) in
+        [("columns=id", "-c id"), ("columns=P31&explode=P31", "-c P31 --explode P31"), ("long=claims", "--long claims")]
+    {
+        let rows = sandbox.ask(&format!("extract wd --no-header --format jsonl {options}")).lines().count();
+        let [some, all] = ["some", "all"].map(|read| server.get(&format!("/v1/preview?{query}&read={read}")).json());
+        assert_eq!((&all["total"], &all["rows"], &all["entities"]), (&json!(rows), &some["rows"], &some["entities"]));
+        // How far it reads depends on the machine.
+        let is_cut = some["read"] == 1000 && some["is_complete"] == false;
+        assert!(some == all || is_cut && (some["total"] == rows || some["total"].is_null()), "{some}");
+    }
+}
+
+#[test]
 fn a_mistake_is_told_in_plain_words_with_its_place() {
     let (_sandbox, server) = served(FACTS, "");
     server.get("/v1/preview?columns=id&limit=ten").refuses(400, "limit: give a whole number");

@@ -4,6 +4,7 @@ mod grid;
 mod points;
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 pub use grid::{Column, Grid};
 pub use points::Points;
@@ -18,12 +19,17 @@ use crate::table::notes;
 
 pub const SHOWN_ROWS: usize = 25;
 
+/// [`Extent::Some`] reads so many entities, and then ever more from the start for as long as that should fit the time.
+const FIRST_READ: u64 = 1000;
+const GROWTH: u64 = 10;
+const READING_TIME: Duration = Duration::from_millis(500);
+
 /// How much of a table is read for its preview.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Extent {
     /// Only the first entities are selected. The whole table may have further columns of units.
     First,
-    /// All are selected, and as many are read as takes about a second.
+    /// All are selected, and as many are read as takes about half a second.
     Some,
     All,
 }
@@ -63,23 +69,32 @@ pub fn preview(store: &Arc<Store>, request: &Request, extent: Extent, control: &
         let selection = Selection { limit, ..request.selection.clone() };
         Table::new(store.clone(), &Request { selection, ..request.clone() }, control)
     };
-    // One more than is shown tells whether there are more.
-    let first = SHOWN_ROWS as u64 + 1;
-    let mut table =
-        if extent == Extent::First { limited(first)? } else { Table::new(store.clone(), request, control)? };
-    let selected = table.rows().entities.len();
-    let entities = (extent != Extent::First || selected < first).then_some(selected);
-
-    // A long table has dozens of rows for an entity, and reads pages.
-    let most = if request.long.is_some() { 10_000 } else { 200_000 };
-    let is_cut = extent == Extent::Some && selected > most;
-    match request.long {
-        Some(_) if is_cut => table = limited(most)?,
-        None if is_cut => table.keep_first(most),
-        _ => {}
+    if extent == Extent::First {
+        // One more than is shown tells whether there are more.
+        let table = limited(SHOWN_ROWS as u64 + 1)?;
+        let selected = table.rows().entities.len();
+        return read(&table, (selected <= SHOWN_ROWS as u64).then_some(selected), selected, control);
     }
-    let is_complete = entities.is_some() && !is_cut;
+    let mut table = Table::new(store.clone(), request, control)?;
+    let (selected, mut most) = (table.rows().entities.len(), FIRST_READ);
+    // An entity takes from a microsecond, in columns, to a millisecond, in pages, so only trying tells what fits.
+    while extent == Extent::Some && most < selected {
+        let started = Instant::now();
+        let preview = match request.long {
+            Some(_) => read(&limited(most)?, Some(selected), most, control)?,
+            None => table.with_first(most, |table| read(table, Some(selected), most, control))?,
+        };
+        if started.elapsed().mul_f64(selected.min(GROWTH * most) as f64 / most as f64) > READING_TIME {
+            return Ok(preview);
+        }
+        most *= GROWTH;
+    }
+    read(&table, Some(selected), selected, control)
+}
 
+/// `table` has the first `read` of the whole table's `entities`.
+fn read(table: &Table, entities: Option<u64>, read: u64, control: &Control<'_>) -> Result<Preview> {
+    let (request, is_complete) = (table.request(), entities == Some(read));
     let (mut grid, mut points) = (Grid::new(table.fields()), Points::among(table.fields()));
     let keep = |batch: Batch| {
         (0..batch.len().min(SHOWN_ROWS - grid.rows.len())).for_each(|row| grid.push(&batch, row));
@@ -94,11 +109,11 @@ pub fn preview(store: &Arc<Store>, request: &Request, extent: Extent, control: &
     Ok(Preview {
         entities,
         total: if is_complete { Some(summary.rows) } else { entities.filter(|_| has_a_row_each) },
-        read: if is_cut { most } else { selected },
+        read,
         is_complete,
         points,
-        captions: captions(store, grid.ids.iter().copied(), &request.languages, false)?,
-        notes: notes(&table, &Written { summary, notes: Vec::new() }),
+        captions: captions(table.store(), grid.ids.iter().copied(), &request.languages, false)?,
+        notes: notes(table, &Written { summary, notes: Vec::new() }),
         grid,
     })
 }

@@ -98,7 +98,7 @@ impl Probes {
             }
             let all = path.with_all_values();
             let choices = (all != *path && all.is_list()).then(|| builder.add(all));
-            let part = path.part().filter(|_| field.value_type == Type::Decimal);
+            let part = path.part().filter(|_| field.value_type == Type::Decimal || path.cast.is_some());
             let units = match part {
                 Some(ValuePart::Value | ValuePart::Amount | ValuePart::Lower | ValuePart::Upper) => {
                     builder.add_if_held(path.with_part(ValuePart::Unit))?.ok()

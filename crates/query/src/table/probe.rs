@@ -28,11 +28,16 @@ impl Table {
         self.current().entities()
     }
 
-    /// Ends a table that is not a long one after so many entities. It keeps the columns of the whole.
-    pub fn keep_first(&mut self, entities: u64) {
-        if let Some(side) = &mut self.current {
-            side.with_lines = Some(side.entities().clone().take_first(entities));
-        }
+    /// Lets `read` see a table that is not a long one as if it ended after so many entities, with the columns of the whole.
+    pub fn with_first<T>(&mut self, entities: u64, read: impl FnOnce(&Self) -> T) -> T {
+        let first = self.evaluated_entities().clone().take_first(entities);
+        let swap = |table: &mut Self, set| {
+            table.current.as_mut().and_then(|side| std::mem::replace(&mut side.with_lines, set))
+        };
+        let all = swap(self, Some(first));
+        let outcome = read(self);
+        swap(self, all);
+        outcome
     }
 
     /// As [`Table::stream`], with the columns of `plan` and one row for each of `entities`.

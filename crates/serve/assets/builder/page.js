@@ -30,7 +30,7 @@ function TableBuilder() {
   const columns = columnsText(holds("terms") ? "id,label,description" : "id");
   const [options, format] = [tableOptions(columns), param("format") || "csv"];
   const preview = usePreview(options);
-  const [usualLoad, usual] = useUsual(params("class"), address.value.isTyped);
+  const [usualLoad, usual] = useUsual(params("class"), { isTyped: address.value.isTyped });
   const captions = useCaptions(idsIn([options.class, options.where, options.property, columns].join()));
   const [mistake, otherError] = useMistake(preview, options);
   const unknown = unknownOptions();

@@ -16,10 +16,10 @@ const TYPING_MILLISECONDS = 300;
 /** Describing all of a larger store would take long, and say little. */
 const MOST_DESCRIBED_WHOLE = 1_000_000;
 
-/** Gives the load, and the properties of these classes with the fullest first. */
-export function useUsual(classes, isTyped) {
-  const values = { class: classes.filter(Boolean), lang: langOption() };
-  const isWorthIt = holds("claims") && (values.class.length > 0 || server.info.store.entities <= MOST_DESCRIBED_WHOLE);
+/** Gives the load, and the properties of these classes, or else of the `examples`, with the fullest first. */
+export function useUsual(classes, { isTyped, examples = [] }) {
+  const values = { class: classes.filter(Boolean), ids: classes.some(Boolean) ? "" : examples.join(), lang: langOption() };
+  const isWorthIt = holds("claims") && (values.class.length > 0 || values.ids || server.info.store.entities <= MOST_DESCRIBED_WHOLE);
   const load = useLoad(isWorthIt ? url("describe", values) : null, async (signal) => {
     const { properties } = await getJson("describe", values, signal);
     const named = properties.flatMap((property) => [property, ...property.qualifiers]).filter(({ id, label }) => label && isMissing(id));

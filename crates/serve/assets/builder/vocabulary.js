@@ -73,7 +73,7 @@ export function pathInWords(path) {
 }
 
 export const endingInWords = (ending = "") => [...ending.matchAll(/:(\w+)(?:\((.*?)\))?/g)]
-  .map(([, word, date]) => ({ one: "now", at: `in ${date}`, all: "all values" })[word] ?? word).join(", ");
+  .map(([, word, date]) => ({ one: "one value", at: `in ${date}`, all: "all values" })[word] ?? word).join(", ");
 
 /** A header for the column, or none if its path is as clear. */
 export function headerFor(path) {

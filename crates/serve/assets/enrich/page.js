@@ -94,7 +94,8 @@ function Workbench({ file }) {
     adjust(guessKeys(review));
     return { header: review.header };
   }, address.value.isTyped ? TYPING_MILLISECONDS : 0);
-  const [usualLoad, usual] = useUsual(params("class"));
+  const matched = load.data?.first?.added.rows.filter(([, [match]]) => match !== "chosen").flatMap(([ids]) => ids);
+  const [usualLoad, usual] = useUsual(params("class"), { examples: matched });
   const captions = useCaptions(idsIn([options.class, options.where, options.property, columns, ...choices().values()].join()));
   const [mistake, error] = useMistake(load, options);
   return html`

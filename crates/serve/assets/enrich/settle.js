@@ -26,7 +26,7 @@ function Row({ line, cells, keyColumn, candidates }) {
   return html`
     <fieldset class="doubt">
       <legend>
-        <b><${Text}>${cells[keyColumn]}<//></b> <small>${joined([`line ${line}`, ...others.map((cell) => html`<${Text}>${cell}<//>`)], " · ")}</small>
+        <b><${Text}>${cells[keyColumn]}<//></b> <small>${joined(others.map((cell) => html`<${Text}>${cell}<//>`), " · ")} (line ${line})</small>
       </legend>
       ${ids.map((id) => option(id, html`
         <${Name} id=${id} /> <small><${Text}>${captionOf(id).description}<//> <a href=${link(id)} target="_blank" rel="noopener">${id}</a></small>`))}

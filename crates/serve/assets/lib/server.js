@@ -7,13 +7,14 @@ import { requestJson, url } from "./http.js";
 export const server = { info: null, chain: ["en"], languages: [] };
 
 export async function loadServer(signal) {
-  const wanted = param("lang") || navigator.language;
+  // Most browsers say en-US, and in Wikidata that is plain English.
+  const wanted = param("lang") || navigator.language.replace(/^en-US$/, "en");
   const [info, { chain, languages }] = await Promise.all([
     server.info ?? requestJson(url("info"), { signal }),
     requestJson(url("languages", { lang: wanted }), { signal }),
   ]);
   signal.throwIfAborted();
-  // Browsers ask for variants such as en-US, which few stores have.
+  // A store may lack the variant that a browser asks for.
   const first = param("lang") ? 0 : Math.max(0, chain.findIndex((tag) => languages.includes(tag)));
   Object.assign(server, { info, chain: chain.slice(first), languages });
   if (!param("lang")) adjust({ lang: chain[first] });
