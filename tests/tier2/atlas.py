@@ -114,6 +114,7 @@ def turtle():
         claim("Q9200", "P571", time("0250-01-01", 7)), claim("Q9200", "P571", time("-0062-01-01", 9)),
         item("Q9301", "Springfield", "capital of Illinois"), item("Q9302", "Springfield", "town in Oregon"),
         claim("Q9301", "P17", "wd:Q30"), claim("Q9302", "P17", "wd:Q30"),
+        claim("Q9301", "P571", time("1821-01-01", 9)), claim("Q9302", "P571", time("1885-01-01", 9)),
         item("Q9400", "M25", "motorway around London"),
         item("Q9401", "A long title"), article("Q9401", LONG_TITLE, f"https://en.wikipedia.org/wiki/{LONG_TITLE}"),
         "wd:Q9500 owl:sameAs wd:Q619 .",

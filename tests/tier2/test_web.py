@@ -426,6 +426,12 @@ def test_a_dropped_file_is_enriched_and_its_doubtful_rows_are_settled(visit, fol
     drop(page, "offices.csv", OFFICES.replace("1,Springfield,Oregon\n", ""))
     settled(page, "1 matched, 1 ambiguous")
 
+    drop(page, "founded.csv", "founded;name\n1885;Springfield\n")
+    settled(page, "1 ambiguous")
+    page.select("[name=evidence]", "founded")
+    page.pick("#evidence", "incep", "inception")
+    page.find(".grid td", "town in Oregon")
+
 
 def test_markup_stays_text(visit):
     page = visit()

@@ -1,6 +1,6 @@
 //! Which properties the selected entities have.
 
-use wikimill_query::describe::Description;
+use wikimill_query::describe::{Description, describe_fullest};
 use wikimill_query::spec::Definition;
 use wikimill_query::{Control, Languages, Selection};
 use wikimill_store::Store;
@@ -13,6 +13,8 @@ pub struct Request {
     pub selection: Selection,
     /// For the labels, and for terms in conditions.
     pub languages: Languages,
+    /// Only so many properties, the fullest.
+    pub most: usize,
 }
 
 impl Request {
@@ -22,12 +24,12 @@ impl Request {
         selection.ids = ids.map(listed_ids).transpose()?.or(selection.ids);
         let languages =
             if definition.lang.is_empty() { Languages::default() } else { definition.lang.join(",").parse()? };
-        Ok(Self { selection, languages })
+        Ok(Self { selection, languages, most: usize::MAX })
     }
 }
 
 pub fn describe(store: &Store, request: &Request, control: &Control<'_>) -> Result<Description> {
-    let mut description = wikimill_query::describe::describe(store, &request.selection, &request.languages, control)?;
+    let mut description = describe_fullest(store, &request.selection, &request.languages, request.most, control)?;
     description.notes.extend(conversion_report(store).notes());
     Ok(description)
 }

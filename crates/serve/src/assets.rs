@@ -22,7 +22,7 @@ const FILES: &[(&str, &str)] = files! {
     "builder/columns.js" "builder/conditions.js" "builder/frame.js" "builder/page.js" "builder/path.js"
     "builder/plot.js" "builder/preview.js" "builder/properties.js" "builder/request.js" "builder/shape.js"
     "builder/style.css" "builder/syntax.js" "builder/text.js" "builder/vocabulary.js"
-    "enrich/file.js" "enrich/page.js" "enrich/settle.js"
+    "enrich/file.js" "enrich/keys.js" "enrich/page.js" "enrich/settle.js"
     "entity/articles.js" "entity/backlinks.js" "entity/facts.js" "entity/page.js" "entity/standing.js"
     "entity/statement.js" "entity/style.css"
     "lib/address.js" "lib/captions.js" "lib/dates.js" "lib/find.js" "lib/http.js" "lib/load.js" "lib/scroll.js"

@@ -192,6 +192,11 @@ impl Store {
         self.posting(Posting::HasProperty(property))
     }
 
+    /// No more than so many are [with the property](Self::with_property). It decodes no bitmap.
+    pub fn most_with_property(&self, property: u32) -> Result<u64> {
+        self.layers.segments().map(|(_, segment)| segment.posting_len(Posting::HasProperty(property))).sum()
+    }
+
     /// Those of `set` that are [with the property](Self::with_property).
     pub fn with_property_among(&self, property: u32, set: &EntitySet) -> Result<EntitySet> {
         self.posting_among(set, |_| Some(Posting::HasProperty(property)))

@@ -127,6 +127,23 @@ fn a_preview_that_reads_in_steps_counts_as_the_command_does() {
 }
 
 #[test]
+fn the_fullest_properties_are_the_first_of_all() {
+    let sandbox = Sandbox::new();
+    sandbox.feed("convert - -o wd", &sandbox.ask("generate --entities 200"));
+    let server = Server::start(&sandbox, "--store wd");
+    let counts = |query: String| {
+        let described = server.get(&format!("/v1/describe?{query}")).json();
+        Vec::from_iter(described["properties"].as_array().unwrap().iter().map(|it| json!([it["id"], it["entities"]])))
+    };
+    for selection in ["limit=200", "where=P569", "limit=2"] {
+        let all = counts(selection.into());
+        for most in [0, 1, 5, 20] {
+            assert_eq!(counts(format!("{selection}&properties={most}")), all[..most.min(all.len())], "{selection}");
+        }
+    }
+}
+
+#[test]
 fn a_mistake_is_told_in_plain_words_with_its_place() {
     let (_sandbox, server) = served(FACTS, "");
     server.get("/v1/preview?columns=id&limit=ten").refuses(400, "limit: give a whole number");

@@ -92,6 +92,17 @@ pub fn describe(
     languages: &Languages,
     control: &Control<'_>,
 ) -> Result<Description> {
+    describe_fullest(store, selection, languages, usize::MAX, control)
+}
+
+/// As [`describe`], with only the `most` properties that are fullest.
+pub fn describe_fullest(
+    store: &Store,
+    selection: &Selection,
+    languages: &Languages,
+    most: usize,
+    control: &Control<'_>,
+) -> Result<Description> {
     require(store, Kind::Claims)?;
     let rows = selection.rows(store, languages, control)?;
     let (selected, mut notes) = (&rows.entities, rows.notices);
@@ -100,8 +111,7 @@ pub fn describe(
     }
 
     let mut sample = selected.spread(SAMPLED);
-    let mut counted = count(store, selected, &sample, control)?;
-    counted.sort_by_key(|counted| (Reverse(counted.property.entities), counted.property.id));
+    let counted = fullest(store, most, |properties| count(store, properties, selected, &sample, control))?;
     for Counted { further_sample, .. } in &counted {
         if sample.len() + further_sample.len() <= MOST_SAMPLED {
             sample |= further_sample;
@@ -120,8 +130,34 @@ pub fn describe(
     Ok(Description { entities: selected.len(), sampled: sample.len(), properties, notes })
 }
 
-/// Each property that some of `selected` have, with its count and its example.
-fn count(store: &Store, selected: &EntitySet, sample: &EntitySet, control: &Control<'_>) -> Result<Vec<Counted>> {
+/// No property is fuller in a selection than in the whole store, so once the common ones are counted, most need not be.
+fn fullest(store: &Store, most: usize, count: impl Fn(&[u32]) -> Result<Vec<Counted>>) -> Result<Vec<Counted>> {
+    let (mut waiting, mut counted) = (store.properties_in_use()?, Vec::<Counted>::new());
+    let order = |counted: &Counted| (Reverse(counted.property.entities), counted.property.id);
+    if most < waiting.len() {
+        let bounded = waiting.iter().map(|&number| Ok((store.most_with_property(number)?, number)));
+        let mut bounded = bounded.collect::<Result<Vec<_>>>()?;
+        bounded.sort_unstable();
+        let common = bounded.split_off(bounded.len().saturating_sub(2 * most));
+        counted = count(&Vec::from_iter(common.into_iter().map(|(_, number)| number)))?;
+        counted.sort_by_key(order);
+        let least = counted.get(most.saturating_sub(1)).map_or(0, |last| last.property.entities);
+        waiting = bounded.into_iter().filter(|&(bound, _)| bound >= least).map(|(_, number)| number).collect();
+    }
+    counted.extend(count(&waiting)?);
+    counted.sort_by_key(order);
+    counted.truncate(most);
+    Ok(counted)
+}
+
+/// Each of `properties` that some of `selected` have, with its count and its example.
+fn count(
+    store: &Store,
+    properties: &[u32],
+    selected: &EntitySet,
+    sample: &EntitySet,
+    control: &Control<'_>,
+) -> Result<Vec<Counted>> {
     let count_some = |reader: &mut Reader<'_>, numbers: &[u32]| -> Result<_> {
         let mut counted = Vec::new();
         for &number in numbers {
@@ -144,13 +180,13 @@ fn count(store: &Store, selected: &EntitySet, sample: &EntitySet, control: &Cont
         }
         Ok((numbers.len() as u64, counted))
     };
-    let (in_use, mut all, mut done) = (store.properties_in_use()?, Vec::new(), 0);
+    let (mut all, mut done) = (Vec::new(), 0);
     let keep = |(tried, counted): (u64, Vec<Counted>)| {
         all.extend(counted);
         done += tried;
-        control.report("counts", selected.len() * done / in_use.len() as u64, selected.len())
+        control.report("counts", selected.len() * done / properties.len() as u64, selected.len())
     };
-    let mut jobs = in_use.chunks(PROPERTIES_PER_JOB);
+    let mut jobs = properties.chunks(PROPERTIES_PER_JOB);
     let threads = control.resources.threads_within(qualifiers::BYTES_PER_THREAD).min(jobs.len());
     run_ordered(threads, || Ok(jobs.next()), || store.reader(), count_some, keep)?;
     Ok(all)

@@ -10,6 +10,7 @@ import { html } from "../lib/view.js";
 import { Picker } from "../parts/picker.js";
 import { FIELDS, fieldInWords } from "./vocabulary.js";
 
+const USUAL = 100;
 const SHOWN = 10;
 const TYPING_MILLISECONDS = 300;
 
@@ -18,7 +19,7 @@ const MOST_DESCRIBED_WHOLE = 1_000_000;
 
 /** Gives the load, and the properties of these classes, or else of the `examples`, with the fullest first. */
 export function useUsual(classes, { isTyped, examples = [] }) {
-  const values = { class: classes.filter(Boolean), ids: classes.some(Boolean) ? "" : examples.join(), lang: langOption() };
+  const values = { class: classes.filter(Boolean), ids: classes.some(Boolean) ? "" : examples.join(), properties: USUAL, lang: langOption() };
   const isWorthIt = holds("claims") && (values.class.length > 0 || values.ids || server.info.store.entities <= MOST_DESCRIBED_WHOLE);
   const load = useLoad(isWorthIt ? url("describe", values) : null, async (signal) => {
     const { properties } = await getJson("describe", values, signal);

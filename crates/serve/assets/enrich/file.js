@@ -20,7 +20,7 @@ async function take(file) {
   const content = new Uint8Array(await inWords(file.arrayBuffer(), `${file.name} cannot be read.`));
   const mark = `${digest(content)}:${file.name}`;
   // Choices go by line, so they are lost on any other content.
-  if (mark !== param("file")) adjust({ file: mark, by: "", keys: "", choose: "", from: "" });
+  if (mark !== param("file")) adjust({ file: mark, by: "", keys: "", evidence: "", choose: "", from: "" });
   chosenFile.set({ name: file.name, content, mark });
 }
 

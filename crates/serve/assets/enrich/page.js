@@ -1,63 +1,30 @@
 // Adds columns to the user's own table.
 
 import { Columns, columnsText } from "../builder/columns.js";
-import { Selection, idsOf } from "../builder/conditions.js";
+import { Selection } from "../builder/conditions.js";
 import { NeedsStore, Step, useMistake } from "../builder/frame.js";
-import { PropertyPicker, useUsual } from "../builder/properties.js";
-import { address, adjust, param, params, step, type } from "../lib/address.js";
-import { ENTITY_ID, idsIn } from "../lib/captions.js";
+import { useUsual } from "../builder/properties.js";
+import { address, adjust, param, params } from "../lib/address.js";
+import { idsIn } from "../lib/captions.js";
 import { url } from "../lib/http.js";
 import { getJson, useCaptions, useLoad } from "../lib/load.js";
-import { holds, langOption, server, shownSite } from "../lib/server.js";
+import { holds, langOption, server } from "../lib/server.js";
 import { html, useObserved, useTitle } from "../lib/view.js";
 import { counted, number } from "../lib/words.js";
-import { Chips, Input, Select } from "../parts/controls.js";
 import { Downloads, download } from "../parts/downloads.js";
 import { Failure, Notes, Progress } from "../parts/feedback.js";
 import { Grid } from "../parts/grid.js";
-import { siteOptions } from "../parts/header.js";
 import { FileDrop, chosenFile } from "./file.js";
+import { Keys, guessKeys, keyOptions } from "./keys.js";
 import { Settle, choices } from "./settle.js";
 
 const TYPING_MILLISECONDS = 300;
 
-const KEYS = [["names", "Names"], ["titles", "Titles of articles"], ["ids", "Entity ids or addresses of articles"], ["values", "Identifiers, such as ISBNs"]];
-const KEY_HEADER = /^(qid|wikidata.*|item|entity|url|name|title|label)$/i;
 const MATCHES = [["exact", "matched"], ["redirect", "by a redirect"], ["chosen", "settled by hand"], ["ambiguous", "ambiguous"], ["none", "without a match"]];
 
-/** The column that looks most like keys, and their kind. */
-function guessKeys({ header, first: { cells } }) {
-  const most = (column, test) => cells.filter((row) => test(row[column]?.trim() ?? "")).length > cells.length / 2;
-  const holdsIds = (column) => most(column, (cell) => ENTITY_ID.test(cell) || /\.org\/(wiki|entity)\//.test(cell));
-  const signs = [holdsIds, (column) => KEY_HEADER.test(header[column].trim()), (column) => most(column, (cell) => /\p{L}{2}/u.test(cell))];
-  const column = signs.map((sign) => [...header.keys()].find(sign)).find((found) => found !== undefined) ?? 0;
-  return { by: keyName(header, column), keys: holdsIds(column) || !holds("terms") ? "ids" : "names" };
-}
-
-/** A column without a name of its own goes by its number. */
-const keyName = (header, column) => (header[column].trim() && header.indexOf(header[column]) === header.lastIndexOf(header[column]) ? header[column] : String(column + 1));
-
 function enrichOptions(columns) {
-  const ofKeys = { names: { name: "true" }, titles: { site: param("site") || shownSite(param("wiki")) }, values: { property: param("property") } }[param("keys")];
-  const options = { by: param("by") || "1", ...ofKeys, columns, class: params("class"), where: params("where"), lang: langOption(), choose: param("choose") };
+  const options = { ...keyOptions(), columns, class: params("class"), where: params("where"), lang: langOption(), choose: param("choose") };
   return Object.fromEntries(Object.entries(options).map(([name, value]) => [name, [value ?? []].flat().map((text) => text.trim())]));
-}
-
-function Keys({ header, usual, mistake }) {
-  // Choices were made for the keys as they were.
-  const change = (values) => step({ ...values, choose: "", from: "" });
-  return html`
-    ${header
-      ? html`<${Select} name="by" label="Column with the keys" value=${param("by")} onChange=${(by) => change({ by })}
-          options=${header.map((name, column) => [keyName(header, column), name.trim() || `Column ${column + 1}`])} />`
-      : html`<${Input} name="by" label="Name of the column with the keys" value=${param("by")} onInput=${(by) => type({ by, keys: param("keys") || "names" })} />`}
-    <${Select} name="keys" label="The keys are" value=${param("keys") || "names"} options=${KEYS} onChange=${(keys) => change({ keys })} />
-    ${param("keys") === "titles" && html`
-      <${Select} name="site" label="On this wiki" value=${param("site") || (shownSite(param("wiki")) ?? "")} options=${siteOptions()} onChange=${(site) => change({ site })} />`}
-    ${param("keys") === "values" && html`
-      <${Chips} ids=${idsOf(params("property"))} onChange=${() => change({ property: "" })} />
-      <${PropertyPicker} label="Which identifier" offered=${usual.filter(({ datatype }) => datatype === "ExternalId")} onPick=${({ id }) => change({ property: id })} />
-      <${Failure} error=${mistake("property")} />`}`;
 }
 
 function Outcome({ file, options, load, error }) {
@@ -96,7 +63,7 @@ function Workbench({ file }) {
   }, address.value.isTyped ? TYPING_MILLISECONDS : 0);
   const matched = load.data?.first?.added.rows.filter(([, [match]]) => match !== "chosen").flatMap(([ids]) => ids);
   const [usualLoad, usual] = useUsual(params("class"), { examples: matched });
-  const captions = useCaptions(idsIn([options.class, options.where, options.property, columns, ...choices().values()].join()));
+  const captions = useCaptions(idsIn([options.class, options.where, options.property, options.evidence, columns, ...choices().values()].join()));
   const [mistake, error] = useMistake(load, options);
   return html`
     <${Failure} error=${!load.error && captions.error} retry=${captions.retry} />

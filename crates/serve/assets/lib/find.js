@@ -32,7 +32,7 @@ async function byName(typed, type, signal) {
     return results.map(({ id, label, text, match, description }) =>
       ({ id, title: label ?? text ?? id, also: match !== "id" && label && text !== label && text, detail: description }));
   } catch (error) {
-    // A store without an index of names still has its titles.
+    // A store without labels still has its titles.
     if (error.status !== 422) throw error;
     return type === "property" ? [] : byTitle(shownSite(param("wiki")), typed, signal);
   }

@@ -1,24 +1,19 @@
 //! The page: no scripts, and nothing to load.
 
+mod classes;
 mod markup;
+mod units;
 
 use std::io::{self, Write};
 
-use markup::{Text, advice, count, percent, share};
-use wikimill_model::EntityId;
+use markup::{Text, count, percent, share};
 use wikimill_model::text::counted;
 
 use crate::report::Report;
-use crate::report::advice::{Amounts, without_class};
 use crate::report::duplicates::Duplicates;
 use crate::report::findings::Finding;
 use crate::report::probes::{ColumnProbe, language_of};
 use crate::report::scan::ColumnCounts;
-
-const SHOWN_UNITS: usize = 20;
-
-/// Deeper classes are indented no further; their path shows where they are.
-const INDENTED_LEVELS: usize = 8;
 
 /// Writes one page with all of `reports`.
 pub fn write_html(reports: &[Report<'_>], out: &mut dyn Write) -> io::Result<()> {
@@ -172,47 +167,6 @@ impl<'a> Page<'a> {
         writeln!(self.out, "</table>")
     }
 
-    fn classes(&mut self) -> io::Result<()> {
-        let report = self.report;
-        let lead = "Each class stands under the one that it is a subclass of (P279), on its shortest path. \
-            An entity counts once, for its nearest class. A bar shows \
-            <i class=\"key own\"></i>the class's own instances and \
-            <i class=\"key below\"></i>those that came through its subclasses. If a class does not belong, add its \
-            condition to the command. That leaves out its branch, but for entities that also belong in another way.";
-        if report.class_shares.shown.is_empty() {
-            return Ok(());
-        }
-        self.heading("classes", "Which classes brought in the rows", lead)?;
-        writeln!(self.out, "<table>")?;
-        for class_share in &report.class_shares.shown {
-            let steps: Vec<String> = class_share.path.iter().map(|&class| report.entity(class)).collect();
-            let (depth, class) = (steps.len() - 1, &steps[steps.len() - 1]);
-            let (indent, mark) = (depth.min(INDENTED_LEVELS), if depth > 0 { "↳ " } else { "" });
-            write!(
-                self.out,
-                r#"<tr><th style="padding-left:{indent}em">{mark}{class}{}<td>"#,
-                share(class_share.total, class_share.direct, self.rows)
-            )?;
-            if class_share.direct > 0 {
-                write!(self.out, "{}", report.entities(class_share.samples.iter().copied()))?;
-            }
-            if depth > 1 {
-                write!(self.out, r#"<div class="path">Path: {}</div>"#, steps.join(" › "))?;
-            }
-            if let [_, .., class] = class_share.path[..] {
-                let option = advice(&format!("--where '{}'", without_class(report.table, class)));
-                write!(self.out, "<details><summary>Leave it out</summary>{option}</details>")?;
-            }
-        }
-        writeln!(self.out, "</table>")?;
-        let (shown, all) = (report.class_shares.shown.len(), report.class_shares.contributing);
-        if shown < all {
-            self.say(&format!("These are the {shown} largest of {} classes.", count(all as u64)))
-        } else {
-            Ok(())
-        }
-    }
-
     fn sitelinks(&mut self) -> io::Result<()> {
         let Report { probes, counts, .. } = self.report;
         let (site, language) = (Text(&probes.site.id), language_of(&probes.site));
@@ -290,44 +244,5 @@ impl<'a> Page<'a> {
             self.folded(if probe.choices.is_some() { "one was kept" } else { "lists" }, several, Some("Values"))?;
         }
         writeln!(self.out, "</table>")
-    }
-
-    fn advise_on_units(&mut self, probe: &ColumnProbe, counts: &ColumnCounts, commonest: EntityId) -> io::Result<()> {
-        let amounts = Amounts::of(self.report.table, &probe.path);
-        let (purpose, path) = if let Some(path) = amounts.in_standard_units().filter(|_| counts.unconverted == 0) {
-            ("For all amounts in standard units".to_owned(), path)
-        } else if let Some(path) = amounts.only_in(commonest) {
-            (format!("For only the amounts in {}", self.report.entity(commonest)), path)
-        } else if let Some(path) = amounts.units() {
-            ("For the unit of each amount".to_owned(), path)
-        } else {
-            return Ok(());
-        };
-        writeln!(self.out, "<p>{purpose}, ask for the column {}</p>", advice(&path))
-    }
-
-    fn units(&mut self) -> io::Result<()> {
-        let lead = "Amounts in different units cannot be compared or summed.";
-        self.heading("units", "Mixed units", lead)?;
-        let columns: Vec<_> = self.columns().filter(|(_, counts)| counts.units.len() > 1).collect();
-        if self.columns().all(|(probe, _)| probe.units.is_none()) {
-            return self.not_checked("no column has quantities whose units the input gives");
-        } else if columns.is_empty() {
-            return self.say("None.");
-        }
-        for (probe, counts) in columns {
-            let mut units: Vec<_> = counts.units.iter().collect();
-            units.sort_by_key(|(_, values)| std::cmp::Reverse(values.count));
-            let all = units.iter().map(|(_, values)| values.count).sum();
-            writeln!(self.out, "<h3>{}: {} units</h3>", Text(&probe.name), units.len())?;
-            self.advise_on_units(probe, counts, *units[0].0)?;
-            writeln!(self.out, "<table>")?;
-            for (&unit, values) in units.into_iter().take(SHOWN_UNITS) {
-                write!(self.out, "<tr><th>{}{}", self.report.entity(unit), share(values.count, values.count, all))?;
-                self.folded("rows", values, Some("Values"))?;
-            }
-            writeln!(self.out, "</table>")?;
-        }
-        Ok(())
     }
 }

@@ -82,7 +82,7 @@ fn holders_of(store: &Store, property: u32, id: EntityId) -> Result<Option<Entit
         let is_indexed = store.can_look_up(&Lookup::Items { property, items: vec![id], scope: RankScope::Best })?;
         return Ok(is_indexed.then(|| store.with_items(property, &[id], RankScope::Best)).transpose()?);
     }
-    if store.estimate(&Lookup::Property(property))?.rows > MOST_SCANNED {
+    if store.most_with_property(property)? > MOST_SCANNED {
         return Ok(None);
     }
     let holders = Holders::new(store, StatementsWanted { property, ..Default::default() })?;
