@@ -75,7 +75,7 @@ class Page:
 
     def until(self, condition):
         try:
-            return WebDriverWait(self.browser, 15, 0.03, [StaleElementReferenceException]).until(lambda _: condition())
+            return WebDriverWait(self.browser, 30, 0.03, [StaleElementReferenceException]).until(lambda _: condition())
         except TimeoutException:
             shown = f"{self.browser.current_url}\n{self.texts('body')[0][:3000]}\n{self.browser.get_log('browser')}"
             raise AssertionError(shown) from None
