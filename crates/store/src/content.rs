@@ -9,6 +9,7 @@ const MAX_PAIRED_STATEMENTS: usize = 50_000;
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct LanguageTag {
     start: u64,
+    #[expect(clippy::box_collection, reason = "it is nearly always absent, and a slice would take twice the room")]
     rest: Option<Box<Vec<u8>>>,
 }
 

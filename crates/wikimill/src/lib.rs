@@ -82,7 +82,7 @@ pub mod convert {
 /// # wikimill::convert::convert(&[dump.into()], &path, &Default::default(), &|_| true)?;
 /// let (before, resources, mut changes) = (wikimill::Store::open(&path)?, Default::default(), Vec::new());
 /// let (observe, totals) = (&|_: wikimill::convert::Event| true, Default::default());
-/// let out = Some(&mut changes as _);
+/// let out: Option<&mut (dyn std::io::Write + Send)> = Some(&mut changes);
 /// let mut updater = Updater { store: &path, wikis: None, resources: &resources, observe, out, totals };
 /// let deletion = r#"{"id":"Q64","missing":""}"#.as_bytes();
 /// updater.commit(|transaction| Ok(transaction.apply_json("my edits".into(), deletion)?))?;
