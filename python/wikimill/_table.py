@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
 
-from wikimill import _native
+from wikimill import _arguments, _native
+from wikimill._arguments import StrPath
 from wikimill._job import Job, Resources
 
 if TYPE_CHECKING:
@@ -59,6 +60,18 @@ class Table:
         import polars
 
         return self._read(lambda: polars.DataFrame(self))
+
+    def write(
+        self, path: StrPath, *, format: str | None = None, split_size: int | str | None = None, verbatim: bool = False
+    ) -> int:
+        """Writes the file that `wikimill extract` would, and returns the number of rows.
+
+        The extension picks the format, unless `format` does. With a `split_size` such as "500MB", `path` becomes a
+        directory of Parquet files. `verbatim` leaves text in CSV that a spreadsheet would run as a formula as it is.
+        """
+        size = None if split_size is None else str(split_size)
+        with Job(self._resources) as job:
+            return self._inner.write(_arguments.path(path), format, size, verbatim, job)
 
     def _read(self, read: Callable[[], T]) -> T:
         try:

@@ -372,3 +372,22 @@ def test_updating_and_compacting(tmp_path):
         wikimill.update(store, tmp_path / "absent.json")
     with pytest.raises(TypeError):
         wikimill.update(store, [tmp_path / "edited.ttl", edits[0]])
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.parquet", "t.geojson", "t.jsonl"])
+def test_a_written_table_is_the_file_of_the_command_line(store, tmp_path, name):
+    table = store.table("id,label,P625", classes="Q515")
+    assert table.write(tmp_path / name) == table.to_arrow().num_rows > 0
+    command("extract", store.path, "-c", "id,label,P625", "--class", "Q515", "-o", tmp_path / f"other-{name}")
+    assert (tmp_path / name).read_bytes() == (tmp_path / f"other-{name}").read_bytes()
+
+
+def test_parquet_is_split_and_a_bad_destination_is_refused(large, tmp_path):
+    claims = large.long("claims")
+    rows = claims.write(tmp_path / "claims", split_size="50kB")
+    assert len(list((tmp_path / "claims").iterdir())) > 1
+    assert pyarrow.parquet.read_table(tmp_path / "claims").num_rows == rows == claims.to_arrow().num_rows
+    for path, size in [(tmp_path / "t.csv", "1MB"), (tmp_path / "t.doc", None), (large.path / "t.csv", None)]:
+        with pytest.raises(wikimill.Error):
+            claims.write(path, split_size=size)
+    assert [path.name for path in tmp_path.iterdir()] == ["claims"]

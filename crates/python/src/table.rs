@@ -11,9 +11,9 @@ use arrow_schema::ffi::FFI_ArrowSchema;
 use arrow_schema::{ArrowError, SchemaRef};
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
-use wikimill::formats::Written;
 use wikimill::formats::arrow::{Encoder, Stream};
-use wikimill::operations::table::{notes, plan, request};
+use wikimill::formats::{Style, Written};
+use wikimill::operations::table::{FileOptions, notes, plan, request, write};
 use wikimill::table::spec::Definition;
 use wikimill::table::{Control, Request};
 
@@ -71,8 +71,8 @@ impl Arguments {
 pub struct Table {
     table: Arc<wikimill::table::Table>,
     encoder: Arc<Encoder>,
-    /// Of the last stream that was read to its end.
-    summary: Arc<Mutex<wikimill::table::Summary>>,
+    /// Of the last stream that was read to its end, or of the last file.
+    written: Arc<Mutex<Written>>,
     /// Why the last stream broke off. Arrow's interface carries only a message.
     failure: Arc<Mutex<Option<Failure>>>,
 }
@@ -84,8 +84,9 @@ impl Table {
         let make = |control: &Control<'_>| {
             let request = arguments.request()?;
             let table = plan(store.0.clone(), earlier.map(|earlier| earlier.0.clone()), &request, control)?;
-            let encoder = Encoder::new(&table, control)?.into();
-            Ok(Self { table: table.into(), encoder, summary: Arc::default(), failure: Arc::default() })
+            let encoder = Arc::new(Encoder::new(&table, control)?);
+            let written = Mutex::new(Written { notes: encoder.notes().to_vec(), ..Written::default() }).into();
+            Ok(Self { table: table.into(), encoder, written, failure: Arc::default() })
         };
         offering_ids(py, &store.0, || job.control(py, make))
     }
@@ -95,8 +96,24 @@ impl Table {
     }
 
     fn notes(&self) -> Vec<String> {
-        let summary = self.summary.lock().unwrap_or_else(PoisonError::into_inner).clone();
-        notes(&self.table, &Written { summary, notes: self.encoder.notes().to_vec() })
+        notes(&self.table, &self.written.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    /// Returns the number of rows.
+    fn write(
+        &self,
+        py: Python<'_>,
+        path: PathBuf,
+        format: Option<&str>,
+        split_size: Option<&str>,
+        verbatim: bool,
+        job: &Job,
+    ) -> Result<u64> {
+        let options = FileOptions { path: &path, format, split_size, style: Style { verbatim, ..Style::default() } };
+        let written = job.control(py, |control| Ok(write(&self.table, &options, control)?))?;
+        let rows = written.summary.rows;
+        *self.written.lock().unwrap_or_else(PoisonError::into_inner) = written;
+        Ok(rows)
     }
 
     fn raise_failure(&self) -> Result<()> {
@@ -157,7 +174,8 @@ impl Reader {
             Err(ArrowError::ExternalError(error)) => Err(Failure::Ours(wikimill::Error::of(&*error))),
             batch => {
                 if let Some(summary) = stream.summary() {
-                    self.of.summary.lock().unwrap_or_else(PoisonError::into_inner).clone_from(summary);
+                    let written = Written { summary: summary.clone(), notes: self.of.encoder.notes().to_vec() };
+                    *self.of.written.lock().unwrap_or_else(PoisonError::into_inner) = written;
                 }
                 Ok(batch?)
             }
