@@ -172,6 +172,12 @@ fn a_subset_with_labels_shows_them_without_further_rows() {
     for input in ["subset", "subset.nt", "again.nt", "within.nt"] {
         assert_eq!(sandbox.ok(&["extract", input, "--columns", columns]), expected, "{input}");
     }
+
+    // Of a stub, it is not known that it has no links or classes.
+    let country = sandbox.ask("extract subset -c P17:first --where P17 --limit 1 --no-header");
+    sandbox.write("in.csv", format!("key\n{country}"));
+    let enriched = sandbox.ask("enrich subset in.csv --by key --columns sitelinks,count(P31)");
+    assert!(enriched.ends_with(",exact,,,\n"), "{enriched}");
 }
 
 #[test]

@@ -87,7 +87,7 @@ impl<'a> Checker<'a> {
             return Err(place.unanswerable(format!("the links to {} were not converted", site.id)));
         }
         if self.store().site(&site.host).is_none() {
-            self.note(format!("nothing in the input links to {} ({})", site.id, site.host));
+            self.note(nothing_links_to(site));
         }
         Ok(())
     }
@@ -329,6 +329,10 @@ fn last_property<'p>(path: &'p Path, within: Option<&'p Property>) -> Option<(&'
         Step::Own(view) => Some((within?, *view)),
         _ => None,
     }
+}
+
+pub(crate) fn nothing_links_to(site: &Site) -> String {
+    format!("nothing in the input links to {} ({})", site.id, site.host)
 }
 
 /// The error for a column of dates, when the dump `name` turns out to be a truthy one.

@@ -136,6 +136,8 @@ fn a_name_in_place_of_an_id_gets_the_likely_ids() {
     for (command, expected) in cases {
         assert_eq!(offered(&sandbox, command), expected, "{command}");
     }
+    let message = sandbox.run(&["extract", "wd", "--columns", "country"]).stderr;
+    assert_eq!(message.matches("did you mean").count(), 1, "{message}");
 }
 
 #[test]

@@ -304,3 +304,13 @@ fn a_row_of_data_is_not_taken_for_the_header() {
         assert!(run.code == code && printed.contains(expected), "{table}: {} {printed}", run.code);
     }
 }
+
+#[test]
+fn a_site_that_nothing_links_to_is_noted() {
+    let sandbox = with_store();
+    sandbox.write("in.csv", "title\nAustralia\n");
+    let notes =
+        |site: &str| sandbox.run(&arguments("in.csv", &format!("--by title --site {site} --columns label"))).stderr;
+    assert!(notes("xxwiki").contains("nothing in the input links to xxwiki"));
+    assert!(!notes("enwiki").contains("nothing in the input"));
+}

@@ -47,11 +47,11 @@ impl<'a> Evaluator<'a> {
             if !fits {
                 return Ok(None);
             }
-            if *follows_step
+            if (*follows_step || self.reader.store().manifest().may_have_stubs())
                 && (matches!(choice.origin, Origin::Count(_))
                     || choice.step.step == Step::Field(EntityField::Sitelinks))
             {
-                // Nothing is known of an entity that the store lacks, not even that it has none.
+                // Nothing is known of an entity that the store lacks or has only a stub of, not even that it has none.
                 let are_held = self.reader.store().holds(ids)?;
                 facts.values.update(|row, list| if are_held[row] { list.len() } else { 0 });
             }

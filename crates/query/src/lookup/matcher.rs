@@ -163,6 +163,10 @@ impl<'a> Matcher<'a> {
                 "the store has no index of names, so a temporary one was built; `wikimill index` adds one".into(),
             );
         }
+        if let (KeyKind::Titles(name), None) = (keys, wikis) {
+            let site = crate::articles::site::site_named(Sources { store: Some(store), wikis }, name)?;
+            notices.extend(store.site(&site.host).is_none().then(|| crate::check::nothing_links_to(&site)));
+        }
         let remembered = Remembered { room: control.resources.memory / 4 / BYTES_PER_MATCH, ..Remembered::default() };
         Ok(Self { store, finder, eligible, notices, remembered: remembered.into() })
     }
