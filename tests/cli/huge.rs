@@ -23,8 +23,8 @@ fn it_is_exported_compared_and_extracted_or_refused_by_name() {
     }
     let subset = sandbox.run_with_input(&["export", "old", "--ids", "-"], b"Q2").stdout;
     let lines = std::collections::BTreeSet::from_iter(subset.lines());
-    // Three of them say that it is a subset.
-    assert_eq!((subset.lines().count(), lines.len()), (251_016, 251_016));
+    // Four of them say that it is a subset, and of what.
+    assert_eq!((subset.lines().count(), lines.len()), (251_017, 251_017));
 
     let change: serde_json::Value = serde_json::from_str(&sandbox.ok(&["diff", "old", "new"])).unwrap();
     let listed = |field: &str| change["compactDiff"][field].to_string();

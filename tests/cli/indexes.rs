@@ -109,3 +109,38 @@ fn csv_is_quoted_as_the_csv_crate_quotes_it() {
         assert_eq!(found, String::from_utf8(expected.into_inner().unwrap()).unwrap());
     }
 }
+
+#[test]
+fn descriptions_and_ids_of_statements_are_the_same_from_columns_as_from_pages() {
+    let sandbox = Sandbox::new();
+    sandbox.ask("generate --entities 1500 -o dump.nt");
+    sandbox.ask("convert dump.nt -o wd");
+    sandbox.ask("convert dump.nt -o slim --languages nl");
+    for (store, column, source) in [
+        ("wd", "description@de", "column"),
+        ("wd", "description", "column"),
+        ("wd", "description@nl", "the entities' pages"),
+        ("slim", "description@nl", "column"),
+        ("wd", "P6.statement", "column"),
+        ("wd", "P17.statement", "the entities' pages"),
+    ] {
+        let ask =
+            |input: &str, more: &str| sandbox.ask(&format!("extract {input} -c id,{column} --where {column}{more}"));
+        let (table, plan) = (ask(store, ""), ask(store, " --explain"));
+        assert!(table.lines().count() > 5 && table == ask("dump.nt", ""), "{column}");
+        assert!(plan.split_once("Columns, ").unwrap().1.contains(&format!(": {source}")), "{plan}");
+    }
+}
+
+#[test]
+fn claims_straight_from_json_are_those_of_its_store() {
+    let sandbox = Sandbox::new();
+    sandbox.ask("generate --entities 500 -o dump.json");
+    assert!(sandbox.read("dump.json").len() > 2 << 20, "a small dump is kept whole");
+    sandbox.ask("convert dump.json -o wd");
+    for options in ["claims", "claims --ranks all", "claims --where P1082/P585", "claims --class Q5", "statements"] {
+        let [stored, straight] =
+            ["wd", "dump.json"].map(|input| sandbox.ask(&format!("extract {input} --long {options}")));
+        assert!(stored.lines().count() > 10 && stored == straight, "{options}");
+    }
+}

@@ -109,3 +109,32 @@ fn revisions_and_edit_times_that_the_input_lacks_are_noted() {
     sandbox.feed("convert - -o wd", r#"{"type":"item","id":"Q1","claims":{}}"#);
     assert_eq!(sandbox.run(&["extract", "wd", "-c", "revision,modified"]).stderr.matches("does not state").count(), 2);
 }
+
+#[test]
+fn a_subset_and_a_subset_of_that_cite_the_first_dump() {
+    let sandbox = Sandbox::new();
+    sandbox.write("20190105.json", town("A"));
+    sandbox.ask("convert ./20190105.json -o wd");
+    let input = &info(&sandbox, "wd")["inputs"][0];
+    let cited = json!([{"name": "20190105.json", "date": input["date"], "bytes": input["bytes"], "checksum": input["checksum"]}]);
+    for (source, subset) in [("wd", "subset"), ("subset", "inner")] {
+        sandbox.feed(&format!("convert - -o {subset}"), &sandbox.ask(&format!("export {source} --where P6")));
+        assert_eq!(info(&sandbox, subset)["inputs"][0]["declared"]["sources"], cited);
+        assert!(sandbox.ask(&format!("info {subset}")).contains("taken from 20190105.json, 2019-01-05"));
+        let definition = sandbox.ask(&format!("extract {subset} -c id --ddl postgres --table-name t"));
+        assert!(definition.contains(&format!("\"sources\":{cited}")), "{definition}");
+    }
+}
+
+#[test]
+fn a_whole_export_keeps_a_date_that_is_in_no_header() {
+    let sandbox = Sandbox::new();
+    sandbox.feed("convert - -o undated", &town("A"));
+    assert!(!sandbox.ask("export undated").contains("# wikimill"));
+    sandbox.feed("convert - -o wd --date 2019-06-01", &town("A"));
+    for (source, copy) in [("wd", "copy"), ("copy", "again")] {
+        sandbox.feed(&format!("convert - -o {copy}"), &sandbox.ask(&format!("export {source}")));
+        assert_eq!(info(&sandbox, copy)["date"], "2019-06-01T00:00:00Z");
+        assert_eq!(sandbox.ask(&format!("extract {copy} -c P6:one --no-header")), "Q2\n");
+    }
+}

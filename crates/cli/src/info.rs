@@ -74,6 +74,12 @@ fn describe_store(manifest: &Manifest, out: &mut impl Write) -> io::Result<()> {
         if let Some((bytes, checksum)) = input.bytes.zip(input.checksum.as_ref()) {
             writeln!(out, "            {} bytes, {checksum}", HumanCount(bytes))?;
         }
+        for source in &input.declared.sources {
+            let size = source.bytes.map(|bytes| format!("{} bytes", HumanCount(bytes)));
+            let facts = [Some(&source.name), source.date.as_ref(), size.as_ref(), source.checksum.as_ref()];
+            let facts = Vec::from_iter(facts.into_iter().flatten().map(|fact| fact.replace(char::is_control, " ")));
+            writeln!(out, "  taken from {}", facts.join(", "))?;
+        }
     }
     if let Some(updates) = &manifest.updates {
         writeln!(out, "updates     {}\nlayers      {}", HumanCount(updates.commits), 1 + updates.layers.len())?;

@@ -46,6 +46,8 @@ impl<'a> Packed<'a> {
     pub(crate) fn parse(base: u64, bytes: &'a [u8]) -> Result<Self, Malformed> {
         match bytes {
             [width @ 0..=64, shift @ 0..64, bits @ ..] => {
+                // Reading a constant then never takes the slow way for the last bytes.
+                let bits = if *width == 0 { &[0; 8] } else { bits };
                 Ok(Self { base, width: usize::from(*width), shift: *shift, mask: ((1u128 << width) - 1) as u64, bits })
             }
             _ => Err(Malformed),
@@ -90,11 +92,28 @@ impl<'a> Packed<'a> {
     /// Replaces `sums` by `start` and the running totals after it, one for each of the first `count` numbers.
     #[inline]
     pub fn running_totals(&self, count: usize, start: u32, sums: &mut Vec<u32>) {
-        sums.clear();
         if let Some(step) = self.constant() {
+            sums.clear();
             return sums.extend((0..count as u32 + 1).map(|index| start.wrapping_add(index.wrapping_mul(step as u32))));
         }
-        sums.resize(count + 1, start);
+        if self.width <= 8 && self.shift == 0 {
+            sums.resize(count.next_multiple_of(8) + 1, 0);
+            sums[0] = start;
+            let add_up = [
+                Self::add_up::<1>,
+                Self::add_up::<2>,
+                Self::add_up::<3>,
+                Self::add_up::<4>,
+                Self::add_up::<5>,
+                Self::add_up::<6>,
+                Self::add_up::<7>,
+                Self::add_up::<8>,
+            ];
+            add_up[self.width - 1](self, start, sums[1..].as_chunks_mut().0);
+            return sums.truncate(count + 1);
+        }
+        sums.resize(count + 1, 0);
+        sums[0] = start;
         // One load yields several narrow numbers.
         let (mut total, at_once) = (start, (56 / self.width).max(1));
         for (index, sums) in sums[1..].chunks_mut(at_once).enumerate() {
@@ -103,6 +122,18 @@ impl<'a> Packed<'a> {
             for sum in sums {
                 total = total.wrapping_add(self.base.wrapping_add((window & self.mask) << self.shift) as u32);
                 (*sum, window) = (total, window.wrapping_shr(self.width as u32));
+            }
+        }
+    }
+
+    /// Eight numbers take whole bytes, and with a constant width they take no loop.
+    fn add_up<const WIDTH: usize>(&self, mut total: u32, sums: &mut [[u32; 8]]) {
+        for (index, sums) in sums.iter_mut().enumerate() {
+            let window = self.window(index * 8 * WIDTH);
+            for (at, sum) in sums.iter_mut().enumerate() {
+                let number = (window >> (at * WIDTH)) as u32 & ((1 << WIDTH) - 1);
+                total = total.wrapping_add(number.wrapping_add(self.base as u32));
+                *sum = total;
             }
         }
     }

@@ -172,7 +172,7 @@ pub struct ArrayCursor<'a> {
     indexes: Range<u64>,
     /// In an ascending array, from the block's first value to the next block's. Only [`Self::position`] sets it.
     values: Range<u64>,
-    /// The place in the block after the value that was found last.
+    /// The place in the block after the value that was asked for last.
     next: u64,
 }
 
@@ -214,15 +214,13 @@ impl ArrayCursor<'_> {
         while at < near && self.block.get(at as usize) < value {
             at += 1;
         }
-        if at >= near || self.block.get(at as usize) != value {
+        let is_passed = |at: u64| at > 0 && self.block.get(at as usize - 1) >= value;
+        if at >= near || self.block.get(at as usize) != value && is_passed(at) {
             at = partition_point(0..length, |at| Ok(self.block.get(at as usize) < value))?;
-            if at == length || self.block.get(at as usize) != value {
-                return Ok(None);
-            }
         }
-        self.next = at;
-        self.next += 1;
-        Ok(Some(self.indexes.start + self.next - 1))
+        let is_there = at < length && self.block.get(at as usize) == value;
+        self.next = at + u64::from(is_there);
+        Ok(is_there.then_some(self.indexes.start + at))
     }
 
     /// Returns `false` if the array starts after `value`.

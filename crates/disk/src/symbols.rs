@@ -55,16 +55,10 @@ impl SymbolDecoder {
     /// `buffer` only ever grows, so that it need not be cleared for each text.
     #[inline]
     pub fn decompress<'a>(&self, codes: &[u8], buffer: &'a mut Vec<u8>) -> Result<&'a [u8], Malformed> {
-        self.decompress_at(codes, buffer, 0).map(|end| &buffer[..end])
-    }
-
-    /// Writes the text into `buffer` from `start` on, and returns where it ends.
-    #[inline]
-    pub fn decompress_at(&self, codes: &[u8], buffer: &mut Vec<u8>, start: usize) -> Result<usize, Malformed> {
-        if buffer.len() < start + 8 * codes.len() {
-            buffer.resize((start + 8 * codes.len()).next_multiple_of(4096), 0);
+        if buffer.len() < 8 * codes.len() {
+            buffer.resize((8 * codes.len()).next_multiple_of(4096), 0);
         }
-        let (buffer, mut codes, mut length) = (&mut buffer[..], codes.iter(), start);
+        let (buffer, mut codes, mut length) = (&mut buffer[..], codes.iter(), 0);
         while let Some(&code) = codes.next() {
             // Every symbol is written whole, and the next one overwrites its padding.
             buffer[length..length + 8].copy_from_slice(&self.symbols[usize::from(code)]);
@@ -76,6 +70,52 @@ impl SymbolDecoder {
                 symbol_length => length += usize::from(symbol_length),
             }
         }
-        Ok(length)
+        Ok(&buffer[..length])
+    }
+
+    /// Decompresses many texts that lie end to end, with no branch at the end of each. `places` gets the place in the
+    /// result at which each code starts, and then the end. Neither buffer needs clearing.
+    pub fn decompress_all<'a>(
+        &self,
+        codes: &[u8],
+        places: &mut Vec<u32>,
+        buffer: &'a mut Vec<u8>,
+    ) -> Result<&'a [u8], Malformed> {
+        const ONES: u64 = u64::from_le_bytes([1; 8]);
+        buffer.resize(buffer.len().max(8 * codes.len() + 8), 0);
+        places.resize(places.len().max(codes.len() + 1), 0);
+        let (buffer, places, mut at, mut length) = (&mut buffer[..], &mut places[..], 0, 0);
+        while let Some(&code) = codes.get(at) {
+            if let Some(eight) = codes[at..].first_chunk::<8>()
+                && let Some(out) = buffer[length..].first_chunk_mut::<72>()
+                && let Some(places) = places[at..].first_chunk_mut::<8>()
+            {
+                let mut written = 0;
+                for (&code, place) in eight.iter().zip(&mut *places) {
+                    *place = (length + written) as u32;
+                    out[written % 64..][..8].copy_from_slice(&self.symbols[usize::from(code)]);
+                    written += usize::from(self.lengths[usize::from(code)]);
+                }
+                let inverted = !u64::from_le_bytes(*eight);
+                let escapes = inverted.wrapping_sub(ONES) & !inverted & ONES << 7;
+                if escapes == 0 {
+                    (at, length) = (at + 8, length + written);
+                    continue;
+                }
+                // What was written from the first escape on is written again.
+                let plain = escapes.trailing_zeros() as usize / 8;
+                (at, length) = (at + plain, places[plain] as usize);
+            } else if code != ESCAPE_CODE {
+                places[at] = length as u32;
+                buffer[length..length + 8].copy_from_slice(&self.symbols[usize::from(code)]);
+                (at, length) = (at + 1, length + usize::from(self.lengths[usize::from(code)]));
+                continue;
+            }
+            buffer[length] = *codes.get(at + 1).ok_or(Malformed)?;
+            places[at..at + 2].fill(length as u32);
+            (at, length) = (at + 2, length + 1);
+        }
+        places[codes.len()] = length as u32;
+        Ok(&buffer[..length])
     }
 }

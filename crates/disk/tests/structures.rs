@@ -224,11 +224,18 @@ fn symbols_give_back_any_text_whatever_they_were_trained_on() {
         let (encoder, mut table) = (SymbolEncoder::train(sample.iter().map(Vec::as_slice)), Vec::new());
         encoder.write(&mut table);
         let decoder = SymbolDecoder::parse(&table).unwrap();
+        let (mut texts, mut codes, mut ends, mut places) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for round in 0..500 {
             let mut text = random_key(&mut rng);
             text.extend((0..round % 3 * round).map(|_| rng.u8(..)));
             assert_eq!(decoder.decompress(&encoder.compress(&text), &mut buffer).unwrap(), text);
+            codes.extend(encoder.compress(&text));
+            texts.extend(text);
+            ends.push((codes.len(), texts.len() as u32));
         }
+        assert_eq!(decoder.decompress_all(&codes, &mut places, &mut buffer).unwrap(), texts);
+        assert!(ends.iter().all(|&(code, text)| places[code] == text));
+        assert!(decoder.decompress_all(&[255], &mut places, &mut buffer).is_err());
         assert!(decoder.decompress(&[255], &mut buffer).is_err());
     }
 }

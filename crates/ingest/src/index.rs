@@ -1,8 +1,9 @@
-//! Adds the columns, the reverse index and the index of names to a store that has only pages.
+//! Adds the columns, the reverse index and the index of names to a store that lacks some of them.
 
 use std::path::Path;
 
 use wikimill_disk::Resources;
+use wikimill_segment::columns::terms::ColumnContents;
 use wikimill_segment::{Manifest, Segment};
 
 use crate::checkpoint::work_directory::WorkDirectory;
@@ -13,14 +14,14 @@ use crate::{Event, Observer, Options, Result};
 ///
 /// The store changes only when its manifest is replaced, so readers can go on, and a killed run leaves it as it was.
 pub fn index(path: &Path, resources: &Resources, observe: Observer<'_>) -> Result<Option<Manifest>> {
-    if Segment::open(path)?.manifest().has_names() {
+    if is_complete(Segment::open(path)?.manifest()) {
         return Ok(None);
     }
     let options = Options { resources: resources.clone(), ..Options::default() };
     WorkDirectory::borrow(path, &options, |work| {
         // Another writer may have replaced the store before this one had the lock.
         let (store, staging) = (Segment::open(&work.output)?, work.staging());
-        if store.manifest().has_names() {
+        if is_complete(store.manifest()) {
             return Ok(None);
         }
         let job = LinkJob {
@@ -41,4 +42,8 @@ pub fn index(path: &Path, resources: &Resources, observe: Observer<'_>) -> Resul
         publish(&manifest, &staging, &work.output, true)?;
         Ok(Some(manifest))
     })
+}
+
+fn is_complete(manifest: &Manifest) -> bool {
+    manifest.has_names() && manifest.column_contents == ColumnContents::usual(&manifest.filter)
 }

@@ -25,6 +25,7 @@ impl EntityKind {
     }
 
     /// Whether this is a form or a sense. Those belong to a lexeme and have a second number, as in `L1-F2`.
+    #[inline]
     pub const fn is_part(self) -> bool {
         matches!(self, Self::Form | Self::Sense)
     }
@@ -43,27 +44,33 @@ impl EntityId {
     /// Where the number starts in [`Self::to_bits`].
     pub const NUMBER_SHIFT: u32 = KIND_BITS + PART_BITS;
 
+    #[inline]
     pub const fn item(number: u32) -> Self {
         Self::pack(EntityKind::Item, number, 0)
     }
 
+    #[inline]
     pub const fn property(number: u32) -> Self {
         Self::pack(EntityKind::Property, number, 0)
     }
 
+    #[inline]
     const fn pack(kind: EntityKind, number: u32, part: u32) -> Self {
         Self((((number as u64) << KIND_BITS | kind as u64) << PART_BITS) | part as u64)
     }
 
+    #[inline]
     pub const fn number(self) -> u32 {
         (self.0 >> (KIND_BITS + PART_BITS)) as u32
     }
 
+    #[inline]
     pub const fn kind(self) -> EntityKind {
         EntityKind::ALL[(self.0 >> PART_BITS) as usize & 7]
     }
 
     /// The second number of a form or sense: 2 for `L1-F2`. It is 0 for other entities.
+    #[inline]
     pub const fn part(self) -> u32 {
         self.0 as u32 & ((1 << PART_BITS) - 1)
     }
@@ -74,6 +81,7 @@ impl EntityId {
     }
 
     /// A number that sorts like the id.
+    #[inline]
     pub const fn to_bits(self) -> u64 {
         self.0
     }
@@ -85,6 +93,7 @@ impl EntityId {
     }
 
     /// The number and kind without the part number. Files store this, because it makes a shorter varint.
+    #[inline]
     pub const fn head(self) -> u64 {
         self.0 >> PART_BITS
     }
@@ -138,15 +147,21 @@ impl EntityId {
     #[inline(always)]
     pub fn write(self, out: &mut Vec<u8>) {
         // Tables write millions of ids, and a copy of fixed length is several times as quick as one of variable length.
-        let (high, low) = (self.number() / 100_000_000, eight_digits(self.number() % 100_000_000));
-        let zeros = if high == 0 { (low.trailing_zeros() / 8).min(7) } else { 0 };
-        let high_digits = u32::from(high > 0) + u32::from(high > 9);
-        let digits =
-            u128::from((high / 10) | ((high % 10) << 8)) | u128::from(low) << 16 | u128::from_le_bytes([b'0'; 16]);
-        let text = digits >> (8 * (2 - high_digits + zeros)) << 8 | u128::from(b"QPLLLEM"[self.kind() as usize]);
-        let end = out.len() + (9 + high_digits - zeros) as usize;
-        out.extend_from_slice(&text.to_le_bytes());
-        out.truncate(end);
+        if self == Self::item(self.number()) && self.number() < 1_000_000_000 {
+            let (high, low) = (self.number() / 100_000_000, eight_digits(self.number() % 100_000_000));
+            let zeros = (low | 1 << 56 | u64::from(high)).trailing_zeros() / 8;
+            let (start, skipped) = (out.len(), usize::from(high == 0));
+            out.extend_from_slice(&[b'Q', b'0' + high as u8, 0, 0, 0, 0, 0, 0, 0, 0]);
+            let digits = (low | u64::from_le_bytes([b'0'; 8])) >> (8 * zeros);
+            out[start + 2 - skipped..][..8].copy_from_slice(&digits.to_le_bytes());
+            return out.truncate(start + 10 - skipped - zeros as usize);
+        }
+        self.write_any(out);
+    }
+
+    fn write_any(self, out: &mut Vec<u8>) {
+        out.push(b"QPLLLEM"[self.kind() as usize]);
+        out.extend_from_slice(itoa::Buffer::new().format(self.number()).as_bytes());
         if self.kind().is_part() {
             out.extend_from_slice(if self.kind() == EntityKind::Form { b"-F" } else { b"-S" });
             out.extend_from_slice(itoa::Buffer::new().format(self.part()).as_bytes());

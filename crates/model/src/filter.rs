@@ -162,6 +162,10 @@ pub struct InputFilter {
     pub claims_of: Option<BTreeSet<u32>>,
     /// Properties whose statements are kept, with all their qualifiers.
     pub statements_of: Option<BTreeSet<u32>>,
+    /// Properties whose statements are wanted for more than the precision of dates. Of the others, a scanner may drop
+    /// an entity's statements if none of them has a date as its value.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub undated_statements_of: Option<BTreeSet<u32>>,
     /// Hosts whose articles are kept.
     pub hosts: Option<BTreeSet<String>>,
     /// Whether to keep one unwanted triple of an entity that has no wanted one, so that it still gets a table row.
@@ -175,6 +179,7 @@ impl Default for InputFilter {
             languages: None,
             claims_of: None,
             statements_of: None,
+            undated_statements_of: None,
             hosts: None,
             every_entity: false,
         }
@@ -210,6 +215,11 @@ impl InputFilter {
     pub(crate) fn keeps_only_claims_of(&self, property: u32) -> bool {
         let keeps = |kind, properties| self.kinds.contains(kind) && allows(properties, &property);
         !keeps(Kind::Statements, &self.statements_of) && keeps(Kind::Claims, &self.claims_of)
+    }
+
+    #[inline]
+    pub fn wants_only_dates_of(&self, property: u32) -> bool {
+        !allows(&self.undated_statements_of, &property)
     }
 
     #[inline]

@@ -68,6 +68,15 @@ impl<T> Lists<T> {
         Lists { members: self.members.into_iter().map(change).collect(), bounds: self.bounds, open: self.open }
     }
 
+    /// Adds all lists of `other`, with each member changed.
+    #[inline]
+    pub fn append<U>(&mut self, other: &Lists<U>, change: impl FnMut(&U) -> T) {
+        let offset = self.members.len() as u32;
+        self.members.extend(other.members.iter().map(change));
+        self.bounds.extend(other.bounds.iter().map(|&[start, end]| [start + offset, end + offset]));
+        self.open = self.members.len() as u32;
+    }
+
     /// Makes room for so many more lists.
     pub fn reserve(&mut self, lists: usize) {
         self.bounds.reserve(lists);
@@ -127,6 +136,11 @@ impl Span {
     #[inline]
     pub fn part(self, bytes: Range<usize>) -> Self {
         Self { start: self.start + bytes.start as u32, end: self.start + bytes.end as u32 }
+    }
+
+    #[inline]
+    pub fn range(self) -> Range<usize> {
+        self.start as usize..self.end as usize
     }
 
     #[inline]

@@ -108,7 +108,10 @@ impl DateTime {
         if self.year < 0 {
             out.push('-');
         }
-        out.push_str(str::from_utf8(&self.unsigned_text()).unwrap_or_default());
+        let text = self.unsigned_text();
+        // SAFETY: the text is ASCII. Each of its bytes is a sign of the pattern, or `0` plus a number below 10.
+        #[allow(unsafe_code)]
+        out.push_str(unsafe { str::from_utf8_unchecked(&text) });
     }
 
     #[inline(always)]
@@ -116,18 +119,18 @@ impl DateTime {
         let year = u32::from(self.year.unsigned_abs());
         let mut text = *b"0000-00-00T00:00:00Z";
         let (month, day, second) = (u32::from(self.month), u32::from(self.day), self.second);
-        let fields = [
-            (0, year / 100),
-            (2, year),
-            (5, month),
-            (8, day),
-            (11, second / 3600),
-            (14, second / 60 % 60),
-            (17, second % 60),
-        ];
-        for (at, value) in fields {
+        let mut put = |at: usize, value: u32| {
             text[at] += (value / 10 % 10) as u8;
             text[at + 1] += (value % 10) as u8;
+        };
+        put(0, year / 100);
+        put(2, year);
+        put(5, month);
+        put(8, day);
+        if second > 0 {
+            put(11, second / 3600);
+            put(14, second / 60 % 60);
+            put(17, second % 60);
         }
         text
     }

@@ -3,6 +3,7 @@
 use wikimill_model::EntityId;
 use wikimill_query::syntax::Column;
 use wikimill_query::{Batch, Control, Field, Plan, Table, Type, Value};
+use wikimill_store::EntitySet;
 
 use crate::Result;
 use crate::error::EarlyExit;
@@ -42,7 +43,7 @@ impl Layout {
     /// Reads the table's quantities and dates, until it has seen all or they are known to be text.
     pub fn new(table: &Table, target: Target, control: &Control<'_>) -> Result<Self> {
         let doubtful = target.doubtful(table.fields());
-        Ok(Self::of(table.fields(), target, &doubtful, survey(table, &doubtful, target, control)?))
+        Ok(Self::of(table.fields(), target, &doubtful, survey(table, None, &doubtful, target, control)?))
     }
 
     /// As [`Self::new`], for a writer that goes on to read the rows. A small table is then evaluated only once.
@@ -59,6 +60,29 @@ impl Layout {
             }
         }
         Ok((Self::new(table, target, control)?, Rows::Streamed(table)))
+    }
+
+    /// The layout that the first rows suggest, if the table is not small and later rows are likely to agree.
+    /// It is right if every value fits it.
+    #[cfg(feature = "parquet")]
+    pub(crate) fn guess(table: &Table, target: Target, control: &Control<'_>) -> Result<Option<Self>> {
+        const SAMPLED_ENTITIES: u64 = 256;
+        let (doubtful, entities) = (target.doubtful(table.fields()), || table.evaluated_entities());
+        if doubtful.is_empty() || table.earlier_store().is_some() || entities().len() <= 16 * SAMPLED_ENTITIES {
+            return Ok(None);
+        }
+        let (first, unobserved) =
+            (entities().clone().take_first(SAMPLED_ENTITIES), Control::new(control.resources.clone()));
+        let layout =
+            Self::of(table.fields(), target, &doubtful, survey(table, Some(&first), &doubtful, target, &unobserved)?);
+        // Fractions seldom show their greatest scale so soon.
+        Ok(doubtful.iter().all(|&index| !matches!(layout.storages[index], Storage::Decimal(_))).then_some(layout))
+    }
+
+    /// Text holds any value, so a [guess](Self::guess) of that stands.
+    #[cfg(feature = "parquet")]
+    pub(crate) fn could_be_wrong(&self, table: &Table) -> bool {
+        Target::Arrow.doubtful(table.fields()).iter().any(|&index| self.storages[index] != Storage::Text)
     }
 
     /// `extents` are those of the `doubtful` fields.
@@ -193,8 +217,14 @@ impl Extent {
     }
 }
 
-/// The extents of the fields with these indexes.
-fn survey(table: &Table, indexes: &[usize], target: Target, control: &Control<'_>) -> Result<Vec<Extent>> {
+/// The extents of the fields with these indexes, in all rows or in those of some `entities`.
+fn survey(
+    table: &Table,
+    entities: Option<&EntitySet>,
+    indexes: &[usize],
+    target: Target,
+    control: &Control<'_>,
+) -> Result<Vec<Extent>> {
     let mut all = vec![Extent::default(); indexes.len()];
     let fields: Vec<&Field> = indexes.iter().map(|&index| &table.fields()[index]).collect();
     let measure = |batch: &Batch, columns: &[usize]| -> Result<Vec<Extent>, EarlyExit> {
@@ -216,7 +246,7 @@ fn survey(table: &Table, indexes: &[usize], target: Target, control: &Control<'_
         let plan = Plan::in_context(table.store(), &columns, request.context())?;
         let columns = Vec::from_iter(0..columns.len());
         table.probe(
-            table.evaluated_entities(),
+            entities.unwrap_or(table.evaluated_entities()),
             &plan,
             "column types",
             control,

@@ -150,6 +150,12 @@ impl Batch {
         Cell { text: &self.text, members: self.columns[column].get(row).iter() }
     }
 
+    /// The cells of a column, with the places of their texts among [all](Self::texts).
+    #[inline]
+    pub fn spans(&self, column: usize) -> &Lists<Value<Span>> {
+        &self.columns[column]
+    }
+
     pub fn row(&self, row: usize) -> impl ExactSizeIterator<Item = Cell<'_>> {
         (0..self.width()).map(move |column| self.cell(row, column))
     }

@@ -28,6 +28,8 @@ pub struct Needs {
     pub reverse_index: bool,
     /// The kinds that are wanted in every language, of every property or on every site.
     whole: Kinds,
+    /// The statements of every property are wanted, and not only for the precision of dates.
+    all_statements: bool,
 }
 
 impl Needs {
@@ -72,6 +74,7 @@ impl Needs {
             // Claims need their statements for the precision of dates.
             let has_values = matches!(long.kind, LongKind::Claims | LongKind::Statements);
             self.whole |= if has_values { Kinds::of(Kind::Claims) | Kinds::of(Kind::Statements) } else { required };
+            self.all_statements |= long.kind == LongKind::Statements || has_values && ranks == Ranks::All;
         }
     }
 
@@ -152,6 +155,8 @@ impl Needs {
             kinds: self.required | self.whole | statements,
             languages: (!self.whole.contains(Kind::Terms)).then_some(self.languages),
             claims_of: (!self.whole.contains(Kind::Claims)).then_some(self.claims),
+            undated_statements_of: (self.whole.contains(Kind::Statements) && !self.all_statements)
+                .then(|| self.statements.clone()),
             statements_of: (!self.whole.contains(Kind::Statements)).then_some(self.statements),
             hosts: (!self.whole.contains(Kind::Sitelinks)).then_some(self.hosts),
             every_entity: true,

@@ -2,8 +2,10 @@
 
 use wikimill_disk::{Resources, run_ordered};
 use wikimill_model::EntityId;
+use wikimill_store::{EntitySet, Store};
 
 use crate::error::{Error, Result};
+use crate::{Evaluator, Plan};
 
 /// The most that a batch of several rows may take, and an evaluator's memory of other entities too.
 pub(crate) const BATCH_BYTES: usize = 8 << 20;
@@ -68,17 +70,38 @@ impl<'a> Batches<'a> {
         mut ids: impl Iterator<Item = wikimill_store::Result<EntityId>> + Send,
         new_state: impl Fn() -> S + Sync,
         work: impl Fn(&mut S, &[EntityId]) -> Result<Option<T>, E> + Sync,
-        mut commit: impl FnMut(T) -> Result<(), E> + Send,
+        commit: impl FnMut(T) -> Result<(), E> + Send,
     ) -> Result<(), E> {
+        self.run_sized(&mut ids, self.rows, &new_state, &work, &mut self.counting(commit))
+    }
+
+    /// As [`Self::run`] for the members of a set, with an evaluator of `plan` on each thread.
+    pub fn evaluate<'s, T: Send, E: From<Error> + Send>(
+        &self,
+        (store, set): (&'s Store, &EntitySet),
+        plan: &'s Plan,
+        work: impl Fn(&mut Evaluator<'s>, &[EntityId]) -> Result<Option<T>, E> + Sync,
+        commit: impl FnMut(T) -> Result<(), E> + Send,
+    ) -> Result<(), E> {
+        let pieces = (store.pieces(set, self.rows), self.rows);
+        let ids_of = |evaluator: &Evaluator<'s>, piece| evaluator.reader.ids_of(piece);
+        self.run_jobs(pieces, ids_of, &|| plan.evaluator(store), &work, &mut self.counting(commit))
+    }
+
+    /// Reports the progress after each commit.
+    fn counting<T, E: From<Error>>(
+        &self,
+        mut commit: impl FnMut(T) -> Result<(), E> + Send,
+    ) -> impl FnMut(T, usize) -> Result<(), E> + Send {
         // glibc gives freed memory back to the kernel, to be faulted in again by the next batch, until it has seen a
         // larger block freed. This one is never touched, and saves a quarter of the time.
         drop(std::hint::black_box(Vec::<u8>::with_capacity(BATCH_BYTES / 2)));
         let mut done = 0;
-        self.run_sized(&mut ids, self.rows, &new_state, &work, &mut |result, rows| {
+        move |result, rows| {
             commit(result)?;
             done += rows as u64;
             Ok(self.control.report(self.phase, done, self.total)?)
-        })
+        }
     }
 
     fn run_sized<S, T: Send, E: From<Error> + Send>(
@@ -89,16 +112,32 @@ impl<'a> Batches<'a> {
         work: &(impl Fn(&mut S, &[EntityId]) -> Result<Option<T>, E> + Sync),
         commit: &mut (dyn FnMut(T, usize) -> Result<(), E> + Send),
     ) -> Result<(), E> {
+        let batches = std::iter::from_fn(|| {
+            let mut batch = Vec::with_capacity(rows);
+            let filled = (&mut *ids).take(rows).try_for_each(|id| id.map(|id| batch.push(id)));
+            filled.map(|()| (!batch.is_empty()).then_some(batch)).transpose()
+        });
+        self.run_jobs((batches, rows), |_, ids| Ok(ids), new_state, work, commit)
+    }
+
+    /// Each job stands for so many rows.
+    fn run_jobs<J, S, T: Send, E: From<Error> + Send>(
+        &self,
+        (mut jobs, rows): (impl Iterator<Item = wikimill_store::Result<J>> + Send, usize),
+        ids_of: impl Fn(&S, J) -> wikimill_store::Result<Vec<EntityId>> + Sync,
+        new_state: &(impl Fn() -> S + Sync),
+        work: &(impl Fn(&mut S, &[EntityId]) -> Result<Option<T>, E> + Sync),
+        commit: &mut (dyn FnMut(T, usize) -> Result<(), E> + Send),
+    ) -> Result<(), E> {
         let batches = self.total.div_ceil(rows as u64) as usize;
         run_ordered(
             self.control.resources.threads_within(BYTES_PER_THREAD).min(batches),
-            || {
-                let mut batch = Vec::with_capacity(rows);
-                (&mut *ids).take(rows).try_for_each(|id| id.map(|id| batch.push(id))).map_err(Error::from)?;
-                Ok((!batch.is_empty()).then_some(batch))
-            },
+            || Ok(jobs.next().transpose().map_err(Error::from)?),
             new_state,
-            |state, batch: Vec<EntityId>| Ok((work(state, &batch)?, batch)),
+            |state, job| {
+                let batch = ids_of(state, job).map_err(Error::from)?;
+                Ok((work(state, &batch)?, batch))
+            },
             |(result, batch)| match result {
                 Some(result) => commit(result, batch.len()),
                 None => self.run_sized(

@@ -20,6 +20,7 @@ pub const END: (&str, &str) = ("complete", "true");
 
 /// Bounds the manifest when very many subsets are joined.
 const MAX_NAMES: usize = 1024;
+const MAX_CITATION_BYTES: usize = 4096;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -32,7 +33,10 @@ pub struct Declaration {
     pub class_edges: bool,
     /// It has the labels of entities that it does not otherwise hold.
     pub labels: bool,
-    /// The day that "now" meant in the subset's store, as `2025-03-01`.
+    /// The dumps that the subset's store was made from.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub sources: BTreeSet<Citation>,
+    /// The day that "now" meant in its store, as `2025-03-01`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub today: Option<String>,
     /// The subset's last triple was seen.
@@ -46,6 +50,16 @@ pub struct Declaration {
     /// Its source was cut short, perhaps within a known entity.
     pub partial: bool,
     pub cut_entity: Option<EntityId>,
+}
+
+/// What names a dump exactly.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Citation {
+    /// Without directories.
+    pub name: String,
+    pub date: Option<String>,
+    pub bytes: Option<u64>,
+    pub checksum: Option<String>,
 }
 
 impl Declaration {
@@ -85,6 +99,13 @@ impl Declaration {
         match name {
             "selection" => insert(&mut self.selections),
             "sourceEntities" => self.source_entities = self.source_entities.max(text.parse().unwrap_or(0)),
+            "source" => {
+                self.sources
+                    .extend(serde_json::from_str::<Citation>(text).ok().filter(|_| text.len() <= MAX_CITATION_BYTES));
+                if self.sources.len() > MAX_NAMES {
+                    self.sources.pop_last();
+                }
+            }
             "classEdges" => self.class_edges = true,
             "labels" => self.labels = true,
             "today" => self.today = self.today.take().max(Date::parse(text).map(|day| day.to_string())),
@@ -102,6 +123,7 @@ impl Declaration {
     pub fn pairs(&self) -> Vec<(&'static str, String)> {
         let mut pairs = Vec::from_iter(self.selections.iter().map(|selection| ("selection", selection.clone())));
         pairs.extend((self.source_entities > 0).then(|| ("sourceEntities", self.source_entities.to_string())));
+        pairs.extend(self.sources.iter().map(|source| ("source", serde_json::json!(source).to_string())));
         pairs.extend(self.class_edges.then(|| ("classEdges", "true".to_owned())));
         pairs.extend(self.labels.then(|| ("labels", "true".to_owned())));
         pairs.extend(self.today.clone().map(|day| ("today", day)));

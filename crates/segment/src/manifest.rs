@@ -8,6 +8,7 @@ use wikimill_disk::FileDigest;
 use wikimill_disk::publish::Format;
 use wikimill_model::{EntityId, InputFilter, Kind, Kinds, Namespaces};
 
+use crate::declaration::Citation;
 use crate::{Declaration, Index};
 
 pub const FORMAT: Format = Format { name: "wikimill-store", version: 2 };
@@ -127,6 +128,8 @@ pub struct Manifest {
     /// The names of the columns of labels and descriptions, ascending.
     #[serde(default)]
     pub term_columns: Vec<String>,
+    #[serde(default)]
+    pub column_contents: crate::columns::terms::ColumnContents,
     pub tables: BTreeMap<Table, FileDigest>,
     /// Absent if the store was never updated.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -168,6 +171,9 @@ pub struct InputInfo {
     pub name: String,
     /// The date that the conversion was given, or else the earliest time in its headers, or else the date in its name.
     pub date: Option<String>,
+    /// The date is not from its header, so its triples do not tell it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_given_date: bool,
     /// Its size as it was read, before decompression. Release 0.1.0 recorded neither this nor the checksum.
     #[serde(default)]
     pub bytes: Option<u64>,
@@ -200,6 +206,11 @@ impl InputInfo {
     /// Its name without the directories, which mean nothing on another machine.
     pub fn file_name(&self) -> &str {
         self.name.rsplit(std::path::is_separator).next().unwrap_or_default()
+    }
+
+    pub fn citation(&self) -> Citation {
+        let (name, date, checksum) = (self.file_name().to_owned(), self.date.clone(), self.checksum.clone());
+        Citation { name, date, bytes: self.bytes, checksum }
     }
 
     /// `full`, `truthy`, or `other` for RDF without Wikidata's claims.
@@ -268,7 +279,13 @@ impl Manifest {
 
     /// What it takes to cite the inputs: a list with the `name`, `date`, `bytes` and `checksum` of each.
     pub fn citations(&self) -> serde_json::Value {
-        let cite = |input: &InputInfo| serde_json::json!({"name": input.file_name(), "date": input.date, "bytes": input.bytes, "checksum": input.checksum});
+        let cite = |input: &InputInfo| {
+            let mut citation = serde_json::json!(input.citation());
+            if !input.declared.sources.is_empty() {
+                citation["sources"] = serde_json::json!(input.declared.sources);
+            }
+            citation
+        };
         self.inputs.iter().map(cite).collect()
     }
 

@@ -7,7 +7,7 @@ use wikimill_model::value::DataValue;
 use wikimill_segment::columns::reverse::{indexes_text, item_key};
 use wikimill_segment::columns::row::ColumnName;
 use wikimill_segment::columns::table::property_column;
-use wikimill_segment::columns::terms::{field_column, term_columns};
+use wikimill_segment::columns::terms::field_column;
 use wikimill_segment::format::posting::SUBCLASS_OF;
 use wikimill_segment::{
     Access, Detail, EntityField, Error, Posting, Projection, RankScope, Result, StatementsWanted, Table, TermKind,
@@ -43,7 +43,13 @@ impl Store {
             Lookup::Names(_) => self.has_names(),
             Lookup::FieldRange(EntityField::Sitelinks, range) => !range.contains(&0.0),
             Lookup::FieldRange(field, _) => has_columns && field_column(*field).is_some(),
-            Lookup::Terms(kind, languages) => has_columns && term_columns(*kind, languages).is_some(),
+            Lookup::Terms(kind, languages) => {
+                has_columns
+                    && self
+                        .layers
+                        .segments()
+                        .all(|(_, segment)| LayerIndex(segment).term_columns(*kind, languages).is_some())
+            }
             Lookup::Texts(property, _) => has_columns && indexes_text(self.datatype_of(*property)?.as_deref()),
         })
     }
@@ -154,7 +160,7 @@ impl Store {
         match wanted {
             Wanted::Id | Wanted::Sitelink(..) | Wanted::Field(EntityField::Sitelinks | EntityField::Type) => false,
             _ if self.layers.base().columns().is_none() => true,
-            Wanted::Terms(kind, languages) => term_columns(*kind, languages).is_none(),
+            Wanted::Terms(kind, languages) => self.base_index().term_columns(*kind, languages).is_none(),
             Wanted::Statements(wanted) => wanted.detail > Detail::Units || wanted.with_ids,
             Wanted::Field(_) => false,
         }
@@ -173,7 +179,11 @@ impl Store {
             (Wanted::Field(field), Some(columns)) if let Some(name) = field_column(*field) => {
                 (Table::Columns, columns.size_of(ColumnName::Terms(name))?.bytes)
             }
-            (Wanted::Statements(wanted), _) if wanted.with_ids => (Table::Pages, whole(Table::Pages)),
+            (Wanted::Statements(wanted), columns)
+                if wanted.with_ids && !columns.map_or(Ok(false), |columns| columns.has_ids(wanted.property))? =>
+            {
+                (Table::Pages, whole(Table::Pages))
+            }
             (Wanted::Statements(wanted), Some(columns))
                 if wanted.detail <= Detail::Units || self.datatype_of(wanted.property)?.as_deref() == Some("Time") =>
             {
@@ -312,7 +322,8 @@ impl Store {
 
     /// The columns of a chain of languages together. `None` if some of these terms are only in the pages.
     fn size_of_terms(&self, kind: TermKind, languages: &[String]) -> Result<Option<Size>> {
-        let Some((columns, names)) = self.layers.base().columns().zip(term_columns(kind, languages)) else {
+        let Some((columns, names)) = self.layers.base().columns().zip(self.base_index().term_columns(kind, languages))
+        else {
             return Ok(None);
         };
         let mut size = Size::default();

@@ -8,9 +8,9 @@ use wikimill_model::EntityId;
 use wikimill_model::value::Point;
 use wikimill_segment::columns::reverse::{TextKeys, item_key};
 use wikimill_segment::columns::row::ColumnName;
-use wikimill_segment::columns::terms::{field_column, term_columns};
+use wikimill_segment::columns::terms::field_column;
 use wikimill_segment::format::posting::{INSTANCE_OF, SUBCLASS_OF};
-use wikimill_segment::{Error, Posting, RankScope, Result, Segment};
+use wikimill_segment::{Error, Posting, RankScope, Result, Segment, TermKind};
 
 use crate::lookup::Lookup;
 use crate::set::bitmap_of;
@@ -69,7 +69,7 @@ impl<'a> LayerIndex<'a> {
             Lookup::Range(property, range) => self.scan(&[ColumnName::Property(*property)], Some(range), threads),
             Lookup::Statements(property) => self.scan(&[ColumnName::Property(*property)], None, threads),
             Lookup::Terms(kind, languages) => {
-                let languages = term_columns(*kind, languages).unwrap_or_default();
+                let languages = self.term_columns(*kind, languages).unwrap_or_default();
                 self.scan(&Vec::from_iter(languages.iter().map(|language| ColumnName::Terms(language))), None, threads)
             }
         }
@@ -97,6 +97,11 @@ impl<'a> LayerIndex<'a> {
         );
         run_ordered(threads.min(jobs.len()), || Ok(jobs.next()), || (), scan, collect)?;
         Ok(found.union())
+    }
+
+    /// The columns of a chain of languages, if all have one.
+    pub fn term_columns(self, kind: TermKind, languages: &[String]) -> Option<Vec<String>> {
+        self.0.manifest().column_contents.term_columns(kind, languages)
     }
 
     pub fn site_posting(self, host: &str) -> Option<Posting> {

@@ -35,6 +35,7 @@ pub use holders::Holders;
 pub use indexes::Size;
 pub use json::Json;
 pub use lookup::Lookup;
+pub use members::Piece;
 pub use reader::Reader;
 pub use search::{NameBearer, NamePattern, NameSearch, TitleHit, TypoAutomaton, typos_for};
 pub use set::EntitySet;

@@ -6,10 +6,40 @@ use wikimill_model::EntityId;
 use wikimill_segment::read::Located;
 use wikimill_segment::{Posting, Result, Segment};
 
+use crate::reader::Reader;
 use crate::set::{EntitySet, is_before};
 use crate::store::Store;
 
+/// Some consecutive members of a set. [`Reader::ids_of`] lists them.
+pub struct Piece(Either<Vec<u32>, Vec<EntityId>>);
+
+impl Reader<'_> {
+    /// Reading just these entities next is quicker than reading any others.
+    pub fn ids_of(&self, Piece(members): Piece) -> Result<Vec<EntityId>> {
+        members.either(|ordinals| self.layers.of_layer(0).ids_of(ordinals), Ok)
+    }
+}
+
 impl Store {
+    /// A set in pieces of this size. Cutting them takes far less time than listing their ids, which any thread can do.
+    pub fn pieces<'a>(
+        &'a self,
+        set: &'a EntitySet,
+        size: usize,
+    ) -> impl Iterator<Item = Result<Piece>> + Send + use<'a> {
+        let (mut ordinals, mut ids) = (set.known.iter(), self.ids(set));
+        std::iter::from_fn(move || {
+            if !set.added.is_empty() {
+                let ids = ids.by_ref().take(size).collect::<Result<Vec<_>>>();
+                return ids.map(|ids| (!ids.is_empty()).then_some(Piece(Either::Right(ids)))).transpose();
+            }
+            let mut some = vec![0; size];
+            let count = ordinals.next_many(&mut some).len();
+            some.truncate(count);
+            (count > 0).then_some(Ok(Piece(Either::Left(some))))
+        })
+    }
+
     /// The members of a set, ascending.
     pub fn ids<'a>(&'a self, set: &'a EntitySet) -> impl Iterator<Item = Result<EntityId>> + Send + use<'a> {
         let known = self.layers.base().ids_of(set.known.iter());

@@ -124,8 +124,8 @@ pub(crate) fn bitmap_of(ordinals: &[u32]) -> RoaringBitmap {
     };
     let first = least / 8 * 8;
     let length = (greatest - first) as usize / 8 + 1;
-    if length > ordinals.len() {
-        return ordinals.iter().collect();
+    if length > 4 * ordinals.len() {
+        return RoaringBitmap::from_sorted_iter(ordinals.iter().copied()).unwrap_or_else(|_| ordinals.iter().collect());
     }
     let mut bits = vec![0u8; length];
     ordinals.iter().for_each(|&ordinal| bits[(ordinal - first) as usize / 8] |= 1 << (ordinal % 8));

@@ -71,7 +71,11 @@ fn assert_same_as_converted(sandbox: &Sandbox, dump: Vec<Value>, context: &str) 
     for options in ["", " --where P17.P279*=Q3 --with-labels"] {
         let [updated, converted] =
             ["updated", "converted"].map(|store| sandbox.ask(&format!("export {store}{options}")));
-        let (updated, converted) = (sorted_lines(&updated), sorted_lines(&converted));
+        let (mut updated, mut converted) = (sorted_lines(&updated), sorted_lines(&converted));
+        // Each subset cites its own store's dump.
+        for lines in [&mut updated, &mut converted] {
+            lines.retain(|line| !line.contains("<urn:wikimill:source>"));
+        }
         let only_in = |one: &[&str], other: &[&str]| {
             Vec::from_iter(one.iter().filter(|line| other.binary_search(line).is_err()).map(|line| line.to_string()))
         };

@@ -246,6 +246,15 @@ impl<'a, 'j> Mapper<'a, 'j> {
         match tagged(value, language.text().or(Some(key))) {
             // The API's language fallback transliterated this term, so it is not stored in Wikidata.
             _ if transliterated.exists() => {}
+            // A filter would drop it under each of its predicates. Those of a lexeme's terms are not all filtered.
+            Ok(Term::Tagged(_, language))
+                if matches!(predicates, [.., Name | Description | AltLabel])
+                    && self.graph.filter().is_some_and(|filter| {
+                        !filter.kinds.contains(Kind::Terms) || !filter.keeps_language(language)
+                    }) =>
+            {
+                self.graph.mark_seen(Kind::Terms)
+            }
             Ok(text) => {
                 let text = self.graph.intern(text);
                 predicates.iter().for_each(|&predicate| self.add_id(subject, predicate, text));

@@ -72,11 +72,17 @@ impl<'j> Mapper<'_, 'j> {
         for (key, group) in self.members(claims, "the list of statements") {
             let group = self.members(group, "a list of statements").map(|(_, statement)| statement);
             let best = Rank::best(group.clone().filter_map(|statement| rank_of(statement.get("rank"))));
+            let wants_only_dates = self.graph.filter().zip(EntityId::parse(key.as_bytes()));
+            let is_wanted = !wants_only_dates
+                .is_some_and(|(filter, property)| filter.wants_only_dates_of(property.number()))
+                || group
+                    .clone()
+                    .any(|statement| statement.get("mainsnak").get("datavalue").get("value").get("time").exists());
             for statement in group {
                 counts.statements += 1;
                 let id = statement.get("id").text();
                 let is_exact = write_local_name(id, owner, counts.statements, &mut name);
-                match self.statement(owner, key, statement, (&name, id.filter(|_| !is_exact)), best) {
+                match self.statement(owner, key, statement, (&name, id.filter(|_| !is_exact)), (best, is_wanted)) {
                     Ok(is_identifier) => counts.identifiers += u64::from(is_identifier),
                     Err(reason) => self.reject(statement, "a statement", reason),
                 }
@@ -86,13 +92,14 @@ impl<'j> Mapper<'_, 'j> {
     }
 
     /// Maps one statement. Returns whether it is an external identifier. `odd_id` is an id that `name` does not give back.
+    /// Unless it `is_wanted`, it gives only a claim.
     fn statement(
         &mut self,
         owner: EntityId,
         key: &str,
         json: Json<'j>,
         (name, odd_id): (&str, Option<&str>),
-        best: Option<Rank>,
+        (best, is_wanted): (Option<Rank>, bool),
     ) -> Result<bool, Reason> {
         let [main, rank, qualifiers, order, references] =
             json.pick(["mainsnak", "rank", "qualifiers", "qualifiers-order", "references"]);
@@ -112,7 +119,7 @@ impl<'j> Mapper<'_, 'j> {
             self.snak(SnakTarget { subject: entity, simple: Family::Wdt, full: None, name }, snak);
         }
         let claim = TermId::property(Family::P, property.number());
-        if !self.graph.admits(entity, claim)
+        if !(self.graph.admits(entity, claim) && is_wanted)
             && self.graph.filter().is_some_and(|filter| !filter.kinds.contains(Kind::References))
         {
             return Ok(is_identifier);

@@ -12,7 +12,8 @@ use wikimill_segment::columns::extract::{Extractor, Sink};
 use wikimill_segment::columns::reverse::{self, PAIRS_PER_BLOCK};
 use wikimill_segment::columns::row::ColumnName;
 use wikimill_segment::columns::table::{MAX_LANGUAGES, block_key, property_column};
-use wikimill_segment::{Segment, Table};
+use wikimill_segment::columns::terms::ColumnContents;
+use wikimill_segment::{Manifest, Segment, Table};
 
 use super::Linker;
 use crate::{Error, Result};
@@ -23,12 +24,13 @@ const GROUP_BITS: u32 = 9;
 /// The rows that share a table of symbols take about this much.
 const BATCH_BYTES: usize = 2 << 20;
 
-/// Returns the languages that have a column.
-pub fn write(linker: &Linker<'_>, store: &Segment) -> Result<Vec<String>> {
+/// Tells `manifest` which columns there are.
+pub fn write(linker: &Linker<'_>, store: &Segment, manifest: &mut Manifest) -> Result<()> {
+    manifest.column_contents = ColumnContents::usual(&manifest.filter);
     let summaries = summarise_value_nodes(linker, store)?;
     let [rows, pairs] =
         [(); 2].map(|()| Sorter::new(linker.job.scratch, linker.job.resources.memory / 4, linker.threads));
-    let extractor = Extractor::new(store, Some(&summaries))?;
+    let extractor = Extractor::new(store, &manifest.column_contents, Some(&summaries))?;
     let mut jobs = store.page_jobs();
     run_ordered(
         linker.threads,
@@ -41,7 +43,8 @@ pub fn write(linker: &Linker<'_>, store: &Segment) -> Result<Vec<String>> {
         Ok,
     )?;
     let written = linker.both(|| write_reverse(linker, pairs.finish()?), || write_blocks(linker, rows.finish()?))?;
-    Ok(written.1)
+    manifest.term_columns = written.1;
+    Ok(())
 }
 
 fn summarise_value_nodes(linker: &Linker<'_>, store: &Segment) -> Result<PackedArray> {

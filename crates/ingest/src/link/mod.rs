@@ -92,7 +92,11 @@ pub fn link(job: &LinkJob<'_>) -> Result<Manifest> {
     let mut manifest = Manifest {
         namespaces: job.namespaces.clone(),
         filter: job.filter.clone(),
-        inputs: job.inputs.iter().map(|input| input.info.clone()).collect(),
+        inputs: job
+            .inputs
+            .iter()
+            .map(|input| InputInfo { has_given_date: input.info.date.is_some(), ..input.info.clone() })
+            .collect(),
         is_subset: is_subset(job.inputs),
         has_order: true,
         ..Manifest::default()
@@ -151,7 +155,7 @@ pub fn link(job: &LinkJob<'_>) -> Result<Manifest> {
         manifest.index = external_ids::write(&linker, &store)?;
     }
     if job.columns {
-        manifest.term_columns = columns::write(&linker, &store)?;
+        columns::write(&linker, &store, &mut manifest)?;
         write_names(&linker, &store)?;
     }
     manifest.tables = linker.finish()?;
@@ -161,7 +165,7 @@ pub fn link(job: &LinkJob<'_>) -> Result<Manifest> {
 /// Writes the columns and indexes of a finished store into the staging directory, and returns the manifest that names them too.
 pub fn add_columns(job: &LinkJob<'_>, store: &Segment) -> Result<Manifest> {
     let (linker, mut manifest) = (Linker::new(job), store.manifest().clone());
-    manifest.term_columns = columns::write(&linker, store)?;
+    columns::write(&linker, store, &mut manifest)?;
     write_names(&linker, store)?;
     manifest.tables.extend(linker.finish()?);
     Ok(manifest)

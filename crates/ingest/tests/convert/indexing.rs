@@ -101,3 +101,14 @@ fn verify_notices_the_columns_or_the_reverse_index_of_another_store() {
         assert!(error.contains(complaint), "{error}");
     }
 }
+
+#[test]
+fn indexing_rebuilds_columns_that_hold_less_than_they_could() {
+    let bench = Bench::new();
+    let (mut manifest, path) =
+        (bench.store(&[&generated(60, 2)], &resumable()).manifest().clone(), bench.path("store"));
+    let (files, usual) = (table_files(&path), std::mem::take(&mut manifest.column_contents));
+    FORMAT.write_manifest(&path.join(MANIFEST_FILE), &manifest).unwrap();
+    assert_eq!(index(&path, &Resources::default(), &|_| true).unwrap().unwrap().column_contents, usual);
+    assert_eq!(table_files(&path), files);
+}

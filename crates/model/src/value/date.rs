@@ -23,6 +23,19 @@ impl Date {
     /// Accepts `1952`, `1952-03` and `1952-03-11`, with a sign, and ignores a time after `T`.
     #[inline]
     pub fn parse(text: &str) -> Option<Self> {
+        // Nearly every timestamp has this shape.
+        if let [a, b, c, d, b'-', e, f, b'-', g, h, b'T', ..] = *text.as_bytes() {
+            let digits = u64::from_le_bytes([a, b, c, d, e, f, g, h]) ^ u64::from_le_bytes([b'0'; 8]);
+            if (digits | digits.wrapping_add(u64::from_le_bytes([6; 8]))) & u64::from_le_bytes([0xf0; 8]) == 0 {
+                let [century, _, year, _, month, _, day, _] = (digits * 10 + (digits >> 8)).to_le_bytes();
+                let year = i64::from(century) * 100 + i64::from(year);
+                return (month <= 12 && day <= 31).then_some(Self { year, month, day });
+            }
+        }
+        Self::parse_any(text)
+    }
+
+    fn parse_any(text: &str) -> Option<Self> {
         let sign = usize::from(text.starts_with(['+', '-']));
         let digits = text[sign..].bytes().take(MAX_YEAR_DIGITS).take_while(u8::is_ascii_digit).count();
         let (year, rest) = text.split_at(sign + digits);
@@ -55,10 +68,14 @@ impl Date {
     pub fn write(self, out: &mut String) {
         let mut buffer = itoa::Buffer::new();
         let year = buffer.format(self.year.unsigned_abs());
-        out.push_str(&"-0000"[usize::from(self.year >= 0)..1 + 4usize.saturating_sub(year.len())]);
+        if self.year < 1000 {
+            out.push_str(&"-0000"[usize::from(self.year >= 0)..1 + 4usize.saturating_sub(year.len())]);
+        }
         out.push_str(year);
         for number in [self.month, self.day].into_iter().take_while(|&number| number > 0) {
-            out.extend([b'-', b'0' + number / 10, b'0' + number % 10].map(char::from));
+            out.push('-');
+            out.push(char::from((b'0' + number / 10) & 0x7f));
+            out.push(char::from((b'0' + number % 10) & 0x7f));
         }
     }
 }

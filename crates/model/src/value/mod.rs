@@ -62,12 +62,13 @@ pub struct Coordinate<T> {
 }
 
 impl<T> DataValue<T> {
-    #[inline]
+    #[inline(always)]
     pub fn map<U>(self, mut change: impl FnMut(T) -> U) -> DataValue<U> {
         match self {
             Self::Entity(id) => DataValue::Entity(id),
             Self::Quantity(Quantity { amount, unit, lower, upper, normalised }) => {
-                let [amount, lower, upper, normalised] = [amount, lower, upper, normalised].map(change);
+                let (amount, lower, upper, normalised) =
+                    (change(amount), change(lower), change(upper), change(normalised));
                 DataValue::Quantity(Quantity { amount, unit, lower, upper, normalised })
             }
             Self::Time(Time { literal, precision, calendar }) => {

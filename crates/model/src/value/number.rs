@@ -14,7 +14,19 @@ pub struct Number<'a> {
 
 impl<'a> Number<'a> {
     /// Accepts JSON's numbers, and a leading `+`.
+    #[inline]
     pub fn parse(text: &'a str) -> Option<Self> {
+        // Most are counts.
+        if let Some(whole) = text.strip_prefix('+').or(Some(text))
+            && let [b'1'..=b'9', rest @ ..] = whole.as_bytes()
+            && rest.iter().all(u8::is_ascii_digit)
+        {
+            return Some(Self { negative: false, whole, fraction: "", exponent: 0 });
+        }
+        Self::parse_any(text)
+    }
+
+    fn parse_any(text: &'a str) -> Option<Self> {
         let digits = |text: &'a str| {
             let length = text.bytes().take_while(u8::is_ascii_digit).count();
             (length > 0).then(|| text.split_at(length))
@@ -36,7 +48,18 @@ impl<'a> Number<'a> {
 }
 
 impl Ord for Number<'_> {
+    #[inline]
     fn cmp(&self, other: &Self) -> Ordering {
+        let is_count = |number: &Self| !number.negative && number.fraction.is_empty() && number.exponent == 0;
+        if is_count(self) && is_count(other) {
+            return self.whole.len().cmp(&other.whole.len()).then_with(|| self.whole.bytes().cmp(other.whole.bytes()));
+        }
+        self.cmp_any(other)
+    }
+}
+
+impl Number<'_> {
+    fn cmp_any(&self, other: &Self) -> Ordering {
         let (sign, power, digits) = self.normalised();
         let (other_sign, other_power, other_digits) = other.normalised();
         if sign != other_sign || sign == 0 {

@@ -9,7 +9,7 @@ use parquet::basic::Encoding;
 use parquet::column::page::{self, CompressedPage, PageWriter};
 use parquet::file::writer::{SerializedPageWriter, TrackedWrite};
 use wikimill_disk::Records;
-use wikimill_model::EntityId;
+use wikimill_model::{EntityId, Span};
 use wikimill_query::{Batch, Value};
 use zstd::zstd_safe::CParameter;
 
@@ -129,7 +129,7 @@ impl Page {
             Content::Indexed { levels, entries, indexes }
         } else {
             let mut content = levels;
-            content.reserve(values.iter().map(|value| 4 + value.text().map_or(16, str::len)).sum());
+            content.reserve(24 * values.len() + batch.text_bytes().min(256 * values.len()));
             for &value in &values {
                 write_plain(value, &leaf.data_type, &mut bounds, &mut content)
                     .ok_or_else(|| misfit(batch, leaf, value))?;
@@ -166,7 +166,16 @@ impl<'b> Shredded<'b> {
         let (mut all, present) =
             (Self { values, repetitions: Vec::new(), definitions }, leaf.column.max_def_level() as u8);
         match (leaf.shape, batch.records()) {
-            (Shape::Single, _) => batch.column(leaf.field).for_each(|mut cell| all.push(cell.next(), present)),
+            (Shape::Single, _) => {
+                let (cells, texts) = (batch.spans(leaf.field), batch.texts());
+                let spelled = |value: &Value<Span>| value.map(|span| &texts[span.range()]);
+                all.definitions.extend(cells.ranges().map(|cell| present - u8::from(cell.is_empty())));
+                if cells.ranges().fold(true, |are_full, cell| are_full & !cell.is_empty()) {
+                    all.values.extend(cells.ranges().map(|cell| spelled(&cells.members[cell.start])));
+                } else {
+                    all.values.extend(cells.iter().filter_map(<[_]>::first).map(spelled));
+                }
+            }
             (Shape::Records(field), Some(records)) => {
                 for row in 0..batch.len() {
                     all.push_list(records.of_row(row).map(|record| records.batch.cell(record, field).next()), present);
@@ -202,18 +211,18 @@ impl<'b> Shredded<'b> {
 
 fn write_levels(levels: &[u8], greatest: i16, out: &mut Vec<u8>) {
     if greatest > 0 {
-        with_length(out, |out| hybrid::write(levels, hybrid::width_for(greatest as u32), out));
+        let start = out.len();
+        out.extend_from_slice(&[0; 4]);
+        hybrid::write(levels, hybrid::width_for(greatest as u32), out);
+        close_length(out, start);
     }
 }
 
-/// Puts the number of bytes that `write` appends before them.
+/// Fills the four bytes at `start` with the number of bytes after them.
 #[inline(always)]
-fn with_length(out: &mut Vec<u8>, write: impl FnOnce(&mut Vec<u8>)) {
-    let start = out.len() + 4;
-    out.extend_from_slice(&[0; 4]);
-    write(out);
-    let length = (out.len() - start) as u32;
-    out[start - 4..start].copy_from_slice(&length.to_le_bytes());
+fn close_length(out: &mut [u8], start: usize) {
+    let length = (out.len() - start - 4) as u32;
+    out[start..start + 4].copy_from_slice(&length.to_le_bytes());
 }
 
 /// The distinct values, and each value's index among them. `None` if too few repeat for a dictionary to pay.
@@ -226,20 +235,21 @@ fn indexed<'b>(values: &[Value<&'b str>]) -> Option<(Vec<Value<&'b str>>, Vec<u3
     }
     let (mut distinct, mut indexes) = (Vec::with_capacity(SAMPLE), Vec::with_capacity(values.len()));
     let most_distinct = SAMPLE.max(values.len() / 2);
-    for run in values.chunk_by(|a, b| a.text().is_some() && a == b) {
+    for (at, &value) in values.iter().enumerate() {
         let next = distinct.len() as u32;
-        let index = *match run[0] {
-            Value::Entity(id) => entities.entry(id).or_insert(next),
-            other => others.entry(other).or_insert(next),
+        let index = match value {
+            Value::Entity(id) => *entities.entry(id).or_insert(next),
+            _ if at > 0 && values[at - 1] == value => indexes[at - 1],
+            other => *others.entry(other).or_insert(next),
         };
         if index == next {
-            distinct.push(run[0]);
-            let seems_unique = distinct.len() == SAMPLE + 1 && indexes.len() < SAMPLE + SAMPLE / 8;
+            distinct.push(value);
+            let seems_unique = distinct.len() == SAMPLE + 1 && at < SAMPLE + SAMPLE / 8;
             if seems_unique || distinct.len() > most_distinct {
                 return None;
             }
         }
-        run.iter().for_each(|_| indexes.push(index));
+        indexes.push(index);
     }
     Some((distinct, indexes))
 }
@@ -248,7 +258,10 @@ fn indexed<'b>(values: &[Value<&'b str>]) -> Option<(Vec<Value<&'b str>>, Vec<u3
 #[inline(always)]
 fn write_plain(value: Value<&str>, data_type: &DataType, bounds: &mut Bounds, out: &mut Vec<u8>) -> Option<()> {
     if matches!(data_type, DataType::Utf8) {
-        with_length(out, |out| value.write(out));
+        let start = out.len();
+        out.extend_from_slice(&[0; 4]);
+        value.write(out);
+        close_length(out, start);
     } else {
         bounds.include(write_number(value, data_type, out)?);
     }

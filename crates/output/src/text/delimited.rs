@@ -1,7 +1,10 @@
 //! CSV and TSV, in which a list is its members joined with `|`.
 
+use std::ops::Range;
+
 use super::buffer_for;
 use wide::u8x16;
+use wikimill_model::Span;
 use wikimill_query::{Batch, Cell, Field, Value};
 
 /// A spreadsheet runs a cell that starts with one of these.
@@ -49,13 +52,28 @@ fn write_escaped(text: &[u8], is_special: impl Fn(u8) -> bool, letter: impl Fn(u
 /// The lines, and how many cells got an apostrophe.
 pub fn csv(fields: &[Field], batch: &Batch, verbatim: bool) -> (Vec<u8>, u64) {
     let (mut out, mut joined, mut guarded) = (buffer_for(batch), Vec::new(), 0);
-    let has_returns = memchr::memchr(b'\r', batch.texts().as_bytes()).is_some();
+    let (texts, marks) = (batch.texts().as_bytes(), Marks::new(batch.texts().as_bytes()));
+    let columns = Vec::from_iter(fields.iter().enumerate().map(|(column, field)| (batch.spans(column), field.is_list)));
+    let is_formula = |span: Span| {
+        !verbatim && texts[span.range()].first().is_some_and(|&first| FORMULA_STARTS.contains(&first.into()))
+    };
     for row in 0..batch.len() {
         let line = out.len();
-        for (column, field) in fields.iter().enumerate() {
-            let write = |text: &[u8], out: &mut Vec<u8>| write_csv_field(text, b',', has_returns, out);
-            let cell = batch.cell(row, column);
-            guarded += u64::from(write_guarded(cell, field.is_list, verbatim, &mut joined, write, &mut out));
+        for (column, &(cells, is_list)) in columns.iter().enumerate() {
+            match *cells.get(row) {
+                [] => {}
+                [Value::Entity(id)] => id.write(&mut out),
+                [Value::Text(span)] if !is_list && !marks.has_any(span) && !is_formula(span) => {
+                    out.extend_from_slice(&texts[span.range()])
+                }
+                [Value::Number(span) | Value::Date(span)] if !marks.has_any(span) => {
+                    out.extend_from_slice(&texts[span.range()])
+                }
+                _ => {
+                    guarded +=
+                        u64::from(write_csv_cell(batch.cell(row, column), is_list, verbatim, &mut joined, &mut out))
+                }
+            }
             out.push(b',');
         }
         out.pop();
@@ -66,6 +84,48 @@ pub fn csv(fields: &[Field], batch: &Batch, verbatim: bool) -> (Vec<u8>, u64) {
         out.push(b'\n');
     }
     (out, guarded)
+}
+
+#[inline(never)]
+fn write_csv_cell(cell: Cell<'_>, is_list: bool, verbatim: bool, buffer: &mut Vec<u8>, out: &mut Vec<u8>) -> bool {
+    write_guarded(cell, is_list, verbatim, buffer, |text, out| write_csv_field(text, b',', true, out), out)
+}
+
+/// A bit for each byte of a batch's texts, set for those that need quotes in CSV. It is empty if none does.
+struct Marks(Vec<[u8; 2]>);
+
+impl Marks {
+    /// One load covers a text of so many bytes, wherever it starts.
+    const WINDOW: usize = 120;
+
+    fn new(texts: &[u8]) -> Self {
+        let hits = |bytes: &[u8; 16]| {
+            let [a, b, c, d] =
+                [b',', b'"', b'\n', b'\r'].map(|mark| u8x16::from_array(*bytes).simd_eq(u8x16::splat(mark)));
+            ((a | b | c | d).to_bitmask() as u16).to_le_bytes()
+        };
+        let ((chunks, rest), mut last) = (texts.as_chunks(), [0; 16]);
+        last[..rest.len()].copy_from_slice(rest);
+        let mut bits = Vec::with_capacity(chunks.len() + 9);
+        bits.extend(chunks.iter().map(hits));
+        bits.push(hits(&last));
+        let has_any = bits.as_flattened().iter().fold(0, |all, byte| all | byte) != 0;
+        bits.resize(if has_any { bits.len() + 8 } else { 0 }, [0; 2]);
+        Self(bits)
+    }
+
+    #[inline(always)]
+    fn has_any(&self, span: Span) -> bool {
+        let Range { mut start, end } = span.range();
+        while let Some(window) = self.0.as_flattened().get(start / 8..).and_then(<[u8]>::first_chunk) {
+            let first = (u128::from_le_bytes(*window) >> (start % 8)).trailing_zeros() as usize;
+            if first < Self::WINDOW || start + Self::WINDOW >= end {
+                return start + first < end;
+            }
+            start += Self::WINDOW;
+        }
+        false
+    }
 }
 
 /// Appends a cell as one text, through `write_field` unless it is an id. Text that a spreadsheet would run as a formula
@@ -157,4 +217,23 @@ pub fn replace_nuls(out: Vec<u8>) -> (Vec<u8>, u64) {
     }
     let pieces: Vec<&[u8]> = out.split(|&byte| byte == 0).collect();
     (pieces.join("\u{fffd}".as_bytes()), pieces.len() as u64 - 1)
+}
+
+#[cfg(test)]
+mod tests {
+    use wikimill_model::Arena;
+
+    use super::*;
+
+    #[test]
+    fn marks_are_found_at_every_place_of_a_text_and_nowhere_beside_it() {
+        for (place, mark) in (0..300).zip([",", "\"", "\n", "\r"].into_iter().cycle()) {
+            let mut arena = Arena::default();
+            let all = arena.push(&["a".repeat(place), mark.into(), "b".repeat(299 - place)].concat());
+            let marks = Marks::new(arena.all().as_bytes());
+            for part in [0, 7, 8, 131].into_iter().flat_map(|start| (start..=300).map(move |end| start..end)) {
+                assert_eq!(marks.has_any(all.part(part.clone())), part.contains(&place), "{place} in {part:?}");
+            }
+        }
+    }
 }

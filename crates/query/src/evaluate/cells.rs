@@ -20,7 +20,7 @@ use crate::value::Value;
 /// One thread's state for evaluating a [`Plan`]. Keep it from batch to batch for its caches.
 pub struct Evaluator<'a> {
     pub(super) plan: &'a Plan,
-    pub(super) reader: Reader<'a>,
+    pub(crate) reader: Reader<'a>,
     /// The most bytes that all cells together may take.
     pub(super) limit: usize,
     /// Whether a step has led to an entity that the store lacks. A test leaves no other sign of that.

@@ -2,7 +2,7 @@
 
 use std::cmp::{Ordering, Reverse};
 
-use wikimill_model::value::{DataValue, Date, When};
+use wikimill_model::value::{DataValue, Date, Number, When};
 use wikimill_model::{EntityId, Kind, Lists, Rank, Span};
 use wikimill_store::{Access, Facts, Period, Projection, Reader, StatementsWanted, Wanted};
 
@@ -209,6 +209,12 @@ fn rank_of(facts: &Facts, statement: usize) -> Option<Rank> {
 fn order(facts: &Facts, a: &DataValue<Span>, b: &DataValue<Span>) -> Ordering {
     match (a, b) {
         (DataValue::Entity(a), DataValue::Entity(b)) => a.cmp(b),
+        (DataValue::Quantity(a), DataValue::Quantity(b))
+            if let (a, b) = (Number::parse(facts.text.get(a.amount)), Number::parse(facts.text.get(b.amount)))
+                && let order @ (Ordering::Less | Ordering::Greater) = a.cmp(&b) =>
+        {
+            order
+        }
         _ => facts.value(*a).order(facts.value(*b)),
     }
 }
@@ -260,6 +266,14 @@ pub fn values_of(facts: &Facts, reading: &Reading, statements: &Lists<u32>) -> L
     for list in statements.iter() {
         if let (None, [] | [_]) = (reading.qualifier, list) {
             values.members.extend(list);
+            values.end_list();
+            continue;
+        }
+        if let (Some(qualifier), &[statement]) = (reading.qualifier, list)
+            && let own = facts.qualifiers[qualifier].range(statement as usize)
+            && own.len() <= 1
+        {
+            values.members.extend(own.map(|index| index as u32));
             values.end_list();
             continue;
         }

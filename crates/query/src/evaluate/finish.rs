@@ -87,7 +87,7 @@ fn explode(plan: &Plan, batch: &mut Batch, lines: &Lists<()>, (exploded, unknown
         }
         // An unknown value has a row only if some other column tells something about its statement.
         let shows_something = |&line: &usize| {
-            !batch.cell(line, exploded).is_empty()
+            !batch.columns[exploded].range(line).is_empty()
                 || unknown_lines.get(line) == Some(&true)
                     && varying.iter().any(|&column| !batch.cell(line, column).is_empty())
         };
@@ -103,7 +103,11 @@ fn explode(plan: &Plan, batch: &mut Batch, lines: &Lists<()>, (exploded, unknown
         batch.entity_ends.push(kept.len());
     }
     for (column, cells) in batch.columns.iter_mut().enumerate() {
-        cells.rearrange(if varying.contains(&column) { &kept } else { &rows }.iter().copied());
+        match varying.contains(&column) {
+            true if kept.len() == cells.count() => {}
+            true => cells.rearrange(kept.iter().copied()),
+            false => cells.rearrange(rows.iter().copied()),
+        }
     }
     batch.ids = rows.iter().map(|&row| batch.ids[row]).collect();
     batch.reads.iter_mut().for_each(|reads| reads.rearrange(rows.iter().copied()));
@@ -111,7 +115,12 @@ fn explode(plan: &Plan, batch: &mut Batch, lines: &Lists<()>, (exploded, unknown
 
 /// Of lines that are equal in every column, keeps the first.
 fn drop_repeats(batch: &Batch, columns: &[usize], exploded: usize, lines: &mut Vec<usize>) {
-    if lines.is_sorted_by(|&a, &b| batch.cell(a, exploded).lt(batch.cell(b, exploded))) {
+    // Lines that ascend in some order all differ. Numbers mostly do so by their length and then their digits.
+    let ascend = |length: fn(&str) -> usize| {
+        let key = |line: usize| batch.cell(line, exploded).next().map(|value| (value.text().map(length), value));
+        lines.iter().map(|&line| key(line)).is_sorted_by(|a, b| a < b)
+    };
+    if ascend(str::len) || ascend(|_| 0) {
         return;
     }
     let order = |a: usize, b: usize| {

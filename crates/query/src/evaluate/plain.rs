@@ -1,10 +1,10 @@
 //! The short way for the most common columns: ids, labels, links and items, shown as they are.
 
 use wikimill_model::value::DataValue;
-use wikimill_model::{Arena, Lists};
+use wikimill_model::{Arena, Lists, Span};
 use wikimill_store::Facts;
 
-use super::show::Member;
+use super::show::{Gap, Member};
 use crate::plan::{Choice, Origin, Output, Sink};
 use crate::syntax::{Pick, ValuePart};
 use crate::value::Value;
@@ -19,7 +19,7 @@ pub fn column_of(choice: &Choice, facts: &Facts) -> Option<usize> {
         && matches!(choice.origin, Origin::Read | Origin::Reverse(_))
         && !choice.counts_outranked;
     let values = &facts.values.members;
-    let are_entities = || values.iter().all(|value| matches!(value, DataValue::Entity(_)));
+    let are_entities = || values.iter().all(|value| matches!(value, DataValue::Entity(_)) || !value.is_known());
     let are_single_texts = || {
         values.iter().all(|value| matches!(value, DataValue::Text(_) | DataValue::Url(_)))
             && facts.values.ranges().all(|range| range.len() <= 1)
@@ -30,24 +30,37 @@ pub fn column_of(choice: &Choice, facts: &Facts) -> Option<usize> {
 /// Appends a cell for each entity, or one for each value if the column is exploded into `lines`.
 pub fn fill(facts: &Facts, out: &mut Lists<Member>, text: &mut Arena, mut lines: Option<&mut Lists<()>>) {
     let (moved, mut entities) = (text.append(&facts.text), Vec::new());
+    let is_exploded = lines.is_some();
+    let single = |value: &DataValue<Span>| match *value {
+        DataValue::Entity(id) => Ok(Value::Entity(id)),
+        DataValue::Text(span) | DataValue::Url(span) => Ok(Value::Text(moved(span))),
+        _ => Err(Gap::Unknown),
+    };
+    if lines.is_none()
+        && facts.values.ranges().fold(true, |are_short, values| are_short & (values.len() <= 1))
+        && !facts.values.members.iter().any(|value| matches!(value, DataValue::NoValue))
+    {
+        return out.append(&facts.values, single);
+    }
     out.reserve(facts.values.count());
     for values in facts.values.iter() {
         let before = out.members.len();
-        let mut push = |value| {
-            out.members.push(Ok(value));
-            if lines.is_some() {
+        let mut push = |member| {
+            out.members.push(member);
+            if is_exploded {
                 out.end_list();
             }
         };
         match *values {
-            [] => {}
-            [DataValue::Entity(id)] => push(Value::Entity(id)),
-            [DataValue::Text(span) | DataValue::Url(span)] => push(Value::Text(moved(span))),
+            [] | [DataValue::NoValue] => {}
+            [ref value] => push(single(value)),
             _ => {
                 entities.extend(values.iter().filter_map(|value| super::show::entity(value, ValuePart::Value)));
                 entities.sort_unstable();
                 entities.dedup();
-                entities.drain(..).for_each(|id| push(Value::Entity(id)));
+                entities.drain(..).for_each(|id| push(Ok(Value::Entity(id))));
+                let unknown = values.iter().filter(|value| matches!(value, DataValue::Unknown));
+                unknown.take(if is_exploded { usize::MAX } else { 1 }).for_each(|value| push(single(value)));
             }
         }
         match &mut lines {

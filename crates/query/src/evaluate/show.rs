@@ -52,7 +52,7 @@ pub fn member(facts: &Facts, reading: &Reading, index: usize, buffer: &mut Strin
 }
 
 /// What the reading shows of the value at `index` of its side. `None` for "no value".
-#[inline]
+#[inline(always)]
 pub fn part<'a>(
     facts: &'a Facts,
     reading: &Reading,
@@ -69,6 +69,9 @@ pub fn part<'a>(
         }
         (DataValue::Text(text) | DataValue::Url(text), _) if reading.part == ValuePart::Value => {
             Some(Ok(Value::Text(facts.text.get(*text))))
+        }
+        (DataValue::Quantity(quantity), _) if matches!(reading.part, ValuePart::Value | ValuePart::Amount) => {
+            Some(number(facts.text.get(quantity.amount)).ok_or(Gap::NoPart))
         }
         (DataValue::Unknown | DataValue::NoValue, _) => gap(value, reading.part).map(Err),
         _ => Some(part_of(facts.value(*value), reading.part, buffer).ok_or(Gap::NoPart)),
@@ -128,8 +131,9 @@ pub fn part_of<'a>(value: DataValue<&'a str>, part: ValuePart, buffer: &'a mut S
     }
 }
 
+#[inline]
 fn number(text: &str) -> Option<Value<&str>> {
-    Number::parse(text).map(|_| Value::Number(text.trim_start_matches('+')))
+    Number::parse(text).map(|_| Value::Number(text.strip_prefix('+').unwrap_or(text)))
 }
 
 fn integer(number: i64, buffer: &mut String) -> Option<Value<&str>> {

@@ -163,7 +163,7 @@ impl Test {
             verdicts.extend(some);
             Ok(())
         };
-        batches.run(store.ids(&rows), || self.plan.evaluator(store), work, collect)?;
+        batches.evaluate((store, &rows), &self.plan, work, collect)?;
         Ok(rows.filtered(verdicts))
     }
 }

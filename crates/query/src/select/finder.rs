@@ -223,12 +223,14 @@ impl Finder<'_> {
         is_exact: bool,
         values: Option<Source>,
     ) -> Result<Option<Source>> {
-        /// A look-up reads about so much.
+        /// A look-up reads about so much, until there are so many that they pass through the property's whole index.
         const BYTES_PER_VALUE: u64 = 1024;
         let can_go_back = step.is_indexed(self.store)?;
         let Some(values) = values.filter(|_| can_go_back) else { return Ok(None) };
         let holders = self.store.estimate(&Lookup::Property(property))?.rows;
-        let mut size = Size { rows: holders, bytes: values.size.bytes + values.size.rows * BYTES_PER_VALUE };
+        let index_bytes =
+            (values.size.rows * BYTES_PER_VALUE).min(4 * holders + values.size.rows * BYTES_PER_EVALUATION);
+        let mut size = Size { rows: holders, bytes: values.size.bytes + index_bytes };
         if size.bytes > holders.max(FEW) * BYTES_PER_EVALUATION * 4 {
             return Ok(None);
         }

@@ -150,10 +150,12 @@ impl Selection {
             let mut passing = filter.apply(store, candidates.take_first(at_once), control)?;
             let (linked, mut keyed) = self.keyed(store, &passing)?;
             let chosen = keyed.take_first(limit - rows.entities.len());
-            passing.keep_before(&keyed);
-            let linked = (linked & &passing).len();
-            rows.without_key += passing.len() - linked;
-            rows.key_conflicts += linked - chosen.len();
+            if self.key.is_some() {
+                passing.keep_before(&keyed);
+                let linked = (linked & &passing).len();
+                rows.without_key += passing.len() - linked;
+                rows.key_conflicts += linked - chosen.len();
+            }
             rows.entities |= &chosen;
             at_once = at_once.saturating_mul(4);
         }

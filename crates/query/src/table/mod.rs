@@ -225,7 +225,7 @@ impl Table {
         match &self.earlier {
             None => {
                 let work = |evaluator: &mut Evaluator<'_>, ids: &[EntityId]| finish(evaluator.evaluate_bounded(ids)?);
-                batches.run(store.ids(entities), || plan.evaluator(store), work, commit)?;
+                batches.evaluate((store, entities), plan, work, commit)?;
             }
             Some(earlier) => {
                 let work = |evaluators: &mut [Evaluator<'_>; 2], ids: &[EntityId]| {

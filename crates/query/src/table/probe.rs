@@ -53,11 +53,6 @@ impl Table {
         let store = self.store();
         let work =
             |evaluator: &mut Evaluator<'_>, ids: &[EntityId]| evaluator.evaluate_bounded(ids)?.map(&encode).transpose();
-        Batches::new(control, phase, entities.len(), plan.batch_rows()).run(
-            store.ids(entities),
-            || plan.evaluator(store),
-            work,
-            write,
-        )
+        Batches::new(control, phase, entities.len(), plan.batch_rows()).evaluate((store, entities), plan, work, write)
     }
 }

@@ -101,15 +101,10 @@ impl<'a> Survey<'a> {
         };
         let work = |evaluator: &mut Evaluator<'_>, ids: &[EntityId]| Ok(evaluator.evaluate_bounded(ids)?.map(seen_in));
         let batches = Batches::new(control, "types and units", side.entities().len(), plan.batch_rows());
-        let outcome = batches.run(
-            store.ids(side.entities()),
-            || plan.evaluator(store),
-            work,
-            |seen| {
-                all.iter_mut().zip(seen).for_each(|(all, seen)| *all = all.with(seen));
-                if all.iter().all(|seen| *seen == Seen::Several) { Err(EarlyExit::Settled) } else { Ok(()) }
-            },
-        );
+        let outcome = batches.evaluate((store, side.entities()), &plan, work, |seen| {
+            all.iter_mut().zip(seen).for_each(|(all, seen)| *all = all.with(seen));
+            if all.iter().all(|seen| *seen == Seen::Several) { Err(EarlyExit::Settled) } else { Ok(()) }
+        });
         if let Err(EarlyExit::Failed(error)) = outcome { Err(error) } else { Ok(all) }
     }
 

@@ -4,10 +4,11 @@ use std::cell::Cell;
 use std::ops::Range;
 
 use wikimill_disk::bytes::{Cursor, put_prefixed, put_varint};
-use wikimill_disk::{Malformed, Packed, SymbolDecoder, SymbolEncoder, put_packed};
+use wikimill_disk::{Malformed, Packed, SymbolEncoder, put_packed};
 
 use super::coded::{Coded, Kind};
 use super::row::{RowPart, visit_row};
+use super::values::{Values, put_values};
 
 /// Reading one row adds up the lengths of all in its block, so blocks are short. Each costs about 50 bytes.
 pub const MAX_ROWS: usize = 256;
@@ -41,6 +42,9 @@ pub fn sample_texts<'a>(rows: &[Row<'a>]) -> Result<Vec<&'a [u8]>, Malformed> {
             texts.extend((!value.text.is_empty()).then_some(value.text));
         })?;
     }
+    // A block stores a text that repeats only once.
+    let mut seen = hashbrown::HashSet::with_capacity(texts.len());
+    texts.retain(|&text| seen.insert(text));
     Ok(texts)
 }
 
@@ -90,93 +94,6 @@ fn bounds_of(values: &[Coded<'_>]) -> Option<[f64; 2]> {
     known.try_fold([f64::INFINITY, f64::NEG_INFINITY], |[least, greatest], value| {
         value.magnitude().map(|magnitude| [least.min(magnitude), greatest.max(magnitude)])
     })
-}
-
-fn put_values(out: &mut Vec<u8>, values: &[Coded<'_>], encoder: &SymbolEncoder) {
-    let mut numbers = Vec::from_iter(values.iter().map(|value| value.kind as u64));
-    put_packed(out, &numbers);
-    for field in 0..3 {
-        // A value that lacks the field repeats another's, which takes no further bits.
-        let own = |value: &Coded<'_>| value.kind.numbers().contains(&field).then_some(value.numbers[field]);
-        let filler = values.iter().find_map(own).unwrap_or(0);
-        numbers.clear();
-        numbers.extend(values.iter().map(|value| own(value).unwrap_or(filler)));
-        put_packed(out, &numbers);
-    }
-    let mut texts = Vec::new();
-    numbers.clear();
-    for value in values {
-        let before = texts.len();
-        if !value.text.is_empty() {
-            texts.extend(encoder.compress(value.text));
-        }
-        numbers.push((texts.len() - before) as u64);
-    }
-    put_packed(out, &numbers);
-    put_prefixed(out, &texts);
-}
-
-/// The main values of a block, or those of one qualifier.
-#[derive(Default)]
-pub struct Values<'a> {
-    pub count: usize,
-    pub kinds: Packed<'a>,
-    pub numbers: [Packed<'a>; 3],
-    /// One more than there are values, unless none has a text.
-    text_starts: Vec<u32>,
-    texts: &'a [u8],
-}
-
-impl<'a> Values<'a> {
-    fn take(&mut self, bytes: &mut Cursor<'a>, count: usize) -> Result<(), Malformed> {
-        (self.count, self.kinds) = (count, Packed::take(bytes, count)?);
-        for numbers in &mut self.numbers {
-            *numbers = Packed::take(bytes, count)?;
-        }
-        let lengths = Packed::take(bytes, count)?;
-        self.texts = bytes.prefixed()?;
-        self.text_starts.clear();
-        if !self.texts.is_empty() {
-            lengths.running_totals(count, 0, &mut self.text_starts);
-        }
-        Ok(())
-    }
-
-    /// A value without its text.
-    #[inline(always)]
-    pub fn head(&self, index: usize) -> Result<Coded<'static>, Malformed> {
-        let (kind, mut numbers) = (Kind::from_number(self.kinds.get(index))?, [0; 3]);
-        for field in kind.numbers() {
-            numbers[field] = self.numbers[field].get(index);
-        }
-        Ok(Coded { kind, numbers, text: &[] })
-    }
-
-    #[inline(always)]
-    pub fn get<'b>(
-        &self,
-        index: usize,
-        symbols: &SymbolDecoder,
-        buffer: &'b mut Vec<u8>,
-    ) -> Result<Coded<'b>, Malformed> {
-        let mut value = self.head(index)?;
-        if !self.text_starts.is_empty() {
-            value.text = symbols.decompress(self.codes(index)?, buffer)?;
-        }
-        Ok(value)
-    }
-
-    /// A value's compressed text.
-    #[inline(always)]
-    pub fn codes(&self, index: usize) -> Result<&'a [u8], Malformed> {
-        let Some(&[start, end]) = self.text_starts.get(index..index + 2) else { return Ok(&[]) };
-        self.texts.get(start as usize..end as usize).ok_or(Malformed)
-    }
-
-    pub fn has_kind(&self, is_wanted: impl Fn(Kind) -> bool) -> bool {
-        let looked_at = if self.kinds.constant().is_some() { self.count.min(1) } else { self.count };
-        (0..looked_at).any(|index| Kind::from_number(self.kinds.get(index)).is_ok_and(&is_wanted))
-    }
 }
 
 /// One qualifier's values in a block.
@@ -240,6 +157,13 @@ impl<'a> Header<'a> {
         let bounds = if has_bounds { Some([bound()?, bound()?]) } else { None };
         Ok(Self { rows, statements, symbols, bounds, rest })
     }
+
+    /// Reads the ordinals of the rows, which follow it.
+    #[inline]
+    pub fn take_ordinals(&mut self, first: u32, ordinals: &mut Vec<u32>) -> Result<(), Malformed> {
+        let steps = self.rows.checked_sub(1).ok_or(Malformed)?;
+        Packed::take(&mut self.rest, steps).map(|packed| packed.running_totals(steps, first, ordinals))
+    }
 }
 
 /// A block that is ready to be read. Loading another into it reuses its buffers.
@@ -247,7 +171,8 @@ impl<'a> Header<'a> {
 pub struct Block<'a> {
     pub symbols: u64,
     pub ordinals: Vec<u32>,
-    /// For each row, its first statement; and then the end.
+    has_one_each: bool,
+    /// Unless it has one each: for each row, its first statement; and then the end.
     starts: Vec<u32>,
     pub flags: Packed<'a>,
     pub values: Values<'a>,
@@ -256,20 +181,41 @@ pub struct Block<'a> {
 
 impl<'a> Block<'a> {
     pub fn load(&mut self, first_ordinal: u32, blob: &'a [u8]) -> Result<(), Malformed> {
-        let Header { rows, statements, symbols, mut rest, .. } = Header::parse(blob)?;
-        let steps = rows.checked_sub(1).ok_or(Malformed)?;
-        Packed::take(&mut rest, steps)?.running_totals(steps, first_ordinal, &mut self.ordinals);
-        Packed::take(&mut rest, rows)?.running_totals(rows, 0, &mut self.starts);
+        let mut header = Header::parse(blob)?;
+        header.take_ordinals(first_ordinal, &mut self.ordinals)?;
+        let Header { rows, statements, symbols, mut rest, .. } = header;
+        let counts = Packed::take(&mut rest, rows)?;
+        self.has_one_each = counts.constant() == Some(1);
+        let is_sound = if self.has_one_each {
+            rows == statements
+        } else {
+            counts.running_totals(rows, 0, &mut self.starts);
+            self.starts.is_sorted() && self.starts[rows] as usize == statements
+        };
         self.flags = Packed::take(&mut rest, statements)?;
         self.values.take(&mut rest, statements)?;
         (self.symbols, self.qualifiers) = (symbols, rest);
-        if self.starts.is_sorted() && self.starts[rows] as usize == statements { Ok(()) } else { Err(Malformed) }
+        if is_sound { Ok(()) } else { Err(Malformed) }
     }
 
     /// Empty if the row must be read from its page.
     #[inline(always)]
     pub fn statements_of(&self, row: usize) -> Range<usize> {
-        self.starts[row] as usize..self.starts[row + 1] as usize
+        if self.has_one_each { row..row + 1 } else { self.starts[row] as usize..self.starts[row + 1] as usize }
+    }
+
+    /// The first row from `start` on whose ordinal is at least this one, or else the number of rows.
+    #[inline(always)]
+    pub fn row_from(&self, start: usize, ordinal: u32) -> usize {
+        let rest = &self.ordinals[start..];
+        start
+            + match rest.first_chunk::<16>() {
+                Some([_, second, ..]) if *second == ordinal => 1,
+                Some(near @ [.., last]) if *last >= ordinal => {
+                    near.iter().map(|&other| u32::from(other < ordinal)).sum::<u32>() as usize
+                }
+                _ => rest.partition_point(|&other| other < ordinal),
+            }
     }
 
     /// Each qualifier's property and section, ascending.

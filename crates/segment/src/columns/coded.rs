@@ -1,9 +1,11 @@
 //! A value as a column holds it: a kind, three numbers and a text.
 
+use std::hash::{Hash, Hasher};
+
 use wikimill_disk::Malformed;
 use wikimill_disk::bytes::{Cursor, put_prefixed, put_varint};
 use wikimill_model::value::{Coordinate, DataValue, EARTH, Point, Quantity, Time};
-use wikimill_model::{Arena, DateTime, Decimal, EntityId, Span};
+use wikimill_model::{Arena, DateTime, Decimal, EntityId, Span, StatementId, StatementName};
 
 use crate::facts::Detail;
 
@@ -29,13 +31,16 @@ pub enum Kind {
     SpelledTime = 11,
     Coordinate = 12,
     Url = 13,
+    /// It stands only among the qualifiers, under [`STATEMENT_ID`](super::row::STATEMENT_ID).
+    StatementId = 14,
+    /// A description that is among the store's common texts.
+    CommonText = 15,
 }
 
 impl Kind {
-    #[inline(always)]
-    pub fn from_number(number: u64) -> Result<Self, Malformed> {
+    pub const ALL: [Self; 16] = {
         use Kind::*;
-        const ALL: [Kind; 14] = [
+        [
             Entity,
             MergedEntity,
             Unknown,
@@ -50,16 +55,22 @@ impl Kind {
             SpelledTime,
             Coordinate,
             Url,
-        ];
-        ALL.get(number as usize).copied().ok_or(Malformed)
+            StatementId,
+            CommonText,
+        ]
+    };
+
+    #[inline(always)]
+    pub fn from_number(number: u64) -> Result<Self, Malformed> {
+        Self::ALL.get(number as usize).copied().ok_or(Malformed)
     }
 
     /// Which of a value's three numbers mean something.
     #[inline(always)]
     pub fn numbers(self) -> std::ops::Range<usize> {
         match self {
-            Self::Entity | Self::MergedEntity => 0..1,
-            Self::Quantity | Self::Time => 0..3,
+            Self::Entity | Self::MergedEntity | Self::CommonText => 0..1,
+            Self::Quantity | Self::Time | Self::StatementId => 0..3,
             Self::SpelledTime => 1..3,
             Self::SpelledQuantity => 2..3,
             _ => 0..0,
@@ -83,14 +94,55 @@ impl Kind {
 /// | Entity | The id's bits | | |
 /// | Quantity | The digits | Twice the scale, plus 1 if negative | The unit's item number, or 0 |
 /// | Time | [`DateTime::to_bits`] | The precision plus 1, or 0 | The calendar's item number, or 0 |
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// | Common text | Its number | | |
+/// | Statement id | The first half of the UUID | The second half | 2 if it is in upper case, plus 1 if the owner is in lower case |
+#[derive(Clone, Copy, Debug, Eq)]
 pub struct Coded<'a> {
     pub kind: Kind,
     pub numbers: [u64; 3],
     pub text: &'a [u8],
 }
 
+impl PartialEq for Coded<'_> {
+    /// Most values have no text, and need no call to compare it.
+    #[inline(always)]
+    fn eq(&self, other: &Self) -> bool {
+        (self.kind, self.numbers, self.text.len()) == (other.kind, other.numbers, other.text.len())
+            && (self.text.is_empty() || self.text == other.text)
+    }
+}
+
+impl Hash for Coded<'_> {
+    #[inline(always)]
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        if self.text.is_empty() {
+            hasher.write_u64(self.numbers[0])
+        } else {
+            hasher.write(self.text)
+        }
+        hasher.write_u64(self.numbers[1] << 32 ^ self.numbers[2]);
+    }
+}
+
 impl<'a> Coded<'a> {
+    /// `None` unless it is a UUID, as nearly all are.
+    pub fn statement_id(id: StatementId<'_>) -> Option<Self> {
+        let (uuid, is_upper_case) = match id.name {
+            StatementName::LowerUuid(uuid) => (u128::from_be_bytes(uuid), false),
+            StatementName::UpperUuid(uuid) => (u128::from_be_bytes(uuid), true),
+            StatementName::Text(_) => return None,
+        };
+        let form = u64::from(is_upper_case) << 1 | u64::from(id.lower_case_owner);
+        Some(Self { kind: Kind::StatementId, numbers: [(uuid >> 64) as u64, uuid as u64, form], text: &[] })
+    }
+
+    pub fn as_statement_of(&self, owner: EntityId) -> StatementId<'static> {
+        let [high, low, form] = self.numbers;
+        let name = if form & 2 == 0 { StatementName::LowerUuid } else { StatementName::UpperUuid };
+        let uuid = u128::from(high) << 64 | u128::from(low);
+        StatementId { owner, lower_case_owner: form & 1 == 1, name: name(uuid.to_be_bytes()) }
+    }
+
     pub fn of(kind: Kind, text: &'a str) -> Self {
         Self { kind, numbers: [0; 3], text: text.as_bytes() }
     }
@@ -149,7 +201,7 @@ impl<'a> Coded<'a> {
     }
 
     /// About where the value lies: a quantity's amount, or a date's year. `None` for a kind that has no such place.
-    #[inline]
+    #[inline(always)]
     pub fn magnitude(&self) -> Option<f64> {
         const POWERS: [f64; 16] =
             [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
@@ -164,7 +216,7 @@ impl<'a> Coded<'a> {
 
     /// The value with no more than `detail`, so that it equals what the pages give. A merged id is not followed, and
     /// the text of an English label is left empty.
-    #[inline]
+    #[inline(always)]
     pub fn decode(&self, detail: Detail, arena: &mut Arena) -> Result<DataValue<Span>, Malformed> {
         let text = || simdutf8::basic::from_utf8(self.text).map_err(|_| Malformed);
         let item =
@@ -180,6 +232,7 @@ impl<'a> Coded<'a> {
             Kind::Entity | Kind::MergedEntity => {
                 DataValue::Entity(EntityId::from_bits(self.numbers[0]).ok_or(Malformed)?)
             }
+            Kind::StatementId | Kind::CommonText => return Err(Malformed),
             Kind::Unknown => DataValue::Unknown,
             Kind::NoValue => DataValue::NoValue,
             Kind::Text => DataValue::Text(arena.push(text()?)),

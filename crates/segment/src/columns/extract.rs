@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use hashbrown::HashSet;
+use hashbrown::{HashMap, HashSet};
 use wikimill_disk::PackedArray;
 use wikimill_disk::bytes::put_varint;
 use wikimill_model::value::{DataValue, Datatype, Point};
@@ -10,11 +10,12 @@ use wikimill_model::{Arena, EntityId, Family, Rank, Span, Term};
 
 use super::coded::{Coded, Kind};
 use super::reverse::{TextKeys, indexes_text, item_key};
-use super::row::{ColumnName, flags};
+use super::row::{ColumnName, STATEMENT_ID, flags};
 use super::table::property_column;
-use super::terms::{can_name_a_column, description_column, field_column};
+use super::terms::{ColumnContents, can_name_a_column, description_column, field_column};
 use crate::error::Result;
-use crate::facts::{Decoder, Detail, EntityField, Snak, denied};
+use crate::facts::{Decoder, Detail, EntityField, IdFilter, Period, Snak, denied};
+use crate::format::common::{self, TEXTS_PER_BLOB};
 use crate::format::posting::INSTANCE_OF;
 use crate::read::{Claim, Entity, Segment, Statement, TermKind};
 
@@ -32,13 +33,19 @@ pub trait Sink {
 pub struct Extractor<'s> {
     segment: &'s Segment,
     text_keys: TextKeys,
+    /// The languages whose descriptions have a column, each with its name.
+    descriptions: Vec<(String, String)>,
+    with_statement_ids: bool,
+    /// The numbers of the common texts.
+    common_texts: HashMap<&'s [u8], u64>,
+    merged_ids: IdFilter,
     /// The properties whose texts are not indexed.
     plain_texts: HashSet<u32>,
     /// Saves reading a block of nodes for every date and quantity. See [`Reader::summary_of`](crate::Reader::summary_of).
     summaries: Option<&'s PackedArray>,
 }
 
-/// A statement of the entity at hand, encoded but for its flags.
+/// A statement of the entity at hand, encoded but for its flags, its id and its end.
 struct Pending {
     property: u32,
     rank: Rank,
@@ -48,6 +55,8 @@ struct Pending {
     claim: Option<usize>,
     /// The key of its value in the reverse index, if it is not among the best.
     key: Option<u64>,
+    id: Option<Coded<'static>>,
+    is_dated: bool,
 }
 
 /// One thread's buffers.
@@ -62,7 +71,7 @@ struct Buffers {
 }
 
 impl<'s> Extractor<'s> {
-    pub fn new(segment: &'s Segment, summaries: Option<&'s PackedArray>) -> Result<Self> {
+    pub fn new(segment: &'s Segment, contents: &ColumnContents, summaries: Option<&'s PackedArray>) -> Result<Self> {
         let (reader, mut records, mut plain_texts) = (segment.reader(), Vec::new(), HashSet::new());
         for id in segment.properties_in_use()?.into_iter().map(EntityId::property) {
             records
@@ -73,7 +82,20 @@ impl<'s> Extractor<'s> {
             plain_texts
                 .extend((!indexes_text(reader.entity_in(id, record)?.datatype()?.as_deref())).then_some(id.number()));
         }
-        Ok(Self { segment, text_keys: TextKeys::new(segment.ordinals().end.into()), plain_texts, summaries })
+        let mut common_texts = HashMap::new();
+        for blob in (0..segment.common_texts.count()).filter(|_| contents.common_texts) {
+            common_texts.extend(common::texts(segment.common_texts.get(blob)?).zip(blob * TEXTS_PER_BLOB as u64..));
+        }
+        Ok(Self {
+            common_texts,
+            merged_ids: IdFilter::of(segment.merged_ids(), segment.manifest().counts.redirects)?,
+            segment,
+            text_keys: TextKeys::new(segment.ordinals().end.into()),
+            descriptions: contents.descriptions.iter().map(|tag| (tag.clone(), description_column(tag))).collect(),
+            with_statement_ids: contents.statement_ids,
+            plain_texts,
+            summaries,
+        })
     }
 
     /// Extracts the entities that start in these pages.
@@ -81,7 +103,7 @@ impl<'s> Extractor<'s> {
         let reader = self.segment.reader();
         let (mut arena, mut buffers) = (Arena::default(), Buffers::default());
         let mut decoder = Decoder::new(&reader, &mut arena);
-        decoder.summaries = self.summaries;
+        (decoder.summaries, decoder.may_be_merged) = (self.summaries, Some(&self.merged_ids));
         reader
             .visit_entities_of(pages, |entity, ordinal| self.entity(entity, ordinal, &mut decoder, &mut buffers, sink))
     }
@@ -150,9 +172,10 @@ impl<'s> Extractor<'s> {
         let mut labels = Vec::new();
         entity.terms(TermKind::Label, |_| true, |language, text| labels.push((lower_case(language), text)))?;
         labels.retain(|label| can_name_a_column(&label.0));
-        let has_column = |language: &str| description_column(language).is_some();
+        let column_of = |language: &str| self.descriptions.iter().find(|own| own.0.eq_ignore_ascii_case(language));
+        let has_column = |language: &str| column_of(language).is_some();
         entity.terms(TermKind::Description, has_column, |language, text| {
-            labels.extend(description_column(language).map(|column| (column.into(), text)));
+            labels.extend(column_of(language).map(|(_, column)| (column.into(), text)));
         })?;
         // Of two terms in one language, the smaller wins.
         labels.sort_unstable();
@@ -165,8 +188,12 @@ impl<'s> Extractor<'s> {
             buffers.row.clear();
             if fits(text) {
                 buffers.row.push(0);
-                if is_borrowed { Coded::of(Kind::EnglishLabel, "") } else { Coded::of(Kind::Text, text) }
-                    .put(&mut buffers.row);
+                let value = match if is_label { None } else { self.common_texts.get(text.as_bytes()) } {
+                    Some(&number) => Coded { numbers: [number, 0, 0], ..Coded::of(Kind::CommonText, "") },
+                    None if is_borrowed => Coded::of(Kind::EnglishLabel, ""),
+                    None => Coded::of(Kind::Text, text),
+                };
+                value.put(&mut buffers.row);
                 buffers.row.push(0);
             }
             sink.row(ColumnName::Terms(language), ordinal, &buffers.row)?;
@@ -256,6 +283,7 @@ impl<'s> Extractor<'s> {
         let mut qualifiers = Vec::from_iter(statement.pairs.iter().filter_map(qualifier_of));
         qualifiers.sort_unstable();
         qualifiers.dedup();
+        let is_dated = qualifiers.iter().any(|qualifier| Period::DATES.contains(qualifier));
         for qualifier in qualifiers {
             statement.qualifier(qualifier, decoder, Detail::Units, |value| {
                 snaks.push(Snak { property: qualifier, value })
@@ -265,9 +293,9 @@ impl<'s> Extractor<'s> {
         fits &= decoder.merged_ids.is_empty() || snaks.len() == 1;
         for &Snak { property, value } in &*snaks {
             put_varint(out, property.into());
-            fits &= property != 0 && put_value(value, decoder.merged_ids.pop(), label, decoder.text, text, out);
+            fits &= !matches!(property, 0 | STATEMENT_ID)
+                && put_value(value, decoder.merged_ids.pop(), label, decoder.text, text, out);
         }
-        out.push(0);
 
         let first = claims.partition_point(|claim| claim.0 < property);
         // A statement and its claim name an unknown value differently.
@@ -285,6 +313,11 @@ impl<'s> Extractor<'s> {
             bytes: fits.then_some(start..out.len()),
             claim,
             key,
+            id: match statement.node {
+                Term::Statement(id) if self.with_statement_ids => Coded::statement_id(id),
+                _ => None,
+            },
+            is_dated,
         });
         Ok(())
     }
@@ -349,7 +382,9 @@ fn write_statements(
 ) -> bool {
     let best = Rank::best(statements.iter().map(|statement| statement.rank));
     let (mut fits, mut claimed) = (true, Vec::new());
-    for Pending { rank, bytes, claim, key, .. } in statements {
+    // The ids of all statements would add a quarter to a store. Dated ones are those that tables list one to a row.
+    let with_ids = statements.iter().any(|statement| statement.is_dated);
+    for Pending { rank, bytes, claim, key, id, .. } in statements {
         let is_best = Some(*rank) == best;
         buffers.keys.extend(key.filter(|_| *rank != Rank::Deprecated));
         fits &= bytes.is_some() && (!is_best || claim.is_some());
@@ -357,6 +392,11 @@ fn write_statements(
         if fits && buffers.row.len() <= MAX_ROW_BYTES {
             buffers.row.push((*rank as u8) << flags::RANK_SHIFT | if is_best { flags::IS_BEST } else { 0 });
             buffers.row.extend_from_slice(&buffers.statements[bytes.clone().unwrap_or_default()]);
+            if let Some(id) = id.filter(|_| with_ids) {
+                put_varint(&mut buffers.row, STATEMENT_ID.into());
+                id.put(&mut buffers.row);
+            }
+            buffers.row.push(0);
         }
     }
     claimed.sort_unstable();

@@ -13,6 +13,8 @@ pub mod row;
 mod scan;
 pub mod table;
 pub mod terms;
+mod texts;
+mod values;
 mod verify;
 
 pub(crate) use read::ColumnReader;

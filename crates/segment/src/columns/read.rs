@@ -4,15 +4,20 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::rc::Rc;
 
+use hashbrown::HashMap;
+use hashbrown::hash_map::Entry;
 use wikimill_disk::{Malformed, SymbolDecoder};
 use wikimill_model::value::DataValue;
 use wikimill_model::{Arena, EntityId, Rank, Span};
 
-use super::block::{Block, Qualifier, Values};
+use super::block::{Block, Qualifier};
 use super::coded::Kind;
-use super::row::{ColumnName, flags};
+use super::row::{ColumnName, STATEMENT_ID, flags};
 use super::table::{Columns, block_key};
+use super::texts::{PendingTexts, Target};
+use super::values::Values;
 use crate::facts::{Detail, Facts, MAX_TEXT_BYTES, MAX_VALUES, Period, Standing, StatementsWanted};
+use crate::format::common::common_text;
 use crate::format::stream::Fault;
 use crate::read::Located;
 use crate::read::Reader;
@@ -70,15 +75,7 @@ impl<'s> Walk<'s> {
             self.load_block_of(ordinal)?;
             *is_new = true;
         }
-        let rest = &self.block.ordinals[self.row..];
-        self.row += match rest {
-            [first, ..] if *first >= ordinal => 0,
-            [_, second, ..] if *second >= ordinal => 1,
-            _ if rest.get(7).is_some_and(|&eighth| eighth >= ordinal) => {
-                rest[..8].iter().filter(|&&other| other < ordinal).count()
-            }
-            _ => rest.partition_point(|&other| other < ordinal),
-        };
+        self.row = self.block.row_from(self.row, ordinal);
         let is_there = self.block.ordinals.get(self.row) == Some(&ordinal);
         Ok(is_there.then(|| Found {
             statements: self.block.statements_of(self.row),
@@ -89,17 +86,8 @@ impl<'s> Walk<'s> {
 
 /// A value whose text is the English label of its entity, and is filled in afterwards.
 struct Borrowed {
-    entity: Located,
-    /// The wanted qualifier among whose values it is, if it is no main value.
-    qualifier: Option<usize>,
-    index: usize,
-}
-
-/// A value whose text is in the reader's buffer, from the end of the one before.
-struct Label {
-    qualifier: Option<usize>,
-    index: usize,
-    end: usize,
+    ordinal: u32,
+    target: Target,
 }
 
 /// Reads some wanted terms or statements. Rows that only their pages can answer are left in `for_pages`.
@@ -109,7 +97,8 @@ pub struct ColumnReader<'r, 's> {
     symbols: Rc<SymbolDecoder>,
     buffer: Vec<u8>,
     borrowed: Vec<Borrowed>,
-    labels: Vec<Label>,
+    texts: PendingTexts,
+    common_texts: HashMap<u32, &'s str>,
     pub for_pages: Vec<u32>,
 }
 
@@ -119,20 +108,23 @@ impl<'r, 's> ColumnReader<'r, 's> {
         Ok(Self {
             reader,
             columns,
+            texts: PendingTexts::new(symbols.clone()),
             symbols,
             buffer: Vec::new(),
             borrowed: Vec::new(),
-            labels: Vec::new(),
+            common_texts: HashMap::new(),
             for_pages: Vec::new(),
         })
     }
 
     /// Each entity's term from the first of these columns that has one. `entities` ascend.
     pub fn terms(&mut self, entities: &[Located], names: &[String], facts: &mut Facts) -> Result<()> {
-        self.labels.reserve(entities.len());
         let mut left = Cow::Borrowed(entities);
         for (tried, name) in (1..).zip(names) {
             let (mut walk, mut is_new) = (Walk::new(self.columns, ColumnName::Terms(name))?, false);
+            if walk.ahead.is_empty() {
+                continue;
+            }
             let mut still_unlabelled = Vec::new();
             for &entity in &*left {
                 let Some(Found { statements, is_first_in_block }) = walk.seek(entity.ordinal, &mut is_new)? else {
@@ -140,21 +132,28 @@ impl<'r, 's> ColumnReader<'r, 's> {
                     continue;
                 };
                 if is_first_in_block {
-                    self.symbols = self.reader.symbols(self.columns, walk.block.symbols)?;
+                    self.texts.use_symbols(self.reader.symbols(self.columns, walk.block.symbols)?, facts)?;
                 }
                 if statements.is_empty() {
                     self.for_pages.push(entity.row);
                     continue;
                 }
-                let (values, index) = (&walk.block.values, facts.values.members.len());
-                if values.kinds.get(statements.start) == Kind::EnglishLabel as u64 {
-                    self.borrowed.push(Borrowed { entity, qualifier: None, index });
-                } else {
-                    self.add_label(values.codes(statements.start)?, None, index)?;
+                let (values, target) =
+                    (&walk.block.values, Target { qualifier: None, index: facts.values.members.len() as u32 });
+                let place = values.place(statements.start);
+                let kind = values.kinds.get(place);
+                let text = match kind == Kind::CommonText as u64 {
+                    true => facts.text.push(self.common_text(values.numbers[0].get(place))?),
+                    false => Span::default(),
+                };
+                facts.values.members.push(DataValue::Text(text));
+                if kind == Kind::EnglishLabel as u64 {
+                    self.borrowed.push(Borrowed { ordinal: entity.ordinal, target });
+                } else if kind != Kind::CommonText as u64 {
+                    self.texts.add(values.codes_at(place)?, target, facts)?;
                 }
-                facts.values.members.push(DataValue::Text(Span::default()));
-                if self.labels.last().is_some_and(|label| label.end > MAX_TEXT_BYTES) {
-                    return self.place_labels(facts);
+                if facts.text.bytes() > MAX_TEXT_BYTES {
+                    return Ok(());
                 }
                 facts.values.end_list_at(entity.row as usize);
                 facts.languages_tried[entity.row as usize] = tried;
@@ -167,11 +166,21 @@ impl<'r, 's> ColumnReader<'r, 's> {
         self.fill_in_labels(facts)
     }
 
-    /// It stops early if the values pass [`MAX_VALUES`]. `entities` ascend.
+    fn common_text(&mut self, number: u64) -> Result<&'s str> {
+        Ok(match self.common_texts.entry(u32::try_from(number).map_err(|_| Malformed)?) {
+            Entry::Occupied(known) => known.get(),
+            Entry::Vacant(new) => {
+                let text = common_text(&self.reader.store().common_texts, *new.key())?;
+                new.insert(str::from_utf8(text).map_err(|_| Malformed)?)
+            }
+        })
+    }
+
+    /// It stops early if the values pass [`MAX_VALUES`]. `entities` ascend, and `ids` has the id of each row.
     pub fn statements(
         &mut self,
         name: ColumnName<'_>,
-        entities: &[Located],
+        (entities, ids): (&[Located], &[EntityId]),
         wanted: &StatementsWanted,
         facts: &mut Facts,
     ) -> Result<()> {
@@ -179,7 +188,7 @@ impl<'r, 's> ColumnReader<'r, 's> {
         let of_periods = Period::QUALIFIERS.into_iter().filter(|_| wanted.with_periods);
         let properties = Vec::from_iter(wanted.qualifiers.iter().map(|qualifier| qualifier.0).chain(of_periods));
         let mut qualifiers = Vec::from_iter(properties.iter().map(|_| Qualifier::default()));
-        let (mut needs_pages, mut is_plain) = (false, false);
+        let (mut needs_pages, mut is_plain, mut statement_ids) = (false, false, Qualifier::default());
         for &entity in entities {
             let Some(Found { statements, is_first_in_block }) = walk.seek(entity.ordinal, &mut is_new)? else {
                 continue;
@@ -195,38 +204,44 @@ impl<'r, 's> ColumnReader<'r, 's> {
                 }
                 let details =
                     wanted.qualifiers.iter().map(|qualifier| qualifier.1).zip(qualifiers.iter().map(|it| &it.values));
-                needs_pages = wanted.with_ids
-                    || details
-                        .chain([(wanted.detail, &block.values)])
-                        .any(|(detail, values)| detail > Detail::Units && values.has_kind(Kind::has_more_in_its_node));
+                if wanted.with_ids {
+                    statement_ids.load(block.qualifier(STATEMENT_ID)?)?;
+                }
+                needs_pages = details
+                    .chain([(wanted.detail, &block.values)])
+                    .any(|(detail, values)| detail > Detail::Units && values.has_kind(Kind::has_more_in_its_node));
                 is_plain = !wanted.needs_statements()
                     && block.values.kinds.constant() == Some(Kind::Entity as u64)
                     && block.flags.constant().is_some_and(|all| all as u8 & flags::IS_BEST != 0);
             }
-            if statements.is_empty() || needs_pages {
+            let lacks_id = |statement| statement_ids.of_statement(statement).is_empty();
+            if statements.is_empty() || needs_pages || wanted.with_ids && statements.clone().any(lacks_id) {
                 self.for_pages.push(entity.row);
                 continue;
             }
             if is_plain {
                 // Most blocks hold nothing but best values that are entities.
                 for statement in statements {
-                    let id = EntityId::from_bits(block.values.numbers[0].get(statement)).ok_or(Malformed)?;
+                    let id = EntityId::from_bits(block.values.numbers[0].get(block.values.place(statement)))
+                        .ok_or(Malformed)?;
                     facts.values.members.push(DataValue::Entity(id));
                 }
             } else {
-                self.row(block, &qualifiers, statements, (entity, wanted), facts)?;
+                let owner = wanted.with_ids.then(|| (&statement_ids, ids[entity.row as usize]));
+                self.row(block, (&qualifiers, owner), statements, (entity, wanted), facts)?;
             }
             facts.values.end_list_at(entity.row as usize);
         }
         self.fill_in_labels(facts)
     }
 
-    /// `qualifiers` are the wanted ones, followed by those of periods.
+    /// `qualifiers` are the wanted ones, followed by those of periods. `ids` are those of the statements, with their
+    /// owner's, if they are wanted.
     #[inline]
     fn row(
         &mut self,
         block: &Block<'_>,
-        qualifiers: &[Qualifier<'_>],
+        (qualifiers, ids): (&[Qualifier<'_>], Option<(&Qualifier<'_>, EntityId)>),
         statements: Range<usize>,
         (entity, wanted): (Located, &StatementsWanted),
         facts: &mut Facts,
@@ -254,6 +269,12 @@ impl<'r, 's> ColumnReader<'r, 's> {
                     facts.qualifiers[list].members.push(value);
                 }
                 facts.qualifiers[list].end_list();
+            }
+            if let Some((ids, owner)) = ids {
+                let id = ids.values.head_at(ids.values.place(ids.of_statement(statement).start))?;
+                let mut name = Vec::with_capacity(64);
+                id.as_statement_of(owner).write(b'$', &mut name);
+                facts.statement_ids.push(facts.text.push(str::from_utf8(&name).map_err(|_| Malformed)?));
             }
             if wanted.with_periods {
                 facts.periods.push(self.period(of_periods, statement, &mut facts.text)?);
@@ -295,58 +316,32 @@ impl<'r, 's> ColumnReader<'r, 's> {
             }
             (Kind::EnglishLabel | Kind::MonolingualLabel, _) => {
                 let index = qualifier.map_or(&facts.values, |list| &facts.qualifiers[list]).members.len();
-                self.borrowed.push(Borrowed { entity, qualifier, index });
+                let target = Target { qualifier: qualifier.map(|list| list as u32), index: index as u32 };
+                self.borrowed.push(Borrowed { ordinal: entity.ordinal, target });
             }
             _ => {}
         }
         Ok(value)
     }
 
-    /// Decompresses a label after the others. Checking them all as UTF-8 at once is far quicker than one by one.
-    #[inline(always)]
-    fn add_label(&mut self, codes: &[u8], qualifier: Option<usize>, index: usize) -> Result<()> {
-        let start = self.labels.last().map_or(0, |label| label.end);
-        let end = self.symbols.decompress_at(codes, &mut self.buffer, start)?;
-        self.labels.push(Label { qualifier, index, end });
-        Ok(())
-    }
-
-    /// Gives the values that wait for a label their texts.
-    fn place_labels(&mut self, facts: &mut Facts) -> Result<()> {
-        let length = self.labels.last().map_or(0, |label| label.end);
-        let texts = simdutf8::basic::from_utf8(&self.buffer[..length]).map_err(|_| Malformed)?;
-        let (all, mut start) = (facts.text.push(texts), 0);
-        for Label { qualifier, index, end } in self.labels.drain(..) {
-            let values = qualifier.map_or(&mut facts.values, |list| &mut facts.qualifiers[list]);
-            match &mut values.members[index] {
-                DataValue::Text(text) | DataValue::Monolingual { text, .. } if texts.is_char_boundary(end) => {
-                    *text = all.part(std::mem::replace(&mut start, end)..end);
-                }
-                _ => return Err(Fault::Malformed),
-            }
-        }
-        Ok(())
-    }
-
     fn fill_in_labels(&mut self, facts: &mut Facts) -> Result<()> {
         if self.borrowed.is_empty() {
-            return self.place_labels(facts);
+            return Ok(self.texts.flush(facts)?);
         }
-        self.borrowed.sort_by_key(|borrowed| borrowed.entity.ordinal);
+        self.borrowed.sort_by_key(|borrowed| borrowed.ordinal);
         let (mut walk, mut is_new) = (Walk::new(self.columns, ColumnName::Terms(ENGLISH))?, false);
-        for Borrowed { entity, qualifier, index } in std::mem::take(&mut self.borrowed) {
-            let found = walk
-                .seek(entity.ordinal, &mut is_new)?
-                .filter(|found| !found.statements.is_empty())
-                .ok_or(Malformed)?;
+        for Borrowed { ordinal, target } in std::mem::take(&mut self.borrowed) {
+            let found =
+                walk.seek(ordinal, &mut is_new)?.filter(|found| !found.statements.is_empty()).ok_or(Malformed)?;
             if found.is_first_in_block {
-                self.symbols = self.reader.symbols(self.columns, walk.block.symbols)?;
+                self.texts.use_symbols(self.reader.symbols(self.columns, walk.block.symbols)?, facts)?;
             }
-            self.add_label(walk.block.values.codes(found.statements.start)?, qualifier, index)?;
-            if self.labels.last().is_some_and(|label| label.end > MAX_TEXT_BYTES) {
+            let values = &walk.block.values;
+            self.texts.add(values.codes_at(values.place(found.statements.start))?, target, facts)?;
+            if facts.text.bytes() > MAX_TEXT_BYTES {
                 break;
             }
         }
-        self.place_labels(facts)
+        Ok(self.texts.flush(facts)?)
     }
 }

@@ -1,7 +1,9 @@
 //! The reverse index: sorted pairs of a key, which stands for a value, and the ordinal of an entity that has it.
 
+use std::ops::Range;
+
 use wikimill_disk::bytes::{Cursor, put_varint};
-use wikimill_disk::{BlobTable, IoContext, Malformed};
+use wikimill_disk::{BlobTable, IoContext, Malformed, Packed, put_packed};
 use wikimill_model::EntityId;
 use wikimill_model::value::GridCell;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
@@ -54,8 +56,27 @@ impl TextKeys {
     }
 }
 
+/// Starts a block that is packed. The first run of any other starts with 0 or 1.
+const PACKED: u8 = 255;
+
 /// Appends a block of ascending pairs. Its key is the first pair's.
+///
+/// Runs suit keys with many entities, and packing those with one or two. It takes whichever is shorter.
 pub fn put_block(out: &mut Vec<u8>, pairs: &[(u64, u32)]) {
+    let start = out.len();
+    put_runs(out, pairs);
+    let end = out.len();
+    if end - start > 2 * pairs.len() {
+        out.push(PACKED);
+        put_varint(out, pairs.len() as u64);
+        let keys_before = pairs.iter().take(1).chain(pairs);
+        put_packed(out, &Vec::from_iter(pairs.iter().zip(keys_before).map(|(pair, before)| pair.0 - before.0)));
+        put_packed(out, &Vec::from_iter(pairs.iter().map(|pair| u64::from(pair.1))));
+        out.drain(if out.len() - end < end - start { start..end } else { end..out.len() });
+    }
+}
+
+fn put_runs(out: &mut Vec<u8>, pairs: &[(u64, u32)]) {
     let mut previous = pairs.first().map_or(0, |pair| pair.0);
     for run in pairs.chunk_by(|a, b| a.0 == b.0) {
         put_varint(out, (run[0].0 - previous) << 1 | u64::from(run.len() > 1));
@@ -74,19 +95,29 @@ pub struct Pairs<'a> {
     rest: Cursor<'a>,
     last: (u64, u32),
     left_in_run: u32,
+    /// Of a packed block: the steps of the keys, the ordinals, and the pairs that are left.
+    packed: (Packed<'a>, Packed<'a>, Range<usize>),
 }
 
 impl<'a> Pairs<'a> {
-    pub fn new((key, blob): (u64, &'a [u8])) -> Self {
-        Self { rest: Cursor(blob), last: (key, 0), left_in_run: 0 }
+    pub fn new((key, blob): (u64, &'a [u8])) -> Result<Self, Malformed> {
+        let mut pairs = Self { rest: Cursor(blob), last: (key, 0), ..Self::default() };
+        if let [PACKED, rest @ ..] = blob {
+            let mut rest = Cursor(rest);
+            let count = Some(rest.number()?).filter(|&count| count <= PAIRS_PER_BLOCK).ok_or(Malformed)?;
+            pairs.packed = (Packed::take(&mut rest, count)?, Packed::take(&mut rest, count)?, 0..count);
+            pairs.rest = Cursor::default();
+        }
+        Ok(pairs)
     }
 
     #[inline(always)]
     pub fn next_pair(&mut self) -> Result<Option<(u64, u32)>, Malformed> {
         if self.rest.is_empty() {
-            return Ok(None);
-        }
-        if self.left_in_run > 0 {
+            let (steps, ordinals, left) = &mut self.packed;
+            let Some(at) = left.next() else { return Ok(None) };
+            self.last = (self.last.0.wrapping_add(steps.get(at)), ordinals.get(at) as u32);
+        } else if self.left_in_run > 0 {
             self.left_in_run -= 1;
             self.last.1 = self.last.1.wrapping_add(self.rest.number()?);
         } else {
@@ -117,7 +148,7 @@ impl ReverseIndex {
                     Some((other, ordinal)) if other == key => visit(index, ordinal),
                     Some(later) => break ahead = Some(later),
                     None if next_block < table.count() && table.key(next_block)? <= key => {
-                        pairs = Pairs::new(table.get_keyed(next_block)?);
+                        pairs = Pairs::new(table.get_keyed(next_block)?).at(table.path())?;
                         next_block += 1;
                     }
                     None => break,
@@ -132,7 +163,7 @@ impl ReverseIndex {
         let Some(first) = item_key(property, EntityId::item(1), is_best).map(|key| key - 1) else { return Ok(()) };
         let (table, keys, mut last) = (&self.0, first..first + (1 << 32), None);
         for number in table.lower_bound(keys.start)?.saturating_sub(1)..table.lower_bound(keys.end)? {
-            let mut pairs = Pairs::new(table.get_keyed(number)?);
+            let mut pairs = Pairs::new(table.get_keyed(number)?).at(table.path())?;
             while let Some((key, _)) = pairs.next_pair().at(table.path())? {
                 if keys.contains(&key) && last.replace(key) != Some(key) {
                     visit(EntityId::item(key as u32));

@@ -25,6 +25,9 @@ pub mod flags {
     pub const RANK_SHIFT: u8 = 2;
 }
 
+/// A statement's id is stored as its last qualifier, with this number as the property.
+pub const STATEMENT_ID: u32 = u32::MAX;
+
 /// What [`visit_row`] finds.
 pub enum RowPart<'a> {
     /// A statement's flags and main value.

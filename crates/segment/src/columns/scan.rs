@@ -4,9 +4,9 @@ use std::ops::{Range, RangeInclusive};
 
 use wikimill_disk::IoContext;
 
-use super::block::{Block, Header};
+use super::block::{Block, Header, Qualifier};
 use super::coded::Kind;
-use super::row::ColumnName;
+use super::row::{ColumnName, STATEMENT_ID};
 use super::table::Columns;
 use crate::error::Result;
 
@@ -38,6 +38,20 @@ impl Columns {
         Ok(true)
     }
 
+    /// Whether most statements of a property have their ids in its column, going by the middle block.
+    pub fn has_ids(&self, property: u32) -> Result<bool> {
+        let (blocks, mut block, mut ids) =
+            (self.find(ColumnName::Property(property))?.1, Block::default(), Qualifier::default());
+        if !blocks.is_empty() {
+            let (key, blob) = self.blocks.get_keyed(blocks.start.midpoint(blocks.end))?;
+            block
+                .load(key as u32, blob)
+                .and_then(|()| ids.load(block.qualifier(STATEMENT_ID)?))
+                .at(self.blocks.path())?;
+        }
+        Ok(2 * ids.values.count > block.values.count)
+    }
+
     /// The ordinals, ascending, of the rows that have an amount or a year within `range`, or a known value that has
     /// neither. Blocks whose least and greatest value rule that out are skipped. Without a range, it gives all rows.
     pub fn scan(&self, blocks: Range<u64>, range: Option<&RangeInclusive<f64>>) -> Result<Vec<u32>> {
@@ -45,13 +59,16 @@ impl Columns {
         let Some(range) = range else {
             for number in blocks {
                 let (key, blob) = self.blocks.get_keyed(number)?;
-                block.load(key as u32, blob).at(path)?;
+                Header::parse(blob)
+                    .and_then(|mut header| header.take_ordinals(key as u32, &mut block.ordinals))
+                    .at(path)?;
                 found.extend_from_slice(&block.ordinals);
             }
             return Ok(found);
         };
         // The calendar, and the way that years before 1 are counted, can each move a date by a year.
         let years = &(range.start() - 2.0..=range.end() + 2.0);
+        let mut verdicts = Vec::new();
         for number in blocks {
             let bounds = Header::parse(self.blocks.get_part(number, 0..Header::MAX_BYTES)?).at(path)?.bounds;
             if bounds.is_some_and(|[least, greatest]| greatest < *years.start() || least > *years.end()) {
@@ -59,15 +76,17 @@ impl Columns {
             }
             let (key, blob) = self.blocks.get_keyed(number)?;
             block.load(key as u32, blob).at(path)?;
+            verdicts.clear();
+            for value in block.values.heads() {
+                let value = value.at(path)?;
+                let is_known = !matches!(value.kind, Kind::Unknown | Kind::NoValue);
+                let range = if value.kind == Kind::Time { years } else { range };
+                let is_within = |magnitude| (*range.start() <= magnitude) & (magnitude <= *range.end());
+                verdicts.push(value.magnitude().map_or(is_known, is_within));
+            }
             for (row, &ordinal) in block.ordinals.iter().enumerate() {
-                let statements = block.statements_of(row);
-                let mut may_pass = statements.is_empty();
-                for statement in statements {
-                    let value = block.values.head(statement).at(path)?;
-                    let is_known = !matches!(value.kind, Kind::Unknown | Kind::NoValue);
-                    let range = if value.kind == Kind::Time { years } else { range };
-                    may_pass |= value.magnitude().map_or(is_known, |magnitude| range.contains(&magnitude));
-                }
+                let mut statements = block.statements_of(row);
+                let may_pass = statements.is_empty() || statements.any(|at| verdicts[block.values.place(at)]);
                 found.extend(may_pass.then_some(ordinal));
             }
         }

@@ -1,23 +1,63 @@
 //! Which terms and fields have a column.
 
+use serde::{Deserialize, Serialize};
+use wikimill_model::InputFilter;
+
 use crate::facts::EntityField;
 use crate::read::TermKind;
 
-/// Descriptions in all languages would add much to a store, so only the default ones have columns.
-const DESCRIPTION_COLUMNS: [(&str, &str); 2] = [("en", "en/description"), ("mul", "mul/description")];
+/// Each language's descriptions add about a three-hundredth to a store, so all of them would add too much.
+const DESCRIBED_LANGUAGES: [&str; 5] = ["de", "en", "es", "fr", "mul"];
 
-/// The name of the column that would hold these terms. `None` if they are only in the pages.
-fn term_column(kind: TermKind, language: &str) -> Option<String> {
-    match kind {
-        TermKind::Label => can_name_a_column(language).then(|| language.to_ascii_lowercase()),
-        TermKind::Description => description_column(language).map(String::from),
-        TermKind::Alias => None,
+/// A store that keeps only so many languages has the descriptions of each in a column.
+const FEW_LANGUAGES: usize = 16;
+
+/// What a segment's columns hold besides labels and statements.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ColumnContents {
+    /// The languages whose descriptions have a column, in lower case and ascending.
+    pub descriptions: Vec<String>,
+    /// Rows with a dated statement have the ids of their statements.
+    pub statement_ids: bool,
+    /// A description that is among the common texts is only its number.
+    pub common_texts: bool,
+}
+
+impl Default for ColumnContents {
+    /// For a manifest that does not say.
+    fn default() -> Self {
+        Self { descriptions: vec!["en".into(), "mul".into()], statement_ids: false, common_texts: false }
     }
 }
 
-/// The columns of a chain of languages, if all have one.
-pub fn term_columns(kind: TermKind, languages: &[String]) -> Option<Vec<String>> {
-    languages.iter().map(|language| term_column(kind, language)).collect()
+impl ColumnContents {
+    /// What wikimill writes for a store that was converted with this filter.
+    pub fn usual(filter: &InputFilter) -> Self {
+        let kept = filter.languages.iter().filter(|kept| kept.len() <= FEW_LANGUAGES).flatten();
+        let languages = kept.map(String::as_str).filter(|tag| can_name_a_column(tag)).chain(DESCRIBED_LANGUAGES);
+        let mut descriptions = Vec::from_iter(languages.map(str::to_ascii_lowercase));
+        descriptions.sort_unstable();
+        descriptions.dedup();
+        Self { descriptions, statement_ids: true, common_texts: true }
+    }
+
+    /// The columns of a chain of languages, if all have one.
+    pub fn term_columns(&self, kind: TermKind, languages: &[String]) -> Option<Vec<String>> {
+        let column = |language: &String| match kind {
+            TermKind::Label => can_name_a_column(language).then(|| language.to_ascii_lowercase()),
+            TermKind::Description => self
+                .descriptions
+                .iter()
+                .find(|own| own.eq_ignore_ascii_case(language))
+                .map(|own| description_column(own)),
+            TermKind::Alias => None,
+        };
+        languages.iter().map(column).collect()
+    }
+}
+
+pub(super) fn description_column(language: &str) -> String {
+    format!("{language}/description")
 }
 
 /// A field's column is listed among those of terms, under a name that no language can have.
@@ -27,11 +67,6 @@ pub fn field_column(field: EntityField) -> Option<&'static str> {
         EntityField::Modified => Some("/modified"),
         EntityField::Sitelinks | EntityField::Type | EntityField::Datatype => None,
     }
-}
-
-#[inline]
-pub(super) fn description_column(language: &str) -> Option<&'static str> {
-    DESCRIPTION_COLUMNS.iter().find(|column| column.0.eq_ignore_ascii_case(language)).map(|column| column.1)
 }
 
 #[inline]

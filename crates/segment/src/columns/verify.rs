@@ -73,7 +73,8 @@ impl Segment {
         let Some(columns) = self.columns() else { return Ok(()) };
         let languages = &self.manifest().term_columns;
         self.expect(languages.is_sorted_by(|a, b| a < b), "its columns of terms are out of order")?;
-        let (extractor, threads) = (Extractor::new(self, None)?, resources.threads_within(64 << 20));
+        let (extractor, threads) =
+            (Extractor::new(self, &self.manifest().column_contents, None)?, resources.threads_within(64 << 20));
         let expected = sum(threads, self.page_jobs(), |pages, sums| extractor.extract(pages, sums))?;
         let rows = sum(threads, jobs(columns.blocks.count()), |blocks, sums| {
             self.add_rows(columns, blocks, sums).map_err(|fault| fault.at(columns.blocks.path()))
@@ -138,7 +139,7 @@ impl Segment {
 fn add_pairs(columns: &Columns, blocks: Range<u64>, sums: &mut Sums) -> Result<(), Fault> {
     let table = &columns.reverse.0;
     for number in blocks {
-        let (mut pairs, mut last) = (Pairs::new(table.get_keyed(number)?), table.key(number)?);
+        let (mut pairs, mut last) = (Pairs::new(table.get_keyed(number)?)?, table.key(number)?);
         while let Some((key, ordinal)) = pairs.next_pair()? {
             if key < std::mem::replace(&mut last, key) {
                 return Err(Fault::Malformed);

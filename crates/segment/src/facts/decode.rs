@@ -53,11 +53,38 @@ pub struct Decoder<'a, 's> {
     pub merged_ids: Vec<EntityId>,
     /// The [summary](Reader::summary_of) of each value node, which saves reading the node.
     pub(crate) summaries: Option<&'a PackedArray>,
+    /// Saves looking most ids up among the redirects.
+    pub(crate) may_be_merged: Option<&'a IdFilter>,
+}
+
+/// Has every id that it was made of, and about one in sixteen others.
+pub(crate) struct IdFilter(Vec<u64>);
+
+impl IdFilter {
+    pub fn of(ids: impl Iterator<Item = Result<EntityId>>, count: u64) -> Result<Self> {
+        let mut filter = Self(vec![0; (count.min(1 << 24) as usize / 4).next_power_of_two()]);
+        for id in ids {
+            let (word, bit) = filter.place_of(id?);
+            filter.0[word] |= bit;
+        }
+        Ok(filter)
+    }
+
+    #[inline]
+    fn place_of(&self, id: EntityId) -> (usize, u64) {
+        ((id.number() as usize / 64) & (self.0.len() - 1), 1 << (id.number() % 64))
+    }
+
+    #[inline]
+    fn has(&self, id: EntityId) -> bool {
+        let (word, bit) = self.place_of(id);
+        self.0[word] & bit != 0
+    }
 }
 
 impl<'a, 's> Decoder<'a, 's> {
     pub fn new(reader: &'a Reader<'s>, text: &'a mut Arena) -> Self {
-        Self { reader, text, merged_ids: Vec::new(), summaries: None }
+        Self { reader, text, merged_ids: Vec::new(), summaries: None, may_be_merged: None }
     }
 
     /// Forgets the values that it has decoded.
@@ -126,6 +153,9 @@ impl<'a, 's> Decoder<'a, 's> {
 
     #[inline]
     fn resolve(&mut self, id: EntityId) -> Result<EntityId> {
+        if self.may_be_merged.is_some_and(|filter| !filter.has(id)) {
+            return Ok(id);
+        }
         let target = self.reader.resolve(id)?;
         if target != id {
             self.merged_ids.push(id);

@@ -9,7 +9,7 @@ mod read;
 use std::sync::OnceLock;
 
 pub use decode::{Decoder, Snak};
-pub(crate) use decode::{SnakRole, denied};
+pub(crate) use decode::{IdFilter, SnakRole, denied};
 pub use detail::Detail;
 pub(crate) use read::Part;
 use roaring::RoaringBitmap;
@@ -75,7 +75,7 @@ pub struct StatementsWanted {
     pub qualifiers: Vec<(u32, Detail)>,
     pub with_ranks: bool,
     pub with_periods: bool,
-    /// Only the pages have these.
+    /// The columns have these only for rows with a dated statement.
     pub with_ids: bool,
 }
 
@@ -160,6 +160,8 @@ const END_TIME: u32 = 582;
 const POINT_IN_TIME: u32 = 585;
 
 impl Period {
+    pub(crate) const DATES: [u32; 3] = [START_TIME, END_TIME, POINT_IN_TIME];
+
     /// The three dates, then "applies to part", "applies to jurisdiction" and "valid in place".
     pub(crate) const QUALIFIERS: [u32; 6] = [START_TIME, END_TIME, POINT_IN_TIME, 518, 1001, 3005];
 

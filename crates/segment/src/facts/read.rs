@@ -7,7 +7,7 @@ use super::{Access, EntityField, Facts, Projection, SitelinkPart, StatementsWant
 use crate::columns::ColumnReader;
 use crate::columns::row::ColumnName;
 use crate::columns::table::property_column;
-use crate::columns::terms::{field_column, term_columns};
+use crate::columns::terms::field_column;
 use crate::format::stream::Fault;
 use crate::read::Located;
 use crate::{Reader, Result};
@@ -72,8 +72,7 @@ impl Reader<'_> {
         let own_ids = part.map_or(ids, |part| part.ids);
         let row_of = |index: usize| part.map_or(index, |part| part.rows[index] as usize);
         let needs_records = projection.wanted.iter().any(|wanted| !matches!(wanted, Wanted::Id | Wanted::Sitelink(..)));
-        let (mut located, mut left) =
-            (if needs_records { self.store().locate(own_ids)? } else { Vec::new() }, Vec::new());
+        let (mut located, mut left) = (if needs_records { self.locate(own_ids)? } else { Vec::new() }, Vec::new());
         part.iter().for_each(|part| located.iter_mut().for_each(|entity| entity.row = part.rows[entity.row as usize]));
         for (index, wanted) in projection.wanted.iter().enumerate() {
             let own = &mut facts[index];
@@ -96,7 +95,7 @@ impl Reader<'_> {
                     RowsLeft::Only(rows)
                 }
                 Wanted::Terms(..) | Wanted::Statements(_) | Wanted::Field(_) => {
-                    self.read_column(&located, wanted, own)?
+                    self.read_column((&located, ids), wanted, own)?
                 }
             });
             if is_too_much(facts) {
@@ -109,19 +108,20 @@ impl Reader<'_> {
         self.read_pages(ids, &located, (projection, &left), access, facts)
     }
 
-    fn read_column(&self, located: &[Located], wanted: &Wanted, facts: &mut Facts) -> Result<RowsLeft> {
+    fn read_column(&self, rows: (&[Located], &[EntityId]), wanted: &Wanted, facts: &mut Facts) -> Result<RowsLeft> {
         let Some(columns) = self.store().columns() else { return Ok(RowsLeft::All) };
+        let contents = &self.store().manifest().column_contents;
         let mut read = || -> Result<RowsLeft, Fault> {
             let mut reader = ColumnReader::new(self, columns)?;
             match wanted {
-                Wanted::Terms(kind, languages) if let Some(names) = term_columns(*kind, languages) => {
-                    reader.terms(located, &names, facts)?
+                Wanted::Terms(kind, languages) if let Some(names) = contents.term_columns(*kind, languages) => {
+                    reader.terms(rows.0, &names, facts)?
                 }
                 Wanted::Statements(wanted) if property_column(wanted.property).is_some() => {
-                    reader.statements(ColumnName::Property(wanted.property), located, wanted, facts)?;
+                    reader.statements(ColumnName::Property(wanted.property), rows, wanted, facts)?;
                 }
                 Wanted::Field(field) if let Some(name) = field_column(*field) => {
-                    reader.statements(ColumnName::Terms(name), located, &StatementsWanted::default(), facts)?;
+                    reader.statements(ColumnName::Terms(name), rows, &StatementsWanted::default(), facts)?;
                 }
                 _ => return Ok(RowsLeft::All),
             }

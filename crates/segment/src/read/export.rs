@@ -13,7 +13,7 @@ use wikimill_model::{EntityId, Kind, Kinds, Term, Vocab};
 use super::{Segment, Sitelink};
 use crate::format::key::subject_of_value;
 use crate::format::stream::Fault;
-use crate::{Declaration, Error, Manifest, NORMALISED_VALUES, REDIRECTS, Result, declaration};
+use crate::{Declaration, Error, InputInfo, Manifest, NORMALISED_VALUES, REDIRECTS, Result, declaration};
 
 /// Each thread can have the text of two jobs waiting, and one page of a huge entity can be 40 MB of text.
 const BYTES_PER_THREAD: usize = 96 << 20;
@@ -188,7 +188,7 @@ fn ranges(count: u64, size: u64) -> impl Iterator<Item = Range<u64>> {
 impl Segment {
     /// Writes every triple once: entities in storage order, then articles, then other subjects. Returns how many.
     ///
-    /// A store that is a subset, partial or slim says so in further lines, which are not counted.
+    /// A store that is a subset, partial or slim, or whose date is in no header, says so in further lines, which are not counted.
     ///
     /// `pack` may rewrite each piece of text on the thread that made it, to compress it.
     pub fn export(&self, resources: &Resources, pack: Pack<'_>, out: &mut (dyn Write + Send)) -> Result<u64> {
@@ -287,7 +287,10 @@ impl Declaration {
             declared.selections = BTreeSet::from([[selection].into_iter().chain(within).collect()]);
         }
         if declared.is_subset() {
-            declared.today = date()?.map(|day| day.to_string());
+            for input in &manifest.inputs {
+                declared.sources.extend(input.declared.sources.iter().cloned());
+                declared.sources.extend(input.declared.sources.is_empty().then(|| input.citation()));
+            }
         } else {
             declared.source_entities = 0;
         }
@@ -304,6 +307,10 @@ impl Declaration {
         if !declared.is_empty() {
             let lacking = [REDIRECTS, NORMALISED_VALUES].into_iter().filter(|what| manifest.lacks(what));
             declared.lacks = lacking.map(str::to_owned).collect();
+        }
+        let is_in_no_header = |input: &InputInfo| input.has_given_date || input.declared.today.is_some();
+        if declared.is_subset() || manifest.inputs.iter().any(is_in_no_header) {
+            declared.today = date()?.map(|day| day.to_string());
         }
         Ok(declared)
     }

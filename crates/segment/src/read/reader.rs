@@ -8,7 +8,7 @@ use wikimill_model::{EntityId, StoredId, StoredKind, Term, Vocab};
 
 use super::page::{NodeBlock, Page};
 use super::value_node::ValueNode;
-use super::{Pair, Segment, Sitelink};
+use super::{Located, Pair, Segment, Sitelink};
 use crate::columns::table::Columns;
 use crate::format::key::subject_value;
 use crate::{Layers, Result};
@@ -52,6 +52,8 @@ pub struct Reader<'s> {
     node_blocks: Cache<NodeBlock<'s>, CACHED_NODE_BLOCKS>,
     value_nodes: Cache<ValueNode, CACHED_VALUE_NODES>,
     symbols: Cache<SymbolDecoder, CACHED_SYMBOL_TABLES>,
+    /// What [`Self::ids_of`] gave last, and for which ordinals.
+    listed: RefCell<(Vec<EntityId>, Vec<u32>)>,
 }
 
 impl<'s> Reader<'s> {
@@ -67,6 +69,28 @@ impl<'s> Reader<'s> {
     #[inline]
     pub fn resolve(&self, id: EntityId) -> Result<EntityId> {
         self.layers.map_or_else(|| self.store.resolve(id), |layers| layers.resolve(id))
+    }
+
+    /// The ids of some ascending ordinals. A read of just these ids then need not look them up again.
+    pub fn ids_of(&self, ordinals: Vec<u32>) -> Result<Vec<EntityId>> {
+        let mut ids = Vec::with_capacity(ordinals.len());
+        for id in self.store.ids_of(ordinals.iter().copied()) {
+            ids.push(id?);
+        }
+        self.listed.replace((ids.clone(), ordinals));
+        Ok(ids)
+    }
+
+    pub(crate) fn locate(&self, ids: &[EntityId]) -> Result<Vec<Located>> {
+        let (listed, ordinals) = &*self.listed.borrow();
+        if listed == ids {
+            return Ok(ordinals
+                .iter()
+                .enumerate()
+                .map(|(row, &ordinal)| Located { ordinal, row: row as u32 })
+                .collect());
+        }
+        self.store.locate(ids)
     }
 
     pub(crate) fn symbols(&self, columns: &Columns, number: u64) -> Result<Rc<SymbolDecoder>> {
@@ -158,6 +182,7 @@ impl Segment {
             node_blocks: Cache::new(),
             value_nodes: Cache::new(),
             symbols: Cache::new(),
+            listed: RefCell::default(),
         }
     }
 }

@@ -40,7 +40,7 @@ pub struct Segment {
     pub(super) nodes: BlobTable,
     pub(super) node_subjects: PackedArray,
     uses: PackedArray,
-    common_texts: BlobTable,
+    pub(crate) common_texts: BlobTable,
     pub(super) entities: PackedArray,
     pub(super) records: PackedArray,
     pub(super) redirect_sources: PackedArray,

@@ -33,6 +33,11 @@ fn text(mut codes: Bytes<'_>, table: &[u8]) -> String {
 
 /// Each value as its kind and the fields that the kind uses.
 fn values(bytes: &mut Bytes<'_>, count: usize, symbols: &[u8]) -> Vec<String> {
+    if bytes.0[0] == 255 {
+        let (_, distinct) = (bytes.byte(), bytes.varint());
+        let (places, distinct) = (packed(bytes, count), values(bytes, distinct, symbols));
+        return places.into_iter().map(|place| distinct[place].clone()).collect();
+    }
     let fields = [(); 5].map(|()| packed(bytes, count));
     let mut codes = Bytes(bytes.prefixed());
     let spell = |index: usize| {
@@ -47,6 +52,8 @@ fn values(bytes: &mut Bytes<'_>, count: usize, symbols: &[u8]) -> Vec<String> {
                 format!("{year}/{month}/{day}+{} {second} Q{third}", first % (1 << 17))
             }
             11 => format!("{text} {second} Q{third}"),
+            14 => format!("{first:016x}{second:016x} {third}"),
+            15 => format!("common text {first}"),
             _ => text,
         };
         format!("{kind}:{rest}")
@@ -83,6 +90,27 @@ fn block(mut bytes: Bytes<'_>, column: &str, ids: &[usize], symbols: &Blobs) -> 
     lines
 }
 
+/// The keys and ordinals in a blob of the reverse index.
+pub fn pairs(mut key: usize, blob: &[u8]) -> Vec<(usize, usize)> {
+    let (mut bytes, mut pairs) = (Bytes(blob), Vec::new());
+    if blob[0] == 255 {
+        let (_, count) = (bytes.byte(), bytes.varint());
+        for (step, ordinal) in packed(&mut bytes, count).into_iter().zip(packed(&mut bytes, count)) {
+            key += step;
+            pairs.push((key, ordinal));
+        }
+    }
+    while !bytes.0.is_empty() {
+        let (head, mut ordinal) = (bytes.varint(), 0);
+        key += head >> 1;
+        for _ in 0..if head & 1 == 1 { bytes.varint() + 2 } else { 1 } {
+            ordinal += bytes.varint();
+            pairs.push((key, ordinal));
+        }
+    }
+    pairs
+}
+
 pub struct Sample {
     pub lines: BTreeSet<String>,
     /// The keys of the reverse index, each with an entity's id.
@@ -103,16 +131,8 @@ impl Sample {
             };
             sample.lines.extend(block(Bytes(&blob), &column, &ids[key % (1 << 32)..], &symbols));
         }
-        for (mut key, blob) in table("reverse").blobs {
-            let mut runs = Bytes(&blob);
-            while !runs.0.is_empty() {
-                let (head, mut ordinal) = (runs.varint(), 0);
-                key += head >> 1;
-                for _ in 0..if head & 1 == 1 { runs.varint() + 2 } else { 1 } {
-                    ordinal += runs.varint();
-                    sample.pairs.insert((key, id(ids[ordinal])));
-                }
-            }
+        for (key, blob) in table("reverse").blobs {
+            sample.pairs.extend(pairs(key, &blob).into_iter().map(|(key, ordinal)| (key, id(ids[ordinal]))));
         }
         sample
     }

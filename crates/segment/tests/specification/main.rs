@@ -58,14 +58,20 @@ fn a_reader_written_from_the_specification_reads_the_columns_and_the_reverse_ind
         "en P373 0000 4:Commons category",
         "en Q1 0000 4:Ashford",
         "en Q2 0000 4:Birchwick",
-        "en/description Q2 0000 4:a village",
+        "de/description Q2 0000 4:Dorf",
+        "en/description Q1 0000 15:common text 0",
+        "en/description Q2 0000 15:common text 0",
         "fr Q1 0000 5:",
         "P6 Q1 1001 0:Q2, P625 12:Point(10.5 52.25), P1448 7:de, P1448 6:en Ashford Town",
-        "P6 Q1 0100 1:Q9, P580 11:-13798000000-01-01T00:00:00Z 0 Q0, P582 3:, P1114 9:+12345678901234567890 Q0",
+        "P6 Q1 0100 1:Q9, P580 11:-13798000000-01-01T00:00:00Z 0 Q0, P582 3:, P1114 9:+12345678901234567890 Q0, \
+         P4294967295 14:0123abcd00004000800000000000cdef 2",
         "P6 Q1 0000 2:",
         "P6 Q2 0111 0:Q2",
         "P6 Q3 in its page",
         "P31 Q2 0111 0:Q3",
+        "P31 Q2 0111 0:Q4000000000",
+        "P31 Q3 0111 0:Q3",
+        "P31 Q3 0111 0:Q4000000000",
         "P214 Q2 0111 4:101",
         "P373 Q2 0111 4:Birchwick",
         "P571 within [-43.0, -43.0]",
@@ -106,4 +112,12 @@ fn a_reader_written_from_the_specification_reads_the_names() {
         );
     }
     assert_eq!(found, ["aschenfurt Q1 0", "ash Q1 0", "ashford Q1 0", "birchwick Q2 0", "commons category P373 1"]);
+}
+
+#[test]
+fn a_reader_written_from_the_specification_reads_a_packed_block_of_pairs() {
+    let (pairs, mut blob) = (Vec::from_iter((0..200).map(|n| (n * n, (n as u32 + 1) * 40_503 % 65_521))), Vec::new());
+    wikimill_segment::columns::reverse::put_block(&mut blob, &pairs);
+    assert_eq!(blob[0], 255);
+    assert_eq!(columns::pairs(0, &blob), Vec::from_iter(pairs.iter().map(|pair| (pair.0 as usize, pair.1 as usize))));
 }
