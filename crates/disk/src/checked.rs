@@ -106,7 +106,7 @@ impl Write for CheckedWriter {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.unwritten.extend_from_slice(bytes);
         self.length += bytes.len() as u64;
-        // The kernel caches an aligned write of 2 MiB as one huge page, which a reader then maps in one step.
+        // The kernel can cache an aligned write of 2 MiB as one huge page, which a reader then maps in one step.
         let piece = if self.length < 8 << 20 { 256 << 10 } else { 2 << 20 };
         if let Some(ready @ 1..) = self.unwritten.len().checked_sub((self.length % piece) as usize) {
             self.write_out(ready)?;
