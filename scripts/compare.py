@@ -15,6 +15,7 @@ from pathlib import Path
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 from suites import (
+    api,
     commands,
     convert,
     enrich,
@@ -62,6 +63,8 @@ LARGE_SUITES: dict[str, tuple[str, Callable[[Path], Rows]]] = {
     "live": ("questions", partial(updates.latency, entities=1_000_000, seconds=30)),
     "search": ("questions/ten-times", partial(names.search, entities=10_000_000)),
     "reconcile": ("questions/ten-times", partial(names.reconcile, entities=10_000_000, count=100_000)),
+    "api": ("questions", partial(api.http, entities=1_000_000)),
+    "api-narrow": ("questions", lambda work: races(api.against_sqlite(work, 1_000_000))),
     "soak": ("soak", partial(updates.soak, commits=100_000)),
     "growth": ("questions", partial(questions.growth, entities=1_000_000)),
     "cold-large": ("questions", partial(questions.cold_and_large, entities=1_000_000)),

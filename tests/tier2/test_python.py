@@ -54,6 +54,7 @@ def test_look_ups_equal_the_command_line(store):
     assert store.info() == json.loads(command("info", store.path, "--json"))
     assert store.get("wd:Q64") == json.loads(command("get", store.path, "Q64"))
     assert store.get("Q64", lang="en", parts=["labels"])["labels"] == {"en": "Berlin"}
+    assert store.get("Q64", format="wikibase") == json.loads(command("get", store.path, "Q64", "--format", "wikibase"))
     hits = command("search", store.path, "berlni", "--json").splitlines()
     assert store.search("berlni") == [json.loads(hit) for hit in hits] != []
 

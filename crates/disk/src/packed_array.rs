@@ -114,6 +114,16 @@ impl PackedArray {
         Ok(self.parse(base, blob)?.get(index as usize % BLOCK))
     }
 
+    /// Starts loading the value at `index` and the next few.
+    #[inline]
+    pub fn prefetch(&self, index: u64) {
+        if let Ok(blob) = self.0.get(index.min(self.count().saturating_sub(1)) / BLOCK as u64) {
+            let rest = &blob[index as usize % BLOCK * blob.len() / BLOCK..];
+            prefetch(&blob[..blob.len().min(1)]);
+            prefetch(&rest[..rest.len().min(65)]);
+        }
+    }
+
     /// Calls `visit(index, value)` for each value in `range` that is at least `least`. `visit` returns the new `least`.
     /// Blocks whose bit width allows no such value are skipped.
     pub fn visit_at_least(

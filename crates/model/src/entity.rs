@@ -143,6 +143,19 @@ impl EntityId {
         Some((Self::pack(kind, number, 0), rest))
     }
 
+    /// As [`Self::write`], for a string.
+    #[inline]
+    pub fn write_text(self, out: &mut String) {
+        out.push(b"QPLLLEM"[self.kind() as usize].into());
+        out.push_str(itoa::Buffer::new().format(self.number()));
+        if self.kind().is_part() {
+            out.extend([
+                if self.kind() == EntityKind::Form { "-F" } else { "-S" },
+                itoa::Buffer::new().format(self.part()),
+            ]);
+        }
+    }
+
     /// Appends the id as dumps spell it.
     #[inline(always)]
     pub fn write(self, out: &mut Vec<u8>) {
@@ -233,9 +246,16 @@ fn local_name(typed: &str) -> Option<String> {
 
 impl fmt::Display for EntityId {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut text = Vec::with_capacity(16);
-        self.write(&mut text);
-        formatter.pad(&String::from_utf8_lossy(&text))
+        formatter.pad(&String::from(*self))
+    }
+}
+
+impl From<EntityId> for String {
+    #[inline]
+    fn from(id: EntityId) -> Self {
+        let mut text = Self::with_capacity(16);
+        id.write_text(&mut text);
+        text
     }
 }
 

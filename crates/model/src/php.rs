@@ -20,6 +20,13 @@ pub fn string(out: &mut String, text: &str) {
     out.extend(["s:", itoa::Buffer::new().format(text.len()), ":\"", text, "\";"]);
 }
 
+#[inline]
+pub fn property(out: &mut String, number: u32) {
+    let (mut digits, mut length) = (itoa::Buffer::new(), itoa::Buffer::new());
+    let digits = digits.format(number);
+    out.extend(["s:", length.format(1 + digits.len()), ":\"P", digits, "\";"]);
+}
+
 /// Appends an IRI as `json_encode` does.
 pub fn json_iri(out: &mut String, iri: &str) {
     out.push('"');

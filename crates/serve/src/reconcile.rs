@@ -53,8 +53,7 @@ fn parsed<T: DeserializeOwned>(params: &Params<'_>, name: &str) -> Result<Option
 
 pub async fn root(app: Shared, PathParam(language): PathParam, headers: HeaderMap, uri: Uri, body: Body) -> Result {
     let header = |name| headers.get(name).and_then(|value: &HeaderValue| value.to_str().ok());
-    let scheme = if header("x-forwarded-proto") == Some("https") { "https" } else { "http" };
-    let address = format!("{scheme}://{}{}", header("host").unwrap_or(&app.config.listen), uri.path());
+    let address = crate::wikibase::server_url(&headers) + uri.path();
     if header("content-type")
         .is_some_and(|media_type| media_type.contains("json") || media_type.starts_with("multipart/"))
     {

@@ -18,7 +18,7 @@ use crate::assets::asset;
 use crate::connections::Connection;
 use crate::origins::Admitted;
 use crate::response::{HttpError, typed};
-use crate::wikibase::{entity_data, rest};
+use crate::wikibase::{entity_data, rest, search};
 use crate::{body, guard, mediawiki, reconcile};
 
 type Route = (&'static str, MethodRouter<Arc<App>>);
@@ -69,6 +69,8 @@ fn api() -> Vec<Route> {
         ("/w/rest.php/wikibase/v1/entities/{kind}/{id}/{section}/{key}", rest::read_only(get(rest::entity))),
         ("/w/rest.php/wikibase/v1/statements/{id}", rest::read_only(get(rest::statement))),
         ("/w/rest.php/wikibase/v1/property-data-types", get(rest::datatypes)),
+        ("/w/rest.php/wikibase/v1/search/{kind}", get(search::rest)),
+        ("/w/rest.php/wikibase/v1/suggest/{kind}", get(search::rest)),
     ]
 }
 

@@ -42,6 +42,7 @@ fn each_page_gives_its_newest_revision_however_long_its_history() {
     sandbox.ask("update wd day.xml");
     assert_eq!(sandbox.ask("extract wd -c label,revision"), "label,revision\n<new>&é,401\nthree,31\n");
     assert_eq!(sandbox.ask("extract wd --long redirects --no-header"), "Q2,Q1\n");
+    assert!(sandbox.ask("get wd Q1 --format wikibase").starts_with(r#"{"pageid":5,"#));
 }
 
 #[test]

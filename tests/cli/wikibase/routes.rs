@@ -304,3 +304,59 @@ fn the_rest_routes_have_their_own_shapes() {
         );
     }
 }
+
+#[test]
+fn a_search_has_wikibases_hits_and_pages() {
+    let sandbox = Sandbox::new();
+    let server = server(&sandbox, "");
+    let call = |params: &str| server.get(&format!("/w/api.php?action=wbsearchentities&{params}")).json();
+    let ids =
+        |hits: &Value| Vec::from_iter(hits.as_array().unwrap().iter().map(|hit| hit["id"].as_str().unwrap())).join(" ");
+    let shown = |text, language| json!({"value": text, "language": language});
+    let matched = json!({"type": "alias", "language": "de", "text": "Koppernigk"});
+    let hit = json!({
+        "id": "Q1", "title": "Q1", "pageid": 77, "concepturi": "http://www.wikidata.org/entity/Q1", "repository": "wikidata",
+        "url": "//www.wikidata.org/wiki/Q1", "label": "Kopernikus", "description": MARKUP, "aliases": ["Koppernigk"],
+        "display": {"label": shown("Kopernikus", "de"), "description": shown(MARKUP, "en")}, "match": matched,
+    });
+    let expected = json!({"searchinfo": {"search": "koppernigk"}, "search": [hit], "success": 1});
+    assert_eq!(call("search=koppernigk&language=de&uselang=de"), expected);
+    assert_eq!(call("search=koppernigk&language=de")["search"][0]["label"], "Copernicus");
+    assert_eq!(ids(&call("search=koppernigk&language=en&strictlanguage=1")["search"]), "");
+    assert_eq!(call("search=q2&language=en")["search"][0]["match"]["type"], "entityId");
+    let property = &call("search=cop&language=en&type=property")["search"][0];
+    assert_eq!((&property["title"], &property["datatype"]), (&json!("Property:P31"), &json!("wikibase-item")));
+
+    let [first, second] = ["", "&continue=1"].map(|rest| call(&format!("search=cop&language=en&limit=1{rest}")));
+    assert_eq!((ids(&first["search"]), &first["search-continue"]), ("Q1".into(), &json!(1)));
+    assert_eq!((ids(&second["search"]), second.get("search-continue")), ("Q2".into(), None));
+    for (params, code) in [
+        ("search=a", "missingparam"),
+        ("search=a&language=e!", "badvalue"),
+        ("search=a&language=en&type=x", "badvalue"),
+    ] {
+        assert_eq!(call(params)["error"]["code"], code);
+    }
+
+    let found = server.get(&format!("{REST}/search/items?q=Koppernigk&language=de")).json();
+    let hit = json!({"id": "Q1", "display-label": shown("Kopernikus", "de"), "description": shown(MARKUP, "en"), "match": matched});
+    assert_eq!(found, json!({"results": [hit]}));
+    assert_eq!(ids(&server.get(&format!("{REST}/suggest/items?q=cop&language=en&offset=1")).json()["results"]), "Q2");
+    server.get(&format!("{REST}/search/items?q=a&language=en&limit=0")).refuses(400, "invalid-query-parameter");
+}
+
+#[test]
+fn a_batch_from_the_columns_equals_each_entity_from_its_page() {
+    let sandbox = Sandbox::new();
+    sandbox.ask("generate --entities 400 -o dump.nt");
+    sandbox.ask("convert dump.nt -o store");
+    sandbox.write("new.json", json!({"id": "Q999999", "lastrevid": 1, "labels": terms(&[("de", "neu")])}).to_string());
+    sandbox.ask("update store new.json");
+    let listed = sandbox.ask("extract store --columns id --no-header");
+    let ids = Vec::from_iter(listed.lines().rev().step_by(3).filter(|id| *id != "Q999999").chain(["Q999999"]));
+    let each = sandbox.feed("get store --format wikibase --lang en,de --parts labels,descriptions", &ids.join("\n"));
+    let call = format!("action=wbgetentities&props=info|labels|descriptions&languages=en|de|mul&ids={}", ids.join("|"));
+    let batch = Server::start(&sandbox, "--store store").post("/w/api.php", &call).json();
+    assert!(ids.len() > 100 && each.contains("neu"));
+    assert_eq!(batch["entities"], Value::from_iter(ids.into_iter().zip(parse_lines(&each))));
+}

@@ -92,24 +92,32 @@ impl KeyTable {
 
     /// The ordinal of the shard's first key that begins with `prefix`, and whether that key equals `prefix`.
     #[inline]
-    fn find_in(&self, shard: u64, prefix: &[u8]) -> Result<Option<(u64, bool)>> {
+    fn find_in(&self, shard: u64, prefix: &[u8], near: impl FnOnce(u64)) -> Result<Option<(u64, bool)>> {
         if shard >= self.blobs.count() {
             return Ok(None);
         }
         let (first, shard) = self.shard(shard)?;
-        let found = shard.find(prefix).at(self.blobs.path())?;
+        let found = shard.find(prefix, |ordinal| near(first.wrapping_add(ordinal as u64))).at(self.blobs.path())?;
         Ok(found.map(|found| (first.wrapping_add(found.ordinal as u64), found.is_exact)))
     }
 
     pub fn ordinal(&self, key: &[u8]) -> Result<Option<u64>> {
-        Ok(self.find_in(self.shard_of(key)?, key)?.and_then(|(ordinal, is_exact)| is_exact.then_some(ordinal)))
+        self.ordinal_near(key, drop)
+    }
+
+    /// As [`Self::ordinal`]. While the key's block is on its way from memory, `near` may get an ordinal a little before
+    /// the key's, so that the caller can start loading what it keeps under that.
+    #[inline]
+    pub fn ordinal_near(&self, key: &[u8], near: impl FnOnce(u64)) -> Result<Option<u64>> {
+        Ok(self.find_in(self.shard_of(key)?, key, near)?.and_then(|(ordinal, is_exact)| is_exact.then_some(ordinal)))
     }
 
     /// The ordinal of the first key that begins with `prefix`.
     pub fn first_with(&self, prefix: &[u8]) -> Result<Option<u64>> {
         let shard = self.shard_of(prefix)?;
-        let found =
-            self.find_in(shard, prefix)?.map_or_else(|| self.find_in(shard + 1, prefix), |found| Ok(Some(found)));
+        let found = self
+            .find_in(shard, prefix, drop)?
+            .map_or_else(|| self.find_in(shard + 1, prefix, drop), |found| Ok(Some(found)));
         Ok(found?.map(|(ordinal, _)| ordinal))
     }
 

@@ -150,11 +150,14 @@ impl<'a> Shard<'a> {
 
     /// The first key that begins with `prefix`.
     #[inline]
-    pub(super) fn find(&self, prefix: &[u8]) -> Result<Option<Found>, Malformed> {
+    pub(super) fn find(&self, prefix: &[u8], near: impl FnOnce(usize)) -> Result<Option<Found>, Malformed> {
         if prefix <= self.first {
             let found = Found { ordinal: 0, is_exact: prefix.len() == self.first.len() };
             return Ok(self.first.starts_with(prefix).then_some(found));
         }
+        // Each step below waits for memory, so what the last one needs is asked for first.
+        prefetch(self.lengths);
+        prefetch(self.symbols.as_flattened());
         let stems = self.stems()?;
         let (mut node, mut start) = (stems.root(), 0);
         for &byte in prefix {
@@ -163,8 +166,11 @@ impl<'a> Shard<'a> {
                 None if node.is_empty() => break,
                 None => return Ok(None),
             }
+            prefetch(self.starts.get(start / KEYS_PER_BLOCK).map_or(&[], |start| &start[..1]));
         }
-        self.find_from(start, prefix)
+        let block = self.block_of(start)?;
+        near(start);
+        self.find_from(start, block, prefix)
     }
 
     /// Scans for `prefix` from the start of the block that holds ordinal `start`.
@@ -172,8 +178,8 @@ impl<'a> Shard<'a> {
     /// `matched` is how many bytes of `prefix` the previous key had. A key that shares more than that with the previous
     /// key is still too small, and one that shares less is too large. So only the others are decoded.
     #[inline]
-    fn find_from(&self, start: usize, prefix: &[u8]) -> Result<Option<Found>, Malformed> {
-        let (mut rest, mut matched) = (self.block_of(start)?, 0);
+    fn find_from(&self, start: usize, mut rest: Cursor<'_>, prefix: &[u8]) -> Result<Option<Found>, Malformed> {
+        let mut matched = 0;
         'keys: for ordinal in start - start % KEYS_PER_BLOCK..self.count {
             if ordinal.is_multiple_of(KEYS_PER_BLOCK) {
                 matched = shared_length(self.first, prefix);

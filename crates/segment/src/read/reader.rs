@@ -116,6 +116,12 @@ impl<'s> Reader<'s> {
         Ok(self.page(number)?.record(slot).at(self.store.pages.path())?.owner)
     }
 
+    /// Frees the decompressed pages and blocks of nodes, for a caller that goes on to a distant entity.
+    pub fn forget_blocks(&self) {
+        self.forget_pages();
+        self.node_blocks.0.borrow_mut().clear();
+    }
+
     pub(crate) fn page(&self, number: u64) -> Result<Rc<Page<'s>>> {
         self.pages.get(number, || self.store.page(number))
     }
@@ -141,7 +147,7 @@ impl<'s> Reader<'s> {
         let mut node = Node { store: self.store, places: Vec::new() };
         let Some(id) = self.store.dictionary().find(subject)? else { return Ok(node) };
         let (subjects, value) = (&self.store.node_subjects, subject_value(id.kind, id.ordinal));
-        for index in subjects.lower_bound(value)?..subjects.count() {
+        for index in self.store.first_node_of(id)?..subjects.count() {
             if subjects.get(index)? != value {
                 break;
             }
@@ -174,6 +180,17 @@ impl Node<'_> {
 }
 
 impl Segment {
+    /// Where the nodes of this subject start, or would.
+    fn first_node_of(&self, id: StoredId) -> Result<u64> {
+        let (subjects, value) = (&self.node_subjects, subject_value(id.kind, id.ordinal));
+        // In a whole dump each reference and then each value has one node, which saves the search.
+        let guess =
+            id.ordinal.saturating_add(if id.kind == StoredKind::Value { self.manifest().counts.references } else { 0 });
+        let is_right =
+            (1..subjects.count()).contains(&guess) && subjects.get(guess)? == value && subjects.get(guess - 1)? < value;
+        Ok(if is_right { guess } else { subjects.lower_bound(value)? })
+    }
+
     pub fn reader(&self) -> Reader<'_> {
         Reader {
             store: self,

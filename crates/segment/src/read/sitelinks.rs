@@ -76,9 +76,16 @@ impl Sitelinks {
 
     /// The number of exactly this title, spelled with spaces.
     pub fn find(&self, site: u16, title: &str) -> Result<Option<u64>> {
-        let key = [&site.to_be_bytes(), title.as_bytes(), &[0]].concat();
-        match self.titles.ordinal(&key[..key.len() - 1])? {
-            None if self.has_irregular_urls => Ok(self.titles.first_with(&key)?),
+        // No real title is longer, and allocating would take a tenth of the look-up.
+        let (mut short, mut long, length) = ([0; 320], Vec::new(), 2 + title.len() + 1);
+        let key = short.get_mut(..length).unwrap_or_else(|| {
+            long.resize(length, 0);
+            &mut long
+        });
+        key[..2].copy_from_slice(&site.to_be_bytes());
+        key[2..length - 1].copy_from_slice(title.as_bytes());
+        match self.titles.ordinal_near(&key[..length - 1], |title| self.title_items.prefetch(title))? {
+            None if self.has_irregular_urls => Ok(self.titles.first_with(key)?),
             found => Ok(found),
         }
     }

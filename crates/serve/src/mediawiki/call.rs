@@ -9,13 +9,15 @@ use wikimill_model::site::Site;
 use wikimill_store::{SiteIndex, Store};
 use wikimill_usage::{Aspect, Namespaces, Snapshot, Wiki};
 
-use super::modules::ASPECTS;
 use crate::params::Params;
 use crate::response::HttpError;
 
 /// MediaWiki's limits for bots.
 pub const MAX_VALUES: usize = 500;
 pub const MAX_ROWS: usize = 5000;
+pub const DEFAULT_ROWS: usize = 10;
+
+pub const ASPECTS: &str = "S L D T C X O A CQR";
 
 pub enum Failure {
     /// `id` is that of an entity that was not found.
@@ -155,14 +157,19 @@ impl<'a> Call<'a> {
 
     /// Rows, not pages. A number out of range is brought into it, with a warning.
     pub fn limit(&self, module: &'static str, prefix: &str) -> Result<usize> {
-        let name = format!("{prefix}limit");
-        let asked: i64 = match self.text(&name).unwrap_or("10") {
-            "max" => return Ok(MAX_ROWS),
-            number => integer(&name, number)?,
+        self.limit_within(module, &format!("{prefix}limit"), DEFAULT_ROWS, MAX_ROWS)
+    }
+
+    pub fn limit_within(&self, module: &'static str, name: &str, default: usize, most: usize) -> Result<usize> {
+        let asked: i64 = match self.text(name) {
+            None => return Ok(default),
+            Some("max") => return Ok(most),
+            Some(number) => integer(name, number)?,
         };
-        let limit = asked.clamp(1, MAX_ROWS as i64);
+        let limit = asked.clamp(1, most as i64);
         if limit != asked {
-            self.warn(module, format!("The value \"{asked}\" for parameter \"{name}\" must be between 1 and 5,000."));
+            let most = wikimill_model::text::grouped(most as u64);
+            self.warn(module, format!("The value \"{asked}\" for parameter \"{name}\" must be between 1 and {most}."));
         }
         Ok(limit as usize)
     }

@@ -28,19 +28,23 @@ pub fn get_entities(call: &Call<'_>) -> Result<Vec<u8>> {
     ids.extend(items);
     ids.retain(|&id| seen.insert(id));
 
+    let follows = call.text("redirects") != Some("no");
+    let pair = |&id: &EntityId| Ok((if follows { store.resolve(id)? } else { id }, id));
+    let pairs = ids.iter().map(pair).collect::<Result<Vec<_>>>()?;
     let per_entity = if options.sections.contains(&Section::Claims) { 24 << 10 } else { 512 };
-    let (mut writer, mut out) = (JsonWriter::new(&reader, &options), Vec::with_capacity(ids.len() * per_entity));
-    Json(&mut out).open(b'{').key("entities").open(b'{');
-    for id in ids {
-        let target = if call.text("redirects") == Some("no") { id } else { store.resolve(id)? };
-        Json(&mut out).id(id).close(b':');
-        if store.has_entity(target)? {
-            writer.entity(target, id, &mut out)?;
-        } else {
-            Json(&mut out).open(b'{').key("id").id(id).key("missing").text("").close(b'}');
-        }
-    }
+    let mut text = Vec::with_capacity(ids.len() * per_entity);
+    let spans = JsonWriter::new(&reader, &options).entities(&pairs, &mut text)?;
+
+    let mut out = Vec::with_capacity(text.len() + 16 * ids.len() + 256);
     let mut json = Json(&mut out);
+    json.open(b'{').key("entities").open(b'{');
+    for ((target, id), span) in pairs.into_iter().zip(spans) {
+        json.id(id).close(b':');
+        match span {
+            Some(span) if store.redirect_of(target)?.is_none() => json.raw(&text[span]),
+            _ => json.open(b'{').key("id").id(id).key("missing").text("").close(b'}'),
+        };
+    }
     missing.iter().zip(1..).for_each(|(entry, number)| _ = json.key(&format!("-{number}")).value(entry));
     json.close(b'}');
     normalized.inspect(|entry| _ = json.key("normalized").value(json!({"n": entry})));

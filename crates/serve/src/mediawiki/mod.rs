@@ -8,6 +8,7 @@ mod page_props;
 mod page_set;
 mod parameters;
 mod query;
+mod search;
 
 use axum::body::Body;
 use axum::http::{HeaderMap, HeaderValue, StatusCode, Uri};
@@ -86,6 +87,7 @@ fn answer(call: &Call<'_>, action: &str) -> call::Result<Vec<u8>> {
     match action {
         "wbgetentities" => entities::get_entities(call),
         "wbgetclaims" => entities::get_claims(call),
+        "wbsearchentities" => search::search_entities(call).map(text),
         "paraminfo" => modules::paraminfo(call).map(text),
         _ => query::query(call).map(text),
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 use wikimill_model::language;
 
-use super::call::{Call, MAX_ROWS, MAX_VALUES, Result};
+use super::call::{ASPECTS, Call, DEFAULT_ROWS, MAX_ROWS, MAX_VALUES, Result};
 use Type::*;
 
 #[derive(Clone, Copy)]
@@ -34,10 +34,11 @@ pub struct Module {
 }
 
 pub const GENERATOR: &str = "wblistentityusage";
-pub const ASPECTS: &str = "S L D T C X O A CQR";
 pub const ENTITY_PROPS: &str = "info sitelinks sitelinks/urls aliases labels descriptions claims datatype";
-pub const SEARCHED_TYPES: &str = "item property lexeme form sense";
-const ROWS: Type = Limit(10, MAX_ROWS);
+pub const DEFAULT_HITS: usize = 7;
+pub const MAX_HITS: usize = 50;
+const SEARCHED_TYPES: &str = "item property lexeme form sense";
+const ROWS: Type = Limit(DEFAULT_ROWS, MAX_ROWS);
 
 const fn module(
     group: &'static str,
@@ -71,7 +72,14 @@ pub const MODULES: &[Module] = &[
         ("entity", Text), ("property", Text), ("claim", Text), ("rank", OneOf("deprecated normal preferred")),
         ("props", AnyOf("references")),
     ]),
+    module("action", "wbsearchentities", "", &[
+        ("search", Text), ("language", Language), ("strictlanguage", Flag), ("type", OneOf(SEARCHED_TYPES)),
+        ("limit", Limit(DEFAULT_HITS, MAX_HITS)), ("continue", Integer), ("props", AnyOf("url")), ("profile", Text),
+    ]),
     module("prop", "info", "in", &[("prop", AnyOf("url protection")), ("continue", Text)]),
+    // pywikibot asks for these two with every generator.
+    module("prop", "imageinfo", "ii", &[("prop", Texts), ("limit", ROWS)]),
+    module("prop", "categoryinfo", "ci", &[]),
     module("prop", "pageprops", "pp", &[("prop", Texts), ("continue", Text)]),
     module("prop", "wbentityusage", "wbeu", &[
         ("entities", Texts), ("aspect", AnyOf(ASPECTS)), ("prop", AnyOf("url")), ("limit", ROWS), ("continue", Text),

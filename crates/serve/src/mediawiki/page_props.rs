@@ -5,6 +5,7 @@ use wikimill_model::EntityId;
 use wikimill_model::site::Site;
 use wikimill_model::title::write_article_url;
 use wikimill_store::wikibase::page_of;
+use wikimill_usage::Wiki;
 
 use super::call::{Call, Result};
 
@@ -29,7 +30,7 @@ impl Page {
         let (mut info, mut page_props) = (Map::new(), Map::new());
         let (key, mut entry) = match *self {
             Self::Wiki(page) => {
-                let (wiki, entry) = (call.wiki()?, super::query::page_entry(call.wiki()?, page)?);
+                let (wiki, entry) = (call.wiki()?, page_entry(call.wiki()?, page)?);
                 if props.contains(&"pageprops") {
                     let item = item_of(call, page, entry["title"].as_str())?;
                     page_props.extend(item.map(|item| ("wikibase_item".into(), json!(item))));
@@ -64,6 +65,11 @@ impl Page {
             }
             info.into_iter().for_each(|(key, value)| entry[key] = value);
         }
+        for (module, namespace) in [("imageinfo", 6), ("categoryinfo", 14)] {
+            if props.contains(&module) && entry["ns"] == namespace {
+                call.warn(module, format!("wikimill has no {module} to give."));
+            }
+        }
         let wanted = call.values("ppprop")?;
         page_props.retain(|name, _| props.contains(&"pageprops") && (wanted.is_empty() || wanted.contains(&&**name)));
         if !page_props.is_empty() {
@@ -80,6 +86,13 @@ impl Page {
         write_article_url(&Site::from_id(call.wiki_id())?.host, title, &mut url);
         String::from_utf8(url).ok()
     }
+}
+
+pub fn page_entry(wiki: Wiki<'_>, page: u32) -> Result<Value> {
+    Ok(match wiki.title(page)? {
+        Some(title) => json!({"pageid": page, "ns": title.namespace, "title": title.prefixed}),
+        None => json!({"pageid": page}),
+    })
 }
 
 /// If both know it, the store's sitelink wins.

@@ -3,12 +3,12 @@
 use serde_json::{Map, Value, json};
 use wikimill_model::EntityId;
 use wikimill_model::site::Site;
-use wikimill_usage::{Row, Slice, Usage, Wiki};
+use wikimill_usage::{Row, Slice, Usage};
 
 use super::call::{Call, Result, wrong};
 use super::meta::about;
 use super::modules::names_in;
-use super::page_props::Page;
+use super::page_props::{Page, page_entry};
 use super::page_set::PageSet;
 
 const ENTITY_USAGE: &str = "wblistentityusage";
@@ -82,13 +82,6 @@ fn with_raw_continuation(answer: Answer) -> Value {
 /// These modules compare ids as text, so that any other spelling finds nothing.
 fn exact_ids(ids: &[&str]) -> Vec<EntityId> {
     ids.iter().filter_map(|id| EntityId::parse(id.as_bytes())).collect()
-}
-
-pub fn page_entry(wiki: Wiki<'_>, page: u32) -> Result<Value> {
-    Ok(match wiki.title(page)? {
-        Some(title) => json!({"pageid": page, "ns": title.namespace, "title": title.prefixed}),
-        None => json!({"pageid": page}),
-    })
 }
 
 /// One page's rows, by entity.

@@ -2,6 +2,7 @@
 
 pub mod entity_data;
 pub mod rest;
+pub mod search;
 
 use std::time::{Duration, SystemTime};
 

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use wikimill_disk::lock;
 use wikimill_segment::Result;
 
-use super::node::Reference;
+use super::snak::Group;
 use super::value::Value;
 
 /// Slots are allocated so many at a time, so that writing one entity costs little.
@@ -56,6 +56,13 @@ impl<T> Nodes<T> {
         }
         Ok(made)
     }
+}
+
+/// The JSON of a reference's snaks.
+pub struct Reference {
+    pub hash: Option<[u8; 20]>,
+    pub groups: Vec<Group>,
+    pub text: Vec<u8>,
 }
 
 #[derive(Default)]

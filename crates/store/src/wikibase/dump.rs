@@ -39,7 +39,7 @@ impl Store {
                 let id = entity.id();
                 if id == id.root() || !self.contains(entities, id.root())? {
                     text.extend_from_slice(if count == 0 { b"" } else { b",\n" });
-                    writer.whole(&Found { entity, layer }, id, &mut Json(&mut text))?;
+                    writer.whole(&Found::opened(entity, layer), id, &mut Json(&mut text))?;
                     count += 1;
                 }
             }

@@ -27,7 +27,7 @@ pub fn page_of(id: EntityId) -> (u32, String) {
         EntityKind::Schema => (640, "EntitySchema:"),
         _ => (0, ""),
     };
-    (namespace, format!("{prefix}{}", id.root()))
+    (namespace, [prefix, &String::from(id.root())].concat())
 }
 
 impl Reader<'_> {
@@ -55,7 +55,7 @@ impl Reader<'_> {
 
 impl<'a, 's> JsonWriter<'a, 's> {
     pub(super) fn whole(&mut self, found: &Found<'a, 's>, asked: EntityId, json: &mut Json<'_>) -> Result<()> {
-        let id = found.entity.id();
+        let id = found.id;
         json.open(b'{');
         if self.options.with_info && !self.is_rest() {
             self.info(id, json)?;
@@ -97,7 +97,7 @@ impl<'a, 's> JsonWriter<'a, 's> {
     }
 
     fn content(&mut self, found: &Found<'a, 's>, json: &mut Json<'_>) -> Result<()> {
-        let id = found.entity.id();
+        let id = found.id;
         json.key("id").id(id);
         if id.root().kind() == EntityKind::Lexeme {
             return self.lexical(found, json);
@@ -125,7 +125,7 @@ impl<'a, 's> JsonWriter<'a, 's> {
 
     /// The members of a lexeme, a form or a sense. Wikibase never narrows their texts by language.
     fn lexical(&mut self, found: &Found<'a, 's>, json: &mut Json<'_>) -> Result<()> {
-        let (kind, head) = (found.entity.id().kind(), found.entity.head()?);
+        let (kind, head) = (found.id.kind(), found.entity()?.head()?);
         let objects = |predicate| head.iter().filter(move |it| it[1].vocab() == Some(predicate)).map(|it| it[2]);
         let (name, predicate) = match kind {
             EntityKind::Form => ("representations", Vocab::Representation),
@@ -164,7 +164,7 @@ impl<'a, 's> JsonWriter<'a, 's> {
         let (store, mut previous_host, mut url) = (self.store(), None, Vec::new());
         let sites = self.options.hosts.as_ref().map(|hosts| hosts.iter().filter_map(|host| store.site(host)).collect());
         json.open(b'{');
-        for link in store.sitelinks_among(found.entity.id(), sites)? {
+        for link in store.sitelinks_among(found.id, sites)? {
             let link = link?;
             if previous_host.replace(link.host()) == Some(link.host()) {
                 continue;
@@ -176,7 +176,7 @@ impl<'a, 's> JsonWriter<'a, 's> {
                 json.key("site").text(site);
             }
             json.key("title").text(link.title());
-            json.key("badges").ids(&link.0.stated_badges(found.entity.reader())?);
+            json.key("badges").ids(&link.0.stated_badges(found.reader)?);
             if self.options.with_urls {
                 url.clear();
                 link.write_url(&mut url);

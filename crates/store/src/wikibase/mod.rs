@@ -3,6 +3,7 @@
 //! It is here and not in `query` because it reads the stored terms themselves, with their order and their
 //! [notes](wikimill_model::note). What a store does not hold is left out, and a merged id in a value is not followed.
 
+mod batch;
 mod cache;
 mod dump;
 mod entity;
@@ -13,6 +14,9 @@ mod statement;
 mod terms;
 mod value;
 
+use std::cell::OnceCell;
+
+use batch::TermColumns;
 pub(crate) use cache::Caches;
 pub use entity::{PageInfo, page_of};
 pub use options::{Dialect, JsonOptions, Section, StatementFilter};
@@ -36,12 +40,37 @@ pub struct JsonWriter<'a, 's> {
     serialised: String,
     /// An entity's statements, before they are grouped by property.
     statements: Vec<u8>,
+    /// Of the last batch.
+    columns: TermColumns<'a>,
 }
 
-/// An entity's record, and the layer that has it.
+/// An entity of the store. Its page is opened only if something needs it.
 struct Found<'a, 's> {
-    entity: Entity<'a, 's>,
+    id: EntityId,
     layer: usize,
+    reader: &'a wikimill_segment::Reader<'s>,
+    ordinal: u32,
+    /// Its row in a batch's columns.
+    row: Option<usize>,
+    entity: OnceCell<Entity<'a, 's>>,
+}
+
+impl<'a, 's> Found<'a, 's> {
+    /// For an entity whose page is open, so that its ordinal is not needed.
+    fn opened(entity: Entity<'a, 's>, layer: usize) -> Self {
+        Self { id: entity.id(), layer, reader: entity.reader(), ordinal: 0, row: None, entity: entity.into() }
+    }
+
+    fn record(&self) -> Result<u64> {
+        self.reader.store().record_of(self.ordinal)
+    }
+
+    fn entity(&self) -> Result<&Entity<'a, 's>> {
+        match self.entity.get() {
+            Some(entity) => Ok(entity),
+            None => self.reader.entity_in(self.id, self.record()?).map(|entity| self.entity.get_or_init(|| entity)),
+        }
+    }
 }
 
 impl<'a, 's> JsonWriter<'a, 's> {
@@ -51,7 +80,14 @@ impl<'a, 's> JsonWriter<'a, 's> {
             false => vec![tag.as_str()],
         };
         let chains = options.languages.iter().flatten().map(chain).collect();
-        Self { reader, options, chains, serialised: String::new(), statements: Vec::new() }
+        Self {
+            reader,
+            options,
+            chains,
+            serialised: String::new(),
+            statements: Vec::new(),
+            columns: TermColumns::default(),
+        }
     }
 
     fn store(&self) -> &'s Store {
@@ -63,10 +99,14 @@ impl<'a, 's> JsonWriter<'a, 's> {
     }
 
     fn find(&self, id: EntityId) -> Result<Option<Found<'a, 's>>> {
-        let layers = &self.store().layers;
-        let Some((layer, ordinal)) = layers.find(id)? else { return Ok(None) };
-        let record = layers.segment(layer).record_of(ordinal)?;
-        Ok(Some(Found { entity: self.reader.layers.of_layer(layer).entity_in(id, record)?, layer }))
+        Ok(self.store().layers.find(id)?.map(|(layer, ordinal)| Found {
+            id,
+            layer,
+            reader: self.reader.layers.of_layer(layer),
+            ordinal,
+            row: None,
+            entity: OnceCell::new(),
+        }))
     }
 
     /// Appends the entity `id`, for which the caller was `asked`: itself, or an id that was merged into it.

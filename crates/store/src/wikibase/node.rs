@@ -10,20 +10,13 @@ use wikimill_model::{Term, Vocab, php};
 use wikimill_segment::{Dictionary, Pair, Result};
 
 use super::JsonWriter;
-use super::cache::{MAX_CACHED_BYTES, Nodes};
-use super::snak::{Group, Role, Source};
+use super::cache::{MAX_CACHED_BYTES, Nodes, Reference};
+use super::snak::{Role, Source};
 use super::value::{Coordinate, Quantity, Time, Value, Window, signed, stamp};
 use crate::json::Json;
 
 const YEAR_PRECISION: i64 = 9;
 const MONTH_PRECISION: i64 = 10;
-
-/// The JSON of a reference's snaks.
-pub struct Reference {
-    pub hash: Option<[u8; 20]>,
-    pub groups: Vec<Group>,
-    pub text: Vec<u8>,
-}
 
 fn cached<T>(
     nodes: &Nodes<T>,

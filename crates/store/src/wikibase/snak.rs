@@ -21,7 +21,7 @@ pub struct Source<'a, 's> {
 
 impl<'a, 's> Source<'a, 's> {
     pub fn of(found: &Found<'a, 's>) -> Self {
-        Self { reader: found.entity.reader(), layer: found.layer }
+        Self { reader: found.reader, layer: found.layer }
     }
 }
 
@@ -191,7 +191,7 @@ impl<'a, 's> JsonWriter<'a, 's> {
         match snak {
             Snak::Value(value) => php::object(out, "Wikibase\\DataModel\\Snak\\PropertyValueSnak", |out| {
                 out.push_str("a:2:{i:0;");
-                php::string(out, &["P", itoa::Buffer::new().format(property.number())].concat());
+                php::property(out, property.number());
                 out.push_str("i:1;");
                 is_whole = value.serialise(out);
                 out.push('}');
@@ -202,9 +202,9 @@ impl<'a, 's> JsonWriter<'a, 's> {
         is_whole.then(|| Sha1::digest(out).into())
     }
 
-    /// As JSON spells it: from the property itself, or else as the snaks of a JSON input stated it.
+    /// A property's datatype as JSON spells it: from the property itself, or else as the snaks of a JSON input stated it.
     #[inline]
-    pub(super) fn datatype(&self, property: u32) -> Result<Option<Cow<'s, str>>> {
+    pub fn datatype(&self, property: u32) -> Result<Option<Cow<'s, str>>> {
         let Some(slot) = self.store().json_caches().datatype(property) else {
             return Ok(self.read_datatype(property)?.map(Cow::Owned));
         };

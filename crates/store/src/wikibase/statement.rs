@@ -53,7 +53,7 @@ impl<'a, 's> JsonWriter<'a, 's> {
     /// Fills `self.statements` with those that pass the filter.
     pub(super) fn spell_statements(&mut self, found: &Found<'a, 's>) -> Result<Vec<Span>> {
         let (mut text, mut spans) = (std::mem::take(&mut self.statements), Vec::with_capacity(32));
-        let (entity, filter, source) = (&found.entity, &self.options.statements, Source::of(found));
+        let (entity, filter, source) = (found.entity()?, &self.options.statements, Source::of(found));
         let (mut properties, mut id) = (Vec::with_capacity(32), Vec::with_capacity(64));
         // Only a filtered dump lacks ranks or main snaks, and working those out takes a second pass.
         for are_ranks_stated in [true, false] {
@@ -196,7 +196,7 @@ fn best_values<'t>(
     with_statements: &[u32],
 ) -> Result<Vec<(u32, Pair<'t>)>> {
     let mut values = Vec::new();
-    found.entity.claims(|predicate, object| {
+    found.entity()?.claims(|predicate, object| {
         let (property, predicate) = match (predicate, object) {
             (Term::Property(Family::Wdt, property), _) => (property, Term::Property(Family::Ps, property)),
             (Term::Vocab(Vocab::Type), Term::Property(Family::Wdno, property)) => (property, predicate),

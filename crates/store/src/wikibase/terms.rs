@@ -16,7 +16,10 @@ impl JsonWriter<'_, '_> {
             TermKind::Alias => self.chains.iter().any(|chain| chain[0] == tag),
             _ => self.chains.iter().any(|chain| chain.contains(&tag)),
         };
-        found.entity.terms(kind, is_wanted, |tag, text| terms.push((tag, text)))?;
+        match found.row.filter(|_| self.columns.has(kind)) {
+            Some(row) => terms.extend(self.columns.terms(kind, row)),
+            None => found.entity()?.terms(kind, is_wanted, |tag, text| terms.push((tag, text)))?,
+        }
         match kind {
             TermKind::Alias => self.aliases(terms, json),
             _ if takes_all => self.one_for_each_language(terms, json),

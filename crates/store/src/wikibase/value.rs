@@ -279,7 +279,7 @@ impl<'v> Value<'v> {
                     _ => "Wikibase\\Lexeme\\Domain\\Model\\SenseId",
                 };
                 php::object(out, "Wikibase\\DataModel\\Entity\\EntityIdValue", |out| {
-                    php::object(out, class, |out| _ = write!(out, "{id}"));
+                    php::object(out, class, |out| id.write_text(out));
                 });
             }
             Self::String(text, _) => php::object(out, "DataValues\\StringValue", |out| out.push_str(text)),

@@ -19,6 +19,7 @@ pub struct Newest<'a> {
 #[derive(Default)]
 pub struct Revision<'a> {
     number: Option<u64>,
+    page: Option<u64>,
     timestamp: &'a str,
     model: &'a str,
     /// Empty if the revision is hidden.
@@ -28,13 +29,16 @@ pub struct Revision<'a> {
 pub fn newest_revisions(xml: &str) -> Result<Vec<Newest<'_>>, Error> {
     let (mut found, mut rest) = (Vec::new(), xml);
     let (mut title, mut newest, mut current) = ("", Revision::default(), None::<Revision<'_>>);
+    let mut page = None;
     // Each round reads up to the next text that matters. The reader would hand that over in a piece for each `&quot;`.
     'texts: loop {
         let mut reader = Reader::from_str(rest);
         (reader.config_mut().check_end_names, reader.config_mut().allow_unmatched_ends) = (false, true);
         let name = loop {
             match reader.read_event()? {
-                Event::Start(tag) if tag.name().as_ref() == "revision" => current = Some(Revision::default()),
+                Event::Start(tag) if tag.name().as_ref() == "revision" => {
+                    current = Some(Revision { page, ..Revision::default() })
+                }
                 Event::Start(tag) if ["title", "id", "timestamp", "model", "text"].contains(&tag.name().as_ref()) => {
                     break tag;
                 }
@@ -53,7 +57,8 @@ pub fn newest_revisions(xml: &str) -> Result<Vec<Newest<'_>>, Error> {
         let after = &rest[reader.buffer_position() as usize..];
         let (text, following) = after.split_at(memchr(b'<', after.as_bytes()).unwrap_or(after.len()));
         match (name.name().as_ref(), &mut current) {
-            ("title", _) => title = text,
+            ("title", _) => (title, page) = (text, None),
+            ("id", None) => page = text.trim().parse().ok(),
             // The contributor's id comes after the revision's.
             ("id", Some(revision)) => revision.number = revision.number.or(text.trim().parse().ok()),
             ("timestamp", Some(revision)) => revision.timestamp = text,
@@ -77,6 +82,7 @@ impl Revision<'_> {
         }
         // Anything else is passed on as it is, and rejected with the other bad lines.
         if out.pop_if(|last| *last == b'}').is_some() {
+            self.page.inspect(|page| write!(out, r#","pageid":{page}"#).expect("memory takes all"));
             let modified = serde_json::Value::from(self.timestamp.trim());
             write!(out, r#","lastrevid":{number},"modified":{modified}}}"#).expect("memory takes all");
         }

@@ -106,6 +106,11 @@ impl<'a> Resolver<'a> {
 
     /// The answers to one key: none if it is unknown, several if entities share it or the column is a list.
     pub fn resolve(&self, key: &str) -> Result<Vec<String>> {
+        if let Target::Id = self.target {
+            let mut entities = Vec::with_capacity(1);
+            self.entities(key, &mut entities)?;
+            return Ok(entities.into_iter().map(String::from).collect());
+        }
         Ok(self.resolve_here(&[key])?.get(0).map(str::to_owned).collect())
     }
 
