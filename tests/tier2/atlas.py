@@ -26,7 +26,7 @@ HEAD = "".join(f"@prefix {name}: <http://www.wikidata.org/{path}> .\n" for name,
     "@prefix wikibase: <http://wikiba.se/ontology#> . @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .\n"
     "@prefix schema: <http://schema.org/> . @prefix xsd: <http://www.w3.org/2001/XMLSchema#> .\n"
     "@prefix skos: <http://www.w3.org/2004/02/skos/core#> . @prefix owl: <http://www.w3.org/2002/07/owl#> .\n"
-    "@prefix prov: <http://www.w3.org/ns/prov#> .\n"
+    "@prefix prov: <http://www.w3.org/ns/prov#> . @prefix ontolex: <http://www.w3.org/ns/lemon/ontolex#> .\n"
 )
 
 PROPERTIES = {
@@ -117,6 +117,10 @@ def turtle():
         claim("Q9301", "P571", time("1821-01-01", 9)), claim("Q9302", "P571", time("1885-01-01", 9)),
         item("Q9400", "M25", "motorway around London"),
         item("Q9401", "A long title"), article("Q9401", LONG_TITLE, f"https://en.wikipedia.org/wiki/{LONG_TITLE}"),
+        item("Q9402", "City", "a band"), article("Q9402", "City (band)", "https://en.wikipedia.org/wiki/City_(band)"),
+        'wd:L1 a ontolex:LexicalEntry ; wikibase:lemma "house"@en ; ontolex:lexicalForm wd:L1-F1 ; ontolex:sense wd:L1-S1 .',
+        'wd:L1-F1 a ontolex:Form ; ontolex:representation "houses"@en .',
+        'wd:L1-S1 a ontolex:LexicalSense ; skos:definition "a building"@en .',
         "wd:Q9500 owl:sameAs wd:Q619 .",
         # Only the last of these rows has another unit.
         *(claim(f"Q{9600 + row}", "P2046", quantity(row, "Q712226" if row < 29 else "Q35852")) for row in range(30)),

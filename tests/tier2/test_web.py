@@ -14,6 +14,7 @@ from browsing import PHONE, Page, chromium
 from selenium.webdriver.common.keys import Keys
 from serving import CITIES, WIKIMILL, serving, set_usage, wikimill
 
+RELEASED = Path(__file__).parents[1] / "released/0.1.0/store"
 CITY_TABLE = "#table?class=Q515&columns=id,label,country=P17.label,P1082:one,P625"
 OFFICES = "office,town,state\n1,Springfield,Oregon\n2,Berlin,\n3,Springfield,Illinois\n4,Christiania,\n"
 
@@ -78,6 +79,7 @@ def test_a_table_is_built_by_keyboard_alone_and_without_ids(visit, folder, downl
     page.tab_to("nav a", "Table")
     page.press(Keys.ENTER)
     page.tab_to("#add-class")
+    # A band of that name is better linked, but it is no class.
     page.press("city", Keys.ENTER)
     settled(page, "26 rows")
     assert page.find("#usual li", "population").text.endswith("92%")
@@ -222,6 +224,11 @@ def test_an_entity_reads_like_a_fact_sheet(visit):
     page.find("h1", "Toruń")
     page.find(".notice", "The store has only its name")
     page.expect("#links :is(dt, dd)", ["place of birth", "Nicolaus Copernicus"])
+    page.go("L1")
+    page.find("h1", "house")
+    page.expect(".body li a", ["a building", "houses"])
+    page.go("Q404")
+    page.find(".notice", "The store has no entity Q404")
     page.go("Q30")
     page.find("#links a", "All 6").click()
     settled(page, "6 rows")
@@ -480,7 +487,7 @@ def test_it_fits_wide_and_narrow_screens_and_axe_finds_nothing_serious(visit, na
     page.check_looks(name)
 
 
-def test_a_server_with_only_usage_or_only_a_truthy_store(browser, folder):
+def test_a_server_with_only_usage_or_a_store_that_lacks_things(browser, folder):
     with serving("--wikis", folder / "wikis") as (url, _):
         page = Page(browser, url)
         page.find("h1", "Usage")
@@ -493,6 +500,11 @@ def test_a_server_with_only_usage_or_only_a_truthy_store(browser, folder):
         page.until(lambda: len(page.texts(".grid th")) == 4)
         page.find(".grid td a").click()
         page.find("#facts dd")
+        assert page.texts(".failure") == page.script_errors() == []
+    with serving("--store", RELEASED) as (url, _):
+        page = Page(browser, f"{url}/#table?where=P31")
+        page.find(".grid td a").click()
+        page.find("#links .notes", "`wikimill index` adds one")
         assert page.texts(".failure") == page.script_errors() == []
 
 

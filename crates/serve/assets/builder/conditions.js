@@ -33,7 +33,8 @@ function Operand({ condition: { test, values }, kind, words, onChange }) {
     const add = (id) => onChange(test === "!=" ? [id] : [...new Set([...values, id])]);
     return html`
       <${Chips} ids=${values} onChange=${onChange} />
-      <${EntityPicker} class="operand" label=${values.length ? "or…" : `Find the ${test.endsWith("class") ? "kind" : words}`} onPick=${add} />`;
+      <${EntityPicker} class="operand" isForClass=${test.endsWith("class")}
+        label=${values.length ? "or…" : `Find the ${test.endsWith("class") ? "kind" : words}`} onPick=${add} />`;
   }
   return html`
     <input class="operand" aria-label="Value of ${words}" placeholder=${PLACEHOLDERS[kind]} autocomplete="off" value=${values.join(", ")}
@@ -95,7 +96,7 @@ export function Selection({ usual, mistake }) {
   const change = (index) => (text, isTyped) => (isTyped ? type : step)({ where: text === null ? conditions.toSpliced(index, 1) : conditions.with(index, text) });
   return html`
     <${Chips} ids=${classes} onChange=${(ids) => step({ class: ids })} />
-    <${EntityPicker} id="add-class" label=${classes.length ? "Or another kind of thing" : "Kind of thing, such as city or film"}
+    <${EntityPicker} isForClass id="add-class" label=${classes.length ? "Or another kind of thing" : "Kind of thing, such as city or film"}
       onPick=${(id) => step({ class: [...new Set([...classes, id])] })} />
     <${Failure} error=${mistake("class")} isQuiet />
     <ul id="conditions" class="pieces">${conditions.map((text, index) => text.trim() && html`
@@ -104,5 +105,5 @@ export function Selection({ usual, mistake }) {
     </ul>
     <${PropertyPicker} id="add-condition" label="Add a condition" offered=${usual} withFields
       onPick=${({ id, isField }) => add(spellPath(isField ? { field: id } : pathOf(id)))} />
-    ${classes.length > 0 && html`<${EntityPicker} id="leave-out" label="Leave out a kind of thing" onPick=${(id) => step({ where: [...conditions, `not class ${id}`] })} />`}`;
+    ${classes.length > 0 && html`<${EntityPicker} isForClass id="leave-out" label="Leave out a kind of thing" onPick=${(id) => step({ where: [...conditions, `not class ${id}`] })} />`}`;
 }

@@ -1,7 +1,7 @@
 // The pages about an entity, the reader's own first.
 
 import { param } from "../lib/address.js";
-import { nameOf } from "../lib/captions.js";
+import { captionOf } from "../lib/captions.js";
 import { ownSites } from "../lib/server.js";
 import { html } from "../lib/view.js";
 import { siteName } from "../lib/words.js";
@@ -12,6 +12,12 @@ const SHOWN = 5;
 
 /** The most-read Wikipedias. */
 const LARGE = ["en", "es", "ja", "de", "ru", "fr", "it", "zh", "pt"].map((code) => `${code}wiki`);
+
+/** An excerpt or a subset seldom has the items of the badges. */
+const BADGES = {
+  Q17437796: "featured article", Q17437798: "good article", Q17506997: "featured list", Q17559452: "recommended article",
+  Q70893996: "redirect", Q70894304: "intentional redirect",
+};
 
 export function Articles({ sitelinks }) {
   const first = [param("wiki"), ...ownSites(), ...LARGE];
@@ -24,7 +30,7 @@ export function Articles({ sitelinks }) {
       <ul class="pages">${shown.map((site) => html`
         <li key=${site}>
           <${OutsideLink} href=${sitelinks[site].url}>${sitelinks[site].title}<//>
-          <small>${siteName(site)}${sitelinks[site].badges.map((id) => html`<${Tag}><${Text}>${nameOf(id)}<//><//>`)}</small>
+          <small>${siteName(site)}${sitelinks[site].badges.map((id) => html`<${Tag}><${Text}>${captionOf(id).label ?? BADGES[id] ?? id}<//><//>`)}</small>
         </li>`)}
       </ul>
       ${more}

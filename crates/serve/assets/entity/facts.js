@@ -31,7 +31,7 @@ function placeOf(property) {
 
 function Fact({ property, statements, today }) {
   const ordered = inReadingOrder(statements, today).map((statement, index) => html`
-    <${Statement} property=${property} statement=${statement} name="${property}.${index + 1}" />`);
+    <${Statement} property=${property} statement=${statement} name="${property}.${index + 1}" isAlone=${statements.length === 1} />`);
   const [shown, more] = firstFew(property, ordered, SHOWN_VALUES);
   return html`<div data-anchor=${property}><dt><${EntityLink} id=${property} /></dt>${shown}${more && html`<dd>${more}</dd>`}</div>`;
 }

@@ -9,6 +9,11 @@ import { EntityLink, OutsideLink, Tag, Text, joined } from "../parts/text.js";
 import { END, POINT, START, timeOf } from "./standing.js";
 
 const EARTH = "Q2";
+const MOST_QUALIFIERS = 2;
+
+/** Qualifiers that are for editors: the reasons for a rank, and where a statement is treated or supported. */
+const EDITORIAL = ["P7452", "P2241", "P805", "P3680", "P1810"];
+
 const FILE = /^https?:\/\/commons\.wikimedia\.org\/wiki\/Special:FilePath\/(.+)/;
 
 const degrees = (angle, [positive, negative]) => `${Number(Math.abs(angle).toFixed(5))}° ${angle < 0 ? negative : positive}`;
@@ -58,21 +63,26 @@ function periodOf(statement) {
     const time = isInPeriod([property, statement.qualifiers?.[property] ?? []]) && timeOf(statement, property);
     return time && (time.type === "time" ? dateInWords(time) : "an unknown date");
   });
-  const span = start && end ? `${start} to ${end}` : (start && `since ${start}`) || (end && `until ${end}`);
+  const span = start && end ? [...new Set([start, end])].join(" to ") : (start && `since ${start}`) || (end && `until ${end}`);
   return [point, span].filter(Boolean).join("; ");
 }
 
-export function Statement({ property, statement, name }) {
-  const { standing, rank, qualifiers = {}, references } = statement;
+export function Statement({ property, statement, name, isAlone }) {
+  const { standing, rank, qualifiers = {}, references = [] } = statement;
   const period = periodOf(statement);
-  const mark = standing === "current" ? rank === "preferred" && rank : standing;
+  const mark = standing === "current" ? rank === "preferred" && !isAlone && rank : standing;
+  const others = Object.entries(qualifiers).filter((entry) => !isInPeriod(entry));
+  const telling = others.filter(([qualifier]) => !EDITORIAL.includes(qualifier));
+  const shown = telling.length > MOST_QUALIFIERS ? [] : telling;
+  const folded = others.filter((entry) => !shown.includes(entry));
+  const summary = [[folded, "detail"], [references, "source"]].filter(([list]) => list.length).map(([list, thing]) => counted(list.length, thing));
   return html`
     <dd class=${standing}>
       <span class="value"><${Value} property=${property} snak=${statement} /></span>
       ${period && html` <span class="period">${period}</span>`}
       ${mark && html`<${Tag}>${mark}<//>`}
-      ${references && html`${" "}<${Fold} class="references" name=${name} summary=${counted(references.length, "source")}
-        content=${() => references.map((reference) => html`<${Snaks} entries=${Object.entries(reference)} />`)} />`}
-      <${Snaks} entries=${Object.entries(qualifiers).filter((entry) => !isInPeriod(entry))} />
+      ${summary.length > 0 && html`${" "}<${Fold} class="references" name=${name} summary=${summary.join(", ")}
+        content=${() => [folded, ...references.map(Object.entries)].map((entries) => html`<${Snaks} entries=${entries} />`)} />`}
+      <${Snaks} entries=${shown} />
     </dd>`;
 }

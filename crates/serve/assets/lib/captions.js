@@ -11,7 +11,7 @@ export function remember(captions = {}, asked = []) {
   const [chain, whole] = [server.chain.join(), new Set(asked)];
   for (const id of [...asked, ...Object.keys(captions)]) {
     const before = known.get(id)?.chain === chain ? known.get(id) : {};
-    known.set(id, { description: before.description, ...captions[id], chain, isWhole: before.isWhole || whole.has(id) });
+    known.set(id, { description: before.description, instances: before.instances, ...captions[id], chain, isWhole: before.isWhole || whole.has(id) });
   }
 }
 

@@ -4,7 +4,7 @@ import { param } from "./address.js";
 import { ENTITY_ID, captionOf, nameOf } from "./captions.js";
 import { getJson, loadCaptions } from "./load.js";
 import { server, shownSite } from "./server.js";
-import { siteName } from "./words.js";
+import { counted, siteName } from "./words.js";
 
 const SHOWN = 8;
 
@@ -26,9 +26,9 @@ async function byTitle(site, typed, signal) {
   return results.map(({ id, title }) => ({ id, title, detail: `Article on ${siteName(site)}` }));
 }
 
-async function byName(typed, type, signal) {
+async function byName(typed, type, limit, signal) {
   try {
-    const { results } = await getJson("search", { q: searched(typed), lang: server.chain[0], type, limit: SHOWN }, signal);
+    const { results } = await getJson("search", { q: searched(typed), lang: server.chain[0], type, limit }, signal);
     return results.map(({ id, label, text, match, description }) =>
       ({ id, title: label ?? text ?? id, also: match !== "id" && label && text !== label && text, detail: description }));
   } catch (error) {
@@ -41,15 +41,24 @@ async function byName(typed, type, signal) {
 export const distinct = (options) => options.filter(({ id }, index) => options.findIndex((other) => other.id === id) === index);
 
 /** `type` is `item` or `property`, or absent for any. With a `site`, its titles come first. */
-export async function findEntities(typed, signal, { type, site } = {}) {
+export async function findEntities(typed, signal, { type, site, limit = SHOWN } = {}) {
   const id = typed.trim().toUpperCase();
   if (!id) return [];
   if (ADDRESS.test(id)) return byAddress(typed.trim(), signal);
-  const found = server.info.store ? await Promise.all([byTitle(site, typed, signal), byName(typed, type, signal)]) : [];
+  const found = server.info.store ? await Promise.all([byTitle(site, typed, signal), byName(typed, type, limit, signal)]) : [];
   const described = (hit) => ({ ...hit, detail: found[1].find((named) => named.id === hit.id)?.detail ?? hit.detail });
-  const hits = distinct(found.flat()).slice(0, SHOWN).map(described);
+  const hits = distinct(found.flat()).slice(0, limit).map(described);
   // Pages and statements can name an entity that the store lacks.
   const isId = ENTITY_ID.test(id) && (!type || id[0] === (type === "item" ? "Q" : "P"));
   const asId = { id, title: nameOf(id), detail: "The entity with this id" };
   return isId ? distinct(/^[QPL]/.test(id) && !hits.some((hit) => hit.id === id) ? [asId, ...hits] : [...hits, asId]) : hits;
+}
+
+/** Of the items that fit, those with instances or subclasses come first. */
+export async function findClasses(typed, signal) {
+  const items = await findEntities(typed, signal, { type: "item", limit: 3 * SHOWN });
+  await loadCaptions(items.map(({ id }) => id), signal);
+  const isClass = ({ id }) => captionOf(id).instances !== undefined;
+  const withSize = (item) => ({ ...item, note: captionOf(item.id).instances > 0 && counted(captionOf(item.id).instances, "instance") });
+  return items.toSorted((a, b) => isClass(b) - isClass(a)).slice(0, SHOWN).map(withSize);
 }

@@ -1,16 +1,16 @@
 // A box that offers things as one types: a combobox.
 
 import { ENTITY_ID } from "../lib/captions.js";
-import { findEntities } from "../lib/find.js";
+import { findClasses, findEntities } from "../lib/find.js";
 import { useLoad } from "../lib/load.js";
 import { html, useId, useLayoutEffect, useState } from "../lib/view.js";
 import { percent } from "../lib/words.js";
 import { Failure } from "./feedback.js";
 import { Text } from "./text.js";
 
-const Option = ({ option: { id, title, also, detail, share } }) => html`
+const Option = ({ option: { id, title, also, detail, share, note } }) => html`
   <span><${Text}>${title}<//>${also && html` <span class="quiet">(<${Text}>${also}<//>)</span>`}</span>
-  <small>${share === undefined ? ENTITY_ID.test(id) && id !== title && id : percent(share)}</small>
+  <small>${share === undefined ? note || (ENTITY_ID.test(id) && id !== title && id) : percent(share)}</small>
   ${detail && html`<small class="detail"><${Text}>${detail}<//></small>`}`;
 
 /**
@@ -81,6 +81,8 @@ export function Picker({ label, find, onPick, version, ...attributes }) {
     </div>`;
 }
 
+const findItems = (text, signal) => findEntities(text, signal, { type: "item" });
+
 /** `onPick` gets an id. */
-export const EntityPicker = ({ type = "item", onPick, ...attributes }) => html`
-  <${Picker} ...${attributes} find=${(text, signal) => findEntities(text, signal, { type })} onPick=${({ id }) => onPick(id)} />`;
+export const EntityPicker = ({ isForClass, onPick, ...attributes }) => html`
+  <${Picker} ...${attributes} find=${isForClass ? findClasses : findItems} onPick=${({ id }) => onPick(id)} />`;

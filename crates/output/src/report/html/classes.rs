@@ -16,7 +16,7 @@ impl Page<'_> {
             An entity counts once, for its nearest class. A bar shows \
             <i class=\"key own\"></i>the class's own instances and \
             <i class=\"key below\"></i>those that came through its subclasses. If a class does not belong, add its \
-            condition to the command. That leaves out its branch, but for entities that also belong in another way.";
+            condition to the command. That leaves out its branch, except what also belongs another way.";
         if report.class_shares.shown.is_empty() {
             return Ok(());
         }

@@ -7,7 +7,10 @@ use serde::Serialize;
 use wikimill_model::language::fallbacks;
 use wikimill_model::site::Site;
 use wikimill_model::{EntityId, EntityKind, Kind};
-use wikimill_store::{ALL_LANGUAGES, Access, Entity, StatementsWanted, Store, TermKind, Wanted};
+use wikimill_store::{
+    ALL_LANGUAGES, Access, Entity, INSTANCE_OF, Lookup, RankScope, SUBCLASS_OF, StatementsWanted, Store, TermKind,
+    Wanted,
+};
 
 use crate::lookup::terms_of;
 use crate::syntax::language_tag;
@@ -31,6 +34,9 @@ pub struct Caption {
     /// Of a property: the address of a value's page, with `$1` for the value.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub formatter: Option<String>,
+    /// Of an item that has instances or subclasses: about how many direct instances.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub instances: Option<u64>,
 }
 
 /// Those of which the store knows nothing are left out.
@@ -39,12 +45,12 @@ pub type Captions = BTreeMap<EntityId, Caption>;
 /// The caption of each of `ids`, or of the entity that it was merged into.
 ///
 /// A label in none of `languages` is taken from any other, and failing that from an article's title. Descriptions in
-/// most languages cost a page each, so they come only `with_descriptions`.
+/// most languages cost a page each, so they come only `with_details`, as do the sizes of classes.
 pub fn captions(
     store: &Store,
     ids: impl IntoIterator<Item = EntityId>,
     languages: &Languages,
-    with_descriptions: bool,
+    with_details: bool,
 ) -> Result<Captions> {
     let mut ids = Vec::from_iter(ids);
     ids.sort_unstable();
@@ -69,8 +75,13 @@ pub fn captions(
         }
         Ok(())
     })?;
-    for (id, description) in terms(TermKind::Description, with_descriptions)? {
+    for (id, description) in terms(TermKind::Description, with_details)? {
         found.entry(id).or_default().description = Some(description);
+    }
+    for &id in targets.iter().filter(|id| with_details && id.kind() == EntityKind::Item) {
+        let holders = |property| store.estimate(&Lookup::Items { property, items: vec![id], scope: RankScope::Best });
+        let instances = holders(INSTANCE_OF)?.rows;
+        found.entry(id).or_default().instances = (instances > 0 || holders(SUBCLASS_OF)?.rows > 0).then_some(instances);
     }
     add_formatters(store, &mut found)?;
     found.retain(|_, caption| *caption != Caption::default());
