@@ -115,6 +115,12 @@ def test_each_piece_of_advice_works_on_the_input_that_it_was_given_for(browser, 
     assert source != "dump.json" or ".si" not in page.texts("body")[0]
 
 
+@pytest.mark.parametrize("source", ["store", "dump.json"])
+def test_a_note_on_a_condition_advises_standard_units_only_where_there_are_any(folder, source):
+    _, summary = extract(folder, source, "--where", "P2046>2", "--columns", "id")
+    assert "several units" in summary and (".si" in summary) == (source == "store")
+
+
 def test_each_column_of_labels_is_checked_and_named(browser, folder):
     page, _ = report(browser, folder, "store", "--columns", "label@de,label")
     assert [text for text in page.texts("nav a") if "shared" in text] == [
