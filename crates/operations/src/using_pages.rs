@@ -54,6 +54,9 @@ pub struct WikiCounts {
     pub aspects: BTreeMap<Aspect, u64>,
 }
 
+/// The wiki and the id of the page at which a listing goes on.
+pub type Cursor = (String, u32);
+
 pub struct UsingPages {
     snapshot: Arc<Snapshot>,
     /// The entity, and then the ids that were merged into it.
@@ -129,7 +132,7 @@ impl UsingPages {
         filter: &PageFilter,
         from: (&str, u32),
         limit: usize,
-    ) -> Result<(Vec<UsingPage>, Option<(String, u32)>)> {
+    ) -> Result<(Vec<UsingPage>, Option<Cursor>)> {
         let (mut pages, mut next, mut tested) = (Vec::new(), None, 0);
         self.visit(filter, from, |wiki, page, fits| {
             tested += 1;
