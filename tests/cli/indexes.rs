@@ -144,3 +144,14 @@ fn claims_straight_from_json_are_those_of_its_store() {
         assert!(stored.lines().count() > 10 && stored == straight, "{options}");
     }
 }
+
+#[test]
+fn a_run_of_entities_that_fills_part_of_a_bitmap_gives_each_row_once() {
+    let (sandbox, ids) = (Sandbox::new(), || (1..=66_000).map(|number| format!("Q{number}")));
+    let prefix = "@prefix : <http://www.wikidata.org/entity/> .\n@prefix wikibase: <http://wikiba.se/ontology#> .\n";
+    sandbox.write(
+        "dump.ttl",
+        prefix.to_owned() + &String::from_iter(ids().map(|id| format!(":{id} a wikibase:Item .\n"))),
+    );
+    assert!(sandbox.ask("extract dump.ttl -c id --no-header").lines().eq(ids()));
+}

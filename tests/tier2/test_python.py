@@ -388,7 +388,7 @@ def test_parquet_is_split_and_a_bad_destination_is_refused(large, tmp_path):
     rows = claims.write(tmp_path / "claims", split_size="50kB")
     assert len(list((tmp_path / "claims").iterdir())) > 1
     assert pyarrow.parquet.read_table(tmp_path / "claims").num_rows == rows == claims.to_arrow().num_rows
-    for path, size in [(tmp_path / "t.csv", "1MB"), (tmp_path / "t.doc", None), (large.path / "t.csv", None)]:
+    for path, size in [(tmp_path / "t.csv", "1MB"), (tmp_path / "t.doc", None), (large.path / "manifest", None)]:
         with pytest.raises(wikimill.Error):
             claims.write(path, split_size=size)
     assert [path.name for path in tmp_path.iterdir()] == ["claims"]

@@ -33,10 +33,10 @@ impl Store {
                 let ids = ids.by_ref().take(size).collect::<Result<Vec<_>>>();
                 return ids.map(|ids| (!ids.is_empty()).then_some(Piece(Either::Right(ids)))).transpose();
             }
-            let mut some = vec![0; size];
-            let count = ordinals.next_many(&mut some).len();
-            some.truncate(count);
-            (count > 0).then_some(Ok(Piece(Either::Left(some))))
+            // Not `next_many`, which in roaring 0.12.0 overflows on a run of 65,536.
+            let mut some = Vec::with_capacity(size);
+            some.extend(ordinals.by_ref().take(size));
+            (!some.is_empty()).then_some(Ok(Piece(Either::Left(some))))
         })
     }
 
