@@ -4,18 +4,18 @@ import json
 import random
 import sqlite3
 import statistics
-import subprocess
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from http.client import HTTPConnection
 from pathlib import Path
-from urllib.parse import urlencode
+from typing import Any
 
 import duckdb
 import tantivy
 
-from .common import WIKIMILL, Rows, cleared, duration, expect, rounded, shell, timed
+from .common import Rows, cleared, duration, expect, rounded, shell, timed
+from .real_names import mistyped, serving
 from .typed import convert
 
 HITS = 10
@@ -63,7 +63,9 @@ def prepare(store: Path, work: Path) -> None:
                 CREATE TABLE shown(id INTEGER PRIMARY KEY, label TEXT, description TEXT)""")
             for rows in rows_of(names):
                 fts.executemany("INSERT INTO names VALUES (?, ?, ?)", rows)
-            for rows in rows_of(f"SELECT id[2:]::INT, label, description FROM '{work}/shown.parquet' WHERE id LIKE 'Q%'"):
+            for rows in rows_of(
+                f"SELECT id[2:]::INT, label, description FROM '{work}/shown.parquet' WHERE id LIKE 'Q%'"
+            ):
                 fts.executemany("INSERT INTO shown VALUES (?, ?, ?)", rows)
             fts.execute("INSERT INTO names(names) VALUES ('optimize')")
         (work / "draft.sqlite").rename(work / "fts.sqlite")
@@ -101,7 +103,9 @@ class Peers:
         """Rows were inserted in order of popularity, so it stops at the tenth entity."""
         found: dict[int, str] = {}
         phrase = '^"' + text.replace('"', '""') + '"*'
-        for entity, name in self.sqlite.execute("SELECT id, name FROM names WHERE name MATCH ? ORDER BY rowid", [phrase]):
+        for entity, name in self.sqlite.execute(
+            "SELECT id, name FROM names WHERE name MATCH ? ORDER BY rowid", [phrase]
+        ):
             found.setdefault(entity, name)
             if len(found) == HITS:
                 break
@@ -121,14 +125,6 @@ class Peers:
         return self.shown([entity for entity, _ in best if isinstance(entity, int)])
 
 
-def mistyped(name: str, chance: random.Random) -> str:
-    """With one letter left out, doubled, replaced by another of the name, or swapped with the next."""
-    at = chance.choice([at for at in range(len(name) - 1) if name[at].isalpha()] or [0])
-    start, letter, rest = name[:at], name[at], name[at + 1 :]
-    other = chance.choice([other for other in name if other.isalpha() and other != letter] or ["x"])
-    return start + chance.choice([rest, letter * 2 + rest, other + rest, rest[:1] + letter + rest[1:]])
-
-
 def search(work: Path, entities: int) -> Rows:
     import wikimill
 
@@ -136,7 +132,9 @@ def search(work: Path, entities: int) -> Rows:
     convert(work, entities)
     prepare(work / "store", work / "names")
     store, peers, chance = wikimill.Store(work / "store"), Peers(work / "names"), random.Random(0)
-    sample = f"FROM '{work}/names/names.parquet' WHERE length(name) >= 8 AND hash(id, name) % 1000 = 0 ORDER BY hash(name)"
+    sample = (
+        f"FROM '{work}/names/names.parquet' WHERE length(name) >= 8 AND hash(id, name) % 1000 = 0 ORDER BY hash(name)"
+    )
     names = [(entity, name) for entity, name, _ in duckdb.sql(f"{sample} LIMIT 1000").fetchall()]
 
     def ours(text: str) -> list[int]:
@@ -158,7 +156,11 @@ def search(work: Path, entities: int) -> Rows:
                 expect(share > 0.9, True, f"{name}, which finds {share:.0%} by {kind.lower()},")
         times = [[timed(partial(engine, query)) for engine in engines.values()] for query in queries]
         means = dict(zip(engines, map(statistics.mean, zip(*times, strict=True)), strict=True))
-        cells = [kind, duration(means["wikimill"]), duration(statistics.quantiles([row[0] for row in times], n=100)[98])]
+        cells = [
+            kind,
+            duration(means["wikimill"]),
+            duration(statistics.quantiles([row[0] for row in times], n=100)[98]),
+        ]
         for peer, target in {"FTS5": 5, "tantivy": 2}.items():
             ratio = means.get(peer, 0) / means["wikimill"]
             verdict = f"{rounded(ratio)}×{'' if ratio >= target else ', **missed**'}"
@@ -168,37 +170,28 @@ def search(work: Path, entities: int) -> Rows:
 
 def reconcile(work: Path, entities: int, count: int) -> Rows:
     convert(work, entities)
-    shell(work, "wikimill extract store --class Q5 --where label --columns id,label,born=P569.year:first -o people.parquet")
+    shell(
+        work,
+        "wikimill extract store --class Q5 --where label --columns id,label,born=P569.year:first -o people.parquet",
+    )
     people = duckdb.sql(f"FROM '{work}/people.parquet' ORDER BY hash(id) LIMIT {count}").fetchall()
     chance = random.Random(0)
-    kinds = {
+    kinds: dict[str, list[dict[str, Any]]] = {
         "As they are": [{"query": name} for _, name, _ in people],
-        "With a year of birth": [{"query": name, "properties": [{"pid": "P569", "v": born}]} for _, name, born in people],
+        "With a year of birth": [
+            {"query": name, "properties": [{"pid": "P569", "v": born}]} for _, name, born in people
+        ],
         "Each with a typo": [{"query": mistyped(name, chance)} for _, name, _ in people],
     }
-    command = [str(WIKIMILL), "serve", "--store", str(work / "store"), "--listen", "127.0.0.1:0"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
-        assert server.stderr
-        address = server.stderr.readline().split()[1].removeprefix("http://")
-
-        def ask(queries: list[dict[str, object]]) -> list[str | None]:
-            batch = {str(number): query | {"type": "Q5"} for number, query in enumerate(queries)}
-            (connection := HTTPConnection(address)).request("POST", "/reconcile/en", urlencode({"queries": json.dumps(batch)}))
-            reply = json.load(connection.getresponse())
-            return [next((it["id"] for it in reply[key]["result"] if it["match"]), None) for key in batch]
-
-        def send(queries: list[dict[str, object]], matches: list[str | None]) -> None:
-            with ThreadPoolExecutor(2) as clients:
-                for some in clients.map(ask, (queries[start : start + 100] for start in range(0, len(queries), 100))):
-                    matches.extend(some)
-
-        yield [f"{len(people):,} names of people", "Time", "At most", "Matched rightly", "Wrongly"]
-        try:
-            for kind, queries in kinds.items():
-                matches: list[str | None] = []
-                seconds = timed(partial(send, queries, matches))
-                right = sum(match == person[0] for match, person in zip(matches, people, strict=True))
-                wrong = sum(match is not None for match in matches) - right
-                yield [kind, duration(seconds), "60 s" + ", **missed**" * (seconds > 60), f"{right:,}", f"{wrong:,}"]
-        finally:
-            server.terminate()
+    yield [f"{len(people):,} names of people", "Time", "At most", "Matched rightly", "Wrongly"]
+    with serving(work / "store") as server, ThreadPoolExecutor(2) as clients:
+        for kind, queries in kinds.items():
+            batches = [
+                [it | {"type": "Q5"} for it in queries[start : start + 100]] for start in range(0, len(people), 100)
+            ]
+            started = time.perf_counter()
+            matches = [match for some in clients.map(server.matches, batches) for match in some]
+            seconds = time.perf_counter() - started
+            right = sum(match == person[0] for match, person in zip(matches, people, strict=True))
+            wrong = len(matches) - matches.count(None) - right
+            yield [kind, duration(seconds), "60 s" + ", **missed**" * (seconds > 60), f"{right:,}", f"{wrong:,}"]

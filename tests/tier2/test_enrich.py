@@ -104,3 +104,12 @@ def test_pandas_keeps_its_index_types_and_repeated_names(store):
         store.enrich(frame, 0, "label")
     with pytest.raises(TypeError, match="not list"):
         store.enrich(["Berlin"], 0, "label")
+
+
+@pytest.mark.parametrize("frame", [pandas.DataFrame, polars.DataFrame, pyarrow.table])
+def test_evidence_may_be_numbers_or_lists_with_gaps(store, people, frame):
+    towns = frame(
+        {"town": ["Berlni"] * 4, "people": [people, 5, None, None], "in": [None, None, None, ["x", "Germany"]]}
+    )
+    more = store.enrich(towns, "town", "label", name=True, evidence={"people": "P1082", "in": "P17"})
+    assert pyarrow.array(more["match"]).to_pylist() == ["exact", "none", "none", "exact"]

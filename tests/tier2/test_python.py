@@ -57,6 +57,11 @@ def test_look_ups_equal_the_command_line(store):
     assert store.get("Q64", format="wikibase") == json.loads(command("get", store.path, "Q64", "--format", "wikibase"))
     hits = command("search", store.path, "berlni", "--json").splitlines()
     assert store.search("berlni") == [json.loads(hit) for hit in hits] != []
+    hits = command(
+        "search", store.path, "b", "--class", "Q515", "--lang", "ja", "--type", "item", "--json"
+    ).splitlines()
+    assert store.search("b", classes="Q515", lang="ja", type="item") == [json.loads(hit) for hit in hits] != []
+    assert store.search("berlni", "enwiki")[0]["title"] == "Berlin"
 
 
 def test_describe_equals_the_command_line(store):

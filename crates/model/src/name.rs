@@ -63,7 +63,10 @@ static KNOWN: [AtomicU32; 0x10000] = [const { AtomicU32::new(0) }; 0x10000];
 
 impl Folder<'_> {
     fn push_text(mut self, text: &str) {
-        for letter in text.chars() {
+        let number =
+            text.trim_start().strip_prefix(['-', '−']).filter(|rest| rest.starts_with(|it: char| it.is_ascii_digit()));
+        self.out.extend(number.map(|_| '-'));
+        for letter in number.unwrap_or(text).chars() {
             if self.out.len() - self.start >= MAX_FOLDED_BYTES {
                 break;
             }
@@ -192,6 +195,7 @@ mod tests {
             ("道格拉斯亚当斯", &["道格拉斯·亚当斯", "道格拉斯\u{3000}亚当斯"]),
             ("احمد القاهره 19", &["أَحْمَد القـاهرة ١٩", "احمد، القاهره ۱۹"]),
             ("서울", &["서울", "\u{1109}\u{1165}\u{110b}\u{116e}\u{11af}"]),
+            ("-1", &["-1", " −1"]),
             ("c++", &["C++"]),
             ("!!!", &["! ! !"]),
             ("", &["", " \t"]),

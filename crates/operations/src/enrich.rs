@@ -246,7 +246,7 @@ pub(crate) fn stream<S, T: Send>(
     )
 }
 
-fn report(control: &Control<'_>, progress: Progress) -> Result<()> {
+pub(crate) fn report(control: &Control<'_>, progress: Progress) -> Result<()> {
     if (control.observe)(progress) { Ok(()) } else { Err(Error::new(ErrorKind::Interrupted, "interrupted")) }
 }
 

@@ -48,7 +48,10 @@ pub fn check_origin(request: &Request, config: &Config, is_admitted: bool) -> Re
     let is_link = || request.method() == Method::GET && text("sec-fetch-dest") == Some("document");
     let is_foreign = matches!(text("sec-fetch-site"), Some("cross-site" | "same-site")) && !is_link();
     if !is_admitted && (is_foreign || !text("origin").is_none_or(is_own_origin)) {
-        return Err(forbidden("pages of other origins may not use this server, unless --allow-origin names them"));
+        let origin = text("origin").unwrap_or("ORIGIN");
+        return Err(forbidden(format!(
+            "pages of other origins may not use this server without --allow-origin {origin}"
+        )));
     }
     Ok(())
 }

@@ -1,6 +1,7 @@
 //! The routes of the Reconciliation API, under `/reconcile/{language}`.
 
 use std::fmt::Write;
+use std::time::Instant;
 
 use axum::body::Body;
 use axum::extract::Path;
@@ -11,6 +12,7 @@ use serde::de::DeserializeOwned;
 use serde_json::json;
 use wikimill_disk::Resources;
 use wikimill_operations::reconcile::{Extension, Preview, Queries, Service, Suggested};
+use wikimill_query::Control;
 
 use crate::app::{App, Shared};
 use crate::params::{Params, PathParam};
@@ -28,12 +30,19 @@ async fn serve(
     respond: impl FnOnce(&App, &Service<'_>, &Params<'_>) -> Result + Send + 'static,
 ) -> Result {
     let form = app.body(body).await?;
+    let deadline = Instant::now() + app.config.limits.request_time;
     app.read(move |app| {
+        // Nobody waits for the answer any longer.
+        let observe = &|_| Instant::now() < deadline;
         let (store, resources) = (app.store()?, Resources { threads: app.config.threads, ..Resources::default() });
         // Clients add parameters of their own, such as `spell` and `prefixed`, so unknown ones are passed over.
         let pairs =
             form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes()).chain(form_urlencoded::parse(&form));
-        respond(app, &Service::new(&store, &language, resources)?, &Params(pairs.take(100).collect()))
+        respond(
+            app,
+            &Service::new(&store, &language, Control { resources, observe })?,
+            &Params(pairs.take(100).collect()),
+        )
     })
     .await
 }
@@ -53,7 +62,7 @@ fn parsed<T: DeserializeOwned>(params: &Params<'_>, name: &str) -> Result<Option
 
 pub async fn root(app: Shared, PathParam(language): PathParam, headers: HeaderMap, uri: Uri, body: Body) -> Result {
     let header = |name| headers.get(name).and_then(|value: &HeaderValue| value.to_str().ok());
-    let address = crate::wikibase::server_url(&headers) + uri.path();
+    let address = crate::wikibase::server_url(&headers) + uri.path().trim_end_matches('/');
     if header("content-type")
         .is_some_and(|media_type| media_type.contains("json") || media_type.starts_with("multipart/"))
     {

@@ -87,6 +87,8 @@ pub fn router(app: Arc<App>) -> Router {
     let routes =
         api().into_iter().chain(assets()).fold(Router::new(), |router, (path, methods)| router.route(path, methods));
     routes
+        // People type the address of a service by hand.
+        .route("/reconcile/{language}/", get(reconcile::root).post(reconcile::root))
         .fallback(async || no_such_route())
         .method_not_allowed_fallback(async || {
             HttpError::new(StatusCode::METHOD_NOT_ALLOWED, "this route takes another method")

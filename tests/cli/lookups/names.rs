@@ -21,6 +21,11 @@ wd:Q43 wdt:P31 wd:Q5 ; wdt:P569 "1876-05-01T00:00:00Z"^^xsd:dateTime ; wdt:P27 w
     rdfs:label "Douglas Adams"@en ; schema:description "cricketer <b>"@en .
 wd:Q44 wdt:P31 wd:Q5 ; rdfs:label "Wolfgang Amadeus Mozart"@en ; wdt:P569 "1756-01-27T00:00:00Z"^^xsd:dateTime .
 wd:Q45 wdt:P31 wd:Q4167410 ; rdfs:label "München"@de .
+wd:Q50 rdfs:label "Mercury"@en ; wdt:P27 wd:Q30 . wd:Q51 rdfs:label "Mercury"@en .
+wd:Q52 rdfs:label "Iceland team"@en ; wdt:P569 "1946-07-17T00:00:00Z"^^xsd:dateTime .
+wd:Q53 rdfs:label "Ireland team"@en ; wdt:P569 "1947-07-17T00:00:00Z"^^xsd:dateTime .
+wd:Q54 rdfs:label "John Smith"@en ; wdt:P31 wd:Q4167410 . wd:Q55 rdfs:label "Embassy of France in Germany"@en .
+wd:Q56 rdfs:label "University of Gambia"@en . wd:Q57 rdfs:label "Zambia"@en, "잠비아"@ko ; wdt:P1082 "+3000000000"^^xsd:decimal .
 wd:Q46 rdfs:label "Nowhere"@en .
 wd:Q145 rdfs:label "United Kingdom"@en ; skos:altLabel "UK"@en . wd:Q30 rdfs:label "United States"@en .
 wd:Q1726 wdt:P31 wd:Q516 ; rdfs:label "Munich"@en, "München"@de ; wdt:P1082 "+1500000"^^xsd:decimal .
@@ -65,6 +70,7 @@ fn a_name_is_found_however_it_is_typed() {
     assert_eq!(ids("DNA", &[]), "Q7430 Q42");
     assert_eq!(ids("munchen", &["--lang", "de"]), "Q1726 Q45 Q1727");
     assert_eq!(ids("munchen ", &["--class", "Q515"]), "Q1726");
+    assert_eq!(ids("잠ㅂ", &[]), "Q57");
     assert_eq!(ids("Q30", &[]), "Q30 Q900");
     assert_eq!(
         (ids("popul", &["--type", "property"]), ids("popul", &["--type", "lexeme"])),
@@ -155,9 +161,19 @@ fn a_name_matches_only_if_one_candidate_clearly_wins() {
         ("Duoglas Adams,1952,,", "Q42,exact,Q42,"),
         ("Duoglas Adams,,,", ",none,,Q42|Q43"),
         ("Someone Else,,,nm2", "Q43,exact,Q43,"),
-        ("Wolfgang Amadeus Mozrat,,,", "Q44,exact,Q44,"),
+        ("Wolfgang Amadeus Mozrat,,,", ",none,,Q44"),
+        ("Someone Else,1800,,nm2", ",ambiguous,,Q43"),
+        ("Mercury,,UK,", ",ambiguous,,Q51|Q50"),
+        ("Mercury,,British,", ",ambiguous,,Q50|Q51"),
+        ("Iceland team,1947,,", ",ambiguous,,Q53|Q52"),
+        ("John Smith,1950,,", ",ambiguous,,Q54"),
+        ("Embassy of Germany in France,,,", ",ambiguous,,Q55"),
+        ("\"Germany, Embassy of France in\",,,", "Q55,exact,Q55,"),
+        ("p569,,,", ",none,,"),
         ("Wolfgang Amadeus Mozart,1900,,", ",ambiguous,,Q44"),
         ("Munchen,,,", "Q1726,exact,Q1726,"),
+        ("UK,,,", "Q145,exact,Q145,"),
+        ("Uk,,,", ",ambiguous,,Q145"),
         ("Munick,,,", ",none,,Q1726"),
         ("Atlantis,1952,,", ",none,,"),
     ];

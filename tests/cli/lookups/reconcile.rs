@@ -27,6 +27,8 @@ fn queries_get_scored_candidates_of_their_type() {
         "merged": {"query": "Q901"},
         "longer": {"query": "Munich, Bavaria"},
         "classless": {"query": "Nowhere", "type": "Q515"},
+        "typo": {"query": "University of Gambai", "limit": "3", "properties": null},
+        "other word": {"query": "University of Zambia"},
         "absent": {"query": "Atlantis"},
     });
     let reply = post(&server, "queries", queries).json();
@@ -46,6 +48,8 @@ fn queries_get_scored_candidates_of_their_type() {
         ("merged", "Q42!"),
         ("longer", "Q1726"),
         ("classless", "Q46"),
+        ("typo", "Q56!"),
+        ("other word", "Q56"),
         ("absent", ""),
     ];
     expected.into_iter().for_each(|(key, candidates)| assert_eq!(outcome(key), candidates, "{key}"));
@@ -65,7 +69,7 @@ fn queries_get_scored_candidates_of_their_type() {
 fn the_manifest_leads_to_suggestions_previews_and_more_columns() {
     let sandbox = with_names();
     let server = Server::start(&sandbox, "--store wd");
-    let manifest = server.get("/reconcile/de").json();
+    let manifest = server.get("/reconcile/de/").json();
     let path =
         |url: &Value| url.as_str().unwrap().strip_prefix(&format!("http://{}", server.address)).unwrap().to_owned();
     let service = |service: &Value, query: &str| {
@@ -92,13 +96,15 @@ fn the_manifest_leads_to_suggestions_previews_and_more_columns() {
     let properties = json!([{"id": "P27"}, {"id": "P1082"}, {"id": "Lja"}, {"id": "P31", "settings": {"count": "on"}}]);
     let extended =
         post(&server, "extend", json!({"ids": ["Q901", "Q1726", "nonsense"], "properties": properties})).json();
+    let large = post(&server, "extend", json!({"ids": ["Q57"], "properties": [{"id": "P1082"}, {"id": "qid"}]})).json();
+    assert_eq!(large["rows"]["Q57"], json!({"P1082": [{"float": 3e9}], "qid": [{"str": "Q57"}]}));
     assert_eq!(extended["meta"][1], json!({"id": "P1082", "name": "Einwohnerzahl"}));
     assert_eq!(
         extended["rows"],
         json!({
             "Q901": {"P27": [{"id": "Q145", "name": "United Kingdom"}], "P1082": [], "Lja": [{"str": "ダグラス・アダムズ"}], "P31": [{"int": 1}]},
             "Q1726": {"P27": [], "P1082": [{"int": 1_500_000}], "Lja": [], "P31": [{"int": 1}]},
-            "nonsense": {"P27": [], "P1082": [], "Lja": [], "P31": [{"int": 0}]},
+            "nonsense": {"P27": [], "P1082": [], "Lja": [], "P31": []},
         })
     );
 }

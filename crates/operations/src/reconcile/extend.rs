@@ -4,8 +4,8 @@ use serde::Deserialize;
 use serde_json::{Map, Value as Json, json};
 use wikimill_model::EntityId;
 use wikimill_query::describe::describe;
-use wikimill_query::syntax::parse_columns;
-use wikimill_query::{Batch, Control, Plan, Ranks, Selection, Value, scalar};
+use wikimill_query::syntax::{Cast, parse_columns};
+use wikimill_query::{Batch, Plan, Ranks, Selection, Value, scalar};
 
 use super::paths::path_of;
 use super::{Names, Service, check_count, class_of};
@@ -73,29 +73,34 @@ impl Service<'_> {
     /// An id that the store lacks has empty cells.
     pub fn extend(&self, Extension { ids, properties }: &Extension) -> Result<Json> {
         check_count(properties.len(), MOST_PROPERTIES, "properties")?;
-        let entities = Vec::from_iter(ids.iter().map(|id| id.parse().unwrap_or(EntityId::item(0))));
-        let (mut rows, mut meta, mut values) = (vec![Map::new(); ids.len()], Vec::new(), 0);
+        let (places, entities): (Vec<usize>, Vec<EntityId>) =
+            ids.iter().zip(0..).filter_map(|(id, at)| Some((at, id.parse::<EntityId>().ok()?))).unzip();
+        let empty = Map::from_iter(properties.iter().map(|wanted| (wanted.id.clone(), json!([]))));
+        let (mut rows, mut meta, mut values) = (vec![empty; ids.len()], Vec::new(), 0);
         for wanted in properties {
             let columns = parse_columns(&path_of(&wanted.id))?;
             check_count(columns.len(), 1, "path for each property")?;
             let plan = Plan::new(self.store, &columns, &self.languages, wanted.ranks()?)?;
             let (limit, is_count) = (wanted.limit()?, matches!(&*wanted.setting("count"), "on" | "true"));
-            let mut rows = rows.iter_mut();
+            let mut places = places.iter();
             let write = |batch: Batch| {
                 let shown = || batch.column(0).filter(|_| !is_count).flat_map(|cell| cell.take(limit));
                 values += shown().count();
                 check_count(values, MOST_VALUES, "values in its reply")?;
                 let names = self.names(&Vec::from_iter(shown().filter_map(Value::entity)), false)?;
-                for (cell, row) in batch.column(0).zip(&mut rows) {
+                for (cell, &place) in batch.column(0).zip(&mut places) {
                     let cell = match is_count {
                         true => json!([{"int": cell.len()}]),
-                        false => cell.take(limit).map(|value| spelled(value, &names)).collect(),
+                        false => cell
+                            .take(limit)
+                            .map(|value| spelled(value, columns[0].path.cast == Some(Cast::Text), &names))
+                            .collect(),
                     };
-                    row.insert(wanted.id.clone(), cell);
+                    rows[place].insert(wanted.id.clone(), cell);
                 }
                 Ok::<(), Error>(())
             };
-            plan.stream(self.store, &entities, &Control::new(self.resources.clone()), Ok, write)?;
+            plan.stream(self.store, &entities, &self.control, Ok, write)?;
             let property = wanted.id.parse::<EntityId>().ok();
             let name = self.names(property.as_slice(), false)?.into_values().next().map(|named| named.name);
             meta.push(json!({"id": wanted.id, "name": name.as_ref().unwrap_or(&wanted.id)}));
@@ -107,7 +112,7 @@ impl Service<'_> {
     pub fn propose(&self, typed: &str, limit: usize) -> Result<Json> {
         let selection =
             Selection { classes: Vec::from_iter(class_of(typed)?), are_classes_checked: true, ..Selection::default() };
-        let description = describe(self.store, &selection, &self.languages, &Control::new(self.resources.clone()))?;
+        let description = describe(self.store, &selection, &self.languages, &self.control)?;
         let ids = Vec::from_iter(description.properties.iter().map(|property| property.id).take(limit));
         let names = self.names(&ids, true)?;
         Ok(json!({"type": typed, "limit": limit, "properties": Vec::from_iter(ids.iter().map(|id| &names[id]))}))
@@ -115,10 +120,14 @@ impl Service<'_> {
 }
 
 /// A number or a date that the client's type would change stays text.
-fn spelled(value: Value<&str>, names: &Names) -> Json {
+fn spelled(value: Value<&str>, is_text: bool, names: &Names) -> Json {
     match value {
+        Value::Entity(id) if is_text => json!({"str": id}),
         Value::Entity(id) => json!(names[&id]),
-        _ if let Some(integer) = scalar::integer(value) => json!({"int": integer}),
+        // OpenRefine reads 32 bits of an integer.
+        _ if let Some(integer) = scalar::integer(value).and_then(|wide| i32::try_from(wide).ok()) => {
+            json!({"int": integer})
+        }
         _ if scalar::survives_as_float(value) => json!({"float": scalar::float(value)}),
         Value::Date(day) if scalar::day(value).is_some() => json!({"date": format!("{day}T00:00:00Z")}),
         _ => json!({"str": value.text()}),

@@ -10,10 +10,9 @@ pub use queries::Queries;
 use serde::Serialize;
 use serde_json::{Value, json};
 pub use suggest::{Preview, Suggested};
-use wikimill_disk::Resources;
 use wikimill_model::EntityId;
-use wikimill_query::Languages;
 use wikimill_query::lookup::{Caption, captions, fallback_chain};
+use wikimill_query::{Control, Languages};
 use wikimill_store::Store;
 
 use crate::error::{Error, Result};
@@ -30,7 +29,7 @@ pub struct Service<'a> {
     language: String,
     /// It and its fallbacks.
     languages: Languages,
-    resources: Resources,
+    control: Control<'a>,
 }
 
 /// An entity as every reply names it.
@@ -46,9 +45,10 @@ pub struct Named {
 type Names = hashbrown::HashMap<EntityId, Named>;
 
 impl<'a> Service<'a> {
-    pub fn new(store: &'a Store, language: &str, resources: Resources) -> Result<Self> {
+    /// A request ends as soon as the observer of `control` says so.
+    pub fn new(store: &'a Store, language: &str, control: Control<'a>) -> Result<Self> {
         let languages = fallback_chain(Some(store), language)?.join(",").parse()?;
-        Ok(Self { store, language: language.to_ascii_lowercase(), languages, resources })
+        Ok(Self { store, language: language.to_ascii_lowercase(), languages, control })
     }
 
     /// `address` is where clients reach the service.

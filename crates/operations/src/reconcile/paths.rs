@@ -24,7 +24,7 @@ fn step_of(step: &str) -> Option<String> {
     let is_code = !rest.is_empty() && rest.bytes().all(|byte| byte.is_ascii_lowercase() || b"-_".contains(&byte));
     let is_language = is_code && rest.split('-').next()?.len() <= 3;
     match letter {
-        "q" if step == "qid" => Some("id".to_owned()),
+        "q" if step == "qid" => Some("id::text".to_owned()),
         "P" if step.split('_').all(is_property) => Some(step.replace('_', "/")),
         "L" if is_language => Some(format!("label@{rest}")),
         "D" if is_language => Some(format!("description@{rest}")),

@@ -9,11 +9,12 @@ use wikimill_disk::run_ordered;
 use wikimill_model::{EntityId, Kind};
 use wikimill_query::lookup::{Clues, Scored, Scorer, instances_of, require_names};
 use wikimill_query::syntax::parse_columns;
-use wikimill_query::{Batch, Plan, Ranks, require};
+use wikimill_query::{Batch, Plan, Progress, Ranks, require};
 use wikimill_store::EntitySet;
 
 use super::paths::path_of;
 use super::{Named, Service, check_count, class_of};
+use crate::enrich::report;
 use crate::error::{Error, Result};
 
 const DEFAULT_CANDIDATES: usize = 25;
@@ -45,9 +46,12 @@ struct Query {
     #[serde(default, rename = "type")]
     types: Value,
     type_strict: Option<Strictness>,
-    limit: Option<f64>,
     #[serde(default)]
-    properties: Vec<Property>,
+    limit: Value,
+    properties: Option<Vec<Property>>,
+    /// Later versions have it. The address says the language.
+    #[serde(rename = "lang")]
+    _language: Option<String>,
 }
 
 /// How many of a query's types a candidate must have.
@@ -106,15 +110,16 @@ impl Service<'_> {
     /// The candidates for each query, by its key.
     pub fn reconcile(&self, queries: &Queries) -> Result<impl Serialize + use<>> {
         require_names(self.store)?;
-        let mut properties =
-            Vec::from_iter(queries.0.values().flat_map(|query| &query.properties).map(|it| it.pid.as_str()));
+        let mut properties = Vec::from_iter(
+            queries.0.values().flat_map(|query| query.properties.iter().flatten()).map(|it| it.pid.as_str()),
+        );
         properties.sort_unstable();
         properties.dedup();
         check_count(properties.len(), MOST_PROPERTIES, "different properties")?;
         let paths = Vec::from_iter(properties.iter().map(|property| path_of(property)));
         let classes = || Ok::<_, Error>(Plan::new(self.store, &parse_columns("P31")?, &self.languages, Ranks::Usual)?);
         let context = Context {
-            scorer: Scorer::new(self.store, &paths, &self.languages, false, &self.resources)?,
+            scorer: Scorer::new(self.store, &paths, &self.languages, false, &self.control.resources)?,
             properties,
             classes: require(self.store, Kind::Claims).is_ok().then(classes).transpose()?,
         };
@@ -127,7 +132,7 @@ impl Service<'_> {
             answers.extend(some);
             Ok(())
         };
-        let threads = self.resources.threads.min(jobs.len());
+        let threads = self.control.resources.threads.min(jobs.len());
         run_ordered(threads, || Ok(jobs.next()), || (), |(), queries| self.answer(&context, queries), keep)?;
         Ok(BTreeMap::from_iter(queries.0.keys().cloned().zip(answers)))
     }
@@ -158,8 +163,11 @@ impl Service<'_> {
     }
 
     fn answer(&self, context: &Context<'_>, queries: &[(&Query, Option<Arc<EntitySet>>)]) -> Result<Vec<Answer>> {
-        let scored =
-            queries.iter().map(|(query, among)| score(context, query, among.as_deref())).collect::<Result<Vec<_>>>()?;
+        let mut scored = Vec::new();
+        for (query, among) in queries {
+            report(&self.control, Progress { phase: "queries", done: scored.len() as u64, total: Progress::UNKNOWN })?;
+            scored.push(score(context, query, among.as_deref())?);
+        }
         let ids = Vec::from_iter(scored.iter().flat_map(|scored| &scored.candidates).map(|candidate| candidate.id));
         let classes = context.classes.as_ref().map(|plan| plan.evaluator(self.store).evaluate(&ids)).transpose()?;
         let classes_of =
@@ -190,15 +198,18 @@ impl Service<'_> {
 
 fn score(context: &Context<'_>, query: &Query, among: Option<&EntitySet>) -> Result<Scored> {
     let values_of = |pid: &&str| {
-        let values = Vec::from_iter(query.properties.iter().filter(|it| it.pid == *pid).flat_map(|it| texts_of(&it.v)));
+        let values = Vec::from_iter(
+            query.properties.iter().flatten().filter(|it| it.pid == *pid).flat_map(|it| texts_of(&it.v)),
+        );
         check_count(values.len(), MOST_VALUES, "values of one property in a query").map(|()| values)
     };
     let values = context.properties.iter().map(values_of).collect::<Result<Vec<_>>>()?;
     let evidence = &Vec::from_iter(values.iter().map(|values| Vec::from_iter(values.iter().map(String::as_str))));
-    let limit = query
-        .limit
+    let limit = texts_of(&query.limit)
+        .first()
+        .and_then(|limit| limit.parse::<f64>().ok())
         .filter(|&limit| limit >= 1.0)
         .map_or(DEFAULT_CANDIDATES, |limit| MOST_CANDIDATES.min(limit as usize));
     let name = &texts_of(&query.query).join(" ");
-    Ok(context.scorer.score(&Clues { name, evidence, among, wants_guesses: true, limit })?)
+    Ok(context.scorer.score(&Clues { name, evidence, among, may_guess: true, limit })?)
 }

@@ -259,7 +259,7 @@ impl<'a> Matcher<'a> {
         let values = |cell| Vec::from_iter(str::split(cell, '|').map(trimmed).filter(|value| !value.is_empty()));
         let evidence = &Vec::from_iter(cells[1..].iter().map(|cell| values(cell.as_ref())));
         let (name, among) = (trimmed(cells[0].as_ref()), self.eligible.as_ref());
-        let scored = scorer.score(&Clues { name, evidence, among, wants_guesses: false, limit: MOST_CANDIDATES })?;
+        let scored = scorer.score(&Clues { name, evidence, among, may_guess: false, limit: MOST_CANDIDATES })?;
         found.extend(scored.candidates.iter().map(|candidate| candidate.id));
         Ok(match scored.is_match {
             true => Match::Exact,

@@ -78,7 +78,12 @@ impl NameIndex {
         // A store may lie where its readers cannot write.
         let directory = resources.scratch(beside).or_else(|_| resources.scratch(&std::env::temp_dir()))?;
         let (path, mut manifest) = (directory.path(), Manifest::default());
-        let job = NamesJob { directory: path, scratch: path, memory: resources.memory / 2, threads: resources.threads };
+        let job = NamesJob {
+            directory: path,
+            scratch: path,
+            memory: resources.memory / 2,
+            threads: resources.threads_within(32 << 20),
+        };
         for (table, digest) in write_names(segment, &job, || Ok::<(), Error>(()))? {
             std::fs::rename(path.join(table.name()), table.path(path, digest)).at(path)?;
             manifest.tables.insert(table, digest);

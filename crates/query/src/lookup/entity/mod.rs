@@ -169,7 +169,7 @@ pub fn require_entity(store: &wikimill_store::Store, id: EntityId) -> Result<()>
     if store.knows(target)? {
         return Ok(());
     }
-    let hint = match store.manifest().lacks(wikimill_store::REDIRECTS) {
+    let hint = match store.manifest().lacks(wikimill_store::REDIRECTS) && store.manifest().updates.is_none() {
         true => "; if it was merged, use an RDF dump, since JSON dumps have no redirects",
         false => "",
     };

@@ -6,7 +6,7 @@ use wikimill_model::value::{Date, Point};
 use wikimill_model::{EntityId, Kind};
 use wikimill_store::{EntitySet, Store};
 
-use crate::syntax::{Step, View, parse_columns};
+use crate::syntax::{PathStep, Step, View, parse_columns};
 use crate::{Fragment, Languages, Plan, Ranks, Result, Type, Value};
 
 /// Places this near are the same, and those within a city's reach may be.
@@ -55,6 +55,12 @@ impl Evidence {
         let [column] = &columns[..] else {
             return Err(Fragment::new(path).error("evidence is compared with one path, such as P569").into());
         };
+        let is_backwards = |step: &PathStep| matches!(&step.step, Step::Property(property, _) if property.is_reversed);
+        if column.path.steps.iter().any(is_backwards) {
+            return Err(Fragment::new(path)
+                .error("evidence takes no step backwards, which may lead to millions")
+                .into());
+        }
         // A former country or an older count is evidence too.
         let ranks = if store.manifest().kinds().contains(Kind::Statements) { Ranks::All } else { Ranks::Usual };
         let identifier = match column.path.only_step() {
@@ -92,8 +98,11 @@ impl Evidence {
                             let is_named = meant.as_ref().map_or(Ok(false), |meant| store.contains(meant, id))?;
                             match typed.parse::<EntityId>() {
                                 Ok(other) => Agreement::of(is_named || store.resolve(other)? == id, false),
-                                // An excerpt may name an entity without saying what it is called.
-                                Err(_) => Agreement::of(is_named, !store.knows(id)?),
+                                // "British" is nothing's name, and an excerpt may not say what an entity is called.
+                                Err(_) => Agreement::of(
+                                    is_named,
+                                    meant.as_ref().is_some_and(EntitySet::is_empty) || !store.knows(id)?,
+                                ),
                             }
                         }
                         _ => self.compare(value, typed),
@@ -108,7 +117,9 @@ impl Evidence {
     fn compare(&self, value: Value<&str>, typed: &str) -> Agreement {
         let (field, own) = (&self.plan.fields()[0], value.text().unwrap_or_default());
         let compared = match value {
-            _ if own == typed => Some(Agreement::Agrees),
+            _ if own == typed.strip_suffix(".0").filter(|_| self.identifier.is_some()).unwrap_or(typed) => {
+                Some(Agreement::Agrees)
+            }
             Value::Date(_) => compare_dates(own, typed),
             // Without its precision, the first of a month or a year may stand for all of it.
             Value::Literal(_) if let Some((day, _)) = own.split_once('T') => {
@@ -123,17 +134,36 @@ impl Evidence {
     }
 }
 
-/// Dates agree as far as both are known. Of a date that is not in ISO 8601, such as `11/3/1952`, only the year is sure.
+/// Dates agree as far as both are known.
 fn compare_dates(own: &str, typed: &str) -> Option<Agreement> {
-    let iso = typed.split_once(' ').filter(|(date, _)| date.contains('-')).map_or(typed, |(date, _)| date);
-    let year = || typed.split(|letter: char| !letter.is_ascii_digit()).find(|digits| digits.len() == 4);
-    let typed = Date::parse(iso.trim_end_matches(".0")).or_else(|| Date::parse(year()?))?;
+    let (typed, is_sure) = read_date(typed)?;
     Some(match own.split_once('/') {
         Some((first, last)) => {
-            Agreement::of(false, (Date::parse(first)?.year..=Date::parse(last)?.year).contains(&typed.year))
+            Agreement::of(false, !is_sure || (Date::parse(first)?.year..=Date::parse(last)?.year).contains(&typed.year))
         }
-        None => Agreement::of(Date::parse(own)?.as_coarse_as(typed) == typed.as_coarse_as(Date::parse(own)?), false),
+        None => Agreement::of(Date::parse(own)?.as_coarse_as(typed) == typed.as_coarse_as(Date::parse(own)?), !is_sure),
     })
+}
+
+/// A date as people and spreadsheets write it, and whether it rules out others, which `c. 1950` does not. Of one that
+/// is not in ISO 8601, such as `11/3/1952`, only the year is read.
+fn read_date(typed: &str) -> Option<(Date, bool)> {
+    let typed = typed.trim_end_matches(".0");
+    let iso = typed.split_once(' ').filter(|(day, _)| day.matches('-').count() >= 2).map_or(typed, |(day, _)| day);
+    if let Some(date) = Date::parse(iso) {
+        // Programs make a year the first of January. 0 is a gap, and a long number may be a spreadsheet's serial.
+        let date = if (date.month, date.day) == (1, 1) { Date::year(date.year) } else { date };
+        return (date.year != 0 && date.year.abs() < 10_000 || date.month > 0).then_some((date, true));
+    }
+    let numbers = Vec::from_iter(typed.split(|letter: char| !letter.is_ascii_digit()).filter(|it| !it.is_empty()));
+    let era = typed.trim_start_matches(|letter: char| letter.is_ascii_digit()).replace(['.', ' '], "");
+    if let ([year], "BC" | "BCE") = (&numbers[..], &*era.to_ascii_uppercase()) {
+        return Some((Date::year(1 - year.parse::<i64>().ok()?), true));
+    }
+    let mut years = numbers.iter().filter(|digits| digits.len() == 4);
+    let year = years.next().filter(|_| years.next().is_none() && !typed.to_ascii_uppercase().contains("BC"))?;
+    // Only a day beside it shows that the year is no estimate.
+    Some((Date::year(year.parse().ok()?), numbers.len() > 1))
 }
 
 fn compare_numbers(own: &str, typed: &str, is_count: bool) -> Option<Agreement> {
@@ -163,7 +193,11 @@ mod tests {
             assert_eq!(compare_dates("1901/2000", typed), Some(Open), "{typed}");
         }
         assert_eq!(compare_dates("1952-03-11", "1952-03-12"), Some(Contradicts));
-        assert_eq!(compare_dates("1952-03-11", "unknown"), None);
+        for typed in ["unknown", "0", "19064", "19520311", "1950s", "c. 1950", "1950-1955", "3 May 1952 BC"] {
+            assert_eq!(compare_dates("1952-03-11", typed).unwrap_or(Open), Open, "{typed}");
+        }
+        assert_eq!(compare_dates("1952-03-11", "1952-01-01T00:00Z"), Some(Agrees));
+        assert_eq!(["-1199", "1200"].map(|own| compare_dates(own, "1200 B.C.")), [Some(Agrees), Some(Contradicts)]);
     }
 
     #[test]

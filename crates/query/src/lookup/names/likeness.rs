@@ -43,7 +43,10 @@ impl Likeness {
         let letters = typed.chars().count();
         let score = (100.0 * (1.0 - typos as f64 / letters.max(own.chars().count()) as f64)).min(98.0);
         let differing = own_words.iter().filter(|word| !typed_words.contains(word));
+        // A word may have lost a letter, but "Malcolm X" is not "Malcolm".
+        let is_own_word = |word: &&str| word.chars().count() + 1 < LETTERS_FOR_SLIPS && !own_words.contains(word);
         let are_slips = typos <= typos_for(letters)
+            && (!typed_words.iter().any(is_own_word) || typed.replace(' ', "") == own.replace(' ', ""))
             && { differing }.all(|word| may_be_mistyped(word))
             && numbers(typed).eq(numbers(own));
         Self { score: if are_slips { score } else { score.min(OTHER_NAME) }, typos: are_slips.then_some(typos) }
@@ -94,6 +97,8 @@ mod tests {
             ("chapter 1 verse 2", "chapter 2 verse 1"),
             ("北京师范大学附属中学", "南京师范大学附属中学"),
             ("douglas", "douglas adams"),
+            ("malcolm x", "malcolm"),
+            ("douglas adams 2", "douglas adams"),
         ] {
             assert!(typos(typed, own).is_none() && Likeness::of(typed, own).score <= OTHER_NAME, "{typed}");
         }

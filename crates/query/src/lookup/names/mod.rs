@@ -6,6 +6,7 @@ mod likeness;
 mod scorer;
 mod search;
 mod spelling;
+mod verdict;
 
 use std::sync::Arc;
 

@@ -14,16 +14,10 @@ use super::spelling::Speller;
 use crate::articles::Sources;
 use crate::kinds::require;
 use crate::lookup::{MAX_QUERY_CHARS, Query, Resolver};
-use crate::{Languages, Result};
+use crate::{Error, Languages, Result};
 
 /// How much each piece of evidence counts beside the name.
 const EVIDENCE_WEIGHT: f64 = 0.4;
-
-/// The winner's score must pass every other by more than this.
-const LEAD: f64 = 10.0;
-
-/// Without evidence, a name with one typo wins only if it has this many letters. Shorter ones have too many neighbours.
-const LETTERS_TO_FORGIVE: usize = 20;
 
 /// How many bearers of a name are weighed. If it has more, one of the others might fit as well, and none wins.
 const MOST_WEIGHED: usize = 2000;
@@ -39,8 +33,9 @@ pub struct Clues<'a> {
     pub evidence: &'a [Vec<&'a str>],
     /// It is one of these.
     pub among: Option<&'a EntitySet>,
-    /// If no entity has the name, even with typos, also offer those whose name only begins alike or that have no class.
-    pub wants_guesses: bool,
+    /// A long name may match despite a typo. And if no entity has the name, even with typos, also offer those whose name
+    /// only begins alike or that have no class.
+    pub may_guess: bool,
     pub limit: usize,
 }
 
@@ -51,11 +46,15 @@ pub struct Candidate {
     pub score: f64,
     /// For each of the scorer's paths; `None` where no value was given.
     pub agreements: Vec<Option<Agreement>>,
-    likeness: Likeness,
+    /// Its folded name that was found. Empty if it was found otherwise.
+    pub(super) name: String,
+    pub(super) likeness: Likeness,
+    /// The typed name is its id or the URL of its article.
+    pub(super) is_addressed: bool,
     /// It has one of the given external ids.
-    is_identified: bool,
+    pub(super) is_identified: bool,
     /// It is a disambiguation page, a category or the like.
-    is_internal: bool,
+    pub(super) is_internal: bool,
 }
 
 impl Candidate {
@@ -69,11 +68,11 @@ impl Candidate {
         self.is_identified || self.likeness.typos == Some(0)
     }
 
-    fn has(&self, agreement: Agreement) -> bool {
+    pub(super) fn has(&self, agreement: Agreement) -> bool {
         self.agreements.contains(&Some(agreement))
     }
 
-    fn is_plausible(&self) -> bool {
+    pub(super) fn is_plausible(&self) -> bool {
         self.is_identified || self.likeness.typos.is_some() && !self.has(Agreement::Contradicts)
     }
 }
@@ -88,11 +87,11 @@ pub struct Scored {
 
 /// Threads can share it.
 pub struct Scorer<'a> {
-    store: &'a Store,
-    resources: Resources,
-    evidence: Vec<Evidence>,
-    /// Empty if names in any language count.
-    only_languages: Vec<String>,
+    pub(super) store: &'a Store,
+    pub(super) resources: Resources,
+    pub(super) evidence: Vec<Evidence>,
+    pub(super) languages: Vec<String>,
+    only_languages: bool,
     internal: Option<Arc<EntitySet>>,
     ids_and_urls: Resolver<'a>,
 }
@@ -115,7 +114,8 @@ impl<'a> Scorer<'a> {
             store,
             resources: resources.clone(),
             evidence: paths.iter().map(|path| Evidence::new(store, path.as_ref(), languages)).collect::<Result<_>>()?,
-            only_languages: if only_languages { languages.chain(None) } else { Vec::new() },
+            languages: languages.chain(None),
+            only_languages,
             internal: has_classes.then(|| instances_of(store, &INTERNAL_CLASSES)).transpose()?,
             ids_and_urls: Resolver::new(Sources { store: Some(store), wikis: None }, &Query::default())?,
         })
@@ -135,22 +135,22 @@ impl<'a> Scorer<'a> {
         if !name.is_empty() {
             field.add_named(&words)?;
         }
-        if clues.wants_guesses && !name.is_empty() && field.candidates.is_empty() {
+        if clues.may_guess && !name.is_empty() && field.candidates.is_empty() {
             field.add_guesses(&words)?;
         }
-        Ok(field.finish())
+        field.finish()
     }
 }
 
 /// The candidates for one name.
-struct Field<'a> {
-    scorer: &'a Scorer<'a>,
-    clues: Clues<'a>,
+pub(super) struct Field<'a> {
+    pub scorer: &'a Scorer<'a>,
+    pub clues: Clues<'a>,
     /// Folded.
-    name: &'a str,
-    candidates: Vec<Candidate>,
+    pub name: &'a str,
+    pub candidates: Vec<Candidate>,
     /// Some that might fit were not looked at.
-    is_cut: bool,
+    pub is_cut: bool,
 }
 
 impl Field<'_> {
@@ -162,19 +162,25 @@ impl Field<'_> {
     fn add_identified(&mut self) -> Result<()> {
         let (Scorer { store, evidence, ids_and_urls, .. }, mut ids) = (self.scorer, Vec::new());
         if !ids_and_urls.needs_site(self.clues.name) {
-            ids_and_urls.entities(self.clues.name, &mut ids)?;
+            match ids_and_urls.entities(self.clues.name, &mut ids) {
+                // A URL that this store cannot resolve is only a name.
+                Ok(()) | Err(Error::Unanswerable(_) | Error::Invalid(_)) => {}
+                Err(error) => return Err(error),
+            }
         }
-        let mut found = Vec::from_iter(ids.drain(..).map(|id| (id, Likeness::SAME)));
+        // `p53` and `M25` are names.
+        let items = ids.drain(..).filter(|id| id.kind() == EntityKind::Item);
+        let mut found = Vec::from_iter(items.map(|id| (id, String::new(), Likeness::SAME)));
         for (evidence, given) in evidence.iter().zip(self.clues.evidence) {
             for (property, value) in given.iter().filter_map(|value| evidence.identifier.zip(Some(value))) {
                 store.holders_of(property, value, &mut ids)?;
             }
         }
         self.is_cut |= ids.len() > MOST_WEIGHED;
-        found.extend(ids.into_iter().take(MOST_WEIGHED).map(|id| (id, Likeness::UNKNOWN)));
-        for (id, likeness) in std::mem::take(&mut found) {
+        found.extend(ids.into_iter().take(MOST_WEIGHED).map(|id| (id, String::new(), Likeness::UNKNOWN)));
+        for (id, name, likeness) in std::mem::take(&mut found) {
             if self.clues.among.map_or_else(|| store.knows(id), |among| store.contains(among, id))? {
-                found.push((id, likeness));
+                found.push((id, name, likeness));
             }
         }
         self.enter(found)
@@ -226,10 +232,10 @@ impl Field<'_> {
         among: Option<&EntitySet>,
         likeness: fn(&str, &str) -> Likeness,
     ) -> Result<()> {
-        let Scorer { store, resources, only_languages, .. } = self.scorer;
+        let Scorer { store, resources, languages, only_languages, .. } = self.scorer;
         let mut names = store.names(resources);
         (names.kinds, names.among) = (&[EntityKind::Item], among);
-        let speller = (!only_languages.is_empty()).then(|| Speller::new(store, only_languages).strict(true));
+        let speller = only_languages.then(|| Speller::new(store, languages).strict(true));
         // Two that have the name are enough to know that neither wins, unless evidence can tell them apart.
         let weighs_all =
             self.clues.evidence.iter().any(|given| !given.is_empty()) && !matches!(pattern, NamePattern::Beginning(..));
@@ -251,7 +257,7 @@ impl Field<'_> {
                     continue;
                 }
             }
-            found.push((id, likeness));
+            found.push((id, name, likeness));
             let is_rival =
                 likeness.typos.is_some() || matches!(pattern, NamePattern::Beginning(..) | NamePattern::Whole(_, 0));
             missing -= usize::from(is_rival && !self.is_internal(id)?);
@@ -264,19 +270,21 @@ impl Field<'_> {
     }
 
     /// Weighs the evidence for the entities that are new.
-    fn enter(&mut self, found: Vec<(EntityId, Likeness)>) -> Result<()> {
+    fn enter(&mut self, found: Vec<(EntityId, String, Likeness)>) -> Result<()> {
         let (Scorer { store, resources, evidence, .. }, start) = (self.scorer, self.candidates.len());
         let mut places = hashbrown::HashMap::<_, _>::from_iter(self.candidates.iter().map(|it| it.id).zip(0..));
-        for (id, likeness) in found {
+        for (id, name, likeness) in found {
             let place = *places.entry(id).or_insert(self.candidates.len());
             let is_internal = self.is_internal(id)?;
             match self.candidates.get_mut(place) {
-                Some(known) if known.likeness.score < likeness.score => known.likeness = likeness,
+                Some(known) if known.likeness.score < likeness.score => (known.name, known.likeness) = (name, likeness),
                 Some(_) => {}
                 None => self.candidates.push(Candidate {
                     id,
                     score: 0.0,
                     agreements: vec![None; evidence.len()],
+                    is_addressed: name.is_empty() && likeness == Likeness::SAME,
+                    name,
                     likeness,
                     is_identified: false,
                     is_internal,
@@ -296,7 +304,7 @@ impl Field<'_> {
         Ok(())
     }
 
-    fn finish(mut self) -> Scored {
+    fn finish(mut self) -> Result<Scored> {
         // Nobody means a disambiguation page or a category if anything else has the name.
         if self.candidates.iter().any(|candidate| !candidate.is_internal && candidate.is_named()) {
             self.candidates.retain(|candidate| !candidate.is_internal);
@@ -309,22 +317,9 @@ impl Field<'_> {
             candidate.score = (10.0 * score).round() / 10.0;
         }
         self.candidates.sort_by(|a, b| b.score.total_cmp(&a.score));
-        let is_match = self.first_wins();
+        let is_match = self.first_wins()?;
         self.candidates.truncate(self.clues.limit);
-        Scored { candidates: self.candidates, is_match }
-    }
-
-    fn first_wins(&self) -> bool {
-        let Some((first, others)) = self.candidates.split_first() else { return false };
-        let is_sure = match first.likeness.typos {
-            _ if first.is_identified => true,
-            _ if self.is_cut || !first.is_plausible() => false,
-            Some(0) => true,
-            typos => {
-                first.has(Agreement::Agrees) || typos == Some(1) && self.name.chars().count() >= LETTERS_TO_FORGIVE
-            }
-        };
-        is_sure && others.iter().all(|other| first.score - other.score > LEAD)
+        Ok(Scored { candidates: self.candidates, is_match })
     }
 }
 

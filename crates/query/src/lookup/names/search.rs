@@ -168,15 +168,22 @@ impl Hits<'_> {
         }
         let has_whole_name = self.found.len() > before;
 
-        let mut beginning = name.clone();
+        // A Korean syllable that is still being typed is a lone consonant.
+        let is_unfinished = |last| ('\u{1100}'..='\u{11ff}').contains(&last);
+        let mut beginning =
+            name.strip_suffix(is_unfinished).filter(|rest| !rest.is_empty()).unwrap_or(&name).to_owned();
         // A space at the end says that the word is complete.
-        if let Some(last) = name.chars().next_back().filter(|_| query.ends_with([' ', '_'])) {
+        let is_complete = query.ends_with([' ', '_']);
+        if let Some(last) = beginning.chars().next_back().filter(|_| is_complete) {
             push_word(&mut beginning, last.encode_utf8(&mut [0; 4]));
             beginning.pop();
         }
         self.add(NamePattern::Beginning(&beginning, 0), limit, None, |own| own.starts_with(&beginning))?;
         for typos in 1..=typos_for(name.chars().count()) {
-            if has_whole_name || self.found.len() >= if typos == 1 { limit } else { 1 } {
+            if has_whole_name
+                || is_complete && self.found.len() > before
+                || self.found.len() >= if typos == 1 { limit } else { 1 }
+            {
                 break;
             }
             let automaton = TypoAutomaton::new(name.chars(), typos, true);

@@ -2,6 +2,7 @@
 
 use hashbrown::HashMap;
 use serde::Serialize;
+use unicode_normalization::UnicodeNormalization;
 use wikimill_model::EntityId;
 use wikimill_model::language::fallbacks;
 use wikimill_model::name::fold_into;
@@ -110,6 +111,10 @@ impl<'a> Speller<'a> {
             return Ok(Some(Spelling { kind: NameKind::Label, term: term.clone(), discount }));
         }
         self.best_name(id, typed, fits)
+    }
+
+    pub(super) fn has_exactly(&self, id: EntityId, name: &str) -> Result<bool> {
+        Ok(self.best_name(id, name, |text| text.nfc().eq(name.nfc()))?.is_some())
     }
 
     fn is_own(&self, language: &str) -> bool {
