@@ -210,3 +210,23 @@ fn brought_labels_are_no_entities_and_yield_to_newer_ones() {
         assert_eq!(table(&arguments).stdout, "Norwegia\n", "{inputs:?}");
     }
 }
+
+#[test]
+fn a_subset_in_json_says_that_it_is_one_and_keeps_its_class_edges() {
+    let (sandbox, cities) = (with_cities(&[]), "--class Q515 --columns id,label");
+    for command in ["export wd -o all.json", "export wd --class Q515 -o some.json.gz", "convert some.json.gz -o some"] {
+        sandbox.ask(command);
+    }
+    for command in ["convert all.json -o all", "export some -o again.json", "convert again.json -o again"] {
+        sandbox.ask(command);
+    }
+    let expected = sandbox.ask(&format!("extract wd {cities}"));
+    assert!(
+        sandbox.read("again.json").contains(r#""subclassOf":[["Q"#) && !sandbox.read("all.json").contains("wikimill")
+    );
+    for store in ["some", "again"] {
+        assert_eq!(sandbox.ask(&format!("extract {store} {cities}")), expected);
+        assert_eq!(sandbox.ask(&format!("extract {store} --columns id,label")), expected);
+        assert!(sandbox.run(&["diff", "all", store]).stderr.contains("the subset --class Q515"));
+    }
+}

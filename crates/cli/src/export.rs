@@ -70,8 +70,8 @@ pub fn run(args: Args) -> Result<Outcome> {
         .then(|| with_control(resources.clone(), |control| selection.rows(&store, &languages, control)))
         .transpose()?;
     if format == Format::Wikibase {
-        let entities = rows.as_ref().map_or_else(|| store.entities(), |rows| Ok(&rows.entities))?;
-        let count = store.export_json(entities, &resources, &pack, &mut output)?;
+        let subset = rows.as_ref().map(|rows| selection.subset(rows));
+        let count = store.export_json(subset.as_ref(), &resources, &pack, &mut output)?;
         output.finish()?;
         say!("{} {}", HumanCount(count), entity_or_entities(count));
         json_warnings(&store, is_whole).iter().for_each(|warning| say!("warning: {warning}"));

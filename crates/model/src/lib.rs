@@ -41,4 +41,4 @@ pub use redirects::RedirectChains;
 pub use term::{StatementId, StatementName, StoredId, StoredKind, Term};
 pub use term_id::{Tag, TermId, Triple};
 pub use unclaimed::Unclaimed;
-pub use vocab::{Family, Vocab};
+pub use vocab::{DECLARATIONS, Family, Vocab};

@@ -1,5 +1,8 @@
 //! The fixed IRIs of Wikibase's RDF. Their order is part of the store format.
 
+/// What precedes the name of each predicate by which an export says what it leaves out.
+pub const DECLARATIONS: &str = "urn:wikimill:";
+
 macro_rules! vocabulary {
     ($($namespace:literal { $($name:ident = $local:literal,)* })*) => {
         /// A fixed IRI of Wikibase's RDF, such as `rdfs:label`.

@@ -10,7 +10,7 @@ use wikimill_model::value::Date;
 use wikimill_model::{EntityId, Kind, Kinds};
 
 /// What precedes the name of each predicate.
-pub const NAMESPACE: &str = "urn:wikimill:";
+pub const NAMESPACE: &str = wikimill_model::DECLARATIONS;
 
 /// What precedes the name in a comment.
 pub const COMMENT: &str = "# wikimill: ";

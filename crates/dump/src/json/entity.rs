@@ -1,7 +1,7 @@
 //! From a JSON document to its entities, and from each entity to its own triples.
 
 use wikimill_model::Vocab::{self, *};
-use wikimill_model::{EntityId, EntityKind, Graph, Kind, Term, TermId};
+use wikimill_model::{DECLARATIONS, EntityId, EntityKind, Family, Graph, Kind, Term, TermId};
 
 use super::names::NodeNames;
 use super::simplified::{SIMPLIFIED, is_flattened, is_simplified};
@@ -128,6 +128,25 @@ impl<'a, 'j> Mapper<'a, 'j> {
         self.add(TermId::entity(source), SameAs, Term::Entity(target));
     }
 
+    /// What an exported subset says about itself becomes the triples that it has in RDF.
+    #[cold]
+    fn declaration(&mut self, json: Json<'j>) {
+        let halves = |pair: Json<'j>| pair.values().next().zip(pair.values().nth(1));
+        for (name, text) in json.get("declares").values().filter_map(halves) {
+            if let Some((name, text)) = name.text().zip(text.text()) {
+                let predicate = self.graph.intern(Term::Iri(&format!("{DECLARATIONS}{name}")));
+                let text = self.graph.intern(Term::Text(text));
+                self.graph.push(TermId::vocab(Dump), predicate, text);
+            }
+        }
+        for (class, superclass) in json.get("subclassOf").values().filter_map(halves) {
+            if let Some((class, superclass)) = entity_id(class).zip(entity_id(superclass)) {
+                let subclass_of = self.graph.intern(Term::Property(Family::Wdt, 279));
+                self.graph.push(TermId::entity(class), subclass_of, TermId::entity(superclass));
+            }
+        }
+    }
+
     fn entity(&mut self, json: Json<'j>) {
         let (rejects, triples) = (self.rejects.len(), self.graph.triples().len());
         self.entity_triples(json);
@@ -147,8 +166,17 @@ impl<'a, 'j> Mapper<'a, 'j> {
 
     fn entity_triples(&mut self, json: Json<'j>) {
         self.owner = None;
-        let [id, missing, redirect, revision, modified, claims, sitelinks, page] =
-            json.pick(["id", "missing", "redirects", "lastrevid", "modified", "claims", "sitelinks", "pageid"]);
+        let [id, missing, redirect, revision, modified, claims, sitelinks, page, declaration] = json.pick([
+            "id",
+            "missing",
+            "redirects",
+            "lastrevid",
+            "modified",
+            "claims",
+            "sitelinks",
+            "pageid",
+            "wikimill",
+        ]);
         if missing.exists() {
             // An update has taken its deletions out by now. In an API reply, the id may just be a double redirect.
             if self.cache.rejects_whole_entities {
@@ -165,6 +193,9 @@ impl<'a, 'j> Mapper<'a, 'j> {
         if id.kind().is_part() {
             self.part(id, json);
             return;
+        }
+        if declaration.exists() {
+            self.declaration(declaration);
         }
         let (data, subject) = (TermId::data(id), TermId::entity(id));
         self.add(data, Type, Dataset);

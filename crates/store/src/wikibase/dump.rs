@@ -10,27 +10,29 @@ use wikimill_segment::{Error, Result};
 use super::{Found, JsonOptions, JsonWriter};
 use crate::json::Json;
 use crate::store::Pack;
-use crate::{EntitySet, Store};
+use crate::{Store, Subset};
 
 /// Each thread can have the text of two jobs waiting, and the largest entities take tens of megabytes.
 const BYTES_PER_THREAD: usize = 96 << 20;
 
 impl Store {
-    /// Writes `entities` as Wikidata's JSON dump has them: a list with one on each line, and a lexeme's forms and senses
+    /// Writes all entities or a subset as Wikidata's JSON dump has them: a list with one on each line, and a lexeme's forms and senses
     /// within it. Returns how many lines have one. `pack` is as in [`Self::export`].
     pub fn export_json(
         &self,
-        entities: &EntitySet,
+        subset: Option<&Subset<'_>>,
         resources: &Resources,
         pack: Pack<'_>,
         out: &mut (dyn Write + Send),
     ) -> Result<u64> {
+        let entities = subset.map_or_else(|| self.entities(), |subset| Ok(subset.entities))?;
         let packed = |text: &str| {
             let mut text = Vec::from(text);
             pack(&mut text).map(|()| text).map_err(Error::Output)
         };
         let (options, spare_buffers, mut count) = (JsonOptions::default(), SegQueue::<Vec<u8>>::new(), 0);
-        let (first, between) = (packed("[\n")?, packed(",\n")?);
+        let (first, between) =
+            (packed(&format!("[\n{{{}", self.declaring_member(entities, subset)?))?, packed(",\n{")?);
         let spell = |(): &mut (), (layer, records): (usize, Vec<u64>)| -> Result<_> {
             let (reader, mut text, mut count) = (self.reader(), spare_buffers.pop().unwrap_or_default(), 0);
             let mut writer = JsonWriter::new(&reader, &options);
@@ -43,6 +45,8 @@ impl Store {
                     count += 1;
                 }
             }
+            // The first brace is written with what comes before it, so that the dump's first entity can have more.
+            text.drain(..text.len().min(1));
             pack(&mut text).map_err(Error::Output)?;
             Ok((text, count))
         };

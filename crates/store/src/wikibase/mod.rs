@@ -11,6 +11,7 @@ mod node;
 mod options;
 mod snak;
 mod statement;
+mod subset;
 mod terms;
 mod value;
 
