@@ -47,8 +47,8 @@ def prepare(store: Path, work: Path) -> None:
         for table, options in {"terms": "--long terms", "titles": "--long sitelinks"}.items():
             shell(work, f"wikimill extract {store} {options} -o {table}.parquet")
         shell(work, f"wikimill extract {store} --columns id,label,description -o shown.parquet")
-        with duckdb.connect(config={"memory_limit": "8GB"}) as database:
-            database.execute(f"SET file_search_path = '{work}'")
+        with duckdb.connect(config={"memory_limit": "8GB", "temp_directory": str(work / "spill")}) as database:
+            database.execute(f"SET enable_progress_bar = false; SET file_search_path = '{work}'")
             database.execute(NAMES.replace("'names.parquet'", f"'{work}/names.parquet'"))
         for table in ("terms", "titles"):
             (work / f"{table}.parquet").unlink()
@@ -135,7 +135,7 @@ def search(work: Path, entities: int) -> Rows:
     sample = (
         f"FROM '{work}/names/names.parquet' WHERE length(name) >= 8 AND hash(id, name) % 1000 = 0 ORDER BY hash(name)"
     )
-    names = [(entity, name) for entity, name, _ in duckdb.sql(f"{sample} LIMIT 1000").fetchall()]
+    names = [(entity, name) for entity, name, _ in duckdb.execute(f"{sample} LIMIT 1000").fetchall()]
 
     def ours(text: str) -> list[int]:
         return [int(hit["id"][1:]) for hit in store.search(text, type="item", limit=HITS)]
@@ -174,7 +174,7 @@ def reconcile(work: Path, entities: int, count: int) -> Rows:
         work,
         "wikimill extract store --class Q5 --where label --columns id,label,born=P569.year:first -o people.parquet",
     )
-    people = duckdb.sql(f"FROM '{work}/people.parquet' ORDER BY hash(id) LIMIT {count}").fetchall()
+    people = duckdb.execute(f"FROM '{work}/people.parquet' ORDER BY hash(id) LIMIT {count}").fetchall()
     chance = random.Random(0)
     kinds: dict[str, list[dict[str, Any]]] = {
         "As they are": [{"query": name} for _, name, _ in people],

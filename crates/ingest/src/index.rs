@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use wikimill_disk::Resources;
-use wikimill_segment::columns::terms::ColumnContents;
+use wikimill_segment::ColumnContents;
 use wikimill_segment::{Manifest, Segment};
 
 use crate::checkpoint::work_directory::WorkDirectory;

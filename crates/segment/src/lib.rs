@@ -28,7 +28,9 @@ pub use facts::{
 pub use format::posting::Posting;
 pub use index::Index;
 pub use layers::{Coverage, Layers, LayersReader};
-pub use manifest::{Counts, InputInfo, LayerFile, Manifest, NORMALISED_VALUES, REDIRECTS, SiteEntry, Table, Updates};
+pub use manifest::{
+    ColumnContents, Counts, InputInfo, LayerFile, Manifest, NORMALISED_VALUES, REDIRECTS, SiteEntry, Table, Updates,
+};
 pub use read::{
     ClassEdges, Dictionary, Entity, ExternalIds, Node, Pair, Rank, Reader, Segment, Sitelink, Sitelinks, Statement,
     Subset, TermKind, TripleWriter,

@@ -129,11 +129,29 @@ pub struct Manifest {
     #[serde(default)]
     pub term_columns: Vec<String>,
     #[serde(default)]
-    pub column_contents: crate::columns::terms::ColumnContents,
+    pub column_contents: ColumnContents,
     pub tables: BTreeMap<Table, FileDigest>,
     /// Absent if the store was never updated.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub updates: Option<Updates>,
+}
+
+/// What a segment's columns hold besides labels and statements.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ColumnContents {
+    /// The languages whose descriptions have a column, in lower case and ascending.
+    pub descriptions: Vec<String>,
+    /// Rows with a dated statement have the ids of their statements.
+    pub statement_ids: bool,
+    /// A description that is among the common texts is only its number.
+    pub common_texts: bool,
+}
+
+impl Default for ColumnContents {
+    /// For a manifest that does not say.
+    fn default() -> Self {
+        Self { descriptions: vec!["en".into(), "mul".into()], statement_ids: false, common_texts: false }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

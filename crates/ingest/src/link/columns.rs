@@ -7,12 +7,12 @@ use wikimill_disk::bytes::{Cursor, put_prefixed, put_varint};
 use wikimill_disk::{
     Malformed, PackedArray, PackedArrayWriter, Records, SortWriter, Sorted, Sorter, SymbolEncoder, run_ordered,
 };
+use wikimill_segment::ColumnContents;
 use wikimill_segment::columns::block::{self, Row};
 use wikimill_segment::columns::extract::{Extractor, Sink};
 use wikimill_segment::columns::reverse::{self, PAIRS_PER_BLOCK};
 use wikimill_segment::columns::row::ColumnName;
 use wikimill_segment::columns::table::{MAX_LANGUAGES, block_key, property_column};
-use wikimill_segment::columns::terms::ColumnContents;
 use wikimill_segment::{Manifest, Segment, Table};
 
 use super::Linker;

@@ -13,11 +13,8 @@ use wikimill_usage::{Article, Aspect, Code, FIRST_DERIVED_PAGE, LivePages, PageS
 
 use super::difference::{Difference, Reselected, linked_items};
 use super::render::Renderer;
-use super::{Infobox, has_lost_link, shows_deletions};
+use super::{ARTICLES_AT_ONCE, Infobox, has_lost_link, shows_deletions};
 use crate::error::{Error, Result};
-
-/// Their usages are in memory together, and are one commit.
-pub(super) const ARTICLES_AT_ONCE: usize = 20_000;
 
 /// The pages of each wiki that have a message already.
 pub type Reached = HashMap<String, RoaringBitmap>;

@@ -10,8 +10,7 @@ use wikimill_query::{Control, IdSet, affected_rows};
 use wikimill_store::{Lookup, Store};
 use wikimill_usage::Wikis;
 
-use super::Infobox;
-use super::again::ARTICLES_AT_ONCE;
+use super::{ARTICLES_AT_ONCE, Infobox};
 use crate::error::Result;
 
 pub struct Difference<'a> {

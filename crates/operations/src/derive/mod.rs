@@ -20,6 +20,9 @@ use wikimill_usage::{Article, Bulk, FIRST_DERIVED_PAGE, Limits, PageSink, Roarin
 use crate::error::{Error, ErrorKind, Result};
 use crate::messages::grouped;
 
+/// Their usages are in memory together, and are one commit.
+const ARTICLES_AT_ONCE: usize = 20_000;
+
 /// Columns shown on each article of one wiki.
 pub struct Infobox {
     pub site: Site,

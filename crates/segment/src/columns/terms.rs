@@ -1,8 +1,8 @@
 //! Which terms and fields have a column.
 
-use serde::{Deserialize, Serialize};
 use wikimill_model::InputFilter;
 
+use crate::ColumnContents;
 use crate::facts::EntityField;
 use crate::read::TermKind;
 
@@ -11,24 +11,6 @@ const DESCRIBED_LANGUAGES: [&str; 5] = ["de", "en", "es", "fr", "mul"];
 
 /// A store that keeps only so many languages has the descriptions of each in a column.
 const FEW_LANGUAGES: usize = 16;
-
-/// What a segment's columns hold besides labels and statements.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct ColumnContents {
-    /// The languages whose descriptions have a column, in lower case and ascending.
-    pub descriptions: Vec<String>,
-    /// Rows with a dated statement have the ids of their statements.
-    pub statement_ids: bool,
-    /// A description that is among the common texts is only its number.
-    pub common_texts: bool,
-}
-
-impl Default for ColumnContents {
-    /// For a manifest that does not say.
-    fn default() -> Self {
-        Self { descriptions: vec!["en".into(), "mul".into()], statement_ids: false, common_texts: false }
-    }
-}
 
 impl ColumnContents {
     /// What wikimill writes for a store that was converted with this filter.

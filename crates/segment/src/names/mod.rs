@@ -3,6 +3,7 @@
 
 mod best;
 mod extract;
+mod temporary;
 mod verify;
 mod write;
 
@@ -11,11 +12,11 @@ use std::path::Path;
 
 pub use best::BestBearers;
 use tempfile::TempDir;
-use wikimill_disk::{IoContext, KeyTable, PackedArray, Resources};
+use wikimill_disk::{KeyTable, PackedArray};
 pub use write::{NamesJob, write_names};
 
-use crate::read::{Files, Segment};
-use crate::{Error, Manifest, Result, Table};
+use crate::read::Files;
+use crate::{Result, Table};
 
 /// How many places of one level of the tree of peaks lie under one of the next.
 const FAN_OUT: u64 = 16;
@@ -70,27 +71,6 @@ impl NameIndex {
             bearers,
             _directory: None,
         })
-    }
-
-    /// Builds the index of a segment that has none, in files that last as long as the result.
-    pub(crate) fn temporary(segment: &Segment, resources: &Resources) -> Result<Self> {
-        let beside = wikimill_disk::publish::parent_of(segment.path());
-        // A store may lie where its readers cannot write.
-        let directory = resources.scratch(beside).or_else(|_| resources.scratch(&std::env::temp_dir()))?;
-        let (path, mut manifest) = (directory.path(), Manifest::default());
-        let job = NamesJob {
-            directory: path,
-            scratch: path,
-            memory: resources.memory / 2,
-            threads: resources.threads_within(32 << 20),
-        };
-        for (table, digest) in write_names(segment, &job, || Ok::<(), Error>(()))? {
-            std::fs::rename(path.join(table.name()), table.path(path, digest)).at(path)?;
-            manifest.tables.insert(table, digest);
-        }
-        let index = Self::open(&Files::in_directory(path, manifest))?;
-        // Where mapped files can be removed, a killed process then leaves nothing behind.
-        Ok(Self { _directory: cfg!(not(unix)).then_some(directory), ..index })
     }
 
     fn path(&self) -> &Path {

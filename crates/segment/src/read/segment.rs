@@ -6,7 +6,7 @@ use std::sync::{Mutex, OnceLock};
 
 use roaring::RoaringBitmap;
 use wikimill_disk::publish::ManifestError;
-use wikimill_disk::{BlobTable, IoContext, Malformed, PackedArray, Resources, lock};
+use wikimill_disk::{BlobTable, IoContext, Malformed, PackedArray};
 use wikimill_model::value::Date;
 use wikimill_model::{EntityId, Namespaces, RedirectChains, StoredId};
 
@@ -34,8 +34,8 @@ pub struct Segment {
     title_ranks: Option<PackedArray>,
     columns: Option<Columns>,
     /// The store's own, or a temporary one.
-    names: OnceLock<NameIndex>,
-    building_names: Mutex<()>,
+    pub(crate) names: OnceLock<NameIndex>,
+    pub(crate) building_names: Mutex<()>,
     pub pages: BlobTable,
     pub(super) nodes: BlobTable,
     pub(super) node_subjects: PackedArray,
@@ -177,16 +177,6 @@ impl Segment {
 
     pub(crate) fn stored_names(&self) -> Option<&NameIndex> {
         self.names.get().filter(|_| self.manifest().has_names())
-    }
-
-    /// A store of release 0.1.0 has no index of names, so the first call builds a temporary one with these resources.
-    #[inline]
-    pub fn names(&self, resources: &Resources) -> Result<&NameIndex> {
-        let _turn = (!self.has_names()).then(|| lock(&self.building_names));
-        match self.names.get() {
-            Some(names) => Ok(names),
-            None => NameIndex::temporary(self, resources).map(|names| self.names.get_or_init(|| names)),
-        }
     }
 
     /// The numbers of all pages, in pieces that are each worth a job.
