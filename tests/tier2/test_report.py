@@ -115,6 +115,22 @@ def test_each_piece_of_advice_works_on_the_input_that_it_was_given_for(browser, 
     assert source != "dump.json" or ".si" not in page.texts("body")[0]
 
 
+def test_advice_for_a_second_stray_class_includes_the_first(browser, folder):
+    table = ["store", "--class", CITY, "--columns", "id"]
+
+    def advice_for(stray, *earlier):
+        page, _ = report(browser, folder, *table, *earlier)
+        row = [text.split()[-1] for text in page.texts("tr:has(.advice) th")].index(stray)
+        return shlex.split(page.texts("details .advice")[row]), page.texts("details:has(.advice)")[row]
+
+    first, words = advice_for(STRAY)
+    assert "replaces" not in words
+    both, words = advice_for(TOWN, *first)
+    assert f"This replaces your condition that leaves out {STRAY}" in words
+    # Q103 and Q104 belong through each of the two.
+    assert extract(folder, *table, *both)[0] == [["Q101"]]
+
+
 @pytest.mark.parametrize("source", ["store", "dump.json"])
 def test_a_note_on_a_condition_advises_standard_units_only_where_there_are_any(folder, source):
     _, summary = extract(folder, source, "--where", "P2046>2", "--columns", "id")

@@ -1,23 +1,74 @@
 //! What the user can paste into the command. Each piece is made for the table and the input at hand.
 
 use wikimill_model::{EntityId, Kind};
-use wikimill_query::syntax::{Path, Step, ValuePart, parse_columns};
+use wikimill_query::syntax::{Check, Condition, Operand, Operator, Path, Step, ValuePart, View, parse_columns};
 use wikimill_query::{Ranks, Table};
 
 use crate::report::probes::plan;
 
-/// A condition that keeps the entities which reach a requested class by some way that does not pass `class`.
+/// A condition that keeps the entities which reach a requested class by some way that passes no stray class.
 ///
 /// `not class …` would also remove an entity that belongs by another P31, or by another superclass of its class.
-pub fn without_class(table: &Table, class: EntityId) -> String {
+pub struct WithoutClass {
+    pub condition: String,
+    /// The classes that the request leaves out in this way already. The condition has them too, since two such
+    /// conditions would keep an entity that belongs through both stray classes and nothing else.
+    pub merged: Vec<EntityId>,
+}
+
+pub fn without_class(table: &Table, class: EntityId) -> WithoutClass {
+    let selection = &table.request().selection;
     let has_ranks = table.store().manifest().kinds().contains(Kind::Statements);
-    let ranks = if has_ranks && table.request().selection.ranks == Ranks::Usual { ":all" } else { "" };
+    let ranks = if has_ranks && selection.ranks == Ranks::Usual { ":all" } else { "" };
     let roots = table.rows().closure.classes.iter().take_while(|class| class.parent.is_none());
-    let roots = match &Vec::from_iter(roots.map(|root| root.id.to_string()))[..] {
+    let roots: Vec<EntityId> = roots.map(|root| root.id).collect();
+
+    let conditions = selection.conditions.iter().flat_map(conjuncts);
+    let mut merged: Vec<EntityId> = conditions.filter_map(|condition| left_out(condition, &roots)).flatten().collect();
+    merged.sort_unstable();
+    merged.dedup();
+    let strays = merged.iter().copied().filter(|&other| other != class).chain([class]);
+    let filter = Vec::from_iter(strays.map(|stray| format!("value!={stray}"))).join(" and ");
+
+    let roots = match &Vec::from_iter(roots.iter().map(|root| root.to_string()))[..] {
         [only] => format!("={only}"),
         several => format!(" in ({})", several.join(", ")),
     };
-    format!("P31[value!={class}]{ranks}.P279[value!={class}]*{roots}")
+    WithoutClass { condition: format!("P31[{filter}]{ranks}.P279[{filter}]*{roots}"), merged }
+}
+
+/// The conditions that `and` joins.
+fn conjuncts(condition: &Condition) -> Vec<&Condition> {
+    match condition {
+        Condition::All(members) => members.iter().flat_map(conjuncts).collect(),
+        other => vec![other],
+    }
+}
+
+fn id_of(operand: &Operand) -> Option<EntityId> {
+    operand.text.parse().ok()
+}
+
+/// The stray classes of a condition that [`without_class`] could have given for these roots.
+fn left_out(condition: &Condition, roots: &[EntityId]) -> Option<Vec<EntityId>> {
+    let Condition::Has(path, Check::Compare(Operator::Equal, operands)) = condition else { return None };
+    let [first, second] = &path.steps[..] else { return None };
+    let (Step::Property(instance, _), Step::Property(subclass, _)) = (&first.step, &second.step) else { return None };
+    let targets: Vec<EntityId> = operands.iter().filter_map(id_of).collect();
+    let is_advice = (instance.number, subclass.number) == (31, 279)
+        && subclass.closure.as_ref()?.hop_filter == instance.filter
+        && roots.iter().all(|root| targets.contains(root));
+    if !is_advice {
+        return None;
+    }
+    conjuncts(instance.filter.as_deref()?).into_iter().map(refused_value).collect()
+}
+
+/// `Q2` of `value!=Q2`.
+fn refused_value(condition: &Condition) -> Option<EntityId> {
+    let Condition::Has(path, Check::Compare(Operator::Unequal, operands)) = condition else { return None };
+    let is_value = path.steps.len() == 1 && path.steps[0].step == Step::Own(View::default());
+    operands.first().and_then(id_of).filter(|_| is_value)
 }
 
 /// Other ways to write a column of amounts. Each is absent if the table's input could not answer it.

@@ -16,7 +16,9 @@ impl Page<'_> {
             An entity counts once, for its nearest class. A bar shows \
             <i class=\"key own\"></i>the class's own instances and \
             <i class=\"key below\"></i>those that came through its subclasses. If a class does not belong, add its \
-            condition to the command. That leaves out its branch, except what also belongs another way.";
+            condition to the command. That leaves out its branch, except what also belongs another way. \
+            To leave out two classes, do not add both conditions, which would keep what belongs through both. \
+            Add one, run the command again, and take the other from the new report, where it covers both.";
         if report.class_shares.shown.is_empty() {
             return Ok(());
         }
@@ -38,8 +40,15 @@ impl Page<'_> {
                 write!(self.out, r#"<div class="path">Path: {}</div>"#, steps.join(" › "))?;
             }
             if let [_, .., class] = class_share.path[..] {
-                let option = advice(&format!("--where '{}'", without_class(report.table, class)));
-                write!(self.out, "<details><summary>Leave it out</summary>{option}</details>")?;
+                let without = without_class(report.table, class);
+                let option = advice(&format!("--where '{}'", without.condition));
+                let merged = Vec::from_iter(without.merged.iter().map(|class| class.to_string())).join(" and ");
+                let note = if merged.is_empty() {
+                    String::new()
+                } else {
+                    format!(r#"<div class="path">This replaces your condition that leaves out {merged}.</div>"#)
+                };
+                write!(self.out, "<details><summary>Leave it out</summary>{option}{note}</details>")?;
             }
         }
         writeln!(self.out, "</table>")?;
