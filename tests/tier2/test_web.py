@@ -123,12 +123,87 @@ def test_qualifiers_dates_and_shapes_need_no_text(visit):
     page.select("#columns select", "Those that held on a date")
     page.field("On this date").send_keys(Keys.BACKSPACE * 4, "2020")
     page.expect(".grid td", ["Toronto", "2016"])
-    assert (page.option("columns"), page.option("explode")) == (["label,point in time=P1082/P585:at(2020)"], [])
+    assert (page.option("columns"), page.option("explode")) == (
+        ["label,point in time of population=P1082/P585:at(2020)"],
+        [],
+    )
 
     page.select("[name=shape]", "Each statement, with its qualifiers")
     page.pick("[aria-label='Only this property']", "popul", "population")
     settled(page, "2 rows")
     page.find(".grid td", "P585 2016")
+
+
+def test_columns_added_after_exploding_follow_and_every_shape_can_be_left(visit):
+    page = visit("#table?where=label=Toronto&columns=label&key=enwiki")
+    page.pick("#add-column", "popul", "population")
+    page.select("[name=shape]", "Each value of population")
+    page.find("#shape small", "An entity without a value of population gets no row")
+    page.pick("#add-column", "popul", "population")
+    page.find("#columns li:last-child .opener").click()
+    page.pick("#columns [aria-label^='Take a qualifier']", "point", "point in time")
+    page.expect(".grid td:nth-last-child(-n+2)", ["2731571", "2016", "2794356", "2021"])
+    page.select("[name=shape]", "Each entity")
+    plain = ["label,population=P1082:one,point in time of population=P1082/P585:one"]
+    page.until(lambda: page.option("columns") == plain)
+    page.select("[name=shape]", "Each article")
+    page.browser.refresh()
+    page.select("[name=shape]", "Each entity")
+    page.until(lambda: (page.option("columns"), page.option("key")) == (plain, ["enwiki"]))
+
+
+def test_an_automatic_header_names_every_step_and_outlasts_the_language(visit):
+    page = visit("#table?columns=P19.label&edit=1")
+    page.pick("#columns [aria-label^='Go on']", "country", "country")
+    page.until(lambda: page.option("columns") == ["country of place of birth=P19.P17.label"])
+    page.go("table?columns=id&edit=2")
+    page.pick("#add-column", "country", "country")
+    page.select("#lang", "German")
+    page.find("#columns .opener", "Staat").click()
+    page.select("#columns .field:nth-child(2) select", "How many there are")
+    page.find("#columns .check", "Backwards").click()
+    page.until(lambda: page.option("columns") == ["id,number of whatever has it as Staat=count(^P17)"])
+
+
+def test_a_test_without_a_value_is_kept_but_not_applied(visit):
+    page = visit("#table?ids=Q64,Q172,Q619&where=P17=Q183")
+    for test in ("has a value", "is not"):
+        page.select("#conditions select", test)
+    page.until(lambda: page.option("where") == ["not P17=Q183"])
+    page.find("#conditions .chips button").click()
+    page.browser.refresh()
+    settled(page, "3 rows")
+    assert page.texts("#conditions :checked, .reading") == ["is not", "Not applied until it has a value"]
+    assert "--where" not in page.texts("#command")[0]
+
+
+def test_a_condition_can_be_about_one_value(visit):
+    page = visit("#table?where=P39/P580>1500")
+    page.find("#conditions .opener", "Position held").click()
+    page.pick("#conditions [aria-label^='Only where']", "student", "student")
+    settled(page, "0 rows")
+    assert page.option("where") == ["P39[value=Q9101]/P580>1500"]
+
+
+def test_dates_and_numbers_are_read_as_people_type_them(visit):
+    page = visit("#table?where=P571=?")
+    page.find("#conditions [placeholder^='1952']").send_keys("63 BCE")
+    page.find(".grid td", "Old things")
+    assert (page.option("where"), page.texts(".reading")) == (["P571=-0062"], ["Read as 63 BCE"])
+    page.press("x")
+    page.find("#conditions .failure", "Inception needs a date such as")
+    script = """return import("./assets/builder/reading.js").then((it) =>
+        arguments[1].map((text) => it[arguments[0]](text, { test: "<" }) ?? null))"""
+    dates = {"1 January 1800": "1800-01-01", "Jan 2, 1800": "1800-01-02", "3.2.1800": "1800-02-03", "soon": None}
+    dates |= {"15 March 44 BCE": "-0043-03-15", "19 February 1473, Julian": "1473-02-28", "March 1952": "1952-03"}
+    dates |= {"3rd century": "0201", "50s BCE": "-0058", "79 CE": "0079", "-63": "-0063", "30,000 BCE": "-29999"}
+    assert page.run(script, "readDate", list(dates)) == list(dates.values())
+    numbers = {"1,000,000": "1000000", "1.000": "1.000", "1.000,5": "1000.5", "2,5": "2.5", "1 000": "1000"}
+    numbers |= {"0,125": "0.125", "-1e8": "-1e8", "1,2,3": None}
+    assert page.run(script, "readNumber", list(numbers)) == list(numbers.values())
+    page = visit("#table?where=P1082>=?&lang=de")
+    page.find("#conditions [placeholder^='100']").send_keys("1.000")
+    page.until(lambda: page.option("where") == ["P1082>=1000"])
 
 
 def test_the_address_keeps_every_option_and_the_command_has_them(visit, folder, downloaded):
@@ -232,6 +307,25 @@ def test_an_entity_reads_like_a_fact_sheet(visit):
     page.go("Q30")
     page.find("#links a", "All 6").click()
     settled(page, "6 rows")
+
+
+def test_undated_values_come_last_and_future_ones_do_not_look_current(visit):
+    script = """return Promise.all(["entity/standing", "entity/statement", "lib/view"].map((name) => import(`./assets/${name}.js`)))
+        .then(([{ inReadingOrder }, { Statement }, { html, render }]) => {
+            const statements = arguments[0].map((value) =>
+                ({ value: "x", rank: "normal", qualifiers: value ? { P580: [{ type: "time", value, precision: 9 }] } : {} }));
+            const list = document.createElement("dl");
+            render(inReadingOrder(statements, "2026-01-01").map((it) => html`<${Statement} statement=${it} />`), list);
+            return [...list.children].map((it) => it.textContent);
+        })"""
+    assert visit().run(script, [None, "2030", "2020"]) == ["x since 2020", "x", "x from 2030 future"]
+
+
+def test_a_filter_that_no_page_fits_is_in_words(visit):
+    page = visit("#Q183?wiki=frwiki&aspect=C.P1082")
+    page.expect(
+        ":is(#wiki, .filters) :checked", ["French Wikipedia", "French Wikipedia (0)", "Shows its population (0)"]
+    )
 
 
 def test_dates_are_said_as_people_say_them(visit):
@@ -438,6 +532,23 @@ def test_a_dropped_file_is_enriched_and_its_doubtful_rows_are_settled(visit, fol
     page.select("[name=evidence]", "founded")
     page.pick("#evidence", "incep", "inception")
     page.find(".grid td", "town in Oregon")
+
+
+def test_a_fault_names_the_file_and_a_download_stays_with_its_own(visit, folder):
+    page = visit("#enrich")
+    (folder / "old.csv").write_bytes("name\nZürich\n".encode("cp1252"))
+    page.find(".drop input").send_keys(str(folder / "old.csv"))
+    words = 'The file old.csv, line 2: the text is not UTF-8; save the file as "CSV UTF-8"'
+    page.expect(".failure", [words])
+    page.treat({"v1/enrich?": 502})
+    page.find("#download").click()
+    page.find(".downloads .failure")
+    drop(page, "offices.csv", OFFICES)
+    settled(page, "1 matched")
+    assert page.texts(".downloads li") == []
+    page.go("table?ids=Q64")
+    settled(page, "1 row")
+    assert page.texts(".downloads li") == []
 
 
 def test_markup_stays_text(visit):

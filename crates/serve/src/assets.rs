@@ -19,9 +19,9 @@ macro_rules! files {
 /// Each file's path in `assets/`, and its content.
 const FILES: &[(&str, &str)] = files! {
     "icon.svg" "index.html" "main.js" "openapi.json" "start.js" "style.css"
-    "builder/columns.js" "builder/conditions.js" "builder/frame.js" "builder/page.js" "builder/path.js"
-    "builder/plot.js" "builder/preview.js" "builder/properties.js" "builder/request.js" "builder/shape.js"
-    "builder/style.css" "builder/syntax.js" "builder/text.js" "builder/vocabulary.js"
+    "builder/columns.js" "builder/conditions.js" "builder/explode.js" "builder/frame.js" "builder/page.js"
+    "builder/path.js" "builder/plot.js" "builder/preview.js" "builder/properties.js" "builder/reading.js"
+    "builder/request.js" "builder/shape.js" "builder/style.css" "builder/syntax.js" "builder/text.js" "builder/vocabulary.js"
     "enrich/file.js" "enrich/keys.js" "enrich/page.js" "enrich/settle.js"
     "entity/articles.js" "entity/backlinks.js" "entity/facts.js" "entity/page.js" "entity/standing.js"
     "entity/statement.js" "entity/style.css"

@@ -7,6 +7,7 @@ import { capitalised, percent } from "../lib/words.js";
 import { Bar, Check, Input, Remove, firstFew } from "../parts/controls.js";
 import { Failure, Progress, isMistake } from "../parts/feedback.js";
 import { Text } from "../parts/text.js";
+import { aligned, leaderOf, unexploded } from "./explode.js";
 import { PathControls } from "./path.js";
 import { PropertyPicker, exampleOf } from "./properties.js";
 import { headerOf, parseColumns, spellColumns } from "./syntax.js";
@@ -17,6 +18,10 @@ const SHOWN_PROPERTIES = 8;
 /** The text of the columns in the address, or else `usual`. */
 export const columnsText = (usual) => (params("columns").length ? params("columns").join() : usual);
 
+/** The address lists the headers that the page made, since they look like the user's own once the language has changed. */
+const isAutomatic = ({ name, path }) =>
+  Boolean(path) && (!name || param("auto").split(",").includes(name) || name.replace(/ \d+$/, "") === headerFor(path));
+
 /** `key`, `explode` and `edit` name a column, and follow it when it is renamed, moved or removed. */
 function save(before, after, isTyped) {
   const successorOf = (column) => (column ? after.findIndex((other) => other === column || other.was === column) : -1);
@@ -26,13 +31,16 @@ function save(before, after, isTyped) {
     return column && !(name === "key" && !column.name) ? { [name]: successor ? headerOf(successor) : "" } : {};
   };
   const edit = successorOf(before[param("edit") - 1]) + 1;
-  (isTyped ? type : step)({ columns: [spellColumns(after)], edit, ...follow("explode"), ...follow("key") });
+  const auto = after.filter((column) => column.name && column.isAutomatic).map(({ name }) => name).join();
+  const leader = after[successorOf(leaderOf(before))];
+  const columns = [spellColumns(leader ? aligned(before, after, leader) : unexploded(after, leaderOf(before)))];
+  (isTyped ? type : step)({ columns, edit, auto, ...follow("explode"), ...follow("key"), ...(!leader && { "was-endings": "" }) });
 }
 
 /** The column for `path`, under a header that none of `others` has. */
 function named(path, others) {
   const wanted = headerFor(path);
-  const column = { name: wanted, path };
+  const column = { name: wanted, path, isAutomatic: true };
   for (let count = 2; others.some((other) => headerOf(other) === headerOf(column)); count++) {
     column.name = `${wanted || path.field || path.steps[0].id} ${count}`;
   }
@@ -44,8 +52,7 @@ function Column({ columns, index, usual }) {
   const column = columns[index];
   const words = column.path ? pathInWords(column.path) : column.text;
   const replace = (news, isTyped) => save(columns, columns.with(index, { ...column, ...news, was: column }), isTyped);
-  const hasOwnName = column.path && column.name && column.name.replace(/ \d+$/, "") !== headerFor(column.path);
-  const changePath = (path, isTyped) => replace(hasOwnName ? { path } : named(path, columns.toSpliced(index, 1)), isTyped);
+  const changePath = (path, isTyped) => replace(column.isAutomatic ? named(path, columns.toSpliced(index, 1)) : { path }, isTyped);
   const moveUp = () => index > 0 && save(columns, columns.toSpliced(index - 1, 2, column, columns[index - 1]));
   return html`
     <li>
@@ -58,7 +65,7 @@ function Column({ columns, index, usual }) {
       </div>
       ${isOpen && html`
         <${Input} label="Header" value=${column.name} placeholder=${headerOf({ ...column, name: "" })}
-          onInput=${(name) => replace({ name: name.replace(/[=,[\]()"']/g, "") }, true)} />
+          onInput=${(name) => replace({ name: name.replace(/[=,[\]()"']/g, ""), isAutomatic: false }, true)} />
         ${column.path?.steps && html`<${PathControls} path=${column.path} usual=${usual} isColumn onChange=${changePath} />`}`}
     </li>`;
 }
@@ -91,7 +98,7 @@ function keysOf(columns) {
 }
 
 export function Columns({ text, usual, usualLoad, error }) {
-  const columns = parseColumns(text);
+  const columns = parseColumns(text).map((column) => ({ ...column, isAutomatic: isAutomatic(column) }));
   const add = ({ id, isField }) => save(columns, [...columns, named(isField ? { field: id } : usualPath(id, usual), columns)]);
   return html`
     <ol id="columns" class="pieces">

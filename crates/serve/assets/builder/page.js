@@ -31,10 +31,10 @@ function TableBuilder() {
   const [options, format] = [tableOptions(columns), param("format") || "csv"];
   const preview = usePreview(options);
   const [usualLoad, usual] = useUsual(params("class"), { isTyped: address.value.isTyped });
-  const captions = useCaptions(idsIn([options.class, options.where, options.property, columns].join()));
+  const captions = useCaptions(idsIn([options.class, params("where"), options.property, columns].join()));
   const [mistake, otherError] = useMistake(preview, options);
   const unknown = unknownOptions();
-  const save = () => download(`table.${format}`, url("table", { ...options, format, verbatim: param("verbatim") }));
+  const save = () => download("table", `table.${format}`, url("table", { ...options, format, verbatim: param("verbatim") }));
   return html`
     <div class="top">
       <h1>Table builder</h1>
@@ -59,7 +59,7 @@ function TableBuilder() {
             <button type="button" id="download" class="main" onClick=${save}>Download</button>
           </div>
         </div>
-        <${Downloads} />
+        <${Downloads} origin="table" />
         <${Failure} error=${otherError} retry=${preview.retry} />
         ${preview.error && !otherError && html`<p class="quiet" role="status">One of the fields has a mistake, which is marked there.</p>`}
         <${Preview} load=${preview} />

@@ -7,7 +7,8 @@ import { capitalised } from "../lib/words.js";
 import { Check, Chips, Input, Select } from "../parts/controls.js";
 import { EntityPicker } from "../parts/picker.js";
 import { PropertyPicker } from "./properties.js";
-import { ENDINGS, PARTS, kindOfLastStep, partKey, usualPart } from "./vocabulary.js";
+import { READERS, useReading } from "./reading.js";
+import { ENDINGS, PARTS, endingInWords, kindOfLastStep, partKey, usualPart } from "./vocabulary.js";
 
 const COUNT = "count";
 
@@ -17,12 +18,14 @@ const enclosed = (text) => `(${text.replace(/[()]/g, "")})`;
 function Values({ path: { ending }, change }) {
   const [, date, after] = ending.match(/^:at\((.*?)\)(.*)/) ?? [];
   const year = (server.info.store.date ?? new Date().toISOString()).slice(0, 4);
+  const { text, note, take } = useReading(READERS.time, date ?? "");
   return html`
     <${Select} label="Which values" value=${date === undefined ? ending : ":at"} options=${ENDINGS}
+      inWords=${(ending) => capitalised(endingInWords(ending))}
       onChange=${(key) => change({ ending: key === ":at" ? `:at(${year})` : key })} />
     ${date !== undefined && html`
-      <${Input} label="On this date" hint="A year, or a day such as 2010-06-01" value=${date}
-        onInput=${(text) => change({ ending: `:at${enclosed(text)}${after}` }, true)} />`}`;
+      <${Input} label="On this date" hint=${note ?? "A year, or a day such as 1 June 2010"} value=${text}
+        onInput=${(text) => change({ ending: `:at${enclosed(take(text))}${after}` }, true)} />`}`;
 }
 
 function Part({ path: { part, isCounted }, kind, change }) {
@@ -52,7 +55,7 @@ export function PathControls({ path, usual, isColumn, onChange }) {
           onPick=${({ id }) => lead([...steps, { id, isQualifier: true }])} />`}
       ${kind === "entity" && html`<${PropertyPicker} label="Go on to a property of that value" onPick=${({ id }) => lead([...steps, { id }])} />`}
       ${steps.length > 1 && html`<${Chips} ids=${[last.id]} onChange=${() => lead(steps.slice(0, -1))} />`}
-      ${leadsToEntities && isColumn && !first.isRepeated && html`
+      ${leadsToEntities && !first.isRepeated && html`
         <${EntityPicker} label="Only where ${nameOf(first.id)} is…" onPick=${(only) => changeStep(first, { only })} />`}
       <${Chips} ids=${first.only ? [first.only] : []} onChange=${() => changeStep(first, { only: undefined })} />
       ${kind === "entity" && !last.isQualifier && html`

@@ -2,16 +2,23 @@
 
 import { address, param, params } from "../lib/address.js";
 import { langOption, server } from "../lib/server.js";
+import { readNumber } from "./reading.js";
+import { isWaiting, parseCondition } from "./syntax.js";
 
 const TABLE = ["class", "where", "ids", "long", "site", "property", "columns", "key", "explode", "ranks", "limit"];
-const OTHERS = ["format", "verbatim", "languages", "lang", "wiki", "open", "edit"];
+const OTHERS = ["format", "verbatim", "languages", "lang", "wiki", "open", "edit", "auto", "was-columns", "was-key", "was-endings"];
 
 export const unknownOptions = () => [...new Set(address.value.params.keys())].filter((name) => ![...TABLE, ...OTHERS].includes(name));
+
+/** One that still lacks its value is empty, so that the others keep their places. */
+export const appliedConditions = () => params("where").map((text) => (isWaiting(parseCondition(text)) ? "" : text));
 
 /** Each has a list of values. */
 export function tableOptions(columns) {
   const options = Object.fromEntries(TABLE.map((name) => [name, params(name)]));
   options.columns = [param("long") && !param("columns") ? "" : columns];
+  options.where = appliedConditions();
+  options.limit = options.limit.map((text) => readNumber(text) ?? text);
   options.ids = [options.ids.join().split(/[\s,]+/).filter(Boolean).join()];
   // In a table of terms the languages choose rows, which the reader's own should not do.
   options.lang = [param("long") === "terms" ? param("languages") : langOption()];

@@ -10,11 +10,14 @@ const ITEMS = String.raw`Q[1-9]\d*(?:\s*,\s*Q[1-9]\d*)*`;
 
 const PATH = new RegExp(String.raw`^(count\()?(?:(${STEPS})(${PART})(${ENDING})|(${FIELD}))(\))?$`);
 const CLASS = new RegExp(String.raw`^(not\s+)?class\s+(${ITEMS})$`);
-const CLASS_OF_VALUE = new RegExp(String.raw`^(not\s+)?(${STEPS})\[class (${ITEMS})\](${ENDING})$`);
+const CLASS_OF_VALUE = new RegExp(String.raw`^(not\s+)?(${STEPS})\[class (${ITEMS}|\?)\](${ENDING})$`);
 const TEST = new RegExp(String.raw`^(not\s+)?((?:count\()?(?:${STEPS}${PART}${ENDING}|${FIELD})\)?)` +
   String.raw`(?:\s*(!=|<=|>=|=|<|>)\s*("(?:[^"\\]|\\.)*"|[^\s"'()]+)|\s+in\s*\((${ITEMS})\)|\s+(is unknown|is none))?$`);
 
-const items = (list) => list.split(/\s*,\s*/);
+/** Stands for the value of a test that has none yet. Such a condition is in the address, but not in the request. */
+const NO_VALUE = "?";
+
+const items = (list) => (list === NO_VALUE ? [] : list.split(/\s*,\s*/));
 
 export const pathOf = (id, more = {}) => ({ steps: [{ id }], part: "", ending: "", ...more });
 
@@ -67,20 +70,22 @@ export function parseCondition(text) {
   const [, negation, , operator, value, list, state] = other;
   if (list) return condition(negation, path, "=", items(list));
   if (!operator) return condition(negation, path, state ?? "present", []);
+  if (value === NO_VALUE) return condition(negation, path, operator, []);
   return condition(negation, path, operator, [value.startsWith('"') ? value.slice(1, -1).replace(/\\(.)/g, "$1") : value]);
 }
 
 export const takesValue = (test) => !/present|is /.test(test);
 
-/** Until a test has its value, it asks only that there is one. */
+export const isWaiting = (condition) => Boolean(condition) && takesValue(condition.test) && !condition.values.length;
+
 export function spellCondition({ path, test, values }) {
-  if (takesValue(test) && !values.length) return spellPath(path);
   const [, negation = "", operator] = test.match(/^(not )?(.*)/);
   if (operator === "class") {
-    return negation + (path ? `${spellPath({ ...path, part: "", ending: "" })}[class ${values.join(", ")}]${path.ending}` : `class ${values.join(", ")}`);
+    return negation + (path ? `${spellPath({ ...path, part: "", ending: "" })}[class ${values.join(", ") || NO_VALUE}]${path.ending}` : `class ${values.join(", ")}`);
   }
   const start = negation + spellPath(path);
   if (!takesValue(test)) return operator === "present" ? start : `${start} ${operator}`;
+  if (!values.length) return start + operator + NO_VALUE;
   if (values.length > 1) return `${start} in (${values.join(", ")})`;
   return start + operator + (/^[\p{L}\p{N}.+-]+$/u.test(values[0]) ? values[0] : `"${values[0].replace(/["\\]/g, "\\$&")}"`);
 }

@@ -75,10 +75,10 @@ export function pathInWords(path) {
 export const endingInWords = (ending = "") => [...ending.matchAll(/:(\w+)(?:\((.*?)\))?/g)]
   .map(([, word, date]) => ({ one: "one value", at: `in ${date}`, all: "all values" })[word] ?? word).join(", ");
 
-/** A header for the column, or none if its path is as clear. */
+/** A header for the column, such as "country of place of birth", or none if its path is as clear. */
 export function headerFor(path) {
   if (path.field || !captionOf(path.steps.at(-1).id).label) return "";
-  const words = [path.isCounted && "number of", nameOf(path.steps.at(-1).id), partInWords(path.part)];
+  const words = [path.isCounted && "number of", path.steps.map(stepInWords).toReversed().join(" of "), partInWords(path.part)];
   return words.filter(Boolean).join(" ").replace(/[=,[\]()"']/g, "");
 }
 

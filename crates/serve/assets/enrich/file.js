@@ -24,6 +24,13 @@ async function take(file) {
   chosenFile.set({ name: file.name, content, mark });
 }
 
+/** The server knows the file only as the body of a request, and its advice is also for the command, which reads workbooks. */
+export function aboutFile(error, { name }) {
+  if (!error || error.place) return error;
+  const message = error.message.replace(", or as .xlsx", "").replace(/\bthe body(?::(\d+))?/, (_, line) => `the file ${name}${line ? `, line ${line}` : ""}`);
+  return { ...error, message };
+}
+
 export function FileDrop({ file }) {
   const [error, setError] = useState();
   const receive = (file) => file && take(file).then(() => setError(), setError);

@@ -8,6 +8,7 @@ import { param, params, step, type } from "../lib/address.js";
 import { ENTITY_ID } from "../lib/captions.js";
 import { holds, shownSite } from "../lib/server.js";
 import { html, useState } from "../lib/view.js";
+import { siteName } from "../lib/words.js";
 import { Chips, Input, Remove, Select } from "../parts/controls.js";
 import { Failure } from "../parts/feedback.js";
 import { siteOptions } from "../parts/header.js";
@@ -72,7 +73,7 @@ export function Keys({ header, usual, mistake }) {
       : html`<${Input} name="by" label="Name of the column with the keys" value=${param("by")} onInput=${(by) => type({ by, keys: param("keys") || "names" })} />`}
     <${Select} name="keys" label="The keys are" value=${param("keys") || "names"} options=${KINDS} onChange=${(keys) => change({ keys })} />
     ${param("keys") === "names" && html`<${Evidence} header=${header ?? []} usual=${usual} />`}
-    ${param("keys") === "titles" && html`<${Select} name="site" label="On this wiki" value=${site()} options=${siteOptions()} onChange=${(site) => change({ site })} />`}
+    ${param("keys") === "titles" && html`<${Select} name="site" label="On this wiki" value=${site()} options=${siteOptions()} inWords=${siteName} onChange=${(site) => change({ site })} />`}
     ${param("keys") === "values" && html`
       <${Chips} ids=${idsOf(params("property"))} onChange=${() => change({ property: "" })} />
       <${PropertyPicker} label="Which identifier" offered=${usual.filter(({ datatype }) => datatype === "ExternalId")} onPick=${({ id }) => change({ property: id })} />

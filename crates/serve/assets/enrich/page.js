@@ -4,6 +4,7 @@ import { Columns, columnsText } from "../builder/columns.js";
 import { Selection } from "../builder/conditions.js";
 import { NeedsStore, Step, useMistake } from "../builder/frame.js";
 import { useUsual } from "../builder/properties.js";
+import { appliedConditions } from "../builder/request.js";
 import { address, adjust, param, params } from "../lib/address.js";
 import { idsIn } from "../lib/captions.js";
 import { url } from "../lib/http.js";
@@ -14,7 +15,7 @@ import { counted, number } from "../lib/words.js";
 import { Downloads, download } from "../parts/downloads.js";
 import { Failure, Notes, Progress } from "../parts/feedback.js";
 import { Grid } from "../parts/grid.js";
-import { FileDrop, chosenFile } from "./file.js";
+import { FileDrop, aboutFile, chosenFile } from "./file.js";
 import { Keys, guessKeys, keyOptions } from "./keys.js";
 import { Settle, choices } from "./settle.js";
 
@@ -23,14 +24,14 @@ const TYPING_MILLISECONDS = 300;
 const MATCHES = [["exact", "matched"], ["redirect", "by a redirect"], ["chosen", "settled by hand"], ["ambiguous", "ambiguous"], ["none", "without a match"]];
 
 function enrichOptions(columns) {
-  const options = { ...keyOptions(), columns, class: params("class"), where: params("where"), lang: langOption(), choose: param("choose") };
+  const options = { ...keyOptions(), columns, class: params("class"), where: appliedConditions(), lang: langOption(), choose: param("choose") };
   return Object.fromEntries(Object.entries(options).map(([name, value]) => [name, [value ?? []].flat().map((text) => text.trim())]));
 }
 
 function Outcome({ file, options, load, error }) {
   const { header, first, counts, notes } = load.data ?? {};
   const format = /\.(tsv|tab)$/i.test(file.name) ? "tsv" : "csv";
-  const save = () => download(`${file.name.replace(/\.\w+$/, "")}-enriched.${format}`, url("enrich", { ...options, format }), file.content);
+  const save = () => download(file.mark, `${file.name.replace(/\.\w+$/, "")}-enriched.${format}`, url("enrich", { ...options, format }), file.content);
   const matches = counts ? MATCHES.filter(([kind]) => counts[kind]) : [];
   return html`
     <section id="preview" data-anchor="preview" aria-busy=${load.isLoading}>
@@ -41,8 +42,8 @@ function Outcome({ file, options, load, error }) {
         </h2>
         <button type="button" id="download" class="main" onClick=${save}>Download</button>
       </div>
-      <${Downloads} />
-      <${Progress} load=${{ ...load, error }}>Matching…<//>
+      <${Downloads} origin=${file.mark} explain=${(error) => aboutFile(error, file)} />
+      <${Progress} load=${{ ...load, error: aboutFile(error, file) }}>Matching…<//>
       <${Notes} notes=${!load.isStale && notes} />
       ${first && html`
         <${Grid} label="Preview" isStale=${load.isStale} columns=${[...header.map((name) => ({ name, type: "own" })), ...first.added.columns]}
@@ -63,7 +64,7 @@ function Workbench({ file }) {
   }, address.value.isTyped ? TYPING_MILLISECONDS : 0);
   const matched = load.data?.first?.added.rows.filter(([, [match]]) => match !== "chosen").flatMap(([ids]) => ids);
   const [usualLoad, usual] = useUsual(params("class"), { examples: matched });
-  const captions = useCaptions(idsIn([options.class, options.where, options.property, options.evidence, columns, ...choices().values()].join()));
+  const captions = useCaptions(idsIn([options.class, params("where"), options.property, options.evidence, columns, ...choices().values()].join()));
   const [mistake, error] = useMistake(load, options);
   return html`
     <${Failure} error=${!load.error && captions.error} retry=${captions.retry} />

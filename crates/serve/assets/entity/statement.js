@@ -63,7 +63,7 @@ function periodOf(statement) {
     const time = isInPeriod([property, statement.qualifiers?.[property] ?? []]) && timeOf(statement, property);
     return time && (time.type === "time" ? dateInWords(time) : "an unknown date");
   });
-  const span = start && end ? [...new Set([start, end])].join(" to ") : (start && `since ${start}`) || (end && `until ${end}`);
+  const span = start && end ? [...new Set([start, end])].join(" to ") : (start && `${statement.isAhead ? "from" : "since"} ${start}`) || (end && `until ${end}`);
   return [point, span].filter(Boolean).join("; ");
 }
 

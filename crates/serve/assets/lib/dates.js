@@ -4,7 +4,7 @@ import { number } from "./words.js";
 
 const JULIAN = "Q1985786";
 const [MILLENNIUM, CENTURY, DECADE] = [6, 7, 8];
-const MONTHS = "January February March April May June July August September October November December".split(" ");
+export const MONTHS = "January February March April May June July August September October November December".split(" ");
 
 const ORDINALS = new Intl.PluralRules("en", { type: "ordinal" });
 const LARGE = new Intl.NumberFormat("en", { notation: "compact", compactDisplay: "long", maximumSignificantDigits: 5 });

@@ -22,9 +22,9 @@ export const Input = ({ label, hint, error, onInput, ...attributes }) => html`
     <input autocomplete="off" autocapitalize="off" spellcheck=${false} ...${attributes} ...${tie}
       onInput=${(event) => onInput(event.target.value)} />`} />`;
 
-/** `options` are pairs of a value and its words. A value that is not among them is added, so none is ever dropped. */
-export function BareSelect({ options, value, onChange, ...attributes }) {
-  const all = options.some(([known]) => known === value) ? options : [...options, [value, value]];
+/** `options` are pairs of a value and its words. A value that is not among them is added, `inWords`, so none is ever dropped. */
+export function BareSelect({ options, value, onChange, inWords = String, ...attributes }) {
+  const all = options.some(([known]) => known === value) ? options : [...options, [value, inWords(value)]];
   return html`
     <select ...${attributes} onChange=${(event) => onChange(event.target.value)}>
       ${all.map(([known, words]) => html`<option key=${known} value=${known} selected=${known === value}>${words}</option>`)}

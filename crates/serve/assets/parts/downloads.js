@@ -24,13 +24,14 @@ function save(name, blob) {
   setTimeout(() => URL.revokeObjectURL(href), KEPT_MILLISECONDS);
 }
 
-export async function download(name, address, body) {
-  const item = { name, address, body, bytes: 0, controller: new AbortController() };
+/** It shows in the `Downloads` of the same `origin`. */
+export async function download(origin, name, address, body) {
+  const item = { origin, name, address, body, bytes: 0, controller: new AbortController() };
   const note = (news) => {
     Object.assign(item, news);
     downloads.set(downloads.value);
   };
-  downloads.set([...downloads.value.filter(({ error }) => !error), item]);
+  downloads.set([...downloads.value.filter((other) => !other.error || other.origin !== origin), item]);
   try {
     const response = await request(address, { signal: item.controller.signal, body, onWait: () => note({ isWaiting: true }) });
     const count = new TransformStream({
@@ -55,12 +56,13 @@ function stateOf({ isSaved, error, bytes, isWaiting }) {
   return `is being prepared${bytes ? `, ${size} so far` : isWaiting ? ", once the server is free" : ""}…`;
 }
 
-export const Downloads = () => html`
-  <ul class="downloads" aria-label="Downloads" tabindex="-1">${useObserved(downloads).map((item) => html`
+/** `explain` may put a failure in other words. */
+export const Downloads = ({ origin, explain = (error) => error }) => html`
+  <ul class="downloads" aria-label="Downloads" tabindex="-1">${useObserved(downloads).filter((item) => item.origin === origin).map((item) => html`
     <li key=${item.controller}>
       <span role=${isUnderWay(item) && item.bytes ? undefined : "status"}><b>${item.name}</b> ${stateOf(item)}</span>
       <${Remove} what="the download of ${item.name}" onClick=${() => dismiss(item)} />
-      <${Failure} error=${item.error} retry=${() => download(item.name, item.address, item.body)} />
+      <${Failure} error=${explain(item.error)} retry=${() => download(origin, item.name, item.address, item.body)} />
     </li>`)}
   </ul>`;
 

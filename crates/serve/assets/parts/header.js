@@ -37,7 +37,7 @@ export function Header() {
   const choices = useMemo(() => html`
     ${store && html`<${BareSelect} id="lang" aria-label="Language of names" value=${lang} onChange=${(lang) => step({ lang })}
       options=${byWords([...server.languages, lang], languageName)} />`}
-    <${BareSelect} id="wiki" aria-label="Wiki" value=${wiki} onChange=${(wiki) => step({ wiki, from: "" })}
+    <${BareSelect} id="wiki" aria-label="Wiki" value=${wiki} inWords=${siteName} onChange=${(wiki) => step({ wiki, from: "" })}
       options=${[["", "All wikis"], ...siteOptions(wikis ?? [])]} />`, [lang, wiki]);
   const sections = [store && ["table", "Table"], store && ["enrich", "Enrich"], ["status", "Status"]].filter(Boolean);
   return html`

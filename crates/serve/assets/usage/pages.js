@@ -3,7 +3,7 @@
 import { address, adjust, param, params, step, type } from "../lib/address.js";
 import { idsIn } from "../lib/captions.js";
 import { url } from "../lib/http.js";
-import { getJson, loadCaptions, useLoad } from "../lib/load.js";
+import { getJson, loadCaptions, useCaptions, useLoad } from "../lib/load.js";
 import { server } from "../lib/server.js";
 import { html } from "../lib/view.js";
 import { counted, number, siteName } from "../lib/words.js";
@@ -35,15 +35,17 @@ async function loadPages(id, filter, start, signal) {
 }
 
 function Filters({ wikis, filter: { wiki, aspect, title } }) {
+  // The address may ask for a use that no page makes, whose property has no name yet.
+  useCaptions(idsIn(aspect));
   const chosen = wikis.filter((counts) => !wiki || counts.wiki === wiki);
   const aspects = [...new Set(chosen.flatMap(({ aspects }) => Object.keys(aspects)))]
     .map((key) => [key, sum(chosen.map(({ aspects }) => aspects[key] ?? 0))]).sort((a, b) => b[1] - a[1]);
   const wikiOptions = wikis.toSorted((a, b) => b.pages - a.pages).map(({ wiki, pages }) => [wiki, `${siteName(wiki)} (${number(pages)})`]);
   return html`
     <div class="filters">
-      <${BareSelect} aria-label="On which wiki" value=${wiki} onChange=${(wiki) => step({ wiki, from: "" })}
+      <${BareSelect} aria-label="On which wiki" value=${wiki} onChange=${(wiki) => step({ wiki, from: "" })} inWords=${(wiki) => `${siteName(wiki)} (0)`}
         options=${[["", `On ${counted(wikis.length, "wiki")}`], ...wikiOptions]} />
-      <${BareSelect} aria-label="For what" value=${aspect} onChange=${(aspect) => step({ aspect, from: "" })}
+      <${BareSelect} aria-label="For what" value=${aspect} onChange=${(aspect) => step({ aspect, from: "" })} inWords=${(key) => `${aspectsInWords([key])} (0)`}
         options=${[["", "For anything"], ...aspects.map(([key, pages]) => [key, `${aspectsInWords([key])} (${number(pages)})`])]} />
       <input type="search" aria-label="Title contains" placeholder="Title contains" value=${title}
         onInput=${(event) => type({ title: event.target.value, from: "" })} />
@@ -72,9 +74,9 @@ function Pages({ id, filter }) {
     ${pages?.length === 0 && html`<p class="quiet" role="status">No page fits.</p>`}
     <div class="actions">
       ${(next || starts.length > 0) && [turn("Previous", starts.length > 0 && starts.slice(0, -1)), turn("Next", next && [...starts, next])]}
-      <button type="button" onClick=${() => download(`pages-${id}.csv`, url(`entities/${id}/pages`, { ...filter, format: "csv" }))}>Export as CSV</button>
+      <button type="button" onClick=${() => download(id, `pages-${id}.csv`, url(`entities/${id}/pages`, { ...filter, format: "csv" }))}>Export as CSV</button>
     </div>
-    <${Downloads} />`;
+    <${Downloads} origin=${id} />`;
 }
 
 export function Usage({ id }) {
