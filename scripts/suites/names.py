@@ -137,22 +137,24 @@ def search(work: Path, entities: int) -> Rows:
     )
     names = [(entity, name) for entity, name, _ in duckdb.execute(f"{sample} LIMIT 1000").fetchall()]
 
-    def ours(text: str) -> list[int]:
-        return [int(hit["id"][1:]) for hit in store.search(text, type="item", limit=HITS)]
+    def ours(text: str, limit: int = HITS) -> list[int]:
+        return [int(hit["id"][1:]) for hit in store.search(text, type="item", limit=limit)]
 
     kinds = {f"The first {letters}": [name[:letters] for _, name in names] for letters in (1, 2, 3, 5, 8)}
     kinds["The whole name"] = [name for _, name in names]
     kinds["The first 8, with a typo"] = [mistyped(name[:8], chance) for _, name in names]
     kinds["The whole name, with a typo"] = [mistyped(name, chance) for _, name in names]
     yield ["Letters typed", "wikimill", "Its p99", "FTS5", "Ratio", "tantivy", "Ratio"]
-    for kind, queries in kinds.items():
+    for kind, every in kinds.items():
+        queries = every if max(map(len, every)) <= INDEXED_LETTERS else every[:200]
         engines: dict[str, Search] = {"wikimill": ours, "FTS5": peers.fts5, "tantivy": peers.tantivy}
         if "typo" in kind:
             engines = {"wikimill": ours, "tantivy": partial(peers.tantivy, typos=1)}
-        for name, engine in engines.items():
+        # With another limit, the first round warms the files but leaves wikimill no hits to remember.
+        for name, engine in (engines | {"wikimill": partial(ours, limit=HITS + 1)}).items():
             found = [engine(query) for query in queries]
             if "whole" in kind:
-                share = statistics.mean(entity in hits for (entity, _), hits in zip(names, found, strict=True))
+                share = statistics.mean(entity in hits for (entity, _), hits in zip(names, found, strict=False))
                 expect(share > 0.9, True, f"{name}, which finds {share:.0%} by {kind.lower()},")
         times = [[timed(partial(engine, query)) for engine in engines.values()] for query in queries]
         means = dict(zip(engines, map(statistics.mean, zip(*times, strict=True)), strict=True))

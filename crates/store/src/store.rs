@@ -1,5 +1,6 @@
 //! A store at one commit, and the questions that its indexes answer.
 
+use std::any::Any;
 use std::io::{self, Write};
 use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock};
@@ -25,8 +26,7 @@ pub struct Store {
     pub(crate) layers: Layers,
     entities: OnceLock<EntitySet>,
     json_caches: OnceLock<Box<Caches>>,
-    /// The last that was used comes last.
-    remembered: Mutex<Vec<(String, Arc<EntitySet>)>>,
+    memos: Mutex<Vec<Arc<dyn Any + Send + Sync>>>,
 }
 
 /// The entities to export, and how they were chosen.
@@ -41,7 +41,7 @@ pub struct Subset<'a> {
 
 impl From<Layers> for Store {
     fn from(layers: Layers) -> Self {
-        Self { layers, entities: OnceLock::new(), json_caches: OnceLock::new(), remembered: Mutex::default() }
+        Self { layers, entities: OnceLock::new(), json_caches: OnceLock::new(), memos: Mutex::default() }
     }
 }
 
@@ -205,23 +205,14 @@ impl Store {
         self.posting(Posting::Entities).map(|entities| self.entities.get_or_init(|| entities))
     }
 
-    /// What `make` gives. It is not called if the set of this description is among the few that were used last.
-    pub fn remembered_set<E>(
-        &self,
-        description: &str,
-        make: impl FnOnce() -> Result<EntitySet, E>,
-    ) -> Result<Arc<EntitySet>, E> {
-        /// A set of the whole dump's entities takes at most 15 MB.
-        const KEPT: usize = 8;
-        let known = lock(&self.remembered).iter().find(|known| known.0 == description).map(|known| known.1.clone());
-        let set = known.map_or_else(|| make().map(Arc::new), Ok)?;
-        let mut remembered = lock(&self.remembered);
-        remembered.retain(|known| known.0 != description);
-        if remembered.len() == KEPT {
-            remembered.remove(0);
-        }
-        remembered.push((description.to_owned(), set.clone()));
-        Ok(set)
+    /// The one `T` of this store, in which a caller can keep what it has worked out. An update starts with a new one.
+    pub fn memo<T: Any + Default + Send + Sync>(&self) -> Arc<T> {
+        let mut memos = lock(&self.memos);
+        memos.iter().find_map(|memo| memo.clone().downcast().ok()).unwrap_or_else(|| {
+            let memo = Arc::<T>::default();
+            memos.push(memo.clone());
+            memo
+        })
     }
 
     /// The numbers of the properties that some entity has, or had before an update, ascending.

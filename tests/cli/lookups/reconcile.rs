@@ -79,6 +79,8 @@ fn the_manifest_leads_to_suggestions_previews_and_more_columns() {
     };
     let suggested = |kind: &str, query| service(&manifest["suggest"][kind], query)["result"][0].clone();
     assert_eq!(suggested("entity", "prefix=doug&cursor=1&spell=always")["id"], "Q43");
+    assert_eq!([(); 2].map(|()| suggested("entity", "prefix=d")["id"].clone()), ["Q42", "Q42"]);
+    assert_eq!(suggested("property", "prefix=d")["id"], "P569");
     assert_eq!(suggested("type", "prefix=d")["id"], "Q4167410");
     assert_eq!(suggested("property", "prefix=popul"), json!({"id": "P1082", "name": "Einwohnerzahl"}));
     assert_eq!(suggested("property", "prefix=P27/Len")["id"], "P27/Len");

@@ -3,17 +3,19 @@
 
 mod evidence;
 mod likeness;
+mod recent;
 mod scorer;
 mod search;
 mod spelling;
 mod verdict;
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 pub use evidence::Agreement;
 pub use scorer::{Candidate, Clues, Scored, Scorer};
 pub use search::{NameHit, NameQuery, note_on_search, search_names};
 pub use spelling::NameKind;
+use wikimill_disk::lock;
 use wikimill_model::{EntityId, EntityKind};
 use wikimill_store::{EntitySet, Store};
 
@@ -42,8 +44,20 @@ pub fn require_names(store: &Store) -> Result<()> {
 /// The instances of any of these classes or of their subclasses. The store keeps the last few such sets, because a
 /// person who types, and a client that reconciles, ask for the same one again and again.
 pub fn instances_of(store: &Store, classes: &[EntityId]) -> Result<Arc<EntitySet>> {
-    store.remembered_set(&format!("instances of {classes:?}"), || {
-        let selection = Selection { classes: classes.to_vec(), are_classes_checked: true, ..Selection::default() };
-        Ok(selection.rows(store, &Languages::default(), &Control::default())?.entities)
-    })
+    /// A set of the whole dump's entities takes at most 15 MB.
+    const KEPT: usize = 8;
+    /// The last that was used comes last.
+    type Kept = Mutex<Vec<(Vec<EntityId>, Arc<EntitySet>)>>;
+    let kept = store.memo::<Kept>();
+    let known = lock(&kept).iter().find(|known| known.0 == classes).map(|known| known.1.clone());
+    let selection = || Selection { classes: classes.to_vec(), are_classes_checked: true, ..Selection::default() };
+    let find =
+        || selection().rows(store, &Languages::default(), &Control::default()).map(|rows| Arc::new(rows.entities));
+    let (set, mut kept) = (known.map_or_else(find, Ok)?, lock(&kept));
+    kept.retain(|known| known.0 != classes);
+    if kept.len() == KEPT {
+        kept.remove(0);
+    }
+    kept.push((classes.to_vec(), set.clone()));
+    Ok(set)
 }

@@ -8,6 +8,7 @@ use wikimill_model::{EntityId, EntityKind, Kind};
 use wikimill_store::{NamePattern, NameSearch, Store, TermKind, TypoAutomaton, typos_for};
 
 use super::likeness::{MOST_REORDERED_WORDS, has_these_words};
+use super::recent::remembered;
 use super::spelling::{NameKind, ShownTerm, Speller, Spelling};
 use super::{NAMED_KINDS, can_search_names, instances_of, require_names};
 use crate::Result;
@@ -86,6 +87,11 @@ pub fn note_on_search(store: &Store) -> Option<String> {
 ///
 /// Typos are forgiven only where no name is the query, and those hits come last.
 pub fn search_names(store: &Store, query: &NameQuery<'_>) -> Result<Vec<NameHit>> {
+    let options = || format!("{:?}", NameQuery { text: "", ..*query });
+    remembered(store, query.text, options, || search_anew(store, query))
+}
+
+fn search_anew(store: &Store, query: &NameQuery<'_>) -> Result<Vec<NameHit>> {
     check_length(query.text)?;
     require(store, Kind::Terms).or_else(|error| require(store, Kind::Sitelinks).or(Err(error)))?;
     query.languages.iter().try_for_each(|tag| tag.parse::<crate::Languages>().map(drop))?;
