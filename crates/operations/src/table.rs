@@ -34,7 +34,7 @@ pub fn plan(store: Arc<Store>, earlier: Option<Arc<Store>>, request: &Request, c
     })
 }
 
-/// Where [`write`] puts a table.
+/// Where [`write()`] puts a table.
 pub struct FileOptions<'a> {
     pub path: &'a Path,
     /// A name or an extension. The default goes by the extension of `path`.

@@ -35,7 +35,7 @@ pub fn can_search_names(store: &Store) -> bool {
     store.has_names() || store.manifest().counts.entities <= 100_000
 }
 
-/// Fails unless a search [can start at once](can_search_names).
+/// Fails unless a search can start at once.
 pub fn require_names(store: &Store) -> Result<()> {
     let error = || Error::unanswerable("the store has no index of names; `wikimill index` adds one".into());
     if can_search_names(store) { Ok(()) } else { Err(error()) }
