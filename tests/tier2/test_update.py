@@ -36,8 +36,10 @@ def finish(process, code=0):
 
 def assert_equal(tmp_path, dump):
     wikimill("convert", "-", "-o", tmp_path / "expected", "--force", text=dump)
-    updated, expected = (sorted(wikimill("export", tmp_path / store).splitlines()) for store in ["wd", "expected"])
-    assert [line for line in updated if "#Dump>" not in line] == [line for line in expected if "#Dump>" not in line]
+    exports = (wikimill("export", tmp_path / store).splitlines() for store in ["wd", "expected"])
+    # An updated store has another date, which is in the header or in a comment.
+    updated, expected = (sorted(it for it in lines if "#Dump>" not in it and it[0] != "#") for lines in exports)
+    assert updated == expected
     wikimill("verify", tmp_path / "wd")
 
 
