@@ -51,7 +51,8 @@ def against_peers(work: Path) -> Iterator[Race]:
     for way, task in enumerate(["Title to id", "Id to title"]):
         seconds = {side: times[way] / 1e6 for side, times in found["microseconds"].items()}
         yield Race(task, seconds["wikimill"], "SQLite", seconds["sqlite"], 5)
-        yield Race(task, seconds["wikimill"], "SQLite, mapped, in one transaction", seconds["sqlite tuned"])
+        tuned, target = "SQLite, mapped, in one transaction", 2 if task == "Title to id" else None
+        yield Race(task, seconds["wikimill"], tuned, seconds["sqlite tuned"], target)
     ours, theirs = (found["bytes"][side] / found["sitelinks"] for side in ("wikimill", "sqlite"))
     yield Race("Bytes a sitelink, both directions", ours, "SQLite", theirs, 5, "B")
     yield whole_entities(work)
