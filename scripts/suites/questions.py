@@ -52,6 +52,11 @@ def instances(root: int) -> str:
         SELECT DISTINCT s FROM edges WHERE p = 31 AND o IN (FROM classes)"""
 
 
+def every_label(language: str) -> str:
+    wanted = f"WHERE lang = '{language}'"
+    return f"SELECT {ID} AS id, v FROM labels {wanted} UNION ALL SELECT id, v FROM lexeme_labels {wanted}"
+
+
 def cells(column: str) -> str:
     """SQL for `s` and its cell `v`, for the rows in `chosen`."""
     among = "s IN (FROM chosen)"
@@ -110,12 +115,11 @@ WIDE = "id,label,description,enwiki,dewiki,frwiki,P31,P31.label,P17,P17.label,P1
 
 
 def seven_tables(work: Path) -> list[Question]:
-    labels = f"SELECT {ID} AS id, v FROM labels WHERE lang = 'en'"
     edges = f"SELECT {ID} AS id, 'Q' || o AS class FROM edges WHERE p = 31"
     return [
         CITIES,
         table("Humans, 4 columns", "id,label,P19.label,P569,enwiki", ["--class", "Q5"], instances(5)),
-        Question("Every label", "id,label", ["--where", "label"], labels),
+        Question("Every label", "id,label", ["--where", "label"], every_label("en")),
         *with_few_rows(work),
         Question("Every P31 edge", "id,P31", ["--explode", "P31"], edges),
     ]
@@ -133,7 +137,6 @@ def further_tables(work: Path) -> list[Question]:
     viaf = first_value(work, "SELECT v FROM literals WHERE p = 214 ORDER BY hash(v) LIMIT 1")
     dated = f"SELECT DISTINCT {ID} AS id, v, point FROM statements WHERE p = 1082"
     american = "SELECT DISTINCT s FROM edges WHERE p = 19 AND o IN (SELECT s FROM edges WHERE p = 17 AND o = 30)"
-    german = f"SELECT {ID} AS id, v FROM labels WHERE lang = 'de'"
     return [
         table("Born in one decade", "id,label,P569", born, holders(569, "n BETWEEN 1950 AND 1959")),
         table("Over 100,000 people", "id,label,P1082", ["--where", "P1082>100000"], holders(1082, "n > 100000")),
@@ -143,7 +146,7 @@ def further_tables(work: Path) -> list[Question]:
         table("Humans, two steps", "id,label,P19.P17.label", ["--class", "Q5"], instances(5)),
         table("A condition through a step", "id,label", ["--where", "P19.P17=Q30"], american),
         table("Cities, 14 columns", WIDE, ["--class", "Q515"], instances(515)),
-        Question("Every German label", "id,label@de", ["--where", "label@de"], german),
+        Question("Every German label", "id,label@de", ["--where", "label@de"], every_label("de")),
         table(
             "A rare property", "id,label,P3120", ["--where", "P3120!=Q1"], "SELECT DISTINCT s FROM edges WHERE p = 3120"
         ),

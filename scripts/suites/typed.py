@@ -39,6 +39,9 @@ CREATE TEMP VIEW terms AS SELECT p, regexp_extract(o, '@([^@]*)$', 1) AS lang, n
 CREATE TABLE labels AS WITH own AS (SELECT lang, s, v FROM terms WHERE p LIKE '%schema#label>')
     FROM own UNION ALL (SELECT wanted, s, v FROM own m, (VALUES ('en'), ('de')) t(wanted)
         WHERE lang = 'mul' AND NOT EXISTS (FROM own WHERE own.s = m.s AND own.lang = wanted)) ORDER BY lang, s;
+-- Lexemes, forms and senses are kept apart, so that all other ids can be integers.
+CREATE TABLE lexeme_labels AS SELECT regexp_extract(o, '@([^@]*)$', 1) AS lang, s[33:-2] AS id, unescaped(quoted(o)) AS v
+    FROM triples WHERE s LIKE '<http://www.wikidata.org/entity/L%' AND p LIKE '%schema#label>' ORDER BY lang, id;
 CREATE TABLE descriptions AS SELECT lang, s, v FROM terms WHERE p LIKE '%/description>' ORDER BY lang, s;
 CREATE TABLE links AS SELECT split_part(s, '/', 3) AS site, number(o) AS s, triples.s[2:-2] AS url FROM triples
     WHERE p LIKE '%/about>' AND triples.s LIKE '<https://%/wiki/%' AND triples.s NOT LIKE '%Special:EntityData%'

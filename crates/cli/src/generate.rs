@@ -14,11 +14,11 @@ use super::progress::Progress;
 
 /// Streams a synthetic dump with the shape and statistics of Wikidata's, for tests and benchmarks.
 ///
-/// An entity is about 160 triples, or 25 kB of N-Triples. The same options always give the same bytes.
+/// An entity is about 175 triples, or 27 kB of N-Triples. The same options always give the same bytes.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  wikimill generate --entities 40000 -o synthetic.nt")]
 pub struct Args {
-    /// How many items and properties to write; a few redirects come on top
+    /// How many items, properties and lexemes to write; redirects, forms and senses come on top
     #[arg(long, value_name = "N")]
     entities: u64,
     /// Another seed gives other content under the same ids
@@ -49,7 +49,7 @@ enum Syntax {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Profile {
-    /// The proportions of the full dump
+    /// The proportions and shapes of the full dump
     Wikidata,
     /// Three times the labels, and nearly all text in other scripts
     NonLatin,

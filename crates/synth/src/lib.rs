@@ -25,7 +25,7 @@ pub const MOST_ENTITIES: u64 = 1_500_000_000;
 /// What to generate. The bytes depend on every field but `threads`.
 #[derive(Clone, Debug)]
 pub struct Generator {
-    /// Items and properties. Redirects come on top.
+    /// Items, properties and lexemes. Redirects, forms and senses come on top.
     pub entities: u64,
     pub seed: u64,
     pub syntax: Syntax,
@@ -45,7 +45,7 @@ pub enum Syntax {
 /// The mix of content.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Profile {
-    /// The proportions of the full dump.
+    /// The proportions and shapes of the full dump.
     Wikidata,
     /// The same statements, with three times the labels, and nearly all text in other scripts.
     NonLatin,

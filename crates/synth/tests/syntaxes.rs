@@ -31,6 +31,14 @@ fn turtle_has_the_same_triples_in_the_same_order() {
 }
 
 #[test]
+fn lexemes_and_malformed_values_are_valid_in_every_syntax() {
+    let generator = Generator::new(5000);
+    assert!(triples(&generator) == triples(&Generator { syntax: Syntax::Turtle, ..generator }));
+    let json: Vec<Value> = serde_json::from_slice(&bytes(&Generator { syntax: Syntax::Json, ..generator })).unwrap();
+    assert!(json.iter().any(|entity| entity["forms"][0]["id"] == "L1-F1"));
+}
+
+#[test]
 fn truthy_is_the_full_dump_without_sitelinks_statements_and_counts() {
     let dropped = ["/statement/", ".org/value/", ".org/reference/", "#statements>", "#sitelinks>", "#identifiers>"];
     let mut expected = triples(&Generator::new(600));

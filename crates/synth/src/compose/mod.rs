@@ -1,5 +1,8 @@
 //! Invents the entity on a page.
 
+mod classes;
+mod flaws;
+mod lexemes;
 mod recipes;
 mod statements;
 mod terms;
@@ -22,6 +25,8 @@ struct Composer<'a> {
     /// The country that the entity's descriptions and statements refer to.
     country: u32,
     year: i32,
+    /// From 0 for nearly every entity to 1 for the largest.
+    fame: f64,
     /// The latest statement's id. Its successor was probably added by the same tool, in the same style.
     guid: Guid,
     /// The source that new statements cite, and the probability that they do.
@@ -32,7 +37,7 @@ struct Composer<'a> {
 
 /// The header of a page, or of the redirect that follows it.
 pub fn page(world: &World, number: u32, id: Id) -> Page {
-    let mut random = Random::keyed(!world.seed, id.parts().1.into());
+    let mut random = Random::keyed(!world.seed, id.number().into());
     let age = random.below(2000).min(random.below(2000));
     Page {
         id,
@@ -55,6 +60,7 @@ pub fn entity(world: &World, page: u32, entity: &mut Entity) {
         name: Name::default(),
         country: random.favour(&world.layout.countries),
         year: 2024 - random.count(16.0).min(200) as i32,
+        fame: 0.0,
         guid: statements::guid(&mut random, None),
         source: (Source::Wikipedia, 0.0),
         cited: [None; Source::COUNT],
@@ -65,6 +71,7 @@ pub fn entity(world: &World, page: u32, entity: &mut Entity) {
         Content::Property(number) => composer.property(number),
         Content::Invented { ordinal } if world.profile == Profile::Sitelinks => composer.lean_item(ordinal),
         Content::Invented { ordinal } => composer.invented_item(ordinal),
+        Content::Lexeme { index } => composer.lexeme(index),
     }
 }
 

@@ -5,8 +5,8 @@ use super::values::days_before_dump;
 use crate::entity::{Guid, Rank, Reference, Snak, Statement, Value};
 use crate::random::Random;
 use crate::world::items::{CROSSREF, PUBMED_CENTRAL, WIKIPEDIAS};
-use crate::world::layout::Kind;
-use crate::world::properties::{FIRST_OF_TAIL, TAIL_LENGTH};
+use crate::world::kinds::Kind;
+use crate::world::properties::{FIRST_OF_TAIL, OF_LEXEMES, TAIL_LENGTH};
 use crate::write::names::content_hash;
 
 /// Where statements come from. An entity has one reference for each source.
@@ -96,6 +96,17 @@ impl Composer<'_> {
         }
     }
 
+    /// Adds values that held one after another, for five years each. The last still holds.
+    pub fn succession(&mut self, count: u32, property: u32, mut value: impl FnMut(&mut Self) -> Value) -> &mut Self {
+        for age in (0..count as i32).rev() {
+            self.claim(property, &mut value).qualify(580, |this| this.date(2020 - 5 * age));
+            if age > 0 {
+                self.qualify(582, |this| this.date(2025 - 5 * age));
+            }
+        }
+        self
+    }
+
     /// Qualifies the latest statement.
     pub fn qualify(&mut self, property: u32, value: impl FnOnce(&mut Self) -> Value) -> &mut Self {
         let value = value(self);
@@ -114,12 +125,13 @@ impl Composer<'_> {
         self.entity.statements.last_mut().expect("a claim comes first")
     }
 
-    /// Adds statements of about `mean` rarer properties.
+    /// Adds statements of about `mean` rarer properties, and of hundreds more for a famous entity.
     pub fn long_tail(&mut self, mean: f64) {
         let first = self.entity.statements.len();
-        for _ in 0..self.random.count(mean) {
+        for _ in 0..self.random.count(mean) + self.world.extremes.statements(1200.0 * self.fame) {
             let property = FIRST_OF_TAIL + self.random.skewed(TAIL_LENGTH);
-            if self.entity.statements[first..].iter().any(|statement| statement.main.property == property) {
+            let is_used = self.entity.statements[first..].iter().any(|statement| statement.main.property == property);
+            if is_used || OF_LEXEMES.contains(&property) {
                 continue;
             }
             for _ in 0..=self.random.count(0.15) {

@@ -44,7 +44,7 @@ pub enum Detail {
     Country,
 }
 
-/// A set of languages or sites.
+/// A set of languages or sites, of which there are at most 512.
 #[derive(Default)]
 struct Taken([u64; 8]);
 
@@ -70,6 +70,11 @@ impl Taken {
 }
 
 impl Composer<'_> {
+    /// How many more terms or sitelinks this entity has, if the most famous has `most`.
+    fn by_fame(&self, most: f64) -> u32 {
+        self.world.extremes.terms(most * self.fame)
+    }
+
     pub fn put_name(&mut self, script: Script) {
         if let Some(fixed) = self.name.fixed.filter(|_| script.is_latin() || self.name.untranslated) {
             return self.put_again(fixed);
@@ -121,9 +126,10 @@ impl Composer<'_> {
         })
     }
 
-    /// Adds `sitelinks` links, and at least `labels` labels, those in the links' languages first.
+    /// Adds `sitelinks` links, and at least `labels` labels, those in the links' languages first. Fame adds to both.
     pub fn labels_and_sitelinks(&mut self, labels: u32, sitelinks: u32) {
         let languages = &self.world.languages;
+        let (labels, sitelinks) = (labels + self.by_fame(500.0), sitelinks + self.by_fame(350.0));
         let (mut linked, mut labelled) = (Taken::default(), Taken::default());
         let lean = self.world.profile == Profile::Sitelinks;
         let mut label = |this: &mut Self, language: usize, text| {
@@ -168,7 +174,7 @@ impl Composer<'_> {
 
     /// Adds about `mean` variations on labels.
     pub fn aliases(&mut self, mean: f64) {
-        let mut left = self.random.count(mean);
+        let mut left = self.random.count(mean) + self.by_fame(400.0);
         for position in 0..self.entity.labels.len() {
             let Term { language, text: label } = self.entity.labels[position];
             let here = left.min(1 + self.random.count(0.6));
@@ -195,7 +201,7 @@ impl Composer<'_> {
         let count =
             (mean * self.random.pick(&[0, 4, 8, 8, 10, 10, 12, 12]) / 8).max(u32::from(self.random.chance(0.8)));
         let (month, day) = (self.random.below(12) as usize, self.random.between(1, 28));
-        for &rank in languages.bot_orders[bot].iter().take(count as usize) {
+        for &rank in languages.bot_orders[bot].iter().take((count + self.by_fame(150.0)) as usize) {
             let language = &languages.all[rank];
             let text = self.text(|this| {
                 this.put(english.filter(|_| rank == 0).unwrap_or(&language.phrases[(topic % TOPICS) as usize]));

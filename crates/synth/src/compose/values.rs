@@ -3,30 +3,30 @@
 use super::Composer;
 use crate::entity::{Coordinate, Datatype, Decimal, Quantity, Term, Time, Value};
 use crate::random::{Random, scramble};
-use crate::world::items::{ENTITY, METRE};
-use crate::world::layout::Kind;
+use crate::world::items::{EARTH, ENTITY, METRE};
+use crate::world::kinds::Kind;
 use crate::world::words::{Script, Word};
 
 /// Counts back from the end of 2024, in months of 28 days.
 pub fn days_before_dump(days: u32) -> Time {
-    Time { year: 2024 - (days / 336) as i32, month: 12 - days / 28 % 12, day: 28 - days % 28 }
+    Time { year: 2024 - i64::from(days / 336), month: 12 - days / 28 % 12, day: 28 - days % 28 }
 }
 
 pub fn year(year: i32) -> Value {
-    Value::Time(Time { year, month: 0, day: 0 })
+    Value::Time(Time { year: year.into(), month: 0, day: 0 })
 }
 
 pub fn quantity(digits: impl Into<i64>, scale: u32, unit: Option<u32>) -> Value {
-    Value::Quantity(Quantity { amount: Decimal { digits: digits.into(), scale }, unit })
+    Value::Quantity(Quantity { amount: Decimal { digits: digits.into(), scale }, margin: 0, unit })
 }
 
 impl Composer<'_> {
     fn ranked(&mut self, kind: Kind, rank: impl FnOnce(&mut Random, u32) -> u32) -> Value {
         let layout = &self.world.layout;
-        if layout.count(kind) == 0 {
+        if layout.kinds.count(kind) == 0 {
             return Value::Item(ENTITY);
         }
-        let ordinal = layout.nth(kind, rank(&mut self.random, layout.count(kind)));
+        let ordinal = layout.kinds.nth(kind, rank(&mut self.random, layout.kinds.count(kind)));
         // Values are not rewritten when their item is merged.
         let merged = layout.redirect_to(ordinal).filter(|_| self.random.chance(0.1));
         Value::Item(merged.unwrap_or_else(|| layout.item(ordinal)))
@@ -45,11 +45,14 @@ impl Composer<'_> {
         self.ranked(kind, Random::below)
     }
 
-    /// An earlier item of the same kind, so that such links form a tree.
-    pub fn parent(&mut self, ordinal: u32) -> Option<Value> {
-        let layout = &self.world.layout;
-        let rank = layout.rank(ordinal);
-        (rank > 0).then(|| Value::Item(layout.item(layout.nth(layout.kind(ordinal), self.random.skewed(rank)))))
+    /// Gives a quantity bounds with this probability.
+    pub fn measured(&mut self, likelihood: f64, mut value: Value) -> Value {
+        if let Value::Quantity(quantity) = &mut value
+            && self.random.chance(likelihood)
+        {
+            quantity.margin = 1 + i64::from(self.random.skewed(50));
+        }
+        value
     }
 
     /// A date in that year, mostly to the day.
@@ -61,7 +64,7 @@ impl Composer<'_> {
             5..10 => (month, 1),
             _ => (month, day),
         };
-        Value::Time(Time { year, month, day })
+        Value::Time(Time { year: year.into(), month, day })
     }
 
     /// A number of up to `most` digits, each length as likely as any other.
@@ -86,7 +89,12 @@ impl Composer<'_> {
             let at = if at.abs() * 1000 < steps { steps } else { at };
             Decimal { digits: at * 10i64.pow(scale) / steps, scale }.without_trailing_zeros()
         };
-        Value::Coordinate(Coordinate { latitude: degrees(65), longitude: degrees(179), precision })
+        Value::Coordinate(Coordinate {
+            latitude: degrees(65),
+            longitude: degrees(179),
+            precision: Some(precision),
+            globe: EARTH,
+        })
     }
 
     pub fn string(&mut self, write: impl FnOnce(&mut Self)) -> Value {
@@ -172,6 +180,7 @@ impl Composer<'_> {
                 1 => self.any(habit.pick(&[Kind::Other, Kind::Human, Kind::Place])),
                 _ => self.ranked(Kind::Class, |random, count| (habit.below(count) + random.skewed(40)) % count),
             },
+            Datatype::Lexeme => self.any_lexeme(),
             Datatype::ExternalId => self.string(|this| match habit.below(8) {
                 0 => this.put_code(habit.between(6, 24), b"0123456789abcdef"),
                 1 => {
@@ -190,8 +199,11 @@ impl Composer<'_> {
             Datatype::Monolingual => {
                 Value::Monolingual(Term { language: "en", text: self.text(|this| this.put_name(Script::Latin)) })
             }
-            Datatype::Time => self.date(self.year),
-            Datatype::Quantity => quantity(self.magnitude(1, 4), habit.below(3), habit.pick(&[None, Some(METRE)])),
+            Datatype::Time => self.fallible(|this| this.date(this.year)),
+            Datatype::Quantity => {
+                let value = quantity(self.magnitude(1, 4), habit.below(3), habit.pick(&[None, Some(METRE)]));
+                self.measured(0.15, value)
+            }
             Datatype::Coordinate => self.coordinate(),
         }
     }

@@ -25,6 +25,8 @@ pub const SQUARE_KILOMETRE: u32 = 712_226;
 pub const HECTARE: u32 = 35_852;
 pub const MINUTE: u32 = 7727;
 pub const DEGREE: u32 = 28_390;
+pub const EARTH: u32 = 2;
+pub const MARS: u32 = 111;
 const SQUARE_METRE: u32 = 25_343;
 const SECOND: u32 = 11_574;
 const SETTLEMENT: u32 = 486_972;
@@ -36,6 +38,10 @@ pub const PLACE_CLASSES: [u32; 6] = [SETTLEMENT, 8502, 4022, 532, 79_007, 23_397
 pub const SKY_CLASSES: [u32; 2] = [523, 318];
 pub const WIKIPEDIAS: [u32; 4] = [328, 48_183, 8447, 206_855];
 pub const BADGES: [u32; 3] = [70_893_996, 17_437_798, 17_437_796];
+pub const LEXEME_LANGUAGES: [(&str, u32); 4] = [("de", 188), ("ru", 7737), ("en", ENGLISH), ("sv", 9027)];
+pub const LEXICAL_CATEGORIES: [u32; 3] = [1084, 24_905, 34_698];
+/// A form has one of each list: a number and a case.
+pub const GRAMMATICAL_FEATURES: [&[u32]; 2] = [&[110_786, 146_786], &[131_105, 146_233, 145_599, 146_078]];
 
 /// The standard unit for `unit`, and how many of those it is.
 pub fn standard_unit(unit: u32) -> Option<(u32, i64)> {
@@ -152,8 +158,21 @@ pub const KNOWN_ITEMS: &[KnownItem] = &[
     other(70_893_996, "sitelink to redirect"),
     other(17_437_798, "good article badge"),
     other(17_437_796, "featured article badge"),
-    other(2, "Earth"),
+    other(EARTH, "Earth"),
     other(199, "1"),
     other(1_985_727, "proleptic Gregorian calendar"),
     other(1_985_786, "proleptic Julian calendar"),
+    other(MARS, "Mars"),
+    other(188, "German"),
+    other(7737, "Russian"),
+    other(9027, "Swedish"),
+    other(1084, "noun"),
+    other(24_905, "verb"),
+    other(34_698, "adjective"),
+    other(110_786, "singular"),
+    other(146_786, "plural"),
+    other(131_105, "nominative case"),
+    other(146_233, "genitive case"),
+    other(145_599, "dative case"),
+    other(146_078, "accusative case"),
 ];

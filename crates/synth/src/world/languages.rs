@@ -1,5 +1,8 @@
 //! Languages and sites in order of use, and the stock phrases that bots describe items with.
 
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
 use wikimill_model::site::Site;
 
 use super::words::{Script, Word, Words};
@@ -12,7 +15,18 @@ const EDITIONS: &str = "en ceb de fr sv nl es ru it pl ja zh ar uk arz vi pt fa 
     ast zh-yue lv tg af my mg bs oc sq mr nds ml be-tarask te ky br sw jv new vec ht pms pnb ku lb su ba ga szl is \
     fy cv ckb pa tl an io wuu diq sco vo yo ne kn gu als ia bar scn bpy qu mn nv crh si ps or os gd sd am yi sah li \
     fo hsb ilo mai eml wa nap sa hif mzn bat-smg km lo so se gv co rm kw tk ug mt zu xh ha ig ln wo mi sm gn ay bo \
-    dv as fur lij lmo sc rue udm kv mhr myv bh nds-nl vls zea stq dsb csb ext lad frp pcd pam bcl ace min ban gan";
+    dv as fur lij lmo sc rue udm kv mhr myv bh nds-nl vls zea stq dsb csb ext lad frp pcd pam bcl ace min ban gan \
+    ab ady alt ami ang arc ary atj av avk awa bi bjn blk bm bug bxr cdo ch chr chy cr cu dag din dty dz ee ff fj \
+    frr gag gcr glk gom gor got guc gur guw hak haw hyw ie ik inh iu jam jbo kaa kab kbd kbp kcg kg ki kl koi krc ks \
+    ksh lbe lez lfn lg lld ltg mad mdf mni mnw mrj mwl nah nia nov nqo nso ny olo om pag pap pcm pdc pfl pi pih pnt \
+    pwn rmy rn sat sg shi shn skr smn sn srn ss st szy tay tcy tet ti tn to tpi trv ts tum tw ty tyv ve vep xal xmf za";
+
+const LANGUAGES: usize = 500;
+
+/// The codes from `qaa` on, which ISO 639 leaves for private use. They stand for the rare languages without a wiki.
+static RARE_CODES: LazyLock<Vec<String>> = LazyLock::new(|| {
+    ('a'..='t').flat_map(|second| ('a'..='z').map(move |third| format!("q{second}{third}"))).collect()
+});
 
 /// Language codes that have no wiki, each with its rank in the order of use.
 const VARIANTS: [(&str, usize); 14] = [
@@ -77,15 +91,17 @@ pub struct Languages {
 
 impl Languages {
     pub fn new(profile: Profile, words: &Words) -> Self {
+        let with_wiki: HashSet<_> = EDITIONS.split(' ').collect();
         let mut names: Vec<_> = EDITIONS.split(' ').collect();
         VARIANTS.iter().for_each(|&(code, rank)| names.insert(rank, code));
+        names.extend(RARE_CODES.iter().map(String::as_str).take(LANGUAGES - names.len()));
         if profile == Profile::NonLatin {
             names.retain(|&name| name == "en" || !script_of(name).is_latin());
         }
         let all: Vec<_> = names.iter().zip(0..).map(|(name, rank)| Language::new(name, rank, words)).collect();
 
         let wiki = |id: String, language| Wiki { site: Site::from_id(&id).expect("the id is regular"), language };
-        let editions = names.iter().enumerate().filter(|(_, name)| VARIANTS.iter().all(|(code, _)| code != *name));
+        let editions = names.iter().enumerate().filter(|(_, name)| with_wiki.contains(*name));
         let mut wikis: Vec<_> = editions.clone().map(|(rank, name)| wiki(format!("{name}wiki"), rank)).collect();
         wikis.insert(2, wiki("commonswiki".into(), 0));
         wikis.insert(25, wiki("specieswiki".into(), 0));

@@ -4,9 +4,10 @@ use super::words::{Script, Word, Words};
 use crate::entity::Datatype::{self, *};
 use crate::random::Random;
 
-/// The tail's numbers start above every real one used here.
+/// The tail's numbers start above the real ones that items use. The few real ones for lexemes lie within it.
 pub const FIRST_OF_TAIL: u32 = 3000;
-pub const TAIL_LENGTH: u32 = 9000;
+pub const TAIL_LENGTH: u32 = 12_000 - (KNOWN_PROPERTIES.len() - OF_LEXEMES.len()) as u32;
+pub const OF_LEXEMES: [u32; 3] = [5137, 5191, 5275];
 
 pub const KNOWN_PROPERTIES: &[(u32, Datatype, &str)] = &[
     (31, Item, "instance of"),
@@ -26,6 +27,7 @@ pub const KNOWN_PROPERTIES: &[(u32, Datatype, &str)] = &[
     (21, Item, "sex or gender"),
     (27, Item, "country of citizenship"),
     (36, Item, "capital"),
+    (39, Item, "position held"),
     (40, Item, "child"),
     (50, Item, "author"),
     (57, Item, "director"),
@@ -47,6 +49,7 @@ pub const KNOWN_PROPERTIES: &[(u32, Datatype, &str)] = &[
     (373, String, "Commons category"),
     (407, Item, "language of work or name"),
     (433, String, "issue"),
+    (443, Media, "pronunciation audio"),
     (478, String, "volume"),
     (495, Item, "country of origin"),
     (528, String, "catalog code"),
@@ -79,7 +82,16 @@ pub const KNOWN_PROPERTIES: &[(u32, Datatype, &str)] = &[
     (2093, String, "author name string"),
     (2215, Quantity, "proper motion"),
     (2860, Item, "cites work"),
+    (5137, Item, "item for this sense"),
+    (5191, Lexeme, "derived from lexeme"),
+    (5275, ExternalId, "Oxford English Dictionary entry ID"),
 ];
+
+/// The known properties, then at most `rare` of the tail.
+pub fn numbers(rare: usize) -> impl Iterator<Item = u32> {
+    let tail = (FIRST_OF_TAIL..FIRST_OF_TAIL + TAIL_LENGTH).filter(|number| !OF_LEXEMES.contains(number));
+    KNOWN_PROPERTIES.iter().map(|known| known.0).chain(tail.take(rare))
+}
 
 const URI_PREFIXES: [(u32, &str); 4] = [
     (214, "http://viaf.org/viaf/"),
@@ -100,11 +112,11 @@ pub struct Properties(Vec<Option<Property>>);
 impl Properties {
     pub fn new(words: &Words) -> Self {
         let mut all = vec![None; FIRST_OF_TAIL as usize];
+        all.extend((0..TAIL_LENGTH).map(|rank| Some(tail_property(rank, words))));
         for &(number, datatype, _) in KNOWN_PROPERTIES {
             let uri_prefix = URI_PREFIXES.iter().find(|(of, _)| *of == number).map(|&(_, prefix)| prefix.into());
             all[number as usize] = Some(Property { datatype, uri_prefix });
         }
-        all.extend((0..TAIL_LENGTH).map(|rank| Some(tail_property(rank, words))));
         Self(all)
     }
 

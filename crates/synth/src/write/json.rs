@@ -2,9 +2,9 @@
 
 use super::escape::{Escapes, escape};
 use super::names::content_hash;
-use super::scalars::{EARTH, Push, push_id};
+use super::scalars::{Push, push_id};
 use super::{Chunk, Writer};
-use crate::entity::{Datatype, Entity, Id, Page, Rank, Snak, Statement, Term, Value};
+use crate::entity::{Datatype, Entity, Id, Page, Rank, Snak, Statement, Term, Value, claims};
 use crate::world::World;
 
 const ITEM_IRI: &str = r#""http:\/\/www.wikidata.org\/entity\/Q"#;
@@ -37,6 +37,7 @@ struct Line<'a> {
 fn datatype_name(datatype: Datatype) -> &'static str {
     match datatype {
         Datatype::Item => "wikibase-item",
+        Datatype::Lexeme => "wikibase-lexeme",
         Datatype::String => "string",
         Datatype::ExternalId => "external-id",
         Datatype::Url => "url",
@@ -65,37 +66,85 @@ fn string<'a>(out: &'a mut Vec<u8>, text: &str) -> &'a mut Vec<u8> {
 
 impl Line<'_> {
     fn write(&self, page: Page, out: &mut Vec<u8>) {
-        let entity = self.entity;
-        match self.id {
-            Id::Item(_) => out.str(r#"{"type":"item""#),
-            Id::Property(number) => out.str(r#"{"type":"property","datatype":""#).str(self.datatype(number)).str("\""),
+        let (kind, place) = match self.id {
+            Id::Item(_) => ("item", r#","ns":0,"title":""#),
+            Id::Property(_) => ("property", r#","ns":120,"title":"Property:"#),
+            _ => ("lexeme", r#","ns":146,"title":"Lexeme:"#),
         };
-        push_id(self.id, out.str(r#","id":""#));
-        for (opening, terms) in [(r#"","labels":{"#, &entity.labels), (r#"},"descriptions":{"#, &entity.descriptions)] {
-            join(out.str(opening), terms, |out, term| self.term(out.str("\"").str(term.language).str("\":"), term));
+        out.str(r#"{"type":""#).str(kind);
+        if let Id::Property(number) = self.id {
+            out.str(r#"","datatype":""#).str(self.datatype(number));
         }
-        join(out.str(r#"},"aliases":{"#), entity.aliases.chunk_by(|a, b| a.language == b.language), |out, aliases| {
+        push_id(self.id, out.str(r#"","id":""#));
+        match self.id {
+            Id::Lexeme(_) => self.lexeme(out.str("\"")),
+            _ => self.item_or_property(out.str("\"")),
+        }
+        push_id(self.id, out.str(r#","pageid":"#).number(page.number).str(place));
+        out.str(r#"","lastrevid":"#).number(page.revision);
+        out.str(r#","modified":""#).timestamp(page.modified, page.second_of_day).str("\"}");
+    }
+
+    fn item_or_property(&self, out: &mut Vec<u8>) {
+        let entity = self.entity;
+        self.terms(out, "labels", &entity.labels);
+        self.terms(out, "descriptions", &entity.descriptions);
+        join(out.str(r#","aliases":{"#), entity.aliases.chunk_by(|a, b| a.language == b.language), |out, aliases| {
             join(out.str("\"").str(aliases[0].language).str("\":["), aliases, |out, alias| self.term(out, alias));
             out.str("]");
         });
-        join(out.str(r#"},"claims":{"#), entity.claims(), |out, (statements, _)| {
-            out.str("\"P").number(statements[0].main.property).str("\":[");
-            join(out, statements, |out, statement| self.statement(out, statement));
-            out.str("]");
-        });
+        self.claims(out.str("}"), &entity.statements);
         if let Id::Item(_) = self.id {
-            join(out.str(r#"},"sitelinks":{"#), &entity.sitelinks, |out, link| {
+            join(out.str(r#","sitelinks":{"#), &entity.sitelinks, |out, link| {
                 let site = &self.world.languages.wikis[link.site].site.id;
                 out.str("\"").str(site).str(r#"":{"site":""#).str(site).str(r#"","title":"#);
                 string(out, entity.str(link.title)).str(r#","badges":["#);
                 join(out, link.badge, |out, badge| _ = out.str("\"Q").number(badge).str("\""));
                 out.str("]}");
             });
+            out.str("}");
         }
-        let place = if let Id::Item(_) = self.id { r#","ns":0,"title":""# } else { r#","ns":120,"title":"Property:"# };
-        push_id(self.id, out.str(r#"},"pageid":"#).number(page.number).str(place));
-        out.str(r#"","lastrevid":"#).number(page.revision);
-        out.str(r#","modified":""#).timestamp(page.modified, page.second_of_day).str("\"}");
+    }
+
+    fn lexeme(&self, out: &mut Vec<u8>) {
+        let entity = self.entity;
+        self.terms(out, "lemmas", &entity.labels);
+        out.str(r#","lexicalCategory":"Q"#).number(entity.grammar.category);
+        out.str(r#"","language":"Q"#).number(entity.grammar.language).str("\"");
+        self.claims(out, entity.own_statements());
+        let (forms, senses) =
+            entity.parts.split_at(entity.parts.partition_point(|part| matches!(part.id, Id::Form(..))));
+        for (key, terms, parts) in [("forms", "representations", forms), ("senses", "glosses", senses)] {
+            join(out.str(",\"").str(key).str("\":["), parts, |out, part| {
+                push_id(part.id, out.str(r#"{"id":""#));
+                self.terms(out.str("\""), terms, &entity.part_terms[part.terms.clone()]);
+                if let Id::Form(..) = part.id {
+                    out.str(r#","grammaticalFeatures":["#);
+                    join(out, &entity.features[part.features.clone()], |out, &item| {
+                        _ = out.str("\"Q").number(item).str("\"")
+                    });
+                    out.str("]");
+                }
+                Self { id: part.id, ..*self }.claims(out, &entity.statements[part.statements.clone()]);
+                out.str("}");
+            });
+            out.str("]");
+        }
+    }
+
+    fn terms(&self, out: &mut Vec<u8>, key: &str, terms: &[Term]) {
+        out.str(",\"").str(key).str("\":{");
+        join(out, terms, |out, term| self.term(out.str("\"").str(term.language).str("\":"), term));
+        out.str("}");
+    }
+
+    fn claims(&self, out: &mut Vec<u8>, all: &[Statement]) {
+        join(out.str(r#","claims":{"#), claims(all), |out, (statements, _)| {
+            out.str("\"P").number(statements[0].main.property).str("\":[");
+            join(out, statements, |out, statement| self.statement(out, statement));
+            out.str("]");
+        });
+        out.str("}");
     }
 
     fn datatype(&self, property: u32) -> &'static str {
@@ -162,6 +211,10 @@ impl Line<'_> {
                 out.str(OPENING).str(r#"{"entity-type":"item","numeric-id":"#).number(number);
                 out.str(r#","id":"Q"#).number(number).str(r#""},"type":"wikibase-entityid"}"#)
             }
+            Value::Lexeme(number) => {
+                out.str(OPENING).str(r#"{"entity-type":"lexeme","numeric-id":"#).number(number);
+                out.str(r#","id":"L"#).number(number).str(r#""},"type":"wikibase-entityid"}"#)
+            }
             Value::Text(text) => string(out.str(OPENING), self.entity.str(text)).str(r#","type":"string"}"#),
             Value::Monolingual(term) => {
                 string(out.str(OPENING).str(r#"{"text":"#), self.entity.str(term.text));
@@ -178,13 +231,16 @@ impl Line<'_> {
                     Some(unit) => out.str(ITEM_IRI).number(unit),
                     None => out.str("\"1"),
                 };
+                if let Some([upper, lower]) = quantity.bounds() {
+                    out.str(r#"","upperBound":""#).amount(upper).str(r#"","lowerBound":""#).amount(lower);
+                }
                 out.str(r#""},"type":"quantity"}"#)
             }
             Value::Coordinate(point) => {
                 out.str(OPENING).str(r#"{"latitude":"#).decimal(point.latitude);
                 out.str(r#","longitude":"#).decimal(point.longitude).str(r#","altitude":null,"precision":"#);
-                out.extend(point.precision.bytes().map(|byte| byte.to_ascii_lowercase()));
-                out.str(r#","globe":"#).str(ITEM_IRI).number(EARTH).str(r#""},"type":"globecoordinate"}"#)
+                out.extend(point.precision.unwrap_or("null").bytes().map(|byte| byte.to_ascii_lowercase()));
+                out.str(r#","globe":"#).str(ITEM_IRI).number(point.globe).str(r#""},"type":"globecoordinate"}"#)
             }
         };
     }

@@ -4,7 +4,7 @@ use md5::{Digest, Md5};
 use sha1::Sha1;
 use xxhash_rust::xxh3::{xxh3_64_with_seed, xxh3_128};
 
-use super::scalars::{EARTH, Push, push_id};
+use super::scalars::{Push, push_id};
 use super::terms::WDV;
 use crate::entity::{Coordinate, Decimal, Entity, Guid, Id, Quantity, Snak, Time, Value};
 use crate::random::scramble;
@@ -16,6 +16,7 @@ pub type Md5Hash = [u8; 16];
 pub struct Namer {
     inner: Vec<u8>,
     outer: Vec<u8>,
+    array: Vec<u8>,
 }
 
 /// PHP's serialisation of an object, replacing `out`.
@@ -45,23 +46,37 @@ impl Namer {
         Md5::digest(&self.outer).into()
     }
 
-    pub fn quantity(&mut self, Quantity { amount, unit }: Quantity) -> Md5Hash {
-        let Self { inner, outer } = self;
-        string(outer, |out| out.amount(amount));
-        wrap("DataValues\\DecimalValue", outer, inner);
-        inner.splice(..0, *b"a:2:{i:0;");
-        string(outer, |out| match unit {
+    pub fn quantity(&mut self, quantity: Quantity) -> Md5Hash {
+        let (opening, class) = match quantity.bounds() {
+            Some(_) => ("a:4:{", "DataValues\\QuantityValue"),
+            None => ("a:2:{", "DataValues\\UnboundedQuantityValue"),
+        };
+        self.array.clear();
+        self.array.str(opening);
+        self.decimal_member("i:0;", quantity.amount);
+        string(&mut self.inner, |out| match quantity.unit {
             Some(unit) => out.item_iri(unit),
             None => out.str("1"),
         });
-        inner.str("i:1;").extend_from_slice(outer);
-        wrap("DataValues\\UnboundedQuantityValue", inner.str("}"), outer);
-        Md5::digest(outer).into()
+        self.array.str("i:1;").extend_from_slice(&self.inner);
+        if let Some([upper, lower]) = quantity.bounds() {
+            self.decimal_member("i:2;", upper);
+            self.decimal_member("i:3;", lower);
+        }
+        wrap(class, self.array.str("}"), &mut self.outer);
+        Md5::digest(&self.outer).into()
     }
 
-    pub fn coordinate(&mut self, Coordinate { latitude, longitude, precision }: Coordinate) -> Md5Hash {
+    fn decimal_member(&mut self, key: &str, decimal: Decimal) {
+        string(&mut self.inner, |out| out.amount(decimal));
+        wrap("DataValues\\DecimalValue", &self.inner, &mut self.outer);
+        self.array.str(key).extend_from_slice(&self.outer);
+    }
+
+    pub fn coordinate(&mut self, Coordinate { latitude, longitude, precision, globe }: Coordinate) -> Md5Hash {
         self.inner.clear();
-        self.inner.decimal(latitude).str("|").decimal(longitude).str("|").str(precision).str("|").item_iri(EARTH);
+        self.inner.decimal(latitude).str("|").decimal(longitude).str("|");
+        self.inner.str(precision.unwrap_or_default()).str("|").item_iri(globe);
         Md5::digest(&self.inner).into()
     }
 
@@ -92,7 +107,7 @@ pub fn content_hash(entity: &Entity, snaks: &[Snak]) -> [u8; 20] {
     for snak in snaks {
         add(snak.property.into());
         match snak.value {
-            Value::Item(number) => add(number.into()),
+            Value::Item(number) | Value::Lexeme(number) => add(number.into()),
             Value::Text(text) => add(xxh3_64_with_seed(entity.str(text).as_bytes(), 0)),
             Value::Monolingual(term) => add(xxh3_64_with_seed(entity.str(term.text).as_bytes(), 1)),
             Value::Time(time) => add((time.year as u64) << 16 | u64::from(time.month << 8 | time.day)),
@@ -128,10 +143,10 @@ mod tests {
         let mut namer = Namer::default();
         let decimal = |digits, scale| Decimal { digits, scale };
         assert_eq!(hex(namer.time(Time { year: 2019, month: 8, day: 25 })), "eeae7d5bc15572bf0f4e469da5373018");
-        let quantity = Quantity { amount: decimal(70, 2), unit: None };
+        let quantity = Quantity { amount: decimal(70, 2), margin: 0, unit: None };
         assert_eq!(hex(namer.quantity(quantity)), "719d2fd113dba51c3e29f85d3851cb4b");
         let (latitude, longitude) = (decimal(27_988_055_555_556, 12), decimal(86_925_277_777_778, 12));
-        let everest = Coordinate { latitude, longitude, precision: "0.00027777777777778" };
+        let everest = Coordinate { latitude, longitude, precision: Some("0.00027777777777778"), globe: 2 };
         assert_eq!(hex(namer.coordinate(everest)), "e89f9f38540f8a5da5a23e7c5206119d");
         assert_eq!(hex(restriction(17)), "67baa1dbbc8d4f6b0b3d4a74a3ee0290");
         assert_eq!([31, 8, 23, 24, 42, 1868].map(|number| shard(Id::Item(number), &mut Vec::new())), [0; 6]);

@@ -3,7 +3,6 @@
 use crate::entity::{Decimal, Guid, Id, Time};
 
 pub const ENTITY: &str = "http://www.wikidata.org/entity/";
-pub const EARTH: u32 = 2;
 
 /// Appending to a buffer, in a chain.
 pub trait Push {
@@ -59,7 +58,7 @@ impl Push for Vec<u8> {
     }
 
     fn timestamp(&mut self, Time { year, month, day }: Time, second: u32) -> &mut Self {
-        self.str(if year < 0 { "-" } else { "" }).padded(year.unsigned_abs().into(), 4);
+        self.str(if year < 0 { "-" } else { "" }).padded(year.unsigned_abs(), 4);
         for (before, part) in
             [(b'-', month), (b'-', day), (b'T', second / 3600), (b':', second / 60 % 60), (b':', second % 60)]
         {
@@ -73,9 +72,12 @@ impl Push for Vec<u8> {
     }
 
     fn statement_id(&mut self, entity: Id, separator: &str, guid: Guid) -> &mut Self {
-        let (letter, number) = entity.parts();
-        self.push(if guid.lower_case_entity { letter.to_ascii_lowercase() } else { letter });
-        self.number(number).str(separator);
+        let start = self.len();
+        push_id(entity, self);
+        if guid.lower_case_entity {
+            self[start].make_ascii_lowercase();
+        }
+        self.str(separator);
         let digits = hex_digits(&guid.uuid.to_be_bytes(), if guid.upper_case_uuid { b'A' } else { b'a' });
         let mut uuid = [b'-'; 36];
         for (dashes, group) in [0..8, 8..12, 12..16, 16..20, 20..32].into_iter().enumerate() {
@@ -97,7 +99,19 @@ pub fn hex_digits<const N: usize>(bytes: &[u8; N], ten: u8) -> [[u8; 2]; N] {
 
 #[inline]
 pub fn push_id(id: Id, out: &mut Vec<u8>) {
-    let (letter, number) = id.parts();
-    out.push(letter);
-    out.number(number);
+    match id {
+        Id::Item(number) => out.str("Q").number(number),
+        Id::Property(number) => out.str("P").number(number),
+        _ => push_lexical_id(id, out),
+    };
+}
+
+#[cold]
+fn push_lexical_id(id: Id, out: &mut Vec<u8>) -> &mut Vec<u8> {
+    out.str("L").number(id.number());
+    match id {
+        Id::Form(_, form) => out.str("-F").number(form),
+        Id::Sense(_, sense) => out.str("-S").number(sense),
+        _ => out,
+    }
 }

@@ -1,5 +1,6 @@
 //! An entity's triples, in the order in which Wikibase writes them.
 
+mod lexemes;
 mod values;
 
 use wikimill_model::title::write_article_url;
@@ -9,7 +10,7 @@ use super::scalars::Push;
 use super::terms::*;
 use super::triples::Triples;
 use super::{Chunk, Writer};
-use crate::entity::{Datatype, Entity, Id, Page, Rank, Statement, Time};
+use crate::entity::{Datatype, Entity, Id, Page, Rank, Statement, Time, claims};
 use crate::random::scramble;
 use crate::world::World;
 use values::{Node, SnakRole, key};
@@ -50,22 +51,20 @@ impl<const TURTLE: bool> Writer for RdfWriter<'_, TURTLE> {
         if !self.truthy {
             self.counts(id, entity);
         }
-        self.out.about((WD, id)).say(Type, (WIKIBASE, if let Id::Item(_) = id { "Item" } else { "Property" }));
+        let class = match id {
+            Id::Item(_) => "Item",
+            Id::Property(_) => "Property",
+            _ => "Lexeme",
+        };
+        self.out.about((WD, id)).say(Type, (WIKIBASE, class));
         if !self.truthy {
             self.sitelinks(id, entity);
         }
-        self.out.about((WD, id));
-        for (statements, best) in entity.claims() {
-            for statement in statements.iter().filter(|statement| statement.rank == best) {
-                self.snak(entity, statement.main, SnakRole::Truthy, Some((id, statement.guid)));
-            }
+        self.statements(id, entity, entity.own_statements());
+        match id {
+            Id::Lexeme(_) => self.lexeme(id, entity),
+            _ => self.terms(id, entity),
         }
-        if !self.truthy {
-            for (statements, best) in entity.claims() {
-                statements.iter().for_each(|statement| self.statement(id, entity, statement, best));
-            }
-        }
-        self.terms(id, entity);
         if let Id::Property(number) = id {
             self.definition(number);
         }
@@ -120,6 +119,20 @@ impl<'a, const TURTLE: bool> RdfWriter<'a, TURTLE> {
             self.out.once_per_batch(scramble(link.site as u64 + 1), |out| {
                 out.about(home()).say((WIKIBASE, "wikiGroup"), Literal(&site.group, ""));
             });
+        }
+    }
+
+    fn statements(&mut self, id: Id, entity: &Entity, all: &[Statement]) {
+        self.out.about((WD, id));
+        for (statements, best) in claims(all) {
+            for statement in statements.iter().filter(|statement| statement.rank == best) {
+                self.snak(entity, statement.main, SnakRole::Truthy, Some((id, statement.guid)));
+            }
+        }
+        if !self.truthy {
+            for (statements, best) in claims(all) {
+                statements.iter().for_each(|statement| self.statement(id, entity, statement, best));
+            }
         }
     }
 
@@ -187,6 +200,8 @@ impl<'a, const TURTLE: bool> RdfWriter<'a, TURTLE> {
         let (id, datatype) = (Id::Property(number), self.world.properties.get(number).datatype);
         let (name, simple_kind) = match datatype {
             Datatype::Item => ("WikibaseItem", "ObjectProperty"),
+            // Wikibase declares it so, though its values are IRIs.
+            Datatype::Lexeme => ("WikibaseLexeme", "DatatypeProperty"),
             Datatype::Url => ("Url", "ObjectProperty"),
             Datatype::Media => ("CommonsMedia", "ObjectProperty"),
             Datatype::String => ("String", "DatatypeProperty"),

@@ -2,18 +2,20 @@
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use wikimill_model::title::URL_ESCAPED;
+use wikimill_model::value::calendar::days_in_month;
 
 use super::{RdfWriter, date_time};
 use crate::entity::{Coordinate, Datatype, Decimal, Entity, Guid, Id, Quantity, Snak, Time, Value};
-use crate::world::items::standard_unit;
+use crate::world::items::{EARTH, standard_unit};
 use crate::write::escape::{Escapes, escape};
 use crate::write::names::Md5Hash;
-use crate::write::scalars::{EARTH, Push};
+use crate::write::scalars::Push;
 use crate::write::terms::*;
 use crate::write::triples::Triples;
 
 const FILE_NAME_ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 const NO_UNIT: u32 = 199;
+const ARCSECOND: &str = "0.00027777777777778";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum SnakRole {
@@ -36,9 +38,22 @@ pub fn key<const N: usize>(name: &[u8; N]) -> u64 {
     name[..8].iter().fold(0, |key, &byte| key << 8 | u64::from(byte))
 }
 
-/// The time as RDF writes it: an unknown month or day is 1, and 1 BCE is year 0.
-fn simple_time(time: Time) -> impl Spell {
-    date_time(Time { year: time.year + i32::from(time.year < 0), month: time.month.max(1), day: time.day.max(1) }, 0)
+/// A time as RDF writes it.
+struct SimpleTime(Time);
+
+impl Spell for SimpleTime {
+    fn spell<const TURTLE: bool>(self, out: &mut Vec<u8>) {
+        let Self(time) = self;
+        if time.year == 0 {
+            // Wikibase cannot convert it, and leaves it as an untyped string.
+            out.str("\"").stored_time(time).str("\"");
+            return;
+        }
+        // 1 BCE is year 0, an unknown month or day is 1, and a day that the month lacks is its last.
+        let (year, month) = (time.year + i64::from(time.year < 0 && time.precision() >= 9), time.month.max(1));
+        let day = time.day.clamp(1, days_in_month(year, month as u8).into());
+        date_time(Time { year, month, day }, 0).spell::<TURTLE>(out);
+    }
 }
 
 fn simple_amount(amount: Decimal) -> impl Spell {
@@ -66,6 +81,7 @@ impl<const TURTLE: bool> RdfWriter<'_, TURTLE> {
         let (predicate, out) = ((simple, id), &mut self.out);
         match snak.value {
             Value::Item(number) => out.say(predicate, (WD, Id::Item(number))),
+            Value::Lexeme(number) => out.say(predicate, (WD, Id::Lexeme(number))),
             Value::Text(text) => {
                 let (text, property) = (entity.str(text), self.world.properties.get(snak.property));
                 match (property.datatype, &property.uri_prefix) {
@@ -89,10 +105,15 @@ impl<const TURTLE: bool> RdfWriter<'_, TURTLE> {
                 }
             }
             Value::Monolingual(term) => out.say(predicate, Literal(entity.str(term.text), term.language)),
-            Value::Time(time) => out.say(predicate, simple_time(time)),
+            Value::Time(time) => out.say(predicate, SimpleTime(time)),
             Value::Quantity(quantity) => out.say(predicate, simple_amount(quantity.amount)),
-            Value::Coordinate(Coordinate { latitude, longitude, .. }) => {
-                let point = With(|out| out.str("Point(").decimal(longitude).str(" ").decimal(latitude).str(")"));
+            Value::Coordinate(Coordinate { latitude, longitude, globe, .. }) => {
+                let point = With(|out| {
+                    if globe != EARTH {
+                        out.str("<").item_iri(globe).str("> ");
+                    }
+                    out.str("Point(").decimal(longitude).str(" ").decimal(latitude).str(")")
+                });
                 out.say(predicate, Typed(point, GEO, "wktLiteral"))
             }
             Value::Unknown => {
@@ -118,9 +139,7 @@ impl<const TURTLE: bool> RdfWriter<'_, TURTLE> {
             Value::Coordinate(point) => (self.namer.coordinate(point), None),
             Value::Quantity(quantity) => {
                 let normalised = quantity.unit.and_then(standard_unit).map(|(unit, factor)| {
-                    let amount = Decimal { digits: quantity.amount.digits * factor, ..quantity.amount };
-                    let amount = if factor == 1 { amount } else { amount.without_trailing_zeros() };
-                    let standard = Quantity { amount, unit: Some(unit) };
+                    let standard = quantity.converted(unit, factor);
                     (self.namer.quantity(standard), standard)
                 });
                 (self.namer.quantity(quantity), normalised)
@@ -160,20 +179,29 @@ fn describe<const TURTLE: bool>(out: &mut Triples<TURTLE>, value: Value) {
     match value {
         Value::Time(time) => out
             .say(Type, (WIKIBASE, "TimeValue"))
-            .say((WIKIBASE, "timeValue"), simple_time(time))
+            .say((WIKIBASE, "timeValue"), SimpleTime(time))
             .say((WIKIBASE, "timePrecision"), integer(time.precision()))
             .say((WIKIBASE, "timeTimezone"), integer(0))
             .say((WIKIBASE, "timeCalendarModel"), item_in_full(time.calendar())),
-        Value::Quantity(quantity) => out
-            .say(Type, (WIKIBASE, "QuantityValue"))
-            .say((WIKIBASE, "quantityAmount"), simple_amount(quantity.amount))
-            .say((WIKIBASE, "quantityUnit"), item_in_full(quantity.unit.unwrap_or(NO_UNIT))),
-        Value::Coordinate(point) => out
-            .say(Type, (WIKIBASE, "GlobecoordinateValue"))
-            .say((WIKIBASE, "geoLatitude"), double(point.latitude))
-            .say((WIKIBASE, "geoLongitude"), double(point.longitude))
-            .say((WIKIBASE, "geoPrecision"), Typed(point.precision, XSD, "double"))
-            .say((WIKIBASE, "geoGlobe"), item_in_full(EARTH)),
+        Value::Quantity(quantity) => {
+            out.say(Type, (WIKIBASE, "QuantityValue"))
+                .say((WIKIBASE, "quantityAmount"), simple_amount(quantity.amount));
+            if let Some([upper, lower]) = quantity.bounds() {
+                out.say((WIKIBASE, "quantityUpperBound"), simple_amount(upper));
+                out.say((WIKIBASE, "quantityLowerBound"), simple_amount(lower));
+            }
+            out.say((WIKIBASE, "quantityUnit"), item_in_full(quantity.unit.unwrap_or(NO_UNIT)))
+        }
+        Value::Coordinate(point) => {
+            out.say(Type, (WIKIBASE, "GlobecoordinateValue"));
+            if point.precision.is_none() {
+                out.say(Type, (WIKIBASE, "GeoAutoPrecision"));
+            }
+            out.say((WIKIBASE, "geoLatitude"), double(point.latitude))
+                .say((WIKIBASE, "geoLongitude"), double(point.longitude))
+                .say((WIKIBASE, "geoPrecision"), Typed(point.precision.unwrap_or(ARCSECOND), XSD, "double"))
+                .say((WIKIBASE, "geoGlobe"), item_in_full(point.globe))
+        }
         _ => unreachable!("no other value has a node"),
     };
 }
