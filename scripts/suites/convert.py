@@ -34,6 +34,8 @@ class Dump:
     work: Path
     lines: int
     triples: int
+    # With forms and senses.
+    entities: int
 
     @property
     def path(self) -> Path:
@@ -45,7 +47,7 @@ class Dump:
         os.sync()
         seconds = timed(lambda: run(WIKIMILL, "convert", self.work / name, "-o", store, *options))
         # JSON has no redirects or normalised values.
-        counted, expected = ("entities", 40_000) if ".json" in name else ("triples", self.triples)
+        counted, expected = ("entities", self.entities) if ".json" in name else ("triples", self.triples)
         expect(info(store)[counted], expected, "wikimill")
         return seconds
 
@@ -79,7 +81,8 @@ def prepare(work: Path) -> Dump:
     if not (work / "counts").exists():
         script = f"""for syntax in nt ttl json; do {GENERATE} -o dump.$syntax; lbzip2 -kf dump.$syntax; done
             split -n l/16 --filter gzip dump.nt > dump.nt.gz
-            echo $(wc -l < dump.nt) $(sort -S 4G -u dump.nt | wc -l) > counts"""
+            entities=$(grep -cE '#type> <http://wikiba.se/ontology#(Item|Property|Lexeme|Form|Sense)>' dump.nt)
+            echo $(wc -l < dump.nt) $(sort -S 4G -u dump.nt | wc -l) $entities > counts"""
         shell(work, script)
         os.sync()
     return Dump(work, *map(int, (work / "counts").read_text().split()))

@@ -41,8 +41,9 @@ COPY (
 """
 
 # DuckDB leaves dates, coordinates and file names as JSON spells them, so those are compared only by being there.
+# Its query also skips the few claims of forms and senses.
 DIFFERENCES = """
-WITH ours AS (FROM 'ours.parquet'), theirs AS (FROM 'theirs.parquet'),
+WITH ours AS (FROM 'ours.parquet' WHERE id NOT LIKE '%-%'), theirs AS (FROM 'theirs.parquet'),
     respelled AS (SELECT DISTINCT property FROM ours WHERE type IN ('time', 'coordinate', 'url')),
     a AS (SELECT id, property, if(property IN (FROM respelled), NULL, value) FROM ours),
     b AS (SELECT id, property, if(property IN (FROM respelled), NULL, value) FROM theirs)

@@ -240,7 +240,8 @@ fn a_few_values_are_malformed() {
     let values: Vec<_> =
         TRIPLES.iter().filter(|triple| triple[1].contains("/prop/statement/P")).map(|triple| triple[2]).collect();
     let leading_number = |text: &str| text.split([' ', '-', '.']).next()?.parse::<u32>().ok();
-    let flaws: [(&str, &dyn Fn(&str) -> bool); 6] = [
+    type Flaw<'a> = (&'a str, &'a dyn Fn(&str) -> bool);
+    let flaws: [Flaw; 6] = [
         ("year 0", &|value| value == "\"+0000-00-00T00:00:00Z\""),
         ("a year beyond 32 bits", &|value| value.starts_with("\"-13798000000-")),
         ("a year with a digit too many", &|value| {
@@ -272,13 +273,13 @@ fn the_extremes_are_at_the_start_and_grow_with_the_dump() {
         |entity: &Value| ["P50", "P2093"].iter().filter_map(|key| entity["claims"][key].as_array()).map(Vec::len).sum();
     let largest = |entities: &[Value], key| entities.iter().map(|entity| size(entity, key)).max().unwrap();
 
-    let large = opening(1_000_000, 12 << 20);
+    let large = opening(1_000_000, 20 << 20);
     assert!(largest(&large, "labels") > 400 && largest(&large, "sitelinks") > 300 && largest(&large, "claims") > 400);
     assert_eq!(large.iter().map(authors).max(), Some(5001_usize));
     let properties = large.iter().filter(|entity| entity["type"] == "property").count();
     assert_ratio("properties in one shard", properties, 12_000 / 8, 0.9..1.1);
 
-    let small = opening(40_000, 4 << 20);
+    let small = opening(40_000, 6 << 20);
     assert!(largest(&small, "labels") > 200 && largest(&small, "claims") < 250);
     assert_eq!(small.iter().map(authors).max(), Some(1001));
 }
