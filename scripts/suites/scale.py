@@ -12,7 +12,7 @@ from pathlib import Path
 
 from .common import WIKIMILL, Rows, cleared, driver, duration, info, run, shell, timed
 
-TRIPLES_PER_ENTITY = 173
+TRIPLES_PER_ENTITY = 170
 REAL_TRIPLES = 21e9
 CITY_TABLE = ["--class", "Q515", "--columns", "id,label,P17.label,enwiki"]
 WIKIDATA = "http://www.wikidata.org/"

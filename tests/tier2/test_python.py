@@ -107,7 +107,7 @@ def test_many_keys_and_external_ids(large):
     rows = large.table("id,enwiki.title", key="enwiki").to_arrow().to_pydict()
     times = 300_000 // len(rows["id"])
     assert large.resolve(rows["enwiki.title"] * times, site="enwiki") == rows["id"] * times
-    held = large.table("id,viaf=P214:one", where="P214").to_arrow().to_pydict()
+    held = large.table("id,viaf=P214:one", where="P214").to_arrow().drop_null().to_pydict()
     found = large.resolve(held["viaf"], property="P214")
     assert found and all(entity in holders for entity, holders in zip(held["id"], found, strict=True))
 

@@ -14,7 +14,7 @@ use super::progress::Progress;
 
 /// Streams a synthetic dump with the shape and statistics of Wikidata's, for tests and benchmarks.
 ///
-/// An entity is about 175 triples, or 27 kB of N-Triples. The same options always give the same bytes.
+/// An entity is about 170 triples, or 27 kB of N-Triples. The same options always give the same bytes.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  wikimill generate --entities 40000 -o synthetic.nt")]
 pub struct Args {
