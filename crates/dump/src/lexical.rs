@@ -145,6 +145,34 @@ pub fn unquote<'a: 'b, 'b>(text: &'a str, strict: bool, buffer: &'b mut String) 
     }
 }
 
+/// As [`unquote`], for Turtle's other `quotes`: `'`, and the triple ones, which may span lines. The error is the text
+/// that could not be read.
+pub fn unquote_until<'a, 'b>(
+    quotes: &str,
+    mut text: &'a str,
+    strict: bool,
+    buffer: &'b mut String,
+) -> Result<(&'b str, &'a str), &'a str> {
+    buffer.clear();
+    loop {
+        let at = simd::find_any([quotes.as_bytes()[0], b'\\'], text.as_bytes()).unwrap_or(text.len());
+        let (plain, marked) = text.split_at(at);
+        if quotes.len() == 1 && memchr::memchr2(b'\n', b'\r', plain.as_bytes()).is_some() {
+            return Err(text);
+        }
+        buffer.push_str(plain);
+        if let Some(rest) = marked.strip_prefix(quotes) {
+            return Ok((buffer, rest));
+        }
+        let character;
+        (character, text) = match marked.strip_prefix('\\') {
+            Some(escape) => string_escape(escape, strict).map_err(|_| marked)?,
+            None => (marked.chars().next().ok_or(marked)?, &marked[1..]),
+        };
+        buffer.push(character);
+    }
+}
+
 #[inline]
 fn string_escape(text: &str, strict: bool) -> Result<(char, &str), Reason> {
     let character = match text.as_bytes().first() {
@@ -208,7 +236,8 @@ pub fn language_tag(text: &str, strict: bool) -> Result<(&str, &str), Reason> {
 
 /// A blank node's label, after its `_:`.
 pub fn blank_label(text: &str) -> Result<(&str, &str), Reason> {
-    let end = text.find(|character| !(character == '.' || is_name_character(character))).unwrap_or(text.len());
+    let plain = text.bytes().take_while(u8::is_ascii_alphanumeric).count();
+    let end = text.len() - text[plain..].trim_start_matches(|next| next == '.' || is_name_character(next)).len();
     let label = text[..end].trim_end_matches('.');
     if label.starts_with(|first: char| first.is_ascii_digit() || is_name_start(first)) {
         Ok(text.split_at(label.len()))
@@ -218,7 +247,7 @@ pub fn blank_label(text: &str) -> Result<(&str, &str), Reason> {
 }
 
 /// The grammar's `PN_CHARS_U`.
-fn is_name_start(character: char) -> bool {
+pub(crate) fn is_name_start(character: char) -> bool {
     matches!(character, 'A'..='Z' | 'a'..='z' | '_' | '\u{c0}'..='\u{d6}' | '\u{d8}'..='\u{f6}' | '\u{f8}'..='\u{2ff}'
         | '\u{370}'..='\u{37d}' | '\u{37f}'..='\u{1fff}' | '\u{200c}'..='\u{200d}' | '\u{2070}'..='\u{218f}'
         | '\u{2c00}'..='\u{2fef}' | '\u{3001}'..='\u{d7ff}' | '\u{f900}'..='\u{fdcf}' | '\u{fdf0}'..='\u{fffd}'
@@ -226,7 +255,7 @@ fn is_name_start(character: char) -> bool {
 }
 
 /// The grammar's `PN_CHARS`.
-fn is_name_character(character: char) -> bool {
+pub(crate) fn is_name_character(character: char) -> bool {
     matches!(character, '0'..='9' | '-' | '\u{b7}' | '\u{300}'..='\u{36f}' | '\u{203f}'..='\u{2040}')
         || is_name_start(character)
 }

@@ -138,7 +138,7 @@ fn lost_lines_give_no_triple_to_the_wrong_subject() {
 
 #[test]
 fn what_dumps_really_hold_is_kept_on_both_paths() {
-    for end in [" .", ", 1 ."] {
+    for end in [" .", ", () ."] {
         let text = format!("<a:s> <a:p> <http://x/#a#b|%>, \"x\"@zh-classical, \"y\"@nds-NL{end}");
         let triples =
             read(text.replace("<a:s> ", if end == " ." { "<a:s> " } else { "<a:s>" }).as_bytes(), false, None).triples;
@@ -162,8 +162,10 @@ fn a_guessed_context_is_checked_only_where_it_was_used() {
         ("a:s a:p a:o .", true),
         ("a:s a:p b:o .", false),
         ("a:s a:p [ a:p b:o ] .", false),
+        ("a:s a:p ( b:o ) .", false),
         ("a:s a:p c:o .", false),
-        ("PREFIX b: <x:2>", false),
+        ("PREFIX b: <x:2>", true),
+        ("PREFIX b: <relative>", false),
         ("@prefix b: <x:2> .\na:s a:p b:o .", true),
     ] {
         assert_eq!(truth.clone().advance_to(&after(guess.clone(), text)), fits, "{text}");

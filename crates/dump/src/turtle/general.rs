@@ -73,7 +73,7 @@ fn write_directive(keyword: &str, iri: &str, out: &mut String) {
 }
 
 /// Labels for `[]` and lists. `oxttl` draws random ones, but the same input must give the same store.
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Anonymous {
     run: u128,
     /// A hash of `run` and the first statement that needed a label. The text is included so that the labels differ from
@@ -87,8 +87,10 @@ impl Anonymous {
         Self { run, ..Self::default() }
     }
 
-    fn next(&mut self, statement: &[u8]) -> String {
-        let hash = || Md5::new().chain_update(self.run.to_le_bytes()).chain_update(statement).finalize();
+    /// A new label, for a node in the statement of which these are pieces.
+    pub fn next(&mut self, statement: &[&[u8]]) -> String {
+        let start = || Md5::new().chain_update(self.run.to_le_bytes());
+        let hash = || statement.iter().fold(start(), Md5::chain_update).finalize();
         let stem = *self.stem.get_or_insert_with(|| u128::from_le_bytes(hash().into()) as u64);
         self.count += 1;
         format!("anon{stem:016x}-{}", self.count)
@@ -114,7 +116,7 @@ impl Parsed {
             if written.get(written.partition_point(|&text| text < label)).is_some_and(|text| text.starts_with(label)) {
                 return graph.blank(node.as_str());
             }
-            *anonymous.entry(node.clone()).or_insert_with(|| graph.blank(&labels.next(&text[..outline.length])))
+            *anonymous.entry(node.clone()).or_insert_with(|| graph.blank(&labels.next(&[&text[..outline.length]])))
         };
         let mut tags = outline.tags.iter().filter_map(|tag| str::from_utf8(tag).ok());
         for triple in &self.triples {

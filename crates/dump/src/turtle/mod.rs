@@ -1,4 +1,4 @@
-//! The Turtle scanner: a fast path for what Wikibase writes, and `oxttl` for every other statement.
+//! The Turtle scanner: a fast path for what Wikibase and other tools write, and `oxttl` for every other statement.
 //!
 //! After a bad line, the indentation usually shows where to go on, and only that line is lost. Otherwise the rest of
 //! its statement is rejected too.
@@ -8,14 +8,17 @@ mod general;
 mod names;
 mod outline;
 mod regular;
+mod shorthand;
+mod spacing;
 
 use std::ops::ControlFlow::{self, Break, Continue};
 
 pub use context::Context;
 use context::{Expect, OpenStatement};
-use memchr::{memchr_iter, memchr2, memrchr};
+use memchr::{memchr2, memrchr};
 use outline::Outline;
-use regular::Regular;
+use regular::{Regular, Stop};
+pub use spacing::first_start;
 use wikimill_model::Graph;
 
 use crate::lexical::Lexer;
@@ -27,14 +30,8 @@ const UNFINISHED: &str = "the statement before this point has no final .";
 #[derive(Default)]
 pub struct Scanner {
     regular: Regular,
-    anonymous: general::Anonymous,
     /// Whether the last scan stopped within a line.
     mid_line: bool,
-}
-
-/// The offset of the first line of `text` that follows a line ending in ` .`, and so probably starts a statement.
-pub fn first_start(text: &[u8]) -> Option<usize> {
-    memchr_iter(b'\n', text).find(|&at| text[..at].ends_with(b" .") || text[..at].ends_with(b" .\r")).map(|at| at + 1)
 }
 
 impl Scanner {
@@ -48,7 +45,7 @@ impl Scanner {
     pub fn start(&mut self, context: Context, number: u128) {
         self.regular.context = context;
         self.regular.names.forget();
-        (self.anonymous, self.mid_line) = (general::Anonymous::new(number), false);
+        (self.regular.anonymous, self.mid_line) = (general::Anonymous::new(number), false);
     }
 
     pub fn context(&self) -> &Context {
@@ -74,7 +71,8 @@ impl Scanner {
                 valid_end = at + valid.len();
             }
             let text = valid.get(valid.len() - (valid_end - at)..).unwrap_or_default();
-            at += text.len() - self.regular.run(text, graph).len();
+            let (rest, stop) = self.regular.run(text, graph);
+            at += text.len() - rest.len();
 
             let start = lines.len() - skip_trivia(&lines[at..]).len();
             if start == lines.len() {
@@ -94,6 +92,8 @@ impl Scanner {
                     _ if after_comma || indent == b"\t\t" => Expect::Object,
                     _ => Expect::Predicate,
                 };
+            } else if stop == Stop::OutOfText && valid_end == lines.len() && !last {
+                return start - indent.len();
             } else {
                 match self.irregular(lines, start - indent.len()..start, last, graph, reject) {
                     Continue(end) => at = end,
@@ -116,7 +116,7 @@ impl Scanner {
     ) -> ControlFlow<(), usize> {
         let (text, strict) = (&lines[indent.end..], self.regular.lexer.strict);
         let at_margin = self.starts_line(lines, indent.end);
-        let context = &mut self.regular.context;
+        let Regular { context, anonymous, .. } = &mut self.regular;
         let mut set_aside = |length: usize, reason: &str| {
             let bytes = lines[indent.start..indent.end + length].trim_ascii_end();
             reject(Reject { offset: indent.start, bytes, reason })
@@ -147,7 +147,7 @@ impl Scanner {
             }
             parsed = general::parse(text, &statement, true, context);
         }
-        let outcome = parsed.map(|parsed| parsed.apply(text, &statement, &mut self.anonymous, context, graph));
+        let outcome = parsed.map(|parsed| parsed.apply(text, &statement, anonymous, context, graph));
         context.open = OpenStatement::default();
         match outcome {
             Ok(true) => self.regular.names.forget(),

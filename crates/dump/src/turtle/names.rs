@@ -1,10 +1,15 @@
 //! From prefixed names to term ids, without building their IRIs.
 
 use hashbrown::HashMap;
+use hashbrown::hash_map::{Entry, EntryRef};
 use wide::{u8x16, u8x32};
 use wikimill_model::{EntityId, Graph, Namespaces, Tag, Term, TermId};
 
 use super::context::Context;
+use crate::lexical::{has_scheme, is_name_character, is_name_start, language_tag, split_iri, unescape_iri};
+
+/// The characters that may follow a backslash in a local name.
+pub(super) const ESCAPED_IN_NAMES: &[u8] = b"_~.-!$&'()*+,;=/?#@%";
 
 /// Which kind of term a prefix's names are, such as entities for `wd:`.
 enum PrefixKind {
@@ -39,11 +44,51 @@ struct Prefix {
     kind: PrefixKind,
 }
 
+impl Prefix {
+    #[cold]
+    fn look_up(name: &str, context: &mut Context, graph: &Graph) -> Option<Self> {
+        context.lookup(name).map(|iri| Self { iri: iri.to_owned(), kind: PrefixKind::of(iri, graph.namespaces()) })
+    }
+}
+
 /// The prefixes that have been looked up in the context so far.
 #[derive(Default)]
+struct Prefixes {
+    /// The key is a name of fewer than 16 plain bytes, as a number.
+    short: HashMap<u128, Prefix>,
+    others: HashMap<String, Prefix>,
+}
+
+impl Prefixes {
+    /// Reads a prefix and its colon.
+    #[inline(always)]
+    fn read<'a>(&mut self, text: &'a str, context: &mut Context, graph: &Graph) -> Option<(&Prefix, &'a str)> {
+        let window = window(text.as_bytes());
+        let length = name_bytes(window);
+        if window.get(length) != Some(&b':') {
+            return self.read_other(text, context, graph);
+        }
+        let prefix = match self.short.entry(u128::from_le_bytes(window) & ((1 << (8 * length)) - 1)) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => new.insert(Prefix::look_up(&text[..length], context, graph)?),
+        };
+        Some((prefix, &text[length + 1..]))
+    }
+
+    #[inline(never)]
+    fn read_other<'a>(&mut self, text: &'a str, context: &mut Context, graph: &Graph) -> Option<(&Prefix, &'a str)> {
+        let (name, rest) = split_prefix(text)?;
+        let prefix = match self.others.entry_ref(name) {
+            EntryRef::Occupied(known) => known.into_mut(),
+            EntryRef::Vacant(new) => new.insert(Prefix::look_up(name, context, graph)?),
+        };
+        Some((prefix, rest))
+    }
+}
+
+#[derive(Default)]
 pub(super) struct Names {
-    /// The key is the prefix's name, which has fewer than 16 bytes, as a number.
-    prefixes: HashMap<u128, Prefix>,
+    prefixes: Prefixes,
     iri: String,
     /// A direct-mapped cache from a whole prefixed name to its id. It holds only vocabulary terms and properties, whose
     /// ids stay valid when the graph is cleared.
@@ -55,12 +100,13 @@ type Spelling = [u64; 4];
 
 const RECENT_BITS: u32 = 10;
 
-/// The text up to the next space or comma, and its length. `None` unless that is within 32 bytes.
+/// The text up to the next space, comma or semicolon, and its length. `None` unless that is within 32 bytes.
 #[inline(always)]
 fn spelling(text: &str) -> Option<(Spelling, usize)> {
     static KEPT: [[u8; 32]; 2] = [[0xff; 32], [0; 32]];
     let bytes = u8x32::from_array(*text.as_bytes().first_chunk()?);
-    let ends = bytes.min(u8x32::splat(b' ')).simd_eq(bytes) | bytes.simd_eq(u8x32::splat(b','));
+    let is = |mark| bytes.simd_eq(u8x32::splat(mark));
+    let ends = bytes.min(u8x32::splat(b' ')).simd_eq(bytes) | is(b',') | is(b';');
     let length = std::num::NonZero::new(ends.to_bitmask())?.trailing_zeros() as usize;
     let kept = (bytes & u8x32::from_array(*KEPT.as_flattened()[32 - length..].first_chunk()?)).to_array();
     Some((std::array::from_fn(|word| u64::from_le_bytes(kept.as_chunks().0[word])), length))
@@ -68,7 +114,8 @@ fn spelling(text: &str) -> Option<(Spelling, usize)> {
 
 impl Names {
     pub fn forget(&mut self) {
-        self.prefixes.clear();
+        self.prefixes.short.clear();
+        self.prefixes.others.clear();
         self.recent.clear();
     }
 
@@ -91,35 +138,18 @@ impl Names {
         Some((id, rest))
     }
 
-    /// The prefix and local name that `text` starts with, and the text after them.
-    #[inline(always)]
-    fn split<'a, 'p>(
-        prefixes: &'p mut HashMap<u128, Prefix>,
-        text: &'a str,
-        context: &mut Context,
-        graph: &Graph,
-    ) -> Option<(&'p Prefix, &'a str, &'a str)> {
-        let window = window(text.as_bytes());
-        let length = name_bytes(window);
-        if *window.get(length)? != b':' {
-            return None;
-        }
-        let key = u128::from_le_bytes(window) & ((1 << (8 * length)) - 1);
-        let prefix = match prefixes.entry(key) {
-            hashbrown::hash_map::Entry::Occupied(known) => known.into_mut(),
-            hashbrown::hash_map::Entry::Vacant(new) => {
-                let iri = context.lookup(&text[..length])?;
-                new.insert(Prefix { iri: iri.to_owned(), kind: PrefixKind::of(iri, graph.namespaces()) })
-            }
-        };
-        let (local, rest) = split_name(&text[length + 1..]);
-        (!local.starts_with('-')).then_some((prefix, local, rest))
-    }
-
-    /// Reads a prefixed name of ASCII letters, digits, `_` and `-`. The caller must check that the name really ends
-    /// there.
+    /// Reads a prefixed name.
     pub fn term<'a>(&mut self, text: &'a str, context: &mut Context, graph: &mut Graph) -> Option<(TermId, &'a str)> {
-        let (prefix, local, rest) = Self::split(&mut self.prefixes, text, context, graph)?;
+        let (prefix, text) = self.prefixes.read(text, context, graph)?;
+        let (local, rest) = split_name(text);
+        let has_ended = match rest.as_bytes() {
+            [b' ', ..] | [b'.', ..=b' ', ..] => true,
+            [b'.' | b':' | b'%' | b'\\' | 0x80.., ..] => false,
+            _ => true,
+        };
+        if !has_ended || local.starts_with('-') {
+            return expand(prefix, text, &mut self.iri).map(|rest| (graph.iri(&self.iri), rest));
+        }
         let entity = || EntityId::parse(local.as_bytes());
         let id = match &prefix.kind {
             PrefixKind::Entity => entity().map(TermId::entity),
@@ -135,13 +165,92 @@ impl Names {
         Some((id.unwrap_or_else(|| spelled_out(prefix, local, &mut self.iri, graph)), rest))
     }
 
-    /// Reads a prefixed name and returns its full IRI. It is used for datatypes.
+    /// Reads the language tag or datatype, if any, that `text` starts with, and returns the literal with this `value`.
+    #[inline(always)]
+    pub fn literal<'a>(
+        &mut self,
+        value: &str,
+        text: &'a str,
+        strict: bool,
+        context: &mut Context,
+        graph: &mut Graph,
+    ) -> Option<(TermId, &'a str)> {
+        let (term, rest) = match text.as_bytes() {
+            [b'@', ..] => {
+                let (tag, rest) = language_tag(&text[1..], strict).ok()?;
+                return Some((graph.intern(Term::Tagged(value, tag)), rest));
+            }
+            [b'^', b'^', b'<', ..] => {
+                let (raw, rest) = split_iri(absolute(&text[2..], strict)?).ok()?;
+                (Term::typed(value, unescape_iri(raw, strict, &mut self.iri).ok()?), rest)
+            }
+            [b'^', b'^', ..] => {
+                let (datatype, rest) = self.datatype(&text[2..], context, graph)?;
+                (Term::typed(value, datatype), rest)
+            }
+            _ => return Some((graph.intern(Term::Text(value)), text)),
+        };
+        Some((graph.intern(term), rest))
+    }
+
+    /// Reads a prefixed name and returns its full IRI.
     #[inline]
-    pub fn iri<'a>(&mut self, text: &'a str, context: &mut Context, graph: &Graph) -> Option<(&str, &'a str)> {
-        let (prefix, local, rest) = Self::split(&mut self.prefixes, text, context, graph)?;
-        self.iri.clear();
-        self.iri.extend([&prefix.iri, local]);
-        Some((&self.iri, rest))
+    fn datatype<'a>(&mut self, text: &'a str, context: &mut Context, graph: &mut Graph) -> Option<(&str, &'a str)> {
+        if let Some((id, rest)) = self.common(text, context, graph)
+            && let (Tag::Vocab, Some(vocab)) = (id.tag(), id.as_vocab())
+        {
+            return Some((vocab.iri(), rest));
+        }
+        let (prefix, text) = self.prefixes.read(text, context, graph)?;
+        expand(prefix, text, &mut self.iri).map(|rest| (&*self.iri, rest))
+    }
+}
+
+/// The text after the `<` of an absolute IRI. In strict mode, an IRI with escapes is left to the slow path, because
+/// Turtle allows fewer of them than N-Triples.
+#[inline(always)]
+pub(super) fn absolute(text: &str, strict: bool) -> Option<&str> {
+    let iri = text.strip_prefix('<')?;
+    let is_absolute = iri.starts_with("https:") || iri.starts_with("http:") || has_scheme(iri);
+    (is_absolute && (!strict || !split_iri(iri).ok()?.0.contains('\\'))).then_some(iri)
+}
+
+/// Reads a prefix's name and its colon.
+pub(super) fn split_prefix(text: &str) -> Option<(&str, &str)> {
+    if text.starts_with(|first| first == '_' || first != ':' && !is_name_start(first)) {
+        return None;
+    }
+    let mut rest = split_name(text).1;
+    while let Some(after) = rest.strip_prefix(|next| next == '.' || is_name_character(next)) {
+        rest = split_name(after).1;
+    }
+    let name = &text[..text.len() - rest.len()];
+    rest.strip_prefix(':').filter(|_| !name.ends_with('.')).map(|rest| (name, rest))
+}
+
+/// Reads any local name that the grammar allows, puts its IRI into `iri`, and returns the text after it.
+#[inline(never)]
+fn expand<'a>(prefix: &Prefix, mut rest: &'a str, iri: &mut String) -> Option<&'a str> {
+    let only_continues = |next: char| is_name_character(next) && !next.is_ascii_digit() && !is_name_start(next);
+    if rest.starts_with(|first| first == '.' || only_continues(first)) {
+        return None;
+    }
+    iri.clone_from(&prefix.iri);
+    loop {
+        let (plain, marked) = split_name(rest);
+        iri.push_str(plain);
+        // Dots are part of the name only if more of it follows.
+        let after_dots = marked.trim_start_matches('.');
+        let (kept, after) = match after_dots.as_bytes() {
+            [b'\\', escaped, ..] if ESCAPED_IN_NAMES.contains(escaped) => after_dots[1..].split_at(1),
+            [b'%', high, low, ..] if high.is_ascii_hexdigit() && low.is_ascii_hexdigit() => after_dots.split_at(3),
+            _ => match after_dots.chars().next() {
+                Some(next) if next == ':' || is_name_character(next) => after_dots.split_at(next.len_utf8()),
+                _ => return Some(marked),
+            },
+        };
+        iri.extend([&marked[..marked.len() - after_dots.len()], kept]);
+        rest = after;
     }
 }
 
@@ -152,7 +261,7 @@ fn spelled_out(prefix: &Prefix, local: &str, iri: &mut String, graph: &mut Graph
 }
 
 #[inline(always)]
-pub(super) fn split_name(text: &str) -> (&str, &str) {
+fn split_name(text: &str) -> (&str, &str) {
     let mut length = 0;
     loop {
         let count = name_bytes(window(&text.as_bytes()[length..]));
@@ -165,8 +274,12 @@ pub(super) fn split_name(text: &str) -> (&str, &str) {
 
 /// The next 16 bytes, with zeros past the end.
 #[inline(always)]
-fn window(bytes: &[u8]) -> [u8; 16] {
-    bytes.first_chunk().copied().unwrap_or_else(|| std::array::from_fn(|at| bytes.get(at).copied().unwrap_or(0)))
+pub(super) fn window(bytes: &[u8]) -> [u8; 16] {
+    #[cold]
+    fn padded(bytes: &[u8]) -> [u8; 16] {
+        std::array::from_fn(|at| bytes.get(at).copied().unwrap_or(0))
+    }
+    bytes.first_chunk().copied().unwrap_or_else(|| padded(bytes))
 }
 
 /// How many letters, digits, `_` and `-` the window starts with.

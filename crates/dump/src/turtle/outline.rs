@@ -4,6 +4,7 @@
 
 use memchr::{memchr2, memchr3};
 
+use super::names::ESCAPED_IN_NAMES;
 use crate::lexical::{Reason, unescape_iri};
 
 #[derive(Default)]
@@ -139,7 +140,7 @@ impl<'a> Outline<'a> {
             end = plain.iter().rposition(|&byte| byte != b'.').map_or(end, |last| at + last + 1);
             at += plain.len();
             let [b'\\', escaped, ..] = &text[at..] else { break };
-            if !b"_~.-!$&'()*+,;=/?#@%".contains(escaped) {
+            if !ESCAPED_IN_NAMES.contains(escaped) {
                 self.error.get_or_insert("a name has an unknown escape");
                 break;
             }

@@ -1,23 +1,43 @@
-//! The fast path: the subset of Turtle that Wikibase writes, one object at a time.
+//! The fast path: the Turtle that Wikibase and other tools write, in any layout, one object at a time.
 //!
 //! Nothing here reports an error. Whatever is not plainly regular is left untouched for the general parser.
 
-use wikimill_model::{Graph, Term, TermId, Vocab};
+use wikimill_model::{Graph, TermId, Vocab};
 
 use super::context::{Context, Expect, OpenStatement};
-use super::names::{Names, split_name};
-use crate::lexical::{Lexer, blank_label, has_scheme, language_tag, split_iri, unescape_iri, unquote};
+use super::general::Anonymous;
+use super::names::{Names, absolute, split_prefix};
+use super::spacing::{after_gap, skip_space, terminator};
+use crate::lexical::{Lexer, blank_label, split_iri, unescape_iri, unquote};
 
 /// A term and its spelling.
 type Spelled<'a> = (TermId, &'a str);
+
+/// Why the fast path went no further.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Stop {
+    Irregular,
+    /// The text ended, and was regular up to there.
+    OutOfText,
+}
+
+impl Stop {
+    /// The reason for not reading `rest`.
+    #[inline(always)]
+    pub fn at(rest: &str) -> Self {
+        if rest.is_empty() { Self::OutOfText } else { Self::Irregular }
+    }
+}
 
 #[derive(Default)]
 pub(super) struct Regular {
     pub context: Context,
     pub names: Names,
     pub lexer: Lexer,
-    value: String,
-    datatype: String,
+    pub anonymous: Anonymous,
+    /// The triples within the `[ ]` that is being read. They are held back until it is known to be regular.
+    pub nested: Vec<[TermId; 3]>,
+    pub value: String,
 }
 
 /// The statement being read. If the fast path gives up, this holds the terms read up to that point.
@@ -25,74 +45,113 @@ struct Statement<'a> {
     expect: Expect,
     subject: Option<Spelled<'a>>,
     predicate: Option<Spelled<'a>>,
+    /// The last object, if the same spelling would give the same term again.
     object: Option<Spelled<'a>>,
 }
 
 impl Regular {
     /// Reads as far as `text` is regular, updates the context, and returns the rest.
-    pub fn run<'a>(&mut self, mut text: &'a str, graph: &mut Graph) -> &'a str {
+    pub fn run<'a>(&mut self, mut text: &'a str, graph: &mut Graph) -> (&'a str, Stop) {
         // The graph may have been cleared since the last run, so terms are carried over as text.
         let open = std::mem::take(&mut self.context.open);
         let subject = self.node(&open.subject, graph).map(|(id, _)| (id, &*open.subject));
         let predicate = self.verb(&open.predicate, graph).map(|(id, _)| (id, &*open.predicate));
         let mut statement = Statement { expect: open.expect, subject, predicate, object: None };
-        while let Some(rest) = self.step(skip_space(text), &mut statement, graph) {
-            text = &text[text.len() - rest.len()..];
-        }
+        let stop = loop {
+            match self.step(skip_space(text), &mut statement, graph) {
+                Ok(rest) => text = &text[text.len() - rest.len()..],
+                Err(stop) => break stop,
+            }
+        };
         let spelling = |term: Option<Spelled>| term.map_or("", |term| term.1).to_owned();
         let Statement { expect, subject, predicate, .. } = statement;
         self.context.open = OpenStatement { expect, subject: spelling(subject), predicate: spelling(predicate) };
-        text
+        (text, stop)
     }
 
-    /// Reads up to and including one `;`, `,` or `.`.
+    /// Reads a directive, or up to and including one `;`, `,` or `.`.
     #[inline(always)]
-    fn step<'a>(&mut self, mut text: &'a str, statement: &mut Statement<'a>, graph: &mut Graph) -> Option<&'a str> {
+    fn step<'a>(
+        &mut self,
+        mut text: &'a str,
+        statement: &mut Statement<'a>,
+        graph: &mut Graph,
+    ) -> Result<&'a str, Stop> {
+        use Stop::Irregular;
         match statement.expect {
             Expect::Statement => {
                 (statement.subject, statement.predicate) = (None, None);
-                if let Some(declaration) = text.strip_prefix("@prefix ") {
-                    return self.prefix(declaration);
-                }
                 // The subject is often the previous object, because a statement node is described right after it is
                 // named.
                 let named = statement.object.filter(|_| !text.starts_with('"')).and_then(|last| repeated(last, text));
-                let (id, rest) = named.or_else(|| self.node(text, graph))?;
-                (statement.subject, text) = (Some((id, before(text, rest))), after_gap(rest)?);
+                let Some((id, rest)) = named.or_else(|| self.node(text, graph)) else {
+                    statement.object = None;
+                    return self.prefix(text).ok_or(Irregular);
+                };
+                (statement.subject, text) = (Some((id, before(text, rest))), after_gap(rest).ok_or(Irregular)?);
             }
             Expect::Predicate => statement.predicate = None,
             Expect::Object => {}
-            Expect::Resync { .. } => return None,
+            Expect::Resync { .. } => return Err(Irregular),
         }
-        let subject = statement.subject?.0;
+        let subject = statement.subject.ok_or(Irregular)?;
         if statement.expect != Expect::Object {
-            let (id, rest) = self.verb(text, graph)?;
-            (statement.predicate, text) = (Some((id, before(text, rest))), after_gap(rest)?);
+            let Some((id, rest)) = self.verb(text, graph) else { return statement.after_semicolon(text) };
+            (statement.predicate, text) = (Some((id, before(text, rest))), after_gap(rest).ok_or(Irregular)?);
         }
-        let predicate = statement.predicate?.0;
+        let predicate = statement.predicate.ok_or(Irregular)?;
 
-        // `skos:prefLabel` and `schema:name` repeat the text of the `rdfs:label` before them.
-        let repeats = predicate == TermId::vocab(Vocab::PrefLabel) || predicate == TermId::vocab(Vocab::Name);
-        let (object, rest) = match statement.object.filter(|_| repeats).and_then(|last| repeated(last, text)) {
-            Some(label) => label,
-            None if text.starts_with('"') => self.literal(&text[1..], graph)?,
-            None if text.starts_with("wikibase:") => self.names.common(text, &mut self.context, graph)?,
-            None => self.node(text, graph)?,
+        let is = |vocab| predicate.0 == TermId::vocab(vocab);
+        let known = if is(Vocab::PrefLabel) || is(Vocab::Name) {
+            // These repeat the text of the `rdfs:label` before them.
+            statement.object.and_then(|last| repeated(last, text))
+        } else if is(Vocab::Type) || is(Vocab::Rank) {
+            self.names.common(text, &mut self.context, graph)
+        } else {
+            None
+        };
+        let Some((object, rest)) = known.or_else(|| self.object(text, graph)) else {
+            statement.object = None;
+            let rest;
+            (statement.expect, rest) = self.end_with_shorthand(subject, predicate, text, graph)?;
+            return Ok(rest);
         };
         statement.object = Some((object, before(text, rest)));
-        let (expect, rest) = terminator(rest)?;
-        graph.push(subject, predicate, object);
+        let (expect, rest) = terminator(rest).map_err(Stop::at)?;
+        graph.push(subject.0, predicate.0, object);
         statement.expect = expect;
-        Some(rest)
+        Ok(rest)
     }
 
+    /// Ends a step whose object is a [shorthand](Self::shorthand). If that fails, it leaves no triple and uses no label.
+    #[inline(never)]
+    fn end_with_shorthand<'a>(
+        &mut self,
+        subject: Spelled,
+        predicate: Spelled,
+        text: &'a str,
+        graph: &mut Graph,
+    ) -> Result<(Expect, &'a str), Stop> {
+        let unused_labels = self.anonymous;
+        self.nested.clear();
+        let read = self.shorthand(text, [subject.1, predicate.1], 0, graph);
+        let read = read.and_then(|(object, rest)| Ok((object, terminator(rest).map_err(Stop::at)?)));
+        let (object, end) = read.inspect_err(|_| self.anonymous = unused_labels)?;
+        graph.push(subject.0, predicate.0, object);
+        self.nested.iter().for_each(|&[subject, predicate, object]| graph.push(subject, predicate, object));
+        Ok(end)
+    }
+
+    /// Reads `@prefix` or `PREFIX` with an absolute IRI.
+    #[cold]
     fn prefix<'a>(&mut self, text: &'a str) -> Option<&'a str> {
-        let (name, rest) = split_name(text);
-        let (raw, rest) = split_iri(self.absolute(rest.strip_prefix(':')?.trim_start_matches(' '))?).ok()?;
+        let dotted = text.strip_prefix("@prefix");
+        let bare = || text.split_at_checked(6).filter(|(word, _)| word.eq_ignore_ascii_case("prefix"));
+        let (name, rest) = split_prefix(after_gap(dotted.or_else(|| Some(bare()?.1))?)?)?;
+        let (raw, mut rest) = split_iri(absolute(skip_space(rest), self.lexer.strict)?).ok()?;
         let iri = unescape_iri(raw, self.lexer.strict, &mut self.value).ok()?;
-        let (Expect::Statement, rest) = terminator(rest)? else { return None };
-        if name.starts_with(|first: char| !first.is_ascii_alphabetic()) {
-            return None;
+        if dotted.is_some() {
+            rest = terminator(rest).ok().filter(|end| end.0 == Expect::Statement)?.1;
         }
         if self.context.declare(name, iri) {
             self.names.forget();
@@ -100,53 +159,55 @@ impl Regular {
         Some(rest)
     }
 
-    /// The text after the `<` of an absolute IRI. In strict mode, an IRI with escapes is left to the slow path, because
-    /// Turtle allows fewer of them than N-Triples.
-    #[inline]
-    fn absolute<'a>(&self, text: &'a str) -> Option<&'a str> {
-        let iri = text.strip_prefix('<').filter(|iri| iri.starts_with("https:") || has_scheme(iri))?;
-        (!self.lexer.strict || !split_iri(iri).ok()?.0.contains('\\')).then_some(iri)
+    #[inline(always)]
+    pub fn verb<'a>(&mut self, text: &'a str, graph: &mut Graph) -> Option<(TermId, &'a str)> {
+        match text.as_bytes() {
+            [b'a'] | [b'a', ..=b' ' | b'#', ..] => Some((TermId::vocab(Vocab::Type), &text[1..])),
+            [b'_', ..] => None,
+            [b'<', ..] => self.iri(text, graph),
+            _ => self.names.common(text, &mut self.context, graph),
+        }
     }
 
     #[inline(always)]
-    fn verb<'a>(&mut self, text: &'a str, graph: &mut Graph) -> Option<(TermId, &'a str)> {
+    pub fn object<'a>(&mut self, text: &'a str, graph: &mut Graph) -> Option<(TermId, &'a str)> {
         match text.as_bytes() {
-            [b'a'] | [b'a', b' ', ..] => Some((TermId::vocab(Vocab::Type), &text[1..])),
-            [b'_', ..] => None,
-            [b'<', ..] => self.node(text, graph),
-            _ => self.names.common(text, &mut self.context, graph),
+            [b'"', b'"', b'"', ..] => None,
+            [b'"', ..] => self.literal(&text[1..], graph),
+            _ => self.node(text, graph),
         }
     }
 
     #[inline(always)]
     fn node<'a>(&mut self, text: &'a str, graph: &mut Graph) -> Option<(TermId, &'a str)> {
         match text.as_bytes().first()? {
-            b'<' => self.lexer.iri(self.absolute(text)?, graph).ok(),
+            b'<' => self.iri(text, graph),
             b'_' => blank_label(text.strip_prefix("_:")?).ok().map(|(label, rest)| (graph.blank(label), rest)),
             _ => self.names.term(text, &mut self.context, graph),
         }
     }
 
+    fn iri<'a>(&mut self, text: &'a str, graph: &mut Graph) -> Option<(TermId, &'a str)> {
+        self.lexer.iri(absolute(text, self.lexer.strict)?, graph).ok()
+    }
+
     #[inline]
     fn literal<'a>(&mut self, text: &'a str, graph: &mut Graph) -> Option<(TermId, &'a str)> {
-        let strict = self.lexer.strict;
-        let mut buffer = std::mem::take(&mut self.value);
-        let (value, rest) = unquote(text, strict, &mut buffer).ok()?;
-        let (term, rest) = match rest.as_bytes() {
-            [b'@', ..] => language_tag(&rest[1..], strict).ok().map(|(tag, rest)| (Term::Tagged(value, tag), rest))?,
-            [b'^', b'^', b'<', ..] => {
-                let (raw, rest) = split_iri(self.absolute(&rest[2..])?).ok()?;
-                (Term::typed(value, unescape_iri(raw, strict, &mut self.datatype).ok()?), rest)
-            }
-            [b'^', b'^', ..] => {
-                let (datatype, rest) = self.names.iri(&rest[2..], &mut self.context, graph)?;
-                (Term::typed(value, datatype), rest)
-            }
-            _ => (Term::Text(value), rest),
-        };
-        let id = graph.intern(term);
-        self.value = buffer;
-        Some((id, rest))
+        let (value, rest) = unquote(text, self.lexer.strict, &mut self.value).ok()?;
+        self.names.literal(value, rest, self.lexer.strict, &mut self.context, graph)
+    }
+}
+
+impl Statement<'_> {
+    /// Reads the `.` or further `;` that may follow a `;` in place of a predicate.
+    #[inline(always)]
+    fn after_semicolon<'a>(&mut self, text: &'a str) -> Result<&'a str, Stop> {
+        let (expect, rest) = terminator(text).map_err(Stop::at)?;
+        if self.expect != Expect::Predicate || expect == Expect::Object {
+            return Err(Stop::Irregular);
+        }
+        self.expect = expect;
+        Ok(rest)
     }
 }
 
@@ -157,33 +218,6 @@ fn before<'a>(text: &'a str, rest: &str) -> &'a str {
 
 #[inline(always)]
 fn repeated<'a>((id, spelling): Spelled, text: &'a str) -> Option<(TermId, &'a str)> {
-    if text.as_bytes().get(spelling.len()) == Some(&b' ') { Some((id, text.strip_prefix(spelling)?)) } else { None }
-}
-
-/// Skips the spaces before the next term on the line. `None` if there are none, since the last term may not have ended.
-#[inline(always)]
-fn after_gap(text: &str) -> Option<&str> {
-    match text.as_bytes() {
-        [b' ', b'!'..=0xff, ..] => Some(&text[1..]),
-        [b' ' | b'\t', ..] => Some(text.trim_start_matches([' ', '\t'])),
-        _ => None,
-    }
-}
-
-#[inline(always)]
-fn terminator(text: &str) -> Option<(Expect, &str)> {
-    let text = after_gap(text).unwrap_or(text);
-    let expect = match text.as_bytes() {
-        [b';', ..] => Expect::Predicate,
-        [b',', ..] => Expect::Object,
-        // Anything else after the dot might be more of a name or number.
-        [b'.'] | [b'.', b'\n' | b'\r' | b' ' | b'\t', ..] => Expect::Statement,
-        _ => return None,
-    };
-    Some((expect, &text[1..]))
-}
-
-#[inline(always)]
-fn skip_space(text: &str) -> &str {
-    &text[text.bytes().take_while(|byte| matches!(byte, b'\n' | b'\t' | b' ' | b'\r')).count()..]
+    let ends_there = matches!(text.as_bytes().get(spelling.len()), Some(b' ' | b'\n' | b'\r' | b';'));
+    if ends_there { Some((id, text.strip_prefix(spelling)?)) } else { None }
 }
