@@ -128,9 +128,13 @@ fn a_bad_line_costs_only_itself() {
 #[test]
 fn lost_lines_give_no_triple_to_the_wrong_subject() {
     let clean = read(REGULAR.as_bytes(), false, None).triples;
-    for (good, bad) in
-        [("\twdt:P3 wd:Q2 .\n", ""), ("wd:Q2 wdt:P1 wd:Q3 ;\n", ""), ("wd:Q1 a", "?? a"), ("wdt:P1 \"one", "\"one")]
-    {
+    for (good, bad) in [
+        ("\twdt:P3 wd:Q2 .\n", ""),
+        ("wd:Q2 wdt:P1 wd:Q3 ;\n", ""),
+        ("wd:Q1 a", "?? a"),
+        ("1 a schema:Thing ;", "\n\t\tschema:Thing ;"),
+        ("wdt:P1 \"one", "\"one"),
+    ] {
         let scanned = read(REGULAR.replace(good, bad).as_bytes(), false, None);
         assert!(!scanned.rejects.is_empty() && scanned.triples.is_subset(&clean), "{scanned:?}");
     }

@@ -166,7 +166,8 @@ impl OpenStatement<String> {
         if line.has_semicolon || lacks_object {
             self.predicate.clear();
         }
-        if line.complete || self.expect == Expect::Statement && !at_margin {
+        // A subject that ends its line may have been cut short.
+        if line.complete || self.expect == Expect::Statement && (!at_margin || line.tokens < 2) {
             *self = Self::default();
         }
         if !line.complete {
