@@ -190,7 +190,7 @@ fn string_escape(text: &str, strict: bool) -> Result<(char, &str), Reason> {
 
 /// `uXXXX` or `UXXXXXXXX`. Java-based tools write pairs of surrogates, which only the strict grammar refuses.
 #[inline(always)]
-fn code_point(text: &str, strict: bool) -> Result<(char, &str), Reason> {
+pub(crate) fn code_point(text: &str, strict: bool) -> Result<(char, &str), Reason> {
     const BAD: Reason = "a \\u escape names no character";
     let (code, rest) = if text.starts_with('u') { hex_number::<4>(text) } else { hex_number::<8>(text) }.ok_or(BAD)?;
     if let Some(character) = char::from_u32(code) {

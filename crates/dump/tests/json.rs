@@ -6,6 +6,7 @@ use common::*;
 use fastrand::Rng;
 use serde_json::{Value, json};
 use wikimill_dump::json::Scanner;
+use wikimill_model::{Graph, InputFilter, Kind, Namespaces};
 
 fn read(text: impl AsRef<[u8]>, rng: Option<&mut Rng>) -> Scanned {
     let mut scanner = Scanner::default();
@@ -117,6 +118,23 @@ fn a_broken_snak_is_rejected_and_its_entity_kept() {
     assert!(reason.contains("Q1-x"), "{reason}");
     let whole = read(item("Q1", "string", "string", json!("x")).to_string(), None).triples;
     assert!(whole.difference(&scanned.triples).all(|triple| triple.ends_with("P1> \"x\"")));
+}
+
+#[test]
+fn sitelinks_that_a_filter_drops_are_still_counted_and_checked() {
+    let link = |site: &str| json!({"site": site, "title": "A", "badges": ["Q17437796", "bad"]});
+    let text = json!({"id": "Q1", "sitelinks": {"dewiki": link("dewiki"), "enwiki": link("enwiki")}}).to_string();
+    let one_host = InputFilter { hosts: Some(["en.wikipedia.org".into()].into()), ..InputFilter::default() };
+    let no_sitelinks = InputFilter::slim([Kind::Claims].into_iter().collect(), None);
+    for (filter, dropped, kept_triples) in [(one_host, 1, 7), (no_sitelinks, 2, 0)] {
+        let (mut graph, mut rejects) = (Graph::new(&Namespaces::default(), &filter, 0), 0);
+        Scanner::default().scan(text.as_bytes(), true, &mut graph, &mut |_| {
+            rejects += 1;
+            std::ops::ControlFlow::Continue(())
+        });
+        let kept = spelled(&graph).filter(|triple| triple.contains("wikipedia.org")).count();
+        assert_eq!((graph.dropped().sitelinks, kept, rejects), (dropped, kept_triples, 2));
+    }
 }
 
 #[test]

@@ -2,8 +2,10 @@
 
 mod brackets;
 mod entity;
+mod fault;
 mod names;
 mod notes;
+mod parser;
 mod property;
 mod simplified;
 mod sitelink;
@@ -18,26 +20,22 @@ use std::ops::ControlFlow;
 
 pub use brackets::Brackets;
 use entity::{Mapper, MapperCache};
+use fault::Fault;
 use memchr::{memchr, memchr3_iter, memmem};
-use simd_json::Buffers;
-use simd_json::value::tape::Tape;
+use parser::Parser;
 pub use simplified::SIMPLIFIED;
-use tape::Json;
 use wikimill_model::Graph;
 
 use crate::reject::{OnReject, Reject};
 
 /// After an entity larger than this, the parser's buffers are freed.
 const KEPT_BYTES: usize = 4 << 20;
-/// Each key or value takes 24 bytes of tape. Wikibase's limit of 3 MB an entity allows far fewer.
+/// Each value takes 24 bytes of tape. Wikibase's limit of 3 MB an entity allows far fewer.
 const MOST_NODES: usize = 4_000_000;
 
 #[derive(Default)]
 pub struct Scanner {
-    /// A copy of the value, because simd-json unescapes in place.
-    copy: Vec<u8>,
-    buffers: Buffers,
-    tape: Option<Tape<'static>>,
+    parser: Parser,
     cache: MapperCache,
     pub(crate) brackets: Brackets,
 }
@@ -121,13 +119,9 @@ impl Scanner {
         if !matches!(follows, None | Some(b'\r' | b'\n' | b'{' | b']')) {
             value = &text[..value.len() + first_line(&text[value.len()..]).len()];
         }
-        let flow = self.read(value, graph, reject).unwrap_or_else(|error| {
+        let flow = self.read(value, graph, reject).unwrap_or_else(|fault| {
             let comma = usize::from(text.get(value.len()) == Some(&b','));
-            let before = &value[..error.index().min(value.len())];
-            let (line, column) =
-                before.split(|&byte| byte == b'\n').fold((0, 0), |(line, _), text| (line + 1, text.len() + 1));
-            let reason = format!("not valid JSON: {:?} at line {line}, byte {column} of the value", error.error());
-            reject(text[..value.len() + comma].trim_ascii_end(), &reason)
+            reject(text[..value.len() + comma].trim_ascii_end(), &fault.describe(value))
         });
         flow.map_continue(|()| value)
     }
@@ -137,31 +131,27 @@ impl Scanner {
         value: &[u8],
         graph: &mut Graph,
         reject: &mut dyn FnMut(&[u8], &str) -> ControlFlow<()>,
-    ) -> simd_json::Result<ControlFlow<()>> {
+    ) -> Result<ControlFlow<()>, Fault> {
         if value.len() > MOST_NODES && memchr3_iter(b',', b':', b'[', value).nth(MOST_NODES).is_some() {
             return Ok(reject(
                 value,
                 "this value has over 4 million members, the limit; give its entities a line each",
             ));
         }
-        value.clone_into(&mut self.copy);
-        let mut tape = self.tape.take().unwrap_or_else(Tape::null).reset();
-        let flow = simd_json::fill_tape(&mut self.copy, &mut self.buffers, &mut tape).map(|()| {
-            let document = Json(&tape.0);
+        let flow = self.parser.parse(value).map(|tape| {
             let mut mapper = Mapper::new(graph, &mut self.cache);
-            mapper.document(document);
+            mapper.document(tape.root());
             mapper.rejects.iter().try_for_each(|(part, reason)| {
                 let mut text = String::new();
-                if part.0.len() == document.0.len() {
+                if part.is_root() {
                     return reject(value, reason);
                 }
                 part.write(&mut text);
                 reject(text.as_bytes(), reason)
             })
         });
-        self.tape = Some(tape.reset());
         if value.len() > KEPT_BYTES {
-            (self.copy, self.buffers, self.tape) = Default::default();
+            self.parser = Parser::default();
         }
         flow
     }

@@ -3,7 +3,7 @@
 use wikimill_model::Vocab::*;
 use wikimill_model::site::Site;
 use wikimill_model::title::write_article_url;
-use wikimill_model::{Term, TermId};
+use wikimill_model::{Kind, Term, TermId};
 
 use super::entity::Mapper;
 use super::sites::{KnownSite, Sites};
@@ -42,11 +42,17 @@ impl<'j> Mapper<'_, 'j> {
         let given = url.text().and_then(|url| Some((url, url.split_once("//")?.1.split('/').next()?)));
         let article = match (known, given) {
             (Some(known), _) if given.is_none_or(|(_, host)| host == known.site.host) => {
-                sites.url.clear();
-                write_article_url(&known.site.host, title, &mut sites.url);
-                let article = self.graph.iri(&String::from_utf8_lossy(&sites.url));
                 let root = self.graph.intern(Term::Iri(&known.root));
-                self.article(article, item, root, Term::Tagged(title, &known.site.language));
+                // A filter judges an article by its host, so the root can stand in for one that it drops.
+                let mut article = root;
+                if self.graph.admits(root, TermId::vocab(About)) {
+                    sites.url.clear();
+                    write_article_url(&known.site.host, title, &mut sites.url);
+                    article = self.graph.iri(str::from_utf8(&sites.url).expect("the title is percent-encoded"));
+                    self.article(article, item, root, Term::Tagged(title, &known.site.language));
+                } else {
+                    self.graph.mark_seen(Kind::Sitelinks);
+                }
                 if !std::mem::replace(&mut known.group_written, true) {
                     self.add(root, WikiGroup, Term::Text(&known.site.group));
                 }

@@ -72,9 +72,11 @@ impl<'j> Mapper<'_, 'j> {
         for (key, group) in self.members(claims, "the list of statements") {
             let group = self.members(group, "a list of statements").map(|(_, statement)| statement);
             let best = Rank::best(group.clone().filter_map(|statement| rank_of(statement.get("rank"))));
-            let wants_only_dates = self.graph.filter().zip(EntityId::parse(key.as_bytes()));
+            let wants_only_dates = self.graph.filter().is_some_and(|filter| {
+                filter.undated_statements_of.is_some()
+                    && EntityId::parse(key.as_bytes()).is_some_and(|id| filter.wants_only_dates_of(id.number()))
+            });
             let is_wanted = !wants_only_dates
-                .is_some_and(|(filter, property)| filter.wants_only_dates_of(property.number()))
                 || group
                     .clone()
                     .any(|statement| statement.get("mainsnak").get("datavalue").get("value").get("time").exists());
@@ -254,14 +256,16 @@ pub(super) fn in_order<'j>(
 /// Writes a statement's id as RDF has it, with `-` for `$`. A statement without an id is named after its position.
 ///
 /// Returns whether the id follows from the name.
-fn write_local_name(id: Option<&str>, owner: EntityId, position: u64, name: &mut String) -> bool {
+fn write_local_name<'a>(id: Option<&'a str>, owner: EntityId, position: u64, name: &mut String) -> bool {
     name.clear();
     let is_kept = |byte: u8| byte.is_ascii_alphanumeric() | (byte == b'_') | (byte == b'-');
-    match id.map(|id| (id, id.split_once('$'))) {
+    let halves = |id: &'a str| {
+        let (owner, rest) = id.split_at(id.bytes().position(|byte| !is_kept(byte))?);
+        Some((owner, rest.strip_prefix('$')?))
+    };
+    match id.map(|id| (id, halves(id))) {
         // A fold without an early exit is vectorised.
-        Some((id, Some((owner, uuid))))
-            if id.bytes().fold(0u32, |others, byte| others + u32::from(!is_kept(byte))) == 1 =>
-        {
+        Some((_, Some((owner, uuid)))) if uuid.bytes().fold(true, |all, byte| all & is_kept(byte)) => {
             name.extend([owner, "-", uuid]);
             // A name such as `L1-F2-x` has two readings.
             return uuid.len() == 36 && EntityId::parse_ignoring_case(owner.as_bytes()).is_some();
