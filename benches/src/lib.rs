@@ -12,7 +12,7 @@ use anyhow::{Context, Result};
 use wikimill_disk::Resources;
 use wikimill_dump::container::{self, Bzip2Decoder, Input, Scratch};
 use wikimill_dump::ntriples::Scanner;
-use wikimill_ingest::first_pass::{ChunkEncoder, PAGE_TRIPLES};
+use wikimill_ingest::first_pass::{ChunkEncoder, ChunkLog, LogLength, PAGE_TRIPLES};
 use wikimill_ingest::{Options, convert};
 use wikimill_model::{EntityId, Graph, InputFilter, Namespaces};
 use wikimill_output::text;
@@ -165,10 +165,13 @@ impl Corpus {
             // Ids belong to a graph, so encoding cannot be had without scanning: subtract `scan`.
             "encode" => {
                 let (text, graph) = (self.text()?, Graph::new(&Namespaces::default(), &InputFilter::default(), 0));
-                let mut builder = ChunkEncoder::new(graph, PAGE_TRIPLES, &directory);
+                let logged = directory.join("log");
+                std::fs::create_dir_all(&logged)?;
+                let log = ChunkLog::open(&logged, LogLength::default(), 0)?;
+                let mut builder = ChunkEncoder::new(graph, PAGE_TRIPLES, log.writer());
                 Box::new(move |out| {
                     let lines = scan(&text, &mut builder, ChunkEncoder::graph, |builder| Ok(builder.drain()?))?;
-                    writeln!(out, "{} entities", builder.finish()?.entities)?;
+                    writeln!(out, "{} entities", builder.finish()?.0.entities)?;
                     Ok(lines)
                 })
             }

@@ -1,6 +1,7 @@
 """From dumps to a store."""
 
 import datetime
+import os
 from collections.abc import Iterable
 from typing import Literal
 
@@ -24,14 +25,18 @@ def convert(
     strict: bool = False,
     allow_truncated: bool = False,
     force: bool = False,
-    memory: str | int = "2GiB",
+    ignore_free_space: bool = False,
+    mirror: str | None = None,
+    contact: str | None = None,
+    memory: str | int | None = None,
     threads: int | None = None,
     temp_dir: StrPath | None = None,
     progress: Progress = None,
 ) -> Store:
     """Converts one dump, or merges several, and opens the store. The options are those of `wikimill convert`.
 
-    After Ctrl-C or a crash, the same call continues where it stopped.
+    A name such as "all-ttl" is converted while it downloads. After Ctrl-C or a crash, the same call continues where
+    it stopped.
     """
     choices = {
         "languages": None if languages is None else words("languages", languages),
@@ -44,6 +49,9 @@ def convert(
         "strict": bool(strict),
         "allow_truncated": bool(allow_truncated),
         "force": bool(force),
+        "ignore_free_space": bool(ignore_free_space),
+        "mirror": mirror,
+        "contact": contact or os.environ.get("WIKIMILL_CONTACT"),
     }
     with Job(Resources(memory, threads, temp_dir, progress)) as job:
         notes, rejects = _native.convert(paths(dumps), path(output), choices, job)

@@ -17,7 +17,7 @@ Progress: TypeAlias = bool | Callable[[str, int, int | None], object] | None
 
 @dataclass(frozen=True)
 class Resources:
-    memory: str | int
+    memory: str | int | None
     threads: int | None
     temp_dir: StrPath | None
     progress: Progress
@@ -37,10 +37,13 @@ class Job:
     def __enter__(self) -> _native.Job:
         resources = self._resources
         temp_dir = None if resources.temp_dir is None else path(resources.temp_dir)
-        return _native.Job(str(resources.memory), resources.threads, temp_dir, self._report)
+        memory = None if resources.memory is None else str(resources.memory)
+        return _native.Job(memory, resources.threads, temp_dir, self._report)
 
     def __exit__(self, kind: type[BaseException] | None, error: BaseException | None, at: TracebackType | None) -> None:
         self._clear()
+        if (note := _native.Job.take_note()) and error is None:
+            warnings.warn(note, WikimillWarning, stacklevel=3)
 
     def _clear(self) -> None:
         if self._bar is not None:

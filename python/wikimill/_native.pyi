@@ -35,11 +35,13 @@ def describe(store: Store, arguments: dict[str, Any], job: Job) -> str: ...
 class Job:
     def __new__(
         cls,
-        memory: str,
+        memory: str | None,
         threads: int | None,
         temp_dir: Path | None,
         progress: Callable[[str | None, int, int | None, str], None],
     ) -> Self: ...
+    @staticmethod
+    def take_note() -> str | None: ...
 
 @disjoint_base
 class Source:

@@ -89,7 +89,7 @@ class Store(_native.Source):
         key: str | None = None,
         explode: str | None = None,
         changed_since: "Store | StrPath | None" = None,
-        memory: str | int = "2GiB",
+        memory: str | int | None = None,
         threads: int | None = None,
         progress: Progress = None,
     ) -> Table:
@@ -110,7 +110,7 @@ class Store(_native.Source):
         lang: Texts | None = None,
         site: Texts | None = None,
         property: Texts | None = None,
-        memory: str | int = "2GiB",
+        memory: str | int | None = None,
         threads: int | None = None,
         progress: Progress = None,
     ) -> Table:
@@ -134,7 +134,7 @@ class Store(_native.Source):
         limit: int | None = None,
         ranks: Literal["best", "all"] | None = None,
         lang: Texts | None = None,
-        memory: str | int = "2GiB",
+        memory: str | int | None = None,
         threads: int | None = None,
         progress: Progress = None,
     ) -> dict[str, Any]:
@@ -158,7 +158,7 @@ class Store(_native.Source):
         where: Texts | None = None,
         ranks: Literal["best", "all"] | None = None,
         lang: Texts | None = None,
-        memory: str | int = "2GiB",
+        memory: str | int | None = None,
         threads: int | None = None,
         progress: Progress = None,
     ) -> FrameT:
@@ -183,7 +183,7 @@ def diff(
     new: Store | StrPath,
     *,
     force: bool = False,
-    memory: str | int = "2GiB",
+    memory: str | int | None = None,
     threads: int | None = None,
     progress: Progress = None,
 ) -> Iterator[dict[str, Any]]:

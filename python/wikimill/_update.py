@@ -39,7 +39,7 @@ def update(
     *,
     wikis: Wikis | StrPath | None = None,
     changes: bool = True,
-    memory: str | int = "2GiB",
+    memory: str | int | None = None,
     threads: int | None = None,
     temp_dir: StrPath | None = None,
     progress: Progress = None,
@@ -67,7 +67,7 @@ def update(
 def compact(
     store: Store | StrPath,
     *,
-    memory: str | int = "2GiB",
+    memory: str | int | None = None,
     threads: int | None = None,
     temp_dir: StrPath | None = None,
     progress: Progress = None,

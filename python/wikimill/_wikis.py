@@ -111,7 +111,7 @@ class Wikis(_native.Source):
         wiki: str | None = None,
         *,
         force: bool = False,
-        memory: str | int = "2GiB",
+        memory: str | int | None = None,
         threads: int | None = None,
         temp_dir: StrPath | None = None,
         progress: Progress = None,
@@ -144,7 +144,7 @@ class Wikis(_native.Source):
         lang: Texts | None = None,
         add: bool = False,
         limits: Limits = "wikibase",
-        memory: str | int = "2GiB",
+        memory: str | int | None = None,
         threads: int | None = None,
         progress: Progress = None,
     ) -> int:

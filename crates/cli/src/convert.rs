@@ -9,11 +9,12 @@ use wikimill_dump::container::Bzip2Decoder;
 use wikimill_dump::syntax::Syntax;
 use wikimill_ingest::{DumpDate, Event, Observer, Options, Part, Report};
 use wikimill_model::{InputFilter, Kind, Kinds, Namespaces};
+use wikimill_operations::convert::{Downloads, convert};
 use wikimill_operations::{Error, Result};
 use wikimill_store::Index;
 
 use super::exit::Outcome;
-use super::options::ResourceArgs;
+use super::options::{MirrorArgs, ResourceArgs};
 use super::progress::Progress;
 
 /// Converts dumps into a store, which every other command reads in moments.
@@ -21,9 +22,10 @@ use super::progress::Progress;
 /// After Ctrl-C or a crash, the same command continues where it stopped. Several dumps are merged, with each part of an
 /// entity taken from the newest that has it in full.
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  wikimill convert latest-all.nt.bz2 -o wd")]
+#[command(after_help = "Examples:\n  wikimill convert latest-all.nt.bz2 -o wd\n  wikimill convert all-ttl -o wd")]
 pub struct Args {
-    /// Dumps in N-Triples, Turtle or JSON, plain or as bzip2, gzip or zstd; - is standard input
+    /// Dumps in N-Triples, Turtle or JSON, plain or as bzip2, gzip or zstd; - is standard input. The name of a dump of
+    /// entities, as `wikimill download` takes it, is converted while it downloads
     #[arg(required = true, value_name = "DUMP")]
     dumps: Vec<PathBuf>,
     #[command(flatten)]
@@ -39,6 +41,11 @@ pub struct Args {
     part: Option<Part>,
     #[command(flatten)]
     input: InputArgs,
+    /// Start even if the disk looks far too small
+    #[arg(long, help_heading = "Resources")]
+    ignore_free_space: bool,
+    #[command(flatten, next_help_heading = "Dumps given by name")]
+    source: MirrorArgs,
     #[command(flatten)]
     resources: ResourceArgs,
 }
@@ -123,22 +130,25 @@ pub fn run(args: Args) -> Result<Outcome> {
         return Err(Error::request("a store is a directory, and cannot go to standard output; name one with -o"));
     }
     let filter = InputFilter::slim(args.only.map_or(Kinds::ALL, Kinds::from), args.languages);
-    let options = Options { filter, part: args.part, ..args.input.options(&args.resources) };
+    let Args { part, ignore_free_space, source: MirrorArgs { mirror, network, retries }, .. } = args;
+    let options = Options { filter, part, ignore_free_space, ..args.input.options(&args.resources) };
+    let downloads = Downloads { client: network.client().into(), mirror, retries };
     args.destination
-        .build(options, |output, options, observe| wikimill_ingest::convert(&args.dumps, output, options, observe))
+        .build(options, |output, options, observe| convert(&args.dumps, output, options, &downloads, observe))
 }
 
 pub fn link(args: LinkArgs) -> Result<Outcome> {
     let options = Options { resources: args.resources.resources(), ..Options::default() };
-    args.destination
-        .build(options, |output, options, observe| wikimill_ingest::link_parts(&args.parts, output, options, observe))
+    args.destination.build(options, |output, options, observe| {
+        Ok(wikimill_ingest::link_parts(&args.parts, output, options, observe)?)
+    })
 }
 
 impl Destination {
     fn build(
         self,
         options: Options,
-        build: impl FnOnce(&Path, &Options, Observer<'_>) -> Result<Report, wikimill_ingest::Error>,
+        build: impl FnOnce(&Path, &Options, Observer<'_>) -> Result<Report>,
     ) -> Result<Outcome> {
         let options = Options { index: self.index.unwrap_or_default(), force: self.force, ..options };
         let started = Instant::now();

@@ -220,7 +220,7 @@ fn list_pages(args: &Args, wikis: &Wikis, dispatch: impl FnOnce(&mut StalePages)
     dispatch(&mut pages)?;
     let is_wanted = |wiki: &str| args.by_page || args.purge.iter().any(|target| target.wiki == wiki);
     let (table, mut databases) = (pages.into_table(wikis.snapshot()?, is_wanted), Databases::default());
-    let resources = Resources { threads: args.threads.count(), ..Resources::default() };
+    let resources = Resources::new(None, args.threads.count(), None);
     let (draft, _) = destination.write(NAME, &table, &args.style, resources, &mut databases)?;
     databases.commit()?;
     draft.finish().map(drop)

@@ -3,11 +3,11 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use wikimill_net::download::{Compression, Date, Dump, Event, Mirror, Options, download};
+use wikimill_net::download::{Compression, Date, Dump, Event, Options, download};
 use wikimill_operations::{Error, Result};
 
 use super::exit::Outcome;
-use super::options::NetworkArgs;
+use super::options::MirrorArgs;
 use super::output::Output;
 use super::progress::Progress;
 
@@ -33,9 +33,6 @@ pub struct Args {
     /// The directory to put it in
     #[arg(short, long, value_name = "DIR", default_value = ".")]
     output: PathBuf,
-    /// The directory that holds wikidatawiki/ and enwiki/
-    #[arg(long, value_name = "URL", default_value = Mirror::WIKIMEDIA)]
-    mirror: Mirror,
     /// The dump of this day [default: the one left unfinished in DIR, else the newest]
     #[arg(long, value_name = "YYYYMMDD")]
     date: Option<Date>,
@@ -43,19 +40,16 @@ pub struct Args {
     #[arg(long)]
     gzip: bool,
     #[command(flatten)]
-    network: NetworkArgs,
-    /// How many times in a row to try again without getting further
-    #[arg(long, value_name = "N", default_value_t = Options::RETRIES)]
-    retries: u32,
+    source: MirrorArgs,
 }
 
 pub fn run(args: Args) -> Result<Outcome> {
     let compression = if args.gzip { Compression::Gzip } else { Compression::Bzip2 };
     let dump = Dump::named(&args.name, compression).map_err(Error::request)?;
-    let options = Options { date: args.date, retries: args.retries, mirror: args.mirror };
+    let options = Options { date: args.date, retries: args.source.retries, mirror: args.source.mirror };
 
     let mut progress = Progress::bytes(&format!("Looking for {dump}"), None);
-    let paths = download(&args.network.client(), &dump, &args.output, &options, &mut |event| match event {
+    let paths = download(&args.source.network.client(), &dump, &args.output, &options, &mut |event| match event {
         Event::Checking { name, size } => progress = Progress::bytes(&format!("Checking {name}"), Some(size)),
         Event::Receiving { name, from, size } => progress = Progress::bytes(name, size).resumed_at(from),
         Event::At(position) => progress.set(position),

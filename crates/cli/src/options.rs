@@ -2,17 +2,19 @@
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
+use std::sync::Once;
 
-use wikimill_disk::Resources;
+use wikimill_disk::{FewerThreads, Resources};
+use wikimill_net::download::{self, Mirror};
 use wikimill_net::{Client, Contact, Settings};
 
 /// The limits that a long-running command works within.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Resources")]
 pub struct ResourceArgs {
-    /// The most heap memory to use, at least 256MiB
-    #[arg(long, value_name = "SIZE", default_value = "2GiB", value_parser = Resources::parse_memory)]
-    memory: usize,
+    /// The most heap memory to use, at least 256MiB [default: 2GiB, or 512MiB a thread, up to half the machine's]
+    #[arg(long, value_name = "SIZE", value_parser = Resources::parse_memory)]
+    memory: Option<usize>,
     #[command(flatten)]
     threads: Threads,
     /// Where temporary files go [default: beside the output]
@@ -22,7 +24,11 @@ pub struct ResourceArgs {
 
 impl ResourceArgs {
     pub fn resources(&self) -> Resources {
-        Resources { memory: self.memory, threads: self.threads.count(), temp_dir: self.temp_dir.clone() }
+        FewerThreads::report_to(|fewer| {
+            static SAID: Once = Once::new();
+            SAID.call_once(|| say!("{fewer}; give it with --memory"));
+        });
+        Resources::new(self.memory, self.threads.count(), self.temp_dir.clone())
     }
 }
 
@@ -63,4 +69,17 @@ impl NetworkArgs {
     pub fn client(&self) -> Client {
         Client::new(Settings { contact: self.contact.clone(), ..Settings::default() })
     }
+}
+
+/// Where dumps are downloaded from.
+#[derive(clap::Args)]
+pub struct MirrorArgs {
+    /// The directory that holds wikidatawiki/ and enwiki/
+    #[arg(long, value_name = "URL", default_value = Mirror::WIKIMEDIA)]
+    pub mirror: Mirror,
+    #[command(flatten)]
+    pub network: NetworkArgs,
+    /// How many times in a row to try again without getting further
+    #[arg(long, value_name = "N", default_value_t = download::Options::RETRIES)]
+    pub retries: u32,
 }

@@ -1,5 +1,6 @@
 //! The layout of every table file: a sequence of byte strings, called blobs, each with a 64-bit key.
 
+use std::fs::File;
 use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 use std::path::Path;
@@ -7,7 +8,7 @@ use std::path::Path;
 use tempfile::SpooledTempFile;
 
 use crate::checked::{Bundle, CheckedFile, CheckedWriter, drain_spool, spool_beside};
-use crate::{Error, FileDigest, IoContext, Result};
+use crate::{Error, FileDigest, IoContext, Result, ScratchTable, ScratchWriter, ranges};
 
 const ENTRY_BYTES: u64 = 16;
 
@@ -20,7 +21,28 @@ pub struct BlobWriter {
 
 impl BlobWriter {
     pub fn create(path: &Path) -> Result<Self> {
-        Ok(Self { file: CheckedWriter::create(path)?, directory: spool_beside(path), count: 0 })
+        Ok(Self::in_file(File::create(path).at(path)?, path))
+    }
+
+    pub(crate) fn in_file(file: File, path: &Path) -> Self {
+        Self { file: CheckedWriter::new(file, path), directory: spool_beside(path), count: 0 }
+    }
+
+    /// Saves what [`Self::resume`] needs besides the unfinished file.
+    pub fn snapshot(&mut self, scratch: &Path) -> Result<ScratchTable> {
+        let (mut snapshot, mut directory) = (ScratchWriter::create(scratch)?, Vec::new());
+        drain_spool(&mut self.directory, &mut directory).at(&self.file.path)?;
+        let [checksums, unwritten] = self.file.snapshot().at(&self.file.path)?;
+        [directory, checksums, unwritten].iter().try_for_each(|part| snapshot.blobs.push(0, part))?;
+        snapshot.finish()
+    }
+
+    /// Goes on writing the file at `path` from where it was at a snapshot.
+    pub fn resume(path: &Path, snapshot: &ScratchTable) -> Result<Self> {
+        let (snapshot, mut directory) = (snapshot.open()?, spool_beside(path));
+        let (entries, file) = (snapshot.get(0)?, CheckedWriter::resume(path, [snapshot.get(1)?, snapshot.get(2)?])?);
+        directory.write_all(entries).at(path)?;
+        Ok(Self { file, directory, count: entries.len() as u64 / ENTRY_BYTES })
     }
 
     /// How many blobs were pushed.
@@ -30,7 +52,12 @@ impl BlobWriter {
 
     /// Keys must not descend if the table is to be searched by key.
     pub fn push(&mut self, key: u64, blob: &[u8]) -> Result<()> {
-        self.file.write_all(blob).at(&self.file.path)?;
+        self.push_joined(key, [blob])
+    }
+
+    /// Pushes one blob that is these parts end to end.
+    pub fn push_joined<const N: usize>(&mut self, key: u64, parts: [&[u8]; N]) -> Result<()> {
+        parts.into_iter().try_for_each(|part| self.file.write_all(part)).at(&self.file.path)?;
         self.count += 1;
         let entry = [key.to_le_bytes(), self.file.len().to_le_bytes()];
         self.directory.write_all(entry.as_flattened()).at(&self.file.path)
@@ -207,6 +234,16 @@ impl BlobTable {
     /// A blob as a file, of which only the parts that are read get checked.
     pub fn reader(&self, index: u64) -> impl Read + Seek {
         BlobReader { table: self, index, offset: 0 }
+    }
+
+    /// The file's bytes, in pieces that are each worth a job.
+    pub fn pieces(&self) -> impl Iterator<Item = Range<u64>> + use<> {
+        ranges(self.file.len(), 16 << 20)
+    }
+
+    /// Checks one of its [pieces](Self::pieces), so that [`Self::verify`] need not.
+    pub fn verify_piece(&self, bytes: Range<u64>) -> Result<()> {
+        self.file.get(bytes).map(drop)
     }
 
     /// Checks every byte of the file.

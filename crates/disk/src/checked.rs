@@ -47,6 +47,7 @@ pub(crate) fn spool_beside(path: &Path) -> BufWriter<SpooledTempFile> {
     BufWriter::new(tempfile::spooled_tempfile_in(1 << 20, path.parent().unwrap_or(Path::new("."))))
 }
 
+/// Copies all of a spool, which can then take more.
 pub(crate) fn drain_spool(spool: &mut BufWriter<SpooledTempFile>, into: &mut impl Write) -> io::Result<()> {
     spool.rewind()?;
     io::copy(spool.get_mut(), into).map(drop)
@@ -64,16 +65,37 @@ pub(crate) struct CheckedWriter {
 }
 
 impl CheckedWriter {
-    pub fn create(path: &Path) -> Result<Self> {
-        Ok(Self {
+    /// Writes into the empty `file` at `path`.
+    pub fn new(file: File, path: &Path) -> Self {
+        Self {
             path: path.to_owned(),
-            file: File::create(path).at(path)?,
+            file,
             unwritten: Vec::new(),
             chunks: 0,
             length: 0,
             checksums: spool_beside(path),
             digest: Xxh3Default::new(),
-        })
+        }
+    }
+
+    /// All that is not in the file yet: the checksums, and the last bytes.
+    pub fn snapshot(&mut self) -> io::Result<[Vec<u8>; 2]> {
+        let mut checksums = Vec::new();
+        drain_spool(&mut self.checksums, &mut checksums).map(|()| [checksums, self.unwritten.clone()])
+    }
+
+    /// Goes on from a [`Self::snapshot`]. What the file got after that is dropped.
+    pub fn resume(path: &Path, [checksums, unwritten]: [&[u8]; 2]) -> Result<Self> {
+        let (file, chunks) = (File::options().append(true).open(path).at(path)?, checksums.len() as u64 / 8);
+        let written = chunks * CHUNK as u64;
+        if file.metadata().at(path)?.len() < written {
+            return Err(Error::damaged(path, "it is shorter than its checkpoint"));
+        }
+        file.set_len(written).at(path)?;
+        let mut writer = Self { chunks, length: written, ..Self::new(file, path) };
+        writer.digest.update(checksums);
+        writer.checksums.write_all(checksums).and_then(|()| writer.write_all(unwritten)).at(path)?;
+        Ok(writer)
     }
 
     pub fn len(&self) -> u64 {

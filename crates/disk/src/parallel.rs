@@ -1,18 +1,12 @@
 //! Work on every core with results in the order of the jobs, so that output never depends on threads.
 
 use std::collections::BTreeMap;
+use std::ops::{AddAssign, Range};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use crossbeam::channel::{Receiver, bounded};
-
-/// The default thread count.
-pub fn available_threads() -> usize {
-    // Asking reads several files of the cgroup, which a command of three milliseconds would notice.
-    static THREADS: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
-    *THREADS
-}
 
 static PARALLEL_NANOSECONDS: AtomicU64 = AtomicU64::new(0);
 
@@ -62,13 +56,57 @@ impl<R, E, C> Drop for StopOnPanic<'_, R, E, C> {
 /// The error returned is that of the earliest job.
 pub fn run_ordered<J, S, R: Send, E: Send>(
     threads: usize,
-    next_job: impl FnMut() -> Result<Option<J>, E> + Send,
+    mut next_job: impl FnMut() -> Result<Option<J>, E> + Send,
+    new_state: impl Fn() -> S + Sync,
+    work: impl Fn(&mut S, J) -> Result<R, E> + Sync,
+    commit: impl FnMut(R) -> Result<(), E> + Send,
+) -> Result<(), E> {
+    run_with_chores(threads, || Ok(next_job()?.map(Task::Job)), new_state, work, commit)
+}
+
+/// The numbers below `count`, so many at a time.
+pub fn ranges(count: u64, at_a_time: u64) -> impl Iterator<Item = Range<u64>> {
+    (0..count).step_by(at_a_time as usize).map(move |start| start..count.min(start + at_a_time))
+}
+
+/// Adds up what `work` gives for each job.
+pub fn sum_in_parallel<J, T: AddAssign + Default + Send, E: Send>(
+    threads: usize,
+    mut jobs: impl Iterator<Item = J> + Send,
+    work: impl Fn(J) -> Result<T, E> + Sync,
+) -> Result<T, E> {
+    let (threads, mut sum) = (threads.min(jobs.size_hint().1.unwrap_or(usize::MAX)), T::default());
+    let add = |part| {
+        sum += part;
+        Ok(())
+    };
+    run_ordered(threads, || Ok(jobs.next()), || (), |(), job| work(job), add).map(|()| sum)
+}
+
+pub(crate) enum Task<J> {
+    Job(J),
+    /// Work that later jobs need. It has no result, so it does not wait behind a long job to be committed.
+    Chore(Box<dyn FnOnce()>),
+}
+
+/// Hands out tasks.
+struct Source<N> {
+    /// Absent once it has ended or failed.
+    next_task: Option<N>,
+    jobs: u64,
+    /// A permit that a chore did not need.
+    has_permit: bool,
+}
+
+pub(crate) fn run_with_chores<J, S, R: Send, E: Send>(
+    threads: usize,
+    next_task: impl FnMut() -> Result<Option<Task<J>>, E> + Send,
     new_state: impl Fn() -> S + Sync,
     work: impl Fn(&mut S, J) -> Result<R, E> + Sync,
     commit: impl FnMut(R) -> Result<(), E> + Send,
 ) -> Result<(), E> {
     let (take_permit, permits) = bounded(2 * threads.max(1));
-    let source = Mutex::new((Some(next_job), 0u64));
+    let source = Mutex::new(Source { next_task: Some(next_task), jobs: 0, has_permit: false });
     let queue = Mutex::new(CommitQueue {
         finished: BTreeMap::new(),
         next: 0,
@@ -81,17 +119,25 @@ pub fn run_ordered<J, S, R: Send, E: Send>(
         let mut state = None;
         loop {
             let Ok(mut source) = source.lock() else { break };
-            let (Some(next_job), issued) = &mut *source else { break };
-            if take_permit.send(()).is_err() {
+            let Source { next_task: Some(next_task), jobs, has_permit } = &mut *source else { break };
+            if !std::mem::take(has_permit) && take_permit.send(()).is_err() {
                 break;
             }
-            let (job, number) = (next_job().transpose(), *issued);
-            *issued += 1;
-            if !matches!(job, Some(Ok(_))) {
-                source.0 = None;
-            }
+            let (job, number) = match next_task().transpose() {
+                Some(Ok(Task::Chore(chore))) => {
+                    *has_permit = true;
+                    drop(source);
+                    count_as_parallel(chore);
+                    continue;
+                }
+                Some(Ok(Task::Job(job))) => (Ok(job), std::mem::replace(jobs, *jobs + 1)),
+                end => {
+                    source.next_task = None;
+                    let Some(Err(error)) = end else { break };
+                    (Err(error), source.jobs)
+                }
+            };
             drop(source);
-            let Some(job) = job else { break };
             submit(
                 &queue,
                 number,

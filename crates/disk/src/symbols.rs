@@ -24,8 +24,20 @@ impl SymbolEncoder {
         out.extend(self.0.symbol_table()[..self.count()].iter().flat_map(|symbol| symbol.to_u64().to_le_bytes()));
     }
 
-    pub fn compress(&self, text: &[u8]) -> Vec<u8> {
-        self.0.compress(text)
+    /// Appends the codes of `text`.
+    #[inline]
+    pub fn compress_into(&self, text: &[u8], out: &mut Vec<u8>) {
+        if text.is_empty() {
+            return;
+        }
+        out.reserve(2 * text.len());
+        // SAFETY: the codes take at most an escape for each byte, and the compressor returns how many bytes it wrote.
+        // Its safe call allocates for each text.
+        #[allow(unsafe_code)]
+        unsafe {
+            let length = self.0.compress_into(text, out.spare_capacity_mut());
+            out.set_len(out.len() + length);
+        }
     }
 }
 

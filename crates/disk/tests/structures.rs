@@ -12,21 +12,89 @@ fn random_key(rng: &mut Rng) -> Vec<u8> {
     key
 }
 
-#[test]
-fn the_sorter_agrees_with_a_set_at_any_memory() {
-    for (seed, memory) in [(1, 2_000), (2, 100_000), (3, 1 << 30)] {
-        let scratch = tempfile::tempdir().unwrap();
-        let mut rng = Rng::with_seed(seed);
-        let records: Vec<_> = (0..8_000).map(|_| random_key(&mut rng)).collect();
-        let sorter = Sorter::new(scratch.path(), memory, 2);
-        for part in records.chunks(3_000) {
-            let mut writer = sorter.writer();
-            part.iter().for_each(|record| writer.push(record).unwrap());
-        }
-        let all = sorter.finish().unwrap().next_batch(|_, _| false).unwrap().unwrap();
-        assert!(all.iter().eq(records.iter().map(Vec::as_slice).collect::<BTreeSet<_>>()));
-        assert_eq!(std::fs::read_dir(scratch.path()).unwrap().count(), 0);
+fn fill(sorter: &Sorter, records: &[Vec<u8>]) {
+    for part in records.chunks(3_000) {
+        let mut writer = sorter.writer();
+        part.iter().for_each(|record| writer.push(record).unwrap());
     }
+}
+
+#[test]
+fn the_sorter_gives_the_batches_of_a_set_at_any_memory_and_thread_count() {
+    let mut rng = Rng::with_seed(1);
+    let records: Vec<_> = (0..8_000).map(|_| random_key(&mut rng)).collect();
+    let may_end = |last: &[u8], next: &[u8]| last.len() != next.len();
+    for size in [BatchSize::Records(70), BatchSize::Bytes(5_000)] {
+        let mut expected = Vec::<Vec<&[u8]>>::new();
+        for record in records.iter().map(Vec::as_slice).collect::<BTreeSet<_>>() {
+            let is_full = |batch: &[&[u8]]| match size {
+                BatchSize::Records(count) => batch.len() >= count,
+                BatchSize::Bytes(bytes) => batch.iter().map(|record| record.len()).sum::<usize>() >= bytes,
+            };
+            match expected.last_mut() {
+                Some(batch) if !(is_full(batch) && may_end(batch[batch.len() - 1], record)) => batch.push(record),
+                _ => expected.push(vec![record]),
+            }
+        }
+        for (memory, threads) in [(8_000, 1), (8_000, 3), (100_000, 4), (1 << 30, 2)] {
+            let (scratch, mut batches) = (tempfile::tempdir().unwrap(), Vec::new());
+            let sorter = Sorter::new(scratch.path(), memory, threads);
+            fill(&sorter, &records);
+            let next =
+                |sorted: &mut Sorted| sorted.next_batch(size, |batch, next| may_end(batch.last().unwrap(), next));
+            let commit = |batch: Records| {
+                batches.push(batch);
+                Ok(())
+            };
+            sorter.finish().unwrap().run_ordered(threads, next, || (), |(), batch| Ok(batch), commit).unwrap();
+            assert_eq!(Vec::from_iter(batches.iter().map(|batch| Vec::from_iter(batch.iter()))), expected);
+            assert_eq!(std::fs::read_dir(scratch.path()).unwrap().count(), 0);
+        }
+    }
+}
+
+#[test]
+fn kept_records_outlast_their_sorter_and_damage_to_them_is_noticed() {
+    let (scratch, mut rng) = (tempfile::tempdir().unwrap(), Rng::with_seed(2));
+    let records: Vec<_> = (0..4_000).map(|_| random_key(&mut rng)).collect();
+    let new_sorter = || Sorter::new(scratch.path(), 100_000, 2);
+    let first = new_sorter();
+    fill(&first, &records[..2_000]);
+    let kept = first.keep().unwrap();
+    fill(&first, &[b"after the checkpoint".to_vec()]);
+    drop(first);
+    let read_again = || {
+        let sorter = new_sorter();
+        sorter.restore(&kept)?;
+        fill(&sorter, &records[2_000..]);
+        sorter.finish()?.next_batch(BatchSize::Bytes(1 << 30), |_, _| true)
+    };
+    assert!(read_again().unwrap().unwrap().iter().eq(records.iter().map(Vec::as_slice).collect::<BTreeSet<_>>()));
+    let mut bytes = std::fs::read(kept[0].path()).unwrap();
+    bytes[20] ^= 1;
+    std::fs::write(kept[0].path(), bytes).unwrap();
+    assert!(matches!(read_again(), Err(Error::Damaged { .. })));
+}
+
+#[test]
+fn a_table_that_is_resumed_from_a_snapshot_has_the_same_bytes() {
+    let (directory, mut rng) = (tempfile::tempdir().unwrap(), Rng::with_seed(3));
+    let blobs = Vec::from_iter((0..30).map(|_| vec![rng.u8(..); rng.usize(..60_000)]));
+    let write = |name: &str, stop: Option<usize>| {
+        let path = directory.path().join(name);
+        let mut writer = BlobWriter::create(&path).unwrap();
+        for (index, blob) in blobs.iter().enumerate() {
+            if stop == Some(index) {
+                let snapshot = writer.snapshot(directory.path()).unwrap();
+                writer.push(0, &[7; 600_000]).unwrap();
+                writer = BlobWriter::resume(&path, &snapshot).unwrap();
+            }
+            writer.push(index as u64, blob).unwrap();
+        }
+        (writer.finish().unwrap(), std::fs::read(path).unwrap())
+    };
+    let whole = write("whole", None);
+    assert!([0, 1, 17, 29].into_iter().all(|stop| write("resumed", Some(stop)) == whole));
 }
 
 #[test]
@@ -228,8 +296,9 @@ fn symbols_give_back_any_text_whatever_they_were_trained_on() {
         for round in 0..500 {
             let mut text = random_key(&mut rng);
             text.extend((0..round % 3 * round).map(|_| rng.u8(..)));
-            assert_eq!(decoder.decompress(&encoder.compress(&text), &mut buffer).unwrap(), text);
-            codes.extend(encoder.compress(&text));
+            let start = codes.len();
+            encoder.compress_into(&text, &mut codes);
+            assert_eq!(decoder.decompress(&codes[start..], &mut buffer).unwrap(), text);
             texts.extend(text);
             ends.push((codes.len(), texts.len() as u32));
         }

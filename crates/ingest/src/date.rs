@@ -30,6 +30,12 @@ impl FromStr for DumpDate {
     }
 }
 
+impl std::fmt::Display for DumpDate {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.0.fmt(formatter)
+    }
+}
+
 impl DumpDate {
     /// The `given` date, or else the one in the name of a JSON dump or of the file that its name links to.
     pub(crate) fn of(given: Option<Self>, path: &Path, syntax: Syntax) -> Option<String> {

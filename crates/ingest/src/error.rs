@@ -1,5 +1,6 @@
 use std::path::PathBuf;
 
+use bytesize::ByteSize;
 use wikimill_dump::container;
 use wikimill_model::{EntityId, Kind};
 
@@ -64,6 +65,15 @@ pub enum Error {
     TooManyCopies(EntityId),
     #[error("a store holds at most {0}")]
     Limit(&'static str),
+    #[error(
+        "this needs about {needed} of disk, and {free} is free; make room, choose another output, \
+         or keep less with --languages or --only; --ignore-free-space starts anyway"
+    )]
+    NoSpace { needed: ByteSize, free: ByteSize },
+    #[error(
+        "{name} arrived with the checksum {found}, not the published {published}; run the command again, or try another --mirror"
+    )]
+    WrongChecksum { name: String, found: String, published: String },
     #[error("interrupted")]
     Interrupted,
     #[error("another run is writing {}; wait for it, or choose another output", .0.display())]
@@ -95,6 +105,9 @@ impl Error {
     /// Whether the same command could get further next time, so that the work so far is worth keeping.
     pub(crate) fn is_transient(&self) -> bool {
         use wikimill_segment::Error::Disk;
-        matches!(self, Self::Interrupted | Self::Store(Disk(wikimill_disk::Error::Io { .. })))
+        match self {
+            Self::Container(error) => error.io_kind().is_some(),
+            _ => matches!(self, Self::Interrupted | Self::Store(Disk(wikimill_disk::Error::Io { .. }))),
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! What a caller asks of a conversion, and what it hears back.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::time::Duration;
 
@@ -36,7 +36,11 @@ pub struct Options {
     pub whole_entities: bool,
     /// Replace an existing store.
     pub force: bool,
+    /// Start even if the disk looks far too small.
+    pub ignore_free_space: bool,
     pub container: container::Options,
+    /// An input that has the name of one of these is read from there, and must have its checksum.
+    pub remote_dumps: Vec<container::Remote>,
     /// Convert only this byte range of the one input, and leave it unlinked.
     pub part: Option<Part>,
     /// Fail at once if the inputs are large and evidently lack one of these.
@@ -66,7 +70,9 @@ impl Default for Options {
             allow_truncated: false,
             whole_entities: false,
             force: false,
+            ignore_free_space: false,
             container: container::Options::default(),
+            remote_dumps: Vec::new(),
             part: None,
             needs: Kinds::NONE,
             temporary: false,
@@ -74,6 +80,12 @@ impl Default for Options {
             checkpoint_every: Duration::from_secs(2),
             page_triples: PAGE_TRIPLES,
         }
+    }
+}
+
+impl Options {
+    pub(crate) fn remote_dump(&self, input: &Path) -> Option<&container::Remote> {
+        self.remote_dumps.iter().find(|remote| input == Path::new(&remote.name))
     }
 }
 

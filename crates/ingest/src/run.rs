@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use wikimill_disk::IoContext;
-use wikimill_dump::container::{Container, Input};
+use wikimill_dump::container::{Checksum, Container, Input};
 use wikimill_dump::syntax::Syntax;
 use wikimill_dump::wikibase::namespaces_in;
 use wikimill_model::{Kind, Kinds, Namespaces};
@@ -12,13 +12,14 @@ use wikimill_segment::format::posting::INSTANCE_OF;
 
 use crate::checkpoint::parts;
 use crate::checkpoint::state::{Identity, Settings, State, Task};
-use crate::checkpoint::work_directory::{WorkDirectory, sibling};
+use crate::checkpoint::work_directory::{WorkDirectory, checkpoint_of, sibling};
 use crate::first_pass::LogSpan;
 use crate::first_pass::pass::PassWriter;
 use crate::first_pass::rejects;
 use crate::first_pass::rejects::publish_rejects;
 use crate::first_pass::sniff;
-use crate::link::check_destination;
+use crate::free_space::check_free_space;
+use crate::link::{Checkpoints, check_destination};
 use crate::{DumpDate, Error, Event, Observer, Options, Report, Result};
 
 /// Further inputs are closed after their start is checked and reopened later, to stay within the limit on open files.
@@ -58,6 +59,12 @@ pub fn convert(dumps: &[PathBuf], output: &Path, options: &Options, observe: Obs
     }
 }
 
+/// The names of the remote dumps that an interrupted conversion into `output` was reading, and its directory.
+pub fn unfinished_downloads(output: &Path) -> Option<(Vec<String>, PathBuf)> {
+    let (state, directory) = checkpoint_of(output)?;
+    Some((state.task.inputs.into_iter().filter_map(|input| Some(input.remote?.0)).collect(), directory))
+}
+
 /// Converts an input that is open already into a new store.
 pub(crate) fn convert_input(input: Input, output: &Path, options: &Options, observe: Observer<'_>) -> Result<Report> {
     let dumps = [PathBuf::from(input.name())];
@@ -76,15 +83,18 @@ fn run(dumps: &[PathBuf], survey: Survey, output: &Path, options: &Options, obse
         }
         let options = &task.settings.applied_to(options);
         let started = Instant::now();
-        let mut writer = open_writer(work_directory, options, task, observe)?;
-        warn_if_disk_is_short(work_directory, text_bytes, writer.state.log.bytes(), observe);
+        let dates = task.inputs.iter().zip(dumps).map(|(input, path)| DumpDate::of(options.date, path, input.syntax));
+        let dates = Vec::from_iter(dates);
+        let mut writer = open_writer(work_directory, options, task, &dates, observe)?;
+        if !work_directory.has_checkpoint() {
+            check_free_space(&work_directory.directory, text_bytes, options, observe)?;
+        }
         for (path, input) in dumps.iter().zip(held).skip(writer.state.finished.len()) {
             writer.read(input.map_or_else(|| open(path, options), Ok)?, observe)?;
+            check_checksum(&writer.state)?;
         }
         // Dates are not part of the log, so a resumed run may give others.
-        for ((place, input), path) in writer.state.finished.iter_mut().zip(&writer.state.task.inputs).zip(dumps) {
-            place.info.date = DumpDate::of(options.date, path, input.syntax);
-        }
+        writer.state.finished.iter_mut().zip(dates).for_each(|(place, date)| place.info.date = date);
         let mut report = Report {
             lines: writer.state.finished.iter().map(|place| place.lines).sum(),
             text_bytes: writer.text_bytes,
@@ -97,17 +107,37 @@ fn run(dumps: &[PathBuf], survey: Survey, output: &Path, options: &Options, obse
             report.rejects = (rejected > 0).then(|| (rejected, output.join(rejects::REJECTS_FILE)));
             return Ok(report);
         }
-        writer.end_pass(started)?;
+        let pending = writer.end_pass(started)?;
         report.rejects = publish_rejects([work_directory.directory.as_path()], rejected, dumps, output, options)?;
         let State { task, finished, log, .. } = &writer.state;
         let inputs = finished.iter().zip(&task.inputs).map(|(place, input)| place.for_linking(input.syntax)).collect();
-        report.manifest =
-            Some(work_directory.link(&[LogSpan::whole(&work_directory.directory, *log)], inputs, options, observe)?);
+        let saving =
+            |linking| Box::new(work_directory.saving(State { linking: Some(linking), ..writer.state.clone() })) as _;
+        let checkpoints = Checkpoints {
+            resumed: writer.state.linking.clone(),
+            saving: pending.is_some().then_some(&saving),
+            pending: pending.unwrap_or_default(),
+            every: options.checkpoint_every,
+            frees_log: true,
+            ..Checkpoints::default()
+        };
+        let logs = [LogSpan::whole(&work_directory.directory, *log)];
+        report.manifest = Some(work_directory.link(&logs, inputs, options, checkpoints, observe)?);
         if rejected == 0 && replaces && options.rejects.is_none() {
             remove_old_rejects(output, dumps)?;
         }
         Ok(report)
     })
+}
+
+/// Compares the input that was read last with its published checksum, if it was downloaded.
+fn check_checksum(state: &State) -> Result<()> {
+    let Some((input, read)) = state.task.inputs.iter().zip(&state.finished).next_back() else { return Ok(()) };
+    let found = read.checksum.as_ref().and_then(Checksum::finish).unwrap_or_default();
+    match input.remote.clone() {
+        Some((name, published)) if found != published => Err(Error::WrongChecksum { name, found, published }),
+        _ => Ok(()),
+    }
 }
 
 /// Removes the rejects file of the store that was replaced, so that it is not mistaken for this one's. It stays if it
@@ -121,7 +151,10 @@ fn remove_old_rejects(output: &Path, dumps: &[PathBuf]) -> Result<()> {
 }
 
 fn open(path: &Path, options: &Options) -> Result<Input> {
-    let input = Input::open(path, &options.container)?;
+    let input = match options.remote_dump(path) {
+        Some(remote) => Input::from_remote(remote, &options.container),
+        None => Input::open(path, &options.container),
+    }?;
     Ok(match options.part {
         Some(part) => input.part(part.number, part.count)?,
         None => input,
@@ -183,7 +216,8 @@ fn survey(dumps: &[PathBuf], mut first: Option<Input>, options: &Options) -> Res
         // The same triples take about three times the text in N-Triples as in Turtle, and twice as much as in JSON.
         let ratio = if syntax == Syntax::NTriples { ratio } else { 3 * ratio.min(8) };
         survey.text_bytes += input.range().map_or(0, |range| (range.end - range.start) * ratio);
-        survey.task.inputs.push(Identity::of(path, &input, syntax));
+        let remote = options.remote_dump(path).map(|remote| Identity::of_remote(remote, syntax));
+        survey.task.inputs.push(remote.unwrap_or_else(|| Identity::of(path, &input, syntax)));
         survey.held.push((input.size().is_none() || survey.held.len() < INPUTS_HELD_OPEN).then_some(input));
     }
     match options.needs.iter().filter(|&kind| !possible.contains(kind)).last() {
@@ -192,33 +226,36 @@ fn survey(dumps: &[PathBuf], mut first: Option<Input>, options: &Options) -> Res
     }
 }
 
+/// Goes on from the checkpoint if it is one of the same `task`, and else starts over.
 fn open_writer<'a>(
     work_directory: &'a WorkDirectory,
     options: &'a Options,
     task: Task,
+    dates: &[Option<String>],
     observe: Observer<'_>,
 ) -> Result<PassWriter<'a>> {
-    if let Some(state) = work_directory.checkpoint() {
-        let (place, what_changed) =
-            (work_directory.directory.display(), if state.task.inputs == task.inputs { "options" } else { "input" });
-        if state.task != task {
-            observe(Event::Notice(&format!("starting over: the run that left {place} had other {what_changed}")));
-        } else if let Ok(writer) = PassWriter::open(work_directory, options, state) {
-            observe(Event::Notice(&format!("resuming the run that left {place}")));
-            return Ok(writer);
+    if let Some(mut state) = work_directory.checkpoint() {
+        let place = work_directory.directory.display();
+        let mut why = if state.task.inputs == task.inputs { "had other options" } else { "had other input" };
+        if state.task == task {
+            why = "had another --date, or has lost files";
+            state
+                .linking
+                .take_if(|linking| !linking.reclaim(dates, &work_directory.staging(), &work_directory.scratch));
+            if state.linking.is_none() {
+                work_directory.clear_staging()?;
+            }
+            match PassWriter::open(work_directory, options, state) {
+                Ok(writer) => {
+                    observe(Event::Notice(&format!("resuming the run that left {place}")));
+                    return Ok(writer);
+                }
+                Err(error) if error.is_transient() => return Err(error),
+                Err(_) => {}
+            }
         }
+        observe(Event::Notice(&format!("starting over: the run that left {place} {why}")));
     }
-    work_directory.forget_checkpoint()?;
+    work_directory.start_over()?;
     PassWriter::open(work_directory, options, State::new(task))
-}
-
-/// The log, the sorted runs and the store together need under a tenth of the size of dump-ordered N-Triples.
-fn warn_if_disk_is_short(work_directory: &WorkDirectory, text_bytes: u64, logged: u64, observe: Observer<'_>) {
-    let needed = (text_bytes / 10).saturating_sub(logged);
-    if let Some(free) = fs4::available_space(&work_directory.directory).ok().filter(|&free| free < needed) {
-        let [needed, free] = [needed, free].map(bytesize::ByteSize);
-        observe(Event::Notice(&format!(
-            "warning: this may need {needed} of disk, and {free} is free; if it fills up, make room and run the command again"
-        )));
-    }
 }

@@ -212,7 +212,8 @@ fn convert(error: &wikimill_ingest::Error) -> ErrorKind {
     match error {
         Store(error) => store(error),
         Container(error) => error.io_kind().map_or(ErrorKind::Input, ErrorKind::Io),
-        CutLine { .. } | BadLine { .. } | LongLine { .. } | NotADump { .. } => ErrorKind::Input,
+        NoSpace { .. } => ErrorKind::Io(io::ErrorKind::StorageFull),
+        WrongChecksum { .. } | CutLine { .. } | BadLine { .. } | LongLine { .. } | NotADump { .. } => ErrorKind::Input,
         CutBetweenLines { .. } | CutEntity { .. } | Simplified { .. } | Misspelled { .. } => ErrorKind::Input,
         Truthy { .. } | Refused(_) => ErrorKind::Unavailable,
         Limit(_) | MixedRevisions { .. } | TooManyCopies(_) | StatementsNotKept { .. } => ErrorKind::Input,

@@ -5,6 +5,7 @@
 
 pub mod audit;
 pub mod backup;
+pub mod convert;
 pub mod deliver;
 pub mod derive;
 pub mod describe;

@@ -6,6 +6,7 @@ use std::sync::{Mutex, PoisonError};
 
 use pyo3::prelude::*;
 use wikimill::convert::{Event, InputFilter, Kind, Kinds, Options, absolute_iri, namespaces_of};
+use wikimill::operations::convert::Downloads;
 use wikimill::operations::messages::rejected_lines;
 
 use crate::error::{Result, all_parsed, checked, parsed};
@@ -24,11 +25,14 @@ pub struct Arguments {
     strict: bool,
     allow_truncated: bool,
     force: bool,
+    ignore_free_space: bool,
+    mirror: Option<String>,
+    contact: Option<String>,
 }
 
 impl Arguments {
     fn options(self, job: &Job) -> Result<Options> {
-        let Self { strict, allow_truncated, force, .. } = self;
+        let Self { strict, allow_truncated, force, ignore_free_space, .. } = self;
         let only = self.only.map(|kinds| all_parsed::<Kind>("only", &kinds)).transpose()?;
         let index = self.index.filter(|index| !index.is_empty()).map(|index| parsed("index", &index.join(",")));
         let namespaces = self.concept_uri.map(|uri| checked("concept_uri", &uri, namespaces_of));
@@ -43,6 +47,7 @@ impl Arguments {
             strict,
             allow_truncated,
             force,
+            ignore_free_space,
             ..Options::default()
         })
     }
@@ -57,6 +62,7 @@ pub fn convert(
     arguments: Arguments,
     job: &Job,
 ) -> Result<(Vec<String>, Option<String>)> {
+    let downloads = Downloads::new(arguments.mirror.as_deref(), arguments.contact.as_deref())?;
     let (options, notes, batches) = (arguments.options(job)?, Mutex::new(Vec::new()), AtomicU64::new(0));
     let report = job.run(py, |monitor| {
         let observe = |event: Event<'_>| match event {
@@ -64,10 +70,10 @@ pub fn convert(
             Event::Linking(_) => monitor.report("linking", batches.fetch_add(1, Relaxed), None, "batches"),
             Event::Notice(text) => {
                 notes.lock().unwrap_or_else(PoisonError::into_inner).push(text.to_owned());
-                true
+                monitor.may_go_on()
             }
         };
-        Ok(wikimill::convert::convert(&dumps, &output, &options, &observe)?)
+        Ok(wikimill::operations::convert::convert(&dumps, &output, &options, &downloads, &observe)?)
     })?;
     let mut notes = notes.into_inner().unwrap_or_default();
     notes.extend(report.notes());

@@ -7,13 +7,15 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use pyo3::prelude::*;
-use wikimill::Resources;
 use wikimill::table::Control;
+use wikimill::{FewerThreads, Resources};
 
 use crate::error::{Failure, Result, checked};
 
 /// How often the caller's thread checks for Ctrl-C and reports progress.
 pub const POLL_INTERVAL: Duration = Duration::from_millis(50);
+
+static FEWER_THREADS: Mutex<Option<FewerThreads>> = Mutex::new(None);
 
 /// The resources of one call, and its progress callback.
 #[pyclass(frozen, module = "wikimill._native")]
@@ -36,6 +38,10 @@ impl Monitor {
     /// Returns whether to go on.
     pub fn report(&self, phase: &str, done: u64, total: Option<u64>, unit: &'static str) -> bool {
         *self.latest.lock().unwrap_or_else(PoisonError::into_inner) = Some((phase.to_owned(), done, total, unit));
+        self.may_go_on()
+    }
+
+    pub fn may_go_on(&self) -> bool {
         !self.is_stopped.load(Relaxed)
     }
 
@@ -47,9 +53,17 @@ impl Monitor {
 #[pymethods]
 impl Job {
     #[new]
-    fn new(memory: &str, threads: Option<i64>, temp_dir: Option<PathBuf>, progress: Py<PyAny>) -> Result<Self> {
-        let memory = checked("memory", memory, Resources::parse_memory)?;
-        Ok(Self { resources: Resources { memory, threads: thread_count(threads)?, temp_dir }, progress })
+    fn new(memory: Option<&str>, threads: Option<i64>, temp_dir: Option<PathBuf>, progress: Py<PyAny>) -> Result<Self> {
+        let memory = memory.map(|text| checked("memory", text, Resources::parse_memory)).transpose()?;
+        FewerThreads::report_to(|fewer| *FEWER_THREADS.lock().unwrap_or_else(PoisonError::into_inner) = Some(fewer));
+        Ok(Self { resources: Resources::new(memory, thread_count(threads)?, temp_dir), progress })
+    }
+
+    /// A line for the user, if work has run on fewer threads than it was given since the last call.
+    #[staticmethod]
+    fn take_note() -> Option<String> {
+        let fewer = FEWER_THREADS.lock().unwrap_or_else(PoisonError::into_inner).take()?;
+        Some(format!("{fewer}; give it as `memory`"))
     }
 }
 

@@ -47,7 +47,7 @@
 
 #[cfg(feature = "cli")]
 pub use wikimill_cli as cli;
-pub use wikimill_disk::{Error as FileError, Resources};
+pub use wikimill_disk::{Error as FileError, FewerThreads, Resources};
 pub use wikimill_model::site::Site;
 pub use wikimill_model::{EntityId, EntityKind, NotAnEntityId};
 pub use wikimill_operations::{Error, ErrorKind};

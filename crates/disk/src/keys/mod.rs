@@ -15,6 +15,7 @@ pub use write::{KeyShard, KeyWriter};
 
 use crate::blobs::partition_point;
 use crate::bytes::Cursor;
+use crate::sort::word_of;
 use crate::{BlobTable, FileDigest, IoContext, Result};
 
 /// At this size a block fills three or four cache lines.
@@ -29,16 +30,9 @@ pub fn shared_length(one: &[u8], other: &[u8]) -> usize {
 /// Mapped keys, numbered from 0 in byte order.
 pub struct KeyTable {
     blobs: BlobTable,
-    /// A cache of the [`prefix_of`] each shard's first key, or 0 if it has not been read. The keys themselves are far
+    /// A cache of the [`word_of`] each shard's first key, or 0 if it has not been read. The keys themselves are far
     /// apart in the file, so a binary search over them would miss the CPU's cache at every step.
     prefixes: Box<[AtomicU64]>,
-}
-
-/// The first eight bytes, as a number that sorts like them.
-#[inline]
-fn prefix_of(key: &[u8]) -> u64 {
-    let padded = || std::array::from_fn(|index| key.get(index).copied().unwrap_or(0));
-    u64::from_be_bytes(key.first_chunk().copied().unwrap_or_else(padded))
 }
 
 impl KeyTable {
@@ -76,13 +70,13 @@ impl KeyTable {
 
     /// The shard that would hold `key`.
     pub fn shard_of(&self, key: &[u8]) -> Result<u64> {
-        let wanted = prefix_of(key);
+        let wanted = word_of(key);
         let starts_no_later = |index: u64| match self.prefixes[index as usize].load(Relaxed) {
             known if known != 0 && known != wanted => Ok(known < wanted),
             known => {
                 let first = self.first_key(index)?;
                 if known == 0 {
-                    self.prefixes[index as usize].store(prefix_of(first), Relaxed);
+                    self.prefixes[index as usize].store(word_of(first), Relaxed);
                 }
                 Ok(first <= key)
             }

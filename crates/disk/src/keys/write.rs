@@ -42,14 +42,16 @@ impl KeyShard {
         };
         let sample = (0..keys.len()).step_by((keys.len() / SAMPLED_KEYS) | 1).map(|index| split(index).1);
         let compressor = SymbolEncoder::train(sample);
-        let (mut starts, mut entries) = (Vec::new(), Vec::new());
+        let (mut starts, mut entries, mut codes) = (Vec::new(), Vec::new(), Vec::new());
         for index in 0..keys.len() {
             if index.is_multiple_of(KEYS_PER_BLOCK) {
                 starts.extend(u32::try_from(entries.len()).map_err(|_| Malformed)?.to_le_bytes());
             }
             let (shared, tail) = split(index);
             put_varint(&mut entries, shared as u64);
-            put_prefixed(&mut entries, &compressor.compress(tail));
+            codes.clear();
+            compressor.compress_into(tail, &mut codes);
+            put_prefixed(&mut entries, &codes);
         }
 
         let symbols = compressor.count();

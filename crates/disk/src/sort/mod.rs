@@ -1,30 +1,41 @@
-//! Sorts byte strings in bounded memory, with any number of producing threads.
+//! Sorts byte strings in bounded memory, on any number of threads.
 //!
-//! Records compare as plain bytes, so callers put big-endian keys first. Equal records collapse into one.
+//! Records compare as plain bytes, so callers put big-endian keys first. Equal records collapse into one. Each thread
+//! sorts its `buffer` into a `run`. The runs are split into `ranges` of keys, which `sorted` merges and reads in order.
 
-mod merge;
+mod buffer;
+mod ranges;
+mod records;
 mod run;
+mod sorted;
 
+use std::mem::take;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-pub use merge::Sorted;
-use run::{Buffer, Run};
+use buffer::Buffer;
+use ranges::{KeyRange, Ranges};
+pub use records::Records;
+pub(crate) use records::word_of;
+use run::{Run, RunWriter};
+pub use sorted::{BatchSize, Sorted};
 
-use crate::parallel::lock;
-use crate::{Error, Result, run_ordered};
+use crate::{Error, KeptTable, Result, lock, run_ordered};
 
-/// The most runs merged at once. Each takes an open file and about 100 KiB.
-const FAN_IN: usize = 64;
+/// Larger blocks compress a little better, and a merge holds one of each run.
+const MAX_BLOCK_BYTES: usize = 32 << 10;
+
+/// The most runs merged at once. Each is a mapping, of which a process may have some 65,000.
+const MAX_FAN_IN: usize = 2048;
 
 /// Entries hold 32-bit offsets, and larger buffers sort no faster.
-const MAX_BUFFER_BYTES: usize = 256 << 20;
+const MAX_BUFFER_BYTES: usize = 128 << 20;
 
 #[derive(Default)]
 struct Collected {
     runs: Vec<Run>,
     bytes_in_memory: usize,
-    /// The error of a writer that failed while being dropped. [`Sorter::finish`] returns it.
+    /// The error of a writer that failed while being dropped.
     failure: Option<Error>,
 }
 
@@ -49,32 +60,73 @@ impl Sorter {
         SortWriter { sorter: self, buffer: Buffer::default(), limit }
     }
 
-    /// The distinct records in ascending order.
-    pub fn finish(self) -> Result<Sorted> {
-        let Collected { mut runs, failure, .. } = std::mem::take(&mut *lock(&self.collected));
-        failure.map_or(Ok(()), Err)?;
-        while runs.len() > FAN_IN {
-            // Merge just enough runs to leave `FAN_IN` for the final merge.
-            let (mut excess, mut merged) = (runs.len() - FAN_IN, Vec::new());
-            let next_group = || {
-                let size = (excess + 1).min(FAN_IN).min(runs.len());
-                excess -= size.saturating_sub(1);
-                Ok((size > 1).then(|| runs.drain(..size).collect()))
-            };
-            let merge = |(): &mut (), group| Sorted::new(group)?.spill(&self.scratch);
-            run_ordered(
-                self.threads.min(4),
-                next_group,
-                || (),
-                merge,
-                |run| {
-                    merged.push(run);
-                    Ok(())
-                },
-            )?;
-            runs.append(&mut merged);
+    fn block_bytes(&self) -> usize {
+        (self.memory / 512).clamp(64, MAX_BLOCK_BYTES)
+    }
+
+    /// Each range costs a search in each run, so more runs take larger ranges.
+    fn range_bytes(&self, runs: usize) -> usize {
+        self.block_bytes() * (runs / 8).max(16)
+    }
+
+    fn take_runs(&self) -> Result<Vec<Run>> {
+        let Collected { runs, failure, .. } = take(&mut *lock(&self.collected));
+        failure.map_or(Ok(runs), Err)
+    }
+
+    /// Puts all records so far into files, which then outlast the sorter. No writer may be open.
+    pub fn keep(&self) -> Result<Vec<KeptTable>> {
+        let (mut runs, mut kept) = (self.take_runs()?.into_iter(), Vec::new());
+        let spill = |(): &mut (), run| match run {
+            Run::Memory(blocks) => run::spill(blocks, &self.scratch),
+            Run::File(file) => Ok(file),
+        };
+        run_ordered(
+            self.threads.min(runs.len()),
+            || Ok(runs.next()),
+            || (),
+            spill,
+            |mut file| {
+                kept.push(file.keep());
+                lock(&self.collected).runs.push(Run::File(file));
+                Ok(())
+            },
+        )?;
+        Ok(kept)
+    }
+
+    /// Adds the records that another sorter [kept](Self::keep).
+    pub fn restore(&self, kept: &[KeptTable]) -> Result<()> {
+        kept.iter().try_for_each(|file| file.table().map(|file| lock(&self.collected).runs.push(Run::File(file))))
+    }
+
+    /// Takes the distinct records in ascending order, which leaves the sorter empty. No writer may be open.
+    pub fn finish(&self) -> Result<Sorted> {
+        let (mut runs, fan_in) = (self.take_runs()?, (self.memory / 4 / self.block_bytes()).clamp(2, MAX_FAN_IN));
+        while runs.len() > fan_in {
+            // Merge just enough runs to leave `fan_in` for the final merge.
+            let group = runs.drain(..fan_in.min(runs.len() - fan_in + 1)).collect();
+            runs.push(self.merge_into_one(group)?);
         }
-        Sorted::new(runs)
+        let range_bytes = self.range_bytes(runs.len());
+        // A batch may take several ranges, which should all be merged by the time that it is cut.
+        let ahead = (self.threads + 6).min(self.memory / 4 / range_bytes).max(1);
+        Sorted::new(Ranges::new(runs, range_bytes)?, ahead)
+    }
+
+    fn merge_into_one(&self, runs: Vec<Run>) -> Result<Run> {
+        let range_bytes = self.range_bytes(runs.len());
+        let (mut ranges, mut writer) = (Ranges::new(runs, range_bytes)?, RunWriter::create(&self.scratch)?);
+        let pack = |(): &mut (), range: KeyRange| {
+            let merged = range.merge()?;
+            let mut blocks = Vec::from_iter(run::cut(merged.iter(), self.block_bytes()).map(run::Fenced::pack));
+            // Only the range knows what is above the records before it.
+            blocks.iter_mut().take(1).for_each(|first| first.fence.clone_from(&range.start));
+            Ok(blocks)
+        };
+        let commit = |blocks: Vec<_>| blocks.into_iter().try_for_each(|block| writer.push(block));
+        run_ordered(self.threads.min(self.memory / 8 / range_bytes), || ranges.next(), || (), pack, commit)?;
+        writer.finish().map(Run::File)
     }
 }
 
@@ -95,84 +147,31 @@ impl SortWriter<'_> {
     #[inline]
     pub fn push_with(&mut self, write: impl FnOnce(&mut Vec<u8>)) -> Result<()> {
         self.buffer.push_with(write);
-        if self.buffer.bytes() > self.limit { self.spill() } else { Ok(()) }
+        if self.buffer.bytes() > self.limit { self.hand_over() } else { Ok(()) }
     }
 
+    /// Sorts the buffer into a run, which stays in memory while there is room.
     #[cold]
-    fn spill(&mut self) -> Result<()> {
-        let run = self.buffer.spill(&self.sorter.scratch)?;
-        lock(&self.sorter.collected).runs.push(run);
+    fn hand_over(&mut self) -> Result<()> {
+        let (sorter, bytes) = (self.sorter, self.buffer.bytes());
+        let mut collected = lock(&sorter.collected);
+        let fits = collected.bytes_in_memory + bytes <= sorter.memory / 2;
+        collected.bytes_in_memory += if fits { bytes } else { 0 };
+        drop(collected);
+        let blocks = run::cut(self.buffer.sorted(), sorter.block_bytes());
+        let run = if fits { Run::Memory(blocks.collect()) } else { Run::File(run::spill(blocks, &sorter.scratch)?) };
+        self.buffer.clear();
+        lock(&sorter.collected).runs.push(run);
         Ok(())
     }
 }
 
 impl Drop for SortWriter<'_> {
     fn drop(&mut self) {
-        let bytes = self.buffer.bytes();
-        if bytes == 0 {
-            return;
-        }
-        let mut collected = lock(&self.sorter.collected);
-        let fits = collected.bytes_in_memory + bytes <= self.sorter.memory / 2;
-        collected.bytes_in_memory += if fits { bytes } else { 0 };
-        drop(collected);
-        if fits {
-            let run = std::mem::take(&mut self.buffer).into_run();
-            lock(&self.sorter.collected).runs.push(run);
-        } else if let Err(error) = self.spill() {
+        if self.buffer.bytes() > 0
+            && let Err(error) = self.hand_over()
+        {
             lock(&self.sorter.collected).failure = Some(error);
         }
-    }
-}
-
-/// Byte strings in one allocation: a batch to hand to a worker.
-#[derive(Clone, Default)]
-pub struct Records {
-    bytes: Vec<u8>,
-    ends: Vec<usize>,
-}
-
-impl Records {
-    #[inline]
-    pub fn push(&mut self, record: &[u8]) {
-        self.bytes.extend_from_slice(record);
-        self.ends.push(self.bytes.len());
-    }
-
-    pub fn len(&self) -> usize {
-        self.ends.len()
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.ends.is_empty()
-    }
-
-    /// All records end to end.
-    pub fn joined(&self) -> &[u8] {
-        &self.bytes
-    }
-
-    /// The length of all records together.
-    pub fn bytes(&self) -> usize {
-        self.bytes.len()
-    }
-
-    #[inline]
-    pub fn get(&self, index: usize) -> &[u8] {
-        &self.bytes[if index == 0 { 0 } else { self.ends[index - 1] }..self.ends[index]]
-    }
-
-    #[inline]
-    pub fn last(&self) -> Option<&[u8]> {
-        self.len().checked_sub(1).map(|index| self.get(index))
-    }
-
-    pub fn iter(&self) -> impl ExactSizeIterator<Item = &[u8]> + Clone {
-        (0..self.len()).map(|index| self.get(index))
-    }
-
-    pub fn clear(&mut self) {
-        self.bytes.clear();
-        self.ends.clear();
     }
 }

@@ -3,6 +3,7 @@
 use std::ops::{ControlFlow, Range};
 use std::sync::Arc;
 
+use bytes::Bytes;
 use crossbeam::queue::SegQueue;
 use twox_hash::XxHash3_128;
 
@@ -49,6 +50,7 @@ pub(super) enum Job {
     Gzip { file: SharedFile, range: Range<u64> },
     Bzip2(bzip2::Blocks),
     Decoded(Arc<Text>, ChunkBoundary),
+    Handed(Vec<Bytes>, Span),
 }
 
 /// A piece of the input that any thread can read. A clone is cheap, and reads the same text again.
@@ -90,6 +92,10 @@ impl Chunk {
             Job::Gzip { file, range } => (of_file(&file, &range), read_members(&file, range, scratch.piece(), sink)),
             Job::Bzip2(blocks) => blocks.read(&mut scratch.bzip2, sink),
             Job::Decoded(text, boundary) => (boundary, deliver(&text.buffer[..text.length], sink)),
+            Job::Handed(pieces, span) => (
+                ChunkBoundary { span, ..ChunkBoundary::default() },
+                pieces.iter().try_for_each(|piece| deliver(piece, sink)),
+            ),
         };
         match outcome {
             Ok(()) => {}

@@ -11,7 +11,7 @@ use super::checksum::{Checksum, Checksummer};
 use super::error::{Error, Fault};
 use super::source::{SharedFile, Source};
 use super::split::{Origin, Splitter};
-use super::{Container, Options, PIECE_BYTES, Scratch, ending, gzip};
+use super::{Container, Options, PIECE_BYTES, PipeReader, Remote, Scratch, ending, gzip};
 
 const HEAD_BYTES: usize = 1 << 20;
 /// Enough input to decode the head from, even if it does not compress.
@@ -51,11 +51,27 @@ impl Input {
         Self::new(name, Origin::Pipe(Source::new(reader)), options)
     }
 
+    /// Reads uncompressed text that other threads write.
+    pub fn from_pipe(name: &str, pipe: PipeReader, options: &Options) -> Result<Self, Error> {
+        Self::new(name, Origin::Handed(pipe), options)
+    }
+
+    pub fn from_remote(remote: &Remote, options: &Options) -> Result<Self, Error> {
+        let input = Self::new(&remote.name, Origin::Remote(remote.clone(), None), options)?;
+        let not_bzip2 = || Fault::Refused("what the server sends is not bzip2".into()).named(&remote.name);
+        if input.container == Container::Bzip2 { Ok(input) } else { Err(not_bzip2()) }
+    }
+
     fn new(name: &str, mut origin: Origin, options: &Options) -> Result<Self, Error> {
         let mut prefix = Vec::new();
         let read = match &mut origin {
             Origin::File(file) => file.from(0).append(PREFIX_BYTES, &mut prefix),
             Origin::Pipe(pipe) => pipe.append(PREFIX_BYTES, &mut prefix),
+            Origin::Remote(remote, _) => remote.from(0, None).append(PREFIX_BYTES, &mut prefix),
+            Origin::Handed(pipe) => {
+                prefix = pipe.peek(PREFIX_BYTES);
+                Ok(true)
+            }
         };
         read.map_err(|fault| fault.named(name))?;
         let container = Container::of(&prefix).map_err(|format| {
@@ -85,7 +101,8 @@ impl Input {
     pub fn size(&self) -> Option<u64> {
         match &self.origin {
             Origin::File(file) => Some(file.size),
-            Origin::Pipe(_) => None,
+            Origin::Remote(remote, _) => remote.size,
+            Origin::Pipe(_) | Origin::Handed(_) => None,
         }
     }
 
@@ -117,7 +134,7 @@ impl Input {
     /// The reason why this input can only be read from its start, if so. It then allows no parts or checkpoints.
     pub fn why_not_seekable(&self) -> Result<Option<&'static str>, Error> {
         Ok(match (&self.origin, self.container) {
-            (Origin::Pipe(_), _) => Some("a pipe can only be read from its start"),
+            (Origin::Pipe(_) | Origin::Handed(_), _) => Some("a pipe can only be read from its start"),
             (_, Container::Zstd) => Some("a zstd file can only be read from its start"),
             (Origin::File(file), Container::Gzip) => {
                 let split_point =
@@ -168,6 +185,11 @@ impl Input {
                 *pipe = std::mem::replace(pipe, Source::new(io::empty())).offering_to(&sha1);
                 None
             }
+            Origin::Remote(_, offered_to) => {
+                *offered_to = Some(Arc::clone(&sha1));
+                None
+            }
+            Origin::Handed(_) => None,
         };
         Some(Checksummer::of_sha1(sha1, file, &self.name, so_far))
     }

@@ -8,18 +8,24 @@ use super::bzip2::Windows;
 use super::chunk::{BufferPool, Chunk, Job, Text};
 use super::error::{Error, Fault};
 use super::frames::{FillStatus, Frames};
+use super::shared_sha1::SharedSha1;
 use super::source::{SharedFile, Source};
-use super::{Container, Options, gzip};
+use super::{Container, Options, PipeReader, Remote, gzip};
 
 pub(super) enum Origin {
     File(SharedFile),
     Pipe(Source),
+    /// Uncompressed text from other threads.
+    Handed(PipeReader),
+    /// It is always bzip2. What is read is offered to the SHA-1.
+    Remote(Remote, Option<Arc<SharedSha1>>),
 }
 
 enum State {
     Unstarted(Origin),
     PlainFile(SharedFile),
     PlainPipe(Source),
+    Handed(PipeReader),
     Bzip2(Windows),
     /// At the start of a gzip member.
     GzipFile(SharedFile),
@@ -102,6 +108,14 @@ impl Splitter {
                 }
                 self.decoded(text, length, ChunkBoundary { span, ..ChunkBoundary::default() })
             }
+            State::Handed(mut pipe) => {
+                let pieces = pipe.take(step as usize);
+                self.left.start += pieces.iter().map(|piece| piece.len() as u64).sum::<u64>();
+                if self.left.start == next_step {
+                    self.state = State::Handed(pipe);
+                }
+                Job::Handed(pieces, Span::bytes(start, self.left.start, self.left.start < next_step))
+            }
             State::Bzip2(mut windows) => {
                 let Some(blocks) = windows.blocks(start..next_step, self.options.bzip2)? else { return Ok(None) };
                 (self.left.start, self.state) = (next_step, State::Bzip2(windows));
@@ -139,8 +153,10 @@ impl Splitter {
                 }
                 None => State::Done,
             },
+            (Origin::Remote(remote, sha1), _) => State::Bzip2(Windows::new(remote.from(start, sha1.as_ref()), true)),
             _ if start > 0 => return Err(Fault::Refused("this input can only be read from its start".into())),
             (Origin::File(file), Container::Zstd) => serial(Frames::zstd(file.from(0))?),
+            (Origin::Handed(pipe), _) => State::Handed(pipe),
             (Origin::Pipe(pipe), Container::Plain) => State::PlainPipe(pipe),
             (Origin::Pipe(pipe), Container::Bzip2) => State::Bzip2(Windows::new(pipe, false)),
             (Origin::Pipe(pipe), Container::Gzip) => serial(Frames::gzip(pipe)),

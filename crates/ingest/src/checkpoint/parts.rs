@@ -10,21 +10,22 @@ use wikimill_dump::container::join_parts;
 
 use crate::checkpoint::state::{InputProgress, State, Task};
 use crate::checkpoint::work_directory::WorkDirectory;
-use crate::first_pass::chunk_reader::ChunkReader;
-use crate::first_pass::lines::LineParser;
 use crate::first_pass::pass::PassWriter;
 use crate::first_pass::rejects::{REJECTS_FILE, publish_rejects};
 use crate::first_pass::{ChunkLog, LogLength, LogSpan};
+use crate::link::Checkpoints;
 use crate::{DumpDate, Error, Observer, Options, Report, Result};
 
-const PART: Format = Format { name: "wikimill-part", version: 3 };
+const PART: Format = Format { name: "wikimill-part", version: 4 };
 const PART_FILE: &str = "part";
+
+fn is_ours(name: &OsStr) -> bool {
+    ChunkLog::is_named(name) || name == REJECTS_FILE || name == PART_FILE
+}
 
 pub fn check_destination(path: &Path, replace: bool) -> Result<()> {
     match (PART.begins(&path.join(PART_FILE)), replace) {
         (true, true) => {
-            let is_ours =
-                |name: &OsStr| ChunkLog::FILES.iter().chain(&[REJECTS_FILE, PART_FILE]).any(|ours| name == *ours);
             let other = fs::read_dir(path).at(path)?.flatten().find(|entry| !is_ours(&entry.file_name()));
             let refuse = |other: PathBuf| format!("{} would be lost with the part; move it first", other.display());
             other.map_or(Ok(()), |other| Err(Error::Refused(refuse(other.path()))))
@@ -45,8 +46,11 @@ pub fn publish(work_directory: &WorkDirectory, state: &State, replace: bool) -> 
     let (staging, output) = (work_directory.staging(), &work_directory.output);
     check_destination(output, replace)?;
     work_directory.forget_checkpoint()?;
-    for name in ChunkLog::FILES.into_iter().chain([REJECTS_FILE]) {
-        fs::rename(work_directory.directory.join(name), staging.join(name)).at(&staging)?;
+    for entry in fs::read_dir(&work_directory.directory).at(&work_directory.directory)? {
+        let entry = entry.at(&work_directory.directory)?;
+        if is_ours(&entry.file_name()) {
+            fs::rename(entry.path(), staging.join(entry.file_name())).at(&staging)?;
+        }
     }
     PART.write_manifest(&staging.join(PART_FILE), state)?;
     wikimill_disk::publish::copy_permissions(output, &staging);
@@ -131,11 +135,11 @@ pub fn link_parts(paths: &[PathBuf], output: &Path, options: &Options, observe: 
 
     WorkDirectory::run(output, options, |work_directory| {
         // The lines that span two parts are parsed here, into a log of their own.
-        work_directory.forget_checkpoint()?;
+        work_directory.start_over()?;
         let mut writer =
             PassWriter::open(work_directory, options, State::new(Task { part: None, ..first.task.clone() }))?;
         let syntax = first.task.inputs[0].syntax;
-        let mut edges = ChunkReader::new(LineParser::new(options, syntax, 0, &work_directory.scratch));
+        let mut edges = writer.new_reader(syntax, 0)();
         let mut whole = InputProgress::at_start(name, syntax, options);
         whole.info.date = options.date.map(DumpDate::as_in_header);
         // Linking needs the encoded chunks in the order of the text, so each edge goes between its two parts.
@@ -171,7 +175,8 @@ pub fn link_parts(paths: &[PathBuf], output: &Path, options: &Options, observe: 
 
         let directories = parts.iter().map(|(path, _)| *path).chain([work_directory.directory.as_path()]);
         let rejects = publish_rejects(directories, whole.info.rejected_lines, paths, output, options)?;
-        let manifest = work_directory.link(&logs, vec![whole.for_linking(syntax)], options, observe)?;
+        let manifest =
+            work_directory.link(&logs, vec![whole.for_linking(syntax)], options, Checkpoints::default(), observe)?;
         Ok(Report { manifest: Some(manifest), lines: whole.lines, text_bytes: 0, rejects })
     })
 }

@@ -8,7 +8,7 @@ use std::time::SystemTime;
 use crate::first_pass::LogLength;
 use crate::link;
 use serde::{Deserialize, Serialize};
-use wikimill_dump::container::{self, Checkpoint, Checksum, Input};
+use wikimill_dump::container::{self, Checkpoint, Checksum, Input, Remote};
 use wikimill_dump::json::Brackets;
 use wikimill_dump::syntax::{Context, Syntax};
 use wikimill_model::{EntityId, InputFilter, Namespaces};
@@ -61,9 +61,16 @@ pub struct Identity {
     pub content: (Option<u64>, u64),
     pub syntax: Syntax,
     modified: Option<SystemTime>,
+    /// The name and the checksum of a dump that is being downloaded.
+    pub remote: Option<(String, String)>,
 }
 
 impl Identity {
+    pub fn of_remote(remote: &Remote, syntax: Syntax) -> Self {
+        let named = Some((remote.name.clone(), remote.checksum.clone()));
+        Self { content: (remote.size, 0), syntax, modified: None, remote: named }
+    }
+
     pub fn of(path: &Path, input: &Input, syntax: Syntax) -> Self {
         let modified = std::fs::metadata(path).and_then(|metadata| metadata.modified()).ok();
         let mut sampled = input.head().to_vec();
@@ -76,7 +83,7 @@ impl Identity {
                 })
             });
         }
-        Self { content: (input.size(), xxhash_rust::xxh3::xxh3_64(&sampled)), syntax, modified }
+        Self { content: (input.size(), xxhash_rust::xxh3::xxh3_64(&sampled)), syntax, modified, remote: None }
     }
 
     pub fn is_pipe(&self) -> bool {
@@ -199,11 +206,13 @@ pub struct State {
     /// Where a finished part starts and ends in the compressed file, and its checksums, which are verified when parts
     /// are joined.
     pub proof: Option<container::PartBoundary>,
+    pub linking: Option<link::Progress>,
 }
 
 impl State {
     pub fn new(task: Task) -> Self {
-        Self { task, log: LogLength::default(), rejects_bytes: 0, finished: Vec::new(), current: None, proof: None }
+        let (log, finished) = Default::default();
+        Self { task, log, rejects_bytes: 0, finished, current: None, proof: None, linking: None }
     }
 
     pub fn rejected_lines(&self) -> u64 {

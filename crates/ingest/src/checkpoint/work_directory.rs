@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::first_pass::LogSpan;
-use crate::link::{Input, LinkJob, link, publish};
+use crate::link::{Checkpoints, Input, LinkJob, link, publish};
 use wikimill_disk::publish::Format;
 use wikimill_disk::{FileLock, IoContext};
 use wikimill_segment::Manifest;
@@ -12,7 +12,7 @@ use wikimill_segment::Manifest;
 use crate::checkpoint::state::State;
 use crate::{Error, Event, Observer, Options, Result};
 
-const CHECKPOINT: Format = Format { name: "wikimill-checkpoint", version: 3 };
+const CHECKPOINT: Format = Format { name: "wikimill-checkpoint", version: 4 };
 const CHECKPOINT_FILE: &str = "checkpoint";
 /// Its presence also shows that wikimill made the directory, and may empty it.
 const LOCK_FILE: &str = "wikimill.lock";
@@ -25,10 +25,30 @@ pub fn sibling(path: &Path, suffix: &str) -> Result<PathBuf> {
     Ok(path)
 }
 
+/// The store's own place, and that of its work directory.
+fn places_of(output: &Path) -> Result<(PathBuf, PathBuf)> {
+    let output = fs::canonicalize(output).unwrap_or_else(|_| output.to_owned());
+    sibling(&output, ".partial").map(|directory| (output, directory))
+}
+
+/// The last sound checkpoint of a conversion into `output`, and its directory. It takes no lock.
+pub fn checkpoint_of(output: &Path) -> Option<(State, PathBuf)> {
+    let (_, directory) = places_of(output).ok()?;
+    CHECKPOINT.read_manifest(&directory.join(CHECKPOINT_FILE)).ok().map(|state| (state, directory))
+}
+
+/// Each has a scratch and a staging directory of its own, since those of a conversion may belong to its checkpoint.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Use {
+    Conversion,
+    Borrowed,
+}
+
 pub struct WorkDirectory {
     pub directory: PathBuf,
-    /// For files that no later run needs.
+    /// For temporary files, and for the sorted runs that a checkpoint names.
     pub scratch: PathBuf,
+    staging: PathBuf,
     /// The store's own place, with any link to it followed, so that renaming stays within one file system.
     pub output: PathBuf,
     _lock: FileLock,
@@ -37,35 +57,40 @@ pub struct WorkDirectory {
 impl WorkDirectory {
     /// Runs `work` as the only writer of `output`. The directory stays only if the same command could continue from it.
     pub fn run<T>(output: &Path, options: &Options, work: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
-        let work_directory = Self::open(output, options)?;
+        let work_directory = Self::open(output, options, Use::Conversion)?;
         let outcome = work(&work_directory);
-        work_directory.clean_up(outcome.as_ref().is_err_and(Error::is_transient));
+        work_directory.clean_up(Use::Conversion, outcome.as_ref().is_err_and(Error::is_transient));
         outcome
     }
 
     /// As [`Self::run`], for work that has no checkpoints. It leaves those of an unfinished conversion alone.
     pub fn borrow<T>(output: &Path, options: &Options, work: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
-        let work_directory = Self::open(output, options)?;
+        let work_directory = Self::open(output, options, Use::Borrowed)?;
         let outcome = work(&work_directory);
-        work_directory.clean_up(true);
+        work_directory.clean_up(Use::Borrowed, true);
         outcome
     }
 
     /// Failing to clean up must not hide a run's outcome, and the next run cleans up too.
-    fn clean_up(&self, keeps_checkpoint: bool) {
-        let _ = fs::remove_dir_all(&self.scratch);
-        let _ = fs::remove_dir_all(self.staging());
-        if !(keeps_checkpoint && self.directory.join(CHECKPOINT_FILE).exists()) {
+    fn clean_up(&self, by: Use, keeps_checkpoint: bool) {
+        let keeps_checkpoint = keeps_checkpoint && self.has_checkpoint();
+        if !(keeps_checkpoint
+            && by == Use::Conversion
+            && self.checkpoint().is_some_and(|state| state.linking.is_some()))
+        {
+            let _ = fs::remove_dir_all(&self.scratch);
+            let _ = fs::remove_dir_all(&self.staging);
+        }
+        if !keeps_checkpoint {
             let _ = self.forget_checkpoint().map(|()| self.empty());
         }
     }
 
-    fn open(output: &Path, options: &Options) -> Result<Self> {
+    fn open(output: &Path, options: &Options, by: Use) -> Result<Self> {
         if !options.temporary {
             wikimill_disk::protect::check_directory(output)?;
         }
-        let output = fs::canonicalize(output).unwrap_or_else(|_| output.to_owned());
-        let directory = sibling(&output, ".partial")?;
+        let (output, directory) = places_of(output)?;
         let lock_path = directory.join(LOCK_FILE);
         if fs::read_dir(&directory).is_ok_and(|mut entries| entries.next().is_some()) && !lock_path.exists() {
             return Err(Error::Refused(format!(
@@ -81,16 +106,21 @@ impl WorkDirectory {
         // Every run uses the same name, so the next run removes what a killed one left.
         let name =
             xxhash_rust::xxh3::xxh3_64(fs::canonicalize(&directory).at(&directory)?.as_os_str().as_encoded_bytes());
-        let scratch = options.resources.temp_dir.as_ref().unwrap_or(&directory).join(format!("wikimill-{name:016x}"));
-        let work_directory = Self { directory, scratch, output, _lock: lock };
-        for fresh in [&work_directory.scratch, &work_directory.staging()] {
-            let _ = fs::remove_dir_all(fresh);
-            fs::create_dir_all(fresh).at(fresh).inspect_err(|_| {
-                if !work_directory.directory.join(CHECKPOINT_FILE).exists() {
-                    let _ = work_directory.empty();
-                }
-            })?;
+        let (staging, suffix) = if by == Use::Conversion { ("store", "") } else { ("staging", "-borrowed") };
+        let temporary = options.resources.temp_dir.as_ref().unwrap_or(&directory);
+        // A checkpoint names files in it, and the next run may start in another directory.
+        let scratch = std::path::absolute(temporary.join(format!("wikimill-{name:016x}{suffix}"))).at(temporary)?;
+        let work_directory = Self { staging: directory.join(staging), directory, scratch, output, _lock: lock };
+        let made = match by {
+            Use::Conversion => [&work_directory.scratch, &work_directory.staging]
+                .into_iter()
+                .try_for_each(|path| Ok(fs::create_dir_all(path).at(path)?)),
+            Use::Borrowed => work_directory.clear_staging(),
+        };
+        if made.is_err() && !work_directory.has_checkpoint() {
+            let _ = work_directory.empty();
         }
+        made?;
         Ok(work_directory)
     }
 
@@ -103,7 +133,24 @@ impl WorkDirectory {
     }
 
     pub fn staging(&self) -> PathBuf {
-        self.directory.join("staging")
+        self.staging.clone()
+    }
+
+    pub fn has_checkpoint(&self) -> bool {
+        self.directory.join(CHECKPOINT_FILE).exists()
+    }
+
+    /// Removes what linking, or borrowed work, has left.
+    pub fn clear_staging(&self) -> Result<()> {
+        for fresh in [&self.scratch, &self.staging] {
+            let _ = fs::remove_dir_all(fresh);
+            fs::create_dir_all(fresh).at(fresh)?;
+        }
+        Ok(())
+    }
+
+    pub fn start_over(&self) -> Result<()> {
+        self.forget_checkpoint().and_then(|()| self.clear_staging())
     }
 
     /// The last checkpoint, if there is a sound one.
@@ -133,11 +180,13 @@ impl WorkDirectory {
         logs: &[LogSpan],
         mut inputs: Vec<Input>,
         options: &Options,
+        checkpoints: Checkpoints<'_>,
         observe: Observer<'_>,
     ) -> Result<Manifest> {
-        let staging = self.staging();
+        let (staging, mut checkpoints) =
+            (self.staging(), Checkpoints { may_link_again: options.allow_truncated, ..checkpoints });
         loop {
-            let manifest = link(&LinkJob {
+            let job = LinkJob {
                 logs,
                 namespaces: &options.namespaces,
                 filter: &options.filter,
@@ -150,7 +199,8 @@ impl WorkDirectory {
                 staging: &staging,
                 durable: !options.temporary,
                 proceed: &|step| observe(Event::Linking(step)),
-            })?;
+            };
+            let manifest = link(&job, std::mem::take(&mut checkpoints))?;
             let mut found_cut = false;
             for (input, linked) in inputs.iter_mut().zip(&manifest.inputs).filter(|(input, _)| !input.info.partial) {
                 let Some(entity) = linked.cut_entity else {
@@ -170,7 +220,7 @@ impl WorkDirectory {
                 publish(&manifest, &staging, &self.output, options.force)?;
                 return Ok(manifest);
             }
-            fs::remove_dir_all(&staging).and_then(|()| fs::create_dir(&staging)).at(&staging)?;
+            self.clear_staging()?;
         }
     }
 }

@@ -1,18 +1,18 @@
 //! Decides, as a parser fills a graph, which triples become pages now and which wait for linking.
 
-use std::path::{Path, PathBuf};
+use std::collections::BTreeMap;
 
 use wikimill_disk::Result;
 use wikimill_disk::bytes::put_prefixed;
-use wikimill_model::{EntityId, Graph, Kind, Kinds, Tag, Term, TermId, Triple, Vocab};
-use wikimill_segment::declaration;
+use wikimill_model::{Dropped, EntityId, Graph, Kind, Kinds, Tag, Term, TermId, Triple, Unclaimed, Vocab};
 use wikimill_segment::format::frame::put_frame;
 use wikimill_segment::format::term::put_entity;
 use wikimill_segment::write::page::PageBuilder;
+use wikimill_segment::{Declaration, declaration};
 
-use super::log::{EncodedChunk, FrameKind};
-use super::loose::{Origin, is_entity_type, is_opening, put_entity_triple, put_subject, put_target_revision};
-use super::spelling;
+use super::fragment::{EntityTriple, FragmentWriter};
+use super::loose::{Origin, is_entity_type, is_opening, put_subject};
+use super::{FrameKind, IndexEntries, LogWriter, Misspelling, spelling};
 
 /// A look-up decompresses a page, so small ones are quick; large ones compress better.
 pub const PAGE_TRIPLES: usize = 12_000;
@@ -26,7 +26,26 @@ const MAX_ENTITY_PAGES: usize = 8;
 /// How many triples at the start of a block are searched for its revision.
 const HEADER_TRIPLES: usize = 16;
 
-/// Turns one thread's triples into [`EncodedChunk`]s.
+/// What a chunk of input turned out to have.
+#[derive(Default)]
+pub struct EncodedChunk {
+    /// Kept or not.
+    pub kinds: Kinds,
+    /// The last entity that began in it.
+    pub last_entity: Option<EntityId>,
+    /// How many times it says that something is an item, property or lexeme.
+    pub entities: u64,
+    /// Whether its last triple is a claim or part of a statement; absent if it has none.
+    pub ends_in_statements: Option<bool>,
+    pub declared: Declaration,
+    pub dropped: Dropped,
+    pub unclaimed: Unclaimed,
+    /// For each property, a value that is either a URL or a misspelled entity. Only linking can tell which.
+    pub doubtful_values: BTreeMap<u32, Misspelling>,
+    pub misspelling: Option<Misspelling>,
+}
+
+/// Turns one thread's triples into frames of the log.
 ///
 /// An entity opens with `data:X a schema:Dataset`. The triples from there to the next entity's opening go straight into
 /// a page, on the guess that they are all of the entity. Linking takes the page apart if the entity turns up again.
@@ -41,12 +60,13 @@ pub struct ChunkEncoder {
     loose: Loose,
     buffer: Vec<u8>,
     encoded: EncodedChunk,
-    scratch: PathBuf,
+    log: LogWriter,
 }
 
 #[derive(Default)]
 struct Loose {
-    entities: Vec<u8>,
+    writer: FragmentWriter<TermId>,
+    fragments: Vec<u8>,
     owners: Vec<u8>,
     last_owner: Option<EntityId>,
     unowned: Vec<Triple>,
@@ -59,14 +79,19 @@ impl Loose {
     #[inline]
     fn add(&mut self, graph: &Graph, owner: Option<EntityId>, triple: Triple, block: u32) {
         let Some(owner) = owner else { return self.unowned.push(triple) };
-        if self.last_owner.replace(owner.root()) != Some(owner.root()) {
-            put_entity(&mut self.owners, owner.root());
+        let terms = [graph.term(triple.subject), graph.term(triple.predicate), graph.term(triple.object)];
+        let owned = EntityTriple { terms, origin: Origin { input: graph.input(), block }, is_note: false };
+        self.add_owned(owner.root(), [triple.subject, triple.object], &owned);
+    }
+
+    #[inline]
+    fn add_owned(&mut self, root: EntityId, ids: [TermId; 2], triple: &EntityTriple<'_>) {
+        if self.last_owner.replace(root) != Some(root) {
+            put_entity(&mut self.owners, root);
         }
-        self.record.clear();
-        // The length of the frame so far ascends as an index would.
-        let at = (Origin { input: graph.input(), block }, self.entities.len() as u64);
-        put_entity_triple(&mut self.record, graph, owner, triple, at);
-        put_prefixed(&mut self.entities, &self.record);
+        if let Some(fragment) = self.writer.push(root, ids, triple) {
+            put_prefixed(&mut self.fragments, fragment);
+        }
     }
 
     /// Adds a triple that was found in `block`, but is not about that block's entity.
@@ -79,9 +104,10 @@ impl Loose {
             && let Some(revision) =
                 block.iter().take(HEADER_TRIPLES).find(|header| header.predicate == TermId::vocab(Vocab::Version))
         {
-            self.record.clear();
-            put_target_revision(&mut self.record, graph, redirect, revision.object);
-            put_prefixed(&mut self.entities, &self.record);
+            let terms = [Term::Entity(redirect), Vocab::Version.into(), graph.term(revision.object)];
+            let origin = Origin { input: graph.input(), block: Origin::OUTSIDE };
+            let ids = [TermId::entity(redirect), revision.object];
+            self.add_owned(redirect.root(), ids, &EntityTriple { terms, origin, is_note: true });
         }
     }
 
@@ -89,7 +115,12 @@ impl Loose {
         self.block_ends.push(self.unowned.len());
     }
 
-    fn drain_into(&mut self, encoded: &mut EncodedChunk, graph: &Graph, buffer: &mut Vec<u8>) -> Result<()> {
+    fn drain_into(
+        &mut self,
+        (log, encoded): (&mut LogWriter, &mut EncodedChunk),
+        graph: &Graph,
+        buffer: &mut Vec<u8>,
+    ) -> Result<()> {
         buffer.clear();
         let mut start = 0;
         for (end, block) in self.block_ends.drain(..).zip(0..) {
@@ -111,16 +142,20 @@ impl Loose {
             start = end;
         }
         self.unowned.clear();
-        encoded.put(FrameKind::Subjects, buffer)?;
-        if self.last_owner.take().is_some() {
-            buffer.clear();
-            put_frame(buffer, &self.entities);
-            encoded.put(FrameKind::LooseEntities, buffer)?;
-            encoded.put(FrameKind::LooseOwners, &self.owners)?;
-            self.entities.clear();
-            self.owners.clear();
+        if let Some(fragment) = self.writer.end() {
+            put_prefixed(&mut self.fragments, fragment);
         }
-        Ok(())
+        self.writer.start_frame();
+        for (kind, records) in [(FrameKind::Subjects, buffer), (FrameKind::Fragments, &mut self.fragments)] {
+            if !records.is_empty() {
+                self.record.clear();
+                put_frame(&mut self.record, records);
+                records.clear();
+                log.put(kind, &self.record)?;
+            }
+        }
+        self.last_owner = None;
+        log.put(FrameKind::LooseOwners, &std::mem::take(&mut self.owners))
     }
 }
 
@@ -144,7 +179,7 @@ fn declare(encoded: &mut EncodedChunk, graph: &Graph, triple: &Triple) -> bool {
 
 impl ChunkEncoder {
     /// `graph` is empty and has the input's settings. `page_triples` is [`PAGE_TRIPLES`] outside tests.
-    pub fn new(graph: Graph, page_triples: usize, scratch: &Path) -> Self {
+    pub fn new(graph: Graph, page_triples: usize, log: LogWriter) -> Self {
         Self {
             spare: graph.empty_like(),
             graph,
@@ -154,8 +189,8 @@ impl ChunkEncoder {
             page: PageBuilder::default(),
             loose: Loose::default(),
             buffer: Vec::new(),
-            encoded: EncodedChunk::new(scratch),
-            scratch: scratch.to_owned(),
+            encoded: EncodedChunk::default(),
+            log,
         }
     }
 
@@ -187,11 +222,11 @@ impl ChunkEncoder {
     }
 
     /// Ends the chunk. The builder is ready for another.
-    pub fn finish(&mut self) -> Result<EncodedChunk> {
+    pub fn finish(&mut self) -> Result<(EncodedChunk, IndexEntries)> {
         self.find_openings();
         self.encode(false)?;
         self.encoded.unclaimed = self.graph.take_unclaimed();
-        Ok(std::mem::replace(&mut self.encoded, EncodedChunk::new(&self.scratch)))
+        Ok((std::mem::take(&mut self.encoded), self.log.end_chunk()?))
     }
 
     /// Finds the openings among the new triples. The same loop counts entities and checks spellings, to save a pass.
@@ -215,7 +250,7 @@ impl ChunkEncoder {
     /// Encodes and empties the graph. With `continue_last`, the last entity stays in it, as more of its triples may
     /// follow.
     fn encode(&mut self, continue_last: bool) -> Result<()> {
-        let Self { graph, page, loose, buffer, encoded, openings, .. } = self;
+        let Self { graph, page, loose, buffer, encoded, openings, log, .. } = self;
         let triples = graph.triples();
         encoded.kinds |= graph.seen();
         encoded.dropped.append(graph.dropped());
@@ -235,10 +270,10 @@ impl ChunkEncoder {
             loose.end_block();
             put_entity(buffer, entity);
         }
-        encoded.put(FrameKind::PagedOwners, buffer)?;
+        log.put(FrameKind::PagedOwners, buffer)?;
         buffer.clear();
         page.finish(graph, buffer);
-        encoded.put(FrameKind::Page, buffer)?;
+        log.put(FrameKind::Page, buffer)?;
 
         let (last, mut blocks) = (openings.last().copied(), openings.len() as u32);
         openings.clear();
@@ -258,13 +293,11 @@ impl ChunkEncoder {
                 loose.end_block();
                 buffer.clear();
                 put_entity(buffer, entity);
-                encoded.put(FrameKind::LooseOpening, buffer)?;
+                log.put(FrameKind::LooseOpening, buffer)?;
             }
         }
-        loose.drain_into(encoded, graph, buffer)?;
-        if blocks > 0 {
-            encoded.put(FrameKind::Openings, &blocks.to_be_bytes())?;
-        }
+        loose.drain_into((log, encoded), graph, buffer)?;
+        log.end_graph(blocks)?;
 
         graph.clear_and_continue_in(&mut self.spare);
         self.searched = graph.triples().len();

@@ -11,7 +11,7 @@ use wikimill_dump::syntax::{Context, Scanner, Syntax};
 use wikimill_model::Graph;
 
 use crate::first_pass::rejects::Rejected;
-use crate::first_pass::{ChunkEncoder, EncodedChunk};
+use crate::first_pass::{ChunkEncoder, EncodedChunk, IndexEntries, LogWriter};
 use crate::{Options, Result};
 
 /// The limit on a line, and on a statement or JSON value that must be read in one go. On its way to the disk a line is
@@ -48,6 +48,7 @@ pub struct Parsed {
     pub context: Context,
     /// The lines between `head` and `tail`.
     pub encoded: EncodedChunk,
+    pub logged: IndexEntries,
     pub brackets: Brackets,
     /// The subject of the last line of N-Triples, kept or not.
     pub last_subject: Option<String>,
@@ -85,12 +86,12 @@ pub struct LineParser {
 }
 
 impl LineParser {
-    pub fn new(options: &Options, syntax: Syntax, input: u16, scratch: &Path) -> Self {
+    pub fn new(options: &Options, syntax: Syntax, input: u16, scratch: &Path, log: LogWriter) -> Self {
         let graph = Graph::new(&options.namespaces, &options.filter, input);
         Self {
             syntax,
             scanner: Scanner::new(syntax, options.strict).rejecting_whole_entities(options.whole_entities),
-            builder: ChunkEncoder::new(graph, options.page_triples, scratch),
+            builder: ChunkEncoder::new(graph, options.page_triples, log),
             strict: options.strict,
             max_line_bytes: max_line_bytes(options),
             scratch: scratch.to_owned(),
@@ -216,12 +217,14 @@ impl LineParser {
             let _ = self.scan_open(last);
         }
         self.failure.take().map_or(Ok(()), Err)?;
+        let (encoded, logged) = self.builder.finish()?;
         Ok(Parsed {
             head: take(&mut self.head),
             has_body: self.begin != Begin::AtFirstStart,
             tail: take(&mut self.open),
             context: self.scanner.context().clone(),
-            encoded: self.builder.finish()?,
+            encoded,
+            logged,
             brackets: self.scanner.brackets(),
             last_subject: self.last_subject.take(),
             lines: take(&mut self.lines),

@@ -1,117 +1,176 @@
-//! The append-only files that hold encoded chunks between the first pass and linking.
+//! The files that hold encoded chunks between the first pass and linking.
+//!
+//! Each thread appends frames to a file of its own, so none waits for another. One index lists the *extents* of those
+//! files in the order of the text. A thread starts a new file now and then, so that linking can remove what it has read.
 
-use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::{self, BufReader, Read, Seek, Write};
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsStr;
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use serde::{Deserialize, Serialize};
 use tempfile::SpooledTempFile;
-use wikimill_disk::{Error, IoContext, Result};
-use wikimill_model::{Dropped, EntityId, Kinds, Unclaimed};
-use xxhash_rust::xxh3::xxh3_64_with_seed;
+use wikimill_disk::bytes::{Cursor, put_varint};
+use wikimill_disk::publish::{sync_directory, sync_file};
+use wikimill_disk::{Error, IoContext, Malformed, Result};
 
-use super::Misspelling;
-use wikimill_segment::Declaration;
+use super::frames::{FrameKind, IndexReader, put_frame};
 
-/// Pages and loose triples.
-const BODY_FILE: &str = "segments";
-/// Lists the entities in the body file, so that linking finds repeated ones without reading the body.
-const OWNERS_FILE: &str = "owners";
+const INDEX_FILE: &str = "index";
+const FRAMES_PREFIX: &str = "frames-";
 
-/// An encoded chunk is normally far smaller. One from a whole gzip member can be larger, and spills to disk.
-const CHUNK_BYTES_IN_MEMORY: usize = 4 << 20;
+/// An extent is one job of linking.
+const EXTENT_BYTES: usize = 1 << 20;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum FrameKind {
-    Page,
-    /// Loose triples of entities. They are compressed, since all of a shuffled input ends up here.
-    LooseEntities,
-    Subjects,
-    /// How many blocks opened since the last frame of this kind. The frames in between number their blocks from 1.
-    Openings,
-    PagedOwners,
-    LooseOwners,
-    /// An entity whose opening triple is among the loose triples.
-    LooseOpening,
-    /// Where an encoded chunk starts in the body, so that it can be sampled.
-    Bookmark,
+/// A file holds at least this much, and later ones a 32nd of what their thread has written, so that there are few.
+const LEAST_FILE_BYTES: u64 = 4 << 20;
+
+/// A chunk's entries are normally far smaller. Those of a whole gzip member can be larger, and spill to disk.
+const ENTRY_BYTES_IN_MEMORY: usize = 4 << 20;
+
+fn frames_path(directory: &Path, file: u32) -> PathBuf {
+    directory.join(format!("{FRAMES_PREFIX}{file}"))
 }
 
-const KINDS: [FrameKind; 8] = [
-    FrameKind::Page,
-    FrameKind::LooseEntities,
-    FrameKind::Subjects,
-    FrameKind::Openings,
-    FrameKind::PagedOwners,
-    FrameKind::LooseOwners,
-    FrameKind::LooseOpening,
-    FrameKind::Bookmark,
-];
-
-/// Kind, length and checksum.
-const HEADER_BYTES: usize = 17;
-
-/// What one chunk of input became.
-pub struct EncodedChunk {
-    files: [SpooledTempFile; 2],
-    scratch: PathBuf,
-    /// What the chunk had, kept or not.
-    pub kinds: Kinds,
-    /// The last entity that began in it.
-    pub last_entity: Option<EntityId>,
-    /// How many times it says that something is an item, property or lexeme.
-    pub entities: u64,
-    /// Whether its last triple is a claim or part of a statement; absent if it has none.
-    pub ends_in_statements: Option<bool>,
-    pub declared: Declaration,
-    pub dropped: Dropped,
-    pub unclaimed: Unclaimed,
-    /// For each property, a value that is either a URL or a misspelled entity. Only linking can tell which.
-    pub doubtful_values: BTreeMap<u32, Misspelling>,
-    pub misspelling: Option<Misspelling>,
+fn number_in(name: &OsStr) -> Option<u32> {
+    name.to_str()?.strip_prefix(FRAMES_PREFIX)?.parse().ok()
 }
 
-impl EncodedChunk {
-    pub(super) fn new(scratch: &Path) -> Self {
-        let files = [(); 2].map(|()| tempfile::spooled_tempfile_in(CHUNK_BYTES_IN_MEMORY, scratch));
-        Self {
-            files,
-            scratch: scratch.to_owned(),
-            kinds: Kinds::NONE,
-            last_entity: None,
-            entities: 0,
-            ends_in_statements: None,
-            declared: Declaration::default(),
-            dropped: Dropped::default(),
-            unclaimed: Unclaimed::default(),
-            doubtful_values: BTreeMap::new(),
-            misspelling: None,
-        }
+/// Consecutive frames in one file.
+#[derive(Clone, Copy, Default)]
+pub struct Extent {
+    file: u32,
+    start: u64,
+    pub bytes: u64,
+    pub frames: u32,
+    /// How many blocks open in it.
+    pub openings: u32,
+}
+
+impl Extent {
+    fn to_bytes(self) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        let numbers = [self.file.into(), self.start, self.bytes, self.frames.into(), self.openings.into()];
+        numbers.into_iter().for_each(|number| put_varint(&mut bytes, number));
+        bytes
+    }
+
+    pub fn parse(bytes: &[u8]) -> Result<Self, Malformed> {
+        let mut rest = Cursor(bytes);
+        let (file, start, bytes) = (rest.number()?, rest.varint()?, rest.varint()?);
+        Ok(Self { file, start, bytes, frames: rest.number()?, openings: rest.number()? })
+    }
+
+    pub fn path(self, directory: &Path) -> PathBuf {
+        frames_path(directory, self.file)
+    }
+
+    /// Replaces `frames` by the extent's.
+    pub fn read(self, path: &Path, frames: &mut Vec<u8>) -> Result<()> {
+        frames.clear();
+        let mut file = File::open(path).at(path)?;
+        file.seek(SeekFrom::Start(self.start)).at(path)?;
+        frames.reserve(self.bytes as usize);
+        let length = file.take(self.bytes).read_to_end(frames).at(path)?;
+        if length as u64 == self.bytes { Ok(()) } else { Err(Error::damaged(path, "it is cut short")) }
+    }
+}
+
+/// What one chunk adds to the index.
+pub struct IndexEntries {
+    frames: SpooledTempFile,
+    files: BTreeSet<u32>,
+}
+
+impl IndexEntries {
+    fn new(directory: &Path) -> Self {
+        Self { frames: tempfile::spooled_tempfile_in(ENTRY_BYTES_IN_MEMORY, directory), files: BTreeSet::new() }
+    }
+}
+
+/// What all threads' writers share.
+struct FrameFiles {
+    directory: PathBuf,
+    next_number: AtomicU32,
+}
+
+/// One thread's way into the log. A clone writes to files of its own.
+pub struct LogWriter {
+    files: Arc<FrameFiles>,
+    file: Option<File>,
+    written: u64,
+    /// The extent that is being filled, and its frames.
+    extent: Extent,
+    frames: Vec<u8>,
+    entries: IndexEntries,
+}
+
+impl Clone for LogWriter {
+    fn clone(&self) -> Self {
+        Self::new(self.files.clone())
+    }
+}
+
+impl LogWriter {
+    fn new(files: Arc<FrameFiles>) -> Self {
+        let entries = IndexEntries::new(&files.directory);
+        Self { files, file: None, written: 0, extent: Extent::default(), frames: Vec::new(), entries }
     }
 
     pub(super) fn put(&mut self, kind: FrameKind, payload: &[u8]) -> Result<()> {
         if payload.is_empty() {
             return Ok(());
         }
-        let mut header = [kind as u8; HEADER_BYTES];
-        header[1..9].copy_from_slice(&(payload.len() as u64).to_le_bytes());
-        header[9..].copy_from_slice(&xxh3_64_with_seed(payload, kind as u64).to_le_bytes());
-        let file = &mut self.files[usize::from(kind as u8 >= FrameKind::PagedOwners as u8)];
-        file.write_all(&header).and_then(|()| file.write_all(payload)).at(&self.scratch)
+        self.extent.frames += u32::from(!kind.is_in_index());
+        let out: &mut dyn Write = if kind.is_in_index() { &mut self.entries.frames } else { &mut self.frames };
+        put_frame(out, kind, payload).at(&self.files.directory)
+    }
+
+    /// Ends the frames of one graph, which number the `blocks` that open in it from 1.
+    pub(super) fn end_graph(&mut self, blocks: u32) -> Result<()> {
+        if blocks > 0 {
+            self.put(FrameKind::Openings, &blocks.to_be_bytes())?;
+            self.extent.openings += blocks;
+        }
+        if self.frames.len() >= EXTENT_BYTES { self.end_extent() } else { Ok(()) }
+    }
+
+    fn end_extent(&mut self) -> Result<()> {
+        if self.frames.is_empty() {
+            return Ok(());
+        }
+        let Self { files, extent, .. } = self;
+        let mut file = match self.file.take().filter(|_| extent.start < LEAST_FILE_BYTES.max(self.written / 32)) {
+            Some(file) => file,
+            None => {
+                (extent.file, extent.start) = (files.next_number.fetch_add(1, Relaxed), 0);
+                let path = extent.path(&files.directory);
+                File::create(&path).at(&path)?
+            }
+        };
+        file.write_all(&self.frames).at(&extent.path(&files.directory))?;
+        let ended = Extent { bytes: self.frames.len() as u64, ..*extent };
+        *extent = Extent { file: ended.file, start: ended.start + ended.bytes, ..Extent::default() };
+        (self.file, self.written) = (Some(file), self.written + ended.bytes);
+        self.frames.clear();
+        self.frames.shrink_to(2 * EXTENT_BYTES);
+        self.entries.files.insert(ended.file);
+        self.put(FrameKind::Extent, &ended.to_bytes())
+    }
+
+    /// The chunk's frames count only once [`ChunkLog::append`] has got the result.
+    pub(super) fn end_chunk(&mut self) -> Result<IndexEntries> {
+        self.end_extent()?;
+        Ok(std::mem::replace(&mut self.entries, IndexEntries::new(&self.files.directory)))
     }
 }
 
-/// The valid length of each of the log's two files. Whatever a crash left beyond it is ignored.
+/// The valid length of a log's index. Whatever a crash left beyond it is ignored.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct LogLength([u64; 2]);
-
-impl LogLength {
-    pub fn bytes(self) -> u64 {
-        self.0[0]
-    }
-}
+pub struct LogLength(u64);
 
 /// Consecutive encoded chunks of the log in a directory.
 #[derive(Clone, Debug)]
@@ -126,110 +185,74 @@ impl LogSpan {
         Self { directory: directory.to_owned(), start: LogLength::default(), end }
     }
 
-    pub fn bytes(&self) -> u64 {
-        self.end.bytes() - self.start.bytes()
+    pub(crate) fn index(&self) -> Result<IndexReader> {
+        IndexReader::open(self.directory.join(INDEX_FILE), self.start.0..self.end.0)
     }
 }
 
 pub struct ChunkLog {
-    files: [(Arc<File>, PathBuf); 2],
+    files: Arc<FrameFiles>,
+    index: BufWriter<File>,
+    path: PathBuf,
     length: LogLength,
+    unsynced: BTreeSet<u32>,
 }
 
 impl ChunkLog {
-    /// The names of the log's files.
-    pub const FILES: [&str; 2] = [BODY_FILE, OWNERS_FILE];
-
-    /// Creates the log in `directory`, or continues it from `length`.
-    pub fn open(directory: &Path, length: LogLength) -> Result<Self> {
-        let open = |name: &str, length: u64| {
-            let path = directory.join(name);
-            let file = File::options().create(true).append(true).open(&path).at(&path)?;
-            if file.metadata().at(&path)?.len() < length {
-                return Err(Error::damaged(&path, "it is shorter than its checkpoint"));
-            }
-            file.set_len(length).at(&path).map(|()| (Arc::new(file), path))
-        };
-        Ok(Self { files: [open(BODY_FILE, length.0[0])?, open(OWNERS_FILE, length.0[1])?], length })
+    /// Whether a log's directory may have a file with this name.
+    pub fn is_named(name: &OsStr) -> bool {
+        name == INDEX_FILE || number_in(name).is_some()
     }
 
-    pub fn append(&mut self, mut encoded: EncodedChunk) -> Result<()> {
-        if encoded.last_entity.is_some() {
-            encoded.put(FrameKind::Bookmark, &self.length.bytes().to_be_bytes())?;
+    /// Creates the log in `directory`, or continues it from `length`. Linking has no more need of the first
+    /// `gathered` extents.
+    pub fn open(directory: &Path, length: LogLength, gathered: u64) -> Result<Self> {
+        let path = directory.join(INDEX_FILE);
+        let index = File::options().create(true).append(true).open(&path).at(&path)?;
+        let (mut entries, mut needed) = (LogSpan::whole(directory, length).index()?, BTreeMap::new());
+        let (mut extents, mut next_number) = (0, 0);
+        while let Some(extent) = entries.next_extent()? {
+            needed.extend((extents >= gathered).then_some((extent.file, extent.start + extent.bytes)));
+            (extents, next_number) = (extents + 1, next_number.max(extent.file + 1));
         }
-        for ((spool, (file, path)), length) in encoded.files.into_iter().zip(&mut self.files).zip(&mut self.length.0) {
-            *length += match spool.into_inner() {
-                tempfile::SpooledData::InMemory(bytes) => file.write_all(bytes.get_ref()).map(|()| bytes.position()),
-                tempfile::SpooledData::OnDisk(mut spilled) => {
-                    spilled.rewind().and_then(|()| io::copy(&mut spilled, &mut &**file))
-                }
+        for entry in fs::read_dir(directory).at(directory)? {
+            let (entry, shorter) = (entry.at(directory)?, "it is shorter than its checkpoint");
+            let (path, Some(number)) = (entry.path(), number_in(&entry.file_name())) else { continue };
+            match needed.remove(&number) {
+                None => fs::remove_file(&path).at(&path)?,
+                Some(end) if entry.metadata().at(&path)?.len() < end => return Err(Error::damaged(&path, shorter)),
+                Some(_) => {}
             }
-            .at(path)?;
         }
+        if let Some(&number) = needed.keys().next() {
+            return Err(Error::damaged(&frames_path(directory, number), "it is missing"));
+        }
+        index.set_len(length.0).at(&path)?;
+        let files = Arc::new(FrameFiles { directory: directory.to_owned(), next_number: next_number.into() });
+        Ok(Self { files, index: BufWriter::new(index), path, length, unsynced: BTreeSet::new() })
+    }
+
+    pub fn writer(&self) -> LogWriter {
+        LogWriter::new(self.files.clone())
+    }
+
+    pub fn append(&mut self, IndexEntries { mut frames, files }: IndexEntries) -> Result<()> {
+        self.unsynced.extend(files);
+        self.length.0 += frames.rewind().and_then(|()| io::copy(&mut frames, &mut self.index)).at(&self.path)?;
         Ok(())
     }
 
-    pub fn length(&self) -> LogLength {
-        self.length
+    /// Returns the log's length, up to which it can then be read.
+    pub fn flush(&mut self) -> Result<LogLength> {
+        self.index.flush().at(&self.path).map(|()| self.length)
     }
 
-    /// Returns a closure that syncs the log up to [`Self::length`], so that another thread can run it.
-    pub fn syncing(&self) -> impl FnOnce() -> Result<()> + use<> {
-        let files = self.files.clone();
-        move || files.iter().try_for_each(|(file, path)| file.sync_data().at(path))
-    }
-}
-
-pub struct FrameReader {
-    file: BufReader<File>,
-    pub path: PathBuf,
-    length: u64,
-    remaining: u64,
-}
-
-impl FrameReader {
-    pub fn body(span: &LogSpan) -> Result<Self> {
-        Self::open(span.directory.join(BODY_FILE), span.start.0[0], span.end.0[0])
-    }
-
-    pub fn owners(span: &LogSpan) -> Result<Self> {
-        Self::open(span.directory.join(OWNERS_FILE), span.start.0[1], span.end.0[1])
-    }
-
-    fn open(path: PathBuf, start: u64, remaining: u64) -> Result<Self> {
-        let file = File::open(&path).at(&path)?;
-        if file.metadata().at(&path)?.len() < remaining {
-            return Err(Error::damaged(&path, "it is cut short"));
+    /// Returns a closure that makes all that is flushed durable, so that another thread can run it.
+    pub fn syncing(&mut self) -> impl FnOnce() -> Result<()> + use<> {
+        let (directory, numbers) = (self.files.directory.clone(), std::mem::take(&mut self.unsynced));
+        move || {
+            numbers.into_iter().try_for_each(|number| sync_file(&frames_path(&directory, number)))?;
+            sync_file(&directory.join(INDEX_FILE)).and_then(|()| sync_directory(&directory))
         }
-        let mut reader = Self { file: BufReader::new(file), path, length: remaining, remaining };
-        reader.skip(start).map(|()| reader)
-    }
-
-    pub fn position(&self) -> u64 {
-        self.length - self.remaining
-    }
-
-    pub fn skip(&mut self, bytes: u64) -> Result<()> {
-        self.remaining = self.remaining.saturating_sub(bytes);
-        self.file.seek_relative(bytes as i64).at(&self.path)
-    }
-
-    pub fn next(&mut self) -> Result<Option<(FrameKind, Vec<u8>)>> {
-        if self.remaining == 0 {
-            return Ok(None);
-        }
-        let (mut kind, mut numbers) = ([0], [[0; 8]; 2]);
-        self.file
-            .read_exact(&mut kind)
-            .and_then(|()| self.file.read_exact(numbers.as_flattened_mut()))
-            .at(&self.path)?;
-        let [length, checksum] = numbers.map(u64::from_le_bytes);
-        let damaged = || Error::damaged(&self.path, "an encoded chunk fails its checksum");
-        let kind = *KINDS.get(usize::from(kind[0])).ok_or_else(damaged)?;
-        let remaining = self.remaining.checked_sub(length.saturating_add(HEADER_BYTES as u64));
-        self.remaining = remaining.filter(|_| length < 1 << 30).ok_or_else(damaged)?;
-        let mut payload = Vec::with_capacity(length as usize);
-        self.file.by_ref().take(length).read_to_end(&mut payload).at(&self.path)?;
-        if xxh3_64_with_seed(&payload, kind as u64) == checksum { Ok(Some((kind, payload))) } else { Err(damaged()) }
     }
 }

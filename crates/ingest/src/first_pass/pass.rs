@@ -3,7 +3,6 @@
 use std::sync::{PoisonError, RwLock};
 use std::time::Instant;
 
-use crate::first_pass::{ChunkLog, Misspelling};
 use wikimill_disk::{Background, run_ordered};
 use wikimill_dump::container::{BoundaryChecker, Checksummer, Input};
 use wikimill_dump::json::{Brackets, SIMPLIFIED};
@@ -15,13 +14,14 @@ use crate::checkpoint::work_directory::WorkDirectory;
 use crate::first_pass::chunk_reader::{ChunkReader, ParsedChunk};
 use crate::first_pass::lines::{LineParser, Parsed, max_line_bytes};
 use crate::first_pass::rejects::RejectsFile;
+use crate::first_pass::{ChunkLog, Misspelling};
 use crate::link::Clues;
 use crate::{Error, Event, Observer, Options, Result};
 
 /// The memory for a decompressor, a graph, and two chunks both as text and encoded.
 const BYTES_PER_THREAD: usize = 48 << 20;
 
-/// Appends encoded chunks to the log and bad lines to the rejects file, and saves checkpoints.
+/// Appends encoded chunks to the log's index and bad lines to the rejects file, and saves checkpoints.
 pub struct PassWriter<'a> {
     pub options: &'a Options,
     pub work_directory: &'a WorkDirectory,
@@ -35,7 +35,8 @@ pub struct PassWriter<'a> {
 
 impl<'a> PassWriter<'a> {
     pub fn open(work_directory: &'a WorkDirectory, options: &'a Options, state: State) -> Result<Self> {
-        let log = ChunkLog::open(&work_directory.directory, state.log)?;
+        let gathered = state.linking.as_ref().map_or(0, |linking| linking.gathered);
+        let log = ChunkLog::open(&work_directory.directory, state.log, gathered)?;
         let rejects = RejectsFile::open(&work_directory.directory, state.rejects_bytes)?;
         Ok(Self {
             options,
@@ -58,13 +59,19 @@ impl<'a> PassWriter<'a> {
     /// The log is not synced here, because a checkpoint does that in the background.
     fn flush_files(&mut self, sync_rejects: bool) -> Result<()> {
         self.state.rejects_bytes = self.rejects.flush(sync_rejects)?;
-        self.state.log = self.log.length();
+        self.state.log = self.log.flush()?;
         Ok(self.saving.finish()?)
     }
 
     /// The syntax of the input that is being read.
     fn syntax(&self) -> Syntax {
         self.state.task.inputs[self.state.finished.len()].syntax
+    }
+
+    /// A reader for one thread, of the input with this number.
+    pub fn new_reader(&self, syntax: Syntax, input: u16) -> impl Fn() -> ChunkReader + Sync + use<'a> {
+        let (options, scratch, log) = (self.options, &self.work_directory.scratch, self.log.writer());
+        move || ChunkReader::new(LineParser::new(options, syntax, input, scratch, log.clone()))
     }
 
     fn can_resume(&self) -> bool {
@@ -81,12 +88,14 @@ impl<'a> PassWriter<'a> {
         Ok(())
     }
 
-    /// Saves a last checkpoint, unless the pass was so short that repeating it is cheaper than waiting for the disk.
-    pub fn end_pass(&mut self, started: Instant) -> Result<()> {
-        if self.can_resume() && started.elapsed() >= self.options.checkpoint_every {
-            self.checkpoint(None)?;
+    /// Starts a last checkpoint, which linking can build on, and returns that task. There is none if the pass was so
+    /// short that repeating it is cheaper than waiting for the disk.
+    pub fn end_pass(&mut self, started: Instant) -> Result<Option<Background>> {
+        let is_due = started.elapsed() >= self.options.checkpoint_every || self.work_directory.has_checkpoint();
+        if !(is_due && self.can_resume()) {
+            return self.flush(false).map(|()| None);
         }
-        self.flush(false)
+        self.checkpoint(None).map(|()| Some(std::mem::take(&mut self.saving)))
     }
 
     /// Logs `parsed`, which must directly follow the lines that `progress` has counted.
@@ -127,7 +136,7 @@ impl<'a> PassWriter<'a> {
             unclaimed: std::mem::take(&mut parsed.encoded.unclaimed),
             doubtful_values: std::mem::take(&mut parsed.encoded.doubtful_values),
         });
-        Ok(self.log.append(parsed.encoded)?)
+        Ok(self.log.append(parsed.logged)?)
     }
 
     /// Ends an input. A last line without a line feed counts if it parses. If it does not, the input was cut short.
@@ -161,7 +170,7 @@ impl<'a> PassWriter<'a> {
 
     /// Reads the next input, or the rest of the one that an earlier run left.
     pub fn read(&mut self, mut input: Input, observe: Observer<'_>) -> Result<()> {
-        let (options, scratch, number) = (self.options, &self.work_directory.scratch, self.state.finished.len() as u16);
+        let (options, number) = (self.options, self.state.finished.len() as u16);
         let name = match options.part {
             Some(part) => format!("{} (part {}/{})", input.name(), part.number, part.count),
             None => input.name().to_owned(),
@@ -196,7 +205,7 @@ impl<'a> PassWriter<'a> {
         };
         report(&boundaries);
 
-        let new_reader = || ChunkReader::new(LineParser::new(options, syntax, number, scratch));
+        let new_reader = self.new_reader(syntax, number);
         let mut edges = new_reader();
         let parse = |reader: &mut ChunkReader, chunk| {
             let guess = guess.read().unwrap_or_else(PoisonError::into_inner).clone();

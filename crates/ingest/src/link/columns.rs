@@ -1,11 +1,13 @@
-//! Writes the columns and the reverse index. It reads the pages once in their own order, and sorts what they give.
+//! Writes the columns, the reverse index and the index of names. It reads the pages once in their own order, and sorts
+//! what they give.
 
 use std::ops::Range;
 
 use hashbrown::HashMap;
 use wikimill_disk::bytes::{Cursor, put_prefixed, put_varint};
 use wikimill_disk::{
-    Malformed, PackedArray, PackedArrayWriter, Records, SortWriter, Sorted, Sorter, SymbolEncoder, run_ordered,
+    BatchSize, Malformed, PackedArray, PackedArrayWriter, Records, SortWriter, Sorted, Sorter, SymbolEncoder, ranges,
+    run_ordered,
 };
 use wikimill_segment::ColumnContents;
 use wikimill_segment::columns::block::{self, Row};
@@ -13,6 +15,7 @@ use wikimill_segment::columns::extract::{Extractor, Sink};
 use wikimill_segment::columns::reverse::{self, PAIRS_PER_BLOCK};
 use wikimill_segment::columns::row::ColumnName;
 use wikimill_segment::columns::table::{MAX_LANGUAGES, block_key, property_column};
+use wikimill_segment::names::{self, Bearer};
 use wikimill_segment::{Manifest, Segment, Table};
 
 use super::Linker;
@@ -28,45 +31,53 @@ const BATCH_BYTES: usize = 2 << 20;
 pub fn write(linker: &Linker<'_>, store: &Segment, manifest: &mut Manifest) -> Result<()> {
     manifest.column_contents = ColumnContents::usual(&manifest.filter);
     let summaries = summarise_value_nodes(linker, store)?;
-    let [rows, pairs] =
-        [(); 2].map(|()| Sorter::new(linker.job.scratch, linker.job.resources.memory / 4, linker.threads));
+    // The shares of memory are about those of their records.
+    let [rows, pairs, names] =
+        [4, 8, 8].map(|share| Sorter::new(linker.job.scratch, linker.job.resources.memory / share, linker.threads));
     let extractor = Extractor::new(store, &manifest.column_contents, Some(&summaries))?;
     let mut jobs = store.page_jobs();
     run_ordered(
         linker.threads,
         || linker.step("columns").map(|()| jobs.next()),
-        || Collector::new(&rows, &pairs),
+        || Collector::new([&rows, &pairs, &names]),
         |collector, pages| {
             extractor.extract(pages, collector)?;
             collector.flush()
         },
         Ok,
     )?;
-    let written = linker.both(|| write_reverse(linker, pairs.finish()?), || write_blocks(linker, rows.finish()?))?;
-    manifest.term_columns = written.1;
+    drop(extractor);
+    let write_indexes = || write_names(linker, names.finish()?).and_then(|()| write_reverse(linker, pairs.finish()?));
+    ((), manifest.term_columns) = linker.both(write_indexes, || write_blocks(linker, rows.finish()?))?;
     Ok(())
+}
+
+fn write_names(linker: &Linker<'_>, sorted: Sorted) -> Result<()> {
+    let tables = names::write_names(sorted, linker.job.staging, linker.threads, || linker.step("names"))?;
+    tables.into_iter().try_for_each(|(table, digest)| linker.finish_table(table, Ok(digest)))
 }
 
 fn summarise_value_nodes(linker: &Linker<'_>, store: &Segment) -> Result<PackedArray> {
     const NODES_PER_JOB: u64 = 8192;
     let (path, count) = (linker.job.scratch.join("value-summaries"), store.manifest().counts.values);
-    let (mut summaries, mut starts) = (PackedArrayWriter::create(&path)?, (0..count).step_by(NODES_PER_JOB as usize));
-    let summarise = |(): &mut (), start: u64| {
+    let (mut summaries, mut jobs) = (PackedArrayWriter::create(&path)?, ranges(count, NODES_PER_JOB));
+    let summarise = |(): &mut (), ordinals: Range<u64>| {
         let reader = store.reader();
-        (start..count.min(start + NODES_PER_JOB)).map(|ordinal| Ok(reader.summary_of(ordinal)?)).collect()
+        ordinals.map(|ordinal| Ok(reader.summary_of(ordinal)?)).collect()
     };
     let commit = |some: Vec<u64>| Ok(some.into_iter().try_for_each(|summary| summaries.push(summary))?);
-    run_ordered(linker.threads, || linker.step("columns").map(|()| starts.next()), || (), summarise, commit)?;
+    run_ordered(linker.threads, || linker.step("columns").map(|()| jobs.next()), || (), summarise, commit)?;
     Ok(PackedArray::open(&path, summaries.finish()?)?)
 }
 
-/// One thread's way into the two sorters.
+/// One thread's way into the three sorters.
 ///
 /// A record of rows starts with its column: a 0, the language and a 0, or a 1 and the property's number. Then come the
 /// group's number, and each row after its ordinal. A record of a pair is its key and its ordinal.
 struct Collector<'a> {
     rows: SortWriter<'a>,
     pairs: SortWriter<'a>,
+    names: SortWriter<'a>,
     labels: HashMap<String, Group>,
     properties: HashMap<u32, Group>,
 }
@@ -79,8 +90,9 @@ struct Group {
 }
 
 impl<'a> Collector<'a> {
-    fn new(rows: &'a Sorter, pairs: &'a Sorter) -> Self {
-        Self { rows: rows.writer(), pairs: pairs.writer(), labels: HashMap::new(), properties: HashMap::new() }
+    fn new(sorters: [&'a Sorter; 3]) -> Self {
+        let [rows, pairs, names] = sorters.map(Sorter::writer);
+        Self { rows, pairs, names, labels: HashMap::new(), properties: HashMap::new() }
     }
 
     /// Ends all records, so that they depend only on the job and not on the thread that took it.
@@ -120,6 +132,11 @@ impl Sink for Collector<'_> {
     fn reverse_entry(&mut self, key: u64, ordinal: u32) -> wikimill_segment::Result<()> {
         Ok(self.pairs.push(&(u128::from(key) << 32 | u128::from(ordinal)).to_be_bytes()[4..])?)
     }
+
+    #[inline]
+    fn name(&mut self, key: &[u8], bearer: Bearer) -> wikimill_segment::Result<()> {
+        names::push_name(&mut self.names, key, bearer)
+    }
 }
 
 /// A record's column and group, and the rows that follow them.
@@ -150,20 +167,19 @@ struct BlocksOfColumn {
     blocks: Vec<(u32, Range<usize>)>,
 }
 
-fn write_blocks(linker: &Linker<'_>, mut sorted: Sorted) -> Result<Vec<String>> {
+fn write_blocks(linker: &Linker<'_>, sorted: Sorted) -> Result<Vec<String>> {
     let (mut blocks, mut symbols) = (linker.blobs(Table::Columns)?, linker.blobs(Table::ColumnSymbols)?);
     // Table 0 is empty, and serves the blocks without text.
     symbols.push(0, &[])?;
     let (mut languages, mut batches) = (Vec::<String>::new(), 0);
-    let next_batch = || {
+    let next_batch = |sorted: &mut Sorted| {
         linker.step("columns")?;
-        let is_full = |batch: &Records, next: &[u8]| {
-            batch.bytes() >= BATCH_BYTES
-                && batch.last().and_then(|last| split_record(last).ok()).map(|last| last.0)
-                    != split_record(next).ok().map(|next| next.0)
+        let starts_a_group = |batch: &Records, next: &[u8]| {
+            batch.last().and_then(|last| split_record(last).ok()).map(|last| last.0)
+                != split_record(next).ok().map(|next| next.0)
         };
         batches += 1;
-        Ok(sorted.next_batch(is_full)?.map(|records| (batches, records)))
+        Ok(sorted.next_batch(BatchSize::Bytes(BATCH_BYTES), starts_a_group)?.map(|records| (batches, records)))
     };
     let commit = |batch: Blocks| {
         symbols.push(symbols.count(), &batch.symbols)?;
@@ -181,7 +197,7 @@ fn write_blocks(linker: &Linker<'_>, mut sorted: Sorted) -> Result<Vec<String>> 
         }
         Ok::<(), Error>(())
     };
-    run_ordered(
+    sorted.run_ordered(
         linker.threads,
         next_batch,
         || (),
@@ -224,23 +240,24 @@ fn encode(number: u64, records: &Records) -> Result<Blocks, Malformed> {
     Ok(batch)
 }
 
-fn write_reverse(linker: &Linker<'_>, mut sorted: Sorted) -> Result<()> {
-    let (mut table, mut pairs, mut block) = (linker.blobs(Table::Reverse)?, Vec::new(), Vec::new());
-    while sorted.peek().is_some() {
-        if table.count().is_multiple_of(1024) {
-            linker.step("reverse index")?;
+fn write_reverse(linker: &Linker<'_>, sorted: Sorted) -> Result<()> {
+    let mut table = linker.blobs(Table::Reverse)?;
+    let next_batch = |sorted: &mut Sorted| {
+        linker.step("reverse index")?;
+        Ok::<_, Error>(sorted.next_batch(BatchSize::Records(256 * PAIRS_PER_BLOCK), |_, _| true)?)
+    };
+    let encode = |(): &mut (), batch: Records| {
+        let pair = |&[key @ .., a, b, c, d]: &[u8; 12]| (u64::from_be_bytes(key), u32::from_be_bytes([a, b, c, d]));
+        let (mut keys, mut blocks) = (Vec::new(), Records::default());
+        for pairs in Vec::from_iter(batch.joined().as_chunks().0.iter().map(pair)).chunks(PAIRS_PER_BLOCK) {
+            keys.push(pairs[0].0);
+            blocks.push_with(|out| reverse::put_block(out, pairs));
         }
-        pairs.clear();
-        while let Some(mut record) = sorted.peek().filter(|_| pairs.len() < PAIRS_PER_BLOCK).map(Cursor) {
-            pairs.push((
-                u64::from_be_bytes(*linker.sound(record.array())?),
-                u32::from_be_bytes(*linker.sound(record.array())?),
-            ));
-            sorted.advance()?;
-        }
-        block.clear();
-        reverse::put_block(&mut block, &pairs);
-        table.push(pairs[0].0, &block)?;
-    }
+        Ok((keys, blocks))
+    };
+    let commit = |(keys, blocks): (Vec<u64>, Records)| {
+        Ok(keys.into_iter().zip(blocks.iter()).try_for_each(|(key, block)| table.push(key, block))?)
+    };
+    sorted.run_ordered(linker.threads, next_batch, || (), encode, commit)?;
     linker.finish_table(Table::Reverse, table.finish())
 }

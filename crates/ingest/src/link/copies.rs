@@ -9,7 +9,8 @@ use wikimill_model::value::Date;
 use wikimill_model::{EntityId, Term, Vocab};
 
 use super::Input;
-use crate::first_pass::loose::{EntityTriple, Origin};
+use crate::first_pass::fragment::EntityTriple;
+use crate::first_pass::loose::Origin;
 use crate::{Error, Result};
 use wikimill_segment::read::page::revision_in;
 
@@ -81,7 +82,7 @@ pub struct Copies {
 impl Copies {
     /// From the triples of `root` for which [`EntityTriple::decides_merge`] holds.
     pub fn find(root: EntityId, inputs: &[Input], mut deciding: Vec<EntityTriple<'_>>) -> Result<Self> {
-        deciding.retain(|triple| triple.owner == root);
+        deciding.retain(|triple| triple.owner() == Some(root));
         deciding.sort_by_key(|triple| triple.origin);
         let mut found = Vec::new();
         for triples in deciding.chunk_by(|a, b| a.origin.input == b.origin.input) {

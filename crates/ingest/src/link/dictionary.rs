@@ -1,7 +1,7 @@
 //! Gives each stored term its id, writes the tables that spell ids, and tells every block the ids of its terms.
 
 use wikimill_disk::bytes::Cursor;
-use wikimill_disk::{KeyShard, Records, SortWriter, Sorted, Sorter, run_ordered};
+use wikimill_disk::{BatchSize, KeyShard, Malformed, Records, SortWriter, Sorted};
 use wikimill_model::StoredKind;
 
 use super::Linker;
@@ -31,8 +31,8 @@ struct TermBatch {
 }
 
 /// Numbers the terms. The numbers are consecutive, so this runs on one thread.
+#[derive(Default)]
 struct TermNumbering {
-    sorted: Sorted,
     counts: [u64; 4],
     last_key: Vec<u8>,
     unsharded: Records,
@@ -40,20 +40,20 @@ struct TermNumbering {
 }
 
 impl TermNumbering {
-    fn next(&mut self, linker: &Linker<'_>) -> Result<Option<TermBatch>> {
+    fn next(&mut self, linker: &Linker<'_>, sorted: &mut Sorted) -> Result<Option<TermBatch>> {
         linker.step("numbering terms")?;
-        let Some(first) = self.sorted.peek() else { return Ok(None) };
+        let Some(first) = sorted.peek() else { return Ok(None) };
         let mut batch = TermBatch {
             kind: linker.sound(TermKey::take(&mut Cursor(first)))?.kind,
             keys: Records::default(),
             uses: Vec::new(),
         };
         let count = &mut self.counts[batch.kind as usize];
-        while let Some(record) = self.sorted.peek().filter(|record| record[0] == batch.kind as u8) {
+        while let Some(record) = sorted.peek().filter(|record| record[0] == batch.kind as u8) {
             if batch.uses.len() == USES_PER_BATCH {
                 return Ok(Some(batch));
             }
-            let (key, use_key) = linker.sound(record.split_last_chunk().ok_or(wikimill_disk::Malformed))?;
+            let (key, use_key) = linker.sound(record.split_last_chunk().ok_or(Malformed))?;
             if key != self.last_key {
                 if fills_a_shard(&self.unsharded) {
                     break;
@@ -64,7 +64,7 @@ impl TermNumbering {
                 *count += 1;
             }
             batch.uses.push((u64::from_be_bytes(*use_key), *count - 1));
-            self.sorted.advance()?;
+            sorted.advance()?;
         }
         batch.keys = std::mem::take(&mut self.unsharded);
         Ok(Some(batch))
@@ -72,15 +72,8 @@ impl TermNumbering {
 }
 
 /// Returns how many terms there are of each [`StoredKind`].
-pub fn write(linker: &Linker<'_>, uses: Sorter) -> Result<[u64; 4]> {
-    let mut numbering = TermNumbering {
-        sorted: uses.finish()?,
-        counts: [0; 4],
-        last_key: Vec::new(),
-        unsharded: Records::default(),
-        buffer: Vec::new(),
-    };
-    let by_position = linker.sorter();
+pub fn write(linker: &Linker<'_>) -> Result<[u64; 4]> {
+    let (mut numbering, by_position) = (TermNumbering::default(), linker.sorter());
     let encode = |by_position: &mut SortWriter<'_>, mut batch: TermBatch| {
         for &(use_key, ordinal) in batch.uses.iter().filter(|(use_key, _)| use_key & AS_SUBJECT == 0) {
             by_position.push([use_key, ordinal].map(u64::to_be_bytes).as_flattened())?;
@@ -92,9 +85,9 @@ pub fn write(linker: &Linker<'_>, uses: Sorter) -> Result<[u64; 4]> {
     let mut hashes = [linker.blobs(Table::References)?, linker.blobs(Table::Values)?];
     let mut texts = [linker.keys(Table::Iris)?, linker.keys(Table::Blanks)?];
     let mut subjects = linker.column(Table::NodeSubjects)?;
-    run_ordered(
+    linker.sorters.uses.finish()?.run_ordered(
         linker.threads,
-        || numbering.next(linker),
+        |sorted| numbering.next(linker, sorted),
         || by_position.writer(),
         encode,
         |(shard, batch)| {
@@ -119,14 +112,19 @@ pub fn write(linker: &Linker<'_>, uses: Sorter) -> Result<[u64; 4]> {
     linker.finish_table(Table::Iris, iris.finish())?;
     linker.finish_table(Table::Blanks, blanks.finish())?;
     linker.finish_table(Table::NodeSubjects, subjects.finish())?;
+    write_uses(linker, by_position.finish()?).map(|()| counts)
+}
 
-    let (mut sorted, mut column) = (by_position.finish()?, linker.column(Table::Uses)?);
-    while let Some(&ordinal) = sorted.peek().and_then(<[u8]>::last_chunk) {
-        if column.count() % USES_PER_BATCH as u64 == 0 {
-            linker.step("writing ids")?;
-        }
-        column.push(u64::from_be_bytes(ordinal))?;
-        sorted.advance()?;
-    }
-    linker.finish_table(Table::Uses, column.finish()).map(|()| counts)
+fn write_uses(linker: &Linker<'_>, by_position: Sorted) -> Result<()> {
+    let mut column = linker.column(Table::Uses)?;
+    let next_batch = |sorted: &mut Sorted| {
+        linker.step("writing ids")?;
+        Ok::<_, Error>(sorted.next_batch(BatchSize::Records(USES_PER_BATCH), |_, _| true)?)
+    };
+    let ordinals = |(): &mut (), batch: Records| {
+        Ok(Vec::from_iter(batch.joined().as_chunks().0.iter().map(|&record| u128::from_be_bytes(record) as u64)))
+    };
+    let commit = |ordinals: Vec<u64>| Ok(ordinals.into_iter().try_for_each(|ordinal| column.push(ordinal))?);
+    by_position.run_ordered(linker.threads, next_batch, || (), ordinals, commit)?;
+    linker.finish_table(Table::Uses, column.finish())
 }

@@ -3,13 +3,13 @@
 use hashbrown::HashMap;
 use roaring::RoaringBitmap;
 use wikimill_disk::bytes::{Cursor, put_varint};
-use wikimill_disk::{IoContext, Malformed, Records, SortWriter, Sorter, run_ordered};
+use wikimill_disk::{BatchSize, IoContext, Malformed, Records, SortWriter, Sorted};
 
 use super::Linker;
 use crate::{Error, Result};
 use wikimill_segment::{Manifest, Posting, Table};
 
-const ENTITIES_PER_BATCH: usize = 4096;
+const RECORDS_PER_BATCH: usize = 4096;
 const PIECE_BYTES_PER_BATCH: usize = 128 << 10;
 
 /// Collects, for each bitmap, the ordinals of a range of entities, and writes them to a sorter as one record.
@@ -51,17 +51,15 @@ struct Listed {
 }
 
 /// Returns how many entities are redirects.
-pub fn write_entities(linker: &Linker<'_>, directory: Sorter, postings: &Sorter) -> Result<u64> {
-    let (mut sorted, mut next_ordinal) = (directory.finish()?, 0u32);
-    let next_batch = || {
+pub fn write_entities(linker: &Linker<'_>) -> Result<u64> {
+    let mut next_ordinal = 0u32;
+    let next_batch = |sorted: &mut Sorted| {
         linker.step("listing entities")?;
-        let mut entities = 1;
-        let batch = sorted.next_batch(|batch, next| {
-            let is_new = batch.last().map(|last| &last[..8]) != Some(&next[..8]);
-            let is_full = is_new && entities == ENTITIES_PER_BATCH;
-            entities += usize::from(is_new && !is_full);
-            is_full
-        })?;
+        let is_new = |last: Option<&[u8]>, next: &[u8]| last.map(<[u8]>::first_chunk::<8>) != Some(next.first_chunk());
+        let batch =
+            sorted.next_batch(BatchSize::Records(RECORDS_PER_BATCH), |batch, next| is_new(batch.last(), next))?;
+        let mut last = None;
+        let entities = batch.iter().flat_map(Records::iter).filter(|&next| is_new(last.replace(next), next)).count();
         let first = next_ordinal;
         next_ordinal = first.checked_add(entities as u32).ok_or(Error::Limit("4,294,967,295 entities"))?;
         Ok::<_, Error>(batch.map(|batch| (batch, first)))
@@ -73,10 +71,10 @@ pub fn write_entities(linker: &Linker<'_>, directory: Sorter, postings: &Sorter)
     let tables = [Table::Entities, Table::Records, Table::RedirectSources, Table::RedirectTargets];
     let [entities, records, sources, targets] = tables.map(|table| linker.column(table));
     let mut columns = [entities?, records?, sources?, targets?];
-    run_ordered(
+    linker.sorters.directory.finish()?.run_ordered(
         linker.threads,
         next_batch,
-        || (PostingPieces::default(), postings.writer()),
+        || (PostingPieces::default(), linker.sorters.postings.writer()),
         list,
         |listed| {
             let [entities, records, sources, targets] = &mut columns;
@@ -121,13 +119,13 @@ fn list_batch(batch: &Records, first_ordinal: u32, pieces: &mut PostingPieces) -
     Ok(listed)
 }
 
-pub fn write_postings(linker: &Linker<'_>, postings: Sorter, manifest: &mut Manifest) -> Result<()> {
-    let (mut sorted, mut table) = (postings.finish()?, linker.blobs(Table::Postings)?);
+pub fn write_postings(linker: &Linker<'_>, manifest: &mut Manifest) -> Result<()> {
+    let (sorted, mut table) = (linker.sorters.postings.finish()?, linker.blobs(Table::Postings)?);
     let same_key = |a: &[u8], b: &[u8]| a.first_chunk::<8>() == b.first_chunk();
     // A batch can end within a key's records, so the writer unites the bitmaps that several batches give for one key.
-    let next_batch = || {
+    let next_batch = |sorted: &mut Sorted| {
         linker.step("writing bitmaps")?;
-        Ok(sorted.next_batch(|batch, _| batch.bytes() >= PIECE_BYTES_PER_BATCH)?)
+        Ok(sorted.next_batch(BatchSize::Bytes(PIECE_BYTES_PER_BATCH), |_, _| true)?)
     };
     let build = |ordinals: &mut Vec<u32>, batch: Records| -> Result<Vec<(u64, RoaringBitmap)>> {
         let pieces = Vec::from_iter(batch.iter());
@@ -135,7 +133,11 @@ pub fn write_postings(linker: &Linker<'_>, postings: Sorter, manifest: &mut Mani
             let (key, mut bitmap) = (Cursor(pieces[0]).be_u64()?, RoaringBitmap::new());
             for piece in pieces {
                 read_piece(piece.get(8..).ok_or(Malformed)?, ordinals)?;
-                bitmap.extend(ordinals.drain(..));
+                // Pieces of one bitmap overlap only where implied claims were added.
+                if bitmap.append(ordinals.iter().copied()).is_err() {
+                    bitmap.extend(&*ordinals);
+                }
+                ordinals.clear();
             }
             bitmap.optimize();
             Ok((key, bitmap))
@@ -154,7 +156,7 @@ pub fn write_postings(linker: &Linker<'_>, postings: Sorter, manifest: &mut Mani
         bitmap.serialize_into(&mut blob).at(linker.job.staging)?;
         Ok(table.push(key, &blob)?)
     };
-    run_ordered(linker.threads, next_batch, Vec::new, build, |bitmaps| {
+    sorted.run_ordered(linker.threads, next_batch, Vec::new, build, |bitmaps| {
         bitmaps.into_iter().try_for_each(|(key, bitmap)| match &mut open {
             Some((open, so_far, is_united)) if *open == key => {
                 *so_far |= bitmap;

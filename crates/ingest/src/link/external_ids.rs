@@ -55,24 +55,19 @@ pub fn write(linker: &Linker<'_>, store: &Segment) -> Result<Index> {
     let next_job = || linker.step("collecting external ids").map(|()| jobs.next());
     run_ordered(linker.threads, next_job, || sorter.writer(), push_claims, Ok)?;
 
-    let mut numbering = TermNumbering {
-        sorted: sorter.finish()?,
-        index: wanted.clone(),
-        holders: 0,
-        unsharded: Records::default(),
-        last_key: Vec::new(),
-    };
+    let mut numbering =
+        TermNumbering { index: wanted.clone(), holders: 0, unsharded: Records::default(), last_key: Vec::new() };
     let (mut keys, mut starts, mut holders) = (
         linker.keys(Table::ExternalIds)?,
         linker.column(Table::ExternalIdStarts)?,
         linker.column(Table::ExternalIdHolders)?,
     );
-    run_ordered(
+    sorter.finish()?.run_ordered(
         linker.threads,
-        || numbering.next(linker),
+        |sorted| numbering.next(linker, sorted),
         || (),
         |(), batch: IdBatch| Ok((linker.sound(KeyShard::build(batch.keys.iter()))?, batch)),
-        |(shard, batch)| {
+        |(shard, batch)| -> Result<()> {
             keys.push(&shard)?;
             batch.starts.into_iter().try_for_each(|start| starts.push(start))?;
             Ok(batch.holders.into_iter().try_for_each(|holder| holders.push(holder))?)
@@ -128,7 +123,6 @@ struct IdBatch {
 }
 
 struct TermNumbering {
-    sorted: Sorted,
     index: Index,
     holders: u64,
     unsharded: Records,
@@ -136,10 +130,10 @@ struct TermNumbering {
 }
 
 impl TermNumbering {
-    fn next(&mut self, linker: &Linker<'_>) -> Result<Option<IdBatch>> {
+    fn next(&mut self, linker: &Linker<'_>, sorted: &mut Sorted) -> Result<Option<IdBatch>> {
         linker.step("indexing external ids")?;
         let (mut batch, mut key) = (IdBatch::default(), Vec::new());
-        while let Some(record) = self.sorted.peek() {
+        while let Some(record) = sorted.peek() {
             if batch.holders.len() == HOLDERS_PER_BATCH {
                 return Ok(Some(batch));
             }
@@ -161,7 +155,7 @@ impl TermNumbering {
             }
             batch.holders.push(holder);
             self.holders += 1;
-            self.sorted.advance()?;
+            sorted.advance()?;
         }
         batch.keys = std::mem::take(&mut self.unsharded);
         Ok((!batch.keys.is_empty()).then_some(batch))

@@ -1,6 +1,6 @@
 //! Adds implied claims to the bitmaps: the best values of statements for which the input has no `wdt:` triples.
 
-use wikimill_disk::{SortWriter, Sorter, run_ordered};
+use wikimill_disk::{SortWriter, run_ordered};
 use wikimill_model::Kind;
 
 use super::Linker;
@@ -10,12 +10,12 @@ use wikimill_segment::{Posting, Segment};
 
 const ENTITIES_PER_JOB: usize = 1 << 14;
 
-/// A sorter from which to write all bitmaps again, with the implied claims added. `None` if there are none.
-pub fn postings(linker: &Linker<'_>, store: &Segment) -> Result<Option<Sorter>> {
+/// Fills the sorter of postings again, with the implied claims added. If there are none, it returns `false`.
+pub fn add_to_postings(linker: &Linker<'_>, store: &Segment) -> Result<bool> {
     if !linker.job.filter.kinds.contains(Kind::Claims) {
-        return Ok(None);
+        return Ok(false);
     }
-    let (candidates, postings) = (store.posting(Posting::MayImplyClaims)?, linker.sorter());
+    let (candidates, postings) = (store.posting(Posting::MayImplyClaims)?, &linker.sorters.postings);
     let (mut ordinals, mut found_any) = (candidates.iter(), false);
     run_ordered(
         linker.threads,
@@ -31,7 +31,7 @@ pub fn postings(linker: &Linker<'_>, store: &Segment) -> Result<Option<Sorter>> 
         },
     )?;
     if !found_any {
-        return Ok(None);
+        return Ok(false);
     }
     let (mut writer, mut pieces) = (postings.writer(), PostingPieces::default());
     for entry in store.all_postings() {
@@ -44,8 +44,7 @@ pub fn postings(linker: &Linker<'_>, store: &Segment) -> Result<Option<Sorter>> 
         }
         pieces.flush_to(&mut writer)?;
     }
-    drop(writer);
-    Ok(Some(postings))
+    Ok(true)
 }
 
 /// Returns whether any of these entities implies a claim.

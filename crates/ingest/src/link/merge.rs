@@ -12,7 +12,8 @@ use wikimill_model::{EntityId, Family, Kind, Term, Vocab};
 use super::Input;
 use super::copies::{Copies, EntityCopy, Source, Version};
 use super::superseded::OldSitelinks;
-use crate::first_pass::loose::{EntityTriple, Origin};
+use crate::first_pass::fragment::EntityTriple;
+use crate::first_pass::loose::Origin;
 use crate::{Error, Result};
 use wikimill_segment::Declaration;
 use wikimill_segment::format::posting::SUBCLASS_OF;
@@ -56,6 +57,7 @@ pub enum Verdict {
 
 /// The decision for one entity with its forms and senses.
 pub struct Plan<'a> {
+    pub root: EntityId,
     inputs: &'a [Input],
     copies: Copies,
     /// For each [`Portion`], the version that supplies it.
@@ -123,7 +125,7 @@ impl<'a> Plan<'a> {
             term_sources.extend(with_terms.filter(|copy| seen.insert(copy.origin.input)));
         }
         let (has_claims, has_terms) = (facts.is_some() || is_merged, terms.is_some() || is_merged);
-        Ok(Self { inputs, has_claims, has_terms, label_source: None, copies, chosen, term_sources })
+        Ok(Self { root, inputs, has_claims, has_terms, label_source: None, copies, chosen, term_sources })
     }
 
     /// Whether several subsets may each bring labels of this entity.
@@ -160,10 +162,20 @@ impl<'a> Plan<'a> {
             Source::Addition => Ok(Verdict::Keep(None)),
             Source::Unplaced if Portion::of(triple.terms) == Portion::Facts => {
                 let input = self.input_of(triple.origin).info.name.clone();
-                Err(Error::MixedRevisions { input, entity: triple.owner.root() })
+                Err(Error::MixedRevisions { input, entity: self.root })
             }
             // `Special:EntityData` repeats the type and terms of each entity that it mentions.
             Source::Unplaced => Ok(Verdict::Drop),
+        }
+    }
+
+    /// Whether both are in copies of the same version, so that equal triples there get equal verdicts.
+    pub fn are_one_version(&self, one: Origin, other: Origin) -> bool {
+        match [one, other].map(|origin| self.copies.source_of(origin)) {
+            [Source::Copy(one), Source::Copy(other)] => {
+                self.copies.all[one].version() == self.copies.all[other].version()
+            }
+            _ => false,
         }
     }
 

@@ -1,88 +1,76 @@
 //! Encodes the entities whose triples were not in one place, because they spanned two chunks, were shuffled, or were in
 //! several inputs.
 
-use std::sync::Arc;
-
-use wikimill_disk::{Records, Sorted, Sorter, run_ordered};
-use wikimill_model::{EntityId, EntityKind, Family, Graph, StoredKind, Term, Triple};
-
-use super::Linker;
-use super::merge::{Plan, Verdict};
-use super::pages::{PageContext, PagePreparer, PageSink, ReadyPage, UseKeys};
-use super::superseded::{OldSitelinks, Superseded, SupersededWriter};
-use crate::first_pass::loose::{EntityTriple, Origin, subject_marks};
-use crate::{Error, Result};
+use hashbrown::HashMap;
+use wikimill_disk::{Records, Sorted};
+use wikimill_model::{EntityId, EntityKind, Family, Graph, StoredKind, Term, TermId, Triple};
 use wikimill_segment::Manifest;
 use wikimill_segment::format::key::put_term_key;
 use wikimill_segment::format::term::stored_kind;
 use wikimill_segment::write::page::PageBuilder;
 
+use super::Linker;
+use super::huge_entity::{HugeEntity, Piece, parse_triple};
+use super::merge::{Plan, Verdict};
+use super::pages::{PageContext, PagePreparer, PageWriter, ReadyPage, UseKeyRanges, UseKeys};
+use super::superseded::{OldSitelinks, Superseded, SupersededWriter};
+use crate::Result;
+use crate::first_pass::fragment::{EntityTriple, Fragment};
+use crate::first_pass::loose::{Origin, subject_marks};
+
 /// A batch counts as a full page at this size, even with few triples. Real dumps stay far below it.
-const PAGE_BYTES: usize = 2 << 20;
+pub(super) const PAGE_BYTES: usize = 2 << 20;
 
-fn root_of(record: &[u8]) -> Option<EntityId> {
-    EntityTriple::owner_of(record).ok().map(EntityId::root)
+/// An entity with more triples than would fill so many pages is cut into pieces of that size.
+pub(super) const MOST_PAGES_AT_ONCE: usize = 6;
+
+#[inline]
+pub(super) fn pages_in(linker: &Linker<'_>, triples: usize, bytes: usize) -> usize {
+    (triples / linker.job.page_triples).max(bytes / PAGE_BYTES)
 }
 
-/// The plan for the entity that `records` start with.
-fn plan_of<'a, 'r>(
+/// What becomes one page.
+enum Batch<'a> {
+    /// All fragments of some entities.
+    Whole(Records),
+    Piece(Piece<'a>),
+}
+
+struct Batches<'a> {
     linker: &'a Linker<'a>,
-    root: EntityId,
-    records: impl Iterator<Item = &'r [u8]>,
-) -> Result<Plan<'a>> {
-    let mut records = records.take_while(|record| root_of(record) == Some(root)).peekable();
-    let deciding = std::iter::from_fn(|| records.next_if(|record| EntityTriple::decides_merge(record)));
-    let mut plan = Plan::new(root, linker.job.inputs, linker.sound(deciding.map(EntityTriple::parse).collect())?)?;
-    if plan.may_have_rival_labels() {
-        records
-            .try_for_each(|record| linker.sound(EntityTriple::parse(record)).map(|triple| plan.note_label(&triple)))?;
-    }
-    Ok(plan)
+    huge: Option<HugeEntity<'a>>,
 }
 
-struct EntityBatch<'a> {
-    records: Records,
-    /// If the first entity began in an earlier batch, its plan.
-    continued: Option<Arc<Plan<'a>>>,
-    use_keys: UseKeys,
-}
-
-/// Cuts sorted records into pages: between entities, else between statements, else anywhere.
-struct EntityBatches<'a> {
-    linker: &'a Linker<'a>,
-    sorted: Sorted,
-    continued: Option<Arc<Plan<'a>>>,
-}
-
-impl<'a> EntityBatches<'a> {
-    fn next(&mut self, use_keys: UseKeys) -> Result<Option<EntityBatch<'a>>> {
-        let job = self.linker.job;
-        let most_deciding_bytes = (job.resources.memory / 64).max(13 * PAGE_BYTES);
-        let is_full = |batch: &Records, next: &[u8]| {
-            let (pages, last) =
-                ((batch.len() / job.page_triples).max(batch.bytes() / PAGE_BYTES), batch.last().unwrap_or_default());
-            // The records that tell an entity's copies apart must all be in one batch.
-            let may_end_page = || match EntityTriple::decides_merge(next) {
-                true => batch.bytes() > most_deciding_bytes,
-                false => EntityTriple::may_end_page(last, next, pages < 12),
-            };
-            pages >= 1 && root_of(last) != root_of(next) || pages >= 6 && may_end_page()
-        };
-        let Some(records) = self.sorted.next_batch_without(EntityTriple::is_repeat, is_full)? else { return Ok(None) };
-        let continued = self.continued.take();
-        if let Some(next) = self.sorted.peek()
-            && let Some(root) = root_of(next).filter(|&root| records.last().and_then(root_of) == Some(root))
-        {
-            if EntityTriple::decides_merge(next) {
-                return Err(Error::TooManyCopies(root));
-            }
-            let own = records.iter().skip_while(|record| root_of(record) != Some(root));
-            self.continued = match &continued {
-                Some(plan) if root_of(records.get(0)) == Some(root) => Some(plan.clone()),
-                _ => Some(Arc::new(plan_of(self.linker, root, own)?)),
-            };
+impl<'a> Batches<'a> {
+    fn next(&mut self, sorted: &mut Sorted) -> Result<Option<Batch<'a>>> {
+        if let Some(piece) = self.huge.as_mut().map(HugeEntity::next_piece).transpose()?.flatten() {
+            return Ok(Some(Batch::Piece(piece)));
         }
-        Ok(Some(EntityBatch { records, continued, use_keys }))
+        self.huge = None;
+        let (linker, mut batch, mut triples) = (self.linker, Records::default(), 0);
+        // The last entity, and how many fragments, triples and bytes precede it.
+        let (mut root, mut before) = (None, (0, 0, 0));
+        while let Some(record) = sorted.peek() {
+            let fragment = linker.sound(Fragment::parse(record))?;
+            if root.replace(fragment.root) != Some(fragment.root) {
+                // Copies of one triple mostly become one, so a page takes those of two inputs together.
+                if pages_in(linker, triples / linker.job.inputs.len().clamp(1, 2), batch.bytes()) >= 1 {
+                    break;
+                }
+                before = (batch.len(), triples, batch.bytes());
+            }
+            triples += fragment.triples;
+            if triples - before.1 > MOST_PAGES_AT_ONCE * linker.job.page_triples
+                || batch.bytes() - before.2 > MOST_PAGES_AT_ONCE * PAGE_BYTES
+            {
+                self.huge = Some(HugeEntity::sort(linker, fragment.root, batch.iter().skip(before.0), sorted)?);
+                batch.truncate(before.0);
+                return Ok(Some(Batch::Whole(batch)));
+            }
+            batch.push(record);
+            sorted.advance()?;
+        }
+        Ok((!batch.is_empty()).then_some(Batch::Whole(batch)))
     }
 }
 
@@ -91,8 +79,8 @@ struct Worker<'a> {
     preparer: PagePreparer<'a>,
     graph: Graph,
     page: PageBuilder,
-    /// An entity's triples with their places in the input.
-    placed: Vec<(u64, Triple)>,
+    /// Those that are kept of the entity at hand.
+    triples: Vec<Triple>,
 }
 
 #[derive(Default)]
@@ -103,30 +91,41 @@ struct Encoded {
     superseded_revisions: u64,
 }
 
+impl Encoded {
+    fn note_superseded(&mut self, plan: &Plan<'_>) {
+        self.superseded_revisions += plan.superseded_revisions();
+        if plan.root.kind() == EntityKind::Item {
+            self.old_sitelinks.extend(plan.superseded_sitelinks().into_iter().map(|links| (plan.root.number(), links)));
+        }
+    }
+}
+
 pub fn regroup(
-    page_context: PageContext<'_>,
-    loose: Sorter,
-    pages: &mut PageSink<'_>,
+    context: PageContext<'_>,
+    key_ranges: &mut UseKeyRanges,
+    pages: &mut PageWriter<'_>,
     manifest: &mut Manifest,
 ) -> Result<Superseded> {
-    let linker = page_context.linker;
-    let mut superseded = SupersededWriter::new(linker)?;
-    let mut batches = EntityBatches { linker, sorted: loose.finish()?, continued: None };
-    run_ordered(
+    let linker = context.linker;
+    let (mut superseded, mut batches) = (SupersededWriter::new(linker)?, Batches { linker, huge: None });
+    linker.sorters.fragments.finish()?.run_ordered(
         linker.threads,
-        || linker.step("regrouping entities").and_then(|()| batches.next(pages.key_ranges.next())),
+        |sorted| {
+            linker.step("regrouping entities")?;
+            Ok(batches.next(sorted)?.map(|batch| (batch, key_ranges.next())))
+        },
         || Worker {
             linker,
-            preparer: page_context.preparer(),
+            preparer: context.preparer(),
             graph: linker.graph(),
             page: PageBuilder::default(),
-            placed: Vec::new(),
+            triples: Vec::new(),
         },
-        Worker::encode,
+        |worker, (batch, use_keys)| worker.encode(batch, use_keys),
         |encoded| {
             manifest.superseded_revisions += encoded.superseded_revisions;
             encoded.old_sitelinks.into_iter().try_for_each(|(item, links)| superseded.push(item, links))?;
-            encoded.page.map_or(Ok(()), |page| pages.writer.push(&page))
+            encoded.page.map_or(Ok(()), |page| pages.push(page))
         },
     )?;
     superseded.finish()
@@ -135,71 +134,136 @@ pub fn regroup(
 /// Each copy of an entity gives its unknown values blank nodes of its own, so only one copy's are kept.
 #[derive(Default)]
 struct UnknownValues<'r> {
-    /// The subject and predicate of the last unknown value, and the copy whose values are kept for them. Sorting puts
-    /// equal subjects and predicates next to each other.
-    last: Option<([Term<'r>; 2], usize)>,
+    /// For a subject and a predicate, the copy whose values are kept.
+    first_copies: HashMap<[Term<'r>; 2], usize>,
 }
 
 impl<'r> UnknownValues<'r> {
     #[inline]
     fn is_repeat(&mut self, triple: &EntityTriple<'r>, copy: usize) -> bool {
-        let [subject, predicate @ Term::Property(Family::Wdt | Family::Ps | Family::Pq, _), Term::Blank(..)] =
-            triple.terms
-        else {
-            return false;
-        };
-        self.last.take_if(|(last, _)| *last != [subject, predicate]);
-        self.last.get_or_insert(([subject, predicate], copy)).1 != copy
+        match &triple.terms {
+            [subject, predicate @ Term::Property(Family::Wdt | Family::Ps | Family::Pq, _), Term::Blank(..)] => {
+                *self.first_copies.entry([*subject, *predicate]).or_insert(copy) != copy
+            }
+            _ => false,
+        }
     }
 }
 
 impl<'a> Worker<'a> {
-    fn encode(&mut self, mut batch: EntityBatch<'a>) -> Result<Encoded> {
-        let (linker, mut encoded) = (self.linker, Encoded::default());
+    fn encode(&mut self, batch: Batch<'a>, use_keys: UseKeys) -> Result<Encoded> {
+        let mut encoded = Encoded::default();
         self.graph.clear();
-        let mut records = batch.records.iter().peekable();
-        while let Some(&first) = records.peek() {
-            let root = linker.sound(EntityTriple::owner_of(first))?.root();
-            let plan = match batch.continued.take() {
-                Some(plan) => plan,
-                None => {
-                    let plan = plan_of(linker, root, records.clone())?;
-                    encoded.superseded_revisions += plan.superseded_revisions();
-                    if root.kind() == EntityKind::Item {
-                        encoded
-                            .old_sitelinks
-                            .extend(plan.superseded_sitelinks().into_iter().map(|links| (root.number(), links)));
-                    }
-                    Arc::new(plan)
-                }
-            };
-            let mut unknown_values = UnknownValues::default();
-            self.page.is_stub = true;
-            while let Some(record) = records.next_if(|record| root_of(record) == Some(root)) {
-                let triple = linker.sound(EntityTriple::parse(record))?;
-                let object = triple.terms[2];
-                match plan.judge(&triple)? {
-                    Verdict::Keep(Some(copy)) if unknown_values.is_repeat(&triple, copy) => {
-                        self.note_dropped_use(object)?
-                    }
-                    Verdict::Drop => self.note_dropped_use(object)?,
-                    kept => {
-                        self.page.is_stub &= kept == Verdict::Stub;
-                        let [subject, predicate, object] = triple.terms.map(|term| self.graph.intern(term));
-                        self.placed.push((triple.place, Triple { subject, predicate, object }));
-                    }
+        match batch {
+            Batch::Whole(records) => {
+                let fragments: Vec<_> = self.linker.sound(records.iter().map(Fragment::parse).collect())?;
+                for fragments in fragments.chunk_by(|a, b| a.root == b.root) {
+                    let plan = self.plan_of(fragments)?;
+                    encoded.note_superseded(&plan);
+                    self.add_entity(&plan, fragments)?;
                 }
             }
-            self.placed.sort_by_key(|(place, _)| *place);
-            let triples = Vec::from_iter(self.placed.drain(..).map(|(_, triple)| triple));
-            self.page
-                .add(&self.graph, root, Origin::OUTSIDE, &triples, |_, _| unreachable!("they are sorted by owner"));
+            Batch::Piece(piece) => {
+                if piece.is_first {
+                    encoded.note_superseded(&piece.plan);
+                }
+                self.add_piece(&piece)?;
+            }
         }
         let mut noted = Vec::new();
         if self.page.finish(&self.graph, &mut noted) {
-            encoded.page = Some(self.preparer.prepare(noted, batch.use_keys)?);
+            encoded.page = Some(self.preparer.prepare(&noted, use_keys)?);
         }
         Ok(encoded)
+    }
+
+    fn plan_of(&self, fragments: &[Fragment<'_>]) -> Result<Plan<'a>> {
+        let (linker, mut deciding) = (self.linker, Vec::with_capacity(8));
+        linker.sound(fragments.iter().try_for_each(|fragment| fragment.deciding(&mut deciding)))?;
+        let mut plan = Plan::new(fragments[0].root, linker.job.inputs, deciding)?;
+        if plan.may_have_rival_labels() {
+            for mut reader in fragments.iter().map(|fragment| fragment.reader()) {
+                while linker.sound(reader.advance())? {
+                    plan.note_label(&reader.triple);
+                }
+            }
+        }
+        Ok(plan)
+    }
+
+    fn add_entity(&mut self, plan: &Plan<'_>, fragments: &[Fragment<'_>]) -> Result<()> {
+        let (mut unknown_values, mut unplaced, mut previous) = (UnknownValues::default(), 0, None::<&Fragment<'_>>);
+        self.page.is_stub = true;
+        for fragment in fragments {
+            // Most entities of two dumps are the same in both.
+            if previous.replace(fragment).is_some_and(|previous| {
+                previous.body == fragment.body && plan.are_one_version(previous.origin, fragment.origin)
+            }) {
+                continue;
+            }
+            let (mut reader, mut subject) = (fragment.reader(), None);
+            while self.linker.sound(reader.advance())? {
+                subject = subject.filter(|_| reader.has_same_subject);
+                if self.keeps(plan, &reader.triple, &mut unknown_values)? {
+                    let triple = self.intern(&reader.triple, subject);
+                    subject = Some(triple.subject);
+                    self.triples.push(triple);
+                }
+            }
+            unplaced = if fragment.origin.block == Origin::OUTSIDE { self.triples.len() } else { unplaced };
+        }
+        // These have no order of their own, and like statements compress best with their triples in one order.
+        self.triples[..unplaced].sort_unstable_by_key(|triple| triple.predicate);
+        self.end_entity(plan.root);
+        Ok(())
+    }
+
+    fn add_piece(&mut self, Piece { triples, plan, .. }: &Piece<'_>) -> Result<()> {
+        let (mut unknown_values, mut placed) = (UnknownValues::default(), Vec::with_capacity(triples.len()));
+        self.page.is_stub = true;
+        for record in triples.iter() {
+            let (triple, place) = self.linker.sound(parse_triple(record))?;
+            if self.keeps(plan, &triple, &mut unknown_values)? {
+                placed.push((place, self.intern(&triple, None)));
+            }
+        }
+        placed.sort_by_key(|(place, _)| *place);
+        self.triples.extend(placed.into_iter().map(|(_, triple)| triple));
+        self.end_entity(plan.root);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn intern(&mut self, triple: &EntityTriple<'_>, subject: Option<TermId>) -> Triple {
+        let mut ids = [subject.unwrap_or(TermId::vocab(wikimill_model::Vocab::Type)); 3];
+        for (id, &term) in ids.iter_mut().zip(&triple.terms).skip(subject.is_some().into()) {
+            *id = self.graph.intern(term);
+        }
+        Triple { subject: ids[0], predicate: ids[1], object: ids[2] }
+    }
+
+    fn end_entity(&mut self, root: EntityId) {
+        self.page
+            .add(&self.graph, root, Origin::OUTSIDE, &self.triples, |_, _| unreachable!("fragments have one root"));
+        self.triples.clear();
+    }
+
+    #[inline]
+    fn keeps<'r>(
+        &mut self,
+        plan: &Plan<'_>,
+        triple: &EntityTriple<'r>,
+        unknown: &mut UnknownValues<'r>,
+    ) -> Result<bool> {
+        match plan.judge(triple)? {
+            Verdict::Keep(Some(copy)) if unknown.is_repeat(triple, copy) => {}
+            Verdict::Drop => {}
+            kept => {
+                self.page.is_stub &= kept == Verdict::Stub;
+                return Ok(true);
+            }
+        }
+        self.note_dropped_use(triple.terms[2]).map(|()| false)
     }
 
     /// Notes that a dropped triple used `object`. If it is a node and nothing else uses it, it is dropped too.

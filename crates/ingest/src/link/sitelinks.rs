@@ -3,7 +3,7 @@
 use hashbrown::HashMap;
 use wikimill_disk::bytes::Cursor;
 use wikimill_disk::{
-    BlobTable, IoContext, KeyShard, Malformed, PackedArray, Records, SortWriter, Sorted, Sorter, run_ordered,
+    BatchSize, BlobTable, IoContext, KeyShard, Malformed, PackedArray, Records, SortWriter, Sorted, Sorter,
 };
 use wikimill_model::EntityId;
 
@@ -18,10 +18,10 @@ use wikimill_segment::{Manifest, Posting, SiteEntry, Table};
 
 const LINKS_PER_BATCH: usize = 8192;
 
-pub fn write(linker: &Linker<'_>, links: Sorter, postings: &Sorter, manifest: &mut Manifest) -> Result<()> {
+pub fn write(linker: &Linker<'_>, manifest: &mut Manifest) -> Result<()> {
     let entities = linker.reopen(Table::Entities, PackedArray::open)?;
-    let by_item = write_titles(linker, links.finish()?, &entities, manifest)?;
-    write_links(linker, by_item.finish()?, &entities, postings, manifest)
+    let by_item = write_titles(linker, linker.sorters.sitelinks.finish()?, &entities, manifest)?;
+    write_links(linker, by_item.finish()?, &entities, manifest)
 }
 
 /// Consecutive titles, numbered.
@@ -35,7 +35,6 @@ struct Titles {
 
 /// Numbers sites, languages and titles. The numbers are consecutive, so this runs on one thread.
 struct TitleReader<'a> {
-    sorted: Sorted,
     manifest: &'a mut Manifest,
     languages: HashMap<Vec<u8>, u64>,
     titles: u64,
@@ -44,10 +43,10 @@ struct TitleReader<'a> {
 }
 
 impl TitleReader<'_> {
-    fn next(&mut self, linker: &Linker<'_>) -> Result<Option<Titles>> {
+    fn next(&mut self, linker: &Linker<'_>, sorted: &mut Sorted) -> Result<Option<Titles>> {
         linker.step("indexing titles")?;
         let mut titles = Titles::default();
-        while let Some(record) = self.sorted.peek() {
+        while let Some(record) = sorted.peek() {
             let mut rest = Cursor(record);
             self.host.clear();
             linker.sound(take_text_key(&mut rest, &mut self.host))?;
@@ -82,7 +81,7 @@ impl TitleReader<'_> {
                 self.titles += 1;
             }
             titles.links.push((self.titles - 1, u32::from_be_bytes([a, b, c, d])));
-            self.sorted.advance()?;
+            sorted.advance()?;
         }
         Ok((!titles.keys.is_empty()).then_some(titles))
     }
@@ -118,13 +117,12 @@ fn write_titles(
         }
         Ok::<_, Error>((linker.sound(KeyShard::build(titles.keys.iter()))?, winners, titles.flags))
     };
-    let mut reader =
-        TitleReader { sorted, manifest, languages: HashMap::new(), titles: 0, host: Vec::new(), key: Vec::new() };
+    let mut reader = TitleReader { manifest, languages: HashMap::new(), titles: 0, host: Vec::new(), key: Vec::new() };
     let (mut keys, mut items, mut flags) =
         (linker.keys(Table::Titles)?, linker.column(Table::TitleItems)?, linker.column(Table::TitleFlags)?);
-    run_ordered(
+    sorted.run_ordered(
         linker.threads,
-        || reader.next(linker),
+        |sorted| reader.next(linker, sorted),
         || by_item.writer(),
         index,
         |(shard, winners, title_flags)| {
@@ -139,19 +137,14 @@ fn write_titles(
     Ok(by_item)
 }
 
-fn write_links(
-    linker: &Linker<'_>,
-    mut sorted: Sorted,
-    entities: &PackedArray,
-    postings: &Sorter,
-    manifest: &mut Manifest,
-) -> Result<()> {
+fn write_links(linker: &Linker<'_>, sorted: Sorted, entities: &PackedArray, manifest: &mut Manifest) -> Result<()> {
     let parse = |record: &[u8]| -> Result<(u32, u64), Malformed> {
         let mut rest = Cursor(record);
         Ok((u32::from_be_bytes(*rest.array()?), rest.be_u64()?))
     };
     let post = |(pieces, postings): &mut (PostingPieces, SortWriter<'_>), batch: Records| {
         let links = linker.sound(batch.iter().map(parse).collect::<Result<Vec<_>, _>>())?;
+        let mut entities = entities.cursor();
         for links in links.chunk_by(|a, b| a.0 == b.0) {
             let Some(ordinal) = entities.position(EntityId::item(links[0].0).to_bits())? else { continue };
             for (_, title) in links {
@@ -164,14 +157,13 @@ fn write_links(
     let (mut items, mut starts, mut titles) =
         (linker.column(Table::LinkItems)?, linker.column(Table::LinkStarts)?, linker.column(Table::LinkTitles)?);
     let mut last_item = None;
-    run_ordered(
+    sorted.run_ordered(
         linker.threads,
-        || {
-            linker
-                .step("indexing sitelinks")
-                .and_then(|()| Ok(sorted.next_batch(|batch, _| batch.len() == LINKS_PER_BATCH)?))
+        |sorted| {
+            linker.step("indexing sitelinks")?;
+            Ok(sorted.next_batch(BatchSize::Records(LINKS_PER_BATCH), |_, _| true)?)
         },
-        || (PostingPieces::default(), postings.writer()),
+        || (PostingPieces::default(), linker.sorters.postings.writer()),
         post,
         |links| {
             for (item, title) in links {

@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 
 use wikimill_disk::bytes::{Cursor, put_varint};
-use wikimill_disk::{Malformed, Records, SortWriter, Sorted, Sorter, run_ordered};
+use wikimill_disk::{BatchSize, Malformed, Records, SortWriter, Sorted};
 use wikimill_model::order::drop_repeats;
 use wikimill_model::value::UNITLESS;
 use wikimill_model::{Family, Graph, StoredKind, Term, Vocab};
@@ -16,7 +16,7 @@ use wikimill_segment::{Manifest, Table};
 
 use super::Linker;
 use super::articles::{ArticleJoin, SourcedPair, item_of};
-use super::pages::{AS_SUBJECT, Positions, UseKeys};
+use super::pages::{AS_SUBJECT, UseKeyRanges, UseKeys, push_block};
 use super::superseded::Superseded;
 use crate::Result;
 use crate::first_pass::loose::{Origin, ends_with_block, split_description, subject_marks};
@@ -47,16 +47,15 @@ struct SubjectBatch {
 struct SubjectBatches<'a> {
     linker: &'a Linker<'a>,
     superseded: &'a Superseded,
-    sorted: Sorted,
     huge_subject: Option<Sorted>,
     /// Some of the huge subject's triples have been handed out.
     is_begun: bool,
 }
 
 impl SubjectBatches<'_> {
-    fn next(&mut self, use_keys: UseKeys) -> Result<Option<SubjectBatch>> {
+    fn next(&mut self, sorted: &mut Sorted, use_keys: UseKeys) -> Result<Option<SubjectBatch>> {
         if let Some(triples) = &mut self.huge_subject {
-            if let Some(records) = triples.next_batch(|batch, _| batch.bytes() >= BATCH_BYTES)? {
+            if let Some(records) = triples.next_batch(BatchSize::Bytes(BATCH_BYTES), |_, _| true)? {
                 // An article in thousands of revisions is small once its repeats are gone.
                 let is_whole = !std::mem::replace(&mut self.is_begun, true) && triples.peek().is_none();
                 return Ok(Some(SubjectBatch { records, is_whole, use_keys }));
@@ -65,18 +64,16 @@ impl SubjectBatches<'_> {
         }
         let limit = BATCH_BYTES + self.linker.job.page_triples * 128;
         let continues = |batch: &Records, next: &[u8]| batch.last().is_some_and(|last| last.starts_with(key_of(next)));
-        let is_full = |batch: &Records, next: &[u8]| {
-            batch.bytes() >= BATCH_BYTES && (batch.bytes() >= limit || !continues(batch, next))
-        };
-        let Some(mut records) = self.sorted.next_batch(is_full)? else { return Ok(None) };
-        if self.sorted.peek().is_some_and(|next| continues(&records, next)) {
-            records = self.set_last_subject_aside(&records)?;
+        let may_end = |batch: &Records, next: &[u8]| batch.bytes() >= limit || !continues(batch, next);
+        let Some(mut records) = sorted.next_batch(BatchSize::Bytes(BATCH_BYTES), may_end)? else { return Ok(None) };
+        if sorted.peek().is_some_and(|next| continues(&records, next)) {
+            records = self.set_last_subject_aside(&records, sorted)?;
         }
         Ok(Some(SubjectBatch { records, is_whole: true, use_keys }))
     }
 
     /// Moves all records of the batch's last subject into `huge_subject`, and returns the records before them.
-    fn set_last_subject_aside(&mut self, records: &Records) -> Result<Records> {
+    fn set_last_subject_aside(&mut self, records: &Records, sorted: &mut Sorted) -> Result<Records> {
         let (key, sorter) = (key_of(records.last().unwrap_or_default()), self.linker.sorter());
         let (mut before, mut writer) = (Records::default(), sorter.writer());
         let mut push_triples = |record: &[u8]| -> Result<()> {
@@ -109,9 +106,9 @@ impl SubjectBatches<'_> {
         for record in records.iter() {
             if record.starts_with(key) { push_triples(record)? } else { before.push(record) }
         }
-        while let Some(record) = self.sorted.peek().filter(|record| record.starts_with(key)) {
+        while let Some(record) = sorted.peek().filter(|record| record.starts_with(key)) {
             push_triples(record)?;
-            self.sorted.advance()?;
+            sorted.advance()?;
         }
         drop(writer);
         (self.huge_subject, self.is_begun) = (Some(sorter.finish()?), false);
@@ -145,26 +142,23 @@ struct Worker<'a> {
     buffer: Vec<u8>,
 }
 
-/// Returns the sorter of sitelinks.
+/// Nodes take their keys and their positions in `uses` from where the pages stopped.
 pub fn write_nodes(
     linker: &Linker<'_>,
-    subjects: Sorter,
     superseded: &Superseded,
-    uses: &Sorter,
-    positions: &mut Positions,
+    (mut key_ranges, mut uses): (UseKeyRanges, u64),
     manifest: &mut Manifest,
-) -> Result<Sorter> {
-    let (links, mut nodes, mut slots) = (linker.sorter(), linker.blobs(Table::Nodes)?, 0);
-    let mut batches =
-        SubjectBatches { linker, superseded, sorted: subjects.finish()?, huge_subject: None, is_begun: false };
+) -> Result<()> {
+    let (sorters, mut nodes, mut slots) = (&linker.sorters, linker.blobs(Table::Nodes)?, 0);
+    let mut batches = SubjectBatches { linker, superseded, huge_subject: None, is_begun: false };
     let (mut quantities_with_units, mut has_normalised_quantities) = (0, false);
-    run_ordered(
+    sorters.subjects.finish()?.run_ordered(
         linker.threads,
-        || linker.step("uniting references and articles").and_then(|()| batches.next(positions.key_ranges.next())),
+        |sorted| linker.step("uniting references and articles").and_then(|()| batches.next(sorted, key_ranges.next())),
         || Worker {
             linker,
-            uses: uses.writer(),
-            join: ArticleJoin::new(superseded, links.writer()),
+            uses: sorters.uses.writer(),
+            join: ArticleJoin::new(superseded, sorters.sitelinks.writer()),
             graph: linker.graph(),
             stream: StreamWriter::default(),
             ids: Vec::new(),
@@ -173,8 +167,8 @@ pub fn write_nodes(
         Worker::encode,
         |encoded| {
             for block in encoded.blocks {
-                nodes.push(slots, positions.taken.place(&block.bytes, block.uses))?;
-                slots += block.slots;
+                push_block(&mut nodes, slots, uses, &block.bytes)?;
+                (slots, uses) = (slots + block.slots, uses + block.uses);
             }
             manifest.counts.triples += encoded.triples;
             quantities_with_units += encoded.quantities_with_units;
@@ -196,8 +190,7 @@ pub fn write_nodes(
         }
     }
     manifest.has_only_raw_quantities = quantities_with_units >= ENOUGH_UNITS && !has_normalised_quantities;
-    linker.finish_table(Table::Nodes, nodes.finish())?;
-    Ok(links)
+    linker.finish_table(Table::Nodes, nodes.finish())
 }
 
 impl Worker<'_> {

@@ -7,11 +7,11 @@ use std::path::Path;
 use roaring::RoaringBitmap;
 use wikimill_disk::Resources;
 use wikimill_disk::publish::sync_file;
+use wikimill_dump::container::PipeWriter;
 use wikimill_dump::syntax::Syntax;
 use wikimill_segment::{Counts, LayerFile, Layers, Manifest, Segment, Updates};
 
 use super::Transaction;
-use super::pipe::PipeWriter;
 use super::staged::{Staged, Stager};
 use crate::Result;
 use crate::link::publish;
@@ -55,7 +55,7 @@ impl Stager<'_> {
             options.resources.threads = 1;
         }
         let export = |resources: &Resources, pipe: &mut PipeWriter| {
-            Ok(layers.export_from(first, true, resources, &|_| Ok(()), pipe).map(drop)?)
+            Ok(layers.export_from(first, true, resources, &|_| Ok(()), &mut |text| pipe.send(text)).map(drop)?)
         };
         let mut staged = self.stage_written("the store's layers", options, Syntax::NTriples, export)?;
         if staged.manifest.inputs.iter().any(|input| input.rejected_lines > 0) {

@@ -8,7 +8,6 @@ mod incremental;
 mod large_merge;
 mod lines;
 mod merge;
-mod pipe;
 mod staged;
 
 use std::fs::File;

@@ -4,12 +4,11 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use wikimill_disk::{IoContext, PackedArrayWriter, Resources};
-use wikimill_dump::container::Input;
+use wikimill_dump::container::{Input, PipeWriter, pipe};
 use wikimill_dump::syntax::Syntax;
 use wikimill_model::{EntityId, InputFilter};
 use wikimill_segment::{Layers, Manifest, Table};
 
-use super::pipe::{PipeWriter, pipe};
 use crate::checkpoint::work_directory::WorkDirectory;
 use crate::run::convert_input;
 use crate::{Error, Observer, Options, Result};
@@ -79,7 +78,7 @@ impl<'a> Stager<'a> {
         let ((text, mut pipe), resources) = (pipe(), options.resources.clone());
         let (staged, written) = std::thread::scope(|scope| {
             let writing = scope.spawn(move || write(&resources, &mut pipe));
-            let input = Input::from_reader(name, text, &options.container);
+            let input = Input::from_pipe(name, text, &options.container);
             let staged = input.map_err(Into::into).and_then(|input| self.stage(input, options));
             (staged, writing.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
         });

@@ -1,5 +1,7 @@
 //! Interrupted runs and runs in parts give the store that one whole run gives.
 
+use std::path::Path;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use wikimill_ingest::{Error, Event, Options, Part, convert, link_parts};
@@ -26,6 +28,73 @@ fn a_run_stopped_anywhere_resumes_without_rereading() {
         assert_eq!(std::fs::read(bench.path("store.rejects")).unwrap(), rejects);
         assert!(!bench.path("store.partial").exists());
     }
+}
+
+/// The steps of linking that a run went through, each with its number of batches. It stops in the batch `stop`.
+fn link_steps(inputs: &[std::path::PathBuf], options: &Options, stop: (&str, usize)) -> Vec<(&'static str, usize)> {
+    let steps = Mutex::new(Vec::<(&str, usize)>::new());
+    let observe = |event: Event<'_>| {
+        let (Event::Linking(step), mut steps) = (event, steps.lock().unwrap()) else { return true };
+        let at =
+            steps.iter().position(|known| known.0 == step).unwrap_or_else(|| (steps.len(), steps.push((step, 0))).0);
+        steps[at].1 += 1;
+        steps[at] != stop
+    };
+    let outcome = convert(inputs, &inputs[0].with_file_name("store"), options, &observe);
+    assert_eq!(outcome.is_ok(), stop.0.is_empty(), "{stop:?}: {outcome:?}");
+    steps.into_inner().unwrap()
+}
+
+const NEVER: (&str, usize) = ("", 0);
+
+#[test]
+fn a_run_stopped_while_linking_repeats_only_the_step_that_it_was_in() {
+    let (bench, dump) = (Bench::new(), generated(150, 4));
+    let (inputs, output) = (bench.write(&[&dump, &generated(20, 4)]), bench.path("store"));
+    // So few triples a page also make the rounds of gathering short.
+    let options = Options { index: "P214".parse().unwrap(), page_triples: 20, ..resumable() };
+    let (all, files) = (link_steps(&inputs, &options, NEVER), table_files(&output));
+    let batches = |steps: &[(&str, usize)], step| steps.iter().find(|it| it.0 == step).map_or(0, |it| it.1);
+    let gathered = batches(&all, "gathering pages");
+    for (stop, finished) in [
+        (("gathering pages", gathered - 2), "sampling descriptions"),
+        (("uniting references and articles", 1), "gathering pages"),
+        (("indexing titles", 1), "uniting references and articles"),
+        (("ranking titles", 1), "numbering terms"),
+        (("names", 1), "ranking titles"),
+        (("indexing external ids", 1), "columns"),
+    ] {
+        std::fs::remove_dir_all(&output).unwrap();
+        link_steps(&inputs, &options, stop);
+        // Neither the threads nor the place for temporary files need be the same.
+        let mut other = options.clone();
+        (other.resources.threads, other.resources.temp_dir) = (3, Some(bench.path("elsewhere")));
+        let resumed = link_steps(&inputs, if stop.0 == "indexing titles" { &other } else { &options }, NEVER);
+        assert!(batches(&all, finished) > 0 && batches(&resumed, finished) == 0, "{stop:?}: {resumed:?}");
+        assert!(batches(&resumed, "gathering pages") < gathered / 2, "{stop:?}: {resumed:?}");
+        assert_eq!(table_files(&output), files, "{stop:?}");
+        assert!(!bench.path("store.partial").exists());
+    }
+}
+
+fn log_files(directory: &Path) -> usize {
+    let names = std::fs::read_dir(directory).unwrap().map(|entry| entry.unwrap().file_name());
+    names.filter(|name| name.to_string_lossy().starts_with("frames-")).count()
+}
+
+#[test]
+fn the_log_goes_once_it_is_read_and_a_run_that_then_loses_a_file_starts_over() {
+    let (bench, dump) = (Bench::new(), generated(100, 4));
+    let (inputs, partial) = (bench.write(&[&dump]), bench.path("store.partial"));
+    link_steps(&inputs, &resumable(), ("gathering pages", 1));
+    assert!(log_files(&partial) > 0);
+    link_steps(&inputs, &resumable(), ("columns", 1));
+    assert_eq!(log_files(&partial), 0);
+    let table = std::fs::read_dir(partial.join("store")).unwrap().next().unwrap().unwrap();
+    std::fs::remove_file(table.path()).unwrap();
+    let report = convert(&inputs, &bench.path("store"), &resumable(), &|_| true).unwrap();
+    assert_eq!(report.text_bytes, dump.len() as u64);
+    assert_same(&triples_of(&Segment::open(&bench.path("store")).unwrap()), &set_of(&dump), "started over");
 }
 
 #[test]

@@ -69,6 +69,11 @@ impl Dump {
         })
     }
 
+    /// The dump of entities with this short name, if there is one.
+    pub fn of_entities(name: &str, compression: Compression) -> Option<Self> {
+        Self::named(name, compression).ok().filter(|dump| dump.directories == ENTITY_DIRECTORIES)
+    }
+
     /// The date in `file_name`, if that is this dump's file with `ending`.
     pub(crate) fn date_in(&self, file_name: &str, ending: &str) -> Option<Date> {
         let (date, rest) = file_name.strip_prefix(&self.project)?.strip_prefix('-')?.split_once('-')?;

@@ -26,6 +26,10 @@ pub enum Error {
     WrongChecksum { url: String, published: String, found: String },
     #[error("{} exists and does not have the published checksum; move or delete it to download it again", path.display())]
     InTheWay { path: PathBuf },
+    #[error(
+        "{url} has no published SHA-1, so it cannot be checked as it is read; fetch it with `wikimill download {dump}` first"
+    )]
+    NoSha1 { url: String, dump: String },
     #[error("another process is downloading {}; wait for it, or stop it", path.display())]
     Busy { path: PathBuf },
     #[error(transparent)]

@@ -11,6 +11,8 @@ mod event;
 mod incremental;
 mod mirror;
 mod release;
+mod stream;
+mod streamed;
 mod transfer;
 
 use std::fs;
@@ -21,6 +23,8 @@ pub use error::Error;
 pub use event::Event;
 pub use incremental::Incremental;
 pub use mirror::Mirror;
+pub use release::Unfinished;
+pub use streamed::StreamedDump;
 use wikimill_disk::IoContext;
 
 use crate::client::Client;
@@ -55,7 +59,8 @@ pub fn download(
     report: &mut dyn FnMut(Event),
 ) -> Result<Vec<PathBuf>, Error> {
     let requests = mirror::Requests { client, retries: options.retries };
-    let files = release::Search::new(&requests, &options.mirror, dump, report)?.files(options.date, directory)?;
+    let unfinished = Unfinished::in_directory(dump, directory);
+    let files = release::Search::new(&requests, &options.mirror, dump, report)?.files(options.date, unfinished)?;
     fs::create_dir_all(directory).at(directory)?;
     files.iter().map(|file| transfer::fetch(&requests, file, directory, report)).collect()
 }

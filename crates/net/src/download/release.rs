@@ -6,7 +6,7 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::checksum::Hasher;
 use super::dump::{Date, Dump};
@@ -64,9 +64,9 @@ impl<'a> Search<'a> {
         Ok(Self { requests, dump, report, roots, directories, no_index, unchecked_namespaces: None })
     }
 
-    /// The dump's files: those of `date`, or else those that are unfinished in `local`, or else the newest.
-    pub fn files(mut self, date: Option<Date>, local: &Path) -> Result<Vec<RemoteFile>, Error> {
-        let (directory, mut files) = self.release(date, local)?;
+    /// The dump's files: those of `date`, or else those that are `unfinished`, or else the newest.
+    pub fn files(mut self, date: Option<Date>, unfinished: Option<Unfinished>) -> Result<Vec<RemoteFile>, Error> {
+        let (directory, mut files) = self.release(date, unfinished)?;
         if let Some(ending) = self.dump.namespaces {
             // Namespaces seldom change, so an earlier list serves while a run has not yet written its own.
             let earlier = self.directories.iter().filter(|other| other.date < directory.date).cloned();
@@ -87,7 +87,11 @@ impl<'a> Search<'a> {
         Ok(files)
     }
 
-    fn release(&mut self, date: Option<Date>, local: &Path) -> Result<(Directory, Vec<RemoteFile>), Error> {
+    fn release(
+        &mut self,
+        date: Option<Date>,
+        unfinished: Option<Unfinished>,
+    ) -> Result<(Directory, Vec<RemoteFile>), Error> {
         let dump = self.dump;
         let endings: Vec<_> = dump.endings.iter().map(String::as_str).collect();
         let none_in = |url| Error::NoRelease { url, dump: dump.to_string() };
@@ -96,7 +100,8 @@ impl<'a> Search<'a> {
             let found = self.first_with(self.near(date), &endings, is_meant)?;
             return found.ok_or_else(|| none_in(format!("{}{date}/", self.roots[0])));
         }
-        if let Some((date, part)) = unfinished(dump, local) {
+        if let Some(Unfinished { date, place }) = unfinished {
+            let part = place.display();
             if let Some(found) = self.first_with(self.near(date), &endings, |_, file| file == date)? {
                 self.note(format!("Continuing the dump of {date}; for the newest instead, delete {part}"));
                 return Ok(found);
@@ -202,14 +207,25 @@ impl<'a> Search<'a> {
     }
 }
 
-/// The date and name of the newest file that an earlier run began.
-fn unfinished(dump: &Dump, directory: &Path) -> Option<(Date, String)> {
-    let names = fs::read_dir(directory).ok()?.filter_map(|entry| entry.ok()?.file_name().into_string().ok());
-    let dated = names.filter_map(|name| {
-        let date = dump.endings.iter().find_map(|ending| dump.date_in(name.strip_suffix(PART)?, ending))?;
-        Some((date, directory.join(name).display().to_string()))
-    });
-    dated.max()
+/// A dump that an earlier run began.
+pub struct Unfinished {
+    date: Date,
+    /// What to delete to give it up.
+    place: PathBuf,
+}
+
+impl Unfinished {
+    /// The newest of this dump's among some names of files, each with its place.
+    pub fn among<'a>(dump: &Dump, files: impl Iterator<Item = (&'a str, PathBuf)>) -> Option<Self> {
+        let date_in = |name| dump.endings.iter().find_map(|ending| dump.date_in(name, ending));
+        files.filter_map(|(name, place)| Some((date_in(name)?, place))).max().map(|(date, place)| Self { date, place })
+    }
+
+    pub(super) fn in_directory(dump: &Dump, directory: &Path) -> Option<Self> {
+        let names = fs::read_dir(directory).ok()?.filter_map(|entry| entry.ok()?.file_name().into_string().ok());
+        let names = Vec::from_iter(names);
+        Self::among(dump, names.iter().filter_map(|name| Some((name.strip_suffix(PART)?, directory.join(name)))))
+    }
 }
 
 /// The last part of each path that an index page links to, however its server quotes and spells links.

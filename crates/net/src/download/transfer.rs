@@ -1,19 +1,16 @@
 //! Downloads one file, resuming after each failure. Bytes are only ever appended, and are hashed as they arrive.
 
 use std::fs::{self, File, TryLockError};
-use std::io::{self, Read, Write};
+use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
-use ureq::Body;
-use ureq::http::Response;
 use wikimill_disk::{IoContext, publish};
 
 use super::checksum::Hasher;
 use super::error::Error;
 use super::event::Event;
 use super::mirror::Requests;
-use crate::reply::header;
-use crate::retry::Failure;
+use super::stream::Stream;
 
 /// What an unfinished file's name ends in.
 pub const PART: &str = ".part";
@@ -25,18 +22,6 @@ pub struct RemoteFile {
     pub checksum: String,
     /// A new hasher of the algorithm that `checksum` was made with.
     pub hasher: Hasher,
-}
-
-/// Why one attempt did not bring the rest of the file.
-enum Interruption {
-    Request(Failure),
-    Local(Error),
-}
-
-impl From<Failure> for Interruption {
-    fn from(failure: Failure) -> Self {
-        Self::Request(failure)
-    }
 }
 
 pub fn fetch(
@@ -108,68 +93,27 @@ impl<'a> Local<'a> {
     }
 
     fn complete(&mut self, requests: &Requests, report: &mut dyn FnMut(Event)) -> Result<(), Error> {
-        let mut backoff = requests.client.backoff();
-        while !self.is_complete() {
-            let before = self.length;
-            let outcome = self.receive(requests, report);
-            if self.length > before {
-                backoff.reset();
-            }
-            match outcome {
-                _ if self.is_complete() => {}
-                Ok(()) => {
-                    let RemoteFile { url, checksum, .. } = self.remote;
-                    return Err(Error::WrongChecksum {
-                        url: url.clone(),
-                        published: checksum.clone(),
-                        found: self.hasher.hex(),
-                    });
-                }
-                Err(Interruption::Request(failure)) => {
-                    requests.wait_after(&self.remote.url, &failure, &mut backoff, report)?
-                }
-                Err(Interruption::Local(error)) => return Err(error),
-            }
-        }
-        Ok(())
-    }
-
-    /// Requests the rest of the file once. `Ok` means that the server has no more bytes.
-    fn receive(&mut self, requests: &Requests, report: &mut dyn FnMut(Event)) -> Result<(), Interruption> {
-        let before = self.length;
-        let response = requests.get(&self.remote.url, before)?;
-        if response.status() == 416 {
+        if self.is_complete() {
             return Ok(());
         }
-        let (start, size) = extent(&response)
-            .filter(|&(start, _)| start <= before)
-            .ok_or_else(|| Failure::temporary("the server sent another range than was asked for"))?;
-        if let Some(size) = size {
-            self.check_space(size.saturating_sub(before)).map_err(Interruption::Local)?;
-        }
-
-        let mut body = response.into_body().into_reader();
-        if start < before {
-            // Skip the bytes that we have instead of starting over, so that a failed attempt loses nothing.
-            report(Event::Note("The mirror ignores ranges, so the start of the file must come again".into()));
-            let skipped =
-                io::copy(&mut (&mut body).take(before - start), &mut io::sink()).map_err(Failure::interrupted)?;
-            if start + skipped < before && size.is_none() {
-                return Err(Failure::temporary("the connection closed early").into());
+        let RemoteFile { name, url, checksum, .. } = self.remote;
+        let mut stream = Stream::new(requests, url, self.length);
+        let size = stream.size(requests, report)?;
+        self.check_space(size.unwrap_or(0).saturating_sub(self.length))?;
+        report(Event::Receiving { name, from: self.length, size });
+        while !self.is_complete() {
+            let count = stream.read(requests, &mut self.buffer, report, &|| true)?;
+            if count == 0 {
+                return Err(Error::WrongChecksum {
+                    url: url.clone(),
+                    published: checksum.clone(),
+                    found: self.hasher.hex(),
+                });
             }
-        }
-        report(Event::Receiving { name: &self.remote.name, from: before, size });
-        while let count @ 1.. = body.read(&mut self.buffer).map_err(Failure::interrupted)? {
-            self.file
-                .write_all(&self.buffer[..count])
-                .at(&self.path)
-                .map_err(|error| Interruption::Local(error.into()))?;
+            self.file.write_all(&self.buffer[..count]).at(&self.path)?;
             self.count(count, report);
         }
-        // Without a stated size, a broken connection looks like the end. So ask again until a request brings nothing
-        // new.
-        let ended = size.map_or(self.length == before, |size| self.length >= size);
-        if ended { Ok(()) } else { Err(Failure::temporary("the connection closed early").into()) }
+        Ok(())
     }
 
     fn check_space(&self, needed: u64) -> Result<(), Error> {
@@ -182,13 +126,4 @@ impl<'a> Local<'a> {
             _ => Ok(()),
         }
     }
-}
-
-/// Where in the file a response starts, and the whole file's size if it says.
-fn extent(response: &Response<Body>) -> Option<(u64, Option<u64>)> {
-    if response.status() != 206 {
-        return Some((0, response.body().content_length()));
-    }
-    let (range, size) = header(response, "Content-Range")?.strip_prefix("bytes ")?.split_once('/')?;
-    Some((range.split_once('-')?.0.parse().ok()?, size.parse().ok()))
 }

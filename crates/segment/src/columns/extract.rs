@@ -1,4 +1,4 @@
-//! Derives the rows and the reverse entries of entities from their pages, for writing the columns and for verifying them.
+//! Derives the rows, the reverse entries and the names of entities from their pages, for writing and for verifying them.
 
 use std::ops::Range;
 
@@ -18,6 +18,7 @@ use crate::error::Result;
 use crate::facts::{Decoder, Detail, EntityField, IdFilter, Period, Snak, denied};
 use crate::format::common::{self, TEXTS_PER_BLOB};
 use crate::format::posting::INSTANCE_OF;
+use crate::names::{Bearer, NameKeys};
 use crate::read::{Claim, Entity, Segment, Statement, TermKind};
 
 /// A longer row stays in its page, so that no block grows far past its usual size.
@@ -28,6 +29,7 @@ pub trait Sink {
     fn row(&mut self, column: ColumnName<'_>, ordinal: u32, row: &[u8]) -> Result<()>;
     /// No pair comes twice.
     fn reverse_entry(&mut self, key: u64, ordinal: u32) -> Result<()>;
+    fn name(&mut self, key: &[u8], bearer: Bearer) -> Result<()>;
 }
 
 /// What all threads share while they extract from one segment.
@@ -69,6 +71,9 @@ struct Buffers {
     keys: Vec<u64>,
     text: String,
     snaks: Vec<Snak>,
+    qualifiers: Vec<u32>,
+    claimed: Vec<usize>,
+    names: NameKeys,
 }
 
 impl<'s> Extractor<'s> {
@@ -120,7 +125,7 @@ impl<'s> Extractor<'s> {
         buffers.keys.clear();
         let label = self.terms(entity, ordinal, buffers, sink)?;
         write_fields(entity, ordinal, decoder, buffers, sink)?;
-        let mut claims: Vec<Claim<'_>> = Vec::new();
+        let mut claims: Vec<Claim<'_>> = Vec::with_capacity(32);
         entity.claims(|predicate, object| match predicate {
             Term::Property(Family::Wdt, property) => claims.push((property, Some(object))),
             _ => claims.extend(denied(&(predicate, object)).map(|property| (property, None))),
@@ -162,7 +167,7 @@ impl<'s> Extractor<'s> {
         buffers.keys.iter().try_for_each(|&key| sink.reverse_entry(key, ordinal))
     }
 
-    /// Writes the rows of labels and descriptions. Returns the English label, if its column holds it.
+    /// Gives the names, and the rows of labels and descriptions. Returns the English label, if its column holds it.
     fn terms<'a>(
         &self,
         entity: &'a Entity<'_, '_>,
@@ -170,8 +175,11 @@ impl<'s> Extractor<'s> {
         buffers: &mut Buffers,
         sink: &mut impl Sink,
     ) -> Result<Option<&'a str>> {
-        let mut labels = Vec::new();
+        let mut labels = Vec::with_capacity(32);
         entity.terms(TermKind::Label, |_| true, |language, text| labels.push((lower_case(language), text)))?;
+        let mut names = Vec::with_capacity(labels.len() + 8);
+        names.extend(labels.iter().map(|label| label.1));
+        buffers.names.visit((entity, ordinal), names, |key, bearer| sink.name(key, bearer))?;
         labels.retain(|label| can_name_a_column(&label.0));
         let column_of = |language: &str| self.descriptions.iter().find(|own| own.0.eq_ignore_ascii_case(language));
         let has_column = |language: &str| column_of(language).is_some();
@@ -269,7 +277,7 @@ impl<'s> Extractor<'s> {
         let (property, term, start) = (statement.property, statement.value(), buffers.statements.len());
         decoder.clear();
         let value = statement.main_value(decoder, Detail::Units)?;
-        let Buffers { text, statements: out, snaks, .. } = buffers;
+        let Buffers { text, statements: out, snaks, qualifiers, .. } = buffers;
         // A merged id may belong to a second main value, which is not shown.
         let mut fits = decoder.merged_ids.is_empty() || statement.objects(Family::Ps, property).count() == 1;
         fits &= put_value(value, decoder.merged_ids.pop(), label, decoder.text, text, out);
@@ -281,11 +289,12 @@ impl<'s> Extractor<'s> {
             &(Term::Property(Family::Pq, qualifier), _) => Some(qualifier),
             _ => denied(pair),
         };
-        let mut qualifiers = Vec::from_iter(statement.pairs.iter().filter_map(qualifier_of));
+        qualifiers.clear();
+        qualifiers.extend(statement.pairs.iter().filter_map(qualifier_of));
         qualifiers.sort_unstable();
         qualifiers.dedup();
         let is_dated = qualifiers.iter().any(|qualifier| Period::DATES.contains(qualifier));
-        for qualifier in qualifiers {
+        for &qualifier in &*qualifiers {
             statement.qualifier(qualifier, decoder, Detail::Units, |value| {
                 snaks.push(Snak { property: qualifier, value })
             })?;
@@ -382,7 +391,8 @@ fn write_statements(
     buffers: &mut Buffers,
 ) -> bool {
     let best = Rank::best(statements.iter().map(|statement| statement.rank));
-    let (mut fits, mut claimed) = (true, Vec::new());
+    let (mut fits, claimed) = (true, &mut buffers.claimed);
+    claimed.clear();
     // The ids of all statements would add a quarter to a store. Dated ones are those that tables list one to a row.
     let with_ids = statements.iter().any(|statement| statement.is_dated);
     for Pending { rank, bytes, claim, key, id, .. } in statements {

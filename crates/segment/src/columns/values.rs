@@ -13,7 +13,7 @@ const DICTIONARY: u8 = 255;
 pub fn put_values(out: &mut Vec<u8>, values: &[Coded<'_>], encoder: &SymbolEncoder) {
     let (repeated, mut codes) = (distinct(values), Records::default());
     let stored = repeated.as_ref().map_or(values, |(distinct, _)| distinct);
-    stored.iter().for_each(|value| codes.push(&encoder.compress(value.text)));
+    stored.iter().for_each(|value| codes.push_with(|out| encoder.compress_into(value.text, out)));
     let Some((_, places)) = &repeated else { return put_fields(out, values, codes.iter()) };
 
     let start = out.len();

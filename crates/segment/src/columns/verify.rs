@@ -1,23 +1,23 @@
-//! Checks the columns and the reverse index against the pages.
+//! Checks the columns, the reverse index and the index of names against the pages.
 //!
 //! Both sides are read once, in their own order, and each row and pair adds its hash to a sum. The sums are equal only
 //! if the columns hold exactly what the pages give.
 
-use std::hash::{Hash, Hasher};
 use std::num::Wrapping;
-use std::ops::Range;
+use std::ops::{AddAssign, Range};
 
 use wikimill_disk::bytes::put_varint;
-use wikimill_disk::{Malformed, Resources, run_ordered};
-use xxhash_rust::xxh3::Xxh3Default;
+use wikimill_disk::{Malformed, ranges, sum_in_parallel};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::block::{Block, Header, Qualifier};
 use super::extract::{Extractor, Sink};
 use super::reverse::Pairs;
 use super::row::ColumnName;
 use super::table::Columns;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::format::stream::Fault;
+use crate::names::Bearer;
 use crate::read::Segment;
 
 const BLOCKS_PER_JOB: u64 = 256;
@@ -26,64 +26,63 @@ const BLOCKS_PER_JOB: u64 = 256;
 struct Sums {
     rows: Wrapping<u64>,
     pairs: Wrapping<u64>,
+    names: Wrapping<u64>,
 }
 
-fn hash_of(value: impl Hash) -> u64 {
-    let mut hasher = Xxh3Default::new();
-    value.hash(&mut hasher);
-    hasher.finish()
+impl AddAssign for Sums {
+    fn add_assign(&mut self, other: Self) {
+        *self = Self { rows: self.rows + other.rows, pairs: self.pairs + other.pairs, names: self.names + other.names };
+    }
 }
 
 impl Sink for Sums {
     fn row(&mut self, column: ColumnName<'_>, ordinal: u32, row: &[u8]) -> Result<()> {
-        self.rows += hash_of((column, ordinal, row));
+        let column = match column {
+            ColumnName::Terms(name) => xxh3_64_with_seed(name.as_bytes(), ordinal.into()),
+            ColumnName::Property(property) => u64::from(property) << 32 | u64::from(ordinal),
+        };
+        self.rows += xxh3_64_with_seed(row, column);
         Ok(())
     }
 
     fn reverse_entry(&mut self, key: u64, ordinal: u32) -> Result<()> {
-        self.pairs += xxhash_rust::xxh3::xxh3_64_with_seed(&key.to_le_bytes(), ordinal.into());
+        self.pairs += xxh3_64_with_seed(&key.to_le_bytes(), ordinal.into());
+        Ok(())
+    }
+
+    fn name(&mut self, key: &[u8], bearer: Bearer) -> Result<()> {
+        self.names += bearer.hash_with(key);
         Ok(())
     }
 }
 
 fn sum(
     threads: usize,
-    mut jobs: impl Iterator<Item = Range<u64>> + Send,
+    jobs: impl Iterator<Item = Range<u64>> + Send,
     add: impl Fn(Range<u64>, &mut Sums) -> Result<()> + Sync,
 ) -> Result<Sums> {
-    let mut total = Sums::default();
-    let work = |(): &mut (), job| {
+    sum_in_parallel(threads, jobs, |job| {
         let mut sums = Sums::default();
         add(job, &mut sums).map(|()| sums)
-    };
-    let commit = |sums: Sums| {
-        total = Sums { rows: total.rows + sums.rows, pairs: total.pairs + sums.pairs };
-        Ok::<(), Error>(())
-    };
-    run_ordered(threads, || Ok(jobs.next()), || (), work, commit)?;
-    Ok(total)
-}
-
-fn jobs(blocks: u64) -> impl Iterator<Item = Range<u64>> {
-    (0..blocks).step_by(BLOCKS_PER_JOB as usize).map(move |start| start..blocks.min(start + BLOCKS_PER_JOB))
+    })
 }
 
 impl Segment {
-    pub(crate) fn verify_columns(&self, resources: &Resources) -> Result<()> {
+    pub(crate) fn verify_columns(&self, threads: usize) -> Result<()> {
         let Some(columns) = self.columns() else { return Ok(()) };
         let languages = &self.manifest().term_columns;
         self.expect(languages.is_sorted_by(|a, b| a < b), "its columns of terms are out of order")?;
-        let (extractor, threads) =
-            (Extractor::new(self, &self.manifest().column_contents, None)?, resources.threads_within(64 << 20));
+        let extractor = Extractor::new(self, &self.manifest().column_contents, None)?;
         let expected = sum(threads, self.page_jobs(), |pages, sums| extractor.extract(pages, sums))?;
-        let rows = sum(threads, jobs(columns.blocks.count()), |blocks, sums| {
+        let rows = sum(threads, ranges(columns.blocks.count(), BLOCKS_PER_JOB), |blocks, sums| {
             self.add_rows(columns, blocks, sums).map_err(|fault| fault.at(columns.blocks.path()))
         })?;
         self.expect(rows.rows == expected.rows, "its columns differ from its pages")?;
-        let pairs = sum(threads, jobs(columns.reverse.0.count()), |blocks, sums| {
+        let pairs = sum(threads, ranges(columns.reverse.0.count(), BLOCKS_PER_JOB), |blocks, sums| {
             add_pairs(columns, blocks, sums).map_err(|fault| fault.at(columns.reverse.0.path()))
         })?;
-        self.expect(pairs.pairs == expected.pairs, "its reverse index differs from its pages")
+        self.expect(pairs.pairs == expected.pairs, "its reverse index differs from its pages")?;
+        self.verify_names(expected.names, threads)
     }
 
     /// Spells each row as it was before it was packed, and checks the order and the bounds of the blocks.

@@ -124,7 +124,11 @@ fn put_coded(out: &mut Vec<u8>, code: u8, operand: u64) {
 
 #[inline]
 pub fn put_term(sink: &mut impl TermSink, context: &mut Context, graph: &Graph, id: TermId) {
-    let term = graph.term(id);
+    put_identified(sink, context, graph.term(id), id);
+}
+
+#[inline(always)]
+fn put_identified(sink: &mut impl TermSink, context: &mut Context, term: Term<'_>, id: TermId) {
     let out = sink.bytes();
     match term {
         Term::Vocab(vocab) => out.push(vocab as u8),
@@ -297,8 +301,15 @@ impl<'a> TermSource<'a> for Cursor<'a> {
 
 /// Appends a term that depends on nothing around it.
 #[inline]
-pub fn put_loose(out: &mut Vec<u8>, graph: &Graph, id: TermId) {
-    put_term(out, &mut Context::default(), graph, id);
+pub fn put_loose(out: &mut Vec<u8>, term: Term<'_>) {
+    put_loose_in(out, &mut Context::default(), term);
+}
+
+/// Appends a term with its text in place. It depends only on `context`.
+#[inline]
+pub fn put_loose_in(out: &mut Vec<u8>, context: &mut Context, term: Term<'_>) {
+    // Only a stream asks for a term's id.
+    put_identified(out, context, term, TermId::vocab(Vocab::Type));
 }
 
 /// Reads what [`put_loose`] wrote.

@@ -11,9 +11,10 @@ use std::ops::Range;
 use std::path::Path;
 
 pub use best::BestBearers;
+pub(crate) use extract::NameKeys;
 use tempfile::TempDir;
 use wikimill_disk::{KeyTable, PackedArray};
-pub use write::{NamesJob, write_names};
+pub use write::{push_name, write_names};
 
 use crate::read::Files;
 use crate::{Result, Table};

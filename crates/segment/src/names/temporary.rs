@@ -1,10 +1,9 @@
 //! An index of names for a segment that has none.
 
-use wikimill_disk::{IoContext, Resources, lock};
+use wikimill_disk::{IoContext, Resources, SortWriter, Sorter, lock, run_ordered};
 
-use super::NameIndex;
-use super::write::{NamesJob, write_names};
-use crate::read::{Files, Segment};
+use super::{NameIndex, NameKeys, push_name, write_names};
+use crate::read::{Files, Segment, TermKind};
 use crate::{Error, Manifest, Result};
 
 impl Segment {
@@ -26,13 +25,18 @@ impl NameIndex {
         // A store may lie where its readers cannot write.
         let directory = resources.scratch(beside).or_else(|_| resources.scratch(&std::env::temp_dir()))?;
         let (path, mut manifest) = (directory.path(), Manifest::default());
-        let job = NamesJob {
-            directory: path,
-            scratch: path,
-            memory: resources.memory / 2,
-            threads: resources.threads_within(32 << 20),
+        let mut jobs = segment.page_jobs();
+        let threads = resources.threads_within(32 << 20).min(jobs.size_hint().0);
+        let sorter = Sorter::new(path, resources.memory / 2, threads);
+        let collect = |(keys, records): &mut (NameKeys, SortWriter<'_>), pages| {
+            segment.reader().visit_entities_of(pages, |entity, ordinal| {
+                let mut labels = Vec::new();
+                entity.terms(TermKind::Label, |_| true, |_, text| labels.push(text))?;
+                keys.visit((entity, ordinal), labels, |key, bearer| push_name(records, key, bearer))
+            })
         };
-        for (table, digest) in write_names(segment, &job, || Ok::<(), Error>(()))? {
+        run_ordered(threads, || Ok(jobs.next()), || (NameKeys::default(), sorter.writer()), collect, Ok)?;
+        for (table, digest) in write_names(sorter.finish()?, path, threads, || Ok::<(), Error>(()))? {
             std::fs::rename(path.join(table.name()), table.path(path, digest)).at(path)?;
             manifest.tables.insert(table, digest);
         }

@@ -3,13 +3,11 @@
 use std::path::Path;
 
 use wikimill_disk::{
-    FileDigest, IoContext, KeyShard, KeyWriter, Malformed, PackedArrayWriter, Records, Sorter, run_ordered,
+    BatchSize, FileDigest, IoContext, KeyShard, KeyWriter, Malformed, PackedArrayWriter, Records, SortWriter, Sorted,
 };
 
-use super::extract::extract;
 use super::{Bearer, FAN_OUT, level_lengths};
-use crate::read::Segment;
-use crate::{Error, Table};
+use crate::Table;
 
 /// A shard has the names of about this many bytes of records.
 const SHARD_BYTES: usize = 2 << 20;
@@ -17,13 +15,14 @@ const SHARD_BYTES: usize = 2 << 20;
 /// A record is a key, a zero, the bearer's ordinal in four bytes, and its popularity.
 const TAIL_BYTES: usize = 6;
 
-pub struct NamesJob<'a> {
-    /// Each table is written here under its bare name.
-    pub directory: &'a Path,
-    pub scratch: &'a Path,
-    /// For sorting.
-    pub memory: usize,
-    pub threads: usize,
+#[inline]
+pub fn push_name(
+    records: &mut SortWriter<'_>,
+    key: &[u8],
+    Bearer { ordinal, popularity }: Bearer,
+) -> crate::Result<()> {
+    let [a, b, c, d] = ordinal.to_be_bytes();
+    Ok(records.push_with(|out| [key, &[0, a, b, c, d, popularity]].into_iter().for_each(|part| out.extend(part)))?)
 }
 
 /// The part of the index that one batch of records gives.
@@ -33,36 +32,21 @@ struct Batch {
     bearers: Vec<Bearer>,
 }
 
-/// `proceed` is called often, and stops the job by failing.
-pub fn write_names<E: From<Error> + From<wikimill_disk::Error> + Send>(
-    segment: &Segment,
-    job: &NamesJob<'_>,
+/// From the records of [`push_name`]. Each table is written into `directory` under its bare name. `proceed` is called
+/// often, and stops the job by failing.
+pub fn write_names<E: From<wikimill_disk::Error> + Send>(
+    sorted: Sorted,
+    directory: &Path,
+    threads: usize,
     proceed: impl Fn() -> Result<(), E> + Sync,
 ) -> Result<[(Table, FileDigest); 4], E> {
-    let (sorter, mut jobs) = (Sorter::new(job.scratch, job.memory, job.threads), segment.page_jobs());
-    let threads = job.threads.min(jobs.size_hint().0);
-    run_ordered(
-        threads,
-        || proceed().map(|()| jobs.next()),
-        || sorter.writer(),
-        |records, pages| {
-            Ok(extract(segment, pages, |key, Bearer { ordinal, popularity }| {
-                Ok(records.push_with(|out| {
-                    [key, &[0], &ordinal.to_be_bytes(), &[popularity]].iter().for_each(|part| out.extend(*part))
-                })?)
-            })?)
-        },
-        Ok,
-    )?;
-
-    let (mut sorted, path) = (sorter.finish()?, |table: Table| job.directory.join(table.name()));
+    let path = |table: Table| directory.join(table.name());
     let mut keys = KeyWriter::create(&path(Table::Names))?;
     let mut starts = PackedArrayWriter::create(&path(Table::NameStarts))?;
     let mut bearers = PackedArrayWriter::create(&path(Table::NameBearers))?;
     let (mut start, mut level) = (0, Vec::new());
     starts.push(start)?;
-    let is_full =
-        |batch: &Records, next: &[u8]| batch.bytes() >= SHARD_BYTES && batch.last().map(key_of) != Some(key_of(next));
+    let is_new_key = |batch: &Records, next: &[u8]| batch.last().map(key_of) != Some(key_of(next));
     let commit = |batch: Batch| {
         keys.push(&batch.keys)?;
         for count in batch.bearer_counts {
@@ -78,8 +62,10 @@ pub fn write_names<E: From<Error> + From<wikimill_disk::Error> + Send>(
         }
         Ok::<(), E>(())
     };
-    let next_batch = || proceed().and_then(|()| Ok(sorted.next_batch(is_full)?));
-    run_ordered(threads, next_batch, || (), |(), records| Ok(encode(&records).at(job.scratch)?), commit)?;
+    let next_batch = |sorted: &mut Sorted| {
+        proceed().and_then(|()| Ok(sorted.next_batch(BatchSize::Bytes(SHARD_BYTES), is_new_key)?))
+    };
+    sorted.run_ordered(threads, next_batch, || (), |(), records| Ok(encode(&records).at(directory)?), commit)?;
 
     let mut peaks = PackedArrayWriter::create(&path(Table::NamePeaks))?;
     for _ in level_lengths(bearers.count()) {

@@ -196,7 +196,8 @@ impl Segment {
             .map(Piece::Page)
             .chain(ranges(self.sitelinks().titles.count(), TITLES_PER_JOB).map(Piece::Titles))
             .chain(ranges(self.nodes.count(), NODE_BLOCKS_PER_JOB).map(Piece::NodeBlocks));
-        let mut pieces = Pieces::new(self, resources, pack, out);
+        let mut put = |text: &mut Vec<u8>| out.write_all(text);
+        let mut pieces = Pieces::new(self, resources, pack, &mut put);
         pieces.declared(&Declaration::of(self.manifest(), None, || self.known_date())?, |pieces| {
             pieces.run(all.map(Ok), |writer, piece| writer.write_piece(piece), drop)
         })?;
@@ -206,6 +207,9 @@ impl Segment {
 
 pub(super) type Pack<'a> = &'a (dyn Fn(&mut Vec<u8>) -> std::io::Result<()> + Sync);
 
+/// Takes a piece of text. It may keep the buffer, and leave another in its place.
+pub(super) type Put<'a> = &'a mut (dyn FnMut(&mut Vec<u8>) -> std::io::Result<()> + Send);
+
 /// Text that is spelled and packed on all threads, and written in order.
 pub(super) struct Pieces<'a> {
     pub store: &'a Segment,
@@ -213,15 +217,15 @@ pub(super) struct Pieces<'a> {
     pub with_notes: bool,
     threads: usize,
     pack: Pack<'a>,
-    out: &'a mut (dyn Write + Send),
+    put: Put<'a>,
     /// Buffers are reused, because the page faults of a new one cost more than filling it.
     spare_buffers: SegQueue<Vec<u8>>,
 }
 
 impl<'a> Pieces<'a> {
-    pub fn new(store: &'a Segment, resources: &Resources, pack: Pack<'a>, out: &'a mut (dyn Write + Send)) -> Self {
+    pub fn new(store: &'a Segment, resources: &Resources, pack: Pack<'a>, put: Put<'a>) -> Self {
         let threads = resources.threads_within(BYTES_PER_THREAD);
-        Self { store, triples: 0, with_notes: false, threads, pack, out, spare_buffers: SegQueue::new() }
+        Self { store, triples: 0, with_notes: false, threads, pack, put, spare_buffers: SegQueue::new() }
     }
 
     /// Writes the declaration, then the `body`, and for a subset a last triple by which a cut can be noticed.
@@ -238,7 +242,7 @@ impl<'a> Pieces<'a> {
         }
         let mut writer = TripleWriter::new(self.store);
         pairs.iter().try_for_each(|&pair| writer.declare(pair, as_triples))?;
-        (self.pack)(&mut writer.text).and_then(|()| self.out.write_all(&writer.text)).map_err(Error::Output)
+        (self.pack)(&mut writer.text).and_then(|()| (self.put)(&mut writer.text)).map_err(Error::Output)
     }
 
     /// Runs `spell` on each job in parallel, and writes the texts in order. `gather` gets what `spell` returned.
@@ -257,7 +261,7 @@ impl<'a> Pieces<'a> {
             Ok((writer.text, writer.lines, made))
         };
         let commit = |(mut text, lines, made): (Vec<u8>, u64, T)| {
-            self.out.write_all(&text).map_err(Error::Output)?;
+            (self.put)(&mut text).map_err(Error::Output)?;
             self.triples += lines;
             gather(made);
             text.clear();

@@ -181,9 +181,8 @@ impl Segment {
 
     /// The numbers of all pages, in pieces that are each worth a job.
     pub fn page_jobs(&self) -> impl Iterator<Item = Range<u64>> + use<> {
-        const PAGES_PER_JOB: u64 = 32;
-        let pages = self.pages.count();
-        (0..pages).step_by(PAGES_PER_JOB as usize).map(move |start| start..pages.min(start + PAGES_PER_JOB))
+        const PAGES_PER_JOB: u64 = 16;
+        wikimill_disk::ranges(self.pages.count(), PAGES_PER_JOB)
     }
 
     /// For each title's number, how many sitelinks its item has.

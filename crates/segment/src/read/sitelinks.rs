@@ -143,6 +143,17 @@ impl Sitelinks {
         Ok(items)
     }
 
+    /// For each of these titles, how many articles its item has.
+    pub fn ranks_of(&self, titles: Range<u64>) -> Result<Vec<u64>> {
+        let mut title_items = self.title_items.cursor();
+        let with_index = |(title, index)| Ok((title_items.get(title)? as u32, index));
+        // In order of item, the look-ups pass through the tables once.
+        let mut items = titles.zip(0u32..).map(with_index).collect::<Result<Vec<_>>>()?;
+        items.sort_unstable_by_key(|item| item.0);
+        let (ids, mut ranks) = (Vec::from_iter(items.iter().map(|item| EntityId::item(item.0))), vec![0; items.len()]);
+        self.visit_counts(&ids, |at, count| ranks[items[at].1 as usize] = count).map(|()| ranks)
+    }
+
     /// Visits the index of each of `items` with its number of articles.
     pub(crate) fn visit_counts(&self, items: &[EntityId], mut visit: impl FnMut(usize, u64)) -> Result<()> {
         let [mut linked, mut starts] = [&self.link_items, &self.link_starts].map(PackedArray::cursor);

@@ -9,7 +9,7 @@ use wikimill_disk::{IoContext, Resources};
 use wikimill_model::site::Site;
 use wikimill_model::{EntityId, EntityKind, Family, StoredId, StoredKind, Term, Vocab};
 
-use super::export::{Pack, Pieces};
+use super::export::{Pack, Pieces, Put};
 use super::{Pair, Reader, Segment, TermKind, TripleWriter};
 use crate::format::key::{subject_of_value, subject_value};
 use crate::format::posting::{INSTANCE_OF, SUBCLASS_OF};
@@ -71,7 +71,7 @@ impl Layers {
     /// Writes every live triple once, and returns how many. See [`Segment::export`].
     pub fn export(&self, resources: &Resources, pack: Pack<'_>, out: &mut (dyn Write + Send)) -> Result<u64> {
         if self.are_several() {
-            self.export_from(0, false, resources, pack, out)
+            self.export_from(0, false, resources, pack, &mut |text| out.write_all(text))
         } else {
             self.base().export(resources, pack, out)
         }
@@ -84,7 +84,7 @@ impl Layers {
         with_notes: bool,
         resources: &Resources,
         pack: Pack<'_>,
-        out: &mut (dyn Write + Send),
+        put: Put<'_>,
     ) -> Result<u64> {
         let live = |(layer, segment): (usize, &Segment)| {
             let mut ordinals = RoaringBitmap::new();
@@ -97,7 +97,7 @@ impl Layers {
         } else {
             Declaration::default()
         };
-        let mut pieces = Pieces::new(self.base(), resources, pack, out);
+        let mut pieces = Pieces::new(self.base(), resources, pack, put);
         pieces.with_notes = with_notes;
         pieces.declared(&declared, |pieces| {
             let mut export = Export::new(self, &selected, Extent::Whole, pieces);
@@ -129,7 +129,8 @@ impl Layers {
                 selected[layer].extend(segment.with_parts(ordinal)?.skip(1));
             }
         }
-        let mut pieces = Pieces::new(self.base(), resources, pack, out);
+        let mut put = |text: &mut Vec<u8>| out.write_all(text);
+        let mut pieces = Pieces::new(self.base(), resources, pack, &mut put);
         pieces.declared(&declared, |pieces| {
             let extent = if subset.with_labels { Extent::SubsetWithLabels } else { Extent::Subset };
             let mut export = Export::new(self, &selected, extent, pieces);

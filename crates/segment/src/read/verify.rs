@@ -1,38 +1,40 @@
-//! Checks every byte of a store, and that its parts agree with each other.
+//! Checks every byte of a store, and that its parts agree with each other. Each check is cut into jobs for all cores.
 
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
 
-use wikimill_disk::{IoContext, KeyTable, Resources, run_ordered};
+use wikimill_disk::{IoContext, KeyTable, Resources, ranges, sum_in_parallel};
 
 use super::Segment;
 use crate::{Error, Posting, Result};
 
-type Check<'a> = Box<dyn FnOnce() -> Result<()> + Send + 'a>;
+/// A reader's caches, and the rows of a huge entity.
+const BYTES_PER_THREAD: usize = 64 << 20;
+
+const ITEMS_PER_JOB: u64 = 1 << 14;
+const BITMAPS_PER_JOB: u64 = 256;
 
 impl Segment {
     pub fn verify(&self, resources: &Resources) -> Result<()> {
-        let run = |checks: Vec<Check<'_>>| {
-            let mut checks = checks.into_iter();
-            run_ordered(resources.threads, || Ok(checks.next()), || (), |(), check| check(), Ok::<(), Error>)
-        };
-        let files = self
-            .manifest()
-            .tables
-            .keys()
-            .map(|&table| -> Check<'_> { Box::new(move || Ok(self.files.blobs(table)?.verify()?)) });
-        run(files.collect())?;
-        run(vec![
-            Box::new(|| self.verify_directory()),
-            Box::new(|| self.verify_sitelinks()),
-            Box::new(|| self.verify_keys(&self.dictionary().iris)),
-            Box::new(|| self.verify_keys(&self.dictionary().blanks)),
-            Box::new(|| self.verify_keys(&self.sitelinks().titles)),
-            Box::new(|| self.stored_names().map_or(Ok(()), |names| self.verify_keys(&names.keys))),
-            Box::new(|| self.verify_postings()),
-            Box::new(|| self.verify_external_ids()),
-        ])?;
-        self.verify_columns(resources)?;
-        self.verify_names(resources)?;
+        let threads = resources.threads_within(BYTES_PER_THREAD);
+        for &table in self.manifest().tables.keys() {
+            let file = self.files.blobs(table)?;
+            sum_in_parallel(threads, file.pieces(), |bytes| file.verify_piece(bytes).map(|()| 0))?;
+            file.verify()?;
+        }
+        self.verify_directory(threads)?;
+        self.verify_sitelinks(threads)?;
+        let (dictionary, names, ids) = (self.dictionary(), self.stored_names(), self.external_ids());
+        let optional = names.map(|names| &names.keys).into_iter().chain(ids.map(|index| &index.keys));
+        for keys in [&dictionary.iris, &dictionary.blanks, &self.sitelinks().titles].into_iter().chain(optional) {
+            let found = sum_in_parallel(threads, ranges(keys.count(), ITEMS_PER_JOB), |some| count_sound(keys, some))?;
+            self.expect(found == keys.count(), "an FST does not lead to its keys in order")?;
+        }
+        if let Some(index) = ids {
+            let is_complete = index.starts.get(index.keys.count())? == index.holders.count();
+            self.expect(is_complete, "its external ids and their holders disagree")?;
+        }
+        self.verify_postings(threads)?;
+        self.verify_columns(threads)?;
         // Spelling every triple decodes every block and follows every id.
         let triples = self.export(resources, &|_| Ok(()), &mut std::io::sink())?;
         self.expect(
@@ -45,9 +47,20 @@ impl Segment {
         if holds { Ok(()) } else { Err(wikimill_disk::Error::damaged(self.path(), otherwise).into()) }
     }
 
-    fn verify_directory(&self) -> Result<()> {
+    fn verify_directory(&self, threads: usize) -> Result<()> {
+        let entities = sum_in_parallel(threads, self.page_jobs(), |pages| self.count_listed_entities(pages))?;
+        self.expect(entities == self.entities.count(), "its directory lists an entity that has no record")?;
+        self.expect(self.redirect_sources.count() == self.redirect_targets.count(), "a redirect has no target")
+    }
+
+    /// How many entities start in these pages. Each must be where the directory says.
+    fn count_listed_entities(&self, pages: Range<u64>) -> Result<u64> {
         let (mut entities, mut previous) = (0, None);
-        for number in 0..self.pages.count() {
+        if let Some(before) = pages.start.checked_sub(1) {
+            let page = self.page(before)?;
+            previous = Some(page.record(page.slots.saturating_sub(1)).at(self.pages.path())?.owner);
+        }
+        for number in pages {
             let page = self.page(number)?;
             for (slot, record) in (0..page.slots).zip(self.pages.key(number)?..) {
                 let id = page.record(slot).at(self.pages.path())?.owner;
@@ -58,60 +71,59 @@ impl Segment {
                 }
             }
         }
-        self.expect(entities == self.entities.count(), "its directory lists an entity that has no record")?;
-        self.expect(self.redirect_sources.count() == self.redirect_targets.count(), "a redirect has no target")
+        Ok(entities)
     }
 
-    fn verify_sitelinks(&self) -> Result<()> {
+    fn verify_sitelinks(&self, threads: usize) -> Result<()> {
         let links = self.sitelinks();
-        let mut won = 0;
-        for index in 0..links.link_items.count() {
-            for link in links.links_at(index)? {
-                let item = links.item_of(links.link_titles.get(link)?)?;
-                won += u64::from(u64::from(item.number()) == links.link_items.get(index)?);
+        let won = sum_in_parallel(threads, ranges(links.link_items.count(), ITEMS_PER_JOB), |indexes| {
+            let mut won = 0;
+            for index in indexes {
+                for link in links.links_at(index)? {
+                    let item = links.item_of(links.link_titles.get(link)?)?;
+                    won += u64::from(u64::from(item.number()) == links.link_items.get(index)?);
+                }
             }
-        }
+            Ok::<_, Error>(won)
+        })?;
         let agree = won == links.titles.count() && links.link_titles.count() == self.manifest().counts.sitelinks;
         self.expect(agree, "its two directions of sitelinks disagree")
     }
 
-    fn verify_keys(&self, table: &KeyTable) -> Result<()> {
-        let (mut previous, mut count, mut failure) = (Vec::new(), 0, None);
-        table.scan_from(0, |key, ordinal| {
-            let found = table.ordinal(key).unwrap_or_else(|error| {
-                failure = Some(error);
-                None
-            });
-            if found != Some(count) || ordinal != count || count > 0 && key <= previous.as_slice() {
-                return ControlFlow::Break(());
-            }
-            key.clone_into(&mut previous);
-            count += 1;
-            ControlFlow::Continue(())
+    fn verify_postings(&self, threads: usize) -> Result<()> {
+        let strangers = sum_in_parallel(threads, ranges(self.postings.count(), BITMAPS_PER_JOB), |indexes| {
+            let has_stranger = |index| -> Result<u64> {
+                let last = self.bitmap(self.postings.get(index)?)?.max();
+                Ok(last.is_none_or(|last| !self.ordinals().contains(&last)).into())
+            };
+            indexes.map(has_stranger).sum::<Result<u64>>()
         })?;
-        failure.map_or(Ok(()), Err)?;
-        self.expect(count == table.count(), "an FST does not lead to its keys in order")
-    }
-
-    fn verify_external_ids(&self) -> Result<()> {
-        let Some(index) = self.external_ids() else { return Ok(()) };
-        self.verify_keys(&index.keys)?;
-        let is_complete = index.starts.get(index.keys.count())? == index.holders.count();
-        self.expect(is_complete, "its external ids and their holders disagree")
-    }
-
-    fn verify_postings(&self) -> Result<()> {
-        for index in 0..self.postings.count() {
-            let last = self.bitmap(self.postings.get(index)?)?.max();
-            self.expect(
-                last.is_some_and(|last| self.ordinals().contains(&last)),
-                "a bitmap names an entity that it lacks",
-            )?;
-        }
+        self.expect(strangers == 0, "a bitmap names an entity that it lacks")?;
         let rows = self.posting(Posting::Entities)?.len();
         self.expect(
             rows == self.manifest().counts.entities,
             "it holds another number of entities than its manifest says",
         )
     }
+}
+
+/// How many of these keys, from the first on, are above the one before and are found by a look-up.
+fn count_sound(table: &KeyTable, ordinals: Range<u64>) -> Result<u64> {
+    let (mut previous, mut next, mut failure) = (Vec::new(), ordinals.start, None);
+    if let Some(before) = next.checked_sub(1) {
+        table.key_into(before, &mut previous)?;
+    }
+    table.scan_from(next, |key, ordinal| {
+        let found = table.ordinal(key).unwrap_or_else(|error| {
+            failure = Some(error);
+            None
+        });
+        if next == ordinals.end || found != Some(next) || ordinal != next || next > 0 && key <= previous.as_slice() {
+            return ControlFlow::Break(());
+        }
+        key.clone_into(&mut previous);
+        next += 1;
+        ControlFlow::Continue(())
+    })?;
+    Ok(failure.map_or(Ok(next - ordinals.start), Err)?)
 }

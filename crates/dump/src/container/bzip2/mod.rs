@@ -8,6 +8,7 @@ mod crcs;
 mod decode;
 mod magic;
 
+use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -56,22 +57,29 @@ impl Window {
 pub(super) struct Windows {
     source: Source,
     window: Arc<Window>,
+    /// Earlier windows. One that no chunk uses any more gives the next its memory, which saves the page faults.
+    earlier: VecDeque<Arc<Window>>,
     resumable: bool,
 }
 
 impl Windows {
     pub fn new(source: Source, resumable: bool) -> Self {
-        Self { window: Arc::new(Window { offset: source.offset, ..Window::default() }), source, resumable }
+        let window = Arc::new(Window { offset: source.offset, ..Window::default() });
+        Self { window, earlier: VecDeque::new(), source, resumable }
     }
 
     /// The blocks that start in `range`, or `None` past the end of the input. Each range must follow the one before.
     pub fn blocks(&mut self, range: Range<u64>, decoder: Bzip2Decoder) -> Result<Option<Blocks>, Fault> {
         let needed = range.end + LONGEST_BLOCK as u64;
         if self.window.end() < needed && !self.window.reaches_end {
-            let mut bytes = self.window.bytes[(range.start - self.window.offset) as usize..].to_vec();
+            let unused = self.earlier.pop_front_if(|window| Arc::strong_count(window) == 1).and_then(Arc::into_inner);
+            let mut bytes = unused.unwrap_or_default().bytes;
+            bytes.clear();
+            bytes.extend_from_slice(&self.window.bytes[(range.start - self.window.offset) as usize..]);
             let count = ((needed - self.window.end()) as usize).max(WINDOW_STRIDE);
             let reaches_end = !self.source.append(count, &mut bytes)?;
-            self.window = Arc::new(Window { bytes, offset: range.start, reaches_end });
+            let window = Arc::new(Window { bytes, offset: range.start, reaches_end });
+            self.earlier.push_back(std::mem::replace(&mut self.window, window));
         }
         let range = range.start..range.end.min(self.window.end());
         Ok((!range.is_empty()).then(|| Blocks {

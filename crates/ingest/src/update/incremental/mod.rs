@@ -15,12 +15,12 @@ use pages::Pages;
 use revisions::{Newest, newest_revisions};
 use wikimill_disk::{IoContext, Resources, run_ordered};
 use wikimill_dump::container::Input;
+use wikimill_dump::container::PipeWriter;
 use wikimill_dump::syntax::Syntax;
 use wikimill_model::{EntityId, EntityKind};
 use wikimill_segment::Coverage;
 
 use super::Transaction;
-use super::pipe::PipeWriter;
 use crate::{Error, Result};
 
 pub fn is_xml(head: &[u8]) -> bool {
@@ -86,7 +86,7 @@ impl Transaction<'_> {
                 lines.properties.iter().for_each(|line| datatypes.learn(line));
                 hidden.extend(lines.hidden);
                 waiting.write_all(&lines.waiting).at(&path)?;
-                pipe.send(lines.ready).map_err(closed)
+                pipe.send(&mut { lines.ready }).map_err(closed)
             };
             run_ordered(resources.threads, || pages.next_chunk(), || Datatypes::new(&store), work, pass_on)?;
             waiting.flush().at(&path)?;

@@ -1,0 +1,219 @@
+//! Fragments: consecutive triples of one entity that cannot go straight into a page, because it may have others
+//! elsewhere. As records they sort by entity, and then into the order of the input.
+//!
+//! A record is the entity, where the triples stood, their number, the length up to the last one that
+//! [decides a merge](EntityTriple::decides_merge), and the triples.
+
+use wikimill_disk::Malformed;
+use wikimill_disk::bytes::{Cursor, put_varint};
+use wikimill_model::{EntityId, Term, Vocab};
+use wikimill_segment::format::term::{Context, put_loose_in, take_term};
+
+use super::loose::Origin;
+
+/// A longer one is continued in another, so that a huge entity is never one record.
+const FRAGMENT_BYTES: usize = 256 << 10;
+
+/// Follows the entity if the triples stood outside its blocks, as all through a shuffled file. Their order then means
+/// nothing, so only the input is kept, and sorting removes repeats.
+const UNPLACED: u8 = 0;
+/// Otherwise this follows, and then the number of the frame, an index that ascends within it, the input and the block.
+const PLACED: u8 = 1;
+
+/// What starts each triple.
+mod marks {
+    pub const NEW_SUBJECT: u8 = 0;
+    pub const SAME_SUBJECT: u8 = 1;
+    /// The subject is the object of the triple before, as a statement's is after its link.
+    pub const LAST_OBJECT: u8 = 2;
+    pub const NOTE: u8 = 3;
+}
+
+/// A triple of an entity, or of one of its statements, forms or senses.
+#[derive(Clone, Copy)]
+pub struct EntityTriple<'a> {
+    pub terms: [Term<'a>; 3],
+    pub origin: Origin,
+    /// It is no triple of the input. It has the revision of a redirect's target, in whose block the redirect stood.
+    pub is_note: bool,
+}
+
+impl EntityTriple<'_> {
+    #[inline]
+    pub fn owner(&self) -> Option<EntityId> {
+        self.terms[0].owner()
+    }
+
+    pub fn is_opening(&self) -> bool {
+        matches!(self.terms, [Term::Data(_), Term::Vocab(Vocab::Type), Term::Vocab(Vocab::Dataset)])
+    }
+
+    pub fn target_revision(&self) -> Option<u64> {
+        if let (true, Term::Integer(revision)) = (self.is_note, self.terms[2]) { Some(revision) } else { None }
+    }
+
+    /// Whether it is one of those that tell an entity's copies apart: its opening, revision, counts, type or redirect.
+    #[inline]
+    pub fn decides_merge(&self) -> bool {
+        use Vocab::{About, Item, Lexeme, Property, SameAs, SitelinkCount, StatementCount, Type, Version};
+        match &self.terms {
+            [Term::Data(_), predicate, _] => {
+                self.is_opening() || matches!(predicate.vocab(), Some(About | Version | StatementCount | SitelinkCount))
+            }
+            [Term::Entity(_), Term::Vocab(SameAs), Term::Entity(_)] => true,
+            [Term::Entity(_), Term::Vocab(Type), class] => matches!(class.vocab(), Some(Item | Property | Lexeme)),
+            _ => self.is_note,
+        }
+    }
+}
+
+/// Gathers triples into fragments. `K` is whatever tells the caller's terms apart most cheaply.
+pub struct FragmentWriter<K> {
+    open: Option<(EntityId, Origin)>,
+    /// The last triple's subject and object.
+    last: Option<[K; 2]>,
+    context: Context,
+    triples: u64,
+    deciding_bytes: usize,
+    body: Vec<u8>,
+    record: Vec<u8>,
+    /// How many fragments it has ended.
+    ended: u32,
+}
+
+impl<K> Default for FragmentWriter<K> {
+    fn default() -> Self {
+        let (context, body, record) = Default::default();
+        Self { open: None, last: None, context, triples: 0, deciding_bytes: 0, body, record, ended: 0 }
+    }
+}
+
+impl<K: Copy + PartialEq> FragmentWriter<K> {
+    /// Adds a triple of `root`, whose subject and object have these `keys`. Returns the fragment before, if it ends it.
+    #[inline]
+    pub fn push(&mut self, root: EntityId, keys: [K; 2], triple: &EntityTriple<'_>) -> Option<&[u8]> {
+        let continues = self.open == Some((root, triple.origin)) && self.body.len() < FRAGMENT_BYTES;
+        let has_ended = !continues && self.end().is_some();
+        if !continues {
+            (self.open, self.context) = (Some((root, triple.origin)), Context::of(root));
+        }
+        let mark = match self.last.replace(keys) {
+            _ if triple.is_note => marks::NOTE,
+            Some([subject, _]) if subject == keys[0] => marks::SAME_SUBJECT,
+            Some([_, object]) if object == keys[0] => marks::LAST_OBJECT,
+            _ => marks::NEW_SUBJECT,
+        };
+        self.body.push(mark);
+        for &term in &triple.terms[usize::from(matches!(mark, marks::SAME_SUBJECT | marks::LAST_OBJECT))..] {
+            put_loose_in(&mut self.body, &mut self.context, term);
+        }
+        self.triples += 1;
+        if triple.decides_merge() {
+            self.deciding_bytes = self.body.len();
+        }
+        has_ended.then_some(&self.record)
+    }
+
+    /// Ends the open fragment, if there is one. Pass it to [`put_placed`] before it is sorted.
+    #[inline]
+    pub fn end(&mut self) -> Option<&[u8]> {
+        let ((root, Origin { input, block }), record) = (self.open.take()?, &mut self.record);
+        record.clear();
+        record.extend(root.to_bits().to_be_bytes());
+        if block == Origin::OUTSIDE {
+            record.push(UNPLACED);
+            record.extend(input.to_be_bytes());
+        } else {
+            record.push(PLACED);
+            record.extend(u64::from(self.ended).to_be_bytes());
+            record.extend(input.to_be_bytes());
+            record.extend(block.to_be_bytes());
+        }
+        put_varint(record, std::mem::take(&mut self.triples));
+        put_varint(record, std::mem::take(&mut self.deciding_bytes) as u64);
+        record.append(&mut self.body);
+        (self.last, self.ended) = (None, self.ended + 1);
+        Some(record)
+    }
+
+    /// Starts the indexes of the next frame from 0.
+    pub fn start_frame(&mut self) {
+        self.ended = 0;
+    }
+}
+
+/// Appends a fragment from the frame with this number, renumbered to follow `earlier` blocks.
+#[inline]
+pub fn put_placed(out: &mut Vec<u8>, record: &[u8], earlier: u32, frame: u32) {
+    let start = out.len();
+    out.extend_from_slice(record);
+    if let Some([PLACED, place @ .., a, b, c, d]) = out[start..].get_mut(8..).and_then(<[u8]>::first_chunk_mut::<15>) {
+        place[..4].copy_from_slice(&frame.to_be_bytes());
+        [*a, *b, *c, *d] = u32::from_be_bytes([*a, *b, *c, *d]).saturating_add(earlier).to_be_bytes();
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Fragment<'a> {
+    pub root: EntityId,
+    pub origin: Origin,
+    pub triples: usize,
+    deciding_bytes: usize,
+    /// Equal triples in the same order have equal bytes.
+    pub body: &'a [u8],
+}
+
+impl<'a> Fragment<'a> {
+    #[inline]
+    pub fn parse(record: &'a [u8]) -> Result<Self, Malformed> {
+        let mut rest = Cursor(record);
+        let (root, is_placed) = (EntityId::from_bits(rest.be_u64()?).ok_or(Malformed)?, rest.byte()? == PLACED);
+        rest.take(if is_placed { 8 } else { 0 })?;
+        let input = u16::from_be_bytes(*rest.array()?);
+        let origin =
+            Origin { input, block: if is_placed { u32::from_be_bytes(*rest.array()?) } else { Origin::OUTSIDE } };
+        Ok(Self { root, origin, triples: rest.number()?, deciding_bytes: rest.number()?, body: rest.0 })
+    }
+
+    #[inline]
+    pub fn reader(self) -> FragmentReader<'a> {
+        let triple = EntityTriple { terms: [Term::Entity(self.root); 3], origin: self.origin, is_note: false };
+        FragmentReader { rest: Cursor(self.body), context: Context::of(self.root), triple, has_same_subject: false }
+    }
+
+    /// Appends the triples that [decide a merge](EntityTriple::decides_merge).
+    #[inline]
+    pub fn deciding(self, found: &mut Vec<EntityTriple<'a>>) -> Result<(), Malformed> {
+        let mut reader = Self { body: self.body.get(..self.deciding_bytes).ok_or(Malformed)?, ..self }.reader();
+        while reader.advance()? {
+            found.extend(reader.triple.decides_merge().then_some(reader.triple));
+        }
+        Ok(())
+    }
+}
+
+pub struct FragmentReader<'a> {
+    rest: Cursor<'a>,
+    context: Context,
+    /// The one that it read last.
+    pub triple: EntityTriple<'a>,
+    /// Whether that has the subject of the one before.
+    pub has_same_subject: bool,
+}
+
+impl FragmentReader<'_> {
+    /// Reads the next triple, if there is one.
+    #[inline]
+    pub fn advance(&mut self) -> Result<bool, Malformed> {
+        let Ok(mark) = self.rest.byte() else { return Ok(false) };
+        (self.triple.is_note, self.has_same_subject) = (mark == marks::NOTE, mark == marks::SAME_SUBJECT);
+        let terms = &mut self.triple.terms;
+        if mark == marks::LAST_OBJECT {
+            terms[0] = terms[2];
+        }
+        for term in &mut terms[usize::from(matches!(mark, marks::SAME_SUBJECT | marks::LAST_OBJECT))..] {
+            *term = take_term(&mut self.rest, &mut self.context)?;
+        }
+        Ok(true)
+    }
+}

@@ -1,0 +1,171 @@
+//! How far linking has come, so that a resumed run repeats only the step that it was in.
+//!
+//! A checkpoint names the finished tables and the runs of the sorters. Only once it is durable are the files removed
+//! that it replaces: the part of the log that has been read, and the runs of the checkpoint before.
+
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use serde::{Deserialize, Serialize};
+use wikimill_disk::publish::{sync_directory, sync_file};
+use wikimill_disk::{Background, IoContext, KeptTable};
+use wikimill_segment::{Manifest, Table};
+
+use super::pages::{PageTotals, PageWriter};
+use super::{Input, Linker};
+use crate::Result;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Step {
+    /// Pages, nodes and the directory.
+    #[default]
+    Records,
+    /// The dictionary, sitelinks and bitmaps.
+    Dictionary,
+    /// Whatever reads a few entities of the store, and the ranks of titles.
+    Checks,
+    /// Columns, the reverse index and the index of names.
+    Columns,
+    ExternalIds,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Progress {
+    /// The dates that the inputs were given. They decide merges, and are not in the log.
+    dates: Vec<Option<String>>,
+    pub(super) next: Step,
+    pub(super) manifest: Manifest,
+    /// How many extents of the log have been read.
+    pub gathered: u64,
+    /// Present while the table of pages is unfinished.
+    pub(super) pages: Option<(KeptTable, PageTotals)>,
+    /// For each of the linker's sorters.
+    pub(super) runs: Vec<Vec<KeptTable>>,
+}
+
+impl Progress {
+    pub(super) fn at_start(manifest: Manifest, inputs: &[Input]) -> Self {
+        Self { dates: inputs.iter().map(|input| input.info.date.clone()).collect(), manifest, ..Self::default() }
+    }
+
+    fn kept(&self) -> impl Iterator<Item = &KeptTable> {
+        self.runs.iter().flatten().chain(self.pages.iter().map(|(snapshot, _)| snapshot))
+    }
+
+    /// Whether a run with these `dates` can go on from here. If so, only its own files are left in the two directories.
+    pub fn reclaim(&self, dates: &[Option<String>], staging: &Path, scratch: &Path) -> bool {
+        let files_in =
+            |directory| Vec::from_iter(fs::read_dir(directory).into_iter().flatten().flatten().map(|it| it.path()));
+        let mut named = BTreeSet::from_iter(self.manifest.files(staging));
+        named.extend(self.kept().map(|table| table.path().to_owned()));
+        if self.pages.is_some() {
+            let draft = staging.join(Table::Pages.name());
+            // The last run may have finished the table, and so renamed it.
+            let finished = files_in(staging).into_iter().find(|path| path.file_stem() == draft.file_name());
+            _ = finished.map(|path| fs::rename(path, &draft));
+            named.insert(draft);
+        }
+        let is_usable = dates == self.dates && named.iter().all(|path| path.is_file());
+        // The same scratch directory can be spelled in several ways, and the names in it are random.
+        let names = BTreeSet::from_iter(named.iter().filter_map(|path| path.file_name()));
+        let mut others = [staging, scratch].into_iter().flat_map(files_in);
+        is_usable
+            && others
+                .all(|path| path.file_name().is_some_and(|name| names.contains(name)) || fs::remove_file(path).is_ok())
+    }
+}
+
+/// Returns a task that makes a checkpoint with this progress durable.
+pub type Saving<'a> = &'a dyn Fn(Progress) -> Box<dyn FnOnce() -> wikimill_disk::Result<()> + Send>;
+
+/// The default neither saves checkpoints nor touches the log.
+#[derive(Default)]
+pub struct Checkpoints<'a> {
+    /// Where an earlier run stopped.
+    pub resumed: Option<Progress>,
+    /// Absent if the run cannot be resumed.
+    pub saving: Option<Saving<'a>>,
+    /// A step that ends sooner after the last checkpoint is cheaper to repeat than to save.
+    pub every: Duration,
+    /// The log is this run's own, and is removed as it is read.
+    pub frees_log: bool,
+    /// The caller links again if a cut input has superseded anything, and then needs the log.
+    pub may_link_again: bool,
+    /// The checkpoint that is on its way to the disk.
+    pub pending: Background,
+    pub last: Option<Instant>,
+    /// The files that the last checkpoint keeps.
+    pub kept: BTreeSet<PathBuf>,
+}
+
+impl Checkpoints<'_> {
+    pub(super) fn take_resumed(&mut self) -> Option<Progress> {
+        self.last = Some(Instant::now());
+        self.kept = self.resumed.iter().flat_map(Progress::kept).map(|table| table.path().to_owned()).collect();
+        self.resumed.take()
+    }
+
+    /// Call it if some entity may have several copies.
+    pub(super) fn expect_copies(&mut self) {
+        if self.may_link_again {
+            (self.saving, self.frees_log) = (None, false);
+        }
+    }
+
+    /// After a round of gathering, which has no more need of the log's files that it has `read`.
+    pub(super) fn end_round(
+        &mut self,
+        linker: &Linker<'_>,
+        progress: &mut Progress,
+        pages: &mut PageWriter<'_>,
+        mut read: Vec<PathBuf>,
+    ) -> Result<()> {
+        read.retain(|_| self.frees_log);
+        if self.saving.is_none() {
+            self.pending.start(move || remove(read));
+            return Ok(());
+        }
+        progress.pages = Some(pages.snapshot()?);
+        self.save(linker, progress, read)
+    }
+
+    pub(super) fn end_step(&mut self, linker: &Linker<'_>, progress: &mut Progress, next: Step) -> Result<()> {
+        (progress.next, progress.pages) = (next, None);
+        let is_due = !self.kept.is_empty() || self.last.is_none_or(|last| last.elapsed() >= self.every);
+        if is_due { self.save(linker, progress, Vec::new()) } else { Ok(()) }
+    }
+
+    fn save(&mut self, linker: &Linker<'_>, progress: &mut Progress, mut replaced: Vec<PathBuf>) -> Result<()> {
+        let Some(saving) = self.saving else { return Ok(()) };
+        progress.runs = linker.sorters.all().iter().map(|sorter| sorter.keep()).collect::<Result<_, _>>()?;
+        self.pending.finish()?;
+        let before = std::mem::replace(&mut self.kept, progress.kept().map(|table| table.path().to_owned()).collect());
+        replaced.extend(before.difference(&self.kept).cloned());
+        let new = Vec::from_iter(self.kept.difference(&before).cloned());
+        // It is opened now, because it may have been renamed by the time that it is synced.
+        let draft = linker.draft_path(Table::Pages);
+        let pages =
+            progress.pages.as_ref().map(|_| File::options().append(true).open(&draft)).transpose().at(&draft)?;
+        let (tables, mut syncs) = linker.tables_so_far();
+        progress.manifest.tables = tables;
+        let (save, directories) =
+            (saving(progress.clone()), [linker.job.staging, linker.job.scratch].map(Path::to_owned));
+        self.pending.start(move || {
+            pages.map_or(Ok(()), |file| file.sync_data()).at(&draft)?;
+            new.iter().try_for_each(|path| sync_file(path))?;
+            syncs.finish()?;
+            directories.iter().try_for_each(|directory| sync_directory(directory))?;
+            save().and_then(|()| remove(replaced))
+        });
+        self.last = Some(Instant::now());
+        Ok(())
+    }
+}
+
+/// A file that stays only takes room until the run ends.
+fn remove(files: Vec<PathBuf>) -> wikimill_disk::Result<()> {
+    files.into_iter().for_each(|path| _ = fs::remove_file(path));
+    Ok(())
+}
