@@ -19,10 +19,12 @@ from suites import (
     commands,
     convert,
     enrich,
+    inputs,
     long,
     lookups,
     names,
     paths,
+    projection,
     python,
     questions,
     real_names,
@@ -41,7 +43,7 @@ CHART = ROOT / "docs" / "images" / "peers.svg"
 SUITES: dict[str, tuple[str, Callable[[Path], Rows]]] = {
     "convert": ("convert", lambda work: races(convert.against_peers(work))),
     "syntaxes": ("convert", lambda work: races(convert.against_itself(work))),
-    "inputs": ("commands", commands.inputs),
+    "inputs": ("inputs", inputs.against_dump_order),
     "commands": ("commands", commands.commands),
     "tables": ("questions", partial(questions.against_duckdb, entities=1_000_000)),
     "paths": ("questions", partial(paths.against_duckdb, entities=1_000_000)),
@@ -76,12 +78,12 @@ LARGE_SUITES: dict[str, tuple[str, Callable[[Path], Rows]]] = {
     "scale": ("scale", partial(scale.growth, sizes=[1e7, 1e8, 1e9])),
     "past-32-bits": ("scale", scale.past_32_bits),
     "ceiling": ("scale", scale.ceiling),
-    "projection": ("scale", scale.projection),
+    "projection": ("projection", projection.real_dump),
 }
 
 # The chart's bars: a label, and how its row of the page starts and whom that is against.
 BARS = [
-    ("Convert N-Triples: DuckDB's load", "Convert 1 GB", "DuckDB"),
+    ("Convert N-Triples: DuckDB's load", "Convert 1 GB", "DuckDB's load"),
     ("Convert N-Triples: the hdt crate", "Convert 1 GB", "The `hdt`"),
     ("Convert bzip2: lbzip2 only decoding", "Convert it from bzip2", "`lbzip2`"),
     ("Scan: oxttl", "Scan and intern", "`oxttl`"),

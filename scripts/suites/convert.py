@@ -1,6 +1,7 @@
 """`convert` against loaders, converters and bare decoders, and against itself in other syntaxes."""
 
 import os
+import statistics
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -9,6 +10,7 @@ from pathlib import Path
 import duckdb
 import pyoxigraph
 
+from . import typed
 from .common import (
     DUCKDB_LOAD,
     SHARED,
@@ -61,6 +63,9 @@ class Dump:
             expect(database.execute("SELECT count(*) FROM triples").fetchall()[0][0], self.lines, "DuckDB")
         return seconds
 
+    def typed_tables(self) -> float:
+        return timed(lambda: typed.load(self.work, f"cat {self.path.name}", cleared(self.work / "typed.duckdb")))
+
     def hdt(self) -> float:
         return timed(lambda: expect(driver("convert", "hdt", self.path, self.work / "hdt"), self.triples, "hdt"))
 
@@ -91,9 +96,12 @@ def prepare(work: Path) -> Dump:
 def against_peers(work: Path) -> Iterator[Race]:
     dump, plain = prepare(work), "Convert 1 GB of N-Triples"
     target: float | None
-    bzip2 = best_of(RUNS, {"ours": partial(dump.convert, "dump.nt.bz2"), "lbzip2": dump.lbzip2, "mibz2": dump.mibz2})
+    contestants = {"ours": partial(dump.convert, "dump.nt.bz2"), "lbzip2": dump.lbzip2, "mibz2": dump.mibz2}
+    rounds = [best_of(1, contestants) for _ in range(RUNS)]
+    bzip2 = {name: statistics.median(times[name] for times in rounds) for name in contestants}
     for peer, load, runs, target in [
-        ("DuckDB's load", dump.duckdb, 3, 4),
+        ("DuckDB's load", dump.duckdb, 3, 5),
+        ("DuckDB's typed tables", dump.typed_tables, 2, 5),
         ("The `hdt` crate", dump.hdt, 1, 25),
         ("Oxigraph's load", dump.oxigraph, 1, None),
     ]:

@@ -10,10 +10,9 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from .common import WIKIMILL, Rows, cleared, driver, duration, info, run, shell, timed
+from .common import WIKIMILL, Rows, cleared, duration, info, run, shell, timed
 
 TRIPLES_PER_ENTITY = 170
-REAL_TRIPLES = 21e9
 CITY_TABLE = ["--class", "Q515", "--columns", "id,label,P17.label,enwiki"]
 WIKIDATA = "http://www.wikidata.org/"
 FAR_NUMBERS = range(2_000_000_000, 2_000_000_500)
@@ -179,17 +178,3 @@ def ceiling(work: Path) -> Rows:
         held = info(store)
         yield [name, f"{held['triples']:,}", f"{held['bytes'] / held['triples']:.2f}", *map(str, costs)]
         cleared(store)
-
-
-def projection(work: Path) -> Rows:
-    """By Amdahl's law, from one thread's time within and outside the work that spreads over cores."""
-    yield ["Input", "Serial share", "Projected: 2 cores", "8 cores", "16 cores"]
-    script = (
-        "for syntax in nt ttl; do wikimill generate --entities 200000 -o dump.$syntax; lbzip2 -kf dump.$syntax; done"
-    )
-    shell(work, f"{script}; sync")
-    for name in ("dump.nt", "dump.nt.bz2", "dump.ttl.bz2"):
-        found = driver("convert", "shares", work / name, cleared(work / "store"))
-        serial, parallel = (found[share] * REAL_TRIPLES / found["triples"] / 60 for share in ("serial", "parallel"))
-        minutes = (f"{serial + parallel / cores:.0f} min" for cores in (2, 8, 16))
-        yield [f"`{name.removeprefix('dump')}`", f"{serial / (serial + parallel):.1%}", *minutes]

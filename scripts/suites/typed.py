@@ -71,22 +71,23 @@ def convert(work: Path, entities: int) -> None:
         shell(work, f"wikimill generate --entities {entities} | wikimill convert - -o store")
 
 
-def prepare(work: Path, entities: int) -> None:
-    """Makes `store` and `typed.duckdb` in `work`, unless they are there. The dump itself is never written."""
-    convert(work, entities)
-    if (work / "typed.duckdb").exists():
-        return
+def load(work: Path, dump: str, destination: Path, compressed: bool = False) -> None:
+    """Makes the tables from the N-Triples that the shell command `dump` writes. A large one's lines are `compressed`."""
     wanted, unwanted = (" ".join(f"-e '{text}'" for text in texts) for texts in [LINES, REPEATED_LABELS])
-    search = "rg -NF --no-unicode"
-    shell(
-        work,
-        f"wikimill generate --entities {entities} | {search} {wanted} | {search} -v {unwanted} | zstd -1fo lines.nt.zst",
-    )
-    with duckdb.connect(cleared(work / "draft.duckdb")) as database:
+    search, lines = "rg -NF --no-unicode", work / ("lines.nt.zst" if compressed else "lines.nt")
+    shell(work, f"{dump} | {search} {wanted} | {search} -v {unwanted} {'| zstd -1' * compressed} > {lines.name}")
+    with duckdb.connect(destination) as database:
         database.execute(
             "SET enable_progress_bar = false; SET memory_limit = '10GB'; SET preserve_insertion_order = false"
         )
-        database.execute(DUCKDB_LOAD.replace("TABLE", "TEMP TABLE"), [str(work / "lines.nt.zst")])
+        database.execute(DUCKDB_LOAD.replace("TABLE", "TEMP TABLE"), [str(lines)])
         database.execute("SET preserve_insertion_order = true").execute(MACROS).execute(TABLES).execute("CHECKPOINT")
-    (work / "draft.duckdb").rename(work / "typed.duckdb")
-    (work / "lines.nt.zst").unlink()
+    lines.unlink()
+
+
+def prepare(work: Path, entities: int) -> None:
+    """Makes `store` and `typed.duckdb` in `work`, unless they are there. The dump itself is never written."""
+    convert(work, entities)
+    if not (work / "typed.duckdb").exists():
+        load(work, f"wikimill generate --entities {entities}", cleared(work / "draft.duckdb"), compressed=True)
+        (work / "draft.duckdb").rename(work / "typed.duckdb")

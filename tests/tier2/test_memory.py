@@ -72,6 +72,12 @@ def test_convert_passes_the_cap_if_it_is_allowed_more(dump: Path) -> None:
     assert_runs_out_of_memory("convert", dump, "-o", dump.with_name("failed"), *BEYOND_CAP)
 
 
+def test_the_default_memory_follows_a_limit_from_outside_and_fewer_threads_are_named(dump: Path) -> None:
+    command = ["convert", dump, "-o", dump.with_name("by-default"), "--threads", "64"]
+    done = subprocess.run(capped(*command), capture_output=True, text=True, check=True)
+    assert done.stderr.count("allows only 2 of 64 threads; all would need 6144MiB") == 1
+
+
 def test_a_report_needs_the_option_to_stay_within_the_cap(store: Path) -> None:
     """It sorts every label to find those that repeat."""
     report = store.with_name("report.html")

@@ -9,6 +9,7 @@ use std::time::Instant;
 use anyhow::{Result, bail, ensure};
 use serde_json::{Value, json};
 use wikimill_benches::{Corpus, REFERENCE};
+use wikimill_disk::Resources;
 use wikimill_ingest::{Event, Options, convert};
 
 pub fn run(arguments: &[&str]) -> Result<Value> {
@@ -17,8 +18,10 @@ pub fn run(arguments: &[&str]) -> Result<Value> {
         ["mibz2", dump] => mibz2(dump),
         ["serde-json", dump] => serde_json(dump),
         ["scanner", scratch] => scanner(scratch),
-        ["shares", dump, store] => shares(dump, store),
-        _ => bail!("usage: hdt DUMP OUTPUT | mibz2 DUMP | serde-json DUMP | scanner SCRATCH | shares DUMP STORE"),
+        ["shares", dump, store, memory] => shares(dump, store, memory),
+        _ => {
+            bail!("usage: hdt DUMP OUTPUT | mibz2 DUMP | serde-json DUMP | scanner SCRATCH | shares DUMP STORE MEMORY")
+        }
     }
 }
 
@@ -62,9 +65,9 @@ fn scanner(scratch: &str) -> Result<Value> {
 }
 
 /// Of a conversion on one thread, the seconds that more cores would share and those that they would not, by step too.
-fn shares(dump: &str, store: &str) -> Result<Value> {
+fn shares(dump: &str, store: &str, memory: &str) -> Result<Value> {
     let mut options = Options { force: true, ..Options::default() };
-    options.resources.threads = 1;
+    options.resources = Resources::new(Some(Resources::parse_memory(memory).map_err(anyhow::Error::msg)?), 1, None);
     let (started, steps) = (Instant::now(), Mutex::new((BTreeMap::<_, [f64; 2]>::new(), "reading", [0.0; 2])));
     let enter = |next| {
         let (spent, step, before) = &mut *steps.lock().expect("nothing here panics");

@@ -15,7 +15,7 @@ use crate::scratch::{ScratchTable, ScratchWriter};
 use crate::{BlobTable, IoContext, Result, lock, shared_length};
 
 thread_local! {
-    static COMPRESSOR: RefCell<Compressor<'static>> = RefCell::new(Compressor::new(-1).expect("the level is valid"));
+    static COMPRESSOR: RefCell<Compressor<'static>> = RefCell::new(Compressor::new(-3).expect("the level is valid"));
     static DECOMPRESSOR: RefCell<Decompressor<'static>> = RefCell::default();
 }
 

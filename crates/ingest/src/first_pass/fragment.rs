@@ -1,11 +1,11 @@
 //! Fragments: consecutive triples of one entity that cannot go straight into a page, because it may have others
 //! elsewhere. As records they sort by entity, and then into the order of the input.
 //!
-//! A record is the entity, where the triples stood, their number, the length up to the last one that
-//! [decides a merge](EntityTriple::decides_merge), and the triples.
+//! A record is the entity, where the triples stood, the triples, their number, and their number up to the last one
+//! that [decides a merge](EntityTriple::decides_merge). Its head is short, since sorting compares what follows it.
 
 use wikimill_disk::Malformed;
-use wikimill_disk::bytes::{Cursor, put_varint};
+use wikimill_disk::bytes::Cursor;
 use wikimill_model::{EntityId, Term, Vocab};
 use wikimill_segment::format::term::{Context, put_loose_in, take_term};
 
@@ -13,6 +13,9 @@ use super::loose::Origin;
 
 /// A longer one is continued in another, so that a huge entity is never one record.
 const FRAGMENT_BYTES: usize = 256 << 10;
+
+/// Enough for [`EntityId::head`].
+const ROOT_BYTES: usize = 5;
 
 /// Follows the entity if the triples stood outside its blocks, as all through a shuffled file. Their order then means
 /// nothing, so only the input is kept, and sorting removes repeats.
@@ -73,8 +76,8 @@ pub struct FragmentWriter<K> {
     /// The last triple's subject and object.
     last: Option<[K; 2]>,
     context: Context,
-    triples: u64,
-    deciding_bytes: usize,
+    triples: u16,
+    deciding: u16,
     body: Vec<u8>,
     record: Vec<u8>,
     /// How many fragments it has ended.
@@ -84,7 +87,7 @@ pub struct FragmentWriter<K> {
 impl<K> Default for FragmentWriter<K> {
     fn default() -> Self {
         let (context, body, record) = Default::default();
-        Self { open: None, last: None, context, triples: 0, deciding_bytes: 0, body, record, ended: 0 }
+        Self { open: None, last: None, context, triples: 0, deciding: 0, body, record, ended: 0 }
     }
 }
 
@@ -92,7 +95,8 @@ impl<K: Copy + PartialEq> FragmentWriter<K> {
     /// Adds a triple of `root`, whose subject and object have these `keys`. Returns the fragment before, if it ends it.
     #[inline]
     pub fn push(&mut self, root: EntityId, keys: [K; 2], triple: &EntityTriple<'_>) -> Option<&[u8]> {
-        let continues = self.open == Some((root, triple.origin)) && self.body.len() < FRAGMENT_BYTES;
+        let continues =
+            self.open == Some((root, triple.origin)) && self.body.len() < FRAGMENT_BYTES && self.triples < u16::MAX;
         let has_ended = !continues && self.end().is_some();
         if !continues {
             (self.open, self.context) = (Some((root, triple.origin)), Context::of(root));
@@ -109,7 +113,7 @@ impl<K: Copy + PartialEq> FragmentWriter<K> {
         }
         self.triples += 1;
         if triple.decides_merge() {
-            self.deciding_bytes = self.body.len();
+            self.deciding = self.triples;
         }
         has_ended.then_some(&self.record)
     }
@@ -119,7 +123,7 @@ impl<K: Copy + PartialEq> FragmentWriter<K> {
     pub fn end(&mut self) -> Option<&[u8]> {
         let ((root, Origin { input, block }), record) = (self.open.take()?, &mut self.record);
         record.clear();
-        record.extend(root.to_bits().to_be_bytes());
+        record.extend(&root.head().to_be_bytes()[8 - ROOT_BYTES..]);
         if block == Origin::OUTSIDE {
             record.push(UNPLACED);
             record.extend(input.to_be_bytes());
@@ -129,9 +133,10 @@ impl<K: Copy + PartialEq> FragmentWriter<K> {
             record.extend(input.to_be_bytes());
             record.extend(block.to_be_bytes());
         }
-        put_varint(record, std::mem::take(&mut self.triples));
-        put_varint(record, std::mem::take(&mut self.deciding_bytes) as u64);
         record.append(&mut self.body);
+        record.extend(
+            [&mut self.triples, &mut self.deciding].map(|count| std::mem::take(count).to_le_bytes()).as_flattened(),
+        );
         (self.last, self.ended) = (None, self.ended + 1);
         Some(record)
     }
@@ -147,7 +152,9 @@ impl<K: Copy + PartialEq> FragmentWriter<K> {
 pub fn put_placed(out: &mut Vec<u8>, record: &[u8], earlier: u32, frame: u32) {
     let start = out.len();
     out.extend_from_slice(record);
-    if let Some([PLACED, place @ .., a, b, c, d]) = out[start..].get_mut(8..).and_then(<[u8]>::first_chunk_mut::<15>) {
+    if let Some([PLACED, place @ .., a, b, c, d]) =
+        out[start..].get_mut(ROOT_BYTES..).and_then(<[u8]>::first_chunk_mut::<15>)
+    {
         place[..4].copy_from_slice(&frame.to_be_bytes());
         [*a, *b, *c, *d] = u32::from_be_bytes([*a, *b, *c, *d]).saturating_add(earlier).to_be_bytes();
     }
@@ -158,7 +165,7 @@ pub struct Fragment<'a> {
     pub root: EntityId,
     pub origin: Origin,
     pub triples: usize,
-    deciding_bytes: usize,
+    deciding: usize,
     /// Equal triples in the same order have equal bytes.
     pub body: &'a [u8],
 }
@@ -166,13 +173,16 @@ pub struct Fragment<'a> {
 impl<'a> Fragment<'a> {
     #[inline]
     pub fn parse(record: &'a [u8]) -> Result<Self, Malformed> {
-        let mut rest = Cursor(record);
-        let (root, is_placed) = (EntityId::from_bits(rest.be_u64()?).ok_or(Malformed)?, rest.byte()? == PLACED);
+        let (rest, &[a, b, c, d]) = record.split_last_chunk().ok_or(Malformed)?;
+        let (mut rest, [triples, deciding]) =
+            (Cursor(rest), [[a, b], [c, d]].map(|count| u16::from_le_bytes(count).into()));
+        let head = rest.array::<ROOT_BYTES>()?.iter().fold(0, |head, &byte| head << 8 | u64::from(byte));
+        let (root, is_placed) = (EntityId::from_head(head, 0).ok_or(Malformed)?, rest.byte()? == PLACED);
         rest.take(if is_placed { 8 } else { 0 })?;
         let input = u16::from_be_bytes(*rest.array()?);
         let origin =
             Origin { input, block: if is_placed { u32::from_be_bytes(*rest.array()?) } else { Origin::OUTSIDE } };
-        Ok(Self { root, origin, triples: rest.number()?, deciding_bytes: rest.number()?, body: rest.0 })
+        Ok(Self { root, origin, triples, deciding, body: rest.0 })
     }
 
     #[inline]
@@ -184,8 +194,12 @@ impl<'a> Fragment<'a> {
     /// Appends the triples that [decide a merge](EntityTriple::decides_merge).
     #[inline]
     pub fn deciding(self, found: &mut Vec<EntityTriple<'a>>) -> Result<(), Malformed> {
-        let mut reader = Self { body: self.body.get(..self.deciding_bytes).ok_or(Malformed)?, ..self }.reader();
-        while reader.advance()? {
+        if self.deciding == 0 {
+            return Ok(());
+        }
+        let mut reader = self.reader();
+        for _ in 0..self.deciding {
+            reader.advance()?;
             found.extend(reader.triple.decides_merge().then_some(reader.triple));
         }
         Ok(())

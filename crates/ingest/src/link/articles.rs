@@ -23,6 +23,7 @@ pub struct ArticleJoin<'a> {
     /// Host and title as text keys, then item, flags and language.
     links: SortWriter<'a>,
     is_wiki: HashMap<String, bool>,
+    items: Vec<u32>,
     regular_url: Vec<u8>,
     key: Vec<u8>,
 }
@@ -43,20 +44,22 @@ fn objects<'a>(triples: &[SourcedPair<'a>], predicate: Vocab) -> impl Iterator<I
 
 impl<'a> ArticleJoin<'a> {
     pub fn new(superseded: &'a Superseded, links: SortWriter<'a>) -> Self {
-        Self { superseded, links, is_wiki: HashMap::new(), regular_url: Vec::new(), key: Vec::new() }
+        let (is_wiki, items, regular_url, key) = Default::default();
+        Self { superseded, links, is_wiki, items, regular_url, key }
     }
 
     /// Writes the sitelinks that the triples about `url` make. Removes the triples that follow from those links, and
     /// returns their number.
     pub fn take_sitelinks(&mut self, url: &str, triples: &mut Vec<SourcedPair<'_>>) -> Result<u64> {
         self.drop_superseded(triples)?;
-        let mut items: Vec<u32> = triples.iter().filter_map(item_of).collect();
-        items.sort_unstable();
-        items.dedup();
+        self.items.clear();
+        self.items.extend(triples.iter().filter_map(item_of));
+        self.items.sort_unstable();
+        self.items.dedup();
         let sites = objects(triples, Vocab::IsPartOf).filter_map(|site| Some((self.host_of(site)?, site)));
         let in_url = || Some((wiki_host_in_url(url)?, None));
         let site = sites.min().map(|(host, site)| (host, Some(site)));
-        let Some((host, site)) = site.or_else(in_url).filter(|_| !items.is_empty()) else { return Ok(0) };
+        let Some((host, site)) = site.or_else(in_url).filter(|_| !self.items.is_empty()) else { return Ok(0) };
         let name = objects(triples, Vocab::Name).filter_map(|name| Some((name.lexical()?, name))).min();
         let title = name
             .as_ref()
@@ -70,7 +73,7 @@ impl<'a> ArticleJoin<'a> {
 
         let (mut flags, mut language) = (DESCRIBED, "");
         if let (true, &[item], Some((_, name @ Term::Tagged(_, tag))), Some(site @ Term::Iri(site_iri))) =
-            (is_regular, &items[..], name, site)
+            (is_regular, &self.items[..], name, site)
             && site_iri.len() == "https://".len() + host.len() + 1
             && site_iri.starts_with("https://")
         {
@@ -81,10 +84,14 @@ impl<'a> ArticleJoin<'a> {
                 (Vocab::IsPartOf, site),
                 (Vocab::Name, name),
             ];
-            if implied.iter().all(|&(predicate, object)| objects(triples, predicate).any(|found| found == object)) {
-                triples.retain(|triple| {
-                    !implied.iter().any(|&(predicate, object)| triple.1 == (predicate.into(), object))
-                });
+            let place_of = |(_, (predicate, object)): &SourcedPair<'_>| {
+                let Term::Vocab(predicate) = predicate else { return None };
+                implied.iter().position(|known| known.0 == *predicate && known.1 == *object)
+            };
+            let (mut found, mut has_others) = ([false; 5], false);
+            triples.iter().map(place_of).for_each(|place| *place.map_or(&mut has_others, |at| &mut found[at]) = true);
+            if found == [true; 5] {
+                triples.retain(|triple| has_others && place_of(triple).is_none());
                 (flags, language) = (if triples.is_empty() { IMPLIED } else { IMPLIED | DESCRIBED }, tag);
             }
         }
@@ -94,7 +101,7 @@ impl<'a> ArticleJoin<'a> {
         if !is_regular {
             self.key.extend([0].iter().chain(url.as_bytes()));
         }
-        for item in items {
+        for item in &self.items {
             self.links.push_with(|out| {
                 put_text_key(out, host.as_bytes());
                 put_text_key(out, &self.key);

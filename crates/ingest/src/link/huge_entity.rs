@@ -128,7 +128,9 @@ impl<'a> HugeEntity<'a> {
             Ok(())
         };
         begun.try_for_each(&mut add)?;
-        while let Some(record) = rest.peek().filter(|record| record.starts_with(&root.to_bits().to_be_bytes())) {
+        while let Some(record) =
+            rest.peek().filter(|record| Fragment::parse(record).is_ok_and(|next| next.root == root))
+        {
             add(record)?;
             rest.advance()?;
         }

@@ -212,7 +212,7 @@ impl<'a> Worker<'a> {
             }
             unplaced = if fragment.origin.block == Origin::OUTSIDE { self.triples.len() } else { unplaced };
         }
-        // These have no order of their own, and like statements compress best with their triples in one order.
+        // These have no order of their own, and statements compress best when all have their triples in one order.
         self.triples[..unplaced].sort_unstable_by_key(|triple| triple.predicate);
         self.end_entity(plan.root);
         Ok(())
@@ -235,11 +235,8 @@ impl<'a> Worker<'a> {
 
     #[inline(always)]
     fn intern(&mut self, triple: &EntityTriple<'_>, subject: Option<TermId>) -> Triple {
-        let mut ids = [subject.unwrap_or(TermId::vocab(wikimill_model::Vocab::Type)); 3];
-        for (id, &term) in ids.iter_mut().zip(&triple.terms).skip(subject.is_some().into()) {
-            *id = self.graph.intern(term);
-        }
-        Triple { subject: ids[0], predicate: ids[1], object: ids[2] }
+        let subject = subject.unwrap_or_else(|| self.graph.intern(triple.terms[0]));
+        Triple { subject, predicate: self.graph.intern(triple.terms[1]), object: self.graph.intern(triple.terms[2]) }
     }
 
     fn end_entity(&mut self, root: EntityId) {

@@ -1,10 +1,13 @@
 //! Interrupted runs and runs in parts give the store that one whole run gives.
 
+use std::io::Read;
 use std::path::Path;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 
-use wikimill_ingest::{Error, Event, Options, Part, convert, link_parts};
+use sha1::Digest;
+use wikimill_dump::container::Remote;
+use wikimill_ingest::{Error, Event, Observer, Options, Part, convert, link_parts, unfinished_downloads};
 use wikimill_segment::Segment;
 
 use crate::support::*;
@@ -150,4 +153,37 @@ fn parts_link_in_any_order_unless_one_is_missing_repeated_or_foreign() {
         let error = link(&parts).unwrap_err().to_string();
         assert!(error.contains(complaint), "{error}");
     }
+}
+
+#[test]
+fn a_remote_dump_is_resumed_where_it_stopped_and_keeps_its_checksum() {
+    let (bench, dump) = (Bench::new(), generated(100, 4));
+    let mut packed = Vec::new();
+    bzip2::read::BzEncoder::new(&dump[..], bzip2::Compression::fast()).read_to_end(&mut packed).unwrap();
+    let sha1 = String::from_iter(sha1::Sha1::digest(&packed).iter().map(|byte| format!("{byte:02x}")));
+    // Each offset that was asked for, and whether the server is down for all but the first bytes.
+    let (server, size) = (Arc::new(Mutex::new((Vec::new(), false))), packed.len() as u64);
+    let state = server.clone();
+    let read_from = move |offset: u64| -> Box<dyn Read + Send> {
+        let (offsets, is_down) = &mut *state.lock().unwrap();
+        offsets.push(offset);
+        // Reading a directory fails.
+        match *is_down && offset > 0 {
+            true => Box::new(std::fs::File::open(".").unwrap()),
+            false => Box::new(std::io::Cursor::new(packed[offset as usize..].to_vec())),
+        }
+    };
+    let (name, checksum) = ("dump.nt.bz2".to_owned(), format!("sha1:{sha1}"));
+    let remote = Remote { name: name.clone(), size: Some(size), checksum, read_from: Arc::new(read_from) };
+    let (options, output) = (Options { remote_dumps: vec![remote], ..resumable() }, bench.path("store"));
+    let run = |observe: Observer<'_>| convert(&[name.clone().into()], &output, &options, observe);
+
+    assert!(matches!(run(&stop_at(4)), Err(Error::Interrupted)));
+    assert_eq!(unfinished_downloads(&output).unwrap().0, [&name[..]]);
+    server.lock().unwrap().1 = true;
+    assert!(matches!(run(&|_| true), Err(Error::Container(_))));
+    *server.lock().unwrap() = (Vec::new(), false);
+    assert!(run(&|_| true).unwrap().text_bytes < dump.len() as u64);
+    assert!(matches!(server.lock().unwrap().0[..], [0, (1..)]));
+    assert_same(&triples_of(&Segment::open(&output).unwrap()), &set_of(&dump), "resumed");
 }
