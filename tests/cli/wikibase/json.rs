@@ -185,6 +185,52 @@ fn what_a_store_lacks_is_left_out_and_said_once() {
 }
 
 #[test]
+fn values_without_a_node_are_read_back_as_they_were() {
+    let sandbox = Sandbox::new();
+    let typed = |text: &str, datatype: &str| format!("\"{text}\"^^<{datatype}>");
+    let date = |text| typed(text, "http://www.w3.org/2001/XMLSchema#dateTime");
+    let point = |text| typed(text, "http://www.opengis.net/ont/geosparql#wktLiteral");
+    let values = [
+        (1, date("1952-03-11T00:00:00Z")),
+        (1, date("1952-01-01T00:00:00Z")),
+        (1, date("1900-02-31T00:00:00Z")),
+        (1, date("0000-01-01T00:00:00Z")),
+        (1, date("-0043-03-13T00:00:00Z")),
+        (1, date("-13798000000-01-01T00:00:00Z")),
+        (1, date("2001-05-06T07:08:09+02:00")),
+        (1, "\"+0000-02-29T00:00:00Z\"".into()),
+        (1, "\"soon\"".into()),
+        (2, typed("+2.50", "http://www.w3.org/2001/XMLSchema#decimal")),
+        (3, point("Point(13.383333333333333 1.0E-5)")),
+        (3, point("<http://www.wikidata.org/entity/Q405> Point(350.5 -5)")),
+    ];
+    let claim = |(property, value): &(u8, String)| {
+        format!("<http://www.wikidata.org/entity/Q1> <http://www.wikidata.org/prop/direct/P{property}> {value} .")
+    };
+    let claims = values.each_ref().map(claim);
+    let ontology = "http://wikiba.se/ontology#";
+    let property = format!("<http://www.wikidata.org/entity/P1> <{ontology}propertyType> <{ontology}Time> .");
+    sandbox.write("truthy.nt", format!("{}\n{property}\n", claims.join("\n")));
+    sandbox.write("other.json", awkward("Q2", 1).to_string());
+    sandbox.ask("convert truthy.nt -o truthy");
+    sandbox.ask("export truthy -o dump.json");
+    sandbox.write("got.json", sandbox.feed("get truthy --format wikibase", "Q1\nP1\n"));
+    for command in ["convert dump.json -o converted", "convert other.json -o updated", "update updated got.json"] {
+        sandbox.ask(command);
+    }
+
+    let table = |store| sandbox.ask(&format!("extract {store} --long claims --property P1,P2,P3 --where id=Q1"));
+    assert_eq!(table("truthy").lines().count(), 1 + values.len());
+    for store in ["converted", "updated"] {
+        assert_eq!(table(store), table("truthy"), "{store}");
+        let triples = sandbox.ask(&format!("export {store}"));
+        claims.iter().for_each(|claim| assert!(triples.contains(claim), "{store} lacks {claim}"));
+    }
+    // A node would state a precision or a unit that nobody gave.
+    assert!(!sandbox.ask("export converted").contains("/prop/statement/value/"));
+}
+
+#[test]
 fn a_dump_may_be_a_selection_or_empty() {
     let sandbox = Sandbox::new();
     sandbox.ask("generate --entities 300 -o dump.json");

@@ -162,6 +162,10 @@ impl<'a> Json<'a> {
         matches!(self.node.kind, Kind::Object | Kind::Array)
     }
 
+    pub fn is_null(self) -> bool {
+        self.node.kind == Kind::Null
+    }
+
     /// Neither missing nor null.
     #[inline]
     pub fn exists(self) -> bool {

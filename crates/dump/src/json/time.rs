@@ -2,14 +2,30 @@
 
 use wikimill_model::value::Date;
 use wikimill_model::value::calendar::{CONVERTED_YEARS, days_in_month, julian_to_gregorian};
+use wikimill_model::{Term, Vocab};
 
 use super::tape::Json;
+use super::value::Value;
 use crate::lexical::Reason;
 
 const GREGORIAN: &str = "http://www.wikidata.org/entity/Q1985727";
 const JULIAN: &str = "http://www.wikidata.org/entity/Q1985786";
 const YEAR_PRECISION: i64 = 9;
 const DAY_PRECISION: i64 = 11;
+const BAD: Reason = "a time that is not like +1952-03-11T00:00:00Z";
+
+/// The literal for a timestamp that has no precision or calendar. It came from RDF, so only its year is to be changed
+/// back.
+#[cold]
+fn bare_time(time: Json<'_>) -> Result<Value<'_>, Reason> {
+    let stamp = time.text().ok_or(BAD)?;
+    let (Date { year, .. }, clock) = Date::parse_with_clock(stamp).ok_or(BAD)?;
+    if year == 0 {
+        return Ok(Value::Term(Term::Text(stamp)));
+    }
+    let after_year = &stamp[stamp.len() - clock.len() - "-MM-DD".len()..];
+    Ok(Value::Bare(format!("{}{after_year}", Date::year(year + i64::from(year < 0))), Vocab::XsdDateTime))
+}
 
 pub(super) struct Time<'j> {
     negative: bool,
@@ -26,10 +42,12 @@ pub(super) struct Time<'j> {
 }
 
 impl<'j> Time<'j> {
-    pub fn parse(json: Json<'j>) -> Result<Self, Reason> {
-        const BAD: Reason = "a time that is not like +1952-03-11T00:00:00Z";
+    pub fn parse_value(json: Json<'j>) -> Result<Value<'j>, Reason> {
         let [time, timezone, before, after, precision, calendar] =
             json.pick(["time", "timezone", "before", "after", "precision", "calendarmodel"]);
+        if !precision.exists() && !calendar.exists() {
+            return bare_time(time);
+        }
         let time = time.text().ok_or(BAD)?;
         let unsigned = time.strip_prefix(['+', '-']).unwrap_or(time);
         let (year, after_year) = unsigned.split_at(unsigned.bytes().take_while(u8::is_ascii_digit).count());
@@ -45,7 +63,7 @@ impl<'j> Time<'j> {
             false => Ok(0),
         });
         let (timezone, before, after) = (timezone?, before?, after?);
-        Ok(Self {
+        Ok(Value::Time(Self {
             negative: time.starts_with('-'),
             year: year.parse().map_err(|_| BAD)?,
             month: field(1, 12)?,
@@ -56,7 +74,7 @@ impl<'j> Time<'j> {
             after,
             precision: precision.integer().filter(|value| (0..=14).contains(value)).ok_or("no valid time precision")?,
             calendar: calendar.text().unwrap_or(GREGORIAN),
-        })
+        }))
     }
 
     /// Writes the timestamp as Wikibase stores it, without the padding to eleven digits that dumps before 2015 have.

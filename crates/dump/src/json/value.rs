@@ -1,16 +1,16 @@
 //! Parses the data values of snaks.
 
 use std::borrow::Cow;
-use std::fmt;
+use std::fmt::{self, Display, Write};
 
-use wikimill_model::{EntityId, Term};
+use wikimill_model::{EntityId, Term, Vocab};
 
 use super::tape::Json;
 use super::time::Time;
 use crate::lexical::{Reason, language_tag};
 
 /// The default globe and unit. Every Wikibase uses Wikidata's items for these.
-pub(super) const EARTH: &str = "http://www.wikidata.org/entity/Q2";
+const EARTH: &str = "http://www.wikidata.org/entity/Q2";
 pub(super) const NO_UNIT: &str = "http://www.wikidata.org/entity/Q199";
 
 pub(super) enum Value<'j> {
@@ -21,6 +21,9 @@ pub(super) enum Value<'j> {
     Time(Time<'j>),
     Quantity(Quantity<'j>),
     Coordinate(Coordinate<'j>),
+    /// The literal and datatype of a time, quantity or coordinate that lacks what its value node would hold, as in the
+    /// JSON of a truthy dump. It gets no node, so that nothing is made up.
+    Bare(String, Vocab),
 }
 
 pub(super) struct Quantity<'j> {
@@ -41,7 +44,7 @@ pub(super) struct Coordinate<'j> {
 #[derive(Clone, Copy)]
 pub(super) struct PhpFloat(pub f64);
 
-impl fmt::Display for PhpFloat {
+impl Display for PhpFloat {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let scientific = format!("{:.13e}", self.0);
         let (digits, exponent) = scientific.split_once('e').ok_or(fmt::Error)?;
@@ -54,6 +57,20 @@ impl fmt::Display for PhpFloat {
             ),
         }
     }
+}
+
+impl PhpFloat {
+    /// As it displays, unless that loses digits.
+    fn unrounded(self) -> String {
+        Some(self.to_string()).filter(|text| text.parse() == Ok(self.0)).unwrap_or_else(|| self.0.to_string())
+    }
+}
+
+pub(super) fn write_point(globe: &str, longitude: impl Display, latitude: impl Display, out: &mut String) {
+    if globe != EARTH {
+        out.extend(["<", globe, "> "]);
+    }
+    let _ = write!(out, "Point({longitude} {latitude})");
 }
 
 impl<'j> Value<'j> {
@@ -75,23 +92,30 @@ impl<'j> Value<'j> {
                 }
             }
             "monolingualtext" => Self::Term(tagged(value.get("text"), value.get("language").text())?),
-            "time" => Self::Time(Time::parse(value)?),
+            "time" => Time::parse_value(value)?,
             "quantity" => {
                 let [amount, unit, upper, lower] = value.pick(["amount", "unit", "upperBound", "lowerBound"]);
                 let bounds =
                     if upper.exists() || lower.exists() { Some([decimal(upper)?, decimal(lower)?]) } else { None };
+                if !unit.exists() && bounds.is_none() {
+                    return Ok(Self::Bare(decimal(amount)?.into(), Vocab::XsdDecimal));
+                }
                 Self::Quantity(Quantity { amount: decimal(amount)?, bounds, unit: unit.text().unwrap_or("1") })
             }
             "globecoordinate" => {
                 let [latitude, longitude, precision, globe] =
                     value.pick(["latitude", "longitude", "precision", "globe"]);
                 let degrees = |json: Json| json.float().map(PhpFloat).ok_or("a coordinate that is no number");
-                Self::Coordinate(Coordinate {
-                    latitude: degrees(latitude)?,
-                    longitude: degrees(longitude)?,
-                    precision: precision.exists().then(|| degrees(precision)).transpose()?,
-                    globe: globe.text().unwrap_or(EARTH),
-                })
+                let (latitude, longitude, globe) =
+                    (degrees(latitude)?, degrees(longitude)?, globe.text().unwrap_or(EARTH));
+                // Wikibase itself writes null for a precision that was not given.
+                if !precision.exists() && !precision.is_null() {
+                    let mut point = String::new();
+                    write_point(globe, longitude.unrounded(), latitude.unrounded(), &mut point);
+                    return Ok(Self::Bare(point, Vocab::WktLiteral));
+                }
+                let precision = precision.exists().then(|| degrees(precision)).transpose()?;
+                Self::Coordinate(Coordinate { latitude, longitude, precision, globe })
             }
             _ => return Err("a value of an unknown type"),
         })

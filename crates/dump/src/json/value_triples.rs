@@ -8,7 +8,7 @@ use wikimill_model::title::URL_ESCAPED;
 use wikimill_model::{Term, TermId};
 
 use super::entity::Mapper;
-use super::value::{Coordinate, EARTH, NO_UNIT, PhpFloat, Quantity, Value};
+use super::value::{Coordinate, NO_UNIT, PhpFloat, Quantity, Value, write_point};
 
 const FILE_NAME_ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
@@ -23,6 +23,7 @@ impl Mapper<'_, '_> {
         text.clear();
         match value {
             Value::Term(term) => return graph.intern(*term),
+            Value::Bare(literal, datatype) => return graph.intern(Term::typed(literal, datatype.iri())),
             Value::Quantity(quantity) => return graph.intern(Term::typed(&quantity.amount, XsdDecimal.iri())),
             Value::Time(time) if time.write_xsd(text) => return graph.intern(Term::typed(text, XsdDateTime.iri())),
             Value::Time(time) => {
@@ -30,10 +31,7 @@ impl Mapper<'_, '_> {
                 return graph.intern(Term::Text(text));
             }
             Value::Coordinate(Coordinate { latitude, longitude, globe, .. }) => {
-                if *globe != EARTH {
-                    text.extend(["<", globe, "> "]);
-                }
-                let _ = write!(text, "Point({longitude} {latitude})");
+                write_point(globe, longitude, latitude, text);
                 return graph.intern(Term::typed(text, WktLiteral.iri()));
             }
             Value::Url(url) => {

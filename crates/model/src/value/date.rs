@@ -35,6 +35,11 @@ impl Date {
         Self::parse_any(text)
     }
 
+    /// The day of a timestamp, and its clock from `T` on.
+    pub fn parse_with_clock(text: &str) -> Option<(Self, &str)> {
+        Some((Self::parse(text)?, &text[text.find('T')?..]))
+    }
+
     fn parse_any(text: &str) -> Option<Self> {
         let sign = usize::from(text.starts_with(['+', '-']));
         let digits = text[sign..].bytes().take(MAX_YEAR_DIGITS).take_while(u8::is_ascii_digit).count();

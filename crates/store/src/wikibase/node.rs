@@ -130,7 +130,7 @@ impl<'n> Node<'n> {
         if let Term::Text(entered) = self.get(Vocab::TimeValue)? {
             return Some(Time { stamp: entered.into(), window: window([0, 0], calendar) });
         }
-        let (mut date, clock) = (Date::parse(&literal)?, &literal[literal.find('T')?..]);
+        let (mut date, clock) = Date::parse_with_clock(&literal)?;
         if precision > MONTH_PRECISION && calendar.parse().ok() == Some(JULIAN) && date.month > 0 && date.day > 0 {
             date = Some(gregorian_to_julian(date)).filter(|day| CONVERTED_YEARS.contains(&day.year)).unwrap_or(date);
         }

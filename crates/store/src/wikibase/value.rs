@@ -103,7 +103,9 @@ impl<'v> Value<'v> {
                 EntityKind::Schema => Self::Schema { id, hash: None },
                 _ => Self::Entity(id),
             },
-            Term::Text(text) if datatype == Some("time") => Self::Time(Time { stamp: text.into(), window: None }),
+            Term::Text(text) if datatype == Some("time") && Date::parse_with_clock(text).is_some() => {
+                Self::Time(Time { stamp: text.into(), window: None })
+            }
             Term::Text(text) => Self::String(text.into(), None),
             Term::Tagged(text, language) => Self::Monolingual { text, language },
             _ if let Some(text) = term.lexical() => Self::of_literal(text, term.datatype().and_then(Vocab::from_iri)),
@@ -120,12 +122,8 @@ impl<'v> Value<'v> {
                 Some(Self::Quantity(Quantity { amount: signed(&text), unit: None, bounds: None }))
             }
             Vocab::XsdDateTime => {
-                let (date, mut spelled) = (Date::parse(&text)?, String::new());
-                stamp(
-                    Date { year: date.year - i64::from(date.year <= 0), ..date },
-                    &text[text.find('T')?..],
-                    &mut spelled,
-                );
+                let ((date, clock), mut spelled) = (Date::parse_with_clock(&text)?, String::new());
+                stamp(Date { year: date.year - i64::from(date.year <= 0), ..date }, clock, &mut spelled);
                 Some(Self::Time(Time { stamp: spelled, window: None }))
             }
             Vocab::WktLiteral => {
