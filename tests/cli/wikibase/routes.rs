@@ -193,6 +193,27 @@ fn pages_have_their_items_and_their_info() {
 }
 
 #[test]
+fn a_page_without_an_id_has_a_number_for_a_key_that_no_page_can_have() {
+    let sandbox = Sandbox::new();
+    let sitelinks = json!({"dewiki": {"site": "dewiki", "title": "Palme"}});
+    let item = json!({"type": "item", "id": "Q7", "lastrevid": 1, "sitelinks": sitelinks});
+    let property = json!({"type": "property", "id": "P7", "lastrevid": 2, "datatype": "string"});
+    sandbox.write("dump.json", format!("{item}\n{property}\n"));
+    sandbox.ask("convert dump.json -o store");
+    let server = Server::start(&sandbox, "--store store");
+    let query = |at: &str, titles: &str| {
+        server.get(&format!("{at}/w/api.php?action=query&prop=pageprops&indexpageids&titles={titles}")).json()["query"]
+            .take()
+    };
+    let found = query("/dewiki", "Palme|Nope");
+    let linked = json!({"ns": 0, "title": "Palme", "pageprops": {"wikibase_item": "Q7"}});
+    assert_eq!(found["pages"], json!({"-1": {"ns": 0, "title": "Nope", "missing": ""}, "10000000007": linked}));
+    assert_eq!(found["pageids"], json!(["-1", "10000000007"]));
+    let pages = query("", "Q7|Property:P7")["pages"].take();
+    assert_eq!([&pages["20000000007"]["title"], &pages["30000000007"]["title"]], ["Q7", "Property:P7"]);
+}
+
+#[test]
 fn entity_data_negotiates_and_follows_merges() {
     let sandbox = Sandbox::new();
     let (server, page) = (server(&sandbox, ""), "/wiki/Special:EntityData");

@@ -25,7 +25,7 @@ impl Page {
         if let Self::Wiki(id) = *self { Some(id) } else { None }
     }
 
-    /// Its key in `query.pages`, and its entry. Where the page's id is not known, the key is the entity's.
+    /// Its key in `query.pages`, and its entry.
     pub fn entry(&self, call: &Call<'_>, props: &[&str]) -> Result<(String, Value)> {
         let (mut info, mut page_props) = (Map::new(), Map::new());
         let (key, mut entry) = match *self {
@@ -42,7 +42,7 @@ impl Page {
             Self::Linked(ref title, item) => {
                 page_props.insert("wikibase_item".into(), json!(item));
                 info.extend(call.language()?.map(|language| ("pagelanguage".into(), language.into())));
-                (item.to_string(), json!({"ns": call.namespaces()?.split(title).0, "title": title}))
+                (stand_in_key(0, item), json!({"ns": call.namespaces()?.split(title).0, "title": title}))
             }
             Self::Entity(id) => {
                 let (store, (namespace, title)) = (call.store()?, page_of(id));
@@ -54,7 +54,7 @@ impl Page {
                 info.insert("contentmodel".into(), format!("wikibase-{}", id.kind().name()).into());
                 info.extend(page.revision.map(|revision| ("lastrevid".into(), revision.into())));
                 info.extend(store.redirect_of(id)?.map(|_| ("redirect".into(), call.yes())));
-                (page.id.map_or_else(|| id.to_string(), |number| number.to_string()), entry)
+                (page.id.map_or_else(|| stand_in_key(1 + id.kind() as u64, id), |number| number.to_string()), entry)
             }
         };
         if props.contains(&"info") {
@@ -86,6 +86,13 @@ impl Page {
         write_article_url(&Site::from_id(call.wiki_id())?.host, title, &mut url);
         String::from_utf8(url).ok()
     }
+}
+
+/// The key of a page whose id is not known. Clients read keys as numbers, take a negative one for a missing page, and
+/// merge replies by key. So it follows from the entity, and lies beyond the 32 bits of a page id. Each `series` has keys
+/// of its own.
+fn stand_in_key(series: u64, entity: EntityId) -> String {
+    format!("{}{:010}", series + 1, entity.number())
 }
 
 pub fn page_entry(wiki: Wiki<'_>, page: u32) -> Result<Value> {
