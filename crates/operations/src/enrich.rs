@@ -131,12 +131,12 @@ pub(crate) fn prepare<'a>(
     store: &'a Arc<Store>,
     wikis: Option<&'a Arc<Snapshot>>,
     options: &Options,
+    request: &Request,
     UserFile { mut input, by, sheet, is_checked_first, choices }: UserFile<'_>,
     control: &Control<'_>,
 ) -> Result<(Sheet, Enricher<'a>)> {
-    let request = options.request(wikis)?;
-    let needs_entities = Enricher::depends_on_entities(store, &request)?;
-    let matcher = options.matcher(store, wikis, &request, control)?;
+    let needs_entities = Enricher::depends_on_entities(store, request)?;
+    let matcher = options.matcher(store, wikis, request, control)?;
     if is_checked_first || needs_entities {
         input.keep()?;
     }
@@ -162,7 +162,7 @@ pub(crate) fn prepare<'a>(
         sheet.read(|rows| stream(rows, "matching", control, || (), find, keep))?;
     }
 
-    let enricher = Enricher::new(matcher, store.clone(), &request, entities, &header.names, control)?;
+    let enricher = Enricher::new(matcher, store.clone(), request, entities, &header.names, control)?;
     Ok((sheet, enricher))
 }
 
@@ -178,6 +178,24 @@ pub(crate) fn added_cells(
     Ok(worker.enrich_choosing(&header.keys(rows), &chosen)?)
 }
 
+/// Gives `take` each of `pieces` in order, with its cells. A piece whose cells are too much for one batch is halved until
+/// they fit.
+pub(crate) fn in_fitting_pieces<P>(
+    mut pieces: Vec<P>,
+    halves: impl Fn(&P) -> [P; 2],
+    mut cells: impl FnMut(&P) -> Result<Option<Batch>>,
+    mut take: impl FnMut(P, Batch) -> Result<()>,
+) -> Result<()> {
+    pieces.reverse();
+    while let Some(piece) = pieces.pop() {
+        match cells(&piece)? {
+            Some(batch) => take(piece, batch)?,
+            None => pieces.extend(halves(&piece).into_iter().rev()),
+        }
+    }
+    Ok(())
+}
+
 /// Writes the file's rows to `out` in their order, each with the added columns. Rows are streamed on all threads.
 ///
 /// The file is read more than once if a column may mix units.
@@ -191,7 +209,7 @@ pub fn enrich_file(
     out: &mut (dyn Write + Send),
 ) -> Result<Outcome> {
     let choices = file.choices;
-    let (mut sheet, enricher) = prepare(store, wikis, options, file, control)?;
+    let (mut sheet, enricher) = prepare(store, wikis, options, &options.request(wikis)?, file, control)?;
     let header = &sheet.header().clone();
     let (encoder, mut writer) = sheet.writer(enricher.fields(), style, out)?;
     let encode = |worker: &mut Worker<'_>, rows: Rows| -> Result<Part> {
@@ -200,19 +218,16 @@ pub fn enrich_file(
             None => Part::TooLarge(rows),
         })
     };
-    let write = |part| {
-        let mut waiting = vec![part];
-        while let Some(part) = waiting.pop() {
-            match part {
-                Part::Encoded(encoded) => writer.write(encoded)?,
-                Part::TooLarge(rows) => {
-                    for half in rows.halves().into_iter().rev() {
-                        waiting.push(encode(&mut enricher.worker(), half)?);
-                    }
-                }
-            }
+    let write = |part| match part {
+        Part::Encoded(encoded) => Ok(writer.write(encoded)?),
+        // These are cut only now, so that one piece at a time is in memory.
+        Part::TooLarge(rows) => {
+            let mut worker = enricher.worker();
+            let cells = |rows: &Rows| added_cells(&mut worker, header, rows, choices);
+            in_fitting_pieces(rows.halves().into(), Rows::halves, cells, |rows, added| {
+                Ok(writer.write(encoder.encode(&rows, &added)?)?)
+            })
         }
-        Ok(())
     };
     sheet.read(|rows| stream(rows, "rows", control, || enricher.worker(), encode, write))?;
     Ok(Outcome::of(&enricher, writer.finish()?, sheet.notes()))
@@ -277,23 +292,21 @@ pub fn enrich_keys<'a, K: AsRef<str> + Sync>(
     let found = in_jobs(keys, width, "matching", control, || (), |(), keys| Ok(matcher.entities(keys)?))?;
     let entities = found.into_iter().flatten().collect();
     let enricher = Enricher::new(matcher, store.clone(), &request, entities, taken, control)?;
-    let batches = in_jobs(
-        keys,
-        width,
-        "rows",
-        control,
-        || enricher.worker(),
-        |worker, keys| {
-            let (mut waiting, mut batches) = (vec![keys], Vec::new());
-            while let Some(keys) = waiting.pop() {
-                match worker.enrich(keys)? {
-                    Some(batch) => batches.push(batch),
-                    None => waiting.extend(keys.chunks((keys.len() / width).div_ceil(2) * width).rev()),
-                }
-            }
-            Ok(batches)
-        },
-    )?;
+    let enrich = |worker: &mut Worker<'_>, keys: &[K]| {
+        let mut batches = Vec::new();
+        let keep = |_, batch| {
+            batches.push(batch);
+            Ok(())
+        };
+        in_fitting_pieces(
+            vec![keys],
+            |&keys| keys.split_at((keys.len() / width).div_ceil(2) * width).into(),
+            |keys| Ok(worker.enrich(keys)?),
+            keep,
+        )?;
+        Ok(batches)
+    };
+    let batches = in_jobs(keys, width, "rows", control, || enricher.worker(), enrich)?;
     let outcome = Outcome::of(&enricher, 0, Vec::new());
     Ok(EnrichedKeys { enricher, batches: batches.into_iter().flatten().collect(), outcome })
 }

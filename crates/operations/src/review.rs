@@ -10,7 +10,7 @@ use wikimill_spreadsheet::{Header, Rows};
 use wikimill_store::Store;
 use wikimill_usage::Snapshot;
 
-use crate::enrich::{Choices, Options, Outcome, UserFile, added_cells, prepare, stream};
+use crate::enrich::{Choices, Options, Outcome, UserFile, added_cells, in_fitting_pieces, prepare, stream};
 use crate::error::Result;
 use crate::preview::{Grid, SHOWN_ROWS};
 
@@ -59,8 +59,8 @@ pub fn review_file(
     from: u64,
     control: &Control<'_>,
 ) -> Result<Review> {
-    let (choices, languages) = (file.choices, options.request(wikis)?.languages);
-    let (mut sheet, enricher) = prepare(store, wikis, options, file, control)?;
+    let (choices, request) = (file.choices, options.request(wikis)?);
+    let (mut sheet, enricher) = prepare(store, wikis, options, &request, file, control)?;
     let header = &sheet.header().clone();
     let mut first = Excerpt { lines: Vec::new(), cells: Vec::new(), added: Grid::new(enricher.fields()) };
     let (mut doubtful, mut next) = (first.clone(), None);
@@ -85,7 +85,8 @@ pub fn review_file(
     let enrich = |worker: &mut Worker<'_>, rows| in_pieces(worker, header, rows, choices);
     sheet.read(|rows| stream(rows, "rows", control, || enricher.worker(), enrich, keep))?;
     let Outcome { counts, notes } = Outcome::of(&enricher, 0, sheet.notes());
-    let captions = captions(store, first.added.ids.iter().chain(&doubtful.added.ids).copied(), &languages, true)?;
+    let captions =
+        captions(store, first.added.ids.iter().chain(&doubtful.added.ids).copied(), &request.languages, true)?;
     Ok(Review {
         header: header.names.clone(),
         key: header.key_column(),
@@ -100,12 +101,11 @@ pub fn review_file(
 
 /// The rows with their added cells, cut where those are too much for one batch.
 fn in_pieces(worker: &mut Worker<'_>, header: &Header, rows: Rows, choices: &Choices) -> Result<Vec<(Rows, Batch)>> {
-    let (mut waiting, mut pieces) = (vec![rows], Vec::new());
-    while let Some(rows) = waiting.pop() {
-        match added_cells(worker, header, &rows, choices)? {
-            Some(added) => pieces.push((rows, added)),
-            None => waiting.extend(rows.halves().into_iter().rev()),
-        }
-    }
+    let mut pieces = Vec::new();
+    let cells = |rows: &Rows| added_cells(worker, header, rows, choices);
+    in_fitting_pieces(vec![rows], Rows::halves, cells, |rows, added| {
+        pieces.push((rows, added));
+        Ok(())
+    })?;
     Ok(pieces)
 }
