@@ -2,12 +2,9 @@
 
 use hashbrown::HashMap;
 use wikimill_model::EntityId;
-use wikimill_store::{Access, Store, TermKind, Wanted};
+use wikimill_store::{Access, Reader, Store, TermKind, Wanted};
 
 use crate::{Languages, Result};
-
-/// So few that their terms always fit one read.
-const ENTITIES_PER_READ: usize = 1024;
 
 /// The term of each of `ids` that has one in these languages.
 pub fn terms_of(
@@ -19,13 +16,25 @@ pub fn terms_of(
     let mut ids = Vec::from_iter(ids);
     ids.sort_unstable();
     ids.dedup();
-    let (reader, wanted) = (store.reader(), vec![Wanted::Terms(kind, languages.chain(None))].into());
-    let (mut facts, mut terms) = (Vec::new(), HashMap::new());
-    for ids in ids.chunks(ENTITIES_PER_READ) {
-        if reader.read(ids, &wanted, Access::Random, &mut facts)? {
-            let text = |values: &[_]| Some(facts[0].value(*values.first()?).literal()?.to_owned());
-            terms.extend(ids.iter().zip(facts[0].values.iter()).filter_map(|(&id, values)| Some((id, text(values)?))));
-        }
-    }
+    let mut terms = HashMap::new();
+    visit_terms(&store.reader(), &ids, kind, languages.chain(None), |id, text| _ = terms.insert(id, text.to_owned()))?;
     Ok(terms)
+}
+
+/// Visits those of the ascending `ids` that have a term in `chain`, each with that of the first such language.
+pub(super) fn visit_terms(
+    reader: &Reader<'_>,
+    ids: &[EntityId],
+    kind: TermKind,
+    chain: Vec<String>,
+    mut visit: impl FnMut(EntityId, &str),
+) -> Result<()> {
+    let wanted = vec![Wanted::Terms(kind, chain)].into();
+    Ok(reader.read_in_pieces(ids, &wanted, Access::Random, |ids, facts| {
+        for (&id, values) in ids.iter().zip(facts[0].values.iter()) {
+            if let Some(text) = values.first().and_then(|&value| facts[0].value(value).literal()) {
+                visit(id, text);
+            }
+        }
+    })?)
 }

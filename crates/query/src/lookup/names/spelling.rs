@@ -7,9 +7,10 @@ use wikimill_model::EntityId;
 use wikimill_model::language::fallbacks;
 use wikimill_model::name::fold_into;
 use wikimill_model::site::Site;
-use wikimill_store::{ALL_LANGUAGES, Access, Reader, Store, TermKind, Wanted};
+use wikimill_store::{ALL_LANGUAGES, Reader, Store, TermKind};
 
 use crate::Result;
+use crate::lookup::terms::visit_terms;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -75,16 +76,13 @@ impl<'a> Speller<'a> {
         let (mut missing, mut terms) = (Vec::from_iter(ids), HashMap::new());
         missing.sort_unstable();
         missing.dedup();
+        // A read does not tell which language it took, so each has its own.
         for language in &self.chain {
             if missing.is_empty() {
                 break;
             }
-            let wanted = vec![Wanted::Terms(kind, vec![language.clone()])].into();
-            self.reader.read_in_pieces(&missing, &wanted, Access::Random, |ids, facts| {
-                for (&id, values) in ids.iter().zip(facts[0].values.iter()) {
-                    let text = values.first().and_then(|&value| facts[0].value(value).literal());
-                    terms.extend(text.map(|text| (id, ShownTerm { text: text.into(), language: language.clone() })));
-                }
+            visit_terms(&self.reader, &missing, kind, vec![language.clone()], |id, text| {
+                terms.insert(id, ShownTerm { text: text.into(), language: language.clone() });
             })?;
             missing.retain(|id| !terms.contains_key(id));
         }
