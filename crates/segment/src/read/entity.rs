@@ -274,11 +274,22 @@ impl<'r, 's> Entity<'r, 's> {
     }
 }
 
+/// Only a page's slot 0 can continue a huge entity, so only there is the owner's `first_record` looked up.
+#[inline]
+fn starts_entity(record: u64, slot: usize, first_record: impl FnOnce() -> Result<Option<u64>>) -> Result<bool> {
+    Ok(slot > 0 || first_record()? == Some(record))
+}
+
+impl Segment {
+    pub(super) fn first_record_of(&self, id: EntityId) -> Result<Option<u64>> {
+        self.ordinal_of(id)?.map(|ordinal| self.record_of(ordinal)).transpose()
+    }
+}
+
 impl<'s> Reader<'s> {
     /// The entity with exactly this id: a merged id gives the redirect itself. See [`Segment::resolve`].
     pub fn entity(&self, id: EntityId) -> Result<Option<Entity<'_, 's>>> {
-        let Some(ordinal) = self.store().ordinal_of(id)? else { return Ok(None) };
-        self.entity_in(id, self.store().record_of(ordinal)?).map(Some)
+        self.store().first_record_of(id)?.map(|record| self.entity_in(id, record)).transpose()
     }
 
     /// The entity `id`, whose [`Segment::record_of`] the caller already has.
@@ -296,7 +307,7 @@ impl<'s> Reader<'s> {
     pub fn entity_at(&self, record: u64) -> Result<Option<Entity<'_, 's>>> {
         let (store, (number, slot)) = (self.store(), self.store().pages.locate(record)?);
         let id = self.page(number)?.record(slot).at(store.pages.path())?.owner;
-        let is_first = slot > 0 || store.ordinal_of(id)?.map(|own| store.record_of(own)).transpose()? == Some(record);
+        let is_first = starts_entity(record, slot, || store.first_record_of(id))?;
         is_first.then(|| self.entity_in(id, record)).transpose()
     }
 
@@ -313,8 +324,7 @@ impl<'s> Reader<'s> {
             for (slot, record) in (0..page.slots).zip(segment.pages.key(number)?..) {
                 let id = page.record(slot).at(segment.pages.path())?.owner;
                 let Some(ordinal) = entities.position(id.to_bits())? else { continue };
-                // Slot 0 may only continue a huge entity.
-                if slot > 0 || records.get(ordinal)? == record {
+                if starts_entity(record, slot, || Ok(Some(records.get(ordinal)?)))? {
                     visit(&self.entity_in(id, record)?, ordinal as u32)?;
                 }
             }

@@ -44,8 +44,7 @@ impl Store {
                 classes.extend((climbed.insert(class) && !self.contains(entities, class)?).then_some(class));
             }
             let mut above = self.edges_of(&classes, SUBCLASS_OF, scope)?;
-            above
-                .retain(|[_, class]| !matches!(wanted, ClassEdges::Within(within) if !within.contains(class.number())));
+            above.retain(|&[_, class]| wanted.may_lead_to(class));
             level = above.iter().map(|&[_, class]| class).collect();
             edges.append(&mut above);
         }
