@@ -174,6 +174,35 @@ fn values_are_ordered_exact_and_at_their_precision() {
     assert_eq!(table(&sandbox, "P17", &["--ranks", "all", "--where", "id=Q2"]), "P17\nQ20|Q40\n");
 }
 
+/// Q1 was born in year 0, and has a whole and a fractional population.
+fn flawed() -> Sandbox {
+    let (sandbox, mut dump) = (Sandbox::new(), Dump::default());
+    dump.truthy += "wd:P569 wikibase:propertyType wikibase:Time .\n";
+    dump.claim("Q1", "P569", "\"+0000-00-00T00:00:00Z\"", "");
+    for amount in ["+7", "+113.398"] {
+        dump.quantity("Q1", "P1082", amount, "Q199", "");
+    }
+    dump.save(&sandbox, "wd");
+    sandbox
+}
+
+#[test]
+fn a_date_in_year_0_is_compared_as_a_date() {
+    let sandbox = flawed();
+    for (condition, rows) in [("<-500", ""), (">-500", "Q1\n"), ("=0", "Q1\n"), ("<100", "Q1\n"), (">100", "")] {
+        assert_eq!(sandbox.ask(&format!("extract wd -c id --no-header --where P569{condition}")), rows, "{condition}");
+    }
+}
+
+#[test]
+fn a_report_holds_only_the_shown_values_to_a_type() {
+    let sandbox = flawed();
+    sandbox.ask("extract wd -c P1082:first::int --where P1082 -o t.csv --report t.html");
+    assert_eq!(sandbox.read("t.csv").lines().nth(1), Some("7"));
+    let said = sandbox.fails(1, &["extract", "wd", "-c", "born=P569::date", "-o", "t.csv", "--report", "t.html"]);
+    assert!(said.contains("in born, which is not a day"), "{said}");
+}
+
 #[test]
 fn text_stays_text_in_every_format() {
     let sandbox = towns();

@@ -69,7 +69,12 @@ struct Builder<'a> {
 
 impl Builder<'_> {
     fn add(&mut self, path: Path) -> usize {
-        self.columns.push(Column { name: String::new(), path });
+        self.add_named(String::new(), path)
+    }
+
+    /// An error about one of its values tells the name.
+    fn add_named(&mut self, name: String, path: Path) -> usize {
+        self.columns.push(Column { name, path });
         self.columns.len() - 1
     }
 
@@ -92,12 +97,15 @@ impl Probes {
             (Builder { table, columns: Vec::new() }, Vec::new(), Vec::new());
         for field in table.fields().iter().filter(|field| field.unit_of.is_none()) {
             let Some(path) = &field.path else { continue };
-            let cell = builder.add(path.clone());
+            let cell = builder.add_named(field.name.clone(), path.clone());
             if matches!(path.only_step(), Some(Step::Term(TermKind::Label, _))) {
                 own_labels.push((field.name.clone(), cell));
             }
             let all = path.with_all_values();
-            let choices = (all != *path && all.is_list()).then(|| builder.add(all));
+            let choices = (all != *path && all.is_list()).then(|| {
+                // Only the chosen value must fit the column's type.
+                builder.add(Path { cast: None, ..all })
+            });
             let part = path.part().filter(|_| field.value_type == Type::Decimal || path.cast.is_some());
             let units = match part {
                 Some(ValuePart::Value | ValuePart::Amount | ValuePart::Lower | ValuePart::Upper) => {

@@ -29,6 +29,8 @@ pub struct Comparison {
     texts: Vec<String>,
     numbers: Vec<String>,
     dates: Vec<When>,
+    /// The path gives dates. One that XML Schema cannot express, as in year 0, is stored as text.
+    is_of_dates: bool,
 }
 
 impl Test {
@@ -45,7 +47,7 @@ impl Test {
             }
             Check::Compare(operator, operands) => {
                 operands.iter().try_for_each(|operand| check_operand(operand, path, value_type))?;
-                Self::Compare(Comparison::new(store, *operator, operands, spelling_in(path))?)
+                Self::Compare(Comparison::new(store, *operator, operands, spelling_in(path), value_type)?)
             }
         })
     }
@@ -132,7 +134,13 @@ fn check_operand(Operand { text, place }: &Operand, path: &Path, value_type: Typ
 }
 
 impl Comparison {
-    fn new(store: &Store, operator: Operator, operands: &[Operand], spelled: fn(&str) -> String) -> Result<Self> {
+    fn new(
+        store: &Store,
+        operator: Operator,
+        operands: &[Operand],
+        spelled: fn(&str) -> String,
+        value_type: Type,
+    ) -> Result<Self> {
         let mut texts = Vec::from_iter(operands.iter().map(|operand| spelled(&operand.text)));
         let entities = texts.iter().filter_map(|text| text.parse().ok()).map(|id| store.resolve(id));
         let mut entities = entities.collect::<Result<Vec<_>, _>>()?;
@@ -141,7 +149,7 @@ impl Comparison {
         entities.sort_unstable();
         numbers.sort_unstable_by(|a, b| Number::parse(a).cmp(&Number::parse(b)));
         let dates = texts.iter().filter_map(|text| When::parse(text)).collect();
-        Ok(Self { operator, entities, texts, numbers, dates })
+        Ok(Self { operator, entities, texts, numbers, dates, is_of_dates: value_type == Type::Date })
     }
 
     #[inline]
@@ -156,6 +164,7 @@ impl Comparison {
             Value::Number(text) => as_number(text),
             Value::Date(text) => as_date(text),
             Value::Literal(text) => as_number(text).or_else(|| as_date(text)),
+            Value::Text(text) if self.is_of_dates && Date::parse_with_clock(text).is_some() => as_date(text),
             Value::Text(text) => Some(self.among(&self.texts, |operand| text.cmp(operand))),
         };
         verdict.unwrap_or(self.operator == Operator::Unequal)
