@@ -95,7 +95,7 @@ fn comparable(kind: &str, row: &Value) -> Value {
 #[test]
 fn long_tables_have_the_facts_of_a_json_dump_in_order_of_id_whatever_its_own_order() {
     let sandbox = Sandbox::new();
-    sandbox.ok(&words("generate --entities 500 --seed 15 -o dump.json"));
+    sandbox.ok(&words("generate --entities 500 --seed 16 -o dump.json"));
     let dump = sandbox.read("dump.json");
     let mut lines = Vec::from_iter(dump.lines().filter(|line| line.len() > 1).map(|line| line.trim_end_matches(',')));
     let entities = Vec::from_iter(lines.iter().map(|line| serde_json::from_str::<Value>(line).unwrap()));

@@ -13,7 +13,7 @@ pub struct Records {
 }
 
 impl Records {
-    pub(super) fn with_capacity(records: usize, bytes: usize) -> Self {
+    pub fn with_capacity(records: usize, bytes: usize) -> Self {
         Self { bytes: Vec::with_capacity(bytes), ends: Vec::with_capacity(records) }
     }
 

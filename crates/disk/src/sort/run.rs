@@ -42,7 +42,7 @@ pub(super) fn cut<'a>(
             return last.take().map(|last| Fenced { fence: [last, &[0]].concat(), block: None });
         };
         let fence = first[..last.map_or(first.len().min(64), |last| shared_length(last, first) + 1)].to_vec();
-        let mut block = Records::with_capacity(0, block_bytes.max(first.len()));
+        let mut block = Records::with_capacity(block_bytes / 32, block_bytes.max(first.len()));
         while let Some(record) = records.next_if(|next| block.is_empty() || block.bytes() + next.len() <= block_bytes) {
             block.push(record);
             last = Some(record);

@@ -114,6 +114,7 @@ impl Sink for Collector<'_> {
             record.clear();
         }
         if record.is_empty() {
+            record.reserve(512);
             match column {
                 ColumnName::Terms(language) => {
                     [&[0], language.as_bytes(), &[0]].into_iter().for_each(|part| record.extend(part))

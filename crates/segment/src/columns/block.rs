@@ -50,7 +50,8 @@ pub fn sample_texts<'a>(rows: &[Row<'a>]) -> Result<Vec<&'a [u8]>, Malformed> {
 
 /// Appends a block of `rows`, whose ordinals ascend. `symbols` is the number of the table that `encoder` writes.
 pub fn put_block(out: &mut Vec<u8>, rows: &[Row<'_>], symbols: u64, encoder: &SymbolEncoder) -> Result<(), Malformed> {
-    let (mut counts, mut flags, mut values, mut qualifiers) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let [mut counts, mut flags] = [(); 2].map(|()| Vec::with_capacity(rows.len()));
+    let (mut values, mut qualifiers) = (Vec::with_capacity(rows.len()), Vec::new());
     for (_, row) in rows {
         let before = values.len();
         visit_row(row, |part| match part {

@@ -307,14 +307,7 @@ impl<'s> Extractor<'s> {
                 && put_value(value, decoder.merged_ids.pop(), label, decoder.text, text, out);
         }
 
-        let first = claims.partition_point(|claim| claim.0 < property);
-        // A statement and its claim name an unknown value differently.
-        let is_same =
-            |claim: &Claim<'_>| claim.1 == term || claim.1.zip(term).is_some_and(|(a, b)| a.is_blank() && b.is_blank());
-        let expected = buffers.pending.last().and_then(|last| last.claim).map_or(first, |last| first.max(last + 1));
-        let own =
-            |start: usize| (start..claims.len()).take_while(|&at| claims[at].0 == property).take(MAX_SEARCHED_CLAIMS);
-        let claim = own(expected).chain(own(first)).find(|&at| is_same(&claims[at]));
+        let claim = find_claim(claims, (property, term), buffers.pending.last().and_then(|last| last.claim));
         let key =
             term.filter(|_| claim.is_none()).map_or(Ok(None), |term| self.key_of(property, term, false, decoder))?;
         buffers.pending.push(Pending {
@@ -352,8 +345,34 @@ fn write_fields(
     Ok(())
 }
 
-/// Statements nearly always come in the order of their claims. This bounds the search for one that does not.
-const MAX_SEARCHED_CLAIMS: usize = 1024;
+/// The index of the claim with a statement's property and value. The statement before had the claim `previous`.
+#[inline]
+fn find_claim(claims: &[Claim<'_>], wanted: Claim<'_>, previous: Option<usize>) -> Option<usize> {
+    /// Bounds the search for a claim that is in neither of the likely places.
+    const MAX_SEARCHED_CLAIMS: usize = 1024;
+    let is_own = |&at: &usize| claims.get(at).is_some_and(|claim| claim.0 == wanted.0);
+    let is_same = |&at: &usize| match (&claims[at].1, &wanted.1) {
+        (Some(Term::Entity(one)), Some(Term::Entity(other))) => one == other,
+        // A statement and its claim name an unknown value differently.
+        (Some(one), Some(other)) => one == other || one.is_blank() && other.is_blank(),
+        (one, other) => one.is_none() && other.is_none(),
+    };
+    // Texts come in the order of their statements.
+    let next = previous.map(|previous| previous + 1).filter(is_own);
+    if let Some(next) = next.filter(is_same) {
+        return Some(next);
+    }
+    let first = claims.partition_point(|claim| claim.0 < wanted.0);
+    // Entities come in the order of their ids.
+    let is_before = |claim: &Claim<'_>| match (claim, wanted.1) {
+        (&(property, Some(Term::Entity(id))), Some(Term::Entity(sought))) => property == wanted.0 && id < sought,
+        ((property, value), _) => *property == wanted.0 && value.is_none(),
+    };
+    let by_id =
+        std::iter::once(first).chain(std::iter::once_with(|| first + claims[first..].partition_point(is_before)));
+    let from = |start: usize| (start..).take_while(is_own).take(MAX_SEARCHED_CLAIMS);
+    by_id.filter(is_own).chain(next.into_iter().chain([first]).flat_map(from)).find(is_same)
+}
 
 fn lower_case(language: &str) -> std::borrow::Cow<'_, str> {
     if language.bytes().any(|byte| byte.is_ascii_uppercase()) {
@@ -414,4 +433,24 @@ fn write_statements(
     let is_unknown = |at: &usize| claims[*at].1.is_some_and(Term::is_blank);
     let has_unknown = claimed.iter().any(is_unknown);
     fits && own_claims.into_iter().all(|at| claimed.binary_search(&at).is_ok() || has_unknown && is_unknown(&at))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_of_thousands_of_statements_finds_its_claim_in_any_order() {
+        let item = |number| Some(Term::Entity(EntityId::item(number)));
+        let mut claims = vec![(31, item(9)), (2860, None)];
+        claims.extend((1..5_000).map(|number| (2860, item(2 * number))));
+        claims.extend([(2860, Some(Term::Blank(0, "a"))), (2861, item(3)), (2861, Some(Term::Text("x")))]);
+        let mut previous = None;
+        for at in (0..claims.len()).rev().filter(|&at| !claims[at].1.is_some_and(Term::is_blank)) {
+            previous = find_claim(&claims, claims[at], previous);
+            assert_eq!(previous, Some(at));
+        }
+        assert_eq!(find_claim(&claims, (2860, item(3)), None), None);
+        assert_eq!(find_claim(&claims, (2860, Some(Term::Blank(0, "b"))), Some(5_000)), Some(5_001));
+    }
 }

@@ -1,7 +1,7 @@
 //! The main values of a block, or those of one qualifier, with each of their fields packed on its own.
 
 use hashbrown::HashMap;
-use wikimill_disk::bytes::{Cursor, put_prefixed, put_varint};
+use wikimill_disk::bytes::{Cursor, put_varint};
 use wikimill_disk::{Malformed, Packed, Records, SymbolDecoder, SymbolEncoder, put_packed};
 
 use super::coded::{Coded, Kind};
@@ -11,8 +11,10 @@ const DICTIONARY: u8 = 255;
 
 /// Writes a dictionary if that is shorter, as it is for classes, countries and the descriptions that bots wrote.
 pub fn put_values(out: &mut Vec<u8>, values: &[Coded<'_>], encoder: &SymbolEncoder) {
-    let (repeated, mut codes) = (distinct(values), Records::default());
+    let repeated = distinct(values);
     let stored = repeated.as_ref().map_or(values, |(distinct, _)| distinct);
+    let mut codes =
+        Records::with_capacity(stored.len(), 2 * stored.iter().map(|value| value.text.len()).sum::<usize>());
     stored.iter().for_each(|value| codes.push_with(|out| encoder.compress_into(value.text, out)));
     let Some((_, places)) = &repeated else { return put_fields(out, values, codes.iter()) };
 
@@ -39,7 +41,8 @@ fn distinct<'a>(values: &[Coded<'a>]) -> Option<(Vec<Coded<'a>>, Vec<u64>)> {
     if values.len() < 2 {
         return None;
     }
-    let (mut known, mut distinct) = (HashMap::with_capacity(values.len().min(128)), Vec::new());
+    let (mut known, mut distinct) =
+        (HashMap::with_capacity(values.len().min(128)), Vec::with_capacity(values.len().min(128)));
     let mut places = Vec::with_capacity(values.len());
     for run in values.chunk_by(|a, b| a == b) {
         let place = *known.entry(&run[0]).or_insert(distinct.len());
@@ -54,7 +57,7 @@ fn distinct<'a>(values: &[Coded<'a>]) -> Option<(Vec<Coded<'a>>, Vec<u64>)> {
     (distinct.len() < values.len()).then_some((distinct, places))
 }
 
-fn put_fields<'c>(out: &mut Vec<u8>, values: &[Coded<'_>], codes: impl Iterator<Item = &'c [u8]>) {
+fn put_fields<'c>(out: &mut Vec<u8>, values: &[Coded<'_>], codes: impl Iterator<Item = &'c [u8]> + Clone) {
     let mut numbers = Vec::from_iter(values.iter().map(|value| value.kind as u64));
     put_packed(out, &numbers);
     let kinds = numbers.iter().fold(0u32, |kinds, kind| kinds | 1 << kind);
@@ -68,14 +71,11 @@ fn put_fields<'c>(out: &mut Vec<u8>, values: &[Coded<'_>], codes: impl Iterator<
         }
         put_packed(out, &numbers);
     }
-    let mut texts = Vec::new();
     numbers.clear();
-    for codes in codes {
-        texts.extend_from_slice(codes);
-        numbers.push(codes.len() as u64);
-    }
+    numbers.extend(codes.clone().map(|codes| codes.len() as u64));
     put_packed(out, &numbers);
-    put_prefixed(out, &texts);
+    put_varint(out, numbers.iter().sum());
+    codes.filter(|codes| !codes.is_empty()).for_each(|codes| out.extend_from_slice(codes));
 }
 
 /// Values that are ready to be read. A value's *place* is the index of its fields.
