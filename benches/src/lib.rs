@@ -1,5 +1,6 @@
 //! The hot loops, each on one thread and on fixed generated data. Criterion times them, and `hot_loops` counts them.
 
+mod features;
 pub mod usage_data;
 
 use std::fs;
@@ -12,6 +13,7 @@ use anyhow::{Context, Result};
 use wikimill_disk::Resources;
 use wikimill_dump::container::{self, Bzip2Decoder, Input, Scratch};
 use wikimill_dump::ntriples::Scanner;
+use wikimill_dump::syntax::{self, Syntax};
 use wikimill_ingest::first_pass::{ChunkEncoder, ChunkLog, LogLength, PAGE_TRIPLES};
 use wikimill_ingest::{Options, convert};
 use wikimill_model::{EntityId, Graph, InputFilter, Namespaces};
@@ -27,11 +29,13 @@ use wikimill_usage::{Code, Wikis};
 /// The workload that times are compared with, since it changes only with its own version.
 pub const REFERENCE: &str = "oxttl";
 
-pub const WORKLOADS: [&str; 13] = [
+pub const WORKLOADS: [&str; 22] = [
     REFERENCE,
     "decode",
     "decode-reference",
     "scan",
+    "scan-turtle",
+    "scan-json",
     "intern",
     "encode",
     "convert",
@@ -39,7 +43,14 @@ pub const WORKLOADS: [&str; 13] = [
     "fst-lookup",
     "join",
     "condition",
+    "path",
+    "long",
+    "describe",
+    "enrich",
+    "wikibase-json",
     "search",
+    "search-names",
+    "update",
     "dispatch",
 ];
 
@@ -64,6 +75,10 @@ fn convert_into(dump: &Path, store: &Path) -> Result<u64> {
     Ok(convert(&[dump.to_owned()], store, &options, &|_| true)?.manifest.context("no store")?.counts.triples)
 }
 
+fn end_of_slice(text: &[u8]) -> usize {
+    text.iter().skip(SLICE_BYTES).position(|&byte| byte == b'\n').map_or(text.len(), |at| SLICE_BYTES + at + 1)
+}
+
 /// Scans `text` as a worker does, in slices of whole lines, and lets `drain` empty the graph.
 fn scan<T>(
     mut text: &[u8],
@@ -73,8 +88,7 @@ fn scan<T>(
 ) -> Result<u64> {
     let (mut scanner, mut lines) = (Scanner::new(false), 0);
     while !text.is_empty() {
-        let end =
-            text.iter().skip(SLICE_BYTES).position(|&byte| byte == b'\n').map_or(text.len(), |at| SLICE_BYTES + at + 1);
+        let end = end_of_slice(text);
         lines += scanner.scan(&text[..end], graph(sink), &mut |line| panic!("{line:?}"));
         drain(sink)?;
         text = &text[end..];
@@ -94,6 +108,11 @@ impl Corpus {
         let corpus = Self(directory.to_owned());
         fs::create_dir_all(directory)?;
         Generator::new(800).write_to(fs::File::create(corpus.path("small.nt"))?)?;
+        for (syntax, name) in
+            [(wikimill_synth::Syntax::Turtle, "small.ttl"), (wikimill_synth::Syntax::Json, "small.json")]
+        {
+            Generator { syntax, ..Generator::new(800) }.write_to(fs::File::create(corpus.path(name))?)?;
+        }
         let mut packed =
             bzip2::write::BzEncoder::new(fs::File::create(corpus.path("head.bz2"))?, bzip2::Compression::best());
         packed.write_all(&corpus.text()?[..2_600_000])?;
@@ -150,6 +169,8 @@ impl Corpus {
                     Ok(lines)
                 })
             }
+            "scan-turtle" => self.scan_as(Syntax::Turtle, "small.ttl")?,
+            "scan-json" => self.scan_as(Syntax::Json, "small.json")?,
             "intern" => {
                 let (source, mut graph) = (self.graph()?, Graph::default());
                 Box::new(move |_| {
@@ -191,7 +212,14 @@ impl Corpus {
                 request.selection.conditions.push("P569 >= 1900 and P27 and not P570".parse()?);
                 self.extract(request)?
             }
+            "path" => self.follow_paths()?,
+            "long" => self.list_statements()?,
+            "describe" => self.describe()?,
+            "enrich" => self.enrich()?,
+            "wikibase-json" => self.export_json()?,
             "search" => self.search()?,
+            "search-names" => self.search_names()?,
+            "update" => self.update()?,
             "dispatch" => self.dispatch()?,
             _ => anyhow::bail!("the workloads are {WORKLOADS:?}"),
         })
@@ -212,6 +240,25 @@ impl Corpus {
             }
             Ok(boundaries.finish().map(|()| bytes)?)
         })
+    }
+
+    /// Counts the triples. A statement that a slice cuts is scanned with the next slice.
+    fn scan_as(&self, syntax: Syntax, file: &str) -> Result<Workload> {
+        let (text, mut graph) = (fs::read(self.path(file))?, Graph::default());
+        Ok(Box::new(move |_| {
+            let (mut scanner, mut start, mut end, mut triples) = (syntax::Scanner::new(syntax, false), 0, 0, 0);
+            graph.clear();
+            while end < text.len() {
+                end += end_of_slice(&text[end..]);
+                let before = graph.triples().len();
+                start += scanner
+                    .scan(&text[start..end], end == text.len(), &mut graph, &mut |_, line| panic!("{line:?}"))
+                    .bytes;
+                triples += (graph.triples().len() - before) as u64;
+                clear_if_full(&mut graph)?;
+            }
+            Ok(triples)
+        }))
     }
 
     fn extract(&self, request: Request) -> Result<Workload> {
