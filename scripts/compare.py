@@ -19,6 +19,7 @@ from suites import (
     commands,
     convert,
     enrich,
+    features,
     inputs,
     long,
     lookups,
@@ -45,6 +46,7 @@ SUITES: dict[str, tuple[str, Callable[[Path], Rows]]] = {
     "syntaxes": ("convert", lambda work: races(convert.against_itself(work))),
     "inputs": ("inputs", inputs.against_dump_order),
     "commands": ("commands", commands.commands),
+    "features": ("features", partial(features.everywhere, entities=400_000)),
     "tables": ("questions", partial(questions.against_duckdb, entities=1_000_000)),
     "paths": ("questions", partial(paths.against_duckdb, entities=1_000_000)),
     "cold": ("questions", partial(questions.cold, entities=1_000_000)),
@@ -77,7 +79,7 @@ LARGE_SUITES: dict[str, tuple[str, Callable[[Path], Rows]]] = {
     "usage-large": ("usage-large", lambda work: races(usage.against_peers(work, 50_000_000))),
     "scale": ("scale", partial(scale.growth, sizes=[1e7, 1e8, 1e9])),
     "past-32-bits": ("scale", scale.past_32_bits),
-    "ceiling": ("scale", scale.ceiling),
+    "ceiling": ("scale", partial(scale.ceiling, entities=400_000)),
     "projection": ("projection", projection.real_dump),
 }
 

@@ -4,11 +4,11 @@ import json
 import subprocess
 from collections.abc import Iterator
 from pathlib import Path
-from urllib.request import urlopen
 
-from .common import RELEASE, WIKIMILL, Race, Rows, cleared, driver, duration, expect, run
+from .common import RELEASE, Race, Rows, cleared, driver, duration, expect, run
 from .lookups import WRK_SCRIPT
 from .questions import ten_times
+from .server import serving
 
 IDS_PER_CALL = 50
 TARGET = 10_000
@@ -35,41 +35,33 @@ def http(work: Path, entities: int) -> Rows:
     ids = random_ids(store, 100_000)
     calls = [ids[start : start + IDS_PER_CALL] for start in range(0, len(ids) - IDS_PER_CALL + 1, IDS_PER_CALL)]
     (work / "wrk.lua").write_text(WRK_SCRIPT)
-    command = [str(WIKIMILL), "serve", "--store", str(store), "--listen", "127.0.0.1:0"]
     yield ["Reply", "Entities a second", "Bytes an entity", "p50 of a call", "Target"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
-        assert server.stderr
-        url = server.stderr.readline().split()[1]
-        try:
-            for narrowing, seconds in [("", 10), ("&props=labels&languages=en", 2)]:
-                paths = [
-                    f"/w/api.php?action=wbgetentities&format=json&ids={'|'.join(call)}{narrowing}" for call in calls
-                ]
-                (work / "calls").write_text("\n".join(paths))
-                replies = [urlopen(url + path).read() for path in paths[:20]]
-                for call, reply in zip(calls, replies, strict=False):
-                    expect(
-                        [one["id"] for one in json.loads(reply)["entities"].values() if "labels" in one],
-                        call,
-                        "wikimill",
-                    )
-                wrk = [
-                    "wrk",
-                    "-t1",
-                    "-c4",
-                    f"-d{seconds}s",
-                    "-s",
-                    str(work / "wrk.lua"),
-                    url,
-                    "--",
-                    str(work / "calls"),
-                ]
-                # The first run maps the pages.
-                result = [json.loads(subprocess.check_output(wrk).splitlines()[-1]) for _ in range(2)][1]
-                expect(result["errors"], 0, "wrk")
-                rate, size = result["per second"] * IDS_PER_CALL, sum(map(len, replies)) // len(replies) // IDS_PER_CALL
-                target = "" if narrowing else f"{TARGET:,}{'' if rate >= TARGET else ', **missed**'}"
-                name = f"`{narrowing[1:]}`" if narrowing else "Whole entities"
-                yield [name, f"{round(rate, -2):,}", f"{size:,}", duration(result["p50 us"] / 1e6), target]
-        finally:
-            server.terminate()
+    with serving(store) as server:
+        for narrowing, seconds in [("", 10), ("&props=labels&languages=en", 2)]:
+            paths = [f"/w/api.php?action=wbgetentities&format=json&ids={'|'.join(call)}{narrowing}" for call in calls]
+            (work / "calls").write_text("\n".join(paths))
+            replies = [server.fetch(path) for path in paths[:20]]
+            for call, reply in zip(calls, replies, strict=False):
+                expect(
+                    [one["id"] for one in json.loads(reply)["entities"].values() if "labels" in one],
+                    call,
+                    "wikimill",
+                )
+            wrk = [
+                "wrk",
+                "-t1",
+                "-c4",
+                f"-d{seconds}s",
+                "-s",
+                str(work / "wrk.lua"),
+                server.url,
+                "--",
+                str(work / "calls"),
+            ]
+            # The first run maps the pages.
+            result = [json.loads(subprocess.check_output(wrk).splitlines()[-1]) for _ in range(2)][1]
+            expect(result["errors"], 0, "wrk")
+            rate, size = result["per second"] * IDS_PER_CALL, sum(map(len, replies)) // len(replies) // IDS_PER_CALL
+            target = "" if narrowing else f"{TARGET:,}{'' if rate >= TARGET else ', **missed**'}"
+            name = f"`{narrowing[1:]}`" if narrowing else "Whole entities"
+            yield [name, f"{round(rate, -2):,}", f"{size:,}", duration(result["p50 us"] / 1e6), target]

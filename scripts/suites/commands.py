@@ -19,9 +19,7 @@ COLUMNS = "--columns id,label,P31.label,P1082:one,P569:one,enwiki"
 INFOBOX = "--wiki enwiki --columns label,P31.label,P17.label"
 COMMANDS = {
     "`info`": "wikimill info STORE",
-    "`verify`": "wikimill verify STORE",
     "`export`": "wikimill export STORE",
-    "`export` of humans to `.gz`": "wikimill export STORE --class Q5 -o out.nt.gz",
     **{
         f"`extract`, every entity, to `.{ending}`": f"rm -f out.{ending}; wikimill extract STORE {COLUMNS} -o out.{ending}"
         for ending in ("csv", "jsonl", "parquet", "sqlite")
@@ -30,8 +28,6 @@ COMMANDS = {
     "`extract` with `--changed-since` itself": f"wikimill extract STORE {COLUMNS} --changed-since STORE",
     "`get`, every entity": "wikimill get STORE < STORE.ids",
     "`resolve`, every id to its label": "wikimill resolve --store STORE --to label < STORE.ids",
-    "`search`, with typos": "wikimill search STORE 'duglas adems'",
-    "`diff` with itself": "wikimill diff STORE STORE",
     "`usage derive`": f"rm -rf STORE.wikis; wikimill usage derive STORE.wikis STORE {INFOBOX}",
     "`usage top`": "wikimill usage top STORE.wikis",
     "`usage export`": "wikimill usage export STORE.wikis --format jsonl -o STORE.jsonl",

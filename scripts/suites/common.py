@@ -102,6 +102,14 @@ def cleared(path: Path) -> Path:
     return path
 
 
+def drop_from_cache(store: Path) -> None:
+    """Pages that some process has mapped stay."""
+    for file in store.iterdir():
+        with file.open("rb") as opened:
+            os.fsync(opened.fileno())
+            os.posix_fadvise(opened.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+
 def size_of(path: Path) -> int:
     return sum(file.stat().st_size for file in [path, *path.rglob("*")] if file.is_file())
 

@@ -16,6 +16,7 @@ from typing import Any
 import pyoxigraph
 
 from .common import RELEASE, WIKIMILL, Race, Rows, cleared, driver, duration, expect, run, shell
+from .server import serving
 
 # The nodes that belong to an entity, besides its articles.
 OWNED = tuple(f"http://www.wikidata.org/{kind}/" for kind in ("entity/statement", "reference", "value"))
@@ -100,17 +101,15 @@ def http(work: Path) -> Rows:
         "healthz": "/healthz\n" * len(paths),
     }.items():
         (work / name).write_text(text)
-    command = [str(WIKIMILL), "serve", "--store", str(work / "big"), "--listen", "127.0.0.1:0"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
-        assert server.stderr
-        url, stop = server.stderr.readline().split()[1], threading.Event()
+    with serving(work / "big") as server:
+        stop = threading.Event()
 
         def load(name: str) -> Any:
-            wrk = ["wrk", "-t1", "-c32", "-d2s", "-s", str(work / "wrk.lua"), url, "--", str(work / name)]
+            wrk = ["wrk", "-t1", "-c32", "-d2s", "-s", str(work / "wrk.lua"), server.url, "--", str(work / name)]
             return json.loads(subprocess.check_output(wrk).splitlines()[-1])
 
         def stream_tables() -> None:
-            connection = HTTPConnection(url.removeprefix("http://"))
+            connection = HTTPConnection(server.address)
             while not stop.is_set():
                 connection.request("GET", "/v1/table?columns=id,label,P31.label,enwiki,dewiki")
                 response = connection.getresponse()
@@ -118,16 +117,13 @@ def http(work: Path) -> Rows:
                 while not stop.is_set() and response.read(1 << 18):
                     pass
 
-        try:
-            load("resolve")
-            rounds = [{name: load(name) for name in ("healthz", "resolve")} for _ in range(5)]
-            (tables := threading.Thread(target=stream_tables)).start()
-            for one in rounds:
-                one["resolve beside a table"] = load("resolve")
-            stop.set()
-            tables.join()
-        finally:
-            server.terminate()
+        load("resolve")
+        rounds = [{name: load(name) for name in ("healthz", "resolve")} for _ in range(5)]
+        (tables := threading.Thread(target=stream_tables)).start()
+        for one in rounds:
+            one["resolve beside a table"] = load("resolve")
+        stop.set()
+        tables.join()
     assert not any(result["errors"] for one in rounds for result in one.values())
     yield ["Route", "Requests a second", "Of `/healthz`", "p50", "p99"]
     labels = ["`/healthz`", "`/v1/resolve`", "`/v1/resolve` while a table of every entity streams"]

@@ -15,7 +15,8 @@ import duckdb
 import tantivy
 
 from .common import Rows, cleared, duration, expect, rounded, shell, timed
-from .real_names import mistyped, serving
+from .real_names import mistyped
+from .server import serving
 from .typed import convert
 
 HITS = 10

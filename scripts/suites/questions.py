@@ -1,7 +1,6 @@
 """Tables from a store against DuckDB on its typed tables, and how the cost of a question follows its size."""
 
 import csv
-import os
 import random
 import re
 import resource
@@ -16,7 +15,7 @@ from statistics import geometric_mean
 import duckdb
 
 from . import typed
-from .common import WIKIMILL, Rows, best_of, cleared, duration, expect, rounded, run, size_of, timed
+from .common import WIKIMILL, Rows, best_of, cleared, drop_from_cache, duration, expect, rounded, run, size_of, timed
 
 ID = "if(s < 0, 'P' || -s, 'Q' || s)"
 
@@ -257,13 +256,6 @@ def growth(work: Path, entities: int) -> Rows:
         first, second = best_of(9, {0: before, 1: after}).values()
         verdict = f"{most}×{'' if second / first <= most else ', **missed**'}"
         yield [name, duration(first), duration(second), f"{rounded(second / first)}×", verdict]
-
-
-def drop_from_cache(store: Path) -> None:
-    for path in store.iterdir():
-        with path.open("rb") as file:
-            os.fsync(file.fileno())
-            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
 def bytes_read_by_children() -> int:

@@ -1,49 +1,19 @@
 """How well search and reconciliation do on the real names of the excerpts."""
 
 import csv
-import json
 import random
-import subprocess
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
-from http.client import HTTPConnection
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
 from .common import SHARED, WIKIMILL, Rows, run
+from .server import serving
 
 DUMPS = [SHARED / "rdf" / "entities.nt.bz2", SHARED / "json" / "2015-1000-entities.json.bz2"]
 NAMESAKES = "Absent, but another item has the same label"
 LANGUAGES = {"en": "English", "de": "German", "ja": "Japanese"}
-
-
-class Server:
-    def __init__(self, address: str) -> None:
-        self.address = address
-
-    def ask(self, path: str, form: str | None = None) -> Any:
-        connection = HTTPConnection(self.address)
-        connection.request("GET" if form is None else "POST", path, form)
-        return json.load(connection.getresponse())
-
-    def matches(self, queries: list[dict[str, Any]], language: str = "en") -> list[str | None]:
-        """The id that each query matches, if any."""
-        batch = {str(number): query for number, query in enumerate(queries)}
-        reply = self.ask(f"/reconcile/{language}", urlencode({"queries": json.dumps(batch)}))
-        return [next((it["id"] for it in reply[key]["result"] if it["match"]), None) for key in batch]
-
-
-@contextmanager
-def serving(store: Path, program: object = WIKIMILL) -> Iterator[Server]:
-    command = [str(program), "serve", "--store", str(store), "--listen", "127.0.0.1:0"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
-        assert server.stderr
-        try:
-            yield Server(server.stderr.readline().split()[1].removeprefix("http://"))
-        finally:
-            server.terminate()
 
 
 def mistyped(name: str, chance: random.Random) -> str:

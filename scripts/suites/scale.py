@@ -10,7 +10,8 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from .common import WIKIMILL, Rows, cleared, duration, info, run, shell, timed
+from .common import WIKIMILL, Rows, cleared, drop_from_cache, duration, info, run, shell, timed
+from .updates import edits, snapshot
 
 TRIPLES_PER_ENTITY = 170
 CITY_TABLE = ["--class", "Q515", "--columns", "id,label,P17.label,enwiki"]
@@ -26,6 +27,16 @@ HUGE_ENTITY = f"""seq 1250000 | awk '{{
 MANY_PREDICATES = """seq 5000000 | awk '{
     kind = $1 % 2 ? "http://www.wikidata.org/prop/direct/P" : "http://example.org/predicate/"
     print "<http://www.wikidata.org/entity/Q" int($1 / 50) + 1 "> <" kind $1 % 50000 + 1 "> \\"" $1 "\\" ." }'"""
+NEW_ENTITY = '{"type":"item","id":"Q2000000000","lastrevid":1,"labels":{"en":{"language":"en","value":"New"}}}'
+MANY_IDS = "seq 20000000 | sed s/^/Q/"
+USAGE_ROWS = 5_000_000
+# Options of `extract` that meet the longest lists and the largest sets of a generated dump.
+LARGE_TABLES = {
+    "`--explode` beside another long list": "-c id,author=P2093:all,P2093/P1545,all=P2093,P2860 --explode author",
+    "Closures": "-c 'id,P279+,count(P31.P279*),P131+.label'",
+    "Steps backwards": "-c 'id,^P27,^P2860.label,count(^P31),count(^P17[P625])'",
+    **{f"`--long {kind}`": f"--long {kind}" for kind in ("terms", "sitelinks", "claims", "statements")},
+}
 
 
 @dataclass
@@ -67,9 +78,7 @@ def limited(mebibytes: int, *arguments: object, feed: str = "true") -> Cost:
 
 
 def cold_and_warm(store: Path, *arguments: object) -> str:
-    for file in store.iterdir():
-        with file.open("rb") as opened:
-            os.posix_fadvise(opened.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+    drop_from_cache(store)
     times = [timed(lambda: run(WIKIMILL, *arguments)) for _ in range(3)]
     return f"{duration(times[0])} / {duration(min(times[1:]))}"
 
@@ -155,26 +164,93 @@ def check_far_end(store: Path, ids: Path) -> None:
         raise SystemExit("the far end of the store is wrong")
 
 
-def ceiling(work: Path) -> Rows:
-    yield ["Input", "Triples", "Bytes a triple", "`convert`", "`verify`", "`export`", "`extract`", "`diff`"]
-    # `shuf` would hold all 16 GB, so lines are dealt in turn onto piles, and each pile is shuffled.
+def peak(*arguments: object, feed: str = "true") -> str:
+    """A command that fails has said why on standard error, and the others still run."""
+    try:
+        return str(limited(256, *arguments, feed=feed))
+    except SystemExit:
+        return "**fails**"
+
+
+def on_any_store(store: Path, feed: str) -> dict[str, str]:
+    peaks = {
+        "`convert`": peak("convert", "-", "-o", store, "--force", feed=feed),
+        "Triples": f"{info(store)['triples']:,}",
+        "`verify`": peak("verify", store),
+        "`export`": peak("export", store, *["--limit", "1"] * (feed == HUGE_ENTITY)),
+        "`extract`": peak("extract", store, "--columns", "id,label,P31" if "generate" in feed else "id,P31"),
+    }
+    # Two stores with the same files would be compared without reading them.
+    copy = snapshot(store)
+    peaks["`update` of one entity"] = peak("update", copy, "-", feed=f"echo '{NEW_ENTITY}'")
+    peaks["`compact` after one"] = peak("compact", copy)
+    peaks["`diff` after one"] = peak("diff", store, copy)
+    cleared(copy)
+    return peaks
+
+
+def on_the_dumps_shapes(work: Path, entities: int) -> dict[str, str]:
+    """The store in `work` has so many generated entities. Later commands read what earlier ones wrote."""
+    (out := cleared(work / "out")).mkdir()
+    store, copy, dump = work / "store", snapshot(work / "store"), generate(entities * TRIPLES_PER_ENTITY)
+    shell(
+        out,
+        f"""{dump} | unindexed unindexed -
+        wikimill generate --entities {entities // 10} -o tenth.ttl
+        wikimill extract {store} --columns id,label,enwiki.title,born=P569.year:first -o table.csv
+        drivers usage generate {USAGE_ROWS} > enwiki-latest-wbc_entity_usage.sql""",
+    )
+    changed = edits(work, entities // 10, "json.zst")
+    commands = {name: f"extract {store} {options} -o {out}/rows.parquet" for name, options in LARGE_TABLES.items()} | {
+        "`extract` to SQLite, with `--report`": f"extract {store} -c id,label,P2093 -o {out}/t.db --report {out}/t.html",
+        "`extract` to GeoJSON": f"extract {store} -c id,label,P625:first --format geojson",
+        "`enrich` by title": f"enrich {store} {out}/table.csv --by enwiki.title --site enwiki --columns P17.label",
+        "`enrich` by id, with long lists": f"enrich {store} {out}/table.csv --by id --columns P2093,P2860.label",
+        "`enrich` by name": f"enrich {store} {out}/table.csv --by label --name --evidence born=P569 --columns P31",
+        "`describe`": f"describe {store}",
+        "`export --with-labels`": f"export {store} --class Q13442814 --with-labels",
+        "`export` as JSON": f"export {store} --format wikibase",
+        "`usage derive`": f"usage derive {out}/wikis {store} --wiki enwiki --columns label,P31.label,P131+.label",
+        "`update --wikis` of a tenth": f"update {copy} {changed} --wikis {out}/wikis",
+        "`compact` after a tenth": f"compact {copy}",
+        "`diff` after a tenth": f"diff {store} {copy}",
+        "`extract --changed-since`": f"extract {copy} -c id,label,P2093 --changed-since {store}",
+        "`index`": f"index {out}/unindexed",
+        **{
+            f"`convert --part {part}/2` of a tenth": f"convert {out}/tenth.ttl --part {part}/2 -o {out}/part{part}"
+            for part in (1, 2)
+        },
+        "`link`": f"link {out}/part1 {out}/part2 -o {out}/linked",
+        "`import`": f"import {out}/imported {out}/enwiki-latest-wbc_entity_usage.sql",
+    }
+    peaks = {name: peak(*shlex.split(command)) for name, command in commands.items()}
+    from_pipes = {
+        "`extract` from the dump": (dump, f"extract - -c id,label,P2093,P50.label --temp-dir {out}"),
+        "`extract --ids`, 20 million": (MANY_IDS, f"extract {store} --ids - -c id,label"),
+        "`export --ids`, 20 million": (MANY_IDS, f"export {store} --ids -"),
+        "`usage set`": (f"{WIKIMILL} usage export {out}/imported --format jsonl", f"usage set {out}/wikis -"),
+    }
+    peaks |= {name: peak(*shlex.split(command), feed=feed) for name, (feed, command) in from_pipes.items()}
+    peaks["`usage compact`"] = peak("usage", "compact", out / "wikis")
+    for path in (out, copy, changed):
+        cleared(path)
+    return peaks
+
+
+def ceiling(work: Path, entities: int) -> Rows:
+    dump = generate(entities * TRIPLES_PER_ENTITY)
+    # `shuf` would hold the whole dump, so lines are dealt in turn onto piles, and each pile is shuffled.
     deal = f"split -n r/16 --filter 'zstd -1qf -o $FILE.zst' - {work}/pile-"
     piles = f'for pile in {work}/pile-*.zst; do zstd -dc "$pile" | shuf; rm "$pile"; done'
-    inputs = {
-        "In dump order": generate(1e8),
-        "Shuffled": f"{generate(1e8)} | {deal} && {piles}",
+    others = {
+        "Shuffled": f"{dump} | {deal} && {piles}",
         "One entity": HUGE_ENTITY,
         "50,000 predicates": MANY_PREDICATES,
     }
     store = work / "store"
-    for name, feed in inputs.items():
-        costs = [
-            limited(256, "convert", "-", "-o", store, "--force", feed=feed),
-            limited(256, "verify", store),
-            limited(256, "export", store, *["--limit", "1"] * (feed == HUGE_ENTITY)),
-            limited(256, "extract", store, "--columns", "id,label,P31" if "generate" in feed else "id,P31"),
-            limited(256, "diff", store, store),
-        ]
-        held = info(store)
-        yield [name, f"{held['triples']:,}", f"{held['bytes'] / held['triples']:.2f}", *map(str, costs)]
-        cleared(store)
+    in_order = on_any_store(store, dump) | on_the_dumps_shapes(work, entities)
+    columns = [in_order, *(on_any_store(cleared(store), feed) for feed in others.values())]
+    cleared(store)
+    yield ["Command", "In dump order", *others]
+    for name in sorted(in_order, key=lambda name: name != "Triples"):
+        yield [name, *(column.get(name, "") for column in columns)]

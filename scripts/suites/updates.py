@@ -8,7 +8,6 @@ import subprocess
 import tempfile
 import threading
 import time
-import urllib.request
 from collections.abc import Iterator
 from functools import partial
 from itertools import cycle
@@ -21,6 +20,7 @@ import stand_in
 
 from . import questions, typed
 from .common import RELEASE, WIKIMILL, Race, Rows, best_of, cleared, duration, expect, info, rounded, run, shell, timed
+from .server import serving
 
 SNAK = "STRUCT(datavalue STRUCT(type VARCHAR, value JSON))"
 COLUMNS = f"""{{id: 'VARCHAR', labels: 'MAP(VARCHAR, STRUCT(value VARCHAR))', sitelinks: 'MAP(VARCHAR, STRUCT(title VARCHAR))',
@@ -190,13 +190,8 @@ def latency(work: Path, entities: int, seconds: int) -> Rows:
     shown: dict[str, dict[str, float]] = {"The new answer": {}, "The queued page": {}}
     with stand_in.serving(stand_in.Wikidata()) as wikidata:
         feeds = [*wikidata.options(), "--stream", f"{wikidata.url}/stream", "--since", stand_in.stamp(time.time())]
-        serve = [str(WIKIMILL), "serve", "--listen", "127.0.0.1:0", "--store", str(store)]
         follow = [str(WIKIMILL), "update", str(store), "--follow", "--wikis", str(wikis), *feeds]
-        with (
-            subprocess.Popen(serve, stderr=subprocess.PIPE, text=True) as server,
-            subprocess.Popen(follow, stdout=subprocess.DEVNULL),
-        ):
-            url = next(iter(server.stderr or [])).split()[1]
+        with subprocess.Popen(follow, stdout=subprocess.DEVNULL), serving(store) as server:
 
             def edit() -> None:
                 started = time.time()
@@ -211,14 +206,12 @@ def latency(work: Path, entities: int, seconds: int) -> Rows:
             while len(answers) < len(cities) or not all(city in pages for city, _ in cities):
                 time.sleep(0.1)
                 for city in [city for city in list(edited) if city not in answers]:
-                    with urllib.request.urlopen(f"{url}/v1/entities/{city}") as reply:
-                        if b'"Edited"' not in reply.read():
-                            break
+                    if b'"Edited"' not in server.fetch(f"/v1/entities/{city}"):
+                        break
                     answers[city] = time.time()
                 for line in run(WIKIMILL, "outbox", "read", wikis, "--wiki", "enwiki", "--after", cursor).splitlines():
                     cursor = (message := json.loads(line))["cursor"]
                     pages.setdefault(message["entity"], time.time())
-            server.terminate()
     yield ["From an edit to", "p50", "p99", "At most"]
     for name, times in shown.items():
         cuts = quantiles([times[city] - edited[city] for city in edited], n=100)

@@ -3,7 +3,6 @@
 import csv
 import random
 import statistics
-import subprocess
 from collections.abc import Iterable
 from pathlib import Path
 from urllib.parse import urlencode
@@ -13,6 +12,7 @@ from selenium.webdriver import Chrome
 
 from .common import WIKIMILL, Rows, duration, run
 from .questions import ten_times
+from .server import serving
 
 # Does something, and gives the seconds until each selector matches and that is painted. They must not match before.
 TIMER = """
@@ -86,17 +86,12 @@ def measure(browser: Chrome, store: Path) -> Rows:
 
 
 def waits_on(store: Path) -> Rows:
-    command = [str(WIKIMILL), "serve", "--store", str(store), "--listen", "127.0.0.1:0"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server, start_chromium() as browser:
-        assert server.stderr
-        try:
-            browser.set_window_size(1280, 900)
-            browser.implicitly_wait(30)
-            browser.get(f"{server.stderr.readline().split()[1]}/#?lang=en")
-            browser.find_element("css selector", ".tiles:not(.ways) li")
-            yield from measure(browser, store)
-        finally:
-            server.terminate()
+    with serving(store) as server, start_chromium() as browser:
+        browser.set_window_size(1280, 900)
+        browser.implicitly_wait(30)
+        browser.get(f"{server.url}/#?lang=en")
+        browser.find_element("css selector", ".tiles:not(.ways) li")
+        yield from measure(browser, store)
 
 
 def waits(work: Path, entities: int) -> Rows:
