@@ -3,18 +3,9 @@
 from functools import partial
 from pathlib import Path
 
-from .common import SHARED, Rows, best_of, cleared, duration, info, shell, size_of, timed
+from .common import SHARED, Rows, best_of, cleared, duration, info, shell, timed
 
 GENERATE = "wikimill generate --seed 11"
-INPUTS = {
-    "Another seed": ("full.nt", f"{GENERATE} --entities 40000 -o full.nt"),
-    "The same from zstd": ("full.nt.zst", "zstd -qf full.nt"),
-    "The same, lines shuffled": ("shuffled.nt", "shuf --random-source full.nt.zst full.nt > shuffled.nt"),
-    "The same, lines sorted": ("sorted.nt", "sort -S 4G full.nt > sorted.nt"),
-    "Truthy": ("truthy.nt", f"{GENERATE} --entities 100000 --truthy -o truthy.nt"),
-    "Heavy in non-Latin labels": ("scripts.nt", f"{GENERATE} --entities 30000 --profile non-latin -o scripts.nt"),
-    "Heavy in sitelinks": ("links.nt", f"{GENERATE} --entities 100000 --profile sitelinks -o links.nt"),
-}
 COLUMNS = "--columns id,label,P31.label,P1082:one,P569:one,enwiki"
 INFOBOX = "--wiki enwiki --columns label,P31.label,P17.label"
 COMMANDS = {
@@ -39,28 +30,6 @@ CHANGE = r'{"type":"wikibase-item~update","object_id":"&","compactDiff":{"labelC
 
 def best(work: Path, script: str) -> float:
     return best_of(3, {script: partial(timed, lambda: shell(work, f"{{ {script}; }} > /dev/null"))})[script]
-
-
-def inputs(work: Path) -> Rows:
-    yield ["Input", "Size", "Triples", "`convert`", "Million triples a second", "Bytes a triple"]
-    dumps = {}
-    for name, (file, script) in INPUTS.items():
-        if not (work / file).exists():
-            shell(work, f"{script}; sync")
-        dumps[name] = work / file
-    real = [*sorted(SHARED.glob("rdf/entities.*.bz2")), *sorted(SHARED.glob("json/*2015*.bz2"))]
-    for name, dump in (dumps | {f"Real: `{dump.name}`": dump for dump in real}).items():
-        seconds = best(work, f"wikimill convert '{dump}' -o store --force")
-        store = info(work / "store")
-        rate, stored = store["triples"] / seconds / 1e6, store["bytes"] / store["triples"]
-        yield [
-            name,
-            f"{size_of(dump) / 1e6:,.0f} MB",
-            f"{store['triples']:,}",
-            duration(seconds),
-            f"{rate:.1f}",
-            f"{stored:.2f}",
-        ]
 
 
 def commands(work: Path) -> Rows:

@@ -2,7 +2,7 @@
 
 import os
 import statistics
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -96,6 +96,7 @@ def prepare(work: Path) -> Dump:
 def against_peers(work: Path) -> Iterator[Race]:
     dump, plain = prepare(work), "Convert 1 GB of N-Triples"
     target: float | None
+    contestants: dict[str, Callable[[], float]]
     contestants = {"ours": partial(dump.convert, "dump.nt.bz2"), "lbzip2": dump.lbzip2, "mibz2": dump.mibz2}
     rounds = [best_of(1, contestants) for _ in range(RUNS)]
     bzip2 = {name: statistics.median(times[name] for times in rounds) for name in contestants}

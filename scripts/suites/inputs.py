@@ -51,7 +51,8 @@ INPUTS = [
 
 
 def prepare(work: Path) -> None:
-    scripts = FILES | {"real.nt": f"lbzip2 -dc '{real}' > real.nt" for real in SHARED.glob("rdf/entities.nt.bz2")}
+    real = SHARED / "rdf" / "entities.nt.bz2"
+    scripts = FILES | ({"real.nt": f"lbzip2 -dc '{real}' > real.nt"} if real.exists() else {})
     for file, script in scripts.items():
         if not (work / file).exists():
             shell(work, script)
@@ -83,4 +84,11 @@ def against_dump_order(work: Path) -> Rows:
             expect(held["triples"], info(work / "usual")["triples"], case.name)
         ratio = best["own"] / own / (best["usual"] / usual)
         target = "" if case.at_most is None else f"{case.at_most:g}×{'' if ratio <= case.at_most else ', **missed**'}"
-        yield [case.name, f"{own:,}", duration(best["own"]), f"{ratio:.2f}×", target, f"{held['bytes'] / held['triples']:.2f}"]
+        yield [
+            case.name,
+            f"{own:,}",
+            duration(best["own"]),
+            f"{ratio:.2f}×",
+            target,
+            f"{held['bytes'] / held['triples']:.2f}",
+        ]

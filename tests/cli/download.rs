@@ -60,7 +60,9 @@ fn a_dump_is_converted_by_its_name_through_broken_connections_and_is_not_kept() 
     let (sandbox, mirror) = (Sandbox::new(), Mirror::start());
     publish_dump(&sandbox, &mirror, "20250101", "20");
     let (_, packed) = publish_dump(&sandbox, &mirror, "20250108", "30");
-    mirror.state().faults.extend([Fault::Cut(10), Fault::Cut(700), Fault::IgnoreRange(900), Fault::Cut(50)]);
+    let too_far = Fault::Answer("416 Range Not Satisfiable");
+    let faults = [Fault::Cut(10), Fault::Cut(700), Fault::IgnoreRange(900), Fault::Answer("200 OK"), Fault::Cut(950)];
+    mirror.state().faults.extend(faults.into_iter().chain([too_far]));
     let run = sandbox.run(&["convert", "all-ttl", "-o", "streamed", "--mirror", &mirror.url]);
     assert!(run.code == 0 && run.stderr.contains("trying again"), "{}", run.stderr);
     assert_eq!(sandbox.path("").read_dir().unwrap().count(), 1);

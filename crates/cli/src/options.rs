@@ -12,12 +12,12 @@ use wikimill_net::{Client, Contact, Settings};
 #[derive(clap::Args)]
 #[command(next_help_heading = "Resources")]
 pub struct ResourceArgs {
-    /// The most heap memory to use, at least 256MiB [default: 2GiB, or 512MiB a thread, up to half the machine's]
+    /// The most heap memory to use, at least 256MiB [default: 2GiB, or 512MiB a thread, on Linux up to half the machine's]
     #[arg(long, value_name = "SIZE", value_parser = Resources::parse_memory)]
     memory: Option<usize>,
     #[command(flatten)]
     threads: Threads,
-    /// Where temporary files go [default: beside the output]
+    /// Where temporary files go, which resuming needs [default: beside the output]
     #[arg(long, value_name = "DIR")]
     temp_dir: Option<PathBuf>,
 }

@@ -30,10 +30,14 @@ impl BlobWriter {
 
     /// Saves what [`Self::resume`] needs besides the unfinished file.
     pub fn snapshot(&mut self, scratch: &Path) -> Result<ScratchTable> {
-        let (mut snapshot, mut directory) = (ScratchWriter::create(scratch)?, Vec::new());
-        drain_spool(&mut self.directory, &mut directory).at(&self.file.path)?;
-        let [checksums, unwritten] = self.file.snapshot().at(&self.file.path)?;
-        [directory, checksums, unwritten].iter().try_for_each(|part| snapshot.blobs.push(0, part))?;
+        let mut snapshot = ScratchWriter::create(scratch)?;
+        let (checksums, unwritten) = self.file.snapshot();
+        for spool in [&mut self.directory, checksums] {
+            // The bytes go straight into the file, and pushing ends their blob.
+            drain_spool(spool, &mut snapshot.blobs.file).at(scratch)?;
+            snapshot.blobs.push(0, &[])?;
+        }
+        snapshot.blobs.push(0, unwritten)?;
         snapshot.finish()
     }
 

@@ -79,9 +79,8 @@ impl CheckedWriter {
     }
 
     /// All that is not in the file yet: the checksums, and the last bytes.
-    pub fn snapshot(&mut self) -> io::Result<[Vec<u8>; 2]> {
-        let mut checksums = Vec::new();
-        drain_spool(&mut self.checksums, &mut checksums).map(|()| [checksums, self.unwritten.clone()])
+    pub fn snapshot(&mut self) -> (&mut BufWriter<SpooledTempFile>, &[u8]) {
+        (&mut self.checksums, &self.unwritten)
     }
 
     /// Goes on from a [`Self::snapshot`]. What the file got after that is dropped.

@@ -1,7 +1,6 @@
 //! Tables that last only as long as a job, or until a later checkpoint replaces the one that names them.
 
-use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use tempfile::{NamedTempFile, TempPath};
@@ -39,25 +38,24 @@ impl ScratchTable {
     /// Leaves removing the file to the caller.
     pub fn keep(&mut self) -> KeptTable {
         self.path.disable_cleanup(true);
-        KeptTable { path: self.path.as_os_str().to_owned(), digest: self.digest }
+        KeptTable { name: self.path.file_name().unwrap_or_default().to_string_lossy().into(), digest: self.digest }
     }
 }
 
-/// How a checkpoint names a [`ScratchTable`].
+/// How a checkpoint names a [`ScratchTable`] within its directory.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct KeptTable {
-    /// JSON can hold any of these, but only a `PathBuf` that is Unicode.
-    path: OsString,
+    name: String,
     digest: FileDigest,
 }
 
 impl KeptTable {
-    pub fn path(&self) -> &Path {
-        self.path.as_ref()
+    pub fn path(&self, directory: &Path) -> PathBuf {
+        directory.join(&self.name)
     }
 
-    pub fn table(&self) -> Result<ScratchTable> {
-        let mut path = TempPath::try_from_path(self.path()).at(self.path())?;
+    pub fn table(&self, directory: &Path) -> Result<ScratchTable> {
+        let mut path = TempPath::try_from_path(self.path(directory)).at(directory)?;
         path.disable_cleanup(true);
         Ok(ScratchTable { path, digest: self.digest })
     }

@@ -60,7 +60,7 @@ fn kept_records_outlast_their_sorter_and_damage_to_them_is_noticed() {
     let new_sorter = || Sorter::new(scratch.path(), 100_000, 2);
     let first = new_sorter();
     fill(&first, &records[..2_000]);
-    let kept = first.keep().unwrap();
+    let kept = first.keep(3).unwrap();
     fill(&first, &[b"after the checkpoint".to_vec()]);
     drop(first);
     let read_again = || {
@@ -70,9 +70,9 @@ fn kept_records_outlast_their_sorter_and_damage_to_them_is_noticed() {
         sorter.finish()?.next_batch(BatchSize::Bytes(1 << 30), |_, _| true)
     };
     assert!(read_again().unwrap().unwrap().iter().eq(records.iter().map(Vec::as_slice).collect::<BTreeSet<_>>()));
-    let mut bytes = std::fs::read(kept[0].path()).unwrap();
+    let mut bytes = std::fs::read(kept[0].path(scratch.path())).unwrap();
     bytes[20] ^= 1;
-    std::fs::write(kept[0].path(), bytes).unwrap();
+    std::fs::write(kept[0].path(scratch.path()), bytes).unwrap();
     assert!(matches!(read_again(), Err(Error::Damaged { .. })));
 }
 

@@ -74,6 +74,14 @@ pub enum Error {
         "{name} arrived with the checksum {found}, not the published {published}; run the command again, or try another --mirror"
     )]
     WrongChecksum { name: String, found: String, published: String },
+    #[error("{0}; it may have been damaged on its way, so run the command again to go on, or try another --mirror")]
+    DamagedDownload(container::Error),
+    #[error(
+        "{} is missing, and the interrupted run cannot go on without it; put it back, or remove {} to start over",
+        file.display(),
+        directory.display()
+    )]
+    LostWork { file: PathBuf, directory: PathBuf },
     #[error("interrupted")]
     Interrupted,
     #[error("another run is writing {}; wait for it, or choose another output", .0.display())]
@@ -107,7 +115,8 @@ impl Error {
         use wikimill_segment::Error::Disk;
         match self {
             Self::Container(error) => error.io_kind().is_some(),
-            _ => matches!(self, Self::Interrupted | Self::Store(Disk(wikimill_disk::Error::Io { .. }))),
+            Self::Interrupted | Self::DamagedDownload(_) | Self::LostWork { .. } => true,
+            _ => matches!(self, Self::Store(Disk(wikimill_disk::Error::Io { .. }))),
         }
     }
 }

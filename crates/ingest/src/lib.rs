@@ -25,5 +25,5 @@ pub use date::DumpDate;
 pub use error::{Error, Result};
 pub use index::index;
 pub use options::{Event, Observer, Options, Part, Report};
-pub use run::{convert, unfinished_downloads};
+pub use run::{convert, finish_downloaded, unfinished_downloads};
 pub use update::{Compacted, Transaction, compact, merge_large_layers};

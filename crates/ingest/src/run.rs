@@ -27,6 +27,20 @@ const INPUTS_HELD_OPEN: usize = 8;
 
 /// Converts `dumps` into a store at `output`, or into a part. It continues an interrupted run of the same request.
 pub fn convert(dumps: &[PathBuf], output: &Path, options: &Options, observe: Observer<'_>) -> Result<Report> {
+    check_request(dumps, output, options)?;
+    let survey = survey(dumps, None, options)?;
+    let (wider, text_bytes) = (survey.task.with_statements_of_claims(), survey.text_bytes);
+    match run(dumps, survey, output, options, observe) {
+        // A pipe cannot be read a second time.
+        Err(Error::StatementsNotKept { .. }) if !wider.inputs.iter().any(Identity::is_pipe) => {
+            let held = dumps.iter().map(|_| None).collect();
+            run(dumps, Survey { held, task: wider, text_bytes }, output, options, observe)
+        }
+        outcome => outcome,
+    }
+}
+
+fn check_request(dumps: &[PathBuf], output: &Path, options: &Options) -> Result<()> {
     if dumps.is_empty() {
         return Err(Error::Request("give at least one dump"));
     }
@@ -46,16 +60,6 @@ pub fn convert(dumps: &[PathBuf], output: &Path, options: &Options, observe: Obs
         parts::check_destination(output, options.force)
     } else {
         check_destination(output, options.force)
-    }?;
-    let survey = survey(dumps, None, options)?;
-    let (wider, text_bytes) = (survey.task.with_statements_of_claims(), survey.text_bytes);
-    match run(dumps, survey, output, options, observe) {
-        // A pipe cannot be read a second time.
-        Err(Error::StatementsNotKept { .. }) if !wider.inputs.iter().any(Identity::is_pipe) => {
-            let held = dumps.iter().map(|_| None).collect();
-            run(dumps, Survey { held, task: wider, text_bytes }, output, options, observe)
-        }
-        outcome => outcome,
     }
 }
 
@@ -63,6 +67,19 @@ pub fn convert(dumps: &[PathBuf], output: &Path, options: &Options, observe: Obs
 pub fn unfinished_downloads(output: &Path) -> Option<(Vec<String>, PathBuf)> {
     let (state, directory) = checkpoint_of(output)?;
     Some((state.task.inputs.into_iter().filter_map(|input| Some(input.remote?.0)).collect(), directory))
+}
+
+/// Finishes the interrupted conversion into `output`, if it had the same options, and has downloaded all its inputs and
+/// checked them. The caller has made sure that they are the [wanted ones](unfinished_downloads).
+pub fn finish_downloaded(output: &Path, options: &Options, observe: Observer<'_>) -> Option<Result<Report>> {
+    let (State { task, finished, .. }, _) = checkpoint_of(output)?;
+    let asked = Task { settings: Settings::of(options), inputs: task.inputs.clone(), part: options.part };
+    let is_same = (task == asked || task == asked.with_statements_of_claims())
+        && task.inputs.iter().all(|input| options.syntax.is_none_or(|syntax| syntax == input.syntax));
+    let names = task.inputs.iter().map(|input| Some(PathBuf::from(&input.remote.as_ref()?.0)));
+    let dumps = names.collect::<Option<Vec<_>>>().filter(|dumps| is_same && dumps.len() == finished.len())?;
+    let survey = Survey { held: Vec::new(), task, text_bytes: 0 };
+    Some(check_request(&dumps, output, options).and_then(|()| run(&dumps, survey, output, options, observe)))
 }
 
 /// Converts an input that is open already into a new store.
@@ -90,10 +107,16 @@ fn run(dumps: &[PathBuf], survey: Survey, output: &Path, options: &Options, obse
             check_free_space(&work_directory.directory, text_bytes, options, observe)?;
         }
         for (path, input) in dumps.iter().zip(held).skip(writer.state.finished.len()) {
-            writer.read(input.map_or_else(|| open(path, options), Ok)?, observe)?;
+            let read = writer.read(input.map_or_else(|| open(path, options), Ok)?, observe);
+            read.map_err(|error| match error {
+                Error::Container(error) if error.io_kind().is_none() && options.remote_dump(path).is_some() => {
+                    Error::DamagedDownload(error)
+                }
+                other => other,
+            })?;
             check_checksum(&writer.state)?;
         }
-        // Dates are not part of the log, so a resumed run may give others.
+        // Dates are not part of the log, so a resumed run may give others until linking has a checkpoint.
         writer.state.finished.iter_mut().zip(dates).for_each(|(place, date)| place.info.date = date);
         let mut report = Report {
             lines: writer.state.finished.iter().map(|place| place.lines).sum(),
@@ -213,7 +236,7 @@ fn survey(dumps: &[PathBuf], mut first: Option<Input>, options: &Options) -> Res
         }
         names.push(input.name().to_owned());
         let ratio = if input.container() == Container::Plain { 1 } else { 16 };
-        // The same triples take about three times the text in N-Triples as in Turtle, and twice as much as in JSON.
+        // The same triples take about three times the text in N-Triples as in Turtle. JSON is counted the same, to be safe.
         let ratio = if syntax == Syntax::NTriples { ratio } else { 3 * ratio.min(8) };
         survey.text_bytes += input.range().map_or(0, |range| (range.end - range.start) * ratio);
         let remote = options.remote_dump(path).map(|remote| Identity::of_remote(remote, syntax));
@@ -234,17 +257,12 @@ fn open_writer<'a>(
     dates: &[Option<String>],
     observe: Observer<'_>,
 ) -> Result<PassWriter<'a>> {
-    if let Some(mut state) = work_directory.checkpoint() {
+    if let Some(state) = work_directory.checkpoint() {
         let place = work_directory.directory.display();
         let mut why = if state.task.inputs == task.inputs { "had other options" } else { "had other input" };
-        if state.task == task {
-            why = "had another --date, or has lost files";
-            state
-                .linking
-                .take_if(|linking| !linking.reclaim(dates, &work_directory.staging(), &work_directory.scratch));
-            if state.linking.is_none() {
-                work_directory.clear_staging()?;
-            }
+        if state.task == task && state.linking.as_ref().is_none_or(|linking| linking.dates == dates) {
+            why = "has lost files";
+            work_directory.reclaim(state.linking.as_ref())?;
             match PassWriter::open(work_directory, options, state) {
                 Ok(writer) => {
                     observe(Event::Notice(&format!("resuming the run that left {place}")));

@@ -48,14 +48,32 @@ pub fn convert(
     if options.part.is_some() {
         return Err(Error::request("--part needs a file; fetch the dump with `wikimill download` first"));
     }
+    let date = options.date.map(|date| date.to_string().parse()).transpose().map_err(Error::request)?;
+    let (begun, place) = wikimill_ingest::unfinished_downloads(output).unwrap_or_default();
+    let unfinished = |dump, names: &[String]| Unfinished::among(dump, names.iter().map(|it| (&it[..], place.clone())));
+    let mut options = Options { date: options.date.filter(|_| dumps.iter().any(Option::is_none)), ..options.clone() };
+    // The mirror may be down by now, or have dropped that day's dump.
+    let was_begun = dumps.len() == begun.len()
+        && dumps.iter().zip(begun.chunks(1)).all(|(dump, name)| {
+            dump.as_ref().and_then(|dump| unfinished(dump, name)).is_some_and(|begun| begun.is_meant_by(date))
+        });
+    if was_begun && let Some(finished) = wikimill_ingest::finish_downloaded(output, &options, observe) {
+        return Ok(finished?);
+    }
+    let settings = download::Options { mirror: downloads.mirror.clone(), date, retries: downloads.retries };
     let (notes, heard) = channel::<Option<String>>();
-    let (mut inputs, mut options, is_stopped) = (inputs.to_vec(), options.clone(), Arc::new(AtomicBool::new(false)));
+    let (mut inputs, is_stopped) = (inputs.to_vec(), Arc::new(AtomicBool::new(false)));
     for (input, dump) in inputs.iter_mut().zip(&dumps).filter_map(|(input, dump)| Some((input, dump.as_ref()?))) {
-        let found = find(dump, output, &options, downloads, observe)?;
+        let mut report = |event: download::Event<'_>| {
+            if let download::Event::Note(line) = event {
+                observe(Event::Notice(&line));
+            }
+        };
+        let found = StreamedDump::find(&downloads.client, dump, &settings, unfinished(dump, &begun), &mut report)
+            .map_err(|error| Error::of(&error))?;
         *input = found.name.clone().into();
         options.remote_dumps.push(remote(found, notes.clone(), is_stopped.clone()));
     }
-    options.date = options.date.filter(|_| dumps.iter().any(Option::is_none));
     // While the mirror is down, no other thread has anything to tell the observer, or hears from it to stop.
     std::thread::scope(|scope| {
         scope.spawn(move || {
@@ -75,25 +93,6 @@ impl Drop for EndOfNotes {
     fn drop(&mut self) {
         _ = self.0.send(None);
     }
-}
-
-fn find(
-    dump: &Dump,
-    output: &Path,
-    options: &Options,
-    from: &Downloads,
-    observe: Observer<'_>,
-) -> Result<StreamedDump> {
-    let date = options.date.map(|date| date.to_string().parse()).transpose().map_err(Error::request)?;
-    let settings = download::Options { mirror: from.mirror.clone(), date, retries: from.retries };
-    let unfinished = wikimill_ingest::unfinished_downloads(output)
-        .and_then(|(names, place)| Unfinished::among(dump, names.iter().map(|name| (&name[..], place.clone()))));
-    let mut report = |event: download::Event<'_>| {
-        if let download::Event::Note(line) = event {
-            observe(Event::Notice(&line));
-        }
-    };
-    StreamedDump::find(&from.client, dump, &settings, unfinished, &mut report).map_err(|error| Error::of(&error))
 }
 
 fn remote(dump: StreamedDump, notes: Sender<Option<String>>, is_stopped: Arc<AtomicBool>) -> Remote {

@@ -213,6 +213,8 @@ fn convert(error: &wikimill_ingest::Error) -> ErrorKind {
         Store(error) => store(error),
         Container(error) => error.io_kind().map_or(ErrorKind::Input, ErrorKind::Io),
         NoSpace { .. } => ErrorKind::Io(io::ErrorKind::StorageFull),
+        LostWork { .. } => ErrorKind::Io(io::ErrorKind::NotFound),
+        DamagedDownload(_) => ErrorKind::Input,
         WrongChecksum { .. } | CutLine { .. } | BadLine { .. } | LongLine { .. } | NotADump { .. } => ErrorKind::Input,
         CutBetweenLines { .. } | CutEntity { .. } | Simplified { .. } | Misspelled { .. } => ErrorKind::Input,
         Truthy { .. } | Refused(_) => ErrorKind::Unavailable,

@@ -20,7 +20,7 @@ pub(crate) use records::word_of;
 use run::{Run, RunWriter};
 pub use sorted::{BatchSize, Sorted};
 
-use crate::{Error, KeptTable, Result, lock, run_ordered};
+use crate::{Error, KeptTable, Result, ScratchTable, lock, run_ordered};
 
 /// Larger blocks compress a little better, and a merge holds one of each run.
 const MAX_BLOCK_BYTES: usize = 32 << 10;
@@ -34,6 +34,8 @@ const MAX_BUFFER_BYTES: usize = 128 << 20;
 #[derive(Default)]
 struct Collected {
     runs: Vec<Run>,
+    /// How many of the first runs are in files that a checkpoint keeps.
+    kept: usize,
     bytes_in_memory: usize,
     /// The error of a writer that failed while being dropped.
     failure: Option<Error>,
@@ -75,8 +77,15 @@ impl Sorter {
     }
 
     /// Puts all records so far into files, which then outlast the sorter. No writer may be open.
-    pub fn keep(&self) -> Result<Vec<KeptTable>> {
-        let (mut runs, mut kept) = (self.take_runs()?.into_iter(), Vec::new());
+    ///
+    /// It expects to be called `times` times in all, and adds so few files each time that one merge can take them all.
+    /// Merging some of them later would need room for a second copy.
+    pub fn keep(&self, times: usize) -> Result<Vec<KeptTable>> {
+        let before = lock(&self.collected).kept;
+        let mut runs = self.take_runs()?;
+        let new = self.merged_down_to(runs.split_off(before), (self.fan_in() / times).max(1))?;
+        runs.extend(new);
+        let (mut runs, mut kept) = (runs.into_iter(), Vec::new());
         let spill = |(): &mut (), run| match run {
             Run::Memory(blocks) => run::spill(blocks, &self.scratch),
             Run::File(file) => Ok(file),
@@ -88,26 +97,40 @@ impl Sorter {
             spill,
             |mut file| {
                 kept.push(file.keep());
-                lock(&self.collected).runs.push(Run::File(file));
+                self.add_kept(file);
                 Ok(())
             },
         )?;
         Ok(kept)
     }
 
-    /// Adds the records that another sorter [kept](Self::keep).
+    /// Adds the records that another sorter [kept](Self::keep) in the same directory, before any others.
     pub fn restore(&self, kept: &[KeptTable]) -> Result<()> {
-        kept.iter().try_for_each(|file| file.table().map(|file| lock(&self.collected).runs.push(Run::File(file))))
+        kept.iter().try_for_each(|file| file.table(&self.scratch).map(|file| self.add_kept(file)))
+    }
+
+    fn add_kept(&self, file: ScratchTable) {
+        let mut collected = lock(&self.collected);
+        collected.runs.push(Run::File(file));
+        collected.kept += 1;
+    }
+
+    fn fan_in(&self) -> usize {
+        (self.memory / 4 / self.block_bytes()).clamp(2, MAX_FAN_IN)
+    }
+
+    /// Merges just enough runs to leave `most`.
+    fn merged_down_to(&self, mut runs: Vec<Run>, most: usize) -> Result<Vec<Run>> {
+        while runs.len() > most {
+            let group = runs.drain(..self.fan_in().min(runs.len() - most + 1)).collect();
+            runs.push(self.merge_into_one(group)?);
+        }
+        Ok(runs)
     }
 
     /// Takes the distinct records in ascending order, which leaves the sorter empty. No writer may be open.
     pub fn finish(&self) -> Result<Sorted> {
-        let (mut runs, fan_in) = (self.take_runs()?, (self.memory / 4 / self.block_bytes()).clamp(2, MAX_FAN_IN));
-        while runs.len() > fan_in {
-            // Merge just enough runs to leave `fan_in` for the final merge.
-            let group = runs.drain(..fan_in.min(runs.len() - fan_in + 1)).collect();
-            runs.push(self.merge_into_one(group)?);
-        }
+        let runs = self.merged_down_to(self.take_runs()?, self.fan_in())?;
         let range_bytes = self.range_bytes(runs.len());
         // A batch may take several ranges, which should all be merged by the time that it is cut.
         let ahead = (self.threads + 6).min(self.memory / 4 / range_bytes).max(1);

@@ -126,10 +126,15 @@ impl Checksummer {
 
     /// A SHA-1 may be ahead of the chunks that were added. A resumed run then skips the bytes that it already has.
     pub fn so_far(&self) -> Checksum {
+        self.checked_up_to(u64::MAX)
+    }
+
+    /// As [`Self::so_far`], but that of a download stops at `position`, since later bytes may have arrived damaged.
+    pub fn checked_up_to(&self, position: u64) -> Checksum {
         match &self.0 {
             Running::Blocks(checksum) => checksum.clone(),
             Running::Sha1 { sha1: shared, .. } => {
-                let (sha1, bytes) = shared.snapshot();
+                let (sha1, bytes) = shared.snapshot_at(position).unwrap_or_else(|| shared.snapshot());
                 Checksum { bytes, method: Method::Sha1 { state: SerializableState::serialize(&sha1).to_vec() } }
             }
         }

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use super::boundary::{BoundaryChecker, Checkpoint, Span};
 use super::checksum::{Checksum, Checksummer};
 use super::error::{Error, Fault};
+use super::shared_sha1::SharedSha1;
 use super::source::{SharedFile, Source};
 use super::split::{Origin, Splitter};
 use super::{Container, Options, PIECE_BYTES, PipeReader, Remote, Scratch, ending, gzip};
@@ -175,7 +176,10 @@ impl Input {
             self.hashes_text = true;
             return Some(Checksummer::of_blocks(self.container.step(&self.options), so_far));
         }
-        let sha1 = (self.range.start == 0).then(Arc::default)?;
+        let sha1 = (self.range.start == 0).then(|| match self.origin {
+            Origin::Remote(..) => Arc::new(SharedSha1::with_marks(self.container.step(&self.options))),
+            _ => Arc::default(),
+        })?;
         let file = match &mut self.origin {
             Origin::File(file) => {
                 file.sha1 = Some(Arc::clone(&sha1));

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::first_pass::LogSpan;
-use crate::link::{Checkpoints, Input, LinkJob, link, publish};
+use crate::link::{Checkpoints, Input, LinkJob, Progress, link, publish};
 use wikimill_disk::publish::Format;
 use wikimill_disk::{FileLock, IoContext};
 use wikimill_segment::Manifest;
@@ -149,7 +149,30 @@ impl WorkDirectory {
         Ok(())
     }
 
+    /// Leaves just the files from which linking goes on, if it has begun.
+    pub fn reclaim(&self, linking: Option<&Progress>) -> Result<()> {
+        let Some(progress) = linking else { return self.clear_staging() };
+        if let Some(file) = progress.reclaim(&self.staging, &self.scratch)? {
+            return Err(Error::LostWork { file, directory: self.directory.clone() });
+        }
+        self.remove_earlier_scratch(progress);
+        Ok(())
+    }
+
+    /// Removes the scratch directory of an earlier run that had another `--temp-dir`.
+    fn remove_earlier_scratch(&self, progress: &Progress) {
+        if let (Ok(earlier), Ok(own)) = (fs::canonicalize(&progress.scratch), fs::canonicalize(&self.scratch))
+            && earlier != own
+            && earlier.file_name() == own.file_name()
+        {
+            let _ = fs::remove_dir_all(earlier);
+        }
+    }
+
     pub fn start_over(&self) -> Result<()> {
+        if let Some(progress) = self.checkpoint().and_then(|state| state.linking) {
+            self.remove_earlier_scratch(&progress);
+        }
         self.forget_checkpoint().and_then(|()| self.clear_staging())
     }
 
@@ -183,8 +206,8 @@ impl WorkDirectory {
         checkpoints: Checkpoints<'_>,
         observe: Observer<'_>,
     ) -> Result<Manifest> {
-        let (staging, mut checkpoints) =
-            (self.staging(), Checkpoints { may_link_again: options.allow_truncated, ..checkpoints });
+        let may_link_again = options.allow_truncated && inputs.iter().any(|input| !input.info.partial);
+        let (staging, mut checkpoints) = (self.staging(), Checkpoints { may_link_again, ..checkpoints });
         loop {
             let job = LinkJob {
                 logs,

@@ -4,7 +4,7 @@ use std::sync::{PoisonError, RwLock};
 use std::time::Instant;
 
 use wikimill_disk::{Background, run_ordered};
-use wikimill_dump::container::{BoundaryChecker, Checksummer, Input};
+use wikimill_dump::container::{BoundaryChecker, Input};
 use wikimill_dump::json::{Brackets, SIMPLIFIED};
 use wikimill_dump::syntax::Syntax;
 use wikimill_segment::Declaration;
@@ -231,7 +231,7 @@ impl<'a> PassWriter<'a> {
                 && progress.open.len() < 1 << 20
                 && let checkpoint @ Some(_) = boundaries.checkpoint()
             {
-                let checksum = checksummer.as_ref().map(Checksummer::so_far);
+                let checksum = checksummer.as_ref().map(|checksummer| checksummer.checked_up_to(boundaries.position()));
                 self.checkpoint(Some(InputProgress { checkpoint, checksum, ..progress.clone() }))?;
             }
             if proceed { Ok(()) } else { Err(Error::Interrupted) }

@@ -4,6 +4,7 @@
 //! that it replaces: the part of the log that has been read, and the runs of the checkpoint before.
 
 use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -13,6 +14,7 @@ use wikimill_disk::publish::{sync_directory, sync_file};
 use wikimill_disk::{Background, IoContext, KeptTable};
 use wikimill_segment::{Manifest, Table};
 
+use super::gather::ROUNDS;
 use super::pages::{PageTotals, PageWriter};
 use super::{Input, Linker};
 use crate::Result;
@@ -34,7 +36,9 @@ pub enum Step {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Progress {
     /// The dates that the inputs were given. They decide merges, and are not in the log.
-    dates: Vec<Option<String>>,
+    pub dates: Vec<Option<String>>,
+    /// The directory of the kept tables. JSON can hold any `OsString`, but only a `PathBuf` that is Unicode.
+    pub scratch: OsString,
     pub(super) next: Step,
     pub(super) manifest: Manifest,
     /// How many extents of the log have been read.
@@ -50,16 +54,18 @@ impl Progress {
         Self { dates: inputs.iter().map(|input| input.info.date.clone()).collect(), manifest, ..Self::default() }
     }
 
-    fn kept(&self) -> impl Iterator<Item = &KeptTable> {
-        self.runs.iter().flatten().chain(self.pages.iter().map(|(snapshot, _)| snapshot))
+    /// The paths of the kept tables, if they are in `scratch`.
+    fn kept(&self, scratch: &Path) -> BTreeSet<PathBuf> {
+        let tables = self.runs.iter().flatten().chain(self.pages.iter().map(|(snapshot, _)| snapshot));
+        tables.map(|table| table.path(scratch)).collect()
     }
 
-    /// Whether a run with these `dates` can go on from here. If so, only its own files are left in the two directories.
-    pub fn reclaim(&self, dates: &[Option<String>], staging: &Path, scratch: &Path) -> bool {
+    /// Leaves just its own files in the two directories, and moves those in that are in another scratch directory.
+    /// If a file is missing, it only returns that.
+    pub fn reclaim(&self, staging: &Path, scratch: &Path) -> Result<Option<PathBuf>> {
         let files_in =
             |directory| Vec::from_iter(fs::read_dir(directory).into_iter().flatten().flatten().map(|it| it.path()));
         let mut named = BTreeSet::from_iter(self.manifest.files(staging));
-        named.extend(self.kept().map(|table| table.path().to_owned()));
         if self.pages.is_some() {
             let draft = staging.join(Table::Pages.name());
             // The last run may have finished the table, and so renamed it.
@@ -67,13 +73,26 @@ impl Progress {
             _ = finished.map(|path| fs::rename(path, &draft));
             named.insert(draft);
         }
-        let is_usable = dates == self.dates && named.iter().all(|path| path.is_file());
-        // The same scratch directory can be spelled in several ways, and the names in it are random.
-        let names = BTreeSet::from_iter(named.iter().filter_map(|path| path.file_name()));
-        let mut others = [staging, scratch].into_iter().flat_map(files_in);
-        is_usable
-            && others
-                .all(|path| path.file_name().is_some_and(|name| names.contains(name)) || fs::remove_file(path).is_ok())
+        let kept = self.kept(scratch);
+        let moves =
+            Vec::from_iter(self.kept(self.scratch.as_ref()).into_iter().zip(&kept).filter(|it| !it.1.is_file()));
+        if let Some(missing) = named.iter().chain(moves.iter().map(|(from, _)| from)).find(|path| !path.is_file()) {
+            return Ok(Some(missing.clone()));
+        }
+        for path in [staging, scratch].into_iter().flat_map(files_in) {
+            if !named.contains(&path) && !kept.contains(&path) {
+                fs::remove_file(&path).at(&path)?;
+            }
+        }
+        // The two may be on different disks, and a crash must leave each file whole in one of them.
+        let arriving = scratch.join("arriving");
+        for (from, to) in &moves {
+            fs::copy(from, &arriving).at(from)?;
+            sync_file(&arriving)?;
+            fs::rename(&arriving, to).at(to)?;
+        }
+        sync_directory(scratch)?;
+        Ok(None)
     }
 }
 
@@ -101,9 +120,9 @@ pub struct Checkpoints<'a> {
 }
 
 impl Checkpoints<'_> {
-    pub(super) fn take_resumed(&mut self) -> Option<Progress> {
+    pub(super) fn take_resumed(&mut self, scratch: &Path) -> Option<Progress> {
         self.last = Some(Instant::now());
-        self.kept = self.resumed.iter().flat_map(Progress::kept).map(|table| table.path().to_owned()).collect();
+        self.kept = self.resumed.iter().flat_map(|progress| progress.kept(scratch)).collect();
         self.resumed.take()
     }
 
@@ -139,9 +158,11 @@ impl Checkpoints<'_> {
 
     fn save(&mut self, linker: &Linker<'_>, progress: &mut Progress, mut replaced: Vec<PathBuf>) -> Result<()> {
         let Some(saving) = self.saving else { return Ok(()) };
-        progress.runs = linker.sorters.all().iter().map(|sorter| sorter.keep()).collect::<Result<_, _>>()?;
+        let times = if progress.pages.is_some() { ROUNDS as usize } else { 1 };
+        progress.runs = linker.sorters.all().iter().map(|sorter| sorter.keep(times)).collect::<Result<_, _>>()?;
+        progress.scratch = linker.job.scratch.into();
         self.pending.finish()?;
-        let before = std::mem::replace(&mut self.kept, progress.kept().map(|table| table.path().to_owned()).collect());
+        let before = std::mem::replace(&mut self.kept, progress.kept(linker.job.scratch));
         replaced.extend(before.difference(&self.kept).cloned());
         let new = Vec::from_iter(self.kept.difference(&before).cloned());
         // It is opened now, because it may have been renamed by the time that it is synced.

@@ -21,7 +21,7 @@ use crate::first_pass::loose::{Origin, ends_with_block, put_renumbered, subject_
 use crate::first_pass::{FrameKind, frames_in};
 
 /// The log is read in so many rounds, and what each has read is then removed.
-const ROUNDS: u64 = 16;
+pub const ROUNDS: u64 = 16;
 
 /// Each round ends with idle threads and short runs, which less than this would not be worth.
 const LEAST_ROUND_BYTES: u64 = 32 << 20;

@@ -84,7 +84,7 @@ pub struct LinkJob<'a> {
 pub fn link(job: &LinkJob<'_>, mut checkpoints: Checkpoints<'_>) -> Result<Manifest> {
     let linker = Linker::new(job);
     let mut progress =
-        checkpoints.take_resumed().unwrap_or_else(|| Progress::at_start(first_manifest(job), job.inputs));
+        checkpoints.take_resumed(job.scratch).unwrap_or_else(|| Progress::at_start(first_manifest(job), job.inputs));
     linker.restore(&progress)?;
     loop {
         let manifest = &mut progress.manifest;

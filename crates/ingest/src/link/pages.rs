@@ -187,7 +187,7 @@ impl<'a> PageWriter<'a> {
     ) -> Result<Self> {
         let (pages, totals) = match saved {
             Some((snapshot, totals)) => {
-                (BlobWriter::resume(&linker.draft_path(Table::Pages), &snapshot.table()?)?, *totals)
+                (BlobWriter::resume(&linker.draft_path(Table::Pages), &snapshot.table(linker.job.scratch)?)?, *totals)
             }
             None => (linker.blobs(Table::Pages)?, PageTotals::default()),
         };

@@ -7,7 +7,9 @@ use std::sync::{Arc, Mutex};
 
 use sha1::Digest;
 use wikimill_dump::container::Remote;
-use wikimill_ingest::{Error, Event, Observer, Options, Part, convert, link_parts, unfinished_downloads};
+use wikimill_ingest::{
+    Error, Event, Observer, Options, Part, convert, finish_downloaded, link_parts, unfinished_downloads,
+};
 use wikimill_segment::Segment;
 
 use crate::support::*;
@@ -86,7 +88,7 @@ fn log_files(directory: &Path) -> usize {
 }
 
 #[test]
-fn the_log_goes_once_it_is_read_and_a_run_that_then_loses_a_file_starts_over() {
+fn the_log_goes_once_it_is_read_and_a_run_that_then_loses_a_file_waits_for_it() {
     let (bench, dump) = (Bench::new(), generated(100, 4));
     let (inputs, partial) = (bench.write(&[&dump]), bench.path("store.partial"));
     link_steps(&inputs, &resumable(), ("gathering pages", 1));
@@ -94,10 +96,27 @@ fn the_log_goes_once_it_is_read_and_a_run_that_then_loses_a_file_starts_over() {
     link_steps(&inputs, &resumable(), ("columns", 1));
     assert_eq!(log_files(&partial), 0);
     let table = std::fs::read_dir(partial.join("store")).unwrap().next().unwrap().unwrap();
-    std::fs::remove_file(table.path()).unwrap();
-    let report = convert(&inputs, &bench.path("store"), &resumable(), &|_| true).unwrap();
-    assert_eq!(report.text_bytes, dump.len() as u64);
-    assert_same(&triples_of(&Segment::open(&bench.path("store")).unwrap()), &set_of(&dump), "started over");
+    std::fs::rename(table.path(), bench.path("aside")).unwrap();
+    let run = || convert(&inputs, &bench.path("store"), &resumable(), &|_| true);
+    assert!(matches!(run(), Err(Error::LostWork { file, .. }) if file.file_name() == table.path().file_name()));
+    std::fs::rename(bench.path("aside"), table.path()).unwrap();
+    assert_eq!(run().unwrap().text_bytes, 0);
+    assert_same(&triples_of(&Segment::open(&bench.path("store")).unwrap()), &set_of(&dump), "put back");
+}
+
+#[test]
+fn nothing_stays_in_a_temporary_directory_that_a_later_run_does_not_use() {
+    let (bench, dump) = (Bench::new(), generated(100, 4));
+    let (inputs, mut first) = (bench.write(&[&dump]), resumable());
+    first.resources.temp_dir = Some(bench.path("full"));
+    for starts_over in [false, true] {
+        link_steps(&inputs, &first, ("indexing titles", 1));
+        assert_eq!(bench.path("full").read_dir().unwrap().count(), 1);
+        let report = convert(&inputs, &bench.path("store"), &Options { strict: starts_over, ..resumable() }, &|_| true);
+        assert_eq!(report.unwrap().text_bytes > 0, starts_over);
+        assert_eq!(bench.path("full").read_dir().unwrap().count(), 0);
+        assert_same(&triples_of(&Segment::open(&bench.path("store")).unwrap()), &set_of(&dump), starts_over);
+    }
 }
 
 #[test]
@@ -155,22 +174,31 @@ fn parts_link_in_any_order_unless_one_is_missing_repeated_or_foreign() {
     }
 }
 
+#[derive(Default)]
+struct Server {
+    /// Each offset that was asked for.
+    offsets: Vec<u64>,
+    /// It still serves the first bytes.
+    is_down: bool,
+    flips_a_bit: bool,
+}
+
 #[test]
 fn a_remote_dump_is_resumed_where_it_stopped_and_keeps_its_checksum() {
     let (bench, dump) = (Bench::new(), generated(100, 4));
     let mut packed = Vec::new();
     bzip2::read::BzEncoder::new(&dump[..], bzip2::Compression::fast()).read_to_end(&mut packed).unwrap();
     let sha1 = String::from_iter(sha1::Sha1::digest(&packed).iter().map(|byte| format!("{byte:02x}")));
-    // Each offset that was asked for, and whether the server is down for all but the first bytes.
-    let (server, size) = (Arc::new(Mutex::new((Vec::new(), false))), packed.len() as u64);
+    let (server, size) = (Arc::new(Mutex::new(Server::default())), packed.len() as u64);
     let state = server.clone();
     let read_from = move |offset: u64| -> Box<dyn Read + Send> {
-        let (offsets, is_down) = &mut *state.lock().unwrap();
-        offsets.push(offset);
+        let (mut server, mut bytes) = (state.lock().unwrap(), packed.clone());
+        server.offsets.push(offset);
+        bytes[packed.len() * 3 / 4] ^= u8::from(server.flips_a_bit && offset > 0);
         // Reading a directory fails.
-        match *is_down && offset > 0 {
+        match server.is_down && offset > 0 {
             true => Box::new(std::fs::File::open(".").unwrap()),
-            false => Box::new(std::io::Cursor::new(packed[offset as usize..].to_vec())),
+            false => Box::new(std::io::Cursor::new(bytes.split_off(offset as usize))),
         }
     };
     let (name, checksum) = ("dump.nt.bz2".to_owned(), format!("sha1:{sha1}"));
@@ -180,10 +208,15 @@ fn a_remote_dump_is_resumed_where_it_stopped_and_keeps_its_checksum() {
 
     assert!(matches!(run(&stop_at(4)), Err(Error::Interrupted)));
     assert_eq!(unfinished_downloads(&output).unwrap().0, [&name[..]]);
-    server.lock().unwrap().1 = true;
+    assert!(finish_downloaded(&output, &resumable(), &|_| true).is_none());
+    server.lock().unwrap().is_down = true;
     assert!(matches!(run(&|_| true), Err(Error::Container(_))));
-    *server.lock().unwrap() = (Vec::new(), false);
-    assert!(run(&|_| true).unwrap().text_bytes < dump.len() as u64);
-    assert!(matches!(server.lock().unwrap().0[..], [0, (1..)]));
+    *server.lock().unwrap() = Server { flips_a_bit: true, ..Server::default() };
+    assert!(matches!(run(&|_| true), Err(Error::DamagedDownload(_))));
+    *server.lock().unwrap() = Server::default();
+    assert!(matches!(run(&|event| !matches!(event, Event::Linking(_))), Err(Error::Interrupted)));
+    assert!(matches!(server.lock().unwrap().offsets[..], [0, offset] if offset > size / 2));
+    assert!(finish_downloaded(&output, &Options { strict: true, ..resumable() }, &|_| true).is_none());
+    finish_downloaded(&output, &resumable(), &|_| true).unwrap().unwrap();
     assert_same(&triples_of(&Segment::open(&output).unwrap()), &set_of(&dump), "resumed");
 }

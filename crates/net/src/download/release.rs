@@ -221,6 +221,11 @@ impl Unfinished {
         files.filter_map(|(name, place)| Some((date_in(name)?, place))).max().map(|(date, place)| Self { date, place })
     }
 
+    /// Whether a search with this `date` would continue it.
+    pub fn is_meant_by(&self, date: Option<Date>) -> bool {
+        date.is_none_or(|date| date == self.date)
+    }
+
     pub(super) fn in_directory(dump: &Dump, directory: &Path) -> Option<Self> {
         let names = fs::read_dir(directory).ok()?.filter_map(|entry| entry.ok()?.file_name().into_string().ok());
         let names = Vec::from_iter(names);

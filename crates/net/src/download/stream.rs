@@ -17,6 +17,8 @@ pub struct Stream {
     position: u64,
     /// Of the whole file, if the last reply said.
     size: Option<u64>,
+    /// The size that the file is known to have. A reply with another is something else, such as a page of apology.
+    known_size: Option<u64>,
     /// The open reply, and the position at which it began.
     body: Option<(BodyReader<'static>, u64)>,
     has_ended: bool,
@@ -26,7 +28,11 @@ pub struct Stream {
 impl Stream {
     pub fn new(requests: &Requests<'_>, url: &str, position: u64) -> Self {
         let backoff = requests.client.backoff();
-        Self { url: url.to_owned(), position, size: None, body: None, has_ended: false, backoff }
+        Self { url: url.to_owned(), position, size: None, known_size: None, body: None, has_ended: false, backoff }
+    }
+
+    pub fn of_size(self, known_size: Option<u64>) -> Self {
+        Self { known_size, ..self }
     }
 
     /// Waits for the mirror to answer, and returns the file's size if it says.
@@ -72,13 +78,20 @@ impl Stream {
             return Ok(());
         }
         let response = requests.get(&self.url, self.position)?;
+        let other_size = || Failure::temporary("the server sent a file of another size than before");
         if response.status() == 416 {
+            if self.known_size.is_some_and(|size| self.position < size) {
+                return Err(other_size());
+            }
             self.has_ended = true;
             return Ok(());
         }
         let (start, size) = extent(&response)
             .filter(|&(start, _)| start <= self.position)
             .ok_or_else(|| Failure::temporary("the server sent another range than was asked for"))?;
+        if size.zip(self.known_size).is_some_and(|(size, known)| size != known) {
+            return Err(other_size());
+        }
         let mut body = response.into_body().into_reader();
         if start < self.position {
             // Skip the bytes that we have instead of starting over, so that a failed attempt loses nothing.
@@ -88,7 +101,7 @@ impl Stream {
                 return Err(Failure::temporary("the connection closed early"));
             }
         }
-        (self.size, self.body) = (size, Some((body, self.position)));
+        (self.size, self.body) = (size.or(self.known_size), Some((body, self.position)));
         Ok(())
     }
 

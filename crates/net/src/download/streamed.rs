@@ -49,7 +49,7 @@ impl StreamedDump {
         note: impl FnMut(String) -> bool + Send + 'static,
     ) -> impl io::Read + Send + 'static {
         let stream = Stream::new(&Requests { client: &self.client, retries: self.retries }, &self.url, offset);
-        Reader { dump: self.clone(), stream, note }
+        Reader { dump: self.clone(), stream: stream.of_size(self.size), note }
     }
 }
 
