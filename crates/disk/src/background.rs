@@ -15,6 +15,12 @@ impl Background {
         self.0.push(thread.expect("the system has room for a thread"));
     }
 
+    /// Starts `task` once all earlier ones have succeeded. The caller does not wait for them.
+    pub fn queue(&mut self, task: impl FnOnce() -> Result<()> + Send + 'static) {
+        let mut earlier = std::mem::take(self);
+        self.start(move || earlier.finish().and_then(|()| task()));
+    }
+
     /// Waits for every task, and returns the first failure.
     pub fn finish(&mut self) -> Result<()> {
         let outcomes = Vec::from_iter(self.0.drain(..).map(JoinHandle::join));

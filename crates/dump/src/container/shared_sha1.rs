@@ -14,8 +14,11 @@ pub(super) struct SharedSha1 {
     /// Changes only while `sha1` is locked. Readers that are behind it need no lock.
     offset: AtomicU64,
     /// A distance in bytes, and the SHA-1 at its last few multiples.
-    marks: Option<(u64, Mutex<VecDeque<(Sha1, u64)>>)>,
+    marks: Option<(u64, Mutex<VecDeque<Snapshot>>)>,
 }
+
+/// A SHA-1, and how many bytes it covers.
+type Snapshot = (Sha1, u64);
 
 /// Reading is never this many chunks ahead of the checks.
 const MARKS: usize = 4096;
@@ -26,7 +29,7 @@ impl SharedSha1 {
         Self { marks: Some((step, Mutex::default())), ..Self::default() }
     }
 
-    pub fn snapshot_at(&self, offset: u64) -> Option<(Sha1, u64)> {
+    pub fn snapshot_at(&self, offset: u64) -> Option<Snapshot> {
         let marks = self.marks.as_ref()?.1.lock().unwrap_or_else(PoisonError::into_inner);
         marks.iter().rfind(|mark| mark.1 == offset).cloned()
     }
@@ -42,8 +45,7 @@ impl SharedSha1 {
         self.offset.store(offset, Ordering::Release);
     }
 
-    /// The SHA-1 so far, and how many bytes it covers.
-    pub fn snapshot(&self) -> (Sha1, u64) {
+    pub fn snapshot(&self) -> Snapshot {
         let sha1 = self.sha1.lock().unwrap_or_else(PoisonError::into_inner);
         (sha1.clone(), self.offset())
     }

@@ -112,7 +112,7 @@ pub struct Checkpoints<'a> {
     pub frees_log: bool,
     /// The caller links again if a cut input has superseded anything, and then needs the log.
     pub may_link_again: bool,
-    /// The checkpoint that is on its way to the disk.
+    /// The checkpoints that are on their way to the disk, in order.
     pub pending: Background,
     pub last: Option<Instant>,
     /// The files that the last checkpoint keeps.
@@ -161,7 +161,6 @@ impl Checkpoints<'_> {
         let times = if progress.pages.is_some() { ROUNDS as usize } else { 1 };
         progress.runs = linker.sorters.all().iter().map(|sorter| sorter.keep(times)).collect::<Result<_, _>>()?;
         progress.scratch = linker.job.scratch.into();
-        self.pending.finish()?;
         let before = std::mem::replace(&mut self.kept, progress.kept(linker.job.scratch));
         replaced.extend(before.difference(&self.kept).cloned());
         let new = Vec::from_iter(self.kept.difference(&before).cloned());
@@ -173,7 +172,7 @@ impl Checkpoints<'_> {
         progress.manifest.tables = tables;
         let (save, directories) =
             (saving(progress.clone()), [linker.job.staging, linker.job.scratch].map(Path::to_owned));
-        self.pending.start(move || {
+        self.pending.queue(move || {
             pages.map_or(Ok(()), |file| file.sync_data()).at(&draft)?;
             new.iter().try_for_each(|path| sync_file(path))?;
             syncs.finish()?;
