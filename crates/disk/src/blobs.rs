@@ -1,7 +1,7 @@
 //! The layout of every table file: a sequence of byte strings, called blobs, each with a 64-bit key.
 
 use std::fs::File;
-use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
+use std::io::{BufWriter, Write};
 use std::ops::Range;
 use std::path::Path;
 
@@ -235,11 +235,6 @@ impl BlobTable {
         self.position(key)?.map(|index| self.get(index)).transpose()
     }
 
-    /// A blob as a file, of which only the parts that are read get checked.
-    pub fn reader(&self, index: u64) -> impl Read + Seek {
-        BlobReader { table: self, index, offset: 0 }
-    }
-
     /// The file's bytes, in pieces that are each worth a job.
     pub fn pieces(&self) -> impl Iterator<Item = Range<u64>> + use<> {
         ranges(self.file.len(), 16 << 20)
@@ -253,34 +248,6 @@ impl BlobTable {
     /// Checks every byte of the file.
     pub fn verify(&self) -> Result<()> {
         self.file.verify()
-    }
-}
-
-struct BlobReader<'a> {
-    table: &'a BlobTable,
-    index: u64,
-    offset: u64,
-}
-
-impl Read for BlobReader<'_> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let part = self.offset..self.offset.saturating_add(buffer.len() as u64);
-        let length = self.table.get_part(self.index, part).map_err(io::Error::other)?.read(buffer)?;
-        self.offset += length as u64;
-        Ok(length)
-    }
-}
-
-impl Seek for BlobReader<'_> {
-    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
-        self.offset = match to {
-            SeekFrom::Start(offset) => offset,
-            SeekFrom::Current(step) => self.offset.saturating_add_signed(step),
-            SeekFrom::End(step) => {
-                self.table.bytes_of(self.index..self.index + 1).map_err(io::Error::other)?.saturating_add_signed(step)
-            }
-        };
-        Ok(self.offset)
     }
 }
 

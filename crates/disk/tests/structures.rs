@@ -223,6 +223,31 @@ fn an_impossible_count_is_refused_even_with_its_checksum() {
 }
 
 #[test]
+fn an_fst_of_the_wrong_length_or_version_is_refused_even_with_its_checksum() {
+    let directory = tempfile::tempdir().unwrap();
+    let path = directory.path().join("keys");
+    let mut writer = KeyWriter::create(&path).unwrap();
+    writer.push(&KeyShard::build([&b"a"[..], b"b"]).unwrap()).unwrap();
+    let digest = writer.finish().unwrap();
+    let table = KeyTable::open(&path, digest).unwrap();
+    assert_eq!(table.ordinal(b"b").unwrap(), Some(1));
+    let (length, file) = (table.shard(0).unwrap().1.stems().unwrap().size(), std::fs::read(&path).unwrap());
+    drop(table);
+    // The length follows the first key, the number of keys and the number of symbols.
+    assert_eq!(usize::from(file[4]), length);
+    let (version, payload) = (5 + 9 * usize::from(file[3]), digest.payload as usize);
+    for (at, byte) in [(4, file[4] + 1), (version, 2)] {
+        let mut file = file.clone();
+        file[at] = byte;
+        let checksum = xxhash_rust::xxh3::xxh3_64(&file[..payload]);
+        file[payload..][..8].copy_from_slice(&checksum.to_le_bytes());
+        std::fs::write(&path, file).unwrap();
+        let table = KeyTable::open(&path, digest).unwrap();
+        assert!(table.shard(0).unwrap().1.stems().is_err() && table.ordinal(b"b").is_err());
+    }
+}
+
+#[test]
 fn packed_numbers_come_back_at_every_width() {
     let mut rng = Rng::with_seed(11);
     for bits in 0..=64 {

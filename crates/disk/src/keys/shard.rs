@@ -12,6 +12,9 @@ use crate::bytes::{Cursor, prefetch};
 
 const USUAL_BLOCK_BYTES: usize = 256;
 
+/// The number of keys, the address of the root and a checksum.
+const FST_FOOTER_BYTES: usize = 8 + 8 + 4;
+
 pub struct Shard<'a> {
     first: &'a [u8],
     count: usize,
@@ -69,6 +72,13 @@ impl<'a> Shard<'a> {
     /// transitions, use [`Self::scan`] to read the whole keys.
     #[inline]
     pub fn stems(&self) -> Result<Fst<&'a [u8]>, Malformed> {
+        // `fst` trusts the footer, and would panic if the shard misstated where the FST lies. Its older versions have
+        // another footer.
+        let (nodes, footer) = self.fst.split_last_chunk::<FST_FOOTER_BYTES>().ok_or(Malformed)?;
+        let root = u64::from_le_bytes(*Cursor(&footer[8..]).array()?);
+        if !nodes.starts_with(&fst::raw::VERSION.to_le_bytes()) || root != 0 && root != nodes.len() as u64 - 1 {
+            return Err(Malformed);
+        }
         Fst::new(self.fst).map_err(|_| Malformed)
     }
 

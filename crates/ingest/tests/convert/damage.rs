@@ -1,9 +1,10 @@
 //! A damaged store gives an error or the right answer, and never passes `verify`.
 
 use fastrand::Rng;
-use wikimill_disk::Resources;
+use wikimill_disk::{PackedArrayWriter, Resources};
 use wikimill_model::EntityId;
-use wikimill_segment::{Posting, Result, Segment};
+use wikimill_segment::manifest::{FORMAT, MANIFEST_FILE};
+use wikimill_segment::{Posting, Result, Segment, Table};
 
 use crate::support::*;
 
@@ -44,6 +45,23 @@ fn single_byte_corruptions_and_truncations() {
         }
         std::fs::write(&path, clean).unwrap();
     }
+}
+
+#[test]
+fn ids_out_of_order_are_refused_even_with_their_checksum() {
+    let bench = Bench::new();
+    let (sound, store) = (bench.store(&[&generated(5, 9)], &tiny(1 << 20, 2_000, 1, 1 << 30)), bench.path("store"));
+    let ids_in = |segment: &Segment| segment.ids_of(segment.ordinals()).collect::<Result<Vec<_>>>();
+    let (mut ids, mut manifest, draft) = (ids_in(&sound).unwrap(), sound.manifest().clone(), bench.path("draft"));
+    ids.swap(1, 2);
+    let mut table = PackedArrayWriter::create(&draft).unwrap();
+    ids.iter().for_each(|id| table.push(id.to_bits()).unwrap());
+    let digest = table.finish().unwrap();
+    std::fs::rename(draft, Table::Entities.path(&store, digest)).unwrap();
+    manifest.tables.insert(Table::Entities, digest);
+    FORMAT.write_manifest(&store.join(MANIFEST_FILE), &manifest).unwrap();
+    let error = ids_in(&Segment::open(&store).unwrap()).unwrap_err().to_string();
+    assert!(error.contains("entities.") && error.contains("damaged"), "{error}");
 }
 
 #[test]

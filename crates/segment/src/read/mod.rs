@@ -1,5 +1,6 @@
 //! Views over a store's mapped files.
 
+mod bitmap;
 mod date;
 mod dictionary;
 mod entity;

@@ -239,7 +239,15 @@ impl Segment {
     /// The ids of some ordinals. It is quickest for ordinals that ascend.
     pub fn ids_of<I: Iterator<Item = u32>>(&self, ordinals: I) -> impl Iterator<Item = Result<EntityId>> + use<'_, I> {
         let (mut entities, path) = (self.entities.cursor(), self.entities.blobs().path());
-        ordinals.map(move |ordinal| Ok(EntityId::from_bits(entities.get(ordinal.into())?).ok_or(Malformed).at(path)?))
+        let mut previous = None;
+        ordinals.map(move |ordinal| {
+            let id = EntityId::from_bits(entities.get(ordinal.into())?).ok_or(Malformed).at(path)?;
+            // Callers search the ids of ascending ordinals, and merge them.
+            match previous.replace((ordinal, id)) {
+                Some((earlier, its_id)) if earlier < ordinal && its_id >= id => Ok(Err(Malformed).at(path)?),
+                _ => Ok(id),
+            }
+        })
     }
 
     /// Those of `ids` that have a record, in order of ordinal.
@@ -275,7 +283,7 @@ impl Segment {
         if ordinals.len() > FEW {
             return Ok(self.bitmap(self.postings.get(index)?)? & ordinals);
         }
-        Ok(ordinals.intersection_with_serialized_unchecked(self.postings.reader(index)).at(self.postings.path())?)
+        Ok(super::bitmap::members_among(&self.postings, index, ordinals)?)
     }
 
     /// Whether the store has each of these bitmaps. For many, that is quicker than asking for each.
