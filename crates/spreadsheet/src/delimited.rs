@@ -74,8 +74,9 @@ impl Window<'_> {
     /// Where the cell at `start` ends, if it is in quotes. Spaces may stand around those.
     ///
     /// Quotes that do not end with the cell are ordinary text, as in `"Weird Al" Yankovic`. In CSV that is refused if they
-    /// enclose a delimiter or a line end, since it is then unclear where the cell ends. Databases write TSV with no
-    /// quoting at all, so there quotes are also ordinary text if they would enclose whole cells of several rows.
+    /// enclose a delimiter or a line end, since it is then unclear where the cell ends, or if they are never closed,
+    /// since they would enclose the added cells. Databases write TSV with no quoting at all, so there quotes are also
+    /// ordinary text if they would enclose whole cells of several rows.
     #[inline]
     fn quoted_end(self, start: usize) -> Result<Option<usize>, Stop> {
         let after_spaces = |at: usize| at + self.text[at..].iter().take_while(|&&byte| byte == b' ').count();
@@ -102,7 +103,7 @@ impl Window<'_> {
             None | Some(None) if !self.is_last => Err(Stop::Incomplete),
             Some(None | Some(b'\n' | b'\r')) => Ok(end),
             Some(Some(next)) if next == self.delimiter => Ok(end),
-            _ if !is_tsv && (has_delimiter() || has_line_end()) => Err(Stop::StrayQuote),
+            _ if !is_tsv && (close.is_none() || has_delimiter() || has_line_end()) => Err(Stop::StrayQuote),
             _ => Ok(None),
         }
     }
@@ -160,6 +161,8 @@ impl Splitter {
             readings.push((delimiter, self.with_text(rows)?));
         }
         let headers = readings.iter().filter_map(|(delimiter, rows)| Some((*delimiter, Header::find(rows, by)?)));
+        // One column is read with tabs, so its header must be what that reading gives.
+        let headers = headers.filter(|(delimiter, header)| header.width > 1 || *delimiter == b'\t');
         let by_position = headers.clone().filter(|(_, header)| header.looseness == 2 && header.width > 1);
         if let [(first, header), (second, other), ..] = &Vec::from_iter(by_position)[..]
             && header.number == other.number
@@ -173,7 +176,7 @@ impl Splitter {
             let most_cells = readings.iter().rev().max_by_key(|(_, rows)| rows.cells.members.len());
             return Err(Header::missing(&self.name, most_cells.map_or(&readings[0].1, |reading| &reading.1), by));
         };
-        self.delimiter = if header.width == 1 { b'\t' } else { delimiter };
+        self.delimiter = delimiter;
         header.checked(&self.name, by)
     }
 
@@ -292,12 +295,24 @@ mod tests {
     }
 
     #[test]
+    fn a_header_is_as_wide_as_its_row_is_read() {
+        let width = |text: &'static str, by| {
+            let mut splitter = Splitter::new("t", Box::new(text.as_bytes()), b',', None);
+            let header = splitter.find_header(by).ok()?;
+            assert_eq!(splitter.next_rows().unwrap().unwrap().values(0).count(), header.width);
+            Some(header.width)
+        };
+        assert_eq!([width("a\tb\n", "a\tb"), width("a\tb\n", "b")], [None, Some(2)]);
+        assert_eq!([width("\"a\tb\"\n", "a\tb"), width("a,b\n", "a,b"), width("a\n1,2\n", "1")], [Some(1); 3]);
+    }
+
+    #[test]
     fn a_stray_quote_loses_no_row() {
         let cells = |text: &str, delimiter| split(text.as_bytes(), delimiter).map(|(cells, _)| cells);
         assert_eq!(cells("\"Weird Al\" Y,5\"\n", b',').unwrap(), [["\"Weird Al\" Y", "5\""]]);
         assert_eq!(cells("a, \"b, c\" \n", b',').unwrap(), [["a", "b, c"]]);
         assert_eq!(cells("\"a\t1\nb\"\t2\n", b'\t').unwrap(), [["\"a", "1"], ["b\"", "2"]]);
-        for text in ["x,0\n\"a,1\nb,2\n", "x,0\n\"a,1\n\"b,2\n"] {
+        for text in ["x,0\n\"a,1\nb,2\n", "x,0\n\"a,1\n\"b,2\n", "x,0\na,\"1"] {
             assert!(cells(text, b',').unwrap_err().to_string().starts_with("t:2: a cell opens a quote"));
         }
     }

@@ -22,6 +22,14 @@ fn column_of(reference: &str) -> Option<usize> {
     letters.fold(0, |column, letter| column * 26 + usize::from(letter.to_ascii_uppercase() - b'A') + 1).checked_sub(1)
 }
 
+fn row_of(reference: &str) -> Option<u64> {
+    reference.trim_start_matches(char::is_alphabetic).parse().ok()
+}
+
+fn out_of_place(row: u64) -> io::Error {
+    io::Error::other(format!("row {row} of the workbook is out of place; save it again as .xlsx, or write CSV"))
+}
+
 /// The value of an attribute, whatever its namespace.
 pub fn attribute(element: &BytesStart<'_>, name: &str) -> Option<String> {
     let found = element.attributes().flatten().find(|attribute| attribute.key.local_name().as_ref() == name)?;
@@ -64,16 +72,23 @@ impl<R: BufRead> SheetCopier<R> {
                         }
                     }
                     "row" => {
-                        self.row = attribute(element, "r").and_then(|row| row.parse().ok()).unwrap_or(self.row + 1);
-                        self.next_column = 0;
+                        let row = attribute(element, "r").and_then(|row| row.parse().ok()).unwrap_or(self.row + 1);
+                        if !(self.row + 1..=MOST_ROWS).contains(&row) {
+                            return Err(out_of_place(row));
+                        }
+                        (self.row, self.next_column) = (row, 0);
                         // This optional hint says which columns the row has, and would be wrong.
                         let whole = element.to_owned();
                         let others = whole.attributes().flatten().filter(|it| it.key.as_ref() != "spans");
                         element.clear_attributes().extend_attributes(others);
                     }
                     "c" => {
-                        let column =
-                            attribute(element, "r").and_then(|cell| column_of(&cell)).unwrap_or(self.next_column);
+                        let reference = attribute(element, "r");
+                        // The values were read by their cells' references, and cells are added by the rows' numbers.
+                        if let Some(row) = reference.as_deref().and_then(row_of).filter(|&row| row != self.row) {
+                            return Err(out_of_place(row));
+                        }
+                        let column = reference.as_deref().and_then(column_of).unwrap_or(self.next_column);
                         self.next_column = column + 1;
                         // A cell that has only a style makes way for the added ones.
                         if column >= self.columns.start && Some(self.row) == target {
@@ -90,7 +105,7 @@ impl<R: BufRead> SheetCopier<R> {
                     return out.write_event(event);
                 }
                 Event::Eof => {
-                    return target.map_or(Ok(()), |row| Err(io::Error::other(format!("row {row} is out of place"))));
+                    return target.map_or(Ok(()), |row| Err(out_of_place(row)));
                 }
                 _ => {}
             }
@@ -114,6 +129,16 @@ mod tests {
     fn every_column_is_read_back_from_its_letters() {
         assert_eq!([0, 25, 26, MOST_COLUMNS - 1].map(column_letters), ["A", "Z", "AA", "XFD"]);
         assert!((0..MOST_COLUMNS).all(|column| column_of(&format!("{}7", column_letters(column))) == Some(column)));
+    }
+
+    #[test]
+    fn no_cell_is_added_among_rows_out_of_order() {
+        let last = format!(r#"<row r="{}"/><row/>"#, u64::MAX);
+        for rows in [r#"<row r="1"><c r="B3"/></row>"#, r#"<row r="1"><c/></row><row r="1"><c/></row>"#, &last] {
+            let mut copier = SheetCopier::new(rows.as_bytes(), 2..3);
+            let copied = [Some((1, "<added/>")), None].into_iter().try_for_each(|it| copier.copy(it, &mut io::sink()));
+            assert!(copied.unwrap_err().to_string().contains("out of place"), "{rows}");
+        }
     }
 
     #[test]
