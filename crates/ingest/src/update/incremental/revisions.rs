@@ -77,8 +77,8 @@ impl Revision<'_> {
         let (Some(number), false) = (self.number, self.text.is_empty()) else { return Ok(false) };
         let start = out.len();
         write_unescaped(self.text, out)?;
-        while let Some(at) = memchr(b'\n', &out[start..]) {
-            out[start + at] = b' ';
+        if let Some(first) = memchr(b'\n', &out[start..]) {
+            out[start + first..].iter_mut().filter(|byte| **byte == b'\n').for_each(|byte| *byte = b' ');
         }
         // Anything else is passed on as it is, and rejected with the other bad lines.
         if out.pop_if(|last| *last == b'}').is_some() {
@@ -124,6 +124,13 @@ fn write_unescaped(text: &str, out: &mut Vec<u8>) -> Result<(), Error> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_revision_of_many_lines_becomes_one() {
+        let (text, mut out) = (format!("[{}&#10;1]", "1,\n".repeat(100_000)), b"before\n".to_vec());
+        assert!(Revision { number: Some(1), text: &text, ..Revision::default() }.write_json(&mut out).unwrap());
+        assert!(out == format!("before\n[{} 1]\n", "1, ".repeat(100_000)).as_bytes());
+    }
 
     #[test]
     fn unescaping_agrees_with_the_xml_crate() {
