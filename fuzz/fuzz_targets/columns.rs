@@ -1,26 +1,34 @@
+//! A request gives a message or a table, and the same table with and without the store's columns and indexes.
 #![no_main]
 
 use std::sync::{Arc, LazyLock};
 
+use wikimill_fuzz::sample::Sample;
+use wikimill_fuzz::{control, request, shown};
 use wikimill_output::text;
-use wikimill_query::{Control, Request, Result, Table};
+use wikimill_query::{Request, Table};
 use wikimill_store::Store;
+use wikimill_usage::Wikis;
 
-static STORE: LazyLock<Arc<Store>> = LazyLock::new(|| {
-    Store::open(concat!(env!("CARGO_MANIFEST_DIR"), "/../formats/samples/store").as_ref()).unwrap().into()
+static STORES: LazyLock<[(Arc<Store>, Sample); 2]> = LazyLock::new(|| {
+    [true, false].map(Sample::store).map(|sample| (Store::open(&sample.path).unwrap().into(), sample))
 });
 
-/// The first line is the columns, and each other one a condition.
-fn extract(typed: &str) -> Result<()> {
-    let mut lines = typed.lines();
-    let (mut request, control) =
-        (Request::new(lines.next().unwrap_or_default())?, Control::new(wikimill_fuzz::one_thread()));
-    request.selection.conditions = lines.map(str::parse).collect::<Result<_, _>>()?;
-    let table = Table::new(STORE.clone(), &request, &control)?;
-    text::write(&table, text::Format::JsonLines.into(), &control, &mut std::io::sink()).map(drop)
+static WIKIS: LazyLock<(Wikis, Sample)> = LazyLock::new(|| {
+    let sample = Sample::wikis();
+    (Wikis::open(&sample.path).unwrap(), sample)
+});
+
+fn extract(store: &Arc<Store>, request: &Request) -> Option<String> {
+    let (table, mut lines) = (shown(Table::new(store.clone(), request, &control()))?, Vec::new());
+    shown(text::write(&table, text::Format::JsonLines.into(), &control(), &mut lines))?;
+    Some(String::from_utf8(lines).unwrap())
 }
 
-libfuzzer_sys::fuzz_target!(|typed: &str| {
-    // Showing a mistake in place slices the text, so it is part of the test.
-    let _ = extract(typed).map_err(|error| error.to_string());
+wikimill_fuzz::target!(|typed| {
+    let Some(mut request) = str::from_utf8(typed).ok().and_then(request) else { return };
+    request.selection.wikis = Some(WIKIS.0.recent(std::time::Duration::MAX).unwrap());
+    let [(indexed, _), (plain, _)] = &*STORES;
+    shown(Table::explain(indexed, &request, &control()));
+    assert_eq!(extract(indexed, &request), extract(plain, &request), "{request}");
 });

@@ -2,4 +2,4 @@
 
 use wikimill_dump::syntax::Syntax;
 
-libfuzzer_sys::fuzz_target!(|text: &[u8]| wikimill_fuzz::check_scanner(Syntax::NTriples, text));
+wikimill_fuzz::target!(|text| wikimill_fuzz::check_scanner(Syntax::NTriples, text));

@@ -26,4 +26,6 @@ pub use error::{Error, Result};
 pub use index::index;
 pub use options::{Event, Observer, Options, Part, Report};
 pub use run::{convert, finish_downloaded, unfinished_downloads};
+#[cfg(feature = "fuzzing")]
+pub use update::lines_of_incremental;
 pub use update::{Compacted, Transaction, compact, merge_large_layers};

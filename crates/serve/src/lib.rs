@@ -18,6 +18,8 @@ mod body;
 mod config;
 mod connections;
 mod guard;
+#[cfg(feature = "fuzzing")]
+mod in_process;
 mod mediawiki;
 mod metrics;
 mod origins;
@@ -30,5 +32,7 @@ mod streaming;
 mod wikibase;
 
 pub use config::{Config, Limits};
+#[cfg(feature = "fuzzing")]
+pub use in_process::InProcess;
 pub use server::Server;
 pub use wikimill_operations::Error;

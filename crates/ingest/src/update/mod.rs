@@ -16,6 +16,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use hashbrown::HashSet;
+#[cfg(feature = "fuzzing")]
+pub use incremental::lines_of_incremental;
 pub use large_merge::merge_large_layers;
 use lines::Removals;
 use staged::Stager;

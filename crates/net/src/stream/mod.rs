@@ -9,6 +9,8 @@ mod event_meta;
 mod gaps;
 mod names;
 mod position;
+#[cfg(feature = "fuzzing")]
+mod replay;
 
 use std::io::{BufRead, BufReader};
 use std::num::NonZeroUsize;
@@ -77,15 +79,7 @@ impl Subscription {
     /// Passes on the events after the position, until the server answers 204 or `receive` returns false.
     pub fn read(self, mut receive: impl FnMut(Item) -> bool) -> Result<(), Error> {
         let origin = self.url.to_string();
-        let mut reader = Reader {
-            stream: self,
-            receive: &mut receive,
-            gap_detector: GapDetector::default(),
-            connection: Connection::default(),
-            clock_offset: 0,
-            was_ahead_of_clock: false,
-        };
-        match reader.run() {
+        match Reader::new(self, &mut receive).run() {
             Ok(()) | Err(End::ReceiverGone) => Ok(()),
             Err(End::Failed(failure)) => Err(Error::Failed { origin, failure }),
             Err(End::Gap(gap)) => Err(Error::Gap { origin, gap }),
@@ -132,7 +126,12 @@ struct Reader<'a> {
     was_ahead_of_clock: bool,
 }
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
+    fn new(stream: Subscription, receive: &'a mut dyn FnMut(Item) -> bool) -> Self {
+        let (gap_detector, connection) = Default::default();
+        Self { stream, receive, gap_detector, connection, clock_offset: 0, was_ahead_of_clock: false }
+    }
+
     fn run(&mut self) -> Result<(), End> {
         let (mut backoff, mut has_worked) = (self.stream.client.backoff(), false);
         let is_resumed = self.stream.position.resume() != Resume::Fresh;
@@ -182,36 +181,45 @@ impl Reader<'_> {
             _ => return Err(Failure::of_status(&response).into()),
         }
         self.stream.fallback = None;
+        let mut decoder = self.start_connection(date_in(&response, "date"))?;
+        let mut body = BufReader::new(response.into_body().into_reader());
+        loop {
+            body = self.wait_for_bytes(body)?;
+            let length = body.buffer().len();
+            if length == 0 {
+                return Err(Failure::temporary("the server closed the stream").into());
+            }
+            self.take_bytes(&mut decoder, body.buffer())?;
+            body.consume(length);
+        }
+    }
+
+    /// Notes that the server has begun to answer, at `date` by its own clock. Returns the decoder for its events.
+    fn start_connection(&mut self, date: Option<SystemTime>) -> Result<SseDecoder, End> {
         self.connection.opened = Some(Instant::now());
         self.gap_detector.start_connection();
         let now = event_meta::millis(SystemTime::now());
-        self.clock_offset = date_in(&response, "date").map_or(0, |date| event_meta::millis(date) - now);
+        self.clock_offset = date.map_or(0, |date| event_meta::millis(date) - now);
         self.connection.opened_at = now + self.clock_offset;
         self.connection.resumed_from = self.stream.position.clone();
         self.connection.backlog_from = self.stream.position.time();
         if self.stream.position.resume() == Resume::Fresh {
             self.store_start()?;
         }
-
-        let mut body = BufReader::new(response.into_body().into_reader());
         let mut decoder = SseDecoder::with_limit(LONGEST_EVENT);
         decoder.reconnect_with_id(self.stream.position.event_id.as_deref().map(Arc::from));
-        loop {
-            body = self.wait_for_bytes(body)?;
-            let mut bytes = body.buffer();
-            let length = bytes.len();
-            if length == 0 {
-                return Err(Failure::temporary("the server closed the stream").into());
+        Ok(decoder)
+    }
+
+    fn take_bytes(&mut self, decoder: &mut SseDecoder, mut bytes: &[u8]) -> Result<(), End> {
+        while let Some(event) = decoder.next(&mut bytes) {
+            match event {
+                Ok(SseEvent::Message(event)) => self.take(event)?,
+                Ok(SseEvent::Retry(_)) => {}
+                Err(_) => self.pass(Item::TooLong)?,
             }
-            while let Some(event) = decoder.next(&mut bytes) {
-                match event {
-                    Ok(SseEvent::Message(event)) => self.take(event)?,
-                    Ok(SseEvent::Retry(_)) => {}
-                    Err(_) => self.pass(Item::TooLong)?,
-                }
-            }
-            body.consume(length);
         }
+        Ok(())
     }
 
     /// Without this, a break before a topic's first event would lose that topic's events up to the next connection.
@@ -250,14 +258,19 @@ impl Reader<'_> {
         Ok(outcome.map_err(Failure::interrupted)?)
     }
 
-    fn connect(&mut self) -> Result<Response<Body>, Failure> {
-        let Subscription { client, url, position, .. } = &self.stream;
-        let previous = std::mem::take(&mut self.connection);
+    /// Forgets the last connection, and says what the next one asks for.
+    fn end_connection(&mut self) -> Resume {
+        let (previous, position) = (std::mem::take(&mut self.connection), &self.stream.position);
         // If the last connection broke while it was still repeating old events, the same request might never get
         // further. Resume each topic at its own time instead.
         let stuck_at = previous.last_id.filter(|_| previous.repeats > 0 && previous.new_events == 0);
+        stuck_at.and_then(|id| position.resume_by_topic(&id)).unwrap_or_else(|| position.resume())
+    }
+
+    fn connect(&mut self) -> Result<Response<Body>, Failure> {
+        let (resume, Subscription { client, url, .. }) = (self.end_connection(), &self.stream);
         let mut headers = vec![("accept", "text/event-stream".to_owned())];
-        let address = match stuck_at.and_then(|id| position.resume_by_topic(&id)).unwrap_or_else(|| position.resume()) {
+        let address = match resume {
             Resume::Fresh => url.as_str().to_owned(),
             Resume::Since(time) => url.with_parameter("since", Some(time)),
             Resume::LastEventId(id) => {

@@ -63,6 +63,19 @@ fn lines_of(xml: &str, coverage: Coverage, datatypes: &mut Datatypes<'_>) -> Res
     Ok(Ok(lines))
 }
 
+/// The lines of JSON in an incremental, on this thread and without converting them. `None` if it is refused.
+#[cfg(feature = "fuzzing")]
+pub fn lines_of_incremental(xml: &[u8], store: &wikimill_segment::Layers) -> Option<Vec<u8>> {
+    let (mut pages, mut datatypes, mut all) = (Pages::new("", xml), Datatypes::new(store), Vec::new());
+    while let Some(chunk) = pages.next_chunk().ok()? {
+        let lines = lines_of(str::from_utf8(&chunk).ok()?, store.coverage().ok()?, &mut datatypes).ok()?.ok()?;
+        lines.properties.iter().for_each(|line| datatypes.learn(line));
+        all.extend(lines.ready);
+        datatypes.add(&lines.waiting, &mut all).ok()?;
+    }
+    Some(all)
+}
+
 fn closed(error: io::Error) -> Error {
     wikimill_segment::Error::Output(error).into()
 }
