@@ -174,7 +174,7 @@ def peak(*arguments: object, feed: str = "true") -> str:
 
 def on_any_store(store: Path, feed: str) -> dict[str, str]:
     peaks = {
-        "`convert`": peak("convert", "-", "-o", store, "--force", feed=feed),
+        "`convert`": peak("convert", "-", "-o", store, "--force", "--threads", "8", feed=feed),
         "Triples": f"{info(store)['triples']:,}",
         "`verify`": peak("verify", store),
         "`export`": peak("export", store, *["--limit", "1"] * (feed == HUGE_ENTITY)),

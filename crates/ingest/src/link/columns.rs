@@ -27,13 +27,17 @@ const GROUP_BITS: u32 = 9;
 /// The rows that share a table of symbols take about this much.
 const BATCH_BYTES: usize = 2 << 20;
 
+/// Freed memory in pieces that the allocator can neither return nor use for large buffers.
+const LEFT_BY_EARLIER_STEPS: usize = 128 << 20;
+
 /// Tells `manifest` which columns there are.
 pub fn write(linker: &Linker<'_>, store: &Segment, manifest: &mut Manifest) -> Result<()> {
     manifest.column_contents = ColumnContents::usual(&manifest.filter);
     let summaries = summarise_value_nodes(linker, store)?;
+    let memory = linker.job.resources.memory;
+    let memory = memory - LEFT_BY_EARLIER_STEPS.min(memory / 2);
     // The shares of memory are about those of their records.
-    let [rows, pairs, names] =
-        [4, 8, 8].map(|share| Sorter::new(linker.job.scratch, linker.job.resources.memory / share, linker.threads));
+    let [rows, pairs, names] = [4, 8, 8].map(|share| Sorter::new(linker.job.scratch, memory / share, linker.threads));
     let extractor = Extractor::new(store, &manifest.column_contents, Some(&summaries))?;
     let mut jobs = store.page_jobs();
     run_ordered(

@@ -15,8 +15,8 @@ use super::LinkJob;
 use super::checkpoints::Progress;
 use crate::{Error, Result};
 
-/// A batch, its graph and two waiting results.
-const BYTES_PER_THREAD: usize = 32 << 20;
+/// A batch, its graph and two waiting results, and as much again that the allocator keeps for the thread once it is free.
+const BYTES_PER_THREAD: usize = 64 << 20;
 
 /// The most sorters that hold records at one time.
 const LIVE_SORTERS: usize = 5;
@@ -83,13 +83,14 @@ impl<'a> Linker<'a> {
         new_sorter(self.job, self.threads)
     }
 
-    /// Runs two steps side by side, so that each fills the cores while the other writes.
+    /// Runs two steps side by side, so that each fills the cores while the other writes. Each has its own threads, so
+    /// they take turns if memory is short.
     pub fn both<A: Send, B>(
         &self,
         one: impl FnOnce() -> Result<A> + Send,
         other: impl FnOnce() -> Result<B>,
     ) -> Result<(A, B)> {
-        if self.threads == 1 {
+        if self.threads == 1 || 2 * self.threads * BYTES_PER_THREAD > self.job.resources.memory / 2 {
             return Ok((one()?, other()?));
         }
         std::thread::scope(|scope| {
