@@ -63,9 +63,11 @@ fn shortfall(reader: &Reader<'_>, id: EntityId) -> Result<Shortfall> {
         Ok(entity.head_value(predicate)?.and_then(|count| count.lexical()?.parse().ok()))
     };
     let mut has_body = false;
-    entity.triples(|[subject, ..]| {
-        has_body |= !matches!(subject, Term::Data(_));
-        Ok(())
+    entity.each_piece(|piece| {
+        piece.triples(|[subject, ..]| {
+            has_body |= !matches!(subject, Term::Data(_));
+            Ok(())
+        })
     })?;
     found.body = (has_body || entity.head_value(Vocab::About)?.is_some()).then_some(!has_body);
     entity.terms(TermKind::Label, |_| true, |_, _| found.has_labels = true)?;

@@ -1,5 +1,6 @@
 //! Derives the rows, the reverse entries and the names of entities from their pages, for writing and for verifying them.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use hashbrown::{HashMap, HashSet};
@@ -125,11 +126,10 @@ impl<'s> Extractor<'s> {
         buffers.keys.clear();
         let label = self.terms(entity, ordinal, buffers, sink)?;
         write_fields(entity, ordinal, decoder, buffers, sink)?;
-        let mut claims: Vec<Claim<'_>> = Vec::with_capacity(32);
-        entity.claims(|predicate, object| match predicate {
-            Term::Property(Family::Wdt, property) => claims.push((property, Some(object))),
-            _ => claims.extend(denied(&(predicate, object)).map(|property| (property, None))),
-        })?;
+        if entity.is_giant() && !self.segment.manifest().has_implied_claims {
+            return self.giant(entity, ordinal, decoder, sink);
+        }
+        let mut claims = claims_of(entity)?;
         claims.sort_by_key(|claim| claim.0);
         buffers.pending.clear();
         buffers.statements.clear();
@@ -162,9 +162,43 @@ impl<'s> Extractor<'s> {
             }
         }
         buffers.pending = pending;
-        buffers.keys.sort_unstable();
-        buffers.keys.dedup();
-        buffers.keys.iter().try_for_each(|&key| sink.reverse_entry(key, ordinal))
+        give_keys(&mut buffers.keys, ordinal, sink)
+    }
+
+    /// Leaves all its rows in the pages, and reads those one at a time for the reverse index.
+    fn giant(
+        &self,
+        entity: &Entity<'_, '_>,
+        ordinal: u32,
+        decoder: &mut Decoder<'_, '_>,
+        sink: &mut impl Sink,
+    ) -> Result<()> {
+        let (mut properties, mut keys) = (BTreeSet::new(), Vec::new());
+        let mut key_of = |property, term: Option<Term<'_>>, is_best| {
+            properties.insert(property);
+            decoder.clear();
+            term.map_or(Ok(None), |term| self.key_of(property, term, is_best, decoder))
+        };
+        entity.each_piece(|piece| {
+            let mut claims = claims_of(piece)?.into_iter();
+            claims.try_for_each(|(property, term)| key_of(property, term, true).map(|key| keys.extend(key)))
+        })?;
+        keys.sort_unstable();
+        let claimed = keys.len();
+        entity.each_piece(|piece| {
+            piece.statements(None, |statement| {
+                let (property, term) = (statement.property, statement.value());
+                let is_claimed =
+                    key_of(property, term, true)?.is_some_and(|key| keys[..claimed].binary_search(&key).is_ok());
+                if !is_claimed && statement.stated_rank() != Some(Rank::Deprecated) {
+                    keys.extend(key_of(property, term, false)?);
+                }
+                Ok(())
+            })
+        })?;
+        properties.retain(|&property| property_column(property).is_some());
+        properties.into_iter().try_for_each(|property| sink.row(ColumnName::Property(property), ordinal, &[]))?;
+        give_keys(&mut keys, ordinal, sink)
     }
 
     /// Gives the names, and the rows of labels and descriptions. Returns the English label, if its column holds it.
@@ -324,6 +358,23 @@ impl<'s> Extractor<'s> {
         });
         Ok(())
     }
+}
+
+#[inline]
+fn claims_of<'a>(entity: &'a Entity<'_, '_>) -> Result<Vec<Claim<'a>>> {
+    let mut claims = Vec::with_capacity(32);
+    entity.claims(|predicate, object| match predicate {
+        Term::Property(Family::Wdt, property) => claims.push((property, Some(object))),
+        _ => claims.extend(denied(&(predicate, object)).map(|property| (property, None))),
+    })?;
+    Ok(claims)
+}
+
+#[inline]
+fn give_keys(keys: &mut Vec<u64>, ordinal: u32, sink: &mut impl Sink) -> Result<()> {
+    keys.sort_unstable();
+    keys.dedup();
+    keys.iter().try_for_each(|&key| sink.reverse_entry(key, ordinal))
 }
 
 fn write_fields(

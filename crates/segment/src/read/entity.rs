@@ -15,6 +15,9 @@ use crate::facts::{Decoder, Snak, denied};
 use crate::format::record::Section;
 use crate::format::stream::Fault;
 
+/// Wikidata's largest entities go on in one further page at most.
+const GIANT_PAGES: usize = 4;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum TermKind {
     Label,
@@ -57,6 +60,12 @@ impl<'r, 's> Entity<'r, 's> {
 
     pub fn segment(&self) -> &Segment {
         self.reader.store()
+    }
+
+    /// Whether it is so far beyond Wikidata's largest that it should be read [in pieces](Self::each_piece).
+    #[inline]
+    pub(crate) fn is_giant(&self) -> bool {
+        self.continued.len() >= GIANT_PAGES
     }
 
     /// Visits the entity, or a huge one a page at a time, so that only that page is held decompressed.

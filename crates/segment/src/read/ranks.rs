@@ -1,5 +1,7 @@
 //! Which of an entity's statements are its best, also where a filter dropped their ranks or their values.
 
+use std::collections::BTreeSet;
+
 use wikimill_model::{Family, Rank, Term, Vocab};
 
 use super::{Entity, Segment, Statement};
@@ -105,6 +107,9 @@ impl Entity<'_, '_> {
 
     /// The best values of the properties that have statements but no `wdt:` triples, each once.
     pub fn implied_claims(&self) -> Result<Vec<Claim<'_>>> {
+        if self.is_giant() && self.states_claims_of_every_property()? {
+            return Ok(Vec::new());
+        }
         let (stated, mut implied) = (self.sorted_stated_claims()?, Vec::new());
         self.ranked_statements(None, |statement, standing| {
             if standing.is_best && stated.binary_search_by_key(&statement.property, |claim| claim.0).is_err() {
@@ -115,6 +120,19 @@ impl Entity<'_, '_> {
         implied.sort_unstable();
         implied.dedup();
         Ok(implied)
+    }
+
+    /// It holds only one page at a time.
+    fn states_claims_of_every_property(&self) -> Result<bool> {
+        let (mut claimed, mut with_statements) = (BTreeSet::new(), BTreeSet::new());
+        self.each_piece(|piece| {
+            claimed.extend(piece.sorted_stated_claims()?.iter().map(|claim| claim.0));
+            piece.statements(None, |statement| {
+                with_statements.insert(statement.property);
+                Ok(())
+            })
+        })?;
+        Ok(with_statements.is_subset(&claimed))
     }
 }
 
