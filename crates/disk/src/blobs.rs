@@ -8,15 +8,15 @@ use std::path::Path;
 use tempfile::SpooledTempFile;
 
 use crate::checked::{Bundle, CheckedFile, CheckedWriter, drain_spool, spool_beside};
-use crate::{Error, FileDigest, IoContext, Result, ScratchTable, ScratchWriter, ranges};
+use crate::{Error, FileDigest, IoContext, Result, ranges};
 
-const ENTRY_BYTES: u64 = 16;
+pub(crate) const ENTRY_BYTES: u64 = 16;
 
 /// Writes a [`BlobTable`] in constant memory.
 pub struct BlobWriter {
-    file: CheckedWriter,
-    directory: BufWriter<SpooledTempFile>,
-    count: u64,
+    pub(crate) file: CheckedWriter,
+    pub(crate) directory: BufWriter<SpooledTempFile>,
+    pub(crate) count: u64,
 }
 
 impl BlobWriter {
@@ -26,27 +26,6 @@ impl BlobWriter {
 
     pub(crate) fn in_file(file: File, path: &Path) -> Self {
         Self { file: CheckedWriter::new(file, path), directory: spool_beside(path), count: 0 }
-    }
-
-    /// Saves what [`Self::resume`] needs besides the unfinished file.
-    pub fn snapshot(&mut self, scratch: &Path) -> Result<ScratchTable> {
-        let mut snapshot = ScratchWriter::create(scratch)?;
-        let (checksums, unwritten) = self.file.snapshot();
-        for spool in [&mut self.directory, checksums] {
-            // The bytes go straight into the file, and pushing ends their blob.
-            drain_spool(spool, &mut snapshot.blobs.file).at(scratch)?;
-            snapshot.blobs.push(0, &[])?;
-        }
-        snapshot.blobs.push(0, unwritten)?;
-        snapshot.finish()
-    }
-
-    /// Goes on writing the file at `path` from where it was at a snapshot.
-    pub fn resume(path: &Path, snapshot: &ScratchTable) -> Result<Self> {
-        let (snapshot, mut directory) = (snapshot.open()?, spool_beside(path));
-        let (entries, file) = (snapshot.get(0)?, CheckedWriter::resume(path, [snapshot.get(1)?, snapshot.get(2)?])?);
-        directory.write_all(entries).at(path)?;
-        Ok(Self { file, directory, count: entries.len() as u64 / ENTRY_BYTES })
     }
 
     /// How many blobs were pushed.

@@ -1,10 +1,13 @@
 //! Tables that last only as long as a job, or until a later checkpoint replaces the one that names them.
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use tempfile::{NamedTempFile, TempPath};
 
+use crate::blobs::ENTRY_BYTES;
+use crate::checked::{CheckedWriter, drain_spool, spool_beside};
 use crate::{BlobTable, BlobWriter, FileDigest, IoContext, Result};
 
 /// Writes a [`ScratchTable`].
@@ -58,5 +61,28 @@ impl KeptTable {
         let mut path = TempPath::try_from_path(self.path(directory)).at(directory)?;
         path.disable_cleanup(true);
         Ok(ScratchTable { path, digest: self.digest })
+    }
+}
+
+impl BlobWriter {
+    /// Saves what [`Self::resume`] needs besides the unfinished file.
+    pub fn snapshot(&mut self, scratch: &Path) -> Result<ScratchTable> {
+        let mut snapshot = ScratchWriter::create(scratch)?;
+        let (checksums, unwritten) = self.file.snapshot();
+        for spool in [&mut self.directory, checksums] {
+            // The bytes go straight into the file, and pushing ends their blob.
+            drain_spool(spool, &mut snapshot.blobs.file).at(scratch)?;
+            snapshot.blobs.push(0, &[])?;
+        }
+        snapshot.blobs.push(0, unwritten)?;
+        snapshot.finish()
+    }
+
+    /// Goes on writing the file at `path` from where it was at a snapshot.
+    pub fn resume(path: &Path, snapshot: &ScratchTable) -> Result<Self> {
+        let (snapshot, mut directory) = (snapshot.open()?, spool_beside(path));
+        let (entries, file) = (snapshot.get(0)?, CheckedWriter::resume(path, [snapshot.get(1)?, snapshot.get(2)?])?);
+        directory.write_all(entries).at(path)?;
+        Ok(Self { file, directory, count: entries.len() as u64 / ENTRY_BYTES })
     }
 }

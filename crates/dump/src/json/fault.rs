@@ -1,7 +1,5 @@
 //! Why text is not JSON, and where.
 
-use super::parser::is_separator;
-
 /// Users see these names in the reasons of rejects.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Cause {
@@ -70,4 +68,10 @@ impl Fault {
         let (line, column) = lines.fold((0, 0), |(line, _), text| (line + 1, text.len() + 1));
         format!("not valid JSON: {cause:?} at line {line}, byte {column} of the value")
     }
+}
+
+/// Whether it is white space or punctuation.
+#[inline]
+pub(super) fn is_separator(byte: u8) -> bool {
+    matches!(byte, b' ' | b'\t' | b'\n' | b'\r' | b',' | b':' | b'[' | b']' | b'{' | b'}')
 }

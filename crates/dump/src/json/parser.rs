@@ -5,7 +5,7 @@
 
 use wide::u8x16;
 
-use super::fault::{Cause, Fault};
+use super::fault::{Cause, Fault, is_separator};
 use super::tape::{Kind, Node, Number, Span, Tape};
 use crate::lexical::code_point;
 
@@ -319,11 +319,6 @@ impl Pass<'_> {
         }
         Ok(end)
     }
-}
-
-/// Whether it is white space or punctuation.
-pub(super) fn is_separator(byte: u8) -> bool {
-    matches!(byte, b' ' | b'\t' | b'\n' | b'\r' | b',' | b':' | b'[' | b']' | b'{' | b'}')
 }
 
 /// The error is the offset at which the number grows too large.

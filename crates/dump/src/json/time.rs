@@ -2,10 +2,8 @@
 
 use wikimill_model::value::Date;
 use wikimill_model::value::calendar::{CONVERTED_YEARS, days_in_month, julian_to_gregorian};
-use wikimill_model::{Term, Vocab};
 
 use super::tape::Json;
-use super::value::Value;
 use crate::lexical::Reason;
 
 const GREGORIAN: &str = "http://www.wikidata.org/entity/Q1985727";
@@ -14,17 +12,19 @@ const YEAR_PRECISION: i64 = 9;
 const DAY_PRECISION: i64 = 11;
 const BAD: Reason = "a time that is not like +1952-03-11T00:00:00Z";
 
-/// The literal for a timestamp that has no precision or calendar. It came from RDF, so only its year is to be changed
-/// back.
+/// The literal for a timestamp that has no precision or calendar, or `None` in year 0, which stays text. It came from
+/// RDF, so only its year is to be changed back.
 #[cold]
-fn bare_time(time: Json<'_>) -> Result<Value<'_>, Reason> {
-    let stamp = time.text().ok_or(BAD)?;
+pub(super) fn bare_time(stamp: &str) -> Result<Option<String>, Reason> {
     let (Date { year, .. }, clock) = Date::parse_with_clock(stamp).ok_or(BAD)?;
-    if year == 0 {
-        return Ok(Value::Term(Term::Text(stamp)));
-    }
     let after_year = &stamp[stamp.len() - clock.len() - "-MM-DD".len()..];
-    Ok(Value::Bare(format!("{}{after_year}", Date::year(year + i64::from(year < 0))), Vocab::XsdDateTime))
+    Ok((year != 0).then(|| format!("{}{after_year}", Date::year(year + i64::from(year < 0)))))
+}
+
+pub(super) enum Timestamp<'j> {
+    Full(Time<'j>),
+    /// See [`bare_time`].
+    Bare(&'j str),
 }
 
 pub(super) struct Time<'j> {
@@ -42,13 +42,13 @@ pub(super) struct Time<'j> {
 }
 
 impl<'j> Time<'j> {
-    pub fn parse_value(json: Json<'j>) -> Result<Value<'j>, Reason> {
+    pub fn parse(json: Json<'j>) -> Result<Timestamp<'j>, Reason> {
         let [time, timezone, before, after, precision, calendar] =
             json.pick(["time", "timezone", "before", "after", "precision", "calendarmodel"]);
-        if !precision.exists() && !calendar.exists() {
-            return bare_time(time);
-        }
         let time = time.text().ok_or(BAD)?;
+        if !precision.exists() && !calendar.exists() {
+            return Ok(Timestamp::Bare(time));
+        }
         let unsigned = time.strip_prefix(['+', '-']).unwrap_or(time);
         let (year, after_year) = unsigned.split_at(unsigned.bytes().take_while(u8::is_ascii_digit).count());
         let fits = |(byte, shape): (u8, &u8)| if *shape == b'0' { byte.is_ascii_digit() } else { byte == *shape };
@@ -63,7 +63,7 @@ impl<'j> Time<'j> {
             false => Ok(0),
         });
         let (timezone, before, after) = (timezone?, before?, after?);
-        Ok(Value::Time(Self {
+        Ok(Timestamp::Full(Self {
             negative: time.starts_with('-'),
             year: year.parse().map_err(|_| BAD)?,
             month: field(1, 12)?,

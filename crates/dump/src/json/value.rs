@@ -6,7 +6,7 @@ use std::fmt::{self, Display, Write};
 use wikimill_model::{EntityId, Term, Vocab};
 
 use super::tape::Json;
-use super::time::Time;
+use super::time::{Time, Timestamp, bare_time};
 use crate::lexical::{Reason, language_tag};
 
 /// The default globe and unit. Every Wikibase uses Wikidata's items for these.
@@ -92,7 +92,12 @@ impl<'j> Value<'j> {
                 }
             }
             "monolingualtext" => Self::Term(tagged(value.get("text"), value.get("language").text())?),
-            "time" => Time::parse_value(value)?,
+            "time" => match Time::parse(value)? {
+                Timestamp::Full(time) => Self::Time(time),
+                Timestamp::Bare(stamp) => {
+                    bare_time(stamp)?.map_or(Self::Term(Term::Text(stamp)), |text| Self::Bare(text, Vocab::XsdDateTime))
+                }
+            },
             "quantity" => {
                 let [amount, unit, upper, lower] = value.pick(["amount", "unit", "upperBound", "lowerBound"]);
                 let bounds =

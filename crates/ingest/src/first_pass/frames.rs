@@ -8,8 +8,6 @@ use std::path::{Path, PathBuf};
 use twox_hash::XxHash3_64;
 use wikimill_disk::{Error, IoContext, Result};
 
-use super::log::Extent;
-
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum FrameKind {
     Page,
@@ -95,14 +93,5 @@ impl IndexReader {
         self.file.read_exact(&mut header).at(&self.path)?;
         self.file.by_ref().take(length_in(&header).min(1 << 30)).read_to_end(&mut payload).at(&self.path)?;
         Ok(Some((checked_kind(&header, &payload, &self.path)?, payload)))
-    }
-
-    pub fn next_extent(&mut self) -> Result<Option<Extent>> {
-        while let Some((kind, payload)) = self.next()? {
-            if kind == FrameKind::Extent {
-                return Extent::parse(&payload).at(&self.path).map(Some);
-            }
-        }
-        Ok(None)
     }
 }

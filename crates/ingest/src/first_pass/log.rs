@@ -50,6 +50,17 @@ pub struct Extent {
     pub openings: u32,
 }
 
+impl IndexReader {
+    pub fn next_extent(&mut self) -> Result<Option<Extent>> {
+        while let Some((kind, payload)) = self.next()? {
+            if kind == FrameKind::Extent {
+                return Extent::parse(&payload).at(&self.path).map(Some);
+            }
+        }
+        Ok(None)
+    }
+}
+
 impl Extent {
     fn to_bytes(self) -> Vec<u8> {
         let mut bytes = Vec::new();

@@ -14,10 +14,12 @@ use wikimill_disk::publish::{sync_directory, sync_file};
 use wikimill_disk::{Background, IoContext, KeptTable};
 use wikimill_segment::{Manifest, Table};
 
-use super::gather::ROUNDS;
 use super::pages::{PageTotals, PageWriter};
 use super::{Input, Linker};
 use crate::Result;
+
+/// The log is read in so many rounds, and what each has read is then removed.
+pub const ROUNDS: u64 = 16;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Step {

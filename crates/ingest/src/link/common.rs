@@ -6,7 +6,6 @@ use wikimill_model::{Term, Vocab};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Linker;
-use super::gather::each_record;
 use super::survey::{PlacedExtent, Survey, extents};
 use crate::Result;
 use crate::first_pass::fragment::Fragment;
@@ -51,7 +50,7 @@ impl Sample {
                     linker.sound(NotedPage::parse(payload).and_then(|it| Page::split_at_descriptions(it.bytes)))?;
                 texts(page[1]).for_each(|text| sample.add(text));
             } else if kind == FrameKind::Fragments {
-                each_record(linker, payload, |record| linker.sound(sample.add_fragment(record)))?;
+                linker.each_record(payload, |record| linker.sound(sample.add_fragment(record)))?;
             }
             read += payload.len() as u64;
             if read >= bytes {

@@ -4,7 +4,6 @@
 use wikimill_disk::bytes::Cursor;
 use wikimill_disk::{Malformed, Records, SortWriter, run_ordered};
 use wikimill_model::{StoredKind, Term};
-use wikimill_segment::format::frame::Frame;
 use wikimill_segment::format::key::{TermKey, keyed_term};
 use wikimill_segment::format::stream::Fault;
 use wikimill_segment::format::term::take_loose;
@@ -12,16 +11,13 @@ use wikimill_segment::read::page::Page;
 use wikimill_segment::write::page::NotedPage;
 
 use super::Linker;
-use super::checkpoints::{Checkpoints, Progress};
+use super::checkpoints::{Checkpoints, Progress, ROUNDS};
 use super::pages::{PageContext, PagePreparer, PageWriter, ReadyPage, UseKeyRanges, UseKeys};
 use super::survey::{PlacedExtent, Survey, extents};
 use crate::Result;
 use crate::first_pass::fragment::{EntityTriple, FragmentWriter, put_placed};
 use crate::first_pass::loose::{Origin, ends_with_block, put_renumbered, subject_marks};
 use crate::first_pass::{FrameKind, frames_in};
-
-/// The log is read in so many rounds, and what each has read is then removed.
-pub const ROUNDS: u64 = 16;
 
 /// Each round ends with idle threads and short runs, which less than this would not be worth.
 const LEAST_ROUND_BYTES: u64 = 32 << 20;
@@ -81,11 +77,11 @@ impl Worker<'_> {
         for (frame, number) in frames_in(buffer, &placed.path).zip(placed.frames_before..) {
             match frame? {
                 (FrameKind::Page, payload) => pages.extend(self.gather_page(payload, blocks, number)?),
-                (FrameKind::Fragments, payload) => each_record(linker, payload, |record| {
+                (FrameKind::Fragments, payload) => linker.each_record(payload, |record| {
                     Ok(self.fragments.push_with(|out| put_placed(out, record, blocks, number))?)
                 })?,
                 (FrameKind::Subjects, payload) => {
-                    each_record(linker, payload, |record| self.gather_subject(record, blocks))?
+                    linker.each_record(payload, |record| self.gather_subject(record, blocks))?
                 }
                 (_, openings) => blocks += u32::from_be_bytes(*linker.sound(Cursor(openings).array())?),
             }
@@ -154,18 +150,4 @@ impl Worker<'_> {
         }
         Ok(())
     }
-}
-
-/// Visits the records in the payload of a compressed frame.
-pub(super) fn each_record(
-    linker: &Linker<'_>,
-    payload: &[u8],
-    mut visit: impl FnMut(&[u8]) -> Result<()>,
-) -> Result<()> {
-    let records = linker.sound(Frame::take(&mut Cursor(payload)).and_then(Frame::unpack))?;
-    let mut rest = Cursor(&records);
-    while !rest.is_empty() {
-        visit(linker.sound(rest.prefixed())?)?;
-    }
-    Ok(())
 }

@@ -12,10 +12,20 @@ use wikimill_segment::format::term::{put_loose, take_loose};
 
 use super::Linker;
 use super::merge::Plan;
-use super::regroup::{MOST_PAGES_AT_ONCE, PAGE_BYTES, pages_in};
 use crate::first_pass::fragment::{EntityTriple, Fragment};
 use crate::first_pass::loose::Origin;
 use crate::{Error, Result};
+
+/// A batch counts as a full page at this size, even with few triples. Real dumps stay far below it.
+pub(super) const PAGE_BYTES: usize = 2 << 20;
+
+/// An entity with more triples than would fill so many pages is cut into pieces of that size.
+pub(super) const MOST_PAGES_AT_ONCE: usize = 6;
+
+#[inline]
+pub(super) fn pages_in(linker: &Linker<'_>, triples: usize, bytes: usize) -> usize {
+    (triples / linker.job.page_triples).max(bytes / PAGE_BYTES)
+}
 
 const PLACE_BYTES: usize = 8;
 const ORIGIN_BYTES: usize = 6;

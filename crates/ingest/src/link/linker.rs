@@ -4,15 +4,16 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
+use wikimill_disk::bytes::Cursor;
 use wikimill_disk::publish::sync_file;
 use wikimill_disk::{
-    Background, BlobWriter, FileDigest, IoContext, KeyWriter, Malformed, PackedArrayWriter, Sorter, lock,
+    Background, BlobWriter, FileDigest, IoContext, KeptTable, KeyWriter, Malformed, PackedArrayWriter, Sorter, lock,
 };
 use wikimill_model::{Graph, InputFilter};
+use wikimill_segment::format::frame::Frame;
 use wikimill_segment::{Manifest, Segment, Table};
 
 use super::LinkJob;
-use super::checkpoints::Progress;
 use crate::{Error, Result};
 
 /// A batch, its graph and two waiting results, and as much again that the allocator keeps for the thread once it is free.
@@ -62,9 +63,9 @@ impl<'a> Linker<'a> {
     }
 
     /// Takes over the tables and the runs of an earlier run.
-    pub fn restore(&self, progress: &Progress) -> Result<()> {
-        lock(&self.digests).clone_from(&progress.manifest.tables);
-        Ok(self.sorters.all().iter().zip(&progress.runs).try_for_each(|(sorter, runs)| sorter.restore(runs))?)
+    pub fn restore(&self, tables: &BTreeMap<Table, FileDigest>, runs: &[Vec<KeptTable>]) -> Result<()> {
+        lock(&self.digests).clone_from(tables);
+        Ok(self.sorters.all().iter().zip(runs).try_for_each(|(sorter, runs)| sorter.restore(runs))?)
     }
 
     /// The finished tables, and the tasks that make the latest of them durable.
@@ -123,6 +124,16 @@ impl<'a> Linker<'a> {
     #[inline]
     pub fn sound<T>(&self, parsed: Result<T, Malformed>) -> Result<T> {
         Ok(parsed.at(self.job.scratch)?)
+    }
+
+    /// Visits the records in the payload of a compressed frame.
+    pub fn each_record(&self, payload: &[u8], mut visit: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
+        let records = self.sound(Frame::take(&mut Cursor(payload)).and_then(Frame::unpack))?;
+        let mut rest = Cursor(&records);
+        while !rest.is_empty() {
+            visit(self.sound(rest.prefixed())?)?;
+        }
+        Ok(())
     }
 
     pub fn draft_path(&self, table: Table) -> PathBuf {

@@ -85,7 +85,7 @@ pub fn link(job: &LinkJob<'_>, mut checkpoints: Checkpoints<'_>) -> Result<Manif
     let linker = Linker::new(job);
     let mut progress =
         checkpoints.take_resumed(job.scratch).unwrap_or_else(|| Progress::at_start(first_manifest(job), job.inputs));
-    linker.restore(&progress)?;
+    linker.restore(&progress.manifest.tables, &progress.runs)?;
     loop {
         let manifest = &mut progress.manifest;
         let next = match progress.next {

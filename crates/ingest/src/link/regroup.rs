@@ -10,24 +10,13 @@ use wikimill_segment::format::term::stored_kind;
 use wikimill_segment::write::page::PageBuilder;
 
 use super::Linker;
-use super::huge_entity::{HugeEntity, Piece, parse_triple};
+use super::huge_entity::{HugeEntity, MOST_PAGES_AT_ONCE, PAGE_BYTES, Piece, pages_in, parse_triple};
 use super::merge::{Plan, Verdict};
 use super::pages::{PageContext, PagePreparer, PageWriter, ReadyPage, UseKeyRanges, UseKeys};
 use super::superseded::{OldSitelinks, Superseded, SupersededWriter};
 use crate::Result;
 use crate::first_pass::fragment::{EntityTriple, Fragment};
 use crate::first_pass::loose::{Origin, subject_marks};
-
-/// A batch counts as a full page at this size, even with few triples. Real dumps stay far below it.
-pub(super) const PAGE_BYTES: usize = 2 << 20;
-
-/// An entity with more triples than would fill so many pages is cut into pieces of that size.
-pub(super) const MOST_PAGES_AT_ONCE: usize = 6;
-
-#[inline]
-pub(super) fn pages_in(linker: &Linker<'_>, triples: usize, bytes: usize) -> usize {
-    (triples / linker.job.page_triples).max(bytes / PAGE_BYTES)
-}
 
 /// What becomes one page.
 enum Batch<'a> {
