@@ -62,7 +62,7 @@ SUITES: dict[str, tuple[str, Callable[[Path], Rows]]] = {
     "usage": ("usage", lambda work: races(usage.against_peers(work, 5_000_000))),
     "dispatch": ("usage", usage.dispatch),
 }
-# These take many minutes and up to 55 GB, and run only by name.
+# These take many minutes and tens of gigabytes, and run only by name.
 LARGE_SUITES: dict[str, tuple[str, Callable[[Path], Rows]]] = {
     "tables-large": ("questions", partial(questions.large_against_duckdb, entities=1_000_000)),
     "updates": ("questions", lambda work: races(updates.applying(work, 1_000_000, 500_000))),

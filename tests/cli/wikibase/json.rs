@@ -227,7 +227,7 @@ fn values_without_a_node_are_read_back_as_they_were() {
         claims.iter().for_each(|claim| assert!(triples.contains(claim), "{store} lacks {claim}"));
     }
     // A node would state a precision or a unit that nobody gave.
-    assert!(!sandbox.ask("export converted").contains("/prop/statement/value/"));
+    assert!(!sandbox.ask("export converted").contains("<http://www.wikidata.org/value/"));
 }
 
 #[test]
