@@ -74,15 +74,16 @@ def test_an_entity_of_a_million_statements_is_converted_and_indexed_within_the_c
     with subprocess.Popen(capped("convert", "-", "-o", store, *WITHIN_CAP), stdin=subprocess.PIPE, text=True) as child:
         for number in range(3, 1_000_003):
             node, value = f"<{ENTITY}statement/Q1-{number:08}-0000-4000-8000-000000000000>", f"<{ENTITY}Q{number}>"
+            key = f"P{1 + number // 100_000}"
             child.stdin.write(
-                f"<{ENTITY}Q1> <{DIRECT}P1> {value} .\n" * (number % 3 == 0)
-                + f"<{ENTITY}Q1> <{prop}P1> {node} .\n{node} <{prop}statement/P1> {value} .\n"
+                f"<{ENTITY}Q1> <{DIRECT}{key}> {value} .\n" * (number % 3 == 0)
+                + f"<{ENTITY}Q1> <{prop}{key}> {node} .\n{node} <{prop}statement/{key}> {value} .\n"
                 + f"{node} <http://wikiba.se/ontology#rank> <http://wikiba.se/ontology#{ranks[number % 3]}Rank> .\n"
             )
     assert child.returncode == 0
     subprocess.run(capped("verify", store, *WITHIN_CAP), check=True)
-    for value, rows in [("Q999999", b"id\nQ1\n"), ("Q1000000", b"id\n"), ("Q1000001", b"id\n")]:
-        assert subprocess.check_output([WIKIMILL, "extract", store, "-c", "id", "--where", f"P1={value}"]) == rows
+    for value, rows in [("Q999990", b"id\nQ1\n"), ("Q999991", b"id\n"), ("Q999992", b"id\n")]:
+        assert subprocess.check_output([WIKIMILL, "extract", store, "-c", "id", "--where", f"P10={value}"]) == rows
 
 
 def test_convert_passes_the_cap_if_it_is_allowed_more(dump: Path) -> None:
