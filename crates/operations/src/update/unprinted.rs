@@ -29,8 +29,9 @@ impl Unprinted {
             match number {
                 // That commit was never made.
                 Some(number) if number > commits => fs::remove_file(&path).at(&path)?,
+                // An earlier writer may still be printing it, and then removes it.
                 Some(number) => {
-                    found.extend(FileLock::try_exclusive(&path)?.map(|_lock| (number, Self { path, _lock })))
+                    found.extend(FileLock::try_existing(&path)?.map(|_lock| (number, Self { path, _lock })))
                 }
                 None => {}
             }
