@@ -13,6 +13,8 @@ GENERATE = "wikimill generate --seed 11"
 FILES = {
     "full.nt": f"{GENERATE} --entities 40000 -o full.nt",
     "full.ttl": f"{GENERATE} --entities 40000 -o full.ttl",
+    "relative.ttl": r"""(echo '@base <http://www.wikidata.org/entity/> .'
+        sed -E '/"/! s/wd:(Q[0-9]+)/<\1>/g' full.ttl) > relative.ttl""",
     "full.nt.zst": "zstd -qf full.nt",
     "shuffled.nt": "shuf --random-source full.nt.zst full.nt > shuffled.nt",
     "sorted.nt": "sort -S 4G full.nt > sorted.nt",
@@ -41,6 +43,7 @@ INPUTS = [
     Input("Lines shuffled", ["shuffled.nt"], at_most=3, is_same=True),
     Input("Lines sorted", ["sorted.nt"], at_most=2, is_same=True),
     Input("Turtle as Oxigraph writes it", ["oxigraph.ttl"], "full.ttl", at_most=3, is_same=True),
+    Input("Turtle with relative IRIs for items", ["relative.ttl"], "full.ttl", at_most=3, is_same=True),
     Input("Two dumps with the same revisions", ["full.nt", "full.nt"]),
     Input("Two dumps in which every entity differs", ["full.nt", "later.nt"]),
     Input("Heavy in sitelinks", ["links.nt"], at_most=1.5),

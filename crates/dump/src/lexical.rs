@@ -82,15 +82,25 @@ pub fn split_iri(text: &str) -> Result<(&str, &str), Reason> {
     }
 }
 
+#[inline(always)]
+fn is_special_in_iri(byte: u8) -> bool {
+    (byte <= b' ') | matches!(byte, b'<' | b'"' | b'{' | b'}' | b'|' | b'^' | b'`' | b'\\')
+}
+
+/// Whether an IRI as written has neither an escape nor a character that should have one.
+#[inline]
+pub fn is_plain_iri(raw: &str) -> bool {
+    // A fold without an early exit is vectorised, and nearly all IRIs are clean.
+    !raw.bytes().fold(false, |found, byte| found | is_special_in_iri(byte))
+}
+
 /// Checks an IRI as written and resolves its escapes, into `buffer` if it has any.
 pub fn unescape_iri<'a>(raw: &'a str, strict: bool, buffer: &'a mut String) -> Result<&'a str, Reason> {
-    let is_special = |byte: u8| (byte <= b' ') | matches!(byte, b'<' | b'"' | b'{' | b'}' | b'|' | b'^' | b'`' | b'\\');
     let mut iri = raw;
-    // A fold without an early exit is vectorised, and nearly all IRIs are clean.
-    if raw.bytes().fold(false, |found, byte| found | is_special(byte)) {
+    if !is_plain_iri(raw) {
         buffer.clear();
         let mut rest = raw;
-        while let Some(at) = rest.bytes().position(is_special) {
+        while let Some(at) = rest.bytes().position(is_special_in_iri) {
             buffer.push_str(&rest[..at]);
             let character;
             (character, rest) = match rest.as_bytes()[at..] {

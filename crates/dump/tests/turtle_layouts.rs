@@ -63,9 +63,16 @@ impl Writer {
             writer.text += &format!("{keyword}\t{name}:   <{iri}>{end}\n");
         }
         for _ in 0..6 {
-            writer.node();
-            writer.gap();
-            writer.properties(0);
+            let kind = writer.content.u8(..8);
+            match kind {
+                0 | 1 => writer.brackets(0, kind == 0),
+                2 => writer.list(0),
+                _ => writer.node(),
+            }
+            if kind > 0 || writer.content.bool() {
+                writer.gap();
+                writer.properties(0);
+            }
             writer.mark(".");
             writer.gap();
         }
@@ -126,15 +133,31 @@ impl Writer {
         }
     }
 
+    fn brackets(&mut self, depth: usize, has_properties: bool) {
+        self.mark("[");
+        if has_properties {
+            self.properties(depth + 1);
+        }
+        self.mark("]");
+    }
+
+    fn list(&mut self, depth: usize) {
+        self.mark("(");
+        for left in (0..self.content.usize(..3)).rev() {
+            self.object(depth + 1);
+            if left > 0 {
+                self.gap();
+            }
+        }
+        self.mark(")");
+    }
+
     fn object(&mut self, depth: usize) {
         match self.content.u8(..6) {
-            0 if depth < 3 => {
-                self.mark("[");
-                if self.content.bool() {
-                    self.properties(depth + 1);
-                }
-                self.mark("]");
-            }
+            0 if depth < 3 => match self.content.u8(..3) {
+                0 => self.list(depth),
+                kind => self.brackets(depth, kind == 1),
+            },
             1 => {
                 let (value, datatype) = one_of(&mut self.content, &BARE);
                 if self.style.bool() {
@@ -175,7 +198,7 @@ fn read(text: &[u8], strict: bool, rng: Option<&mut Rng>) -> (Scanned, bool) {
     let mut scanner = Scanner::new(strict);
     scanner.start(Context::new(None), 0);
     let scanned = scan(text, rng, &mut |lines, last, graph, reject| scanner.scan(lines, last, graph, reject));
-    // Only the general parser asks for the base, and so relies on there being none.
+    // Without relative IRIs, only the general parser asks for the base, and so relies on there being none.
     (scanned, !Context::new(Some("x:base")).advance_to(scanner.context()))
 }
 
@@ -218,11 +241,33 @@ fn a_damaged_layout_is_judged_as_by_oxttl_however_it_is_cut() {
             valid += 1;
         } else if scanned.rejects.is_empty() {
             // Only IRIs and tags that break their own grammars may pass.
-            let mut leniently = oxttl::TurtleParser::new().lenient().for_slice(&text);
-            assert!(leniently.all(|triple| triple.is_ok()), "{shown}");
+            let leniently = oxttl::TurtleParser::new().lenient().for_slice(&text);
+            let first_error = leniently.filter_map(Result::err).next();
+            assert!(first_error.is_none_or(|error| error.message().contains("builds IRI")), "{shown}");
         }
     }
     assert!((200..800).contains(&valid), "{valid}");
+}
+
+#[test]
+fn relative_iris_follow_each_new_base() {
+    let rng = &mut Rng::with_seed(3);
+    let iris = ["", "Q1", "#x", "?y", "../prop/direct/P31", "/entity/Q2", "//other/a/./b", "./a:b", "é", "\\u00e9"];
+    for _ in 0..50 {
+        let mut text = String::new();
+        for base in ["http://www.wikidata.org/entity/", "statement/", "https://example.org/a/b?c#d"] {
+            text += &format!("@base <{base}> .\n");
+            for _ in 0..3 {
+                let [s, p, o, other, datatype] = [(); 5].map(|()| one_of(rng, &iris));
+                text += &format!("<{s}> <{p}> <{o}> ;\n\ta <{other}>,\n\t\t\"1\"^^<{datatype}> .\n");
+            }
+        }
+        let scanned = read(text.as_bytes(), rng.bool(), Some(rng)).0;
+        assert!(
+            scanned.rejects.is_empty() && canonical(&scanned) == Some(by_oxttl(text.as_bytes()).unwrap()),
+            "{text}"
+        );
+    }
 }
 
 #[test]

@@ -127,6 +127,9 @@ impl Scanner {
         let mut parsed = general::parse(text, &line, line.complete, context);
         if parsed.is_ok() && !line.complete && !line.nested && !matches!(line.last, b';' | b',') {
             let both = Outline::of(text, 2, strict);
+            if both.length == text.len() && !both.complete && !last {
+                return Break(());
+            }
             parsed = general::parse(text, &both, both.complete, context);
         }
         if let (Err(reason), false) = (&parsed, line.nested && !line.complete) {

@@ -2,11 +2,14 @@
 
 use hashbrown::HashMap;
 use hashbrown::hash_map::{Entry, EntryRef};
+use oxiri::Iri;
 use wide::{u8x16, u8x32};
 use wikimill_model::{EntityId, Graph, Namespaces, Tag, Term, TermId};
 
-use super::context::Context;
-use crate::lexical::{has_scheme, is_name_character, is_name_start, language_tag, split_iri, unescape_iri};
+use super::context::{BASE, Context};
+use crate::lexical::{
+    has_scheme, is_name_character, is_name_start, is_plain_iri, language_tag, split_iri, unescape_iri,
+};
 
 /// The characters that may follow a backslash in a local name.
 pub(super) const ESCAPED_IN_NAMES: &[u8] = b"_~.-!$&'()*+,;=/?#@%";
@@ -89,6 +92,8 @@ impl Prefixes {
 #[derive(Default)]
 pub(super) struct Names {
     prefixes: Prefixes,
+    /// Absent until it has been looked up in the context.
+    base: Option<Option<Iri<String>>>,
     iri: String,
     /// A direct-mapped cache from a whole prefixed name to its id. It holds only vocabulary terms and properties, whose
     /// ids stay valid when the graph is cleared.
@@ -117,6 +122,20 @@ impl Names {
         self.prefixes.short.clear();
         self.prefixes.others.clear();
         self.recent.clear();
+        self.base = None;
+    }
+
+    /// Reads a relative IRI, unless it has a character that needs care, and resolves it as the general parser would.
+    #[inline(never)]
+    pub fn relative<'a>(&mut self, text: &'a str, context: &mut Context) -> Option<(&str, &'a str)> {
+        let (raw, rest) = split_iri(text.strip_prefix('<')?).ok().filter(|(raw, _)| is_plain_iri(raw))?;
+        let base = self.base.get_or_insert_with(|| context.lookup(BASE).map(|base| Iri::parse_unchecked(base.into())));
+        self.iri.clear();
+        match base {
+            Some(base) => base.resolve_into_unchecked(raw, &mut self.iri),
+            None => self.iri.push_str(raw),
+        }
+        Some((&self.iri, rest))
     }
 
     /// [`Self::term`] for a name that has probably been seen before, such as a predicate or a class.
@@ -181,8 +200,11 @@ impl Names {
                 return Some((graph.intern(Term::Tagged(value, tag)), rest));
             }
             [b'^', b'^', b'<', ..] => {
-                let (raw, rest) = split_iri(absolute(&text[2..], strict)?).ok()?;
-                (Term::typed(value, unescape_iri(raw, strict, &mut self.iri).ok()?), rest)
+                let (datatype, rest) = match absolute(&text[2..], strict).and_then(|iri| split_iri(iri).ok()) {
+                    Some((raw, rest)) => (unescape_iri(raw, strict, &mut self.iri).ok()?, rest),
+                    None => self.relative(&text[2..], context)?,
+                };
+                (Term::typed(value, datatype), rest)
             }
             [b'^', b'^', ..] => {
                 let (datatype, rest) = self.datatype(&text[2..], context, graph)?;

@@ -35,7 +35,7 @@ pub(super) struct Regular {
     pub names: Names,
     pub lexer: Lexer,
     pub anonymous: Anonymous,
-    /// The triples within the `[ ]` that is being read. They are held back until it is known to be regular.
+    /// The triples within the `[ ]` or `( )` that is being read. They are held back until it is known to be regular.
     pub nested: Vec<[TermId; 3]>,
     pub value: String,
 }
@@ -86,7 +86,10 @@ impl Regular {
                 let named = statement.object.filter(|_| !text.starts_with('"')).and_then(|last| repeated(last, text));
                 let Some((id, rest)) = named.or_else(|| self.node(text, graph)) else {
                     statement.object = None;
-                    return self.prefix(text).ok_or(Irregular);
+                    return match text.as_bytes() {
+                        [b'[' | b'(', ..] => self.anonymous_statement(text, graph),
+                        _ => self.prefix(text).ok_or(Irregular),
+                    };
                 };
                 (statement.subject, text) = (Some((id, before(text, rest))), after_gap(rest).ok_or(Irregular)?);
             }
@@ -123,7 +126,7 @@ impl Regular {
         Ok(rest)
     }
 
-    /// Ends a step whose object is a [shorthand](Self::shorthand). If that fails, it leaves no triple and uses no label.
+    /// Ends a step whose object is a [shorthand](Self::shorthand).
     #[inline(never)]
     fn end_with_shorthand<'a>(
         &mut self,
@@ -132,14 +135,12 @@ impl Regular {
         text: &'a str,
         graph: &mut Graph,
     ) -> Result<(Expect, &'a str), Stop> {
-        let unused_labels = self.anonymous;
-        self.nested.clear();
-        let read = self.shorthand(text, [subject.1, predicate.1], 0, graph);
-        let read = read.and_then(|(object, rest)| Ok((object, terminator(rest).map_err(Stop::at)?)));
-        let (object, end) = read.inspect_err(|_| self.anonymous = unused_labels)?;
-        graph.push(subject.0, predicate.0, object);
-        self.nested.iter().for_each(|&[subject, predicate, object]| graph.push(subject, predicate, object));
-        Ok(end)
+        self.all_or_nothing(graph, |this, graph| {
+            let (object, rest) = this.shorthand(text, [subject.1, predicate.1], 0, graph)?;
+            let end = terminator(rest).map_err(Stop::at)?;
+            graph.push(subject.0, predicate.0, object);
+            Ok(end)
+        })
     }
 
     /// Reads `@prefix` or `PREFIX` with an absolute IRI.
@@ -188,7 +189,10 @@ impl Regular {
     }
 
     fn iri<'a>(&mut self, text: &'a str, graph: &mut Graph) -> Option<(TermId, &'a str)> {
-        self.lexer.iri(absolute(text, self.lexer.strict)?, graph).ok()
+        match absolute(text, self.lexer.strict) {
+            Some(iri) => self.lexer.iri(iri, graph).ok(),
+            None => self.names.relative(text, &mut self.context).map(|(iri, rest)| (graph.iri(iri), rest)),
+        }
     }
 
     #[inline]
