@@ -66,10 +66,10 @@ pub enum Error {
     #[error("a store holds at most {0}")]
     Limit(&'static str),
     #[error(
-        "this needs about {needed} of disk, and {free} is free; make room, choose another output, \
-         or keep less with --languages or --only; --ignore-free-space starts anyway"
+        "this needs about {needed} in {}, which has {free} free; make room, choose another place, \
+         or keep less with --languages or --only; --ignore-free-space starts anyway", place.display()
     )]
-    NoSpace { needed: ByteSize, free: ByteSize },
+    NoSpace { place: PathBuf, needed: ByteSize, free: ByteSize },
     #[error(
         "{name} arrived with the checksum {found}, not the published {published}; run the command again, or try another --mirror"
     )]

@@ -79,7 +79,11 @@ pub fn finish_downloaded(output: &Path, options: &Options, observe: Observer<'_>
     let names = task.inputs.iter().map(|input| Some(PathBuf::from(&input.remote.as_ref()?.0)));
     let dumps = names.collect::<Option<Vec<_>>>().filter(|dumps| is_same && dumps.len() == finished.len())?;
     let survey = Survey { held: Vec::new(), task, text_bytes: 0 };
-    Some(check_request(&dumps, output, options).and_then(|()| run(&dumps, survey, output, options, observe)))
+    match check_request(&dumps, output, options).and_then(|()| run(&dumps, survey, output, options, observe)) {
+        // The dumps must be read again, for which the caller has to find them.
+        Err(Error::StatementsNotKept { .. }) => None,
+        outcome => Some(outcome),
+    }
 }
 
 /// Converts an input that is open already into a new store.

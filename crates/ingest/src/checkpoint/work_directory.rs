@@ -34,7 +34,11 @@ fn places_of(output: &Path) -> Result<(PathBuf, PathBuf)> {
 /// The last sound checkpoint of a conversion into `output`, and its directory. It takes no lock.
 pub fn checkpoint_of(output: &Path) -> Option<(State, PathBuf)> {
     let (_, directory) = places_of(output).ok()?;
-    CHECKPOINT.read_manifest(&directory.join(CHECKPOINT_FILE)).ok().map(|state| (state, directory))
+    checkpoint_in(&directory).map(|state| (state, directory))
+}
+
+fn checkpoint_in(directory: &Path) -> Option<State> {
+    CHECKPOINT.read_manifest(&directory.join(CHECKPOINT_FILE)).ok()
 }
 
 /// Each has a scratch and a staging directory of its own, since those of a conversion may belong to its checkpoint.
@@ -99,9 +103,11 @@ impl WorkDirectory {
             )));
         }
         fs::create_dir_all(&directory).at(&directory)?;
-        // A run that has just ended removes the file that it locked.
-        let Some(lock) = FileLock::try_exclusive(&lock_path)?.filter(|_| lock_path.exists()) else {
-            return Err(Error::Busy(output));
+        let lock = match FileLock::try_exclusive(&lock_path) {
+            Ok(Some(lock)) => lock,
+            Err(error) if directory.exists() => return Err(error.into()),
+            // A run that is just ending removes the directory.
+            _ => return Err(Error::Busy(output)),
         };
         // Every run uses the same name, so the next run removes what a killed one left.
         let name =
@@ -170,15 +176,15 @@ impl WorkDirectory {
     }
 
     pub fn start_over(&self) -> Result<()> {
-        if let Some(progress) = self.checkpoint().and_then(|state| state.linking) {
-            self.remove_earlier_scratch(&progress);
-        }
-        self.forget_checkpoint().and_then(|()| self.clear_staging())
+        let linking = self.checkpoint().and_then(|state| state.linking);
+        self.forget_checkpoint()?;
+        linking.iter().for_each(|progress| self.remove_earlier_scratch(progress));
+        self.clear_staging()
     }
 
     /// The last checkpoint, if there is a sound one.
     pub fn checkpoint(&self) -> Option<State> {
-        CHECKPOINT.read_manifest(&self.directory.join(CHECKPOINT_FILE)).ok()
+        checkpoint_in(&self.directory)
     }
 
     /// Returns a closure that saves the checkpoint, so that another thread can run it.
