@@ -177,7 +177,7 @@ def on_any_store(store: Path, feed: str) -> dict[str, str]:
         "`convert`": peak("convert", "-", "-o", store, "--force", "--threads", "8", feed=feed),
         "Triples": f"{info(store)['triples']:,}",
         "`verify`": peak("verify", store),
-        "`export`": peak("export", store, *["--limit", "1"] * (feed == HUGE_ENTITY)),
+        "`export`": peak("export", store, *["--limit", "1"] * (HUGE_ENTITY in feed)),
         "`extract`": peak("extract", store, "--columns", "id,label,P31" if "generate" in feed else "id,P31"),
     }
     # Two stores with the same files would be compared without reading them.
@@ -245,6 +245,7 @@ def ceiling(work: Path, entities: int) -> Rows:
     others = {
         "Shuffled": f"{dump} | {deal} && {piles}",
         "One entity": HUGE_ENTITY,
+        "It without `wdt:`": f"{HUGE_ENTITY} | grep -v /direct/",
         "50,000 predicates": MANY_PREDICATES,
     }
     store = work / "store"

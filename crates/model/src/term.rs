@@ -80,6 +80,17 @@ impl StoredKind {
 }
 
 impl<'a> Term<'a> {
+    /// `self == other`, without a call in the common cases. The derived comparison is too large to be inlined.
+    #[inline(always)]
+    pub fn is(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Entity(one), Self::Entity(other)) => one == other,
+            (Self::Statement(one), Self::Statement(other)) => one == other,
+            (Self::Stored(one), Self::Stored(other)) => one == other,
+            _ => std::mem::discriminant(self) == std::mem::discriminant(other) && self == other,
+        }
+    }
+
     /// The literal with this text and datatype IRI.
     #[inline]
     pub fn typed(text: &'a str, datatype: &'a str) -> Self {

@@ -32,6 +32,6 @@ pub use manifest::{
     ColumnContents, Counts, InputInfo, LayerFile, Manifest, NORMALISED_VALUES, REDIRECTS, SiteEntry, Table, Updates,
 };
 pub use read::{
-    ClassEdges, Dictionary, Entity, ExternalIds, Node, Pair, Rank, Reader, Segment, Sitelink, Sitelinks, Statement,
-    Subset, TermKind, TripleWriter,
+    ClassEdges, Destination, Dictionary, Entity, ExternalIds, Node, Pair, Rank, Reader, Segment, Sitelink, Sitelinks,
+    Statement, Subset, TermKind, TripleSink,
 };

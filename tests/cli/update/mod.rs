@@ -315,9 +315,11 @@ fn an_entity_from_json_has_amounts_in_standard_units() {
 fn compacting_keeps_triples_that_belong_to_no_entity() {
     let sandbox = Sandbox::new();
     let dump = std::fs::read_to_string(crate::support::repository().join("formats/samples/store.nt")).unwrap();
+    // The two files have different blank nodes with the same label.
+    sandbox.write("first.nt", format!("{dump}_:c <http://example.org/b> \"d\" .\n"));
     sandbox.feed(
-        "convert - -o wd",
-        &format!("{dump}<http://example.org/a> <http://example.org/b> _:c .\n_:d <http://example.org/b> \"e\" .\n"),
+        "convert first.nt - -o wd",
+        "<http://example.org/a> <http://example.org/b> _:c .\n_:d <http://example.org/b> \"e\" .\n",
     );
     let before = sandbox.ask("export wd");
     sandbox.feed("update wd -", &json_lines([labelled(987_654, 1, "new")]));

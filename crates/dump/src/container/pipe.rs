@@ -2,39 +2,16 @@
 
 use std::collections::VecDeque;
 use std::io::{self, Write};
-use std::sync::Arc;
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 
 use bytes::Bytes;
-use crossbeam::queue::ArrayQueue;
 
 const PIECES_AHEAD: usize = 2;
 
 /// What [`Write`] copies is handed over in pieces of at most this size.
 const COPIED_BYTES: usize = 4 << 20;
 
-/// Buffers are reused, because the page faults of a new one cost more than filling it.
-type SpareBuffers = Arc<ArrayQueue<Vec<u8>>>;
-
-struct Piece(Vec<u8>, SpareBuffers);
-
-impl AsRef<[u8]> for Piece {
-    fn as_ref(&self) -> &[u8] {
-        &self.0
-    }
-}
-
-impl Drop for Piece {
-    fn drop(&mut self) {
-        self.0.clear();
-        _ = self.1.push(std::mem::take(&mut self.0));
-    }
-}
-
-pub struct PipeWriter {
-    pieces: SyncSender<Bytes>,
-    spare: SpareBuffers,
-}
+pub struct PipeWriter(SyncSender<Bytes>);
 
 /// Give it to [`Input::from_pipe`](super::Input::from_pipe).
 pub struct PipeReader {
@@ -45,22 +22,19 @@ pub struct PipeReader {
 
 pub fn pipe() -> (PipeReader, PipeWriter) {
     let (sender, pieces) = sync_channel(PIECES_AHEAD);
-    let writer = PipeWriter { pieces: sender, spare: ArrayQueue::new(2 * PIECES_AHEAD).into() };
-    (PipeReader { pieces, unread: VecDeque::new() }, writer)
+    (PipeReader { pieces, unread: VecDeque::new() }, PipeWriter(sender))
 }
 
 impl PipeWriter {
-    /// Takes the text, and leaves an empty buffer in its place.
-    pub fn send(&mut self, text: &mut Vec<u8>) -> io::Result<()> {
-        let piece = Piece(std::mem::replace(text, self.spare.pop().unwrap_or_default()), self.spare.clone());
-        self.pieces.send(Bytes::from_owner(piece)).map_err(|_| io::ErrorKind::BrokenPipe.into())
+    pub fn send(&mut self, text: Vec<u8>) -> io::Result<()> {
+        self.0.send(text.into()).map_err(|_| io::ErrorKind::BrokenPipe.into())
     }
 }
 
 impl Write for PipeWriter {
     fn write(&mut self, text: &[u8]) -> io::Result<usize> {
         let piece = &text[..text.len().min(COPIED_BYTES)];
-        self.send(&mut piece.to_vec()).map(|()| piece.len())
+        self.send(piece.to_vec()).map(|()| piece.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {

@@ -2,12 +2,14 @@
 //!
 //! `sniff` checks the start of each input. `pass` then hands its chunks to the threads, where `chunk_reader` and
 //! `lines` turn their text into triples, `encoder` turns those into pages, and `log` stores them. Triples that fit no
-//! page are *loose*: an entity's become a `fragment`, and those of other subjects a record of `loose`. Lines that do not parse go to `rejects`.
+//! page are *loose*: an entity's become a `fragment`, and those of other subjects a record of `loose`.
+//! Lines that do not parse go to `rejects`. When layers are merged, `from_layers` feeds the encoder instead.
 
 pub(crate) mod chunk_reader;
 mod encoder;
 pub(crate) mod fragment;
 mod frames;
+pub(crate) mod from_layers;
 pub(crate) mod lines;
 mod log;
 pub(crate) mod loose;

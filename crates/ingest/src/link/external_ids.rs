@@ -27,25 +27,23 @@ pub fn write(linker: &Linker<'_>, store: &Segment) -> Result<Index> {
         let reader = store.reader();
         for number in (first..store.pages.count()).take(PAGES_PER_JOB) {
             let page = store.page(number)?;
-            for slot in 0..page.slots {
+            for (slot, number) in (0..page.slots).zip(store.pages.key(number)?..) {
                 let record = page.record(slot).at(store.pages.path())?;
-                let mut each = |predicate: Term<'_>, value: Term<'_>| match predicate {
-                    Term::Property(Family::Wdt, property)
-                        if wanted.properties.contains(&property)
-                            || matches!(value, Term::Text(_)) && candidates.contains(&property) =>
-                    {
-                        push_claim(store, sorter, property, value, record.owner).map_err(|e| Fault::Store(e.into()))
-                    }
-                    _ => Ok(()),
+                let mut push = |property, value: Term<'_>| {
+                    let is_wanted = wanted.properties.contains(&property)
+                        || matches!(value, Term::Text(_)) && candidates.contains(&property);
+                    if is_wanted { push_claim(store, sorter, property, value, record.owner) } else { Ok(()) }
                 };
-                record.claims(&mut each).map_err(|fault| fault.at(store.pages.path()))?;
+                let stated = record.claims(|predicate, value| match predicate {
+                    Term::Property(Family::Wdt, property) => push(property, value).map_err(|e| Fault::Store(e.into())),
+                    _ => Ok(()),
+                });
+                stated.map_err(|fault| fault.at(store.pages.path()))?;
                 if store.manifest().has_implied_claims
-                    && let Some(entity) = reader.entity(record.owner)?
+                    && let Some(entity) = reader.entity_at(number)?
                 {
-                    for (property, value) in entity.implied_claims()? {
-                        let pushed = value.map_or(Ok(()), |value| each(Term::Property(Family::Wdt, property), value));
-                        pushed.map_err(|fault| fault.at(store.pages.path()))?;
-                    }
+                    entity
+                        .each_implied_claim(|(property, value)| value.map_or(Ok(()), |value| push(property, value)))?;
                 }
             }
         }

@@ -55,10 +55,11 @@ fn push_implied(store: &Segment, ordinals: &[u32], writer: &mut SortWriter<'_>) 
     let (reader, mut found) = (store.reader(), Vec::new());
     for (record, ordinal) in places {
         let entity = reader.entity_in(store.id_of(ordinal)?, record)?;
-        for (property, value) in entity.implied_claims()? {
+        entity.each_implied_claim(|(property, value)| {
             let class = value.and_then(|value| Posting::of_class(property, value.entity()?));
             found.extend(class.into_iter().chain([Posting::HasProperty(property)]).map(|one| (ordinal, one.key())));
-        }
+            Ok(())
+        })?;
     }
     found.sort_unstable();
     let mut pieces = PostingPieces::default();

@@ -43,7 +43,7 @@ use crate::Result;
 use crate::first_pass::LogSpan;
 
 /// What the first pass found out about an input.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Input {
     pub info: InputInfo,
     /// JSON gives each entity in one piece.

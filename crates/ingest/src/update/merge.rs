@@ -1,14 +1,11 @@
-//! Merges layers, by exporting what is live in them and converting that again.
+//! Merges layers, by encoding and linking again what is live in them.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::Path;
 
 use roaring::RoaringBitmap;
-use wikimill_disk::Resources;
 use wikimill_disk::publish::sync_file;
-use wikimill_dump::container::PipeWriter;
-use wikimill_dump::syntax::Syntax;
 use wikimill_segment::{Counts, LayerFile, Layers, Manifest, Segment, Updates};
 
 use super::Transaction;
@@ -54,15 +51,10 @@ impl Stager<'_> {
         {
             options.resources.threads = 1;
         }
-        let export = |resources: &Resources, pipe: &mut PipeWriter| {
-            Ok(layers.export_from(first, true, resources, &|_| Ok(()), &mut |text| pipe.send(text)).map(drop)?)
-        };
-        let mut staged = self.stage_written("the store's layers", options, Syntax::NTriples, export)?;
-        if staged.manifest.inputs.iter().any(|input| input.rejected_lines > 0) {
-            return Err(
-                wikimill_disk::Error::damaged(layers.path(), "it holds a triple that cannot be read again").into()
-            );
+        if layers.segments().skip(first).any(|(_, layer)| layer.manifest().has_implied_claims) {
+            options.filter = options.filter.with_statements_of_claims();
         }
+        let mut staged = self.stage_layers(layers, first, &options)?;
         let mut removed = BTreeMap::new();
         for entry in layers.segments().skip(first).flat_map(|(_, segment)| segment.removed()) {
             let (id, revision) = entry?;
@@ -111,7 +103,7 @@ impl Transaction<'_> {
         let (staged, old) = (self.stager.merge(&self.layers, 0)?, self.layers.manifest().clone());
         let new = staged.manifest.clone();
         let updates = old.updates.map(|updates| Updates { layers: Vec::new(), counts: new.counts, ..updates });
-        // What the store was made from is still that, and not this export.
+        // What the store was made from is still that, and not these layers.
         let Manifest { inputs, filter, is_subset, superseded_revisions, has_only_raw_quantities, .. } = old;
         let new = Manifest { has_order: old.has_order, ..new };
         let manifest =

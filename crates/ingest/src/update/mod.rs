@@ -1,7 +1,7 @@
 //! Applies changed entities to a store as new layers, and merges layers.
 //!
 //! Each input is converted on its own, and `admit` decides which of its records are newer than the store's. `merge`
-//! exports layers and converts them again as one. Nothing is visible until the manifest is replaced, once, at the end.
+//! makes several layers into one. Nothing is visible until the manifest is replaced, once, at the end.
 
 mod admit;
 mod incremental;

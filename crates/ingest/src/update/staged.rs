@@ -10,6 +10,9 @@ use wikimill_model::{EntityId, InputFilter};
 use wikimill_segment::{Layers, Manifest, Table};
 
 use crate::checkpoint::work_directory::WorkDirectory;
+use crate::first_pass::from_layers::read_layers;
+use crate::first_pass::{ChunkLog, LogLength, LogSpan};
+use crate::link::Checkpoints;
 use crate::run::convert_input;
 use crate::{Error, Observer, Options, Result};
 
@@ -53,28 +56,43 @@ impl<'a> Stager<'a> {
         }
     }
 
+    fn next_path(&mut self) -> PathBuf {
+        self.stages += 1;
+        self.work.staging().join(self.stages.to_string())
+    }
+
+    /// Makes one segment of what is live in the layers from number `first` on.
+    pub fn stage_layers(&mut self, layers: &Layers, first: usize, options: &Options) -> Result<Staged> {
+        let path = self.next_path();
+        let manifest = WorkDirectory::run(&path, options, |work| {
+            let mut log = ChunkLog::open(&work.directory, LogLength::default(), 0)?;
+            let input = read_layers((layers, first), &mut log, options, self.observe)?;
+            let logs = [LogSpan::whole(&work.directory, log.flush()?)];
+            work.link(&logs, vec![input], options, Checkpoints { frees_log: true, ..Default::default() }, self.observe)
+        })?;
+        Ok(Staged { path, manifest })
+    }
+
     pub fn stage(&mut self, input: Input, mut options: Options) -> Result<Staged> {
         if input.head().len() < WORTH_THREADS {
             options.resources.threads = 1;
         }
-        self.stages += 1;
-        let path = self.work.staging().join(self.stages.to_string());
+        let path = self.next_path();
         let report = convert_input(input, &path, &options, self.observe)?;
         self.rejects.extend(report.rejects);
         Ok(Staged { path, manifest: report.manifest.expect("it is no part") })
     }
 
-    /// Converts the text that `write` makes meanwhile, on other threads.
+    /// Converts the JSON that `write` makes meanwhile, on other threads.
     pub fn stage_written(
         &mut self,
         name: &str,
         mut options: Options,
-        syntax: Syntax,
         write: impl FnOnce(&Resources, &mut PipeWriter) -> Result<()> + Send,
     ) -> Result<Staged> {
         options.resources.memory /= 2;
         // The checks for a cut go by how dumps end, and this text is whole if `write` succeeds.
-        (options.syntax, options.allow_truncated) = (Some(syntax), true);
+        (options.syntax, options.allow_truncated) = (Some(Syntax::Json), true);
         let ((text, mut pipe), resources) = (pipe(), options.resources.clone());
         let (staged, written) = std::thread::scope(|scope| {
             let writing = scope.spawn(move || write(&resources, &mut pipe));

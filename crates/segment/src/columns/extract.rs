@@ -90,8 +90,9 @@ impl<'s> Extractor<'s> {
                 .extend((!indexes_text(reader.entity_in(id, record)?.datatype()?.as_deref())).then_some(id.number()));
         }
         let mut common_texts = HashMap::new();
-        for blob in (0..segment.common_texts.count()).filter(|_| contents.common_texts) {
-            common_texts.extend(common::texts(segment.common_texts.get(blob)?).zip(blob * TEXTS_PER_BLOB as u64..));
+        for blob in (0..segment.common_texts.table.count()).filter(|_| contents.common_texts) {
+            common_texts
+                .extend(common::texts(segment.common_texts.table.get(blob)?).zip(blob * TEXTS_PER_BLOB as u64..));
         }
         Ok(Self {
             common_texts,
@@ -126,7 +127,7 @@ impl<'s> Extractor<'s> {
         buffers.keys.clear();
         let label = self.terms(entity, ordinal, buffers, sink)?;
         write_fields(entity, ordinal, decoder, buffers, sink)?;
-        if entity.is_giant() && !self.segment.manifest().has_implied_claims {
+        if entity.is_giant() {
             return self.giant(entity, ordinal, decoder, sink);
         }
         let mut claims = claims_of(entity)?;
@@ -183,6 +184,9 @@ impl<'s> Extractor<'s> {
             let mut claims = claims_of(piece)?.into_iter();
             claims.try_for_each(|(property, term)| key_of(property, term, true).map(|key| keys.extend(key)))
         })?;
+        if self.segment.manifest().has_implied_claims {
+            entity.each_implied_claim(|(property, term)| key_of(property, term, true).map(|key| keys.extend(key)))?;
+        }
         keys.sort_unstable();
         let claimed = keys.len();
         entity.each_piece(|piece| {

@@ -4,8 +4,6 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::rc::Rc;
 
-use hashbrown::HashMap;
-use hashbrown::hash_map::Entry;
 use wikimill_disk::{Malformed, SymbolDecoder};
 use wikimill_model::value::DataValue;
 use wikimill_model::{Arena, EntityId, Rank, Span};
@@ -17,7 +15,6 @@ use super::table::{Columns, block_key};
 use super::texts::{PendingTexts, Target};
 use super::values::Values;
 use crate::facts::{Detail, Facts, MAX_TEXT_BYTES, MAX_VALUES, Period, Standing, StatementsWanted};
-use crate::format::common::common_text;
 use crate::format::stream::Fault;
 use crate::read::Located;
 use crate::read::Reader;
@@ -98,7 +95,6 @@ pub struct ColumnReader<'r, 's> {
     buffer: Vec<u8>,
     borrowed: Vec<Borrowed>,
     texts: PendingTexts,
-    common_texts: HashMap<u32, &'s str>,
     pub for_pages: Vec<u32>,
 }
 
@@ -112,7 +108,6 @@ impl<'r, 's> ColumnReader<'r, 's> {
             symbols,
             buffer: Vec::new(),
             borrowed: Vec::new(),
-            common_texts: HashMap::new(),
             for_pages: Vec::new(),
         })
     }
@@ -166,14 +161,8 @@ impl<'r, 's> ColumnReader<'r, 's> {
         self.fill_in_labels(facts)
     }
 
-    fn common_text(&mut self, number: u64) -> Result<&'s str> {
-        Ok(match self.common_texts.entry(u32::try_from(number).map_err(|_| Malformed)?) {
-            Entry::Occupied(known) => known.get(),
-            Entry::Vacant(new) => {
-                let text = common_text(&self.reader.store().common_texts, *new.key())?;
-                new.insert(str::from_utf8(text).map_err(|_| Malformed)?)
-            }
-        })
+    fn common_text(&self, number: u64) -> Result<&'s str> {
+        self.reader.store().common_texts.get(u32::try_from(number).map_err(|_| Malformed)?)
     }
 
     /// It stops early if the values pass [`MAX_VALUES`]. `entities` ascend, and `ids` has the id of each row.

@@ -21,8 +21,7 @@ impl Layers {
 
     /// As [`Self::item_of`], for a caller who knows the site's number in the base.
     pub fn item_on(&self, host: &str, in_base: Option<u16>, title: &str) -> Result<Option<EntityId>> {
-        let contested = lazily(&self.contested, || united(self.headers(0).map(StoredHeader::contested)))?;
-        if contested.is_empty() || !contested.contains(title_hash(host, title)) {
+        if !self.is_contested(host, title)? {
             let mut has_lost_winner = false;
             for (layer, segment) in self.segments() {
                 let site = if layer == 0 { in_base } else { segment.sitelinks().site(host) };
@@ -44,6 +43,13 @@ impl Layers {
             newest = newest.max(Some((revision, Reverse(item))));
         }
         Ok(newest.map(|(_, Reverse(item))| item))
+    }
+
+    /// Whether items of different layers may link to the title.
+    #[inline]
+    pub(crate) fn is_contested(&self, host: &str, title: &str) -> Result<bool> {
+        let contested = lazily(&self.contested, || united(self.headers(0).map(StoredHeader::contested)))?;
+        Ok(!contested.is_empty() && contested.contains(title_hash(host, title)))
     }
 
     /// Every item that links to the title.

@@ -14,12 +14,13 @@ mod segment;
 mod sitelinks;
 mod statement;
 mod subset;
+mod triples;
 pub(crate) mod value_node;
 mod verify;
 
 pub use dictionary::Dictionary;
 pub use entity::{Entity, TermKind};
-pub use export::TripleWriter;
+pub use export::STORED_BYTES_PER_TEXT_JOB;
 pub use external_ids::ExternalIds;
 pub(crate) use files::Files;
 pub use page::Statement;
@@ -28,6 +29,7 @@ pub use reader::{Node, Reader};
 pub use segment::{Located, Segment};
 pub use sitelinks::{Sitelink, Sitelinks};
 pub use subset::{ClassEdges, Subset};
+pub use triples::{Destination, TripleSink};
 pub use wikimill_model::Rank;
 
 /// A predicate and an object.

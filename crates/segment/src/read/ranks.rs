@@ -1,7 +1,5 @@
 //! Which of an entity's statements are its best, also where a filter dropped their ranks or their values.
 
-use std::collections::BTreeSet;
-
 use wikimill_model::{Family, Rank, Term, Vocab};
 
 use super::{Entity, Segment, Statement};
@@ -14,14 +12,32 @@ const SAMPLED_PAGES: u64 = 16;
 /// A property and a best value of it, which is `None` for "no value".
 pub(crate) type Claim<'a> = (u32, Option<Term<'a>>);
 
-/// What one statement tells about its rank.
-struct Evidence {
-    /// Its place among the statements that are read.
-    index: usize,
+/// What a statement itself tells about its rank.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Signs {
     property: u32,
     stated_rank: Option<Rank>,
     is_marked_best: bool,
     has_main_snak: bool,
+}
+
+impl Signs {
+    #[inline]
+    fn of(statement: &Statement<'_, '_>) -> Self {
+        Self {
+            property: statement.property,
+            stated_rank: statement.stated_rank(),
+            is_marked_best: statement.is_marked_best(),
+            has_main_snak: statement.main_snak().is_some(),
+        }
+    }
+}
+
+/// All that tells about one statement's rank.
+struct Evidence {
+    /// Its place among the statements that are read.
+    index: usize,
+    signs: Signs,
     /// A `wdt:` triple repeats its value.
     is_claimed: bool,
     /// The outcome: `None` if the statement is left out.
@@ -29,9 +45,17 @@ struct Evidence {
 }
 
 impl Evidence {
+    fn new((index, signs): (usize, Signs)) -> Self {
+        Self { index, signs, is_claimed: false, standing: None }
+    }
+
     /// Whether it is as Wikibase writes it, so that the ranks alone decide.
     fn is_complete(&self) -> bool {
-        self.stated_rank.is_some() && self.has_main_snak
+        self.signs.stated_rank.is_some() && self.signs.has_main_snak
+    }
+
+    fn is_of_same_property(&self, other: &Self) -> bool {
+        self.signs.property == other.signs.property
     }
 }
 
@@ -48,23 +72,15 @@ impl Entity<'_, '_> {
     ) -> Result<()> {
         let mut all = Vec::new();
         self.statements(only, |statement| {
-            all.push(Evidence {
-                index: all.len(),
-                property: statement.property,
-                stated_rank: statement.stated_rank(),
-                is_marked_best: statement.is_marked_best(),
-                has_main_snak: statement.main_snak().is_some(),
-                is_claimed: false,
-                standing: None,
-            });
+            all.push(Evidence::new((all.len(), Signs::of(statement))));
             Ok(())
         })?;
         let claims =
             if all.iter().all(Evidence::is_complete) { Vec::new() } else { self.find_claimed(only, &mut all)? };
 
-        all.sort_unstable_by_key(|one| (one.property, one.index));
-        for of_property in all.chunk_by_mut(|a, b| a.property == b.property) {
-            let property = of_property[0].property;
+        all.sort_unstable_by_key(|one| (one.signs.property, one.index));
+        for of_property in all.chunk_by_mut(Evidence::is_of_same_property) {
+            let property = of_property[0].signs.property;
             let claim_count = claims.partition_point(|claim| claim.0 <= property)
                 - claims.partition_point(|claim| claim.0 < property);
             settle(of_property, claim_count, self.segment())?;
@@ -107,61 +123,88 @@ impl Entity<'_, '_> {
 
     /// The best values of the properties that have statements but no `wdt:` triples, each once.
     pub fn implied_claims(&self) -> Result<Vec<Claim<'_>>> {
-        if self.is_giant() && self.states_claims_of_every_property()? {
-            return Ok(Vec::new());
-        }
-        let (stated, mut implied) = (self.sorted_stated_claims()?, Vec::new());
-        self.ranked_statements(None, |statement, standing| {
-            if standing.is_best && stated.binary_search_by_key(&statement.property, |claim| claim.0).is_err() {
-                implied.extend(statement.main_snak().map(|value| (statement.property, value)));
-            }
+        let mut implied = Vec::new();
+        self.visit_statements_like(&self.implying_signs()?, |claim| {
+            implied.push(claim);
             Ok(())
         })?;
-        implied.sort_unstable();
-        implied.dedup();
+        sort_distinct(&mut implied);
         Ok(implied)
     }
 
-    /// It holds only one page at a time.
-    fn states_claims_of_every_property(&self) -> Result<bool> {
-        let (mut claimed, mut with_statements) = (BTreeSet::new(), BTreeSet::new());
+    /// As [`Self::implied_claims`], but it holds only one page at a time, and may visit a claim more than once.
+    pub fn each_implied_claim(&self, mut visit: impl FnMut(Claim<'_>) -> Result<()>) -> Result<()> {
+        let implying = self.implying_signs()?;
+        self.each_piece(|piece| piece.visit_statements_like(&implying, |claim| visit(claim)))
+    }
+
+    fn visit_statements_like<'a>(
+        &'a self,
+        signs: &[Signs],
+        mut visit: impl FnMut(Claim<'a>) -> Result<()>,
+    ) -> Result<()> {
+        if signs.is_empty() {
+            return Ok(());
+        }
+        self.statements(None, |statement| match statement.main_snak() {
+            Some(value) if signs.binary_search(&Signs::of(statement)).is_ok() => visit((statement.property, value)),
+            _ => Ok(()),
+        })
+    }
+
+    /// The signs of the statements that imply a claim, ascending. Where a property has no claims, statements with the
+    /// same signs have the same standing, so one of each is enough to settle all.
+    fn implying_signs(&self) -> Result<Vec<Signs>> {
+        let (mut claimed, mut signs) = (Vec::new(), Vec::new());
         self.each_piece(|piece| {
             claimed.extend(piece.sorted_stated_claims()?.iter().map(|claim| claim.0));
             piece.statements(None, |statement| {
-                with_statements.insert(statement.property);
+                signs.push(Signs::of(statement));
                 Ok(())
-            })
+            })?;
+            sort_distinct(&mut claimed);
+            sort_distinct(&mut signs);
+            Ok::<_, crate::Error>(())
         })?;
-        Ok(with_statements.is_subset(&claimed))
+        signs.retain(|signs| claimed.binary_search(&signs.property).is_err());
+        let mut all = Vec::from_iter(signs.into_iter().enumerate().map(Evidence::new));
+        all.chunk_by_mut(Evidence::is_of_same_property).try_for_each(|some| settle(some, 0, self.segment()))?;
+        Ok(all.iter().filter(|one| one.standing.is_some_and(|it| it.is_best)).map(|one| one.signs).collect())
     }
+}
+
+fn sort_distinct<T: Ord>(list: &mut Vec<T>) {
+    list.sort_unstable();
+    list.dedup();
 }
 
 /// Sets the standings of one property's statements.
 fn settle(statements: &mut [Evidence], claim_count: usize, store: &Segment) -> Result<()> {
-    let has_marks = statements.iter().any(|one| one.is_marked_best);
-    let seems_best = |one: &Evidence| if has_marks { one.is_marked_best } else { one.is_claimed };
+    let has_marks = statements.iter().any(|one| one.signs.is_marked_best);
+    let seems_best = |one: &Evidence| if has_marks { one.signs.is_marked_best } else { one.is_claimed };
     // The ranks of those that state none: if they seem best, and if they do not.
-    let (upper, lower) = if statements.iter().all(|one| one.stated_rank.is_some()) {
+    let (upper, lower) = if statements.iter().all(|one| one.signs.stated_rank.is_some()) {
         (Rank::Normal, Rank::Normal)
     } else if !has_marks && claim_count == 0 {
         let rank = if store.has_dropped_ranks()? { Rank::Deprecated } else { Rank::Normal };
         (rank, rank)
-    } else if statements.iter().any(|one| seems_best(one) && one.stated_rank == Some(Rank::Normal)) {
+    } else if statements.iter().any(|one| seems_best(one) && one.signs.stated_rank == Some(Rank::Normal)) {
         (Rank::Normal, Rank::Deprecated)
     } else {
         // Nothing tells an outranked statement from a deprecated one here, and outranked ones are more common.
-        let is_lower = |one: &Evidence| !seems_best(one) && one.stated_rank != Some(Rank::Deprecated);
-        let has_preferred = statements.iter().any(|one| is_lower(one) || one.stated_rank == Some(Rank::Preferred));
+        let is_lower = |one: &Evidence| !seems_best(one) && one.signs.stated_rank != Some(Rank::Deprecated);
+        let has_preferred =
+            statements.iter().any(|one| is_lower(one) || one.signs.stated_rank == Some(Rank::Preferred));
         (if has_preferred { Rank::Preferred } else { Rank::Normal }, Rank::Normal)
     };
-    let rank_of = |one: &Evidence| one.stated_rank.unwrap_or(if seems_best(one) { upper } else { lower });
+    let rank_of = |one: &Evidence| one.signs.stated_rank.unwrap_or(if seems_best(one) { upper } else { lower });
     let best = Rank::best(statements.iter().map(rank_of));
 
     let gives_a_claim = |one: &&Evidence| one.is_claimed && Some(rank_of(one)) == best;
     if !statements.iter().all(Evidence::is_complete) && statements.iter().filter(gives_a_claim).count() < claim_count {
         return Ok(());
     }
-    for one in statements.iter_mut().filter(|one| one.has_main_snak) {
+    for one in statements.iter_mut().filter(|one| one.signs.has_main_snak) {
         let rank = rank_of(one);
         one.standing = Some(Standing { rank, is_best: Some(rank) == best });
     }

@@ -14,6 +14,7 @@ use super::dictionary::entity_at;
 use super::page::{NodeBlock, Page};
 use super::{Dictionary, ExternalIds, Files, Sitelinks};
 use crate::columns::table::Columns;
+use crate::format::common::CommonTexts;
 use crate::format::key::{subject_of_value, subject_value};
 use crate::format::stream::SharedTables;
 use crate::manifest::{FORMAT, MANIFEST_FILE};
@@ -40,7 +41,7 @@ pub struct Segment {
     pub(super) nodes: BlobTable,
     pub(super) node_subjects: PackedArray,
     uses: PackedArray,
-    pub(crate) common_texts: BlobTable,
+    pub(crate) common_texts: CommonTexts,
     pub(super) entities: PackedArray,
     pub(super) records: PackedArray,
     pub(super) redirect_sources: PackedArray,
@@ -126,7 +127,7 @@ impl Segment {
             pages: blobs(Table::Pages)?,
             nodes: blobs(Table::Nodes)?,
             node_subjects: column(Table::NodeSubjects)?,
-            common_texts: blobs(Table::CommonTexts)?,
+            common_texts: CommonTexts::of(blobs(Table::CommonTexts)?),
             uses: column(Table::Uses)?,
             entities: column(Table::Entities)?,
             records: column(Table::Records)?,

@@ -33,6 +33,7 @@ pub struct Sitelink<'s> {
     pub host: &'s str,
     /// The title, and after a NUL the URL if that does not follow from it.
     key: String,
+    title_bytes: usize,
 }
 
 impl std::fmt::Debug for Sitelinks {
@@ -210,7 +211,8 @@ impl Sitelinks {
             let site = u16::from_be_bytes(*key.first_chunk()?);
             key.drain(..2);
             let host = &self.manifest.sites.get(usize::from(site))?.host;
-            Some(Sitelink { links: self, number, site, host, key: String::from_utf8(key).ok()? })
+            let title_bytes = memchr::memchr(0, &key).unwrap_or(key.len());
+            Some(Sitelink { links: self, number, site, host, title_bytes, key: String::from_utf8(key).ok()? })
         })();
         Ok(sitelink.ok_or(Malformed).at(self.titles.blobs().path())?)
     }
@@ -219,13 +221,13 @@ impl Sitelinks {
 impl<'s> Sitelink<'s> {
     /// The title with spaces and any namespace prefix.
     pub fn title(&self) -> &str {
-        self.key.split_once('\0').map_or(&self.key, |(title, _)| title)
+        &self.key[..self.title_bytes]
     }
 
     /// Appends the URL exactly as the dump spells it.
     pub fn write_url(&self, out: &mut Vec<u8>) {
-        match self.key.split_once('\0') {
-            Some((_, url)) => out.extend_from_slice(url.as_bytes()),
+        match self.key.get(self.title_bytes + 1..) {
+            Some(url) => out.extend_from_slice(url.as_bytes()),
             None => write_article_url(self.host, &self.key, out),
         }
     }

@@ -2,9 +2,11 @@
 
 use std::ops::{ControlFlow, Range};
 
-use wikimill_disk::{IoContext, KeyTable, Resources, ranges, sum_in_parallel};
+use wikimill_disk::{IoContext, KeyTable, Resources, ranges, run_ordered, sum_in_parallel};
+use wikimill_model::Term;
 
-use super::Segment;
+use super::{Destination, Segment, TripleSink};
+use crate::format::stream::Fault;
 use crate::{Error, Posting, Result};
 
 /// A reader's caches, and the rows of a huge entity.
@@ -35,10 +37,10 @@ impl Segment {
         }
         self.verify_postings(threads)?;
         self.verify_columns(threads)?;
-        // Spelling every triple decodes every block and follows every id.
-        let triples = self.export(resources, &|_| Ok(()), &mut std::io::sink())?;
+        let mut census = Census { threads, triples: 0 };
+        self.give_all(&mut census)?;
         self.expect(
-            triples == self.manifest().counts.triples,
+            census.triples == self.manifest().counts.triples,
             "it holds another number of triples than its manifest says",
         )
     }
@@ -103,6 +105,57 @@ impl Segment {
         self.expect(
             rows == self.manifest().counts.entities,
             "it holds another number of entities than its manifest says",
+        )
+    }
+}
+
+/// Counts the triples, which decodes every block, and follows every id in them.
+struct Census {
+    threads: usize,
+    triples: u64,
+}
+
+#[derive(Default)]
+struct Tally {
+    triples: u64,
+    spelling: Vec<u8>,
+}
+
+impl TripleSink for Tally {
+    fn start_run<'a>(&mut self, store: &Segment) -> Result<impl FnMut([Term<'a>; 3]) -> Result<(), Fault>> {
+        Ok(move |triple: [Term<'a>; 3]| {
+            self.triples += u64::from(!triple[1].is_note());
+            for &stored in triple.iter().filter(|term| matches!(term, Term::Stored(_))) {
+                store.dictionary().spell(stored, &mut self.spelling).map_err(|error| Fault::Store(error.into()))?;
+            }
+            Ok(())
+        })
+    }
+}
+
+impl Destination for Census {
+    type Sink = Tally;
+    type Error = Error;
+
+    const STORED_BYTES_PER_JOB: usize = 256 << 10;
+
+    fn run<J, T: Send>(
+        &mut self,
+        mut jobs: impl Iterator<Item = Result<J>> + Send,
+        work: impl Fn(&mut Tally, J) -> Result<T> + Sync,
+        mut gather: impl FnMut(T) + Send,
+    ) -> Result<()> {
+        let count = |tally: &mut Tally, job| Ok((work(tally, job)?, std::mem::take(&mut tally.triples)));
+        run_ordered(
+            self.threads,
+            || jobs.next().transpose(),
+            Tally::default,
+            count,
+            |(made, triples)| {
+                gather(made);
+                self.triples += triples;
+                Ok(())
+            },
         )
     }
 }

@@ -5,6 +5,7 @@ use std::io::Write;
 use crossbeam::queue::SegQueue;
 use itertools::Itertools;
 use wikimill_disk::{Resources, run_ordered};
+use wikimill_segment::read::STORED_BYTES_PER_TEXT_JOB;
 use wikimill_segment::{Error, Result};
 
 use super::{Found, JsonOptions, JsonWriter};
@@ -51,7 +52,11 @@ impl Store {
             Ok((text, count))
         };
         for (layer, ordinals) in self.by_layer(entities)?.iter().enumerate() {
-            let mut jobs = self.layers.segment(layer).jobs_in_storage_order(ordinals)?.map_ok(|job| (layer, job));
+            let mut jobs = self
+                .layers
+                .segment(layer)
+                .jobs_in_storage_order(ordinals, STORED_BYTES_PER_TEXT_JOB)?
+                .map_ok(|job| (layer, job));
             let commit = |(mut text, more): (Vec<u8>, u64)| {
                 if more > 0 {
                     let before = if count == 0 { &first } else { &between };

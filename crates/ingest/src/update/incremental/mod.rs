@@ -16,7 +16,6 @@ use revisions::{Newest, newest_revisions};
 use wikimill_disk::{IoContext, Resources, run_ordered};
 use wikimill_dump::container::Input;
 use wikimill_dump::container::PipeWriter;
-use wikimill_dump::syntax::Syntax;
 use wikimill_model::{EntityId, EntityKind};
 use wikimill_segment::Coverage;
 
@@ -99,13 +98,13 @@ impl Transaction<'_> {
                 lines.properties.iter().for_each(|line| datatypes.learn(line));
                 hidden.extend(lines.hidden);
                 waiting.write_all(&lines.waiting).at(&path)?;
-                pipe.send(&mut { lines.ready }).map_err(closed)
+                pipe.send(lines.ready).map_err(closed)
             };
             run_ordered(resources.threads, || pages.next_chunk(), || Datatypes::new(&store), work, pass_on)?;
             waiting.flush().at(&path)?;
             write_waiting(&path, datatypes, pipe)
         };
-        let staged = self.stager.stage_written(&name, self.stager.options(&store), Syntax::Json, write)?;
+        let staged = self.stager.stage_written(&name, self.stager.options(&store), write)?;
         self.hidden.extend(hidden);
         self.admit(staged, &[])
     }

@@ -3,11 +3,11 @@
 use std::cell::OnceCell;
 
 use wikimill_disk::bytes::Cursor;
-use wikimill_disk::{BlobTable, Malformed, PackedArray};
+use wikimill_disk::{Malformed, PackedArray};
 use wikimill_model::{StoredId, StoredKind, Term};
 
 use super::{Mentions, Offsets};
-use crate::format::common::{common_number, common_text, texts};
+use crate::format::common::{CommonTexts, Texts};
 use crate::format::fault::Fault;
 use crate::format::frame::Frame;
 use crate::format::term::TermSource;
@@ -18,22 +18,11 @@ struct Structure {
     starts: Vec<Offsets>,
 }
 
-struct Texts {
-    bytes: Vec<u8>,
-    places: Vec<TextLocation>,
-}
-
-#[derive(Clone, Copy)]
-enum TextLocation {
-    Span(u32, u32),
-    Common(u32),
-}
-
 /// The tables of a store that its streams refer to.
 #[derive(Clone, Copy)]
 pub struct SharedTables<'s> {
     pub uses: &'s PackedArray,
-    pub common_texts: &'s BlobTable,
+    pub common_texts: &'s CommonTexts,
 }
 
 /// A stream over mapped bytes. Its structure and its text are each decompressed when first needed.
@@ -83,27 +72,11 @@ impl<'s> Stream<'s> {
         Ok(Structure { bytes, starts })
     }
 
-    fn read_texts(&self) -> Result<Texts, Malformed> {
-        let bytes = self.text_frame.unpack()?;
-        let (mut places, mut start, mut expected) = (Vec::with_capacity(bytes.len() / 4), 0, 0);
-        for text in texts(&bytes) {
-            let end = start + text.len() as u32;
-            places
-                .push(common_number(text, &mut expected).map_or(TextLocation::Span(start, end), TextLocation::Common));
-            start = end + 1;
-        }
-        Ok(Texts { bytes, places })
-    }
-
     /// The text with this number, as [`Slot::text_number`] gives it.
     #[inline]
     pub fn text(&self, number: usize) -> Result<&str, Fault> {
-        let texts = self.texts.get_or_init(|| self.read_texts()).as_ref().map_err(|_| Malformed)?;
-        let bytes = match *texts.places.get(number).ok_or(Malformed)? {
-            TextLocation::Span(start, end) => &texts.bytes[start as usize..end as usize],
-            TextLocation::Common(number) => common_text(self.shared.ok_or(Malformed)?.common_texts, number)?,
-        };
-        simdutf8::basic::from_utf8(bytes).map_err(|_| Fault::Malformed)
+        let texts = self.texts.get_or_init(|| self.text_frame.unpack().and_then(Texts::parse));
+        texts.as_ref().map_err(|_| Malformed)?.get(number, self.shared.map(|shared| shared.common_texts))
     }
 
     #[inline]

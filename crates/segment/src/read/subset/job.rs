@@ -6,28 +6,33 @@ use wikimill_model::{EntityId, EntityKind, Family, Term, Vocab};
 use super::ClassEdges;
 use super::mentions::{Extent, Mentions, Named, note};
 use crate::format::posting::SUBCLASS_OF;
-use crate::read::{Pair, Reader, TermKind, TripleWriter};
+use crate::read::{Pair, Reader, TermKind, TripleSink};
 use crate::{Layers, Result};
 
-pub(super) struct Job<'a, 'r, 's> {
+/// A subject with more triples is given in several runs.
+const PAIRS_PER_RUN: usize = 4096;
+
+pub(super) struct Job<'a, 'r, S> {
     pub layers: &'a Layers,
     pub layer: usize,
     pub reader: &'a Reader<'r>,
     pub selected: &'a [RoaringBitmap],
-    pub writer: &'a mut TripleWriter<'s>,
+    pub sink: &'a mut S,
     pub found: Vec<Mentions>,
     pub named: Named,
 }
 
-impl Job<'_, '_, '_> {
-    fn write(&mut self, triple: [Term<'_>; 3]) -> Result<()> {
-        note(triple, &mut self.found[self.layer], &mut self.named);
-        self.writer.write(triple)
+impl<S: TripleSink> Job<'_, '_, S> {
+    fn write<'t>(&mut self, subject: Term<'t>, pairs: &[Pair<'t>]) -> Result<()> {
+        pairs.chunks(PAIRS_PER_RUN).try_for_each(|pairs| {
+            let triples = pairs.iter().map(|&(predicate, object)| [subject, predicate, object]);
+            let noted = triples.inspect(|&triple| note(triple, &mut self.found[self.layer], &mut self.named));
+            self.reader.store().give(noted, self.sink)
+        })
     }
 
     pub fn node(&mut self, subject: Term<'_>) -> Result<()> {
-        let node = self.reader.node(subject)?;
-        node.pairs()?.into_iter().try_for_each(|(predicate, object)| self.write([subject, predicate, object]))
+        self.write(subject, &self.reader.node(subject)?.pairs()?)
     }
 
     fn is_selected(&self, id: EntityId) -> Result<bool> {
@@ -64,8 +69,8 @@ impl Job<'_, '_, '_> {
     }
 
     pub fn entity(&mut self, id: EntityId, record: u64) -> Result<()> {
-        let (entity, Self { writer, found, named, reader, layer, .. }) = (self.reader.piece_in(id, record)?, self);
-        let mut write = writer.write_run();
+        let (entity, Self { sink, found, named, reader, layer, .. }) = (self.reader.piece_in(id, record)?, self);
+        let mut write = sink.start_run(reader.store())?;
         entity.triples(|triple| {
             note(triple, &mut found[*layer], named);
             write(triple).map_err(|fault| fault.at(reader.store().path()))
@@ -76,7 +81,9 @@ impl Job<'_, '_, '_> {
         let (id, mut labels) = (self.reader.id_in(record)?, Vec::new());
         let entity = self.reader.piece_in(id, record)?;
         entity.terms(TermKind::Label, |_| true, |language, text| labels.push(Term::Tagged(text, language)))?;
-        labels.into_iter().try_for_each(|label| self.writer.write([Term::Entity(id), Vocab::Label.into(), label]))
+        self.reader
+            .store()
+            .give(labels.into_iter().map(|label| [Term::Entity(id), Vocab::Label.into(), label]), self.sink)
     }
 
     pub fn class_edges(&mut self, ordinal: u32, edges: &ClassEdges) -> Result<()> {
@@ -87,57 +94,50 @@ impl Job<'_, '_, '_> {
         class.claims(|predicate, object| superclasses.extend(object.entity().filter(|_| predicate == direct)))?;
         for superclass in superclasses {
             if edges.may_lead_to(self.layers.resolve(superclass)?) {
-                self.write([subject, direct, Term::Entity(superclass)])?;
+                self.write(subject, &[(direct, Term::Entity(superclass))])?;
             }
         }
         if !matches!(edges, ClassEdges::AllRanks) {
             return Ok(());
         }
         class.statements(Some(SUBCLASS_OF), |statement| {
-            self.write([subject, Term::Property(Family::P, SUBCLASS_OF), statement.node])?;
+            self.write(subject, &[(Term::Property(Family::P, SUBCLASS_OF), statement.node)])?;
             let is_wanted = |(predicate, _): &&Pair<'_>| {
                 matches!(predicate, Term::Property(Family::Ps, _))
                     || matches!(predicate.vocab(), Some(Vocab::Type | Vocab::Rank))
             };
-            statement
-                .pairs
-                .iter()
-                .filter(is_wanted)
-                .try_for_each(|&(predicate, object)| self.write([statement.node, predicate, object]))
+            self.write(statement.node, &Vec::from_iter(statement.pairs.iter().filter(is_wanted).copied()))
         })
     }
 
     /// Writes the entity's statements that are stored with another entity, unless that one is exported too.
     fn stray_statements(&mut self, id: EntityId, record: u64) -> Result<()> {
         self.reader.piece_in(id, record)?.statements(None, |statement| match statement.node.owner() {
-            Some(owner) if !self.is_selected(owner)? => statement
-                .pairs
-                .iter()
-                .try_for_each(|&(predicate, object)| self.write([statement.node, predicate, object])),
+            Some(owner) if !self.is_selected(owner)? => self.write(statement.node, statement.pairs),
             _ => Ok(()),
         })
     }
 
     /// An article that several items claim is described once, and is about only those that are selected.
     pub fn links(&mut self, item: EntityId) -> Result<()> {
-        let links = self.reader.store().sitelinks();
+        let store = self.reader.store();
+        let links = store.sitelinks();
         for number in links.titles_of(item)? {
             let link = links.sitelink(number?)?;
-            let holder = match self.layers.are_several() {
-                true => self.layers.item_of(link.host, link.title())?.unwrap_or(item),
-                false => links.item_of(link.number)?,
-            };
+            let mut holder = links.item_of(link.number)?;
+            if self.layers.are_several() && (holder != item || self.layers.is_contested(link.host, link.title())?) {
+                holder = self.layers.item_of(link.host, link.title())?.unwrap_or(item);
+            }
             let describes = holder == item || !self.is_selected(holder)?;
-            if !(describes && self.writer.write_sitelink_to(&link, item)?) {
-                self.writer.write([Term::Iri(&link.url()), Vocab::About.into(), Term::Entity(item)])?;
+            if !(describes && store.give_sitelink(&link, item, self.sink)?) {
+                self.write(Term::Iri(&link.url()), &[(Vocab::About.into(), Term::Entity(item))])?;
             }
             if describes && link.is_described()? {
                 let url = link.url();
                 let node = self.reader.node(Term::Iri(&url))?;
-                for (predicate, object) in node.pairs()?.into_iter().filter(|pair| pair.0.vocab() != Some(Vocab::About))
-                {
-                    self.write([Term::Iri(&url), predicate, object])?;
-                }
+                let mut pairs = node.pairs()?;
+                pairs.retain(|pair| pair.0.vocab() != Some(Vocab::About));
+                self.write(Term::Iri(&url), &pairs)?;
             }
             self.found[self.layer].sites.insert(link.site.into());
         }

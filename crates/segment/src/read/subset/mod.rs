@@ -14,8 +14,8 @@ use wikimill_model::EntityId;
 
 use self::mentions::Extent;
 use self::stages::Export;
-use super::Segment;
-use super::export::{Pack, Pieces, Put};
+use super::export::{Pack, Text};
+use super::{Destination, Segment};
 use crate::{Declaration, Layers, Result};
 
 /// The entities to export, and how they were chosen.
@@ -54,42 +54,30 @@ impl ClassEdges {
 impl Layers {
     /// Writes every live triple once, and returns how many. See [`Segment::export`].
     pub fn export(&self, resources: &Resources, pack: Pack<'_>, out: &mut (dyn Write + Send)) -> Result<u64> {
-        if self.are_several() {
-            self.export_from(0, false, resources, pack, &mut |text| out.write_all(text))
-        } else {
-            self.base().export(resources, pack, out)
+        if !self.are_several() {
+            return self.base().export(resources, pack, out);
         }
+        Text::new(resources, pack, out)
+            .declared(self.base(), &self.declaration_from(0)?, |text| self.give_live(0, text))
     }
 
-    /// Writes what is live in the layers from number `first` on, without the nodes that only replaced records use.
-    pub fn export_from(
-        &self,
-        first: usize,
-        with_notes: bool,
-        resources: &Resources,
-        pack: Pack<'_>,
-        put: Put<'_>,
-    ) -> Result<u64> {
+    /// What a dump of the layers from number `first` on says of itself.
+    pub fn declaration_from(&self, first: usize) -> Result<Declaration> {
+        if first == 0 { Declaration::of(self.manifest(), None, || self.known_date()) } else { Ok(Default::default()) }
+    }
+
+    /// Gives what is live in the layers from number `first` on, without the nodes that only replaced records use.
+    pub fn give_live<D: Destination>(&self, first: usize, to: &mut D) -> Result<(), D::Error> {
         let live = |(layer, segment): (usize, &Segment)| {
             let mut ordinals = RoaringBitmap::new();
             ordinals.insert_range(if layer < first { 0..0 } else { segment.ordinals() });
             Ok(ordinals - self.replaced(layer)?)
         };
         let selected = self.segments().map(live).collect::<Result<Vec<_>>>()?;
-        let declared = if first == 0 {
-            Declaration::of(self.manifest(), None, || self.known_date())?
-        } else {
-            Declaration::default()
-        };
-        let mut pieces = Pieces::new(self.base(), resources, pack, put);
-        pieces.with_notes = with_notes;
-        pieces.declared(&declared, |pieces| {
-            let mut export = Export::new(self, &selected, Extent::Whole, pieces);
-            export.entities(first == 0)?;
-            (first..selected.len()).rev().try_for_each(|layer| export.rest_of(layer))?;
-            export.what_is_mentioned()
-        })?;
-        Ok(pieces.triples)
+        let mut export = Export::new(self, &selected, Extent::Whole, to);
+        export.entities(first == 0)?;
+        (first..selected.len()).rev().try_for_each(|layer| export.rest_of(layer))?;
+        export.what_is_mentioned()
     }
 
     /// Writes a subset, and returns the number of triples. `pack` is as in [`Segment::export`].
@@ -113,15 +101,12 @@ impl Layers {
                 selected[layer].extend(segment.with_parts(ordinal)?.skip(1));
             }
         }
-        let mut put = |text: &mut Vec<u8>| out.write_all(text);
-        let mut pieces = Pieces::new(self.base(), resources, pack, &mut put);
-        pieces.declared(&declared, |pieces| {
+        Text::new(resources, pack, out).declared(self.base(), &declared, |text| {
             let extent = if subset.with_labels { Extent::SubsetWithLabels } else { Extent::Subset };
-            let mut export = Export::new(self, &selected, extent, pieces);
+            let mut export = Export::new(self, &selected, extent, text);
             export.entities(true)?;
             export.class_tree(&subset.class_edges)?;
             export.what_is_mentioned()
-        })?;
-        Ok(pieces.triples)
+        })
     }
 }

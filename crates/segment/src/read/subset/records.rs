@@ -7,9 +7,6 @@ use wikimill_model::EntityKind;
 use crate::Result;
 use crate::read::Segment;
 
-/// A job's share of the stored pages, which become a megabyte or two of text.
-const STORED_BYTES_PER_JOB: usize = 64 << 10;
-
 impl Segment {
     /// An ordinal, and for a lexeme those of its forms and senses, which come right after it.
     pub fn with_parts(&self, ordinal: u32) -> Result<std::ops::Range<u32>> {
@@ -20,16 +17,17 @@ impl Segment {
         Ok(ordinal..end)
     }
 
-    /// Lists of records, each of about the same size. A huge entity's records are spread over several.
+    /// Lists of records, each of about `bytes_per_job` as they are stored. A huge entity's records are spread over several.
     pub fn jobs_in_storage_order(
         &self,
         ordinals: &RoaringBitmap,
+        bytes_per_job: usize,
     ) -> Result<impl Iterator<Item = Result<Vec<u64>>> + use<'_>> {
         let records: RoaringTreemap = ordinals.iter().map(|ordinal| self.record_of(ordinal)).collect::<Result<_>>()?;
         let (mut firsts, mut further) = (records.into_iter(), 0..0);
         let mut next_job = move || -> Result<Option<Vec<u64>>> {
             let (mut job, mut bytes) = (Vec::new(), 0);
-            while bytes < STORED_BYTES_PER_JOB {
+            while bytes < bytes_per_job {
                 let continued = further.next();
                 let Some(record) = continued.or_else(|| firsts.next()) else { break };
                 let (number, slot) = self.pages.locate(record)?;
@@ -40,8 +38,7 @@ impl Segment {
                     further = record + 1..record + 1 + (pages.end - pages.start);
                 }
                 // The pages of a huge entity can compress to almost nothing, so each counts as a full job.
-                bytes +=
-                    continued.map_or(self.pages.get(number)?.len().div_ceil(slots.max(1)), |_| STORED_BYTES_PER_JOB);
+                bytes += continued.map_or(self.pages.get(number)?.len().div_ceil(slots.max(1)), |_| bytes_per_job);
                 job.push(record);
             }
             Ok((!job.is_empty()).then_some(job))

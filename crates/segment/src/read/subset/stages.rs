@@ -11,27 +11,26 @@ use super::ClassEdges;
 use super::job::Job;
 use super::mentions::{Extent, Mentions, Named};
 use crate::format::key::{subject_of_value, subject_value};
-use crate::read::export::Pieces;
-use crate::read::{Pair, Reader, Segment, TripleWriter};
+use crate::read::{Destination, Pair, Reader, Segment};
 use crate::{Layers, Result};
 
 const NODES_PER_JOB: usize = 2048;
 
-pub(super) struct Export<'a, 'p> {
-    layers: &'p Layers,
+pub(super) struct Export<'a, D> {
+    layers: &'a Layers,
     /// This and `found` have an entry for each layer.
     selected: &'a [RoaringBitmap],
     extent: Extent,
-    pieces: &'a mut Pieces<'p>,
+    to: &'a mut D,
     found: Vec<Mentions>,
 }
 
-impl<'a, 'p> Export<'a, 'p> {
-    pub fn new(layers: &'p Layers, selected: &'a [RoaringBitmap], extent: Extent, pieces: &'a mut Pieces<'p>) -> Self {
-        Self { layers, selected, extent, pieces, found: vec![Mentions::default(); selected.len()] }
+impl<'a, D: Destination> Export<'a, D> {
+    pub fn new(layers: &'a Layers, selected: &'a [RoaringBitmap], extent: Extent, to: &'a mut D) -> Self {
+        Self { layers, selected, extent, to, found: vec![Mentions::default(); selected.len()] }
     }
 
-    pub fn entities(&mut self, with_header: bool) -> Result<()> {
+    pub fn entities(&mut self, with_header: bool) -> Result<(), D::Error> {
         self.run(0, with_header.then_some(Ok(())).into_iter(), |job, ()| {
             [Term::Vocab, Term::BetaVocab].into_iter().try_for_each(|namespace| job.node(namespace(Vocab::Dump)))
         })?;
@@ -41,9 +40,9 @@ impl<'a, 'p> Export<'a, 'p> {
     }
 
     /// What no entity of a layer leads to: articles about items that have no record, and RDF that is not Wikibase's.
-    pub fn rest_of(&mut self, layer: usize) -> Result<()> {
+    pub fn rest_of(&mut self, layer: usize) -> Result<(), D::Error> {
         let (layers, segment) = (self.layers, self.layers.segment(layer));
-        let (linked, subjects) = (&segment.sitelinks().link_items, &segment.node_subjects);
+        let linked = &segment.sitelinks().link_items;
         self.run(layer, chunks(0..if layer == 0 { linked.count() } else { 0 }), |job, places| {
             for place in places {
                 let item = EntityId::item(linked.get(place)? as u32);
@@ -53,7 +52,12 @@ impl<'a, 'p> Export<'a, 'p> {
             }
             Ok(())
         })?;
-        let (reader, mut spelling) = (segment.reader(), Vec::new());
+        Ok(self.mention_unplaced_nodes(layer)?)
+    }
+
+    fn mention_unplaced_nodes(&mut self, layer: usize) -> Result<()> {
+        let segment = self.layers.segment(layer);
+        let (subjects, reader, mut spelling) = (&segment.node_subjects, segment.reader(), Vec::new());
         for kind in [StoredKind::Iri, StoredKind::Blank] {
             for index in subjects.lower_bound(subject_value(kind, 0))?..subjects.count() {
                 let id = subject_of_value(subjects.get(index)?).at(segment.path())?;
@@ -74,7 +78,7 @@ impl<'a, 'p> Export<'a, 'p> {
     }
 
     /// Climbs from the classes mentioned so far, a level at a time.
-    pub fn class_tree(&mut self, edges: &ClassEdges) -> Result<()> {
+    pub fn class_tree(&mut self, edges: &ClassEdges) -> Result<(), D::Error> {
         let (layers, mut climbed) = (self.layers, self.selected.to_vec());
         while !matches!(edges, ClassEdges::None) && self.found.iter().any(|found| !found.classes.is_empty()) {
             let mut level = vec![RoaringBitmap::new(); climbed.len()];
@@ -92,7 +96,7 @@ impl<'a, 'p> Export<'a, 'p> {
         Ok(())
     }
 
-    pub fn what_is_mentioned(&mut self) -> Result<()> {
+    pub fn what_is_mentioned(&mut self) -> Result<(), D::Error> {
         let (layers, selected, mut hosts) = (self.layers, self.selected, BTreeSet::new());
         layers.segments().rev().try_for_each(|(layer, _)| self.nodes(layer))?;
         for (layer, segment) in layers.segments() {
@@ -111,7 +115,7 @@ impl<'a, 'p> Export<'a, 'p> {
     }
 
     /// Writes the mentioned nodes of a layer, except those that a newer layer has written under the same name.
-    fn nodes(&mut self, layer: usize) -> Result<()> {
+    fn nodes(&mut self, layer: usize) -> Result<(), D::Error> {
         let layers = self.layers;
         let newer = Vec::from_iter(
             layers
@@ -152,28 +156,31 @@ impl<'a, 'p> Export<'a, 'p> {
         &mut self,
         layer: usize,
         ordinals: &RoaringBitmap,
-        write: impl Fn(&mut Job<'_, '_, '_>, u64) -> Result<()> + Sync,
-    ) -> Result<()> {
-        let jobs = self.layers.segment(layer).jobs_in_storage_order(ordinals)?;
-        self.run(layer, jobs, |job, records| records.into_iter().try_for_each(|record| write(job, record)))
+        write: impl Fn(&mut Job<'_, '_, D::Sink>, u64) -> Result<()> + Sync,
+    ) -> Result<(), D::Error> {
+        let jobs = self.layers.segment(layer).jobs_in_storage_order(ordinals, D::STORED_BYTES_PER_JOB)?;
+        self.run(layer, jobs, |job, records| {
+            records
+                .into_iter()
+                .try_for_each(|record| job.reader.forget_pages_before(record).and_then(|()| write(job, record)))
+        })
     }
 
     fn run<J>(
         &mut self,
         layer: usize,
         jobs: impl Iterator<Item = Result<J>> + Send,
-        work: impl Fn(&mut Job<'_, '_, '_>, J) -> Result<()> + Sync,
-    ) -> Result<()> {
+        work: impl Fn(&mut Job<'_, '_, D::Sink>, J) -> Result<()> + Sync,
+    ) -> Result<(), D::Error> {
         let Self { layers, selected, extent, .. } = *self;
-        let spell = |writer: &mut TripleWriter<'_>, piece| {
+        let give = |sink: &mut D::Sink, piece| {
             let (reader, found) = (&layers.reader_of(layer), vec![Mentions::default(); selected.len()]);
             let mut job =
-                Job { layers, layer, reader, selected, writer, found, named: Named { ids: Vec::new(), extent } };
+                Job { layers, layer, reader, selected, sink, found, named: Named { ids: Vec::new(), extent } };
             work(&mut job, piece)?;
             job.finish()
         };
-        self.pieces.store = layers.segment(layer);
-        self.pieces.run(jobs, spell, |found| self.found.iter_mut().zip(found).for_each(|(all, more)| all.add(more)))
+        self.to.run(jobs, give, |found| self.found.iter_mut().zip(found).for_each(|(all, more)| all.add(more)))
     }
 }
 
