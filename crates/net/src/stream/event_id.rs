@@ -37,7 +37,12 @@ pub fn with_times(mut assignments: Vec<Assignment>, start: impl Fn(&Assignment) 
             (assignment.timestamp, assignment.offset) = (Some(time), None);
         }
     }
-    serde_json::to_string(&assignments).expect("an id always serializes")
+    // JSON needs no escape for these, but a header does.
+    let escaped = |unit: u16| match u8::try_from(unit) {
+        Ok(byte @ ..=b'~') => char::from(byte).to_string(),
+        _ => format!("\\u{unit:04x}"),
+    };
+    serde_json::to_string(&assignments).expect("an id always serializes").encode_utf16().map(escaped).collect()
 }
 
 /// Whether an id can be sent in a `Last-Event-ID` header. Keeping one that cannot would make every reconnection fail.

@@ -177,6 +177,8 @@ mod tests {
         assert_eq!(resume(by_time), Resume::Since(640_000));
         let safe = r#"[{"topic":"a","partition":0,"offset":7},{"topic":"b","partition":0,"timestamp":0}]"#;
         assert_eq!(resume(r#"[{"topic":"a","offset":7},{"topic":"b","offset":-1}]"#), Resume::LastEventId(safe.into()));
+        let escaped = r#"[{"topic":"\u007f\u00e9\ud83d\ude00","partition":0,"offset":7}]"#;
+        assert_eq!(resume(escaped), Resume::LastEventId(escaped.into()));
         assert_eq!(resume("[17]"), Resume::LastEventId("[17]".into()));
     }
 
