@@ -34,6 +34,8 @@ pub struct Options {
     pub allow_truncated: bool,
     /// A JSON entity with a bad part is rejected whole.
     pub whole_entities: bool,
+    /// See [`Graph::with_blank_scope`](wikimill_model::Graph::with_blank_scope).
+    pub blank_scope: Option<u64>,
     /// Replace an existing store.
     pub force: bool,
     /// Start even if the disk looks far too small.
@@ -69,6 +71,7 @@ impl Default for Options {
             strict: false,
             allow_truncated: false,
             whole_entities: false,
+            blank_scope: None,
             force: false,
             ignore_free_space: false,
             container: container::Options::default(),

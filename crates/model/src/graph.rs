@@ -24,6 +24,7 @@ pub struct Graph {
     namespaces: Arc<Namespaces>,
     filter: Option<Arc<InputFilter>>,
     input: u16,
+    blank_scope: Option<u64>,
     seen: Kinds,
     last_kept_entity: Option<TermId>,
     dropped: Dropped,
@@ -42,9 +43,16 @@ impl Graph {
         Self { namespaces: Arc::new(namespaces.clone()), filter, input, ..Self::default() }
     }
 
+    /// Adds `scope` to the labels of blank nodes, which keeps them apart from those of a store that the input joins.
+    /// Wikibase's own labels are hashes of what they stand for, and stay.
+    pub fn with_blank_scope(self, scope: Option<u64>) -> Self {
+        Self { blank_scope: scope, ..self }
+    }
+
     /// An empty graph with the same settings.
     pub fn empty_like(&self) -> Self {
-        Self { namespaces: self.namespaces.clone(), filter: self.filter.clone(), input: self.input, ..Self::default() }
+        let (namespaces, filter) = (self.namespaces.clone(), self.filter.clone());
+        Self { namespaces, filter, input: self.input, blank_scope: self.blank_scope, ..Self::default() }
     }
 
     pub fn namespaces(&self) -> &Namespaces {
@@ -138,7 +146,9 @@ impl Graph {
 
     /// Interns a blank node of this graph's input.
     pub fn blank(&mut self, label: &str) -> TermId {
-        self.intern(Term::Blank(self.input, label))
+        let is_hash = || label.len() == 32 && label.bytes().all(|byte| byte.is_ascii_hexdigit());
+        let scoped = self.blank_scope.filter(|_| !is_hash()).map(|scope| format!("{label}-{scope:016x}"));
+        self.intern(Term::Blank(self.input, scoped.as_deref().unwrap_or(label)))
     }
 
     /// # Panics

@@ -332,3 +332,24 @@ fn compacting_keeps_triples_that_belong_to_no_entity() {
         sandbox.ask("compact wd");
     }
 }
+
+#[test]
+fn each_file_keeps_its_own_blank_nodes() {
+    let (sandbox, hash) = (Sandbox::new(), "0123456789abcdef".repeat(2));
+    let dump = |number| {
+        format!(
+            "<http://www.wikidata.org/entity/Q{number}> <http://example.org/has> _:b, _:{hash} .
+            _:b <http://example.org/from> {number} . _:free <http://example.org/from> {number} .\n"
+        )
+    };
+    (1..=3).for_each(|number| sandbox.write(&format!("{number}.ttl"), dump(number)));
+    sandbox.ask("convert 1.ttl -o wd");
+    sandbox.ask("update wd 2.ttl 3.ttl");
+    for _ in 0..2 {
+        let export = sandbox.ask("export wd");
+        let described = export.lines().filter(|line| line.contains("/from>")).map(|line| line.split(' ').next());
+        assert_eq!(std::collections::BTreeSet::from_iter(described).len(), 6, "{export}");
+        assert_eq!(export.matches(&format!("_:{hash} .")).count(), 3, "{export}");
+        sandbox.ask("compact wd");
+    }
+}

@@ -87,7 +87,7 @@ pub struct LineParser {
 
 impl LineParser {
     pub fn new(options: &Options, syntax: Syntax, input: u16, scratch: &Path, log: LogWriter) -> Self {
-        let graph = Graph::new(&options.namespaces, &options.filter, input);
+        let graph = Graph::new(&options.namespaces, &options.filter, input).with_blank_scope(options.blank_scope);
         Self {
             syntax,
             scanner: Scanner::new(syntax, options.strict).rejecting_whole_entities(options.whole_entities),

@@ -8,6 +8,7 @@ use wikimill_dump::container::{Input, PipeWriter, pipe};
 use wikimill_dump::syntax::Syntax;
 use wikimill_model::{EntityId, InputFilter};
 use wikimill_segment::{Layers, Manifest, Table};
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::checkpoint::work_directory::WorkDirectory;
 use crate::first_pass::from_layers::read_layers;
@@ -51,6 +52,8 @@ impl<'a> Stager<'a> {
             index: manifest.index.clone(),
             namespaces: manifest.namespaces.clone(),
             whole_entities: true,
+            // Each layer changes the manifest, so the next one has another scope.
+            blank_scope: Some(xxh3_64(&serde_json::to_vec(manifest).expect("a manifest always serializes"))),
             temporary: true,
             ..Options::default()
         }
