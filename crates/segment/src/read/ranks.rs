@@ -135,7 +135,7 @@ impl Entity<'_, '_> {
     /// As [`Self::implied_claims`], but it holds only one page at a time, and may visit a claim more than once.
     pub fn each_implied_claim(&self, mut visit: impl FnMut(Claim<'_>) -> Result<()>) -> Result<()> {
         let implying = self.implying_signs()?;
-        self.each_piece(|piece| piece.visit_statements_like(&implying, |claim| visit(claim)))
+        self.each_piece(|piece| piece.visit_statements_like(&implying, &mut visit))
     }
 
     fn visit_statements_like<'a>(
