@@ -1,7 +1,7 @@
 //! A damaged store gives an error or the right answer, and never passes `verify`.
 
 use fastrand::Rng;
-use wikimill_disk::{PackedArrayWriter, Resources};
+use wikimill_disk::{BlobWriter, FileDigest, PackedArrayWriter, Resources};
 use wikimill_model::EntityId;
 use wikimill_segment::manifest::{FORMAT, MANIFEST_FILE};
 use wikimill_segment::{Posting, Result, Segment, Table};
@@ -47,21 +47,38 @@ fn single_byte_corruptions_and_truncations() {
     }
 }
 
+/// Opens the store with the file `draft` in place of one of its tables.
+fn forged(bench: &Bench, sound: &Segment, table: Table, digest: FileDigest) -> Segment {
+    let (store, mut manifest) = (bench.path("store"), sound.manifest().clone());
+    std::fs::rename(bench.path("draft"), table.path(&store, digest)).unwrap();
+    manifest.tables.insert(table, digest);
+    FORMAT.write_manifest(&store.join(MANIFEST_FILE), &manifest).unwrap();
+    Segment::open(&store).unwrap()
+}
+
 #[test]
 fn ids_out_of_order_are_refused_even_with_their_checksum() {
     let bench = Bench::new();
-    let (sound, store) = (bench.store(&[&generated(5, 9)], &tiny(1 << 20, 2_000, 1, 1 << 30)), bench.path("store"));
+    let sound = bench.store(&[&generated(5, 9)], &tiny(1 << 20, 2_000, 1, 1 << 30));
     let ids_in = |segment: &Segment| segment.ids_of(segment.ordinals()).collect::<Result<Vec<_>>>();
-    let (mut ids, mut manifest, draft) = (ids_in(&sound).unwrap(), sound.manifest().clone(), bench.path("draft"));
+    let (mut ids, mut table) = (ids_in(&sound).unwrap(), PackedArrayWriter::create(&bench.path("draft")).unwrap());
     ids.swap(1, 2);
-    let mut table = PackedArrayWriter::create(&draft).unwrap();
     ids.iter().for_each(|id| table.push(id.to_bits()).unwrap());
-    let digest = table.finish().unwrap();
-    std::fs::rename(draft, Table::Entities.path(&store, digest)).unwrap();
-    manifest.tables.insert(Table::Entities, digest);
-    FORMAT.write_manifest(&store.join(MANIFEST_FILE), &manifest).unwrap();
-    let error = ids_in(&Segment::open(&store).unwrap()).unwrap_err().to_string();
+    let error = ids_in(&forged(&bench, &sound, Table::Entities, table.finish().unwrap())).unwrap_err().to_string();
     assert!(error.contains("entities.") && error.contains("damaged"), "{error}");
+}
+
+#[test]
+fn bitmaps_out_of_order_are_refused_even_with_their_checksum() {
+    let bench = Bench::new();
+    let sound = bench.store(&[&generated(5, 9)], &tiny(1 << 20, 2_000, 1, 1 << 30));
+    let mut table = BlobWriter::create(&bench.path("draft")).unwrap();
+    // No search for either end of the properties looks at the sixth key.
+    for number in 0..16 {
+        table.push(if number == 5 { 0 } else { Posting::HasProperty(number).key() }, &[]).unwrap();
+    }
+    let error = forged(&bench, &sound, Table::Postings, table.finish().unwrap()).properties_in_use().unwrap_err();
+    assert!(error.to_string().contains("damaged"), "{error}");
 }
 
 #[test]

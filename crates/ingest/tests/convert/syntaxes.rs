@@ -159,7 +159,7 @@ fn a_regular_statement_may_be_longer_than_the_limit_on_a_line() {
     let text = format!("<a:s> <a:p> \"first\",\n{}\t\t\"last\" .\n", object.repeat(66));
     let bench = Bench::new();
     assert_eq!(bench.store(&[text.as_bytes()], &options(Syntax::Turtle, 100 << 20, 2)).manifest().counts.triples, 3);
-    let irregular = text.replace("\"first\"", "(1)");
+    let irregular = text.replace("\"first\"", ".5");
     let refused = bench.convert(&[irregular.as_bytes()], &options(Syntax::Turtle, 8 << 20, 2));
     assert!(matches!(refused, Err(Error::LongLine { line: 1, .. })));
 }

@@ -195,8 +195,16 @@ impl Segment {
     /// The numbers of the properties that some entity has a claim for, ascending.
     pub fn properties_in_use(&self) -> Result<Vec<u32>> {
         let [first, last] = [0, u32::MAX].map(|number| Posting::HasProperty(number).key());
-        let indexes = self.postings.lower_bound(first)?..self.postings.lower_bound(last + 1)?;
-        indexes.map(|index| Ok((self.postings.key(index)? - first) as u32)).collect()
+        self.posting_operands(first..last + 1)?.map(|operand| Ok(operand? as u32)).collect()
+    }
+
+    /// The keys of the bitmaps within a range, less its start.
+    fn posting_operands(&self, keys: Range<u64>) -> Result<impl Iterator<Item = Result<u64>>> {
+        let indexes = self.postings.lower_bound(keys.start)?..self.postings.lower_bound(keys.end)?;
+        Ok(indexes.map(move |index| {
+            let key = Some(self.postings.key(index)?).filter(|key| keys.contains(key));
+            Ok(key.ok_or(Malformed).at(self.postings.path())? - keys.start)
+        }))
     }
 
     fn shared_tables(&self) -> SharedTables<'_> {
@@ -301,10 +309,8 @@ impl Segment {
 
     /// Visits the entity of each bitmap of one kind, such as [`Posting::InstanceOf`].
     pub fn visit_posting_operands(&self, kind: fn(EntityId) -> Posting, mut visit: impl FnMut(EntityId)) -> Result<()> {
-        let keys = Posting::keys_of_kind(kind);
-        for index in self.postings.lower_bound(keys.start)?..self.postings.lower_bound(keys.end)? {
-            let id = EntityId::from_bits(self.postings.key(index)? - keys.start);
-            visit(id.ok_or(Malformed).at(self.postings.path())?);
+        for operand in self.posting_operands(Posting::keys_of_kind(kind))? {
+            visit(EntityId::from_bits(operand?).ok_or(Malformed).at(self.postings.path())?);
         }
         Ok(())
     }
