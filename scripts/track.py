@@ -37,7 +37,7 @@ LIMITS = {"bytes": 1.01, "instructions": 1.05, "allocations": 1.10, "time": 2.5}
 # Paths and buffer growth move a count of allocations by a few.
 SPARE_ALLOCATIONS = 50
 # Publishing a store waits for the disk, whose speed has nothing to do with the reference's.
-UNTIMED = {"convert", "update"}
+UNTIMED = {"convert", "update", "compact"}
 # A busy neighbour can slow one workload and not the reference, but hardly this often in a row.
 TIMING_ATTEMPTS = 3
 

@@ -1,12 +1,15 @@
 //! Workloads that each run one feature whole, on a few hundred entities.
 
 use std::fs;
-use std::io::Cursor;
+use std::io::{self, Cursor};
+use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Result;
+use wikimill_ingest::compact;
 use wikimill_operations::backup::back_up;
 use wikimill_operations::describe::{self, describe};
+use wikimill_operations::diff;
 use wikimill_operations::enrich::{self, UserFile, enrich_file};
 use wikimill_operations::search::Search;
 use wikimill_operations::update::{Totals, Updater};
@@ -90,23 +93,57 @@ impl Corpus {
         }))
     }
 
-    /// Gives 50 items of a fresh copy of the small store other content, and lists the changes.
-    pub(crate) fn update(&self) -> Result<Workload> {
-        let (source, copy, mut dump) = (self.path("small"), self.path("updated"), Vec::new());
+    /// Makes `name` a fresh copy of the small store, gives 50 of its items other content, and lists the changes.
+    fn updating(&self, name: &str) -> Result<Workload> {
+        let (source, copy, mut dump) = (self.path("small"), self.path(name), Vec::new());
         Generator { seed: 1, syntax: Syntax::Json, ..Generator::new(800) }.write_to(&mut dump)?;
         let dump = String::from_utf8(dump)?;
         let items = dump.lines().rev().filter(|line| line.starts_with(r#"{"type":"item""#)).take(50);
         let newer = |line: &str| line.trim_end_matches(',').replace(r#""lastrevid":"#, r#""lastrevid":9999999"#) + "\n";
         let edits = String::from_iter(items.map(newer));
         Ok(Box::new(move |out| {
-            if copy.exists() {
-                fs::remove_dir_all(&copy)?;
-            }
-            back_up(&source, &copy, |_| ())?;
+            copy_afresh(&source, &copy)?;
             let (resources, observe, totals) = (&one_thread(), &|_: wikimill_ingest::Event| true, Totals::default());
             let mut updater = Updater { store: &copy, wikis: None, resources, observe, out: Some(out), totals };
             updater.commit(|transaction| Ok(transaction.apply_json("edits".into(), Cursor::new(edits.clone()))?))?;
             Ok(updater.totals.applied)
         }))
     }
+
+    pub(crate) fn update(&self) -> Result<Workload> {
+        self.updating("updated")
+    }
+
+    /// Folds that update into the base.
+    pub(crate) fn compact(&self) -> Result<Workload> {
+        self.updating("layered")?(&mut io::sink())?;
+        let (layered, copy) = (self.path("layered"), self.path("compacted"));
+        Ok(Box::new(move |_| {
+            copy_afresh(&layered, &copy)?;
+            Ok(compact(&copy, &one_thread(), &|_| true)?.manifest.counts.entities)
+        }))
+    }
+
+    /// Of stores that share no file. It must find the changes that the update listed.
+    pub(crate) fn diff(&self) -> Result<Workload> {
+        self.compact()?(&mut io::sink())?;
+        let (old, new) = (Store::open(&self.path("small"))?, Store::open(&self.path("compacted"))?);
+        Ok(Box::new(move |mut out| Ok(diff::write(&old, &new, &one_thread(), &mut out, |_, _| ())?.updated)))
+    }
+
+    pub(crate) fn verify(&self) -> Result<Workload> {
+        let path = self.path("small");
+        Ok(Box::new(move |_| {
+            // An open store would remember which checksums it has checked.
+            let store = Store::open(&path)?;
+            Ok(store.verify(&one_thread()).map(|()| store.manifest().counts.triples)?)
+        }))
+    }
+}
+
+fn copy_afresh(store: &Path, copy: &Path) -> Result<()> {
+    if copy.exists() {
+        fs::remove_dir_all(copy)?;
+    }
+    Ok(back_up(store, copy, |_| ()).map(drop)?)
 }

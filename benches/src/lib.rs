@@ -29,7 +29,7 @@ use wikimill_usage::{Code, Wikis};
 /// The workload that times are compared with, since it changes only with its own version.
 pub const REFERENCE: &str = "oxttl";
 
-pub const WORKLOADS: [&str; 22] = [
+pub const WORKLOADS: [&str; 25] = [
     REFERENCE,
     "decode",
     "decode-reference",
@@ -51,6 +51,9 @@ pub const WORKLOADS: [&str; 22] = [
     "search",
     "search-names",
     "update",
+    "compact",
+    "diff",
+    "verify",
     "dispatch",
 ];
 
@@ -220,6 +223,9 @@ impl Corpus {
             "search" => self.search()?,
             "search-names" => self.search_names()?,
             "update" => self.update()?,
+            "compact" => self.compact()?,
+            "diff" => self.diff()?,
+            "verify" => self.verify()?,
             "dispatch" => self.dispatch()?,
             _ => anyhow::bail!("the workloads are {WORKLOADS:?}"),
         })
