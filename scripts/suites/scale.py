@@ -59,7 +59,8 @@ def limited(mebibytes: int, *arguments: object, feed: str = "true") -> Cost:
 
         def watch() -> None:
             nonlocal peak
-            while not done.wait(0.02):
+            # Some commands end within a few milliseconds.
+            while not done.wait(min(0.02, (time.perf_counter() - started) / 20)):
                 lines = Path(f"/proc/{child.pid}/status").read_text().splitlines()
                 peak = max([peak, *(int(line.split()[1]) for line in lines if line.startswith("VmData"))])
 
