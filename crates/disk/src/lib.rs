@@ -28,7 +28,7 @@ pub use blobs::{BlobTable, BlobWriter};
 pub use checked::{Bundle, FileDigest};
 pub use error::{Error, IoContext, Malformed, Result};
 pub use file_lock::FileLock;
-pub use keys::{KeyShard, KeyTable, KeyWriter, Shard, shared_length};
+pub use keys::{KeyShard, KeyTable, KeyWriter, Keys, Shard, shared_length};
 pub use last_error::{LastError, now};
 pub use machine::available_threads;
 pub use packed::{Packed, put_packed};

@@ -157,6 +157,15 @@ fn keys_go_to_ordinals_and_back() {
         table.scan_from(start as u64, visit).unwrap();
         assert_eq!(scanned, Vec::from_iter(keys.iter().cloned().zip(0..).skip(start)));
         assert!(table.key_into(keys.len() as u64, &mut Vec::new()).is_err());
+
+        let ordinals = Vec::from_iter((0..keys.len()).map(|index| (index / 3 * 7919 + index % 3) % keys.len()));
+        let mut many = table.keys(ordinals.iter().map(|&ordinal| ordinal as u64));
+        for &ordinal in &ordinals {
+            let mut found = Vec::new();
+            assert_eq!((many.next_into(&mut found).unwrap(), &found), (Some(ordinal as u64), &keys[ordinal]));
+        }
+        assert_eq!(many.next_into(&mut Vec::new()).unwrap(), None);
+        assert!(table.keys([keys.len() as u64]).next_into(&mut Vec::new()).is_err());
     }
     assert!(KeyShard::build([&b"b"[..], b"a"]).is_err());
 }

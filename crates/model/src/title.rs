@@ -24,12 +24,10 @@ pub fn write_article_url(host: &str, title: &str, out: &mut Vec<u8>) {
     out.extend_from_slice(b"https://");
     out.extend_from_slice(host.as_bytes());
     out.extend_from_slice(b"/wiki/");
-    for (index, word) in title.split(' ').enumerate() {
-        if index > 0 {
-            out.push(b'_');
-        }
-        percent_encode(word.as_bytes(), URL_ESCAPED).for_each(|piece| out.extend_from_slice(piece.as_bytes()));
-    }
+    const BUT_FOR_SPACES: &AsciiSet = &URL_ESCAPED.remove(b' ');
+    let start = out.len();
+    percent_encode(title.as_bytes(), BUT_FOR_SPACES).for_each(|piece| out.extend_from_slice(piece.as_bytes()));
+    out[start..].iter_mut().for_each(|byte| *byte = if *byte == b' ' { b'_' } else { *byte });
 }
 
 /// The title in an article's URL: `New York` from `https://en.wikipedia.org/wiki/New_York`.

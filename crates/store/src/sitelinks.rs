@@ -42,7 +42,7 @@ impl Store {
 
     /// How many articles an item has. It reads none of them.
     pub fn sitelink_count(&self, item: EntityId) -> Result<usize> {
-        self.links_of(item)?.map_or(Ok(0), |(_, links)| Ok(links.titles_of(item)?.len()))
+        self.links_of(item)?.map_or(Ok(0), |(_, links)| links.count_of(item))
     }
 
     /// An item's articles, in the order of their hosts.
@@ -57,14 +57,12 @@ impl Store {
         sites: Option<Vec<SiteIndex<'s>>>,
     ) -> Result<impl Iterator<Item = Result<Sitelink<'s>>>> {
         let Some((layer, links)) = self.links_of(item)? else { return Ok(None.into_iter().flatten()) };
-        let is_wanted = move |title: &Result<u64>| match (&sites, title) {
-            (Some(sites), &Ok(title)) => sites
-                .iter()
-                .any(|on| on.number_in(layer).is_some_and(|site| links.titles_of_site(site).contains(&title))),
-            _ => true,
-        };
-        let sitelinks =
-            links.titles_of(item)?.filter(is_wanted).map(move |title| Ok(Sitelink(links.sitelink(title?)?, layer)));
+        let mut titles = links.titles_of(item)?;
+        if let Some(sites) = sites {
+            let numbers = || sites.iter().filter_map(|on| on.number_in(layer));
+            titles.retain(|title| numbers().any(|site| links.titles_of_site(site).contains(title)));
+        }
+        let sitelinks = links.sitelinks(titles).map(move |link| Ok(Sitelink(link?, layer)));
         Ok(Some(sitelinks).into_iter().flatten())
     }
 

@@ -3,6 +3,7 @@
 //! The keys are divided into shards. Each shard stores its keys compressed in small blocks, and has an FST of key
 //! prefixes. A look-up follows the FST to the right block and then scans that block.
 
+mod many;
 mod shard;
 mod write;
 
@@ -10,6 +11,7 @@ use std::ops::ControlFlow;
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+pub use many::Keys;
 pub use shard::Shard;
 pub use write::{KeyShard, KeyWriter};
 

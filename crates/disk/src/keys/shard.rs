@@ -15,6 +15,7 @@ const USUAL_BLOCK_BYTES: usize = 256;
 /// The number of keys, the address of the root and a checksum.
 const FST_FOOTER_BYTES: usize = 8 + 8 + 4;
 
+#[derive(Clone, Copy)]
 pub struct Shard<'a> {
     first: &'a [u8],
     count: usize,
@@ -82,9 +83,15 @@ impl<'a> Shard<'a> {
         Fst::new(self.fst).map_err(|_| Malformed)
     }
 
-    /// The entries from the start of the block that holds `ordinal`.
+    /// Starts loading where the block that holds `ordinal` is.
     #[inline]
-    fn block_of(&self, ordinal: usize) -> Result<Cursor<'a>, Malformed> {
+    pub(super) fn prefetch_start(&self, ordinal: usize) {
+        prefetch(self.starts.get(ordinal / KEYS_PER_BLOCK).map_or(&[], |start| &start[..1]));
+    }
+
+    /// The entries from the start of the block that holds `ordinal`. It starts loading them.
+    #[inline]
+    pub(super) fn block_of(&self, ordinal: usize) -> Result<Cursor<'a>, Malformed> {
         let start = u32::from_le_bytes(*self.starts.get(ordinal / KEYS_PER_BLOCK).ok_or(Malformed)?);
         let entries = self.entries.get(start as usize..).ok_or(Malformed)?;
         prefetch(&entries[..entries.len().min(USUAL_BLOCK_BYTES)]);
@@ -176,7 +183,7 @@ impl<'a> Shard<'a> {
                 None if node.is_empty() => break,
                 None => return Ok(None),
             }
-            prefetch(self.starts.get(start / KEYS_PER_BLOCK).map_or(&[], |start| &start[..1]));
+            self.prefetch_start(start);
         }
         let block = self.block_of(start)?;
         near(start);

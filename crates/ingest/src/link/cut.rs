@@ -75,7 +75,7 @@ fn shortfall(reader: &Reader<'_>, id: EntityId) -> Result<Shortfall> {
     found.has_labels |= !filter.kinds.contains(Kind::Terms);
 
     if kinds.contains(Kind::Sitelinks) && filter.hosts.is_none() {
-        let links = store.sitelinks().titles_of(id)?.len() as u64;
+        let links = store.sitelinks().count_of(id)? as u64;
         found.sitelinks = count(Vocab::SitelinkCount)?.filter(|&count| count > 0).map(|count| links < count);
     }
     if kinds.contains(Kind::Statements)

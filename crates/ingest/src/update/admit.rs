@@ -150,8 +150,8 @@ impl Admission<'_> {
         }
         for id in new.ids_of(live.iter()) {
             let id = id?;
-            for title in new.sitelinks().titles_of(id)? {
-                let link = new.sitelinks().sitelink(title?)?;
+            for link in new.sitelinks().sitelinks(new.sitelinks().titles_of(id)?) {
+                let link = link?;
                 if self.store.items_linking(link.host, link.title())?.iter().any(|&rival| rival != id) {
                     counts.sitelink_conflicts +=
                         u64::from(self.header.contested.insert(title_hash(link.host, link.title())));
@@ -168,7 +168,7 @@ fn count_records(segment: &Segment, ordinals: &RoaringBitmap) -> Result<[u64; 3]
     for id in segment.ids_of(ordinals.iter()) {
         let id = id?;
         redirects += u64::from(segment.redirect_of(id)?.is_some());
-        sitelinks += segment.sitelinks().titles_of(id)?.len() as u64;
+        sitelinks += segment.sitelinks().count_of(id)? as u64;
     }
     Ok([segment.posting_among(Posting::Entities, ordinals)?.len(), redirects, sitelinks])
 }

@@ -16,7 +16,7 @@ fn answers(store: &Segment) -> Result<(Vec<u8>, Vec<String>)> {
         let id = store.resolve(store.id_of(ordinal)?)?;
         found.push(format!("{id} {:?}", reader.entity(id)?.map(|entity| entity.revision()).transpose()?));
         for title in store.sitelinks().titles_of(id)? {
-            found.push(store.sitelinks().sitelink(title?)?.url());
+            found.push(store.sitelinks().sitelink(title)?.url());
         }
     }
     Ok((export(store)?, found))

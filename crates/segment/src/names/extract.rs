@@ -70,8 +70,8 @@ fn add_keys<'a>(entity: &'a Entity<'_, '_>, mut names: Vec<&'a str>, keys: &mut 
     let links = entity.segment().sitelinks();
     let titles = links.titles_of(entity.id())?;
     let count = titles.len();
-    for title in titles {
-        let link = links.sitelink(title?)?;
+    for link in links.sitelinks(titles) {
+        let link = link?;
         // So do most titles.
         if !names.iter().take(COMPARED_NAMES).any(|name| *name == link.title()) {
             keys.add(kind, link.title());

@@ -106,9 +106,16 @@ impl Sitelinks {
     }
 
     /// The numbers of an item's titles on all sites, ascending.
-    pub fn titles_of(&self, item: EntityId) -> Result<impl ExactSizeIterator<Item = Result<u64>>> {
-        let Range { start, end } = self.sitelinks_of(item)?;
-        Ok((0..(end - start) as usize).map(move |index| Ok(self.link_titles.get(start + index as u64)?)))
+    pub fn titles_of(&self, item: EntityId) -> Result<Vec<u64>> {
+        let (links, mut titles) = (self.sitelinks_of(item)?, self.link_titles.cursor());
+        let mut numbers = Vec::with_capacity((links.end - links.start).min(1024) as usize);
+        links.into_iter().try_for_each(|link| titles.get(link).map(|title| numbers.push(title)))?;
+        Ok(numbers)
+    }
+
+    /// How many articles an item has.
+    pub fn count_of(&self, item: EntityId) -> Result<usize> {
+        self.sitelinks_of(item).map(|links| (links.end - links.start) as usize)
     }
 
     fn sitelinks_of(&self, item: EntityId) -> Result<Range<u64>> {
@@ -188,15 +195,25 @@ impl Sitelinks {
         }
         // In this order, neighbours share the pages and cache lines of the titles.
         titles.sort_unstable();
-        let mut key = Vec::new();
-        for (title, index) in titles {
+        let (mut keys, mut key) = (self.titles.keys(titles.iter().map(|(title, _)| *title)), Vec::new());
+        for &(title, index) in &titles {
             key.clear();
-            self.titles.key_into(title, &mut key)?;
+            keys.next_into(&mut key)?;
             let sitelink = self.sitelink_with_key(title, key)?;
             visit(index, &sitelink)?;
             key = sitelink.key.into_bytes();
         }
         Ok(())
+    }
+
+    /// The articles with these title numbers.
+    pub fn sitelinks(&self, numbers: Vec<u64>) -> impl Iterator<Item = Result<Sitelink<'_>>> {
+        let mut keys = self.titles.keys(numbers);
+        let mut next = move || {
+            let mut key = Vec::with_capacity(64);
+            keys.next_into(&mut key)?.map(|number| self.sitelink_with_key(number, key)).transpose()
+        };
+        std::iter::from_fn(move || next().transpose())
     }
 
     /// The article with this title number.

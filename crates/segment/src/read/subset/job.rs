@@ -122,8 +122,8 @@ impl<S: TripleSink> Job<'_, '_, S> {
     pub fn links(&mut self, item: EntityId) -> Result<()> {
         let store = self.reader.store();
         let links = store.sitelinks();
-        for number in links.titles_of(item)? {
-            let link = links.sitelink(number?)?;
+        for link in links.sitelinks(links.titles_of(item)?) {
+            let link = link?;
             let mut holder = links.item_of(link.number)?;
             if self.layers.are_several() && (holder != item || self.layers.is_contested(link.host, link.title())?) {
                 holder = self.layers.item_of(link.host, link.title())?.unwrap_or(item);
