@@ -136,7 +136,7 @@ impl Scanner {
         let (predicate, rest) = self.lexer.iri(rest, graph)?;
         let text = skip_space(rest);
         if !graph.admits(subject, predicate) {
-            return Ok(skip_object(text, predicate, last));
+            return Ok(skip_object(text, predicate, last, graph));
         }
         if let Some(end) = skip_language(text, subject, predicate, graph) {
             return Ok(end);
@@ -172,11 +172,11 @@ impl Scanner {
 
 /// Skips an object that the filter drops. If it is a statement node, the following lines about it are skipped too.
 #[inline]
-fn skip_object<'a>(text: &'a str, predicate: TermId, last: &mut LastLine<'a>) -> &'a str {
+fn skip_object<'a>(text: &'a str, predicate: TermId, last: &mut LastLine<'a>, graph: &Graph) -> &'a str {
     let end = line_end(text);
     if let Some((Family::P, _)) = predicate.as_property()
         && let Some(spelling) = text[..text.len() - end.len()].strip_suffix('.').filter(|term| term.ends_with("> "))
-        && spelling.contains("/statement/")
+        && spelling.get(1 + graph.namespaces().base.len()..).is_some_and(|path| path.starts_with("entity/statement/"))
     {
         last.object = Recent { spelling, id: None };
     }
@@ -190,11 +190,12 @@ fn skip_language<'a>(text: &'a str, subject: TermId, predicate: TermId, graph: &
     if Kind::of(subject.tag(), predicate) != Some(Kind::Terms) || graph.may_be_only_triple(subject) {
         return None;
     }
-    let end = line_end(text);
-    let literal = text[..text.len() - end.len()].strip_suffix(" .")?;
+    // A `#` may start a comment, so such a line is read in full.
+    let (line, end) = text.split_at(simd::find_any([b'\n', b'\r', b'#'], text.as_bytes()).unwrap_or(text.len()));
+    let literal = line.strip_suffix(" .").filter(|_| !end.starts_with('#'))?;
     let tag_length = literal.bytes().rev().take_while(|&byte| byte.is_ascii_alphanumeric() || byte == b'-').count();
     let (quoted, tag) = literal.split_at(literal.len() - tag_length);
-    (quoted.ends_with("\"@") && !filter.keeps_language(tag) && memchr(b'#', quoted.as_bytes()).is_none()).then_some(end)
+    (quoted.ends_with("\"@") && !filter.keeps_language(tag)).then_some(end)
 }
 
 #[inline]

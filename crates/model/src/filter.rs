@@ -30,7 +30,7 @@ impl Kind {
     }
 
     /// The kind of a triple with this subject and predicate. Revisions, types, redirects and definitions have none.
-    #[inline]
+    #[inline(always)]
     pub fn of(subject: Tag, predicate: TermId) -> Option<Self> {
         use Vocab::*;
         match (subject, predicate.as_vocab(), predicate.as_property()) {
