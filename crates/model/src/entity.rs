@@ -156,20 +156,27 @@ impl EntityId {
         }
     }
 
+    /// The spelling of an item with up to nine digits, and its length. Tables write millions of ids, and a copy of fixed
+    /// length is several times as quick as one of variable length.
+    #[inline(always)]
+    pub fn padded_spelling(self) -> Option<([u8; 16], usize)> {
+        if self != Self::item(self.number()) || self.number() >= 1_000_000_000 {
+            return None;
+        }
+        let (high, low) = (self.number() / 100_000_000, eight_digits(self.number() % 100_000_000));
+        let zeros = (low | 1 << 56 | u64::from(high)).trailing_zeros() / 8;
+        let digits = u128::from((low | u64::from_le_bytes([b'0'; 8])) >> (8 * zeros));
+        let digits = if high == 0 { digits } else { digits << 8 | u128::from(b'0' + high as u8) };
+        Some(((digits << 8 | u128::from(b'Q')).to_le_bytes(), 9 + usize::from(high > 0) - zeros as usize))
+    }
+
     /// Appends the id as dumps spell it.
     #[inline(always)]
     pub fn write(self, out: &mut Vec<u8>) {
-        // Tables write millions of ids, and a copy of fixed length is several times as quick as one of variable length.
-        if self == Self::item(self.number()) && self.number() < 1_000_000_000 {
-            let (high, low) = (self.number() / 100_000_000, eight_digits(self.number() % 100_000_000));
-            let zeros = (low | 1 << 56 | u64::from(high)).trailing_zeros() / 8;
-            let (start, skipped) = (out.len(), usize::from(high == 0));
-            out.extend_from_slice(&[b'Q', b'0' + high as u8, 0, 0, 0, 0, 0, 0, 0, 0]);
-            let digits = (low | u64::from_le_bytes([b'0'; 8])) >> (8 * zeros);
-            out[start + 2 - skipped..][..8].copy_from_slice(&digits.to_le_bytes());
-            return out.truncate(start + 10 - skipped - zeros as usize);
-        }
-        self.write_any(out);
+        let Some((padded, length)) = self.padded_spelling() else { return self.write_any(out) };
+        let end = out.len() + length;
+        out.extend_from_slice(&padded);
+        out.truncate(end);
     }
 
     fn write_any(self, out: &mut Vec<u8>) {

@@ -8,6 +8,7 @@
 pub mod arrow;
 mod databases;
 mod error;
+mod filler;
 mod format;
 pub mod geojson;
 mod layout;

@@ -15,8 +15,9 @@ use zstd::zstd_safe::CParameter;
 
 use super::hybrid;
 use super::schema::{Leaf, Shape};
+use crate::filler::Filler;
 use crate::{Error, Result};
-use wikimill_query::scalar::{self, Exact};
+use wikimill_query::scalar::{self, DECIMAL_DIGITS, Exact};
 
 /// A page with up to this many distinct values always gets a dictionary. How soon they come shows whether more would pay.
 const SAMPLE: usize = 256;
@@ -119,22 +120,23 @@ impl Page {
 
         let mut bounds = Bounds::default();
         let content = if let Some((distinct, indexes)) = indexed(&values) {
-            let (mut entries, mut entry) = (Records::default(), Vec::new());
+            let (mut plain, mut ends) = (Filler::after(Vec::new(), 16 * distinct.len()), vec![0]);
             for value in distinct {
-                entry.clear();
-                write_plain(value, &leaf.data_type, &mut bounds, &mut entry)
+                write_plain(value, &leaf.data_type, &mut bounds, &mut plain)
                     .ok_or_else(|| misfit(batch, leaf, value))?;
-                entries.push(&entry);
+                ends.push(plain.len());
             }
+            let (plain, mut entries) = (plain.finish(), Records::default());
+            ends.array_windows().for_each(|&[start, end]| entries.push(&plain[start..end]));
             Content::Indexed { levels, entries, indexes }
         } else {
-            let mut content = levels;
-            content.reserve(24 * values.len() + batch.text_bytes().min(256 * values.len()));
+            let text_bytes: usize = values.iter().map(|value| value.text().map_or(0, str::len)).sum();
+            let mut content = Filler::after(levels, 16 * values.len() + text_bytes);
             for &value in &values {
                 write_plain(value, &leaf.data_type, &mut bounds, &mut content)
                     .ok_or_else(|| misfit(batch, leaf, value))?;
             }
-            Content::Plain(compressor.data_page(&content, count, Encoding::PLAIN)?)
+            Content::Plain(compressor.data_page(&content.finish(), count, Encoding::PLAIN)?)
         };
         Ok(Self { count, nulls: count - values.len(), bounds, content })
     }
@@ -214,15 +216,9 @@ fn write_levels(levels: &[u8], greatest: i16, out: &mut Vec<u8>) {
         let start = out.len();
         out.extend_from_slice(&[0; 4]);
         hybrid::write(levels, hybrid::width_for(greatest as u32), out);
-        close_length(out, start);
+        let length = (out.len() - start - 4) as u32;
+        out[start..start + 4].copy_from_slice(&length.to_le_bytes());
     }
-}
-
-/// Fills the four bytes at `start` with the number of bytes after them.
-#[inline(always)]
-fn close_length(out: &mut [u8], start: usize) {
-    let length = (out.len() - start - 4) as u32;
-    out[start..start + 4].copy_from_slice(&length.to_le_bytes());
 }
 
 /// The distinct values, and each value's index among them. `None` if too few repeat for a dictionary to pay.
@@ -256,28 +252,38 @@ fn indexed<'b>(values: &[Value<&'b str>]) -> Option<(Vec<Value<&'b str>>, Vec<u3
 
 /// `None` if the value does not fit the type.
 #[inline(always)]
-fn write_plain(value: Value<&str>, data_type: &DataType, bounds: &mut Bounds, out: &mut Vec<u8>) -> Option<()> {
-    if matches!(data_type, DataType::Utf8) {
-        let start = out.len();
-        out.extend_from_slice(&[0; 4]);
-        value.write(out);
-        close_length(out, start);
-    } else {
-        bounds.include(write_number(value, data_type, out)?);
+fn write_plain(value: Value<&str>, data_type: &DataType, bounds: &mut Bounds, out: &mut Filler) -> Option<()> {
+    if !matches!(data_type, DataType::Utf8) {
+        let (number, block, length) = plain_number(value, data_type)?;
+        bounds.include(number);
+        out.push_block(&block, length);
+        return Some(());
     }
+    let start = out.len();
+    out.push(&[0; 4]);
+    match value {
+        Value::Entity(id) => out.push_id(id),
+        other => out.push(other.text().unwrap_or_default().as_bytes()),
+    }
+    out.replace(start, &((out.len() - start - 4) as u32).to_le_bytes());
     Some(())
 }
 
-fn write_number(value: Value<&str>, data_type: &DataType, out: &mut Vec<u8>) -> Option<Number> {
+/// The number, its padded bytes, and their length.
+fn plain_number(value: Value<&str>, data_type: &DataType) -> Option<(Number, [u8; 16], usize)> {
+    let whole = |whole: i128, length| (Number::Whole(whole), whole.to_le_bytes(), length);
     Some(match *data_type {
-        DataType::Int64 => {
-            Number::Whole(scalar::integer(value).inspect(|whole| out.extend(whole.to_le_bytes()))?.into())
-        }
-        DataType::Date32 => Number::Whole(scalar::day(value).inspect(|day| out.extend(day.to_le_bytes()))?.into()),
+        DataType::Int64 => whole(scalar::integer(value)?.into(), size_of::<i64>()),
+        DataType::Date32 => whole(scalar::day(value)?.into(), size_of::<i32>()),
         DataType::Decimal128(_, scale) => {
-            Number::Whole(Exact::of(value)?.scaled(scale as u8).inspect(|digits| out.extend(digits.to_be_bytes()))?)
+            const TOO_LARGE: u128 = 10u128.pow(DECIMAL_DIGITS as u32);
+            let digits = Exact::of(value)?.scaled(scale as u8).filter(|digits| digits.unsigned_abs() < TOO_LARGE)?;
+            (Number::Whole(digits), digits.to_be_bytes(), size_of::<i128>())
         }
-        _ => Number::Float(scalar::float(value).inspect(|float| out.extend(float.to_le_bytes()))?),
+        _ => {
+            let float = scalar::float(value)?;
+            (Number::Float(float), u128::from(float.to_bits()).to_le_bytes(), size_of::<f64>())
+        }
     })
 }
 

@@ -2,10 +2,12 @@
 
 use std::ops::Range;
 
-use super::buffer_for;
 use wide::u8x16;
 use wikimill_model::Span;
 use wikimill_query::{Batch, Cell, Field, Value};
+
+use super::room_for;
+use crate::filler::Filler;
 
 /// A spreadsheet runs a cell that starts with one of these.
 pub const FORMULA_STARTS: [char; 6] = ['=', '+', '-', '@', '\t', '\r'];
@@ -51,8 +53,12 @@ fn write_escaped(text: &[u8], is_special: impl Fn(u8) -> bool, letter: impl Fn(u
 
 /// The lines, and how many cells got an apostrophe.
 pub fn csv(fields: &[Field], batch: &Batch, verbatim: bool) -> (Vec<u8>, u64) {
-    let (mut out, mut joined, mut guarded) = (buffer_for(batch), Vec::new(), 0);
-    let (texts, marks) = (batch.texts().as_bytes(), Marks::new(batch.texts().as_bytes()));
+    let (mut out, mut buffers, mut guarded) = (Filler::after(Vec::new(), room_for(batch)), Default::default(), 0);
+    let texts = batch.texts().as_bytes();
+    let marks = match fields.iter().any(|field| field.is_list) {
+        true => Marks::new(*b",\"\n\r|\\", texts),
+        false => Marks::new(*b",\"\n\r", texts),
+    };
     let columns = Vec::from_iter(fields.iter().enumerate().map(|(column, field)| (batch.spans(column), field.is_list)));
     let is_formula = |span: Span| {
         !verbatim && texts[span.range()].first().is_some_and(|&first| FORMULA_STARTS.contains(&first.into()))
@@ -62,47 +68,48 @@ pub fn csv(fields: &[Field], batch: &Batch, verbatim: bool) -> (Vec<u8>, u64) {
         for (column, &(cells, is_list)) in columns.iter().enumerate() {
             match *cells.get(row) {
                 [] => {}
-                [Value::Entity(id)] => id.write(&mut out),
-                [Value::Text(span)] if !is_list && !marks.has_any(span) && !is_formula(span) => {
-                    out.extend_from_slice(&texts[span.range()])
-                }
-                [Value::Number(span) | Value::Date(span)] if !marks.has_any(span) => {
-                    out.extend_from_slice(&texts[span.range()])
-                }
+                [Value::Entity(id)] => out.push_id(id),
+                [Value::Text(span)] if !marks.has_any(span) && !is_formula(span) => out.push_part(texts, span.range()),
+                [Value::Number(span) | Value::Date(span)] if !marks.has_any(span) => out.push_part(texts, span.range()),
                 _ => {
-                    guarded +=
-                        u64::from(write_csv_cell(batch.cell(row, column), is_list, verbatim, &mut joined, &mut out))
+                    let (field, is_guarded) = csv_field(batch.cell(row, column), is_list, verbatim, &mut buffers);
+                    guarded += u64::from(is_guarded);
+                    out.push(field);
                 }
             }
-            out.push(b',');
+            out.push(b",");
         }
-        out.pop();
         // Readers skip an empty line.
-        if out.len() == line {
-            out.extend_from_slice(b"\"\"");
+        if out.len() == line + 1 {
+            out.push(b"  ");
+            out.replace(line, b"\"\"");
         }
-        out.push(b'\n');
+        out.replace(out.len() - 1, b"\n");
     }
-    (out, guarded)
+    (out.finish(), guarded)
 }
 
+/// Any cell as a field, and whether it got an apostrophe.
 #[inline(never)]
-fn write_csv_cell(cell: Cell<'_>, is_list: bool, verbatim: bool, buffer: &mut Vec<u8>, out: &mut Vec<u8>) -> bool {
-    write_guarded(cell, is_list, verbatim, buffer, |text, out| write_csv_field(text, b',', true, out), out)
+fn csv_field<'b>(cell: Cell<'_>, is_list: bool, verbatim: bool, buffers: &'b mut [Vec<u8>; 2]) -> (&'b [u8], bool) {
+    let ([joined, field], write) = (buffers, |text: &[u8], out: &mut _| write_csv_field(text, b',', true, out));
+    field.clear();
+    let is_guarded = write_guarded(cell, is_list, verbatim, joined, write, field);
+    (field, is_guarded)
 }
 
-/// A bit for each byte of a batch's texts, set for those that need quotes in CSV. It is empty if none does.
+/// A bit for each byte of a batch's texts, set for those that need quotes or an escape. It is empty if none does.
 struct Marks(Vec<[u8; 2]>);
 
 impl Marks {
     /// One load covers a text of so many bytes, wherever it starts.
     const WINDOW: usize = 120;
 
-    fn new(texts: &[u8]) -> Self {
+    fn new<const N: usize>(marks: [u8; N], texts: &[u8]) -> Self {
+        let marks = marks.map(u8x16::splat);
         let hits = |bytes: &[u8; 16]| {
-            let [a, b, c, d] =
-                [b',', b'"', b'\n', b'\r'].map(|mark| u8x16::from_array(*bytes).simd_eq(u8x16::splat(mark)));
-            ((a | b | c | d).to_bitmask() as u16).to_le_bytes()
+            let same = marks.iter().fold(u8x16::ZERO, |same, &mark| same | u8x16::from_array(*bytes).simd_eq(mark));
+            (same.to_bitmask() as u16).to_le_bytes()
         };
         let ((chunks, rest), mut last) = (texts.as_chunks(), [0; 16]);
         last[..rest.len()].copy_from_slice(rest);
@@ -192,7 +199,7 @@ pub fn write_csv_field(text: &[u8], delimiter: u8, may_have_returns: bool, out: 
 
 /// The lines, and how many NULs became U+FFFD.
 pub fn tsv(fields: &[Field], batch: &Batch) -> (Vec<u8>, u64) {
-    let (mut out, mut text) = (buffer_for(batch), Vec::new());
+    let (mut out, mut text) = (Vec::with_capacity(room_for(batch)), Vec::new());
     for row in 0..batch.len() {
         for (field, cell) in fields.iter().zip(batch.row(row)) {
             if cell.is_empty() {
@@ -230,7 +237,7 @@ mod tests {
         for (place, mark) in (0..300).zip([",", "\"", "\n", "\r"].into_iter().cycle()) {
             let mut arena = Arena::default();
             let all = arena.push(&["a".repeat(place), mark.into(), "b".repeat(299 - place)].concat());
-            let marks = Marks::new(arena.all().as_bytes());
+            let marks = Marks::new(*b",\"\n\r", arena.all().as_bytes());
             for part in [0, 7, 8, 131].into_iter().flat_map(|start| (start..=300).map(move |end| start..end)) {
                 assert_eq!(marks.has_any(all.part(part.clone())), part.contains(&place), "{place} in {part:?}");
             }

@@ -1,6 +1,6 @@
 //! One JSON object a row. Numbers keep all their digits.
 
-use super::buffer_for;
+use super::room_for;
 use wikimill_query::{Batch, Cell, Error, Field, Records, Result, Value};
 
 /// Writes the rows of batches as objects.
@@ -26,7 +26,7 @@ impl<'a> Objects<'a> {
 
     /// Room for the batch, so that the buffer seldom grows.
     pub fn buffer_for(&self, batch: &Batch) -> Vec<u8> {
-        let mut out = buffer_for(batch);
+        let mut out = Vec::with_capacity(room_for(batch));
         out.reserve(out.capacity() + batch.len() * self.fields.iter().map(|(_, key)| key.len()).sum::<usize>());
         out
     }

@@ -96,7 +96,7 @@ fn names_as_row(fields: &[Field]) -> (Vec<Field>, Batch) {
     (fields.iter().map(|field| Field { is_list: false, ..field.clone() }).collect(), names)
 }
 
-/// Room for a batch as text, so that the buffer seldom grows.
-fn buffer_for(batch: &Batch) -> Vec<u8> {
-    Vec::with_capacity(batch.text_bytes() + batch.len() * batch.width() * 12)
+/// Room for a batch as text, so that its buffer seldom grows.
+fn room_for(batch: &Batch) -> usize {
+    batch.text_bytes() + batch.len() * batch.width() * 12
 }
