@@ -62,8 +62,8 @@ impl Layout {
         Ok((Self::new(table, target, control)?, Rows::Streamed(table)))
     }
 
-    /// The layout that the first rows suggest, if the table is not small and later rows are likely to agree.
-    /// It is right if every value fits it.
+    /// The layout that the first rows and the few with fractions suggest, if the table is not small and the other rows
+    /// are likely to agree. It is right if every value fits it.
     #[cfg(feature = "parquet")]
     pub(crate) fn guess(table: &Table, target: Target, control: &Control<'_>) -> Result<Option<Self>> {
         const SAMPLED_ENTITIES: u64 = 256;
@@ -71,12 +71,18 @@ impl Layout {
         if doubtful.is_empty() || table.earlier_store().is_some() || entities().len() <= 16 * SAMPLED_ENTITIES {
             return Ok(None);
         }
-        let (first, unobserved) =
-            (entities().clone().take_first(SAMPLED_ENTITIES), Control::new(control.resources.clone()));
-        let layout =
-            Self::of(table.fields(), target, &doubtful, survey(table, Some(&first), &doubtful, target, &unobserved)?);
-        // Fractions seldom show their greatest scale so soon.
-        Ok(doubtful.iter().all(|&index| !matches!(layout.storages[index], Storage::Decimal(_))).then_some(layout))
+        let (mut sample, mut unsampled) = (entities().clone().take_first(SAMPLED_ENTITIES), Vec::new());
+        for &index in &doubtful {
+            match table.with_fractions(index)?.filter(|found| 8 * found.len() < entities().len()) {
+                Some(found) => sample |= &found,
+                None => unsampled.push(index),
+            }
+        }
+        let unobserved = Control::new(control.resources.clone());
+        let extents = survey(table, Some(&sample), &doubtful, target, &unobserved)?;
+        let layout = Self::of(table.fields(), target, &doubtful, extents);
+        // The first rows seldom show the greatest scale.
+        Ok(unsampled.iter().all(|&index| !matches!(layout.storages[index], Storage::Decimal(_))).then_some(layout))
     }
 
     /// Text holds any value, so a [guess](Self::guess) of that stands.

@@ -6,7 +6,7 @@ use wikimill_model::EntityId;
 use wikimill_model::value::DataValue;
 use wikimill_segment::columns::reverse::{indexes_text, item_key};
 use wikimill_segment::columns::row::ColumnName;
-use wikimill_segment::columns::table::property_column;
+use wikimill_segment::columns::table::{Columns, property_column};
 use wikimill_segment::columns::terms::field_column;
 use wikimill_segment::format::posting::SUBCLASS_OF;
 use wikimill_segment::{
@@ -16,7 +16,7 @@ use wikimill_segment::{
 
 use crate::layer_index::LayerIndex;
 use crate::lookup::Lookup;
-use crate::set::EntitySet;
+use crate::set::{EntitySet, bitmap_of};
 use crate::store::Store;
 
 /// About how many entities something has, and how many bytes it takes to read them.
@@ -146,13 +146,19 @@ impl Store {
         let mut unit = None;
         for (_, segment) in stores.iter().flat_map(|store| store.layers.segments()) {
             let Some(columns) = segment.columns() else { return Ok(false) };
-            if columns.size_of(ColumnName::Property(property))?.most_rows >= 16 * entities
-                || !columns.has_one_unit(property, &mut unit)?
-            {
+            if !is_quick_to_scan(columns, property, entities)? || !columns.has_one_unit(property, &mut unit)? {
                 return Ok(false);
             }
         }
         Ok(unit.is_some())
+    }
+
+    /// Entities whose amounts of a property may be no whole numbers. It is a hint, which leaves out updates. `None` if
+    /// finding them takes longer than reading the values of so many `entities`.
+    pub fn with_fractions(&self, property: u32, entities: u64) -> Result<Option<EntitySet>> {
+        let Some(columns) = self.layers.base().columns() else { return Ok(None) };
+        let is_quick = is_quick_to_scan(columns, property, entities)?;
+        Ok(is_quick.then(|| columns.rows_with_fractions(property)).transpose()?.map(|rows| bitmap_of(&rows).into()))
     }
 
     /// Whether the columns may be unable to answer a read.
@@ -342,4 +348,9 @@ impl Store {
 
 fn best_values(property: u32) -> Projection {
     vec![Wanted::Statements(StatementsWanted { property, ..Default::default() })].into()
+}
+
+/// Whether a scan of a property's column is quicker than reading the values of so many entities.
+fn is_quick_to_scan(columns: &Columns, property: u32, entities: u64) -> Result<bool> {
+    Ok(columns.size_of(ColumnName::Property(property))?.most_rows < 16 * entities)
 }

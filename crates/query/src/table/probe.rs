@@ -4,7 +4,8 @@ use wikimill_model::EntityId;
 use wikimill_store::{EntitySet, Store};
 
 use crate::run::Batches;
-use crate::{Batch, Control, Error, Evaluator, Plan, Table};
+use crate::syntax::{Step, ValuePart, View};
+use crate::{Batch, Control, Error, Evaluator, Plan, Table, Type};
 
 impl Table {
     /// The file names of the store's dumps. Their directories are no business of whoever gets the table.
@@ -26,6 +27,19 @@ impl Table {
     /// The selected entities, without those that cannot give a row because they lack the exploded property.
     pub fn evaluated_entities(&self) -> &EntitySet {
         self.current().entities()
+    }
+
+    /// Those of the evaluated entities that are likely to show a fraction in the field with this index. `None` unless
+    /// the columns tell that quickly.
+    pub fn with_fractions(&self, index: usize) -> Result<Option<EntitySet>, Error> {
+        let (field, entities) = (&self.fields[index], self.evaluated_entities());
+        let Some(path) = field.path.as_ref().filter(|_| field.value_type == Type::Decimal) else { return Ok(None) };
+        match (&path.steps[..], path.last_step()) {
+            ([_], Step::Property(property, View { qualifier: None, part: ValuePart::Value | ValuePart::Amount })) => {
+                Ok(self.store().with_fractions(property.number, entities.len())?.map(|found| found & entities))
+            }
+            _ => Ok(None),
+        }
     }
 
     /// Lets `read` see a table that is not a long one as if it ended after so many entities, with the columns of the whole.

@@ -200,6 +200,11 @@ impl<'a> Coded<'a> {
         }
     }
 
+    #[inline]
+    pub fn may_have_fraction(&self) -> bool {
+        self.kind == Kind::SpelledQuantity || self.kind == Kind::Quantity && self.decimal().scale > 0
+    }
+
     /// About where the value lies: a quantity's amount, or a date's year. `None` for a kind that has no such place.
     #[inline(always)]
     pub fn magnitude(&self) -> Option<f64> {

@@ -2,10 +2,10 @@
 
 use std::ops::{Range, RangeInclusive};
 
-use wikimill_disk::IoContext;
+use wikimill_disk::{IoContext, Malformed};
 
 use super::block::{Block, Header, Qualifier};
-use super::coded::Kind;
+use super::coded::{Coded, Kind};
 use super::row::{ColumnName, STATEMENT_ID};
 use super::table::Columns;
 use crate::error::Result;
@@ -76,20 +76,46 @@ impl Columns {
             }
             let (key, blob) = self.blocks.get_keyed(number)?;
             block.load(key as u32, blob).at(path)?;
-            verdicts.clear();
-            for value in block.values.heads() {
-                let value = value.at(path)?;
+            let may_pass = |value: Coded<'_>| {
                 let is_known = !matches!(value.kind, Kind::Unknown | Kind::NoValue);
                 let range = if value.kind == Kind::Time { years } else { range };
                 let is_within = |magnitude| (*range.start() <= magnitude) & (magnitude <= *range.end());
-                verdicts.push(value.magnitude().map_or(is_known, is_within));
-            }
-            for (row, &ordinal) in block.ordinals.iter().enumerate() {
-                let mut statements = block.statements_of(row);
-                let may_pass = statements.is_empty() || statements.any(|at| verdicts[block.values.place(at)]);
-                found.extend(may_pass.then_some(ordinal));
-            }
+                value.magnitude().map_or(is_known, is_within)
+            };
+            add_rows(&block, may_pass, &mut verdicts, &mut found).at(path)?;
         }
         Ok(found)
     }
+
+    /// The ordinals, ascending, of the rows that may have an amount with a point or with very many digits.
+    pub fn rows_with_fractions(&self, property: u32) -> Result<Vec<u32>> {
+        let (mut block, mut verdicts, mut found) = (Block::default(), Vec::new(), Vec::new());
+        for number in self.find(ColumnName::Property(property))?.1 {
+            let ((key, blob), path) = (self.blocks.get_keyed(number)?, self.blocks.path());
+            block.load(key as u32, blob).at(path)?;
+            add_rows(&block, |value| value.may_have_fraction(), &mut verdicts, &mut found).at(path)?;
+        }
+        Ok(found)
+    }
+}
+
+/// Adds the ordinals of the rows with a value that `passes`, and of those that only their pages hold. The values come
+/// without their texts. `verdicts` is scratch space.
+#[inline(always)]
+fn add_rows(
+    block: &Block<'_>,
+    passes: impl Fn(Coded<'_>) -> bool,
+    verdicts: &mut Vec<bool>,
+    found: &mut Vec<u32>,
+) -> Result<(), Malformed> {
+    verdicts.clear();
+    for value in block.values.heads() {
+        verdicts.push(passes(value?));
+    }
+    for (row, &ordinal) in block.ordinals.iter().enumerate() {
+        let mut statements = block.statements_of(row);
+        let may_pass = statements.is_empty() || statements.any(|at| verdicts[block.values.place(at)]);
+        found.extend(may_pass.then_some(ordinal));
+    }
+    Ok(())
 }
