@@ -27,16 +27,13 @@ impl Store {
         set: &'a EntitySet,
         size: usize,
     ) -> impl Iterator<Item = Result<Piece>> + Send + use<'a> {
-        let (mut ordinals, mut ids) = (set.known.iter(), self.ids(set));
+        let (mut ordinals, mut ids) = (ordinals_in_pieces(&set.known, size), self.ids(set));
         std::iter::from_fn(move || {
             if !set.added.is_empty() {
                 let ids = ids.by_ref().take(size).collect::<Result<Vec<_>>>();
                 return ids.map(|ids| (!ids.is_empty()).then_some(Piece(Either::Right(ids)))).transpose();
             }
-            // Not `next_many`, which in roaring 0.12.0 overflows on a run of 65,536.
-            let mut some = Vec::with_capacity(size);
-            some.extend(ordinals.by_ref().take(size));
-            (!some.is_empty()).then_some(Ok(Piece(Either::Left(some))))
+            ordinals.next().map(|some| Ok(Piece(Either::Left(some))))
         })
     }
 
@@ -147,5 +144,40 @@ impl Store {
             _ => Ok(RoaringBitmap::new()),
         };
         self.set_of_ordinals(self.layers.segments().zip(self.by_layer(set)?).map(among))
+    }
+}
+
+/// Large sets are mostly runs, which are far quicker to list than single members. `next_many` is no way to that: in
+/// roaring 0.12.0 it overflows on a run of 65,536.
+fn ordinals_in_pieces(ordinals: &RoaringBitmap, size: usize) -> impl Iterator<Item = Vec<u32>> + Send {
+    let (mut ordinals, mut run) = (ordinals.iter(), 0..0);
+    std::iter::from_fn(move || {
+        let mut piece = Vec::with_capacity(size);
+        while piece.len() < size {
+            if run.is_empty() {
+                let Some(next) = ordinals.next_range() else { break };
+                run = u64::from(*next.start())..u64::from(*next.end()) + 1;
+            }
+            let end = run.end.min(run.start + (size - piece.len()) as u64);
+            piece.extend((std::mem::replace(&mut run.start, end)..end).map(|ordinal| ordinal as u32));
+        }
+        (!piece.is_empty()).then_some(piece)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn pieces_hold_every_ordinal_once_in_each_kind_of_container() {
+        let mut set = RoaringBitmap::from_iter((0..300_000).filter(|ordinal| ordinal % 77 != 0 && ordinal % 64 != 5));
+        set.extend((400_000..900_000).step_by(1001).chain(u32::MAX - 2..=u32::MAX));
+        set.insert_range(1 << 20..(1 << 20) + 200_000);
+        let mut with_runs = set.clone();
+        with_runs.optimize();
+        for (set, size) in [&set, &with_runs].into_iter().cartesian_product([1, 100, 65_536]) {
+            assert!(ordinals_in_pieces(set, size).eq(Vec::from_iter(set).chunks(size)));
+        }
     }
 }
