@@ -8,8 +8,8 @@ use crate::support::{Sandbox, repository};
 
 /// Every command, as the words after `wikimill`.
 fn commands(command: &clap::Command, words: Vec<String>) -> Vec<Vec<String>> {
-    let below =
-        command.get_subcommands().flat_map(|sub| commands(sub, [&words[..], &[sub.get_name().into()]].concat()));
+    let own = command.get_subcommands().filter(|sub| sub.get_name() != "help");
+    let below = own.flat_map(|sub| commands(sub, [&words[..], &[sub.get_name().into()]].concat()));
     std::iter::once(words.clone()).chain(below).collect()
 }
 

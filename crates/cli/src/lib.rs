@@ -62,7 +62,9 @@ struct Cli {
     command: Command,
 }
 
+// Defining only the command that is run saves a tenth of a quick question's time.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     // Dumps and stores
     Convert(convert::Args),
@@ -137,8 +139,8 @@ impl Command {
             Self::Generate(args) => generate::run(args),
 
             // The shell
-            Self::Completions(args) => manual::completions(args, definition()),
-            Self::Man(args) => manual::man(args, definition()),
+            Self::Completions(args) => manual::completions(args, Cli::command()),
+            Self::Man(args) => manual::man(args, Cli::command()),
         }
     }
 }
@@ -153,12 +155,17 @@ fn with_offers(error: Error) -> Error {
 
 /// The definition of every command and option.
 pub fn definition() -> clap::Command {
-    Cli::command()
+    let mut definition = Cli::command();
+    definition.build();
+    definition
 }
 
 /// Runs one command line, program name first, and returns its exit code.
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
-    let parsed = definition().try_get_matches_from(arguments);
+    let arguments = Vec::from_iter(arguments);
+    // Help and advice may speak of any command, and need all of them defined.
+    let parsed = Cli::command().try_get_matches_from(&arguments);
+    let parsed = parsed.or_else(|_| definition().try_get_matches_from(&arguments));
     match parsed.and_then(|matches| Ok((Cli::from_arg_matches(&matches)?, matches))) {
         Ok((cli, matches)) => {
             exit::code(paths::register(&matches).and_then(|()| cli.command.run()).map_err(with_offers))
