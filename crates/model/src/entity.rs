@@ -143,10 +143,16 @@ impl EntityId {
         Some((Self::pack(kind, number, 0), rest))
     }
 
+    #[inline(always)]
+    fn letter(self) -> u8 {
+        // The eighth, which no id has, saves a bounds check.
+        b"QPLLLEM?"[self.head() as usize & 7]
+    }
+
     /// As [`Self::write`], for a string.
     #[inline]
     pub fn write_text(self, out: &mut String) {
-        out.push(b"QPLLLEM"[self.kind() as usize].into());
+        out.push(self.letter().into());
         out.push_str(itoa::Buffer::new().format(self.number()));
         if self.kind().is_part() {
             out.extend([
@@ -156,18 +162,18 @@ impl EntityId {
         }
     }
 
-    /// The spelling of an item with up to nine digits, and its length. Tables write millions of ids, and a copy of fixed
-    /// length is several times as quick as one of variable length.
+    /// The spelling of an id that is a letter and up to nine digits, and its length. Tables write millions of ids, and a
+    /// copy of fixed length is several times as quick as one of variable length.
     #[inline(always)]
     pub fn padded_spelling(self) -> Option<([u8; 16], usize)> {
-        if self != Self::item(self.number()) || self.number() >= 1_000_000_000 {
+        if self.part() != 0 || self.number() >= 1_000_000_000 {
             return None;
         }
         let (high, low) = (self.number() / 100_000_000, eight_digits(self.number() % 100_000_000));
         let zeros = (low | 1 << 56 | u64::from(high)).trailing_zeros() / 8;
         let digits = u128::from((low | u64::from_le_bytes([b'0'; 8])) >> (8 * zeros));
         let digits = if high == 0 { digits } else { digits << 8 | u128::from(b'0' + high as u8) };
-        Some(((digits << 8 | u128::from(b'Q')).to_le_bytes(), 9 + usize::from(high > 0) - zeros as usize))
+        Some(((digits << 8 | u128::from(self.letter())).to_le_bytes(), 9 + usize::from(high > 0) - zeros as usize))
     }
 
     /// Appends the id as dumps spell it.
@@ -180,7 +186,7 @@ impl EntityId {
     }
 
     fn write_any(self, out: &mut Vec<u8>) {
-        out.push(b"QPLLLEM"[self.kind() as usize]);
+        out.push(self.letter());
         out.extend_from_slice(itoa::Buffer::new().format(self.number()).as_bytes());
         if self.kind().is_part() {
             out.extend_from_slice(if self.kind() == EntityKind::Form { b"-F" } else { b"-S" });
@@ -294,8 +300,10 @@ mod tests {
         let halves = (1..10_000).map(|half| half * 10_001);
         for number in edges.chain(halves).chain([99_999_999, 999_999_999, u32::MAX]) {
             let mut out = b"x".to_vec();
-            EntityId::item(number).write(&mut out);
-            assert_eq!(out, format!("xQ{number}").into_bytes());
+            let ids = ["Q", "P", "L", "E", "M", "L7-F"].map(|start| format!("{start}{number}"));
+            let ids = &ids[..5 + usize::from(number < 1_000_000)];
+            ids.iter().for_each(|id| EntityId::parse(id.as_bytes()).unwrap().write(&mut out));
+            assert_eq!(out, format!("x{}", ids.concat()).into_bytes());
         }
     }
 
