@@ -147,12 +147,17 @@ impl Store {
     }
 }
 
-/// Large sets are mostly runs, which are far quicker to list than single members. `next_many` is no way to that: in
-/// roaring 0.12.0 it overflows on a run of 65,536.
+/// A nearly full set is far quicker to list run by run, and any other member by member. `next_many` is no way to that:
+/// in roaring 0.12.0 it overflows on a run of 65,536.
 fn ordinals_in_pieces(ordinals: &RoaringBitmap, size: usize) -> impl Iterator<Item = Vec<u32>> + Send {
+    let span = ordinals.min().zip(ordinals.max()).map_or(0, |(least, greatest)| u64::from(greatest - least));
+    let is_nearly_full = 8 * ordinals.len() > 7 * span;
     let (mut ordinals, mut run) = (ordinals.iter(), 0..0);
     std::iter::from_fn(move || {
         let mut piece = Vec::with_capacity(size);
+        if !is_nearly_full {
+            piece.extend(ordinals.by_ref().take(size));
+        }
         while piece.len() < size {
             if run.is_empty() {
                 let Some(next) = ordinals.next_range() else { break };
@@ -172,11 +177,13 @@ mod tests {
     #[test]
     fn pieces_hold_every_ordinal_once_in_each_kind_of_container() {
         let mut set = RoaringBitmap::from_iter((0..300_000).filter(|ordinal| ordinal % 77 != 0 && ordinal % 64 != 5));
-        set.extend((400_000..900_000).step_by(1001).chain(u32::MAX - 2..=u32::MAX));
-        set.insert_range(1 << 20..(1 << 20) + 200_000);
+        set.insert_range(300_000..1 << 20);
+        set.extend((1 << 20..(1 << 20) + 30_000).step_by(1001));
         let mut with_runs = set.clone();
         with_runs.optimize();
-        for (set, size) in [&set, &with_runs].into_iter().cartesian_product([1, 100, 65_536]) {
+        let last = RoaringBitmap::from_iter(u32::MAX - 2..=u32::MAX);
+        let sparse = &set | &last;
+        for (set, size) in [&set, &with_runs, &last, &sparse].into_iter().cartesian_product([1, 100, 65_536]) {
             assert!(ordinals_in_pieces(set, size).eq(Vec::from_iter(set).chunks(size)));
         }
     }
