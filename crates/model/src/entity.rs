@@ -169,11 +169,16 @@ impl EntityId {
         if self.part() != 0 || self.number() >= 1_000_000_000 {
             return None;
         }
-        let (high, low) = (self.number() / 100_000_000, eight_digits(self.number() % 100_000_000));
-        let zeros = (low | 1 << 56 | u64::from(high)).trailing_zeros() / 8;
-        let digits = u128::from((low | u64::from_le_bytes([b'0'; 8])) >> (8 * zeros));
-        let digits = if high == 0 { digits } else { digits << 8 | u128::from(b'0' + high as u8) };
-        Some(((digits << 8 | u128::from(self.letter())).to_le_bytes(), 9 + usize::from(high > 0) - zeros as usize))
+        const ZEROS: u64 = u64::from_le_bytes([b'0'; 8]);
+        let (digits, length) = if self.number() < 100_000_000 {
+            let digits = eight_digits(self.number());
+            let unused = (digits | 1 << 56).trailing_zeros() / 8;
+            (u128::from((digits | ZEROS) >> (8 * unused)), 8 - unused as usize)
+        } else {
+            let (first, rest) = (self.number() / 100_000_000, eight_digits(self.number() % 100_000_000));
+            (u128::from(rest | ZEROS) << 8 | u128::from(b'0' + first as u8), 9)
+        };
+        Some(((digits << 8 | u128::from(self.letter())).to_le_bytes(), 1 + length))
     }
 
     /// Appends the id as dumps spell it.
@@ -195,15 +200,20 @@ impl EntityId {
     }
 }
 
-/// The decimal digits of a number below 100 million, one in each byte, with the first in the lowest. It halves the
-/// number three times, and divides all halves at once by multiplying.
+/// The decimal digits of a number below 100 million, one in each byte, with the first in the lowest. Looking up the
+/// halves is twice as quick as dividing further.
 #[inline(always)]
 fn eight_digits(number: u32) -> u64 {
-    let fours = u64::from(number / 10_000) | u64::from(number % 10_000) << 32;
-    let hundreds = (fours * 10_486) >> 20 & 0x0000_007f_0000_007f;
-    let twos = hundreds | (fours - 100 * hundreds) << 16;
-    let tens = (twos * 103) >> 10 & 0x000f_000f_000f_000f;
-    tens | (twos - 10 * tens) << 8
+    static FOUR_DIGITS: [u32; 10_000] = {
+        let (mut table, mut half) = ([0; 10_000], 0);
+        while half < 10_000 {
+            table[half as usize] = (half / 1000) | (half / 100 % 10) << 8 | (half / 10 % 10) << 16 | (half % 10) << 24;
+            half += 1;
+        }
+        table
+    };
+    let [first, second] = [number / 10_000, number % 10_000].map(|half| u64::from(FOUR_DIGITS[half as usize]));
+    first | second << 32
 }
 
 /// Parses a positive number without leading zeros. Returns it and the text after it.
