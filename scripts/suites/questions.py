@@ -263,6 +263,8 @@ def bytes_read_by_children() -> int:
 
 
 def from_the_disk(work: Path, question: Question, target: float) -> list[str]:
+    # The program itself must be in the cache, or reading it would count too.
+    question.extract(work, "ours.csv")
     drop_from_cache(work / "store")
     before = bytes_read_by_children()
     seconds = question.extract(work, "ours.csv")
