@@ -15,8 +15,9 @@ use wikimill_usage::Wikis;
 
 use crate::config::Config;
 use crate::connections::{Connection, Connections};
+use crate::log::log;
 use crate::metrics::Metrics;
-use crate::response::{HttpError, Result, log};
+use crate::response::{HttpError, Result};
 
 /// How many slow reads run at once. A read is slow if it may take milliseconds or wait for the disk.
 const READERS: usize = 16;

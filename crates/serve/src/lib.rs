@@ -20,6 +20,7 @@ mod connections;
 mod guard;
 #[cfg(feature = "fuzzing")]
 mod in_process;
+mod log;
 mod mediawiki;
 mod metrics;
 mod origins;

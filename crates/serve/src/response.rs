@@ -6,6 +6,8 @@ use serde::Serialize;
 use wikimill_operations::Error;
 use wikimill_query::Fragment;
 
+use crate::log::log;
+
 /// An error response: `{"error": MESSAGE}`.
 #[derive(Debug)]
 pub struct HttpError {
@@ -64,12 +66,6 @@ impl HttpError {
     pub fn panicked() -> Self {
         Self::internal("a request hit a bug in wikimill; the server goes on")
     }
-}
-
-/// Unlike `eprintln!`, this survives a closed standard error.
-pub fn log(line: std::fmt::Arguments<'_>) {
-    let line = wikimill_model::text::message(&line.to_string()) + "\n";
-    let _ = std::io::Write::write_all(&mut std::io::stderr(), line.as_bytes());
 }
 
 impl IntoResponse for HttpError {

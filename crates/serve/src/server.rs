@@ -17,7 +17,7 @@ use wikimill_operations::{Context, Error, ErrorKind};
 
 use crate::app::App;
 use crate::config::Config;
-use crate::response::log;
+use crate::log::{self, log};
 use crate::routes;
 
 /// How often the store's manifest and the size of the journal are looked at.
@@ -63,6 +63,7 @@ impl Server {
     /// Serves until Ctrl-C or SIGTERM. Requests under way then have the request time to finish, or until a second signal.
     pub fn run(self) {
         let Self { app, listener, mut signals, runtime, .. } = self;
+        log::start();
         runtime.spawn(repeat(app.clone(), App::follow_store));
         runtime.spawn(repeat(app.clone(), maintain_wikis));
         runtime.block_on(async {
@@ -80,6 +81,7 @@ impl Server {
         app.is_stopped.store(true, Relaxed);
         // Only a compaction or an unanswered write can still be running, and both are safe to interrupt.
         runtime.shutdown_background();
+        log::flush();
     }
 }
 

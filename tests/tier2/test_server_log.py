@@ -1,0 +1,40 @@
+"""The server goes on whatever becomes of the reader of its log."""
+
+import json
+import os
+from contextlib import suppress
+from urllib.request import urlopen
+
+from serving import CITIES, serving, wikimill
+
+
+def fill_log(process):
+    pipe = os.open(f"/proc/{process.pid}/fd/2", os.O_WRONLY | os.O_NONBLOCK)
+    with suppress(BlockingIOError):
+        while True:
+            os.write(pipe, b"\n")
+    os.close(pipe)
+
+
+def switch_store(store, url):
+    label = '<http://www.wikidata.org/entity/Q1> <http://www.w3.org/2000/01/rdf-schema#label> "new"@en .\n'
+    wikimill("convert", "-", "-o", store, "--force", text=CITIES.read_text() + label)
+    with urlopen(f"{url}/v1/resolve?key=Q1&to=label", timeout=20) as reply:
+        assert json.load(reply)["answers"] == ["new"]
+
+
+def test_requests_are_answered_and_the_lines_come_later(tmp_path):
+    wikimill("convert", CITIES, "-o", tmp_path / "wd")
+    with serving("--store", tmp_path / "wd") as (url, process):
+        fill_log(process)
+        switch_store(tmp_path / "wd", url)
+        assert next(line for line in process.stderr if line.strip()).startswith("switched to the new")
+
+
+def test_the_server_stops_though_its_log_is_never_read(tmp_path):
+    wikimill("convert", CITIES, "-o", tmp_path / "wd")
+    with serving("--store", tmp_path / "wd") as (url, process):
+        fill_log(process)
+        switch_store(tmp_path / "wd", url)
+        process.terminate()
+        assert process.wait(timeout=30) == 0
