@@ -16,6 +16,12 @@ def wikimill(*arguments, text=None):
     return subprocess.run(command, input=text, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
+def replace_store(store, label):
+    """The cities again, with a label for Q1 that tells this store from the last."""
+    triple = f'<http://www.wikidata.org/entity/Q1> <http://www.w3.org/2000/01/rdf-schema#label> "{label}"@en .\n'
+    wikimill("convert", "-", "-o", store, "--force", text=CITIES.read_text() + triple)
+
+
 def set_usage(wikis, updates):
     wikimill("usage", "set", wikis, text="".join(json.dumps(update) + "\n" for update in updates))
 

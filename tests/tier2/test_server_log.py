@@ -1,11 +1,11 @@
-"""The server goes on whatever becomes of the reader of its log."""
+"""The server goes on when the reader of its log stalls."""
 
 import json
 import os
 from contextlib import suppress
 from urllib.request import urlopen
 
-from serving import CITIES, serving, wikimill
+from serving import CITIES, replace_store, serving, wikimill
 
 
 def fill_log(process):
@@ -17,8 +17,7 @@ def fill_log(process):
 
 
 def switch_store(store, url):
-    label = '<http://www.wikidata.org/entity/Q1> <http://www.w3.org/2000/01/rdf-schema#label> "new"@en .\n'
-    wikimill("convert", "-", "-o", store, "--force", text=CITIES.read_text() + label)
+    replace_store(store, "new")
     with urlopen(f"{url}/v1/resolve?key=Q1&to=label", timeout=20) as reply:
         assert json.load(reply)["answers"] == ["new"]
 

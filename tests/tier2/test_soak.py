@@ -10,7 +10,7 @@ from http.client import HTTPConnection
 from pathlib import Path
 from statistics import median
 
-from serving import CITIES, TOKEN, serving, set_usage, wikimill
+from serving import CITIES, TOKEN, replace_store, serving, set_usage, wikimill
 
 SECONDS = float(os.environ.get("WIKIMILL_SOAK_SECONDS", "20"))
 
@@ -69,13 +69,12 @@ def footprint(pid):
 
 
 def test_no_request_fails_and_memory_stays_flat(tmp_path):
-    store, cities = tmp_path / "wd", CITIES.read_text()
+    store = tmp_path / "wd"
     wikimill("convert", CITIES, "-o", store)
     set_usage(tmp_path / "wikis", [{"wiki": "enwiki", "page": 7, "usages": ["Q64#X"]}])
 
     def switch_store(client, turn):
-        label = f'<http://www.wikidata.org/entity/Q1> <http://www.w3.org/2000/01/rdf-schema#label> "{turn}"@en .\n'
-        wikimill("convert", "-", "-o", store, "--force", text=cities + label)
+        replace_store(store, turn)
         deadline = time.monotonic() + 60
         while client.json("/v1/resolve?key=Q1&to=label")["answers"] != [str(turn)]:
             assert time.monotonic() < deadline
